@@ -1,0 +1,26 @@
+#ifndef BAILIFF_BASE_UTF8_H_
+#define BAILIFF_BASE_UTF8_H_
+
+#include <cstddef>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace bailiff {
+
+bool IsValidUtf8(absl::string_view bytes);
+
+// With U+FFFD for each byte that belongs to no character. Whatever goes into a
+// proto's string field from outside passes through here.
+std::string ToValidUtf8(absl::string_view bytes);
+
+// How many bytes at the end are the start of a character and not all of it.
+size_t UnfinishedUtf8Suffix(absl::string_view bytes);
+
+// On one line and safe for a terminal: control characters, invalid bytes and
+// characters that are invisible or reorder text become escapes such as \x1b.
+std::string EscapeForDisplay(absl::string_view bytes);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_BASE_UTF8_H_

@@ -1,0 +1,38 @@
+#ifndef BAILIFF_POLICY_ENVIRONMENT_ENVIRONMENT_RULES_H_
+#define BAILIFF_POLICY_ENVIRONMENT_ENVIRONMENT_RULES_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/host.h"
+#include "policy/policy.h"
+#include "proto/plan.pb.h"
+#include "proto/request.pb.h"
+
+namespace bailiff {
+
+// Which variables a command gets, and which it may set. Immutable.
+class EnvironmentRules {
+ public:
+  // `path` is the commands' PATH, and `needed` is what their toolchains need.
+  EnvironmentRules(const Policy& policy, const Host& host,
+                   const std::vector<std::string>& path,
+                   const Variables& needed);
+
+  // Why a request or a command may not set this variable, if it may not.
+  // `value` is empty when it is known only at run time.
+  std::optional<v1::Refusal> JudgeAssignment(
+      absl::string_view name, std::optional<absl::string_view> value) const;
+
+  // Why it may not remove this one, if it may not.
+  std::optional<v1::Refusal> JudgeRemoval(absl::string_view name) const;
+
+  // The environment of a request whose additions and removals have been judged.
+  Variables Build(const v1::RunRequest& request, bool terminal) const;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_ENVIRONMENT_ENVIRONMENT_RULES_H_

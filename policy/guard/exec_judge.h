@@ -1,0 +1,45 @@
+#ifndef BAILIFF_POLICY_GUARD_EXEC_JUDGE_H_
+#define BAILIFF_POLICY_GUARD_EXEC_JUDGE_H_
+
+#include <string>
+#include <vector>
+
+#include "base/exec_attempt.h"
+#include "policy/scope/launch.pb.h"
+#include "policy/scope/scope.h"
+#include "proto/plan.pb.h"
+
+namespace bailiff {
+
+struct ExecRuling {
+  v1::Verdict verdict = v1::DENY;
+  // With ALLOW: start the shell, and blank its text.
+  bool skip = false;
+  // Set unless the verdict is ALLOW.
+  v1::Refusal refusal;
+};
+
+// The exec guard's decisions for one run: the policy's rules, applied to the
+// real file and argv. Used from one thread. Its arguments must outlive it.
+class ExecJudge {
+ public:
+  // If the plan's verdict is ASK, the host has approved its steps.
+  ExecJudge(const Scope& scope, const v1::Plan& plan,
+            const internal::Launch& launch);
+
+  // Whether `Judge` needs `ExecFile::content`.
+  bool NeedsContent() const;
+  // Whether this run could start a program from a writable path.
+  bool MayRunWritablePrograms() const;
+
+  // Called for every exec in order, the first one too.
+  ExecRuling Judge(const ExecAttempt& attempt);
+  // The host approved what `Judge` just answered with ASK.
+  void Approve(const ExecAttempt& attempt);
+
+  const std::vector<std::string>& skipped_install_scripts() const;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_GUARD_EXEC_JUDGE_H_

@@ -1,0 +1,50 @@
+#ifndef BAILIFF_POLICY_POLICY_H_
+#define BAILIFF_POLICY_POLICY_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "proto/policy.pb.h"
+
+namespace bailiff {
+
+class RuleSet;
+
+// A compiled policy. It is immutable, cheap to copy, and safe to share between
+// threads. proto/policy.proto describes every setting.
+class Policy {
+ public:
+  // `source` is "builtin:NAME", or the path of a text-format or JSON file.
+  static absl::StatusOr<Policy> Load(const std::string& source);
+  // `name` stands for the file in messages.
+  static absl::StatusOr<Policy> Parse(absl::string_view text,
+                                      const std::string& name = "policy");
+  static absl::StatusOr<Policy> FromProto(const v1::Policy& settings);
+
+  // The whole compiled policy, for another process of this same release.
+  std::string Serialize() const;
+  static absl::StatusOr<Policy> Deserialize(absl::string_view bytes);
+
+  // The same rules under another weakest acceptable level.
+  Policy WithMinimumLevel(v1::Level level) const;
+
+  // With `extends` merged in, and with `default_verdict`, the sandbox's levels
+  // and every field of `limits` and `jobs` set.
+  const v1::Policy& settings() const;
+  // The real paths of the files that it was read from.
+  const std::vector<std::string>& source_files() const;
+  const RuleSet& rules() const;
+
+ private:
+  struct Compiled;
+  explicit Policy(std::shared_ptr<const Compiled> compiled);
+
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_POLICY_H_

@@ -1,0 +1,18 @@
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+
+bailiff_library(
+    name = "scope",
+    srcs = sources(),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:above_policy"],
+    deps = [
+        ":launch",
+        "//base",
+        "//policy",
+        "//policy/environment",
+        "//policy/files",
+        "//policy/programs",
+    ],
+)
+
+bailiff_proto(name = "launch")

@@ -1,0 +1,77 @@
+#ifndef BAILIFF_POLICY_SCRIPTS_SCRIPT_EXPANDER_H_
+#define BAILIFF_POLICY_SCRIPTS_SCRIPT_EXPANDER_H_
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/host.h"
+#include "policy/rules/rule_set.h"
+#include "policy/scope/scope.h"
+#include "proto/plan.pb.h"
+
+namespace bailiff {
+
+// A call of npm, or of another program that runs a package's scripts.
+struct ScriptCall {
+  absl::string_view program;
+  // Without argv[0].
+  std::span<const Argument> arguments;
+  // Empty when it is known only at run time.
+  std::optional<std::string> directory;
+  // The rules that allowed the call, for `script` and `script_body`.
+  std::span<const CompiledRule* const> rules;
+  // What the script around this call passed on. Opaque to the planner.
+  const Variables* inherited = nullptr;
+  bool guarded = false;
+};
+
+// One thing that the call would start: shell text for `sh -c`, or else words.
+struct ScriptRun {
+  // Such as "pretest (package.json:7)".
+  std::string origin;
+  std::string text;
+  std::vector<v1::Word> words;
+  // "NAME=value" for each variable that the call sets for it, to be judged.
+  std::vector<std::string> assignments;
+  std::string directory;
+  // Searched before the PATH, such as node_modules/.bin.
+  std::vector<std::string> search_first;
+  // To be given to calls inside it as `ScriptCall::inherited`.
+  Variables inherited;
+  // Equal for runs that plan alike. A repeat on the way down is a cycle.
+  std::string identity;
+};
+
+struct ScriptProblem {
+  // DENY, or the policy's default verdict.
+  v1::Verdict verdict = v1::DENY;
+  std::string origin;
+  v1::Refusal refusal;
+};
+
+struct Expansion {
+  // In the order in which they would start.
+  std::vector<ScriptRun> runs;
+  std::vector<ScriptProblem> problems;
+  std::vector<std::string> notes;
+  // Variables that the whole run needs, such as those that stop a fetch.
+  Variables environment;
+};
+
+// Says what package managers and script runners would start. One serves one
+// plan, and reads each file once.
+class ScriptExpander {
+ public:
+  explicit ScriptExpander(const Scope& scope);
+
+  static bool Handles(absl::string_view program);
+
+  Expansion Expand(const ScriptCall& call);
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_SCRIPTS_SCRIPT_EXPANDER_H_

@@ -1,0 +1,24 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "callbacks",
+    hdrs = ["callbacks.h"],
+    visibility = ["//:above_sandbox"],
+    deps = [
+        "//base",
+        "//proto:result",
+    ],
+)
+
+bailiff_library(
+    name = "runner",
+    srcs = sources(),
+    hdrs = ["runner.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":callbacks",
+        "//base",
+        "//policy",
+        "//runner/engine",
+    ],
+)

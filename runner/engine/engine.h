@@ -1,0 +1,118 @@
+#ifndef BAILIFF_RUNNER_ENGINE_ENGINE_H_
+#define BAILIFF_RUNNER_ENGINE_ENGINE_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/handle.h"
+#include "policy/planner/planner.h"
+#include "policy/scope/scope.h"
+#include "proto/request.pb.h"
+#include "proto/result.pb.h"
+#include "proto/system.pb.h"
+#include "runner/callbacks.h"
+#include "runner/ports/run_network.h"
+
+namespace bailiff {
+
+// What is known once the command's program has started.
+struct StartedRun {
+  // On the host.
+  int64_t pid = 0;
+  // The pipe's write end for `InputPipe`, or the terminal's master side.
+  Handle input;
+  std::shared_ptr<RunNetwork> network;
+  v1::Guarantees guarantees;
+};
+
+// What a command reads.
+struct NoInput {};
+struct InputBytes {
+  std::string bytes;
+};
+// One of the host's descriptors, borrowed.
+struct InputHandle {
+  Handle::Native handle;
+};
+struct InputPipe {};
+// A terminal, which also takes both output streams and gives them as STDOUT.
+struct InputTerminal {
+  v1::TerminalSize size;
+};
+using Input =
+    std::variant<NoInput, InputBytes, InputHandle, InputPipe, InputTerminal>;
+
+// How one admitted run meets the world.
+struct Execution {
+  Input input;
+  // Gets exact bytes on the supervising thread, so it must be quick. An error
+  // ends the run.
+  std::function<absl::Status(v1::Stream, absl::string_view)> sink;
+  // The host's, on a thread of its own.
+  OutputListener listener;
+  ProgressListener progress;
+  // On the supervising thread, before any output.
+  std::function<void(StartedRun)> on_started;
+  // Host ports that the command may reach besides the policy's.
+  std::vector<uint32_t> sibling_ports;
+  std::stop_token stop;
+};
+
+// The one path from a request to a result, which foreground runs, jobs and
+// terminals share. Safe to share between threads.
+class Engine {
+ public:
+  struct Options {
+    ApprovalCallback approve;
+    GuardCallback guard;
+    // How many sandboxes wait ready.
+    int prepared_sandboxes = 0;
+    // Another engine's `ShareTemp`, to use in place of a new /tmp.
+    Handle temp;
+    // A file that holds `LauncherImage()`, for processes that share its pages.
+    std::string launcher_path;
+  };
+
+  static absl::StatusOr<std::unique_ptr<Engine>> Create(
+      std::shared_ptr<const Scope> scope, Options options);
+  virtual ~Engine() = default;
+
+  virtual const Scope& scope() const = 0;
+
+  // Plans for the sandbox that this machine gives. Starts no command.
+  virtual absl::StatusOr<PlannedRun> Plan(const v1::RunRequest& request,
+                                          PlanOptions options) = 0;
+
+  // Puts the plan to the guard and, for ASK, to the host. Returns the result if
+  // the run goes no further. `method` is the guard's `Operation.method`.
+  virtual std::optional<v1::RunResult> Admit(const PlannedRun& run,
+                                             const std::string& method,
+                                             std::stop_token stop) = 0;
+
+  // The guard's answer for an operation that starts no command.
+  virtual absl::Status Permit(const v1::Operation& operation,
+                              std::stop_token stop) = 0;
+
+  // Runs an admitted plan, on this thread, until none of its processes is left.
+  virtual absl::StatusOr<v1::RunResult> Execute(const PlannedRun& run,
+                                                Execution execution) = 0;
+
+  // For `Options::temp` of an engine in another process.
+  virtual absl::StatusOr<Handle> ShareTemp() = 0;
+
+  virtual v1::SystemReport SystemInfo() = 0;
+};
+
+// The program that the library carries inside itself and starts sandboxes with.
+absl::string_view LauncherImage();
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_RUNNER_ENGINE_ENGINE_H_

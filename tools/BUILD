@@ -1,0 +1,43 @@
+load("@bazel_skylib//rules:common_settings.bzl", "bool_flag")
+load(":defs.bzl", "SOURCE_COPTS", "TEST_COPTS")
+load(":precompile.bzl", "precompiled_header")
+
+package(default_visibility = ["//:__subpackages__"])
+
+bool_flag(
+    name = "sanitize",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "sanitized",
+    flag_values = {":sanitize": "True"},
+)
+
+# Off for a host's build, whose libraries and flags may differ.
+bool_flag(
+    name = "precompile",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "precompiled",
+    flag_values = {":precompile": "True"},
+)
+
+precompiled_header(
+    name = "source_prelude",
+    srcs = ["prelude/source.h"],
+    copts = SOURCE_COPTS,
+)
+
+precompiled_header(
+    name = "test_prelude",
+    srcs = [
+        "prelude/source.h",
+        "prelude/test.h",
+    ],
+    copts = TEST_COPTS,
+)
+
+exports_files(["embed.sh"])

@@ -1,0 +1,112 @@
+"""The C++ rules that every package uses, so that all get the same flags."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+def _if_sanitized(flags):
+    return select({Label("//tools:sanitized"): flags, "//conditions:default": []})
+
+def _if_precompiled(values):
+    return select({Label("//tools:precompiled"): values, "//conditions:default": []})
+
+_WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
+
+# Debian's libraries are built without assertions, and inline code has to agree with them.
+_COMMON = _WARNINGS + ["-DNDEBUG", "-D_GLIBCXX_ASSERTIONS", "-fno-semantic-interposition"]
+_SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+SOURCE_COPTS = _COMMON + _if_sanitized(_SANITIZERS + ["-fsanitize=fuzzer-no-link"])
+
+# Optimising a test takes longer than running it.
+TEST_COPTS = _COMMON + ["-O0", "-U_FORTIFY_SOURCE"] + _if_sanitized(_SANITIZERS)
+
+_LINKOPTS = _if_sanitized(_SANITIZERS + ["-fsanitize-link-c++-runtime"])
+
+def _prelude(testonly):
+    name = "test_prelude" if testonly else "source_prelude"
+    return struct(
+        copts = (TEST_COPTS if testonly else SOURCE_COPTS) +
+                _if_precompiled(["-include", "$(BINDIR)/tools/%s.h" % name]),
+        deps = _if_precompiled([Label("//tools:" + name)]),
+    )
+
+def bailiff_library(name, copts = [], testonly = False, **kwargs):
+    prelude = _prelude(testonly)
+    cc_library(
+        name = name,
+        copts = prelude.copts + copts,
+        implementation_deps = prelude.deps,
+        linkstatic = True,
+        testonly = testonly,
+        **kwargs
+    )
+
+def bailiff_binary(name, copts = [], deps = [], linkopts = [], testonly = False, **kwargs):
+    prelude = _prelude(testonly)
+    cc_binary(
+        name = name,
+        copts = prelude.copts + copts,
+        deps = prelude.deps + deps,
+        linkopts = _LINKOPTS + linkopts,
+        testonly = testonly,
+        **kwargs
+    )
+
+def bailiff_test(name, copts = [], deps = [], **kwargs):
+    prelude = _prelude(True)
+    cc_test(
+        name = name,
+        copts = prelude.copts + copts,
+        deps = prelude.deps + deps + [Label("//tests/support"), Label("//third_party:googletest")],
+        linkopts = _LINKOPTS,
+        **kwargs
+    )
+
+def bailiff_fuzzer(name, **kwargs):
+    """A libFuzzer target. It builds only with --config=sanitize."""
+    bailiff_binary(
+        name = name,
+        linkopts = ["-fsanitize=fuzzer"],
+        tags = ["fuzzer"],
+        target_compatible_with = select({
+            Label("//tools:sanitized"): [],
+            "//conditions:default": ["@platforms//:incompatible"],
+        }),
+        testonly = True,
+        **kwargs
+    )
+
+def sources(include = ["*.cc"], exclude = []):
+    """A package's source files, without its tests and fuzz targets."""
+    return native.glob(include, exclude = ["*_test.cc", "*_fuzz.cc"] + exclude)
+
+def bailiff_proto(name, imports = [], **kwargs):
+    """Compiles NAME.proto into the library NAME.
+
+    Args:
+      name: the file's name without its extension.
+      imports: the bailiff_proto targets that the file imports.
+      **kwargs: passed to the library.
+    """
+    imported = [str(native.package_relative_label(label)) + "_sources" for label in imports]
+    native.filegroup(
+        name = name + "_sources",
+        srcs = [name + ".proto"] + imported,
+        visibility = ["//visibility:public"],
+    )
+    protoc = Label("//third_party:protoc")
+    root = Label("//:BUILD").workspace_root or "."
+    native.genrule(
+        name = name + "_generate",
+        srcs = [name + ".proto"] + imported,
+        outs = [name + ".pb.cc", name + ".pb.h"],
+        tools = [protoc],
+        cmd = "$(execpath {0}) -I{1} --cpp_out=$(BINDIR)/{1} $(execpath {2}.proto)".format(protoc, root, name),
+    )
+    bailiff_library(
+        name = name,
+        srcs = [name + ".pb.cc"],
+        hdrs = [name + ".pb.h"],
+        copts = ["-w"],
+        deps = imports + [Label("//third_party:protobuf")],
+        **kwargs
+    )

@@ -1,0 +1,4 @@
+// What tests need beyond source.h.
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
