@@ -7,6 +7,7 @@ package(default_visibility = ["//visibility:public"])
     imports = [":" + other for other in imports.split(" ") if other],
 ) for name, imports in {
     "access": "",
+    "job": "network plan request result sandbox",
     "limits": "",
     "network": "verdict",
     "packages": "",

@@ -1,0 +1,161 @@
+#include "runner/text/plain_text.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "base/utf8.h"
+
+namespace bailiff {
+namespace {
+
+constexpr char kEscapeByte = '\x1b';
+constexpr char kCancelByte = '\x18';
+constexpr char kSubstituteByte = '\x1a';
+constexpr char kDeleteByte = '\x7f';
+
+uint8_t Unsigned(char byte) { return static_cast<uint8_t>(byte); }
+
+// By the first byte of a valid character.
+size_t CharacterBytes(char first) {
+  const uint8_t byte = Unsigned(first);
+  return byte < 0x80 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
+}
+
+// U+0080 to U+009F, each of which is short for ESC and one more byte.
+bool IsC1Control(absl::string_view character) {
+  return character[0] == '\xc2' && Unsigned(character[1]) < 0xa0;
+}
+
+}  // namespace
+
+std::string EscapeStripper::Strip(absl::string_view bytes) {
+  std::string whole = std::move(unfinished_);
+  whole.append(bytes.data(), bytes.size());
+  const size_t ready = whole.size() - UnfinishedUtf8Suffix(whole);
+  unfinished_ = whole.substr(ready);
+  const std::string valid =
+      ToValidUtf8(absl::string_view(whole).substr(0, ready));
+  std::string text;
+  for (absl::string_view rest = valid; !rest.empty();) {
+    const size_t size = CharacterBytes(rest[0]);
+    Take(rest.substr(0, size), text);
+    rest.remove_prefix(size);
+  }
+  return text;
+}
+
+std::string EscapeStripper::Finish() {
+  return Strip(ToValidUtf8(std::exchange(unfinished_, {})));
+}
+
+// The grammar is ECMA-48's, read as terminals read it.
+void EscapeStripper::Take(absl::string_view character, std::string& text) {
+  const char byte = character[0];
+  if (byte == kEscapeByte || IsC1Control(character)) {
+    mode_ = Mode::kEscape;
+    sequence_bytes_ = 1;
+    if (byte != kEscapeByte) {
+      TakeAfterEscape(static_cast<char>(Unsigned(character[1]) - 0x40));
+    }
+    return;
+  }
+  sequence_bytes_ += character.size();
+  if (sequence_bytes_ > kMaxEscapeBytes || byte == kCancelByte ||
+      byte == kSubstituteByte) {
+    mode_ = Mode::kText;
+  }
+  if (mode_ == Mode::kCommand && byte == '\a') mode_ = Mode::kText;
+  if (mode_ == Mode::kCommand || mode_ == Mode::kString) return;
+
+  if (character.size() > 1) mode_ = Mode::kText;
+  // A control character acts in the middle of a sequence, which then goes on.
+  if (mode_ == Mode::kText || Unsigned(byte) < ' ' || byte == kDeleteByte) {
+    TakeText(character, text);
+  } else if (mode_ == Mode::kEscape) {
+    TakeAfterEscape(byte);
+  } else if (byte >= (mode_ == Mode::kControl ? '@' : '0')) {
+    mode_ = Mode::kText;
+  }
+}
+
+void EscapeStripper::TakeAfterEscape(char byte) {
+  switch (byte) {
+    case '[':
+      mode_ = Mode::kControl;
+      break;
+    case ']':
+      mode_ = Mode::kCommand;
+      break;
+    case 'P':
+    case 'X':
+    case '^':
+    case '_':
+    case 'k':
+      mode_ = Mode::kString;
+      break;
+    default:
+      mode_ = byte < '0' ? Mode::kIntermediate : Mode::kText;
+  }
+}
+
+void EscapeStripper::TakeText(absl::string_view character, std::string& text) {
+  const char byte = character[0];
+  if (byte == '\n') {
+    text += '\n';
+    line_has_text_ = returned_ = false;
+  } else if (byte == '\r') {
+    returned_ = line_has_text_;
+  } else if (byte == '\t' || (Unsigned(byte) >= ' ' && byte != kDeleteByte)) {
+    if (std::exchange(returned_, false)) text += '\r';
+    text.append(character.data(), character.size());
+    line_has_text_ = true;
+  }
+}
+
+namespace {
+
+// A stripper in the state that `before` leaves.
+EscapeStripper StripperAfter(absl::string_view before) {
+  // With nothing that could open a sequence, only the last line matters.
+  if (before.find(kEscapeByte) == absl::string_view::npos &&
+      before.find('\xc2') == absl::string_view::npos) {
+    before.remove_prefix(before.rfind('\n') + 1);
+  }
+  EscapeStripper stripper;
+  stripper.Strip(before);
+  return stripper;
+}
+
+}  // namespace
+
+std::string PlainText(absl::string_view before, absl::string_view chunk,
+                      bool ends_stream) {
+  if (chunk.empty() && !ends_stream) return "";
+  EscapeStripper stripper = StripperAfter(before);
+  std::string text = stripper.Strip(chunk);
+  if (ends_stream) text += stripper.Finish();
+  std::replace(text.begin(), text.end(), '\r', '\n');
+  return text;
+}
+
+size_t StartOfLastLines(absl::string_view bytes, size_t count) {
+  size_t start = bytes.size();
+  for (; count > 0 && start > 0; --count) {
+    start = bytes.substr(0, start - 1).rfind('\n') + 1;
+  }
+  return start;
+}
+
+std::vector<std::string> PlainLines(absl::string_view before,
+                                    absl::string_view chunk) {
+  const std::string text = StripperAfter(before).Strip(chunk);
+  std::vector<std::string> lines;
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    lines.emplace_back(line.substr(line.rfind('\r') + 1));
+  }
+  if (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+}  // namespace bailiff
