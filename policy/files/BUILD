@@ -9,5 +9,6 @@ bailiff_library(
         "//base",
         "//policy",
         "//proto:access",
+        "//third_party:libmd",
     ],
 )

@@ -1,36 +1,27 @@
 #ifndef BAILIFF_POLICY_FILES_FILE_ACCESS_H_
 #define BAILIFF_POLICY_FILES_FILE_ACCESS_H_
 
-#include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/file.h"
 #include "base/host.h"
+#include "policy/files/path_grant.h"
 #include "policy/policy.h"
 #include "proto/access.pb.h"
 
 namespace bailiff {
 
-// A file or folder of the host that commands can reach.
-struct PathGrant {
-  enum class Kind : uint8_t { kRead, kWrite, kSocket, kSymlink };
-
-  Kind kind = Kind::kRead;
-  // Where commands see it.
-  std::string path;
-  // Its real path on the host. For kSymlink, the link's text, as for /bin.
-  std::string source;
-  // Of `source`. The sandbox refuses to use any other file.
-  FileId id;
-  bool directory = false;
-};
+class NameRules;
+struct NameClass;
 
 // What a policy's `files` settings mean for one workspace on one host. The
-// sandbox adds /proc, /dev, a private /tmp and a private home at the host's
-// home path; answers here take those into account. Immutable, cheap to copy.
+// sandbox adds /proc, /dev, a private /tmp and a private home at `home()`;
+// answers here take those into account. Immutable, cheap to copy.
 class FileAccess {
  public:
   static absl::StatusOr<FileAccess> Create(const Policy& policy,
@@ -44,8 +35,18 @@ class FileAccess {
   const std::string& workspace() const;
   FileId workspace_id() const;
 
+  // Where the private home goes, unless a grant has this path: the host's home
+  // with symlinks followed. The grants hold the links that lead there.
+  const std::string& home() const;
+
   // Parents come before what lies beneath them.
   const std::vector<PathGrant>& grants() const;
+
+  // What toolchains and the persistent home need in the environment.
+  const Variables& variables() const;
+  // Folders of the persistent home, which go before the host's PATH. Commands
+  // can write them.
+  const std::vector<std::string>& extra_path() const;
 
   // Whether a command could have written the file at this real path, so that it
   // is not to be trusted for its name. Touches no disk.
@@ -53,17 +54,47 @@ class FileAccess {
 
   // Where the host finds what commands see at this absolute path, with symlinks
   // followed as they would be inside. NotFound if commands see nothing of the
-  // host's there.
+  // host's there, and PermissionDenied if it is hidden.
   struct Located {
     std::string real_path;  // As commands see it.
-    std::string host_path;  // The same, unless an image is the root.
+    // The same, but in an image or the persistent home.
+    std::string host_path;
     FileInfo info;
   };
   absl::StatusOr<Located> Locate(const std::string& path) const;
 
-  // What a command could do with an absolute path, which need not exist.
+  // What a command could do with an absolute path, which need not exist. It
+  // goes by names. MaskIndex::Explain also knows what they lead to.
   v1::PathAccess Explain(const std::string& path) const;
+
+  // Whether this real path, or a folder above it, is hidden or protected, and
+  // why. See name_rules.h.
+  NameClass Classify(const std::string& real_path) const;
+
+  // The rest serves the search for hidden and protected files.
+
+  const NameRules& names() const;
+  // Where the default names count: the workspace, then its git folder if that
+  // lies outside.
+  const std::vector<std::string>& projects() const;
+  // The grants of a run that uses every rule.
+  const std::vector<PathGrant>& widest_grants() const;
+  // The real path of the folder for Bailiff's records of this workspace.
+  const std::string& records_folder() const;
+  // The real path of the persistent home, or "".
+  const std::string& persistent_home() const;
+
+ private:
+  struct Settings;
+  struct State;
+  explicit FileAccess(std::shared_ptr<const State> state)
+      : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
 };
+
+// Where Bailiff keeps its records of the workspace with this real path.
+std::string RecordsFolder(const Host& host, absl::string_view workspace);
 
 }  // namespace bailiff
 

@@ -1,0 +1,167 @@
+// Says what commands can do with one path, and why.
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/path.h"
+#include "base/utf8.h"
+#include "policy/files/file_access_state.h"
+#include "policy/files/git_folder.h"
+#include "policy/files/git_repository.h"
+
+namespace bailiff {
+namespace {
+
+constexpr absl::string_view kWritableDevices[] = {
+    "/dev/null",  "/dev/zero",   "/dev/full",   "/dev/random",  "/dev/urandom",
+    "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/tty",     "/dev/ptmx",
+    "/dev/fd",    "/dev/pts",    "/dev/shm",    "/proc/self/fd"};
+
+struct PathAnswer {
+  bool readable = false;
+  bool writable = false;
+  std::string explanation;
+};
+
+std::string HowToAllow(absl::string_view field, absl::string_view path,
+                       absl::string_view workspace) {
+  return absl::StrCat(". To allow it, add: ",
+                      SpellSetting(field, RelativeTo(path, workspace)));
+}
+
+// Whether a name that the default hides is visible all the same.
+bool IsSpared(const std::string& path, absl::string_view project) {
+  const absl::StatusOr<FileInfo> info = StatNoFollow(path);
+  if (!info.ok()) return false;
+  return info->type == FileType::kDirectory ? IsPythonEnvironment(path)
+                                            : IsAsGitRecords(path, project);
+}
+
+bool IsGitsOwnEntry(const std::string& folder, absl::string_view name) {
+  if (absl::EqualsIgnoreCase(name, ".git")) {
+    const auto info = StatNoFollow(JoinPath(folder, name));
+    return info.ok() && info->type != FileType::kDirectory;
+  }
+  return absl::EqualsIgnoreCase(BaseName(folder), ".git") ||
+         IsGitFolder(folder);
+}
+
+PathAnswer ExplainOutsideGrants(const FileView& view,
+                                const FileView::Resolved& resolved,
+                                absl::string_view workspace) {
+  const std::string& path = resolved.path;
+  const auto holds = [&](absl::string_view at) { return IsWithin(path, at); };
+  if (std::ranges::any_of(kWritableDevices, holds)) {
+    return {true, true, "one of the sandbox's own devices"};
+  }
+  switch (resolved.place.area) {
+    case FileView::Area::kTmp:
+      return {true, true, "in the private /tmp, which is not the host's"};
+    case FileView::Area::kProc:
+      return {true, false, "in the sandbox's own /proc"};
+    case FileView::Area::kHome:
+      // What the user means is the host's file, if there is one.
+      if (const auto info = StatNoFollow(path);
+          info.ok() && info->type != FileType::kDirectory) {
+        return {false, true,
+                absl::StrCat("the host's file is out of reach; writes go to "
+                             "the private home, which starts empty",
+                             HowToAllow("read", path, workspace))};
+      }
+      return {true, true,
+              "in the private home, which starts empty and is not the host's"};
+    default:
+      break;
+  }
+  if (view.IsPassage(path) || path == "/dev") {
+    return {true, false, "a folder that shows only what is granted beneath it"};
+  }
+  return {false, false,
+          absl::StrCat("outside everything that the policy grants",
+                       HowToAllow("read", path, workspace))};
+}
+
+PathAnswer ExplainInGrant(const FileView::Resolved& resolved,
+                          const NameClass& covered,
+                          absl::string_view workspace) {
+  const PathGrant& grant = *resolved.place.grant;
+  const std::string& path = resolved.path;
+  if (!covered.hidden.empty()) {
+    return {false, false,
+            absl::StrCat("hidden by ", covered.hidden,
+                         covered.hidden_by_default
+                             ? HowToAllow("read", path, workspace)
+                             : "")};
+  }
+  if (grant.kind == PathGrant::Kind::kSocket) {
+    return {true, true, absl::StrCat("a socket, granted by ", grant.why)};
+  }
+  if (grant.kind == PathGrant::Kind::kRead) {
+    return {true, false,
+            absl::StrCat("read-only by ", grant.why,
+                         HowToAllow("write", path, workspace))};
+  }
+  if (!covered.protect.empty()) {
+    return {true, false, absl::StrCat("protected by ", covered.protect)};
+  }
+  return {true, true, absl::StrCat("writable by ", grant.why)};
+}
+
+}  // namespace
+
+NameClass FileAccess::Classify(const std::string& real_path) const {
+  const Settings& settings = *state_->settings;
+  NameClass all;
+  absl::string_view project;
+  bool searched = false;
+  for (const absl::string_view name :
+       absl::StrSplit(real_path, '/', absl::SkipEmpty())) {
+    const absl::string_view path(real_path.data(),
+                                 name.data() + name.size() - real_path.data());
+    const absl::string_view folder = DirName(path);
+    const NameClass one = settings.names.OfEntry(folder, name, searched);
+    if (!one.hidden.empty() &&
+        !(one.hidden_by_default && IsSpared(std::string(path), project))) {
+      all.hidden = one.hidden;
+      all.hidden_by_default = one.hidden_by_default;
+      break;
+    }
+    if (all.protect.empty()) all.protect = one.protect;
+    if (all.protect.empty() && searched) {
+      const auto why = settings.names.ProtectionOfGitEntry(folder, name);
+      if (!why.empty() && IsGitsOwnEntry(std::string(folder), name)) {
+        all.protect = why;
+      }
+    }
+    if (IsSkippedFolder(name) || path == settings.home) searched = false;
+    if (std::ranges::count(settings.projects, path) != 0) {
+      project = path;
+      searched = true;
+    }
+  }
+  return all;
+}
+
+v1::PathAccess FileAccess::Explain(const std::string& path) const {
+  const FileView::Resolved resolved = state_->view.Resolve(path);
+  PathAnswer answer;
+  if (absl::StrContains(path, '\0')) {
+    answer.explanation = "a path cannot hold a NUL byte";
+  } else if (resolved.too_many_links) {
+    answer.explanation = "its symlinks form a loop";
+  } else if (resolved.place.grant != nullptr) {
+    answer = ExplainInGrant(resolved, Classify(resolved.path), workspace());
+  } else {
+    answer = ExplainOutsideGrants(state_->view, resolved, workspace());
+  }
+  v1::PathAccess access;
+  access.set_path(ToValidUtf8(resolved.path));
+  access.set_readable(answer.readable);
+  access.set_writable(answer.writable);
+  access.set_explanation(ToValidUtf8(answer.explanation));
+  return access;
+}
+
+}  // namespace bailiff

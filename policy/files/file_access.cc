@@ -1,0 +1,96 @@
+#include "policy/files/file_access.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "policy/files/file_access_state.h"
+
+namespace bailiff {
+
+absl::StatusOr<FileAccess> FileAccess::Create(const Policy& policy,
+                                              const Host& host,
+                                              const std::string& workspace) {
+  auto settings = std::make_shared<Settings>();
+  RETURN_IF_ERROR(settings->Load(policy, host, workspace));
+  ASSIGN_OR_RETURN(FileView view, settings->MakeView({}));
+  return FileAccess(
+      std::make_shared<State>(State{std::move(settings), {}, std::move(view)}));
+}
+
+absl::StatusOr<FileAccess> FileAccess::With(const v1::FileGrants& more) const {
+  if (more.read().empty() && more.write().empty()) return *this;
+  ASSIGN_OR_RETURN(std::vector<Wish> added, state_->settings->WishesOf(more));
+  added.insert(added.end(), state_->added.begin(), state_->added.end());
+  ASSIGN_OR_RETURN(FileView view, state_->settings->MakeView(added));
+  return FileAccess(std::make_shared<State>(
+      State{state_->settings, std::move(added), std::move(view)}));
+}
+
+const std::string& FileAccess::workspace() const {
+  return state_->settings->workspace;
+}
+
+FileId FileAccess::workspace_id() const {
+  return state_->settings->workspace_id;
+}
+
+const std::string& FileAccess::home() const { return state_->settings->home; }
+
+const std::vector<PathGrant>& FileAccess::grants() const {
+  return state_->view.grants();
+}
+
+const Variables& FileAccess::variables() const {
+  return state_->settings->variables;
+}
+
+const std::vector<std::string>& FileAccess::extra_path() const {
+  return state_->settings->extra_path;
+}
+
+const NameRules& FileAccess::names() const { return state_->settings->names; }
+
+const std::vector<std::string>& FileAccess::projects() const {
+  return state_->settings->projects;
+}
+
+const std::vector<PathGrant>& FileAccess::widest_grants() const {
+  const std::vector<PathGrant>& widest = state_->settings->widest_grants;
+  return widest.empty() ? grants() : widest;
+}
+
+const std::string& FileAccess::records_folder() const {
+  return state_->settings->records_folder;
+}
+
+const std::string& FileAccess::persistent_home() const {
+  return state_->settings->persistent_home;
+}
+
+bool FileAccess::InWritableArea(absl::string_view real_path) const {
+  if (IsWithinAny(real_path, state_->settings->untrusted)) return true;
+  const FileView::Place place = state_->view.PlaceOf(real_path);
+  if (place.grant == nullptr) return place.area != FileView::Area::kNothing;
+  return place.grant->kind == PathGrant::Kind::kWrite;
+}
+
+absl::StatusOr<FileAccess::Located> FileAccess::Locate(
+    const std::string& path) const {
+  FileView::Resolved resolved = state_->view.Resolve(path);
+  if (!resolved.info) {
+    return absl::NotFoundError(absl::StrCat(path, ": no such file"));
+  }
+  if (const NameClass covered = Classify(resolved.path);
+      !covered.hidden.empty()) {
+    return absl::PermissionDeniedError(
+        absl::StrCat(path, ": hidden by ", covered.hidden));
+  }
+  std::string host_path =
+      FileView::HostPath(*resolved.place.grant, resolved.path);
+  return Located{std::move(resolved.path), std::move(host_path),
+                 *resolved.info};
+}
+
+}  // namespace bailiff

@@ -1,0 +1,64 @@
+#ifndef BAILIFF_POLICY_FILES_FILE_ACCESS_STATE_H_
+#define BAILIFF_POLICY_FILES_FILE_ACCESS_STATE_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/file.h"
+#include "base/host.h"
+#include "policy/files/file_access.h"
+#include "policy/files/file_view.h"
+#include "policy/files/name_rules.h"
+#include "policy/files/wish.h"
+#include "proto/policy.pb.h"
+
+namespace bailiff {
+
+// What holds for every run, whichever rules it uses. Paths are real.
+struct FileAccess::Settings {
+  absl::Status Load(const Policy& policy, const Host& host,
+                    const std::string& named_workspace);
+
+  // What `read` and `write` ask for.
+  absl::StatusOr<std::vector<Wish>> WishesOf(const v1::FileGrants& more) const;
+  // The view with `wishes` added.
+  absl::StatusOr<FileView> MakeView(const std::vector<Wish>& wishes) const;
+
+  std::string workspace;
+  FileId workspace_id;
+  std::string home;
+  std::string state_folder;
+  std::string records_folder;
+  std::string persistent_home;
+  std::string image;
+  std::vector<std::string> projects;
+  // Where a command of any run may have written.
+  std::vector<std::string> untrusted;
+  std::vector<PathGrant> candidates;
+  // Empty if no rule adds any.
+  std::vector<PathGrant> widest_grants;
+  NameRules names;
+  Variables variables;
+  std::vector<std::string> extra_path;
+
+ private:
+  absl::Status AddWishes(PathGrant::Kind kind, absl::string_view text,
+                         std::vector<Wish>& wishes) const;
+  absl::Status AddWorkspace(const std::string& named, bool read_only);
+  absl::Status AddSystem(const v1::Policy& policy, const Host& host);
+  void AddPersistentHome(const Host& host);
+  void AddOwnFiles(const Policy& policy, const Host& host);
+};
+
+struct FileAccess::State {
+  std::shared_ptr<const Settings> settings;
+  std::vector<Wish> added;
+  FileView view;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_FILES_FILE_ACCESS_STATE_H_

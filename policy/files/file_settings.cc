@@ -1,0 +1,306 @@
+// Turns a policy's `files` settings into grants and name rules.
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "base/status_macros.h"
+#include "policy/files/file_access_state.h"
+#include "policy/files/git_folder.h"
+#include "policy/files/home_rules.h"
+#include "policy/files/system_paths.h"
+#include "policy/files/toolchains.h"
+
+namespace bailiff {
+namespace {
+
+using GrantKind = PathGrant::Kind;
+
+absl::string_view FieldOf(GrantKind kind) {
+  if (kind == GrantKind::kSocket) return "socket";
+  return kind == GrantKind::kWrite ? "write" : "read";
+}
+
+// The root itself is the sandbox's own, so a grant of it is one of each entry.
+absl::StatusOr<std::vector<std::string>> EntriesOfRoot() {
+  ASSIGN_OR_RETURN(const auto entries, ListDirectory("/"));
+  std::vector<std::string> paths;
+  for (const DirectoryEntry& entry : entries) {
+    if (entry.name != "proc" && entry.name != "dev" && entry.name != "tmp") {
+      paths.push_back("/" + entry.name);
+    }
+  }
+  return paths;
+}
+
+bool MayUseNetwork(const v1::Policy& policy) {
+  return !policy.network().allow_host().empty() ||
+         std::ranges::any_of(policy.rule(), [](const v1::Rule& rule) {
+           return !rule.network().allow_host().empty();
+         });
+}
+
+// What the rules say of a path or of any folder above it.
+NameClass ClassAtOrAbove(const NameRules& names, absl::string_view path) {
+  NameClass all;
+  for (; path.size() > 1; path = DirName(path)) {
+    const NameClass one = names.OfEntry(DirName(path), BaseName(path), false);
+    if (!one.hidden.empty()) all.hidden = one.hidden;
+    if (!one.protect.empty()) all.protect = one.protect;
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string RecordsFolder(const Host& host, absl::string_view workspace) {
+  return absl::StrCat(FollowTrail(host.StateDirectory()).end, "/workspaces/",
+                      Sha256(workspace).substr(0, 32));
+}
+
+absl::Status FileAccess::Settings::AddWishes(GrantKind kind,
+                                             absl::string_view text,
+                                             std::vector<Wish>& wishes) const {
+  const std::string why = SpellSetting(FieldOf(kind), text);
+  ASSIGN_OR_RETURN(const auto patterns,
+                   ParseSetting(FieldOf(kind), text, workspace, home));
+  for (const PathPattern& pattern : patterns) {
+    const bool root = pattern.literal() && pattern.base() == "/";
+    const auto paths = root ? EntriesOfRoot() : pattern.Expand();
+    if (!paths.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(why, ": ", paths.status().message()));
+    }
+    for (const std::string& path : *paths) {
+      wishes.push_back({kind, FollowTrail(path), why});
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Wish>> FileAccess::Settings::WishesOf(
+    const v1::FileGrants& more) const {
+  std::vector<Wish> wishes;
+  for (const std::string& text : more.read()) {
+    RETURN_IF_ERROR(AddWishes(GrantKind::kRead, text, wishes));
+  }
+  for (const std::string& text : more.write()) {
+    RETURN_IF_ERROR(AddWishes(GrantKind::kWrite, text, wishes));
+  }
+  return wishes;
+}
+
+absl::Status FileAccess::Settings::AddWorkspace(const std::string& named,
+                                                bool read_only) {
+  if (named.empty()) return absl::InvalidArgumentError("no workspace is named");
+  std::string from = "/";
+  if (!IsAbsolute(named)) {
+    ASSIGN_OR_RETURN(from, CurrentDirectory());
+  }
+  const Wish wish{read_only ? GrantKind::kRead : GrantKind::kWrite,
+                  FollowTrail(named, from),
+                  read_only ? "files { read_only_workspace: true }"
+                            : "the default for the workspace"};
+  workspace = wish.trail.end;
+  const auto refuse = [&](absl::StatusCode code, absl::string_view why) {
+    return absl::Status(code, absl::StrCat("the workspace ", named, " ", why));
+  };
+  if (!wish.trail.info) {
+    const absl::Status status = Stat(named).status();
+    if (absl::IsNotFound(status) || status.ok()) {
+      return refuse(absl::StatusCode::kNotFound, "does not exist");
+    }
+    return refuse(status.code(),
+                  absl::StrCat("cannot be opened: ", status.message()));
+  }
+  constexpr auto kUnfit = absl::StatusCode::kInvalidArgument;
+  if (wish.trail.info->type != FileType::kDirectory) {
+    return refuse(kUnfit, "is not a folder");
+  }
+  if (workspace == "/" || workspace == "/dev" ||
+      IsWithinAny(workspace, {"/proc", "/sys"})) {
+    return refuse(kUnfit,
+                  "would open the whole system; name a project's folder");
+  }
+  if (IsWithin(workspace, state_folder)) {
+    return refuse(kUnfit, "lies in Bailiff's own state folder");
+  }
+  workspace_id = wish.trail.info->id;
+  GrantWish(wish, {}, candidates);
+  projects = untrusted = {workspace};
+  return absl::OkStatus();
+}
+
+absl::Status FileAccess::Settings::AddSystem(const v1::Policy& policy,
+                                             const Host& host) {
+  const v1::FilePolicy& files = policy.files();
+  if (!files.root_image().empty()) {
+    const std::string& text = files.root_image();
+    ASSIGN_OR_RETURN(const auto patterns,
+                     ParseSetting("root_image", text, workspace, home));
+    const Trail trail = FollowTrail(patterns[0].base());
+    const auto refuse = [&](absl::string_view why) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(SpellSetting("root_image", text), ": ", why));
+    };
+    if (patterns.size() > 1 || !patterns[0].literal() || trail.end == "/" ||
+        !trail.info || trail.info->type != FileType::kDirectory) {
+      return refuse("it must be one folder, which holds an unpacked image");
+    }
+    const auto is_untrusted = [&](const Trail::Link& link) {
+      return IsWithinAny(link.path, untrusted);
+    };
+    const auto is_in_image = [&](const std::string& folder) {
+      return IsWithin(folder, trail.end);
+    };
+    if (IsWithinAny(trail.end, untrusted) ||
+        std::ranges::any_of(trail.links, is_untrusted) ||
+        std::ranges::any_of(untrusted, is_in_image)) {
+      return refuse(
+          "commands could change it; keep it apart from the "
+          "workspace and the writable paths");
+    }
+    image = trail.end;
+  }
+  for (const Wish& wish : image.empty() ? SystemWishes() : MachineWishes()) {
+    GrantWish(wish, untrusted, candidates);
+  }
+  if (!files.toolchains() || !image.empty()) return absl::OkStatus();
+  Toolchains found =
+      FindToolchains(host, home, untrusted,
+                     !files.persistent_home() && !MayUseNetwork(policy));
+  for (const Wish& wish : found.wishes) GrantWish(wish, untrusted, candidates);
+  variables = std::move(found.variables);
+  for (std::string& path : found.credentials) {
+    if (names.IsOpenedToRead(path)) continue;
+    names.Add(
+        {PathPattern(std::move(path)), true, "the default for credentials"});
+  }
+  return absl::OkStatus();
+}
+
+void FileAccess::Settings::AddPersistentHome(const Host& host) {
+  if (std::ranges::count(candidates, home, &PathGrant::path) != 0) return;
+  const std::string venv = JoinPath(host.home, ".venv");
+  const std::string prefix = JoinPath(host.home, ".npm-global");
+  variables["NPM_CONFIG_PREFIX"] = prefix;
+  extra_path = {JoinPath(venv, "bin"), JoinPath(prefix, "bin")};
+  // It is missing only for `check`, which makes nothing.
+  const std::string source = JoinPath(records_folder, "home");
+  const absl::StatusOr<FileInfo> info = StatNoFollow(source);
+  if (!info.ok() || info->type != FileType::kDirectory) return;
+  persistent_home = source;
+  untrusted.push_back(source);
+  candidates.push_back({.kind = GrantKind::kWrite,
+                        .path = home,
+                        .source = source,
+                        .id = info->id,
+                        .directory = true,
+                        .why = "files { persistent_home: true }"});
+}
+
+void FileAccess::Settings::AddOwnFiles(const Policy& policy, const Host& host) {
+  constexpr char kWhy[] = "the rule for Bailiff's own state";
+  names.Add({PathPattern(state_folder), true, kWhy});
+  if (host.StateDirectory() != state_folder) {
+    names.Add({PathPattern(host.StateDirectory()), true, kWhy});
+  }
+  for (const std::string& path : policy.source_files()) {
+    names.Add(
+        {PathPattern(path), false, "the rule for the policy's own files"});
+  }
+}
+
+absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
+                                        const std::string& named_workspace) {
+  const v1::FilePolicy& files = policy.settings().files();
+  const Trail to_home = FollowTrail(host.home);
+  home = to_home.end == "/" ? host.home : to_home.end;
+  if (home != host.home) GrantLinks(to_home, candidates);
+  state_folder = FollowTrail(host.StateDirectory()).end;
+  RETURN_IF_ERROR(AddWorkspace(named_workspace, files.read_only_workspace()));
+  records_folder = RecordsFolder(host, workspace);
+  ASSIGN_OR_RETURN(names, NameRules::Create(files, workspace, home));
+  AddOwnFiles(policy, host);
+
+  v1::FileGrants always;
+  *always.mutable_read() = files.read();
+  *always.mutable_write() = files.write();
+  ASSIGN_OR_RETURN(std::vector<Wish> wishes, WishesOf(always));
+  for (const std::string& text : files.socket()) {
+    RETURN_IF_ERROR(AddWishes(GrantKind::kSocket, text, wishes));
+  }
+  v1::FileGrants sometimes;
+  for (const v1::Rule& rule : policy.settings().rule()) {
+    if (rule.has_files()) sometimes.MergeFrom(rule.files());
+  }
+  ASSIGN_OR_RETURN(std::vector<Wish> of_rules, WishesOf(sometimes));
+
+  // First every place that commands may write, and only then the links.
+  std::vector<Wish> writes = wishes;
+  writes.insert(writes.end(), of_rules.begin(), of_rules.end());
+  std::erase_if(writes, [](auto& w) { return w.kind != GrantKind::kWrite; });
+  std::vector<std::string> suspect = untrusted;
+  for (const Wish& wish : writes) suspect.push_back(wish.trail.end);
+  for (const Wish& wish : writes) {
+    const bool planted = std::ranges::any_of(wish.trail.links, [&](auto& link) {
+      return IsWithin(link.path, workspace);
+    });
+    if (!planted) untrusted.push_back(wish.trail.end);
+  }
+  if (std::optional<Trail> git = OutsideGitFolder(workspace, suspect)) {
+    const size_t before = candidates.size();
+    GrantWish(
+        {files.read_only_workspace() ? GrantKind::kRead : GrantKind::kWrite,
+         *git, "the default for the workspace's git folder"},
+        suspect, candidates);
+    if (candidates.size() > before) {
+      projects.push_back(git->end);
+      untrusted.push_back(git->end);
+    }
+  }
+  for (const Wish& wish : wishes) GrantWish(wish, untrusted, candidates);
+  RETURN_IF_ERROR(AddSystem(policy.settings(), host));
+  if (files.persistent_home()) AddPersistentHome(host);
+
+  std::vector<PathGrant> widest = candidates;
+  for (const Wish& wish : of_rules) GrantWish(wish, untrusted, widest);
+  AddHomeRules(widest, host, home, names);
+  if (of_rules.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const FileView view, MakeView(of_rules));
+  widest_grants = view.grants();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<FileView> FileAccess::Settings::MakeView(
+    const std::vector<Wish>& wishes) const {
+  std::vector<PathGrant> all = candidates;
+  for (const Wish& wish : wishes) GrantWish(wish, untrusted, all);
+  std::vector<PathGrant> kept;
+  for (PathGrant& grant : all) {
+    if (grant.path == "/") continue;
+    // `hide` and `protect` win over a grant of the same path or one beneath it.
+    if (grant.path == grant.source) {
+      const NameClass covered = ClassAtOrAbove(names, grant.path);
+      if (!covered.hidden.empty() && grant.path == workspace) {
+        return absl::InvalidArgumentError(
+            absl::StrCat(covered.hidden, " hides the whole workspace"));
+      }
+      if (!covered.hidden.empty()) continue;
+      if (!covered.protect.empty() && grant.kind == GrantKind::kWrite) {
+        grant.kind = GrantKind::kRead;
+        grant.why = std::string(covered.protect);
+      }
+    }
+    kept.push_back(std::move(grant));
+  }
+  if (!image.empty()) {
+    ASSIGN_OR_RETURN(const auto of_image, ImageGrants(image, kept, home));
+    kept.insert(kept.end(), of_image.begin(), of_image.end());
+  }
+  return FileView(std::move(kept), workspace, home);
+}
+
+}  // namespace bailiff

@@ -1,0 +1,73 @@
+#include "policy/files/home_rules.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "base/path.h"
+
+namespace bailiff {
+namespace {
+
+constexpr absl::string_view kCredentials =
+    ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc "
+    ".yarnrc .yarnrc.yml .pypirc .pgpass .my.cnf .vault-token .terraformrc "
+    ".terraform.d .password-store .pki .mozilla .thunderbird .Xauthority "
+    ".bash_history .zsh_history .python_history .psql_history .mysql_history "
+    ".node_repl_history .condarc .claude .claude.json .codex .gemini "
+    ".cargo/credentials .cargo/credentials.toml .gem/credentials "
+    ".m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties "
+    ".config/gh .config/glab-cli .config/gcloud .config/git/credentials "
+    ".config/containers .config/rclone .config/op .config/sops .config/pip "
+    ".config/google-chrome .config/chromium .config/BraveSoftware "
+    ".cache/huggingface/token .local/share/keyrings .local/share/kwalletd";
+
+// What the user's next login, shell or editor runs.
+constexpr absl::string_view kStartUpFiles =
+    ".profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases "
+    ".zshrc .zshenv .zprofile .zlogin .zlogout .xprofile .xinitrc .xsession "
+    ".xsessionrc .pam_environment .gitconfig .vimrc .vim .emacs .emacs.d "
+    ".tmux.conf bin .local/bin .cargo/bin .cargo/env .cargo/config.toml "
+    ".config/git .config/fish .config/nvim .config/autostart .config/systemd "
+    ".config/environment.d .config/direnv";
+
+}  // namespace
+
+void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
+                  const std::string& home, NameRules& names) {
+  std::vector<const PathGrant*> folders;
+  for (const PathGrant& grant : grants) {
+    // The private home covers the real one in a grant of a folder above it.
+    const bool above_home = grant.path != home && IsWithin(home, grant.path);
+    if (grant.directory && grant.path == grant.source && !above_home) {
+      folders.push_back(&grant);
+    }
+  }
+  const auto add = [&](std::string path, bool hide) {
+    const bool taken_in = std::ranges::any_of(folders, [&](const auto* grant) {
+      return (hide || grant->kind == PathGrant::Kind::kWrite) &&
+             path != grant->path && IsWithin(path, grant->path);
+    });
+    if (!taken_in) return;
+    if (hide ? names.IsOpenedToRead(path) : names.IsOpenedToWrite(path)) return;
+    names.Add({PathPattern(std::move(path)), hide,
+               hide ? "the default for credentials"
+                    : "the default for the home's start-up files"});
+  };
+  if (const std::string cargo = host.Variable("CARGO_HOME");
+      IsAbsolute(cargo)) {
+    add(CleanPath(JoinPath(cargo, "credentials")), true);
+    add(CleanPath(JoinPath(cargo, "credentials.toml")), true);
+  }
+  std::erase_if(
+      folders, [&](const auto* grant) { return !IsWithin(grant->path, home); });
+  if (folders.empty()) return;
+  for (const absl::string_view name : absl::StrSplit(kCredentials, ' ')) {
+    add(JoinPath(home, name), true);
+  }
+  for (const absl::string_view name : absl::StrSplit(kStartUpFiles, ' ')) {
+    add(JoinPath(home, name), false);
+  }
+}
+
+}  // namespace bailiff

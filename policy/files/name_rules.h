@@ -1,0 +1,88 @@
+#ifndef BAILIFF_POLICY_FILES_NAME_RULES_H_
+#define BAILIFF_POLICY_FILES_NAME_RULES_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "policy/files/path_pattern.h"
+#include "proto/access.pb.h"
+
+namespace bailiff {
+
+// Why a path is hidden or protected. A reason is empty if it is not, and lasts
+// as long as the rules that gave it.
+struct NameClass {
+  absl::string_view hidden;
+  absl::string_view protect;
+  // Only the default for .env files hides it, which spares what git records.
+  bool hidden_by_default = false;
+
+  bool any() const { return !hidden.empty() || !protect.empty(); }
+};
+
+// Which names are hidden or protected, in any letter case. Immutable once made.
+class NameRules {
+ public:
+  struct Rule {
+    PathPattern pattern;
+    bool hide = false;
+    std::string why;
+  };
+
+  // The policy's own `hide` and `protect`, and the defaults that its `read` and
+  // `write` do not lift. `workspace` and `home` are real paths.
+  static absl::StatusOr<NameRules> Create(const v1::FilePolicy& policy,
+                                          const std::string& workspace,
+                                          const std::string& home);
+
+  void Add(Rule rule) { rules_.push_back(std::move(rule)); }
+  const std::vector<Rule>& rules() const { return rules_; }
+
+  // For one entry, whatever holds for the folders above it. The default names
+  // count only if `in_project`. Touches no disk.
+  NameClass OfEntry(absl::string_view folder, absl::string_view name,
+                    bool in_project) const;
+
+  // For an entry of a git folder, or one named ".git" that is no folder.
+  absl::string_view ProtectionOfGitEntry(absl::string_view folder,
+                                         absl::string_view name) const;
+
+  // Whether a rule, other than a default name, can match beneath `folder`.
+  bool LeadsInto(absl::string_view folder) const;
+
+  // Whether `read` or `write` names this very path, which lifts a default.
+  bool IsOpenedToRead(absl::string_view path) const;
+  bool IsOpenedToWrite(absl::string_view path) const;
+
+ private:
+  std::vector<Rule> rules_;
+  std::vector<PathPattern> read_;
+  std::vector<PathPattern> write_;
+};
+
+// Whether the default names go unsearched beneath a folder of this name.
+bool IsSkippedFolder(absl::string_view name);
+
+// Whether the name is like ".env.example".
+bool IsEnvTemplate(absl::string_view name);
+
+// The default hidden names, as lines for git's list of ignored files.
+std::string DefaultHiddenAsGitIgnore();
+
+// Whether this folder is a Python environment, which people often name ".env".
+bool IsPythonEnvironment(const std::string& folder);
+
+// A setting as a policy would spell it: files { hide: "x" }.
+std::string SpellSetting(absl::string_view field, absl::string_view value);
+
+// PathPattern::Parse, with errors that name the setting.
+absl::StatusOr<std::vector<PathPattern>> ParseSetting(absl::string_view field,
+                                                      absl::string_view value,
+                                                      absl::string_view folder,
+                                                      absl::string_view home);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_FILES_NAME_RULES_H_

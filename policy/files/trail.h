@@ -1,0 +1,50 @@
+#ifndef BAILIFF_POLICY_FILES_TRAIL_H_
+#define BAILIFF_POLICY_FILES_TRAIL_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/file.h"
+
+namespace bailiff {
+
+// The kernel's limit for one path.
+inline constexpr int kMostSymlinks = 40;
+
+// Where a path of the host leads, and through which symlinks.
+struct Trail {
+  struct Link {
+    std::string path;  // No parent is a symlink.
+    std::string text;
+  };
+
+  // The real path. Past a name that is missing, the rest is joined as text.
+  std::string end;
+  // Empty if nothing is there.
+  std::optional<FileInfo> info;
+  std::vector<Link> links;
+};
+
+// `path` is absolute, or relative to `folder`, which is a real path.
+Trail FollowTrail(absl::string_view path, absl::string_view folder = "/");
+
+// The names of a path that are still to be looked up.
+class PendingNames {
+ public:
+  explicit PendingNames(absl::string_view path) : rest_(path) {}
+
+  // Skips "." and empty names. The result lasts until the next call.
+  std::optional<absl::string_view> Next();
+  // Puts a symlink's text first.
+  void Prepend(absl::string_view path);
+
+ private:
+  std::string rest_;
+  size_t position_ = 0;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_FILES_TRAIL_H_
