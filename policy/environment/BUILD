@@ -10,5 +10,6 @@ bailiff_library(
         "//policy",
         "//proto:plan",
         "//proto:request",
+        "//third_party:re2",
     ],
 )

@@ -31,6 +31,16 @@ class EnvironmentRules {
 
   // The environment of a request whose additions and removals have been judged.
   Variables Build(const v1::RunRequest& request, bool terminal) const;
+
+ private:
+  bool MaySet(absl::string_view name) const;
+
+  Policy policy_;
+  // What every command gets, and what it gets besides by default with and
+  // without a terminal.
+  Variables common_;
+  Variables with_terminal_;
+  Variables without_terminal_;
 };
 
 }  // namespace bailiff

@@ -2,7 +2,9 @@ load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
     name = "programs",
-    srcs = sources(),
+    srcs = sources(exclude = ["*_posix.cc"]) + select({
+        "@platforms//os:linux": glob(["*_posix.cc"]),
+    }),
     hdrs = glob(["*.h"]),
     visibility = ["//:above_policy"],
     deps = [

@@ -1,6 +1,7 @@
 #ifndef BAILIFF_POLICY_PROGRAMS_PROGRAM_FINDER_H_
 #define BAILIFF_POLICY_PROGRAMS_PROGRAM_FINDER_H_
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,27 +10,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/file.h"
+#include "base/handle.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
 #include "policy/policy.h"
+#include "policy/programs/program_file.h"
 #include "proto/plan.pb.h"
 
 namespace bailiff {
-
-struct ProgramFile {
-  // The absolute path that exec would be given.
-  std::string path;
-  std::string real_path;
-  FileInfo info;
-  // It lies in a path that commands can write.
-  bool writable = false;
-};
-
-struct Program {
-  ProgramFile file;
-  // For a script, what runs it, in order. `#!/usr/bin/env X` gives env and X.
-  std::vector<ProgramFile> interpreters;
-};
 
 // Finds programs as the sandbox will see them. Safe to share between threads.
 class ProgramFinder {
@@ -49,6 +37,21 @@ class ProgramFinder {
 
   // Why the program or an interpreter breaks the policy's `pin`s, if one does.
   std::optional<v1::Refusal> CheckPins(const Program& program) const;
+
+  // For a file that an exec has reached already: whether it can be trusted for
+  // the name that `path` gives it.
+  bool Trusts(const std::string& path, const std::string& real_path) const;
+
+  bool HasPins() const;
+  // As `CheckPins`, for one file, which may be open already.
+  std::optional<v1::Refusal> CheckPin(const ProgramFile& file,
+                                      const Handle& content) const;
+
+ private:
+  class State;
+  explicit ProgramFinder(std::shared_ptr<const State> state);
+
+  std::shared_ptr<const State> state_;
 };
 
 }  // namespace bailiff

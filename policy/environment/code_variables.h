@@ -1,0 +1,17 @@
+#ifndef BAILIFF_POLICY_ENVIRONMENT_CODE_VARIABLES_H_
+#define BAILIFF_POLICY_ENVIRONMENT_CODE_VARIABLES_H_
+
+#include <optional>
+
+#include "absl/strings/string_view.h"
+
+namespace bailiff {
+
+// If giving the variable this value could change which code runs: how, as words
+// that follow "it". `value` is empty when it could be anything.
+std::optional<absl::string_view> EffectOnCode(
+    absl::string_view name, std::optional<absl::string_view> value);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_ENVIRONMENT_CODE_VARIABLES_H_

@@ -1,0 +1,65 @@
+#include "policy/environment/variable_names.h"
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace bailiff {
+namespace {
+
+// Secret wherever they stand in a name.
+constexpr absl::string_view kSecretFragments[] = {
+    "SECRET",     "TOKEN",   "PASSWORD",  "PASSWD",           "PASSPHRASE",
+    "CREDENTIAL", "APIKEY",  "ACCESSKEY", "PRIVATEKEY",       "COOKIE",
+    "BEARER",     "WEBHOOK", "MNEMONIC",  "AUTHORIZATION",    "XAUTHORITY",
+    "KUBECONFIG", "NETRC",   "KEYSTORE",  "CONNECTION_STRING"};
+
+// Secret as a whole word: AUTH is, and AUTHOR is not.
+constexpr absl::string_view kSecretWords[] = {
+    "KEY", "KEYS", "PASS",  "PWD",     "PW",       "AUTH", "OAUTH",
+    "PAT", "JWT",  "CREDS", "PRIVATE", "SESSION",  "DSN",  "SALT",
+    "OTP", "TOTP", "PIN",   "SAS",     "SIGNATURE"};
+
+// As in postgres://user:password@host or https://token@host.
+bool HasUrlWithLogin(absl::string_view value) {
+  for (size_t at = value.find("://"); at != absl::string_view::npos;
+       at = value.find("://")) {
+    value.remove_prefix(at + 3);
+    if (absl::StrContains(value.substr(0, value.find('/')), '@')) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool MatchesNamePattern(absl::string_view pattern, absl::string_view name) {
+  size_t star = pattern.find('*');
+  if (star == absl::string_view::npos) return pattern == name;
+  if (!absl::ConsumePrefix(&name, pattern.substr(0, star))) return false;
+  while (true) {
+    pattern.remove_prefix(star + 1);
+    star = pattern.find('*');
+    if (star == absl::string_view::npos) return absl::EndsWith(name, pattern);
+    const size_t found = name.find(pattern.substr(0, star));
+    if (found == absl::string_view::npos) return false;
+    name.remove_prefix(found + star);
+  }
+}
+
+bool LooksSecret(absl::string_view name, absl::string_view value) {
+  const std::string upper = absl::AsciiStrToUpper(name);
+  for (const absl::string_view fragment : kSecretFragments) {
+    if (absl::StrContains(upper, fragment)) return true;
+  }
+  for (const absl::string_view word :
+       absl::StrSplit(upper, absl::ByAnyChar("_-.:/"))) {
+    if (std::ranges::count(kSecretWords, word) > 0) return true;
+  }
+  return HasUrlWithLogin(value) || absl::StrContains(value, "PRIVATE KEY-----");
+}
+
+}  // namespace bailiff

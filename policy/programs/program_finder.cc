@@ -1,0 +1,180 @@
+#include "policy/programs/program_finder.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "base/path.h"
+#include "base/shebang.h"
+#include "base/status_macros.h"
+#include "policy/programs/content.h"
+#include "policy/programs/env_shebang.h"
+#include "policy/programs/pin_set.h"
+#include "policy/programs/program_cache.h"
+#include "policy/programs/search_path.h"
+#include "policy/programs/trust.h"
+
+namespace bailiff {
+namespace {
+
+// What one rule lets its runs write is not to be trusted in any later run.
+absl::StatusOr<FileAccess> WidestAccess(const Policy& policy,
+                                        const FileAccess& files) {
+  v1::FileGrants all;
+  for (const v1::Rule& rule : policy.settings().rule()) {
+    if (rule.has_files()) all.MergeFrom(rule.files());
+  }
+  if (all.read().empty() && all.write().empty()) return files;
+  return files.With(all);
+}
+
+}  // namespace
+
+class ProgramFinder::State {
+ public:
+  using Found = std::shared_ptr<const InspectedFile>;
+
+  State(FileAccess files, SearchPath path, const v1::Policy& policy)
+      : files_(std::move(files)), path_(std::move(path)) {
+    for (const v1::Pin& pin : policy.pin()) {
+      const Found found = Lookup(pin.program(), files_.workspace(), {});
+      pins_.Add(pin, found ? found->file.real_path : "");
+    }
+  }
+
+  const SearchPath& path() const { return path_; }
+  const PinSet& pins() const { return pins_; }
+
+  Found Lookup(absl::string_view word, const std::string& directory,
+               std::span<const std::string> first) const {
+    if (word.empty()) return nullptr;
+    if (absl::StrContains(word, '/')) return AtPath(JoinPath(directory, word));
+    for (const std::string& folder : first) {
+      Found found = AtPath(JoinPath(JoinPath(directory, folder), word));
+      if (found) return found;
+    }
+    return OnPath(word);
+  }
+
+  bool Trusts(const std::string& path, const std::string& real_path) const {
+    if (!IsHostsOwn(files_, real_path)) return false;
+    if (IsOwnName(BaseName(path), BaseName(real_path))) return true;
+    return Vouches(AtPath(path), real_path) ||
+           Vouches(OnPath(BaseName(path)), real_path);
+  }
+
+ private:
+  static bool Vouches(const Found& found, const std::string& real_path) {
+    return found && !found->file.writable && found->file.real_path == real_path;
+  }
+
+  Found OnPath(absl::string_view name) const {
+    if (Found known = cache_.Get(name)) return known;
+    for (size_t i = 0; i < path_.folders.size(); ++i) {
+      Found found = Inspect(JoinPath(path_.folders[i], name));
+      if (!found) continue;
+      if (i < path_.stable && !found->file.writable) cache_.Put(name, found);
+      return found;
+    }
+    return nullptr;
+  }
+
+  Found AtPath(const std::string& path) const {
+    if (Found known = cache_.Get(path)) return known;
+    std::shared_ptr<InspectedFile> found = Inspect(path);
+    if (!found) return nullptr;
+    ProgramFile& file = found->file;
+    // A link that anyone could have made is as good as the PATH's own of the
+    // same name, if both lead to the same file.
+    if (file.writable && IsHostsOwn(files_, file.real_path)) {
+      file.writable = !Vouches(OnPath(BaseName(path)), file.real_path);
+    }
+    if (!file.writable) cache_.Put(path, found);
+    return found;
+  }
+
+  std::shared_ptr<InspectedFile> Inspect(const std::string& path) const {
+    absl::StatusOr<FileAccess::Located> located = files_.Locate(path);
+    if (!located.ok() || !located->info.IsProgram()) return nullptr;
+    const std::string& real_path = located->real_path;
+    const bool trusted = IsHostsOwn(files_, real_path) &&
+                         (IsOwnName(BaseName(path), BaseName(real_path)) ||
+                          IsHostsLink(files_, path, real_path));
+    auto found = std::make_shared<InspectedFile>();
+    if (const auto content = OpenRegularFile(located->host_path);
+        content.ok()) {
+      found->shebang = ParseShebang(ReadFileHead(*content, kShebangBytes));
+    }
+    found->file = {.path = path,
+                   .real_path = std::move(located->real_path),
+                   .info = located->info,
+                   .writable = !trusted,
+                   .host_path = std::move(located->host_path)};
+    return found;
+  }
+
+  const FileAccess files_;
+  const SearchPath path_;
+  PinSet pins_;
+  mutable ProgramCache cache_;
+};
+
+ProgramFinder::ProgramFinder(std::shared_ptr<const State> state)
+    : state_(std::move(state)) {}
+
+absl::StatusOr<ProgramFinder> ProgramFinder::Create(const Policy& policy,
+                                                    const Host& host,
+                                                    const FileAccess& files) {
+  ASSIGN_OR_RETURN(FileAccess widest, WidestAccess(policy, files));
+  SearchPath path = SearchPath::Create(policy, host, files, widest);
+  return ProgramFinder(std::make_shared<const State>(
+      std::move(widest), std::move(path), policy.settings()));
+}
+
+const std::vector<std::string>& ProgramFinder::trusted_path() const {
+  return state_->path().folders;
+}
+
+std::optional<Program> ProgramFinder::Find(
+    absl::string_view word, const std::string& directory,
+    std::span<const std::string> first) const {
+  State::Found found = state_->Lookup(word, directory, first);
+  if (!found) return std::nullopt;
+  Program program{found->file};
+  for (int depth = 0; found && found->shebang && depth < kMaxInterpreterDepth;
+       ++depth) {
+    const Shebang line = *found->shebang;
+    found =
+        state_->Lookup(JoinPath(directory, line.interpreter), directory, {});
+    if (!found) break;
+    program.interpreters.push_back(found->file);
+    if (BaseName(line.interpreter) != "env") continue;
+    const std::vector<std::string> command = EnvShebangCommand(line.argument);
+    if (command.empty()) break;
+    found = state_->Lookup(command[0], directory, first);
+    if (found) program.interpreters.push_back(found->file);
+  }
+  return program;
+}
+
+std::optional<v1::Refusal> ProgramFinder::CheckPins(
+    const Program& program) const {
+  std::optional<v1::Refusal> refusal = CheckPin(program.file, Handle());
+  for (const ProgramFile& interpreter : program.interpreters) {
+    if (!refusal) refusal = CheckPin(interpreter, Handle());
+  }
+  return refusal;
+}
+
+bool ProgramFinder::Trusts(const std::string& path,
+                           const std::string& real_path) const {
+  return state_->Trusts(path, real_path);
+}
+
+bool ProgramFinder::HasPins() const { return !state_->pins().empty(); }
+
+std::optional<v1::Refusal> ProgramFinder::CheckPin(
+    const ProgramFile& file, const Handle& content) const {
+  return state_->pins().Check(file, content);
+}
+
+}  // namespace bailiff

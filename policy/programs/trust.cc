@@ -1,0 +1,53 @@
+#include "policy/programs/trust.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "base/path.h"
+
+namespace bailiff {
+namespace {
+
+constexpr int kMaxLinks = 40;  // The kernel's limit.
+
+}  // namespace
+
+bool IsHostsOwn(const FileAccess& files, absl::string_view real_path) {
+  if (IsWithin(real_path, files.workspace()) ||
+      files.InWritableArea(real_path)) {
+    return false;
+  }
+  // What is in no grant at all is scratch space that the sandbox supplied.
+  return std::ranges::any_of(files.grants(), [&](const PathGrant& grant) {
+    return grant.kind != PathGrant::Kind::kWrite &&
+           IsWithin(real_path, grant.path);
+  });
+}
+
+bool IsOwnName(absl::string_view name, absl::string_view real_name) {
+  if (name == real_name) return true;
+  if (name.empty() || !absl::StartsWith(real_name, name)) return false;
+  const absl::string_view version = real_name.substr(name.size());
+  // The dot is what tells a version from the 3 of diff3.
+  return version.find_first_not_of("0123456789.") == absl::string_view::npos &&
+         absl::StrContains(version, '.') &&
+         (version[0] == '.' || absl::ascii_isalpha(name.back()));
+}
+
+bool IsHostsLink(const FileAccess& files, std::string path,
+                 absl::string_view real_path) {
+  for (int links = 0; links <= kMaxLinks; ++links) {
+    const auto folder = files.Locate(std::string(DirName(path)));
+    if (!folder.ok()) return false;
+    const std::string here = JoinPath(folder->real_path, BaseName(path));
+    if (!IsHostsOwn(files, here)) return false;
+    if (here == real_path) return true;
+    const auto target = ReadLink(JoinPath(folder->host_path, BaseName(path)));
+    if (!target.ok()) return false;
+    path = JoinPath(folder->real_path, *target);
+  }
+  return false;
+}
+
+}  // namespace bailiff

@@ -1,0 +1,21 @@
+#include "policy/scope/scope.h"
+
+#include <utility>
+
+#include "base/status_macros.h"
+
+namespace bailiff {
+
+absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
+    const Policy& policy, const Host& host, const std::string& workspace) {
+  ASSIGN_OR_RETURN(FileAccess files,
+                   FileAccess::Create(policy, host, workspace));
+  ASSIGN_OR_RETURN(ProgramFinder programs,
+                   ProgramFinder::Create(policy, host, files));
+  EnvironmentRules environment(policy, host, programs.trusted_path(), {});
+  return std::make_shared<const Scope>(Scope{policy, host, std::move(files),
+                                             std::move(programs),
+                                             std::move(environment)});
+}
+
+}  // namespace bailiff
