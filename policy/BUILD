@@ -7,6 +7,9 @@ bailiff_library(
     visibility = ["//visibility:public"],
     deps = [
         "//base",
+        "//policy/load",
+        "//policy/profiles:dev",
+        "//policy/profiles:read_only",
         "//policy/rules",
         "//proto:policy",
     ],

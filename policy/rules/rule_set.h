@@ -1,34 +1,23 @@
 #ifndef BAILIFF_POLICY_RULES_RULE_SET_H_
 #define BAILIFF_POLICY_RULES_RULE_SET_H_
 
+#include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
+#include "policy/rules/invocation.h"
 #include "proto/policy.pb.h"
 
 namespace bailiff {
 
-struct Argument {
-  absl::string_view text;
-  // Known only at run time: it may become any number of words.
-  bool dynamic = false;
-};
-
-// A program and its arguments, as rules see them.
-struct Invocation {
-  // The base name of the path given to exec.
-  absl::string_view name;
-  // The base name of the file that it resolves to, if that is known.
-  absl::string_view real_name;
-  // The file lies in a path that commands can write.
-  bool writable = false;
-  // Without argv[0].
-  std::span<const Argument> arguments;
-  // The exec guard will judge the real words, so a dynamic one can wait for it.
-  bool guarded = false;
-};
+namespace matching {
+class Matcher;
+}
 
 struct CompiledRule {
   // The rule as written.
@@ -51,9 +40,17 @@ struct Ruling {
   std::string suggestion;
 };
 
-// A policy's rules, indexed by program. Immutable.
+// A policy's rules, indexed by program. Immutable, and safe to share between
+// threads.
 class RuleSet {
  public:
+  // The rules must be valid, and their settings must outlive this.
+  RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
+          v1::ArgumentPolicy bounds);
+  RuleSet(const RuleSet&) = delete;
+  RuleSet& operator=(const RuleSet&) = delete;
+  ~RuleSet();
+
   // The whole decision for one command: the bounds on arguments, the strictest
   // matching rule, and else the default verdict.
   Ruling Judge(const Invocation& invocation) const;
@@ -61,6 +58,36 @@ class RuleSet {
   // Whether the default verdict or some rule could let a program start from a
   // writable path, `may_run` aside.
   bool MayAllowWritablePrograms() const;
+
+  // In the order of the policy's `rule` list.
+  std::span<const CompiledRule> all() const { return rules_; }
+
+ private:
+  using RuleNumbers = absl::InlinedVector<uint32_t, 16>;
+
+  // One `program` of one rule.
+  struct Entry {
+    absl::string_view program;
+    uint32_t rule = 0;
+    // One more than the index of the entry before with this program, or 0.
+    uint32_t previous = 0;
+  };
+
+  // The rules that name the invocation's program, in order.
+  RuleNumbers Candidates(const Invocation& invocation) const;
+  void AddCandidates(absl::string_view name, bool allow_rules_too,
+                     RuleNumbers& numbers) const;
+  void ExplainDefault(const Invocation& invocation,
+                      const RuleNumbers& candidates, Ruling& ruling) const;
+
+  std::vector<CompiledRule> rules_;
+  std::unique_ptr<matching::Matcher[]> matchers_;
+  std::vector<Entry> names_;
+  std::vector<Entry> globs_;
+  // Where each name's chain in `names_` starts, counted as `previous` is.
+  absl::flat_hash_map<absl::string_view, uint32_t> last_entry_;
+  v1::Verdict default_verdict_;
+  v1::ArgumentPolicy bounds_;
 };
 
 }  // namespace bailiff

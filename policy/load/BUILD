@@ -1,0 +1,22 @@
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+
+package(default_visibility = ["//policy:__subpackages__"])
+
+bailiff_proto(
+    name = "merged",
+    imports = ["//proto:policy"],
+)
+
+bailiff_library(
+    name = "load",
+    srcs = sources(exclude = ["*_posix.cc"]) + select({
+        "@platforms//os:linux": glob(["*_posix.cc"]),
+    }),
+    hdrs = glob(["*.h"]),
+    deps = [
+        ":merged",
+        "//base",
+        "//policy/rules",
+        "//proto:policy",
+    ],
+)

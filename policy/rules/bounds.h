@@ -1,0 +1,18 @@
+#ifndef BAILIFF_POLICY_RULES_BOUNDS_H_
+#define BAILIFF_POLICY_RULES_BOUNDS_H_
+
+#include <optional>
+
+#include "policy/rules/invocation.h"
+#include "policy/rules/rule_set.h"
+#include "proto/policy.pb.h"
+
+namespace bailiff::matching {
+
+// The refusal, if the arguments break one of the bounds.
+std::optional<Ruling> CheckBounds(const v1::ArgumentPolicy& bounds,
+                                  const Invocation& invocation);
+
+}  // namespace bailiff::matching
+
+#endif  // BAILIFF_POLICY_RULES_BOUNDS_H_

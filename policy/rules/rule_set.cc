@@ -1,0 +1,146 @@
+#include "policy/rules/rule_set.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "policy/rules/bounds.h"
+#include "policy/rules/explain.h"
+#include "policy/rules/matcher.h"
+#include "policy/rules/pattern.h"
+
+namespace bailiff {
+
+using matching::Fit;
+
+RuleSet::RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
+                 v1::ArgumentPolicy bounds)
+    : rules_(std::move(rules)),
+      matchers_(std::make_unique<matching::Matcher[]>(rules_.size())),
+      default_verdict_(default_verdict),
+      bounds_(std::move(bounds)) {
+  size_t programs = 0;
+  for (const CompiledRule& rule : rules_) {
+    programs += rule.settings->program_size();
+  }
+  names_.reserve(programs);
+  last_entry_.reserve(programs);
+  for (uint32_t number = 0; number < rules_.size(); ++number) {
+    matchers_[number].Bind(*rules_[number].settings);
+    for (const std::string& program : rules_[number].settings->program()) {
+      if (matching::IsGlob(program)) {
+        globs_.push_back({program, number});
+      } else {
+        uint32_t& last = last_entry_[program];
+        names_.push_back({program, number, last});
+        last = names_.size();
+      }
+    }
+  }
+}
+
+RuleSet::~RuleSet() = default;
+
+Ruling RuleSet::Judge(const Invocation& invocation) const {
+  if (std::optional<Ruling> refusal =
+          matching::CheckBounds(bounds_, invocation)) {
+    return *std::move(refusal);
+  }
+
+  Ruling ruling;
+  // The mildest rule that may match once the guard sees the real words.
+  const CompiledRule* hope = nullptr;
+  const auto verdict = [](const CompiledRule* rule) {
+    return rule->settings->verdict();
+  };
+  const RuleNumbers candidates = Candidates(invocation);
+  for (const uint32_t number : candidates) {
+    const CompiledRule* rule = &rules_[number];
+    Fit fit = matchers_[number].Match(invocation).fit;
+    if (fit == Fit::kLater && !invocation.guarded) {
+      fit = verdict(rule) == v1::ALLOW ? Fit::kNo : Fit::kYes;
+    }
+    if (fit == Fit::kNo) continue;
+    if (fit == Fit::kLater) {
+      if (hope == nullptr || verdict(rule) < verdict(hope)) hope = rule;
+    } else if (ruling.rule == nullptr || verdict(rule) > verdict(ruling.rule)) {
+      ruling.rule = rule;
+    }
+    // An ASK rule grants nothing unless the host is asked about it.
+    if (verdict(rule) == v1::ALLOW ||
+        (verdict(rule) == v1::ASK && fit == Fit::kYes)) {
+      ruling.granting.push_back(rule);
+    }
+  }
+  if (ruling.rule == nullptr && hope != nullptr &&
+      verdict(hope) < default_verdict_) {
+    ruling.rule = hope;
+    if (verdict(hope) == v1::ASK) ruling.granting.push_back(hope);
+  }
+
+  ruling.verdict =
+      ruling.rule == nullptr ? default_verdict_ : verdict(ruling.rule);
+  if (ruling.verdict == v1::ALLOW) return ruling;
+  if (ruling.rule == nullptr) {
+    ExplainDefault(invocation, candidates, ruling);
+  } else {
+    matching::ExplainMatch(invocation, ruling);
+  }
+  return ruling;
+}
+
+bool RuleSet::MayAllowWritablePrograms() const {
+  return default_verdict_ != v1::DENY ||
+         std::ranges::any_of(rules_, [](const CompiledRule& rule) {
+           const v1::Rule& settings = *rule.settings;
+           return settings.verdict() == v1::ASK ||
+                  (settings.verdict() == v1::ALLOW &&
+                   (settings.in_workspace() || settings.only_in_workspace()));
+         });
+}
+
+RuleSet::RuleNumbers RuleSet::Candidates(const Invocation& invocation) const {
+  RuleNumbers numbers;
+  AddCandidates(invocation.name, /*allow_rules_too=*/true, numbers);
+  if (!invocation.real_name.empty() &&
+      invocation.real_name != invocation.name) {
+    AddCandidates(invocation.real_name, /*allow_rules_too=*/false, numbers);
+  }
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+void RuleSet::AddCandidates(absl::string_view name, bool allow_rules_too,
+                            RuleNumbers& numbers) const {
+  const auto add = [&](const Entry& entry) {
+    if (allow_rules_too ||
+        rules_[entry.rule].settings->verdict() != v1::ALLOW) {
+      numbers.push_back(entry.rule);
+    }
+  };
+  if (const auto last = last_entry_.find(name); last != last_entry_.end()) {
+    for (uint32_t at = last->second; at != 0; at = names_[at - 1].previous) {
+      add(names_[at - 1]);
+    }
+  }
+  for (const Entry& entry : globs_) {
+    if (matching::GlobMatches(entry.program, name)) add(entry);
+  }
+}
+
+void RuleSet::ExplainDefault(const Invocation& invocation,
+                             const RuleNumbers& candidates,
+                             Ruling& ruling) const {
+  matching::NearMiss nearest;
+  for (const uint32_t number : candidates) {
+    if (rules_[number].settings->verdict() != v1::ALLOW) continue;
+    const matching::Outcome outcome = matchers_[number].Match(invocation);
+    if (outcome.obstacle > nearest.outcome.obstacle) {
+      nearest = {&rules_[number], outcome};
+    }
+  }
+  matching::ExplainNoMatch(invocation, nearest, ruling);
+}
+
+}  // namespace bailiff
