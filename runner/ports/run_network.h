@@ -12,6 +12,7 @@
 #include "base/host.h"
 #include "proto/network.pb.h"
 #include "proto/result.pb.h"
+#include "runner/ports/port_claim.pb.h"
 #include "sandbox/inside_network.h"
 
 namespace bailiff {
@@ -24,17 +25,22 @@ class RunNetwork {
     // The policy's settings with the plan's grants merged in.
     v1::NetworkPolicy settings;
     // Ports of the host's loopback that the runner's own jobs have published.
+    // The command reaches them, and does not publish on them a second time.
     std::vector<uint32_t> sibling_ports;
     // False when the command will use the host's network.
     bool own_network = true;
-    // For a company's upstream proxy.
+    // For a company's upstream proxy. Read only by `Reserve`.
     const Host* host = nullptr;
-    // Asks the host. It blocks, and may be called from any thread.
+    // Asks the host. It blocks, and may be called from any thread. `Close`
+    // stops its token and does not wait for it, so it must own what it uses.
     std::function<bool(const v1::Violation&, std::stop_token)> approve;
+    // False for a run that leaves `listen_port` and `publish` to others.
+    bool publish = true;
   };
 
   // Before the command starts. A port that a stranger holds is AlreadyExists.
   static absl::StatusOr<std::shared_ptr<RunNetwork>> Reserve(Options options);
+  ~RunNetwork();
 
   // Once the sandbox exists, and before the command starts. Returns the
   // variables that the command needs, such as http_proxy.
@@ -42,12 +48,23 @@ class RunNetwork {
 
   std::vector<v1::PortMapping> published() const;
 
+  // For the functions of ownership.h. It names the run's processes from
+  // `Attach` until `Close`.
+  ports::PortClaim claim() const;
+
   // The ports that the run's own processes listen on, by the kernel's tables.
   // `host` is 0 for one that the host cannot reach.
   absl::StatusOr<std::vector<v1::PortMapping>> Listening() const;
 
-  // Frees every port before it returns, and gives what was refused.
+  // Frees every port before it returns, and gives what was refused. What the
+  // command had already sent gets half a second to arrive.
   std::vector<v1::Violation> Close();
+
+ private:
+  struct State;
+  explicit RunNetwork(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace bailiff

@@ -1,0 +1,232 @@
+#include "runner/ports/run_network.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
+#include "base/status_macros.h"
+#include "runner/ports/host_router.h"
+#include "runner/ports/loopback.h"
+#include "runner/ports/network_settings.h"
+#include "runner/ports/ownership.h"
+#include "sandbox/net/gateway.h"
+#include "sandbox/net/socket_holders.h"
+#include "sandbox/net/socket_table.h"
+
+namespace bailiff {
+namespace {
+
+// For each of the ports that has listeners on the host's loopback, their
+// inodes.
+using ListenersByPort = std::map<uint32_t, std::set<uint64_t>>;
+
+absl::StatusOr<ListenersByPort> FindHostListeners(
+    const std::vector<uint32_t>& ports) {
+  ListenersByPort found;
+  if (ports.empty()) return found;
+  ASSIGN_OR_RETURN(const auto sockets, net::HostListeners());
+  for (const net::ListeningSocket& socket : sockets) {
+    if (socket.ServesLoopback() &&
+        std::ranges::count(ports, socket.endpoint.port) > 0) {
+      found[socket.endpoint.port].insert(socket.inode);
+    }
+  }
+  return found;
+}
+
+// Once a job has let go of its port, whoever takes it next is a stranger.
+bool IsStillHeld(uint32_t port, const std::set<uint64_t>& inodes) {
+  auto now = FindHostListeners({port});
+  return now.ok() && (*now)[port] == inodes;
+}
+
+Variables ProxyVariables(const net::Endpoint& proxy) {
+  const std::string url = absl::StrCat("http://", proxy.ToString());
+  // The sandbox's own loopback needs no proxy.
+  const std::string exempt = "localhost,127.0.0.1,::1";
+  return {
+      {"http_proxy", url},  {"HTTP_PROXY", url},  {"https_proxy", url},
+      {"HTTPS_PROXY", url}, {"all_proxy", url},   {"ALL_PROXY", url},
+      {"no_proxy", exempt}, {"NO_PROXY", exempt}, {"NODE_USE_ENV_PROXY", "1"}};
+}
+
+absl::StatusOr<std::shared_ptr<ports::HostRouter>> MakeHostRouter(
+    const RunNetwork::Options& options) {
+  ports::HostRouter::Options router{.resolve = net::ResolveName,
+                                    .own_addresses = net::InterfaceAddresses,
+                                    .approve = options.approve};
+  ASSIGN_OR_RETURN(router.rules, ports::HostRules::Compile(options.settings));
+  if (options.host != nullptr) {
+    ASSIGN_OR_RETURN(router.upstream,
+                     ports::UpstreamProxies::FromHost(*options.host));
+  }
+  return std::make_shared<ports::HostRouter>(std::move(router));
+}
+
+}  // namespace
+
+struct RunNetwork::State {
+  absl::Status Publish(std::vector<v1::PortMapping> mappings);
+  absl::Status OpenOutwardDoors(InsideNetwork& inside);
+  absl::StatusOr<Variables> OpenProxyDoor(InsideNetwork& inside);
+  void AddDoors(net::Door::Kind kind, std::vector<net::Listener> listeners,
+                uint16_t port, const std::function<bool()>& still_open = {});
+  bool IsPublishedInside(uint32_t port) const;
+
+  absl::Mutex mutex;
+  std::set<uint32_t> granted_ports;
+  ListenersByPort siblings;
+  std::shared_ptr<ports::HostRouter> router;
+  ports::PortClaim claim;
+  // Until `Attach` hands them to the gateway.
+  std::vector<net::Door> doors;
+  std::unique_ptr<net::Gateway> gateway;
+  bool closed = false;
+};
+
+absl::Status RunNetwork::State::Publish(std::vector<v1::PortMapping> mappings) {
+  // A port that is drawn must not be one that a later mapping names.
+  std::ranges::stable_partition(mappings, &v1::PortMapping::host);
+  for (v1::PortMapping& mapping : mappings) {
+    if (siblings.contains(mapping.host())) continue;
+    if (claim.own_network()) {
+      ASSIGN_OR_RETURN(auto listeners, ports::ReserveHostPort(mapping.host()));
+      mapping.set_host(listeners[0].endpoint().port);
+      AddDoors(net::Door::kInward, std::move(listeners), mapping.inside());
+    } else {
+      RETURN_IF_ERROR(ports::CheckHostPortIsFree(mapping.host()));
+    }
+    *claim.add_published() = mapping;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunNetwork::State::OpenOutwardDoors(InsideNetwork& inside) {
+  for (const uint32_t port : granted_ports) {
+    ASSIGN_OR_RETURN(auto listeners, ports::ListenOnLoopback(&inside, port));
+    AddDoors(net::Door::kOutward, std::move(listeners), port);
+  }
+  for (const auto& [port, inodes] : siblings) {
+    // The run's own use of a number comes first.
+    if (granted_ports.contains(port) || IsPublishedInside(port)) continue;
+    ASSIGN_OR_RETURN(auto listeners, ports::ListenOnLoopback(&inside, port));
+    AddDoors(net::Door::kOutward, std::move(listeners), port,
+             std::bind_front(IsStillHeld, port, inodes));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Variables> RunNetwork::State::OpenProxyDoor(
+    InsideNetwork& inside) {
+  // A published number would lead the host into the proxy. Those that are drawn
+  // stay open meanwhile, so that none comes twice.
+  std::vector<net::Listener> drawn;
+  do {
+    ASSIGN_OR_RETURN(net::Listener listener,
+                     net::Listener::Open(&inside, {net::kLoopbackV4, 0}));
+    drawn.push_back(std::move(listener));
+  } while (IsPublishedInside(drawn.back().endpoint().port));
+  claim.add_gateway_sockets(drawn.back().inode());
+  doors.push_back({net::Door::kProxy, std::move(drawn.back())});
+  return ProxyVariables(doors.back().listener.endpoint());
+}
+
+void RunNetwork::State::AddDoors(net::Door::Kind kind,
+                                 std::vector<net::Listener> listeners,
+                                 uint16_t port,
+                                 const std::function<bool()>& still_open) {
+  for (net::Listener& listener : listeners) {
+    claim.add_gateway_sockets(listener.inode());
+    doors.push_back({kind, std::move(listener), port, still_open});
+  }
+}
+
+bool RunNetwork::State::IsPublishedInside(uint32_t port) const {
+  return std::ranges::count(claim.published(), port, &v1::PortMapping::inside) >
+         0;
+}
+
+absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
+    Options options) {
+  const v1::NetworkPolicy& settings = options.settings;
+  RETURN_IF_ERROR(ValidateNetworkSettings(settings));
+  if (!options.own_network) {
+    RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(settings));
+  }
+  auto state = std::make_unique<State>();
+  state->claim.set_own_network(options.own_network);
+  state->granted_ports.insert(settings.connect_port().begin(),
+                              settings.connect_port().end());
+  ASSIGN_OR_RETURN(state->siblings, FindHostListeners(options.sibling_ports));
+  if (NeedsProxy(settings)) {
+    ASSIGN_OR_RETURN(state->router, MakeHostRouter(options));
+  }
+  if (options.publish)
+    RETURN_IF_ERROR(state->Publish(PortsToPublish(settings)));
+  return std::shared_ptr<RunNetwork>(new RunNetwork(std::move(state)));
+}
+
+RunNetwork::RunNetwork(std::unique_ptr<State> state)
+    : state_(std::move(state)) {}
+
+RunNetwork::~RunNetwork() = default;
+
+absl::StatusOr<Variables> RunNetwork::Attach(
+    std::shared_ptr<InsideNetwork> inside) {
+  State& state = *state_;
+  const absl::MutexLock lock(&state.mutex);
+  if (state.closed || state.claim.init_pid() != 0) {
+    return absl::FailedPreconditionError("a run's network is attached once");
+  }
+  state.claim.set_init_pid(inside->init_pid());
+  Variables variables;
+  if (!state.claim.own_network()) return variables;
+
+  RETURN_IF_ERROR(state.OpenOutwardDoors(*inside));
+  net::Gateway::Options gateway;
+  if (state.router != nullptr) {
+    ASSIGN_OR_RETURN(variables, state.OpenProxyDoor(*inside));
+    gateway.router = std::bind_front(&ports::HostRouter::Route, state.router);
+  }
+  if (state.doors.empty()) return variables;
+  gateway.inside = std::move(inside);
+  gateway.doors = std::move(state.doors);
+  ASSIGN_OR_RETURN(state.gateway, net::Gateway::Start(std::move(gateway)));
+  return variables;
+}
+
+std::vector<v1::PortMapping> RunNetwork::published() const {
+  const absl::MutexLock lock(&state_->mutex);
+  return {state_->claim.published().begin(), state_->claim.published().end()};
+}
+
+ports::PortClaim RunNetwork::claim() const {
+  const absl::MutexLock lock(&state_->mutex);
+  ports::PortClaim& claim = state_->claim;
+  // Read only on demand, since most runs are never asked.
+  if (claim.init_start_time() == 0) {
+    claim.set_init_start_time(
+        net::ProcessStartTime(claim.init_pid()).value_or(0));
+  }
+  return claim;
+}
+
+absl::StatusOr<std::vector<v1::PortMapping>> RunNetwork::Listening() const {
+  return ListeningPorts(claim());
+}
+
+std::vector<v1::Violation> RunNetwork::Close() {
+  const absl::MutexLock lock(&state_->mutex);
+  state_->closed = true;
+  state_->claim.clear_init_pid();
+  state_->claim.clear_gateway_sockets();
+  state_->doors.clear();
+  state_->gateway.reset();
+  if (state_->router == nullptr) return {};
+  return state_->router->violations();
+}
+
+}  // namespace bailiff

@@ -1,0 +1,151 @@
+#include "sandbox/net/gateway.h"
+
+#include <algorithm>
+#include <list>
+#include <optional>
+#include <utility>
+
+#include "absl/synchronization/notification.h"
+#include "base/status_macros.h"
+#include "sandbox/net/connection.h"
+#include "sandbox/net/event_loop.h"
+#include "sandbox/net/thread.h"
+
+namespace bailiff::net {
+
+// Everything but `Stop` runs on the loop's thread.
+class Gateway::Server {
+ public:
+  Server(std::unique_ptr<EventLoop> loop, Options options)
+      : loop_(std::move(loop)),
+        inside_(std::move(options.inside)),
+        context_{.loop = *loop_,
+                 .inside = inside_.get(),
+                 .router = std::move(options.router),
+                 .limits = options.limits,
+                 .workers = Workers(options.limits.routings)},
+        max_connections_(
+            std::min(options.limits.connections, DescriptorLimit() / 4)),
+        resume_(*loop_, [this] { SetAccepting(true); }),
+        give_up_(*loop_, [this] { loop_->Quit(); }) {
+    for (Door& door : options.doors) {
+      const auto entrance =
+          entrances_.emplace(entrances_.end(), std::move(door));
+      entrance->knock.emplace(*loop_, entrance->door.listener.socket(),
+                              Event::kReadable,
+                              [this, entrance] { OnKnock(entrance); });
+    }
+    SetAccepting(true);
+  }
+
+  void Run() {
+    loop_->Run();
+    connections_.clear();
+    entrances_.clear();
+  }
+
+  void Stop() {
+    loop_->mailbox()->Post([this] { Drain(); });
+  }
+
+ private:
+  struct Entrance {
+    explicit Entrance(Door opened) : door(std::move(opened)) {}
+
+    Door door;
+    std::optional<Event> knock;
+  };
+
+  void SetAccepting(bool accepting) {
+    accepting_ = accepting;
+    for (Entrance& entrance : entrances_) {
+      accepting ? entrance.knock->Arm() : entrance.knock->Disarm();
+    }
+  }
+
+  void OnKnock(std::list<Entrance>::iterator entrance) {
+    const Door& door = entrance->door;
+    if (door.still_open && !door.still_open()) {
+      entrances_.erase(entrance);
+    } else {
+      Admit(door);
+    }
+  }
+
+  // Returns whether a connection was taken.
+  bool Admit(const Door& door) {
+    if (connections_.size() >= max_connections_) {
+      SetAccepting(false);
+      return false;
+    }
+    absl::StatusOr<Handle> client = door.listener.Accept();
+    if (!client.ok()) {
+      // Out of descriptors, most likely. Trying again at once would spin.
+      SetAccepting(false);
+      resume_.ArmAfter(absl::Milliseconds(100));
+      return false;
+    }
+    if (!client->valid()) return false;
+    const auto slot = connections_.emplace(connections_.end());
+    const auto done = [this, slot] { Remove(slot); };
+    *slot = door.kind == Door::kProxy
+                ? ProxyConnection(context_, *std::move(client), done)
+                : ForwardConnection(context_, door, *std::move(client), done);
+    return true;
+  }
+
+  void Remove(std::list<std::unique_ptr<Connection>>::iterator slot) {
+    connections_.erase(slot);
+    if (!accepting_) SetAccepting(true);
+    if (draining_ && connections_.empty()) loop_->Quit();
+  }
+
+  void Drain() {
+    draining_ = true;
+    // A command can connect, send and exit before the loop has had a turn.
+    for (const Entrance& entrance : entrances_) {
+      const Door& door = entrance.door;
+      if (door.kind != Door::kOutward) continue;
+      if (door.still_open && !door.still_open()) continue;
+      while (Admit(door)) continue;
+    }
+    entrances_.clear();
+    connections_.remove_if([](const auto& one) { return !one->Drain(); });
+    give_up_.ArmAfter(context_.limits.drain_time);
+    if (connections_.empty()) loop_->Quit();
+  }
+
+  std::unique_ptr<EventLoop> loop_;
+  std::shared_ptr<InsideNetwork> inside_;
+  ConnectionContext context_;
+  size_t max_connections_;
+  std::list<Entrance> entrances_;
+  std::list<std::unique_ptr<Connection>> connections_;
+  bool accepting_ = false;
+  bool draining_ = false;
+  Event resume_;
+  Event give_up_;
+};
+
+absl::StatusOr<std::unique_ptr<Gateway>> Gateway::Start(Options options) {
+  ASSIGN_OR_RETURN(std::unique_ptr<EventLoop> loop, EventLoop::Create());
+  auto server = std::make_unique<Server>(std::move(loop), std::move(options));
+  auto stopped = std::make_shared<absl::Notification>();
+  RETURN_IF_ERROR(StartThread([server = server.get(), stopped] {
+    server->Run();
+    stopped->Notify();
+  }));
+  return std::unique_ptr<Gateway>(
+      new Gateway(std::move(server), std::move(stopped)));
+}
+
+Gateway::Gateway(std::unique_ptr<Server> server,
+                 std::shared_ptr<absl::Notification> stopped)
+    : server_(std::move(server)), stopped_(std::move(stopped)) {}
+
+Gateway::~Gateway() {
+  server_->Stop();
+  stopped_->WaitForNotification();
+}
+
+}  // namespace bailiff::net
