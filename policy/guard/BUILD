@@ -7,6 +7,8 @@ bailiff_library(
     visibility = ["//:above_policy"],
     deps = [
         "//base",
+        "//policy/files",
+        "//policy/programs",
         "//policy/scope",
         "//policy/scripts",
         "//proto:plan",

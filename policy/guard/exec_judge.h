@@ -1,6 +1,7 @@
 #ifndef BAILIFF_POLICY_GUARD_EXEC_JUDGE_H_
 #define BAILIFF_POLICY_GUARD_EXEC_JUDGE_H_
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ class ExecJudge {
   // If the plan's verdict is ASK, the host has approved its steps.
   ExecJudge(const Scope& scope, const v1::Plan& plan,
             const internal::Launch& launch);
+  ExecJudge(ExecJudge&&) noexcept;
+  ~ExecJudge();
 
   // Whether `Judge` needs `ExecFile::content`.
   bool NeedsContent() const;
@@ -38,6 +41,11 @@ class ExecJudge {
   void Approve(const ExecAttempt& attempt);
 
   const std::vector<std::string>& skipped_install_scripts() const;
+
+ private:
+  class State;
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace bailiff

@@ -16,15 +16,13 @@
 namespace bailiff {
 namespace {
 
-// What one rule lets its runs write is not to be trusted in any later run.
-absl::StatusOr<FileAccess> WidestAccess(const Policy& policy,
-                                        const FileAccess& files) {
+// A rule may be what makes its own program readable.
+v1::FileGrants GrantsOfRules(const v1::Policy& policy) {
   v1::FileGrants all;
-  for (const v1::Rule& rule : policy.settings().rule()) {
+  for (const v1::Rule& rule : policy.rule()) {
     if (rule.has_files()) all.MergeFrom(rule.files());
   }
-  if (all.read().empty() && all.write().empty()) return files;
-  return files.With(all);
+  return all;
 }
 
 }  // namespace
@@ -68,11 +66,16 @@ class ProgramFinder::State {
   }
 
   Found OnPath(absl::string_view name) const {
-    if (Found known = cache_.Get(name)) return known;
+    Found known = cache_.Get(name);
     for (size_t i = 0; i < path_.folders.size(); ++i) {
+      // Folders that commands can write are searched every time.
+      if (known && path_.stable[i]) {
+        if (DirName(known->file.path) == path_.folders[i]) return known;
+        continue;
+      }
       Found found = Inspect(JoinPath(path_.folders[i], name));
       if (!found) continue;
-      if (i < path_.stable && !found->file.writable) cache_.Put(name, found);
+      if (path_.stable[i] && !found->file.writable) cache_.Put(name, found);
       return found;
     }
     return nullptr;
@@ -124,8 +127,9 @@ ProgramFinder::ProgramFinder(std::shared_ptr<const State> state)
 absl::StatusOr<ProgramFinder> ProgramFinder::Create(const Policy& policy,
                                                     const Host& host,
                                                     const FileAccess& files) {
-  ASSIGN_OR_RETURN(FileAccess widest, WidestAccess(policy, files));
-  SearchPath path = SearchPath::Create(policy, host, files, widest);
+  ASSIGN_OR_RETURN(FileAccess widest,
+                   files.With(GrantsOfRules(policy.settings())));
+  SearchPath path = SearchPath::Create(policy, host, files);
   return ProgramFinder(std::make_shared<const State>(
       std::move(widest), std::move(path), policy.settings()));
 }

@@ -1,6 +1,7 @@
 #include "policy/programs/search_path.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_split.h"
@@ -14,53 +15,62 @@ namespace {
 
 constexpr absl::string_view kSystemPath = "/usr/local/bin:/usr/bin:/bin";
 
-std::vector<std::string> TrustedFolders(absl::string_view path,
-                                        const FileAccess& files,
-                                        const FileAccess& widest) {
-  std::vector<std::string> folders;
+// The folder's identity, if commands can see it and only the host can change
+// it.
+std::optional<FileId> TrustedFolder(const FileAccess& files,
+                                    const std::string& folder) {
+  // The folder as spelled counts too: a link in a writable place can be moved.
+  const auto found = files.Locate(folder);
+  if (!found.ok() || found->info.type != FileType::kDirectory ||
+      !IsHostsOwn(files, found->real_path) || !IsHostsOwn(files, folder)) {
+    return std::nullopt;
+  }
+  return found->info.id;
+}
+
+void AddTrusted(absl::string_view list, const FileAccess& files,
+                SearchPath& path) {
   std::vector<FileId> seen;
-  for (const absl::string_view entry : absl::StrSplit(path, ':')) {
+  for (const absl::string_view entry : absl::StrSplit(list, ':')) {
     if (!IsAbsolute(entry)) continue;
     std::string folder = CleanPath(entry);
-    const auto found = files.Locate(folder);
-    // The entry as spelled counts too: a link in a writable place can be moved.
-    if (!found.ok() || found->info.type != FileType::kDirectory ||
-        !IsHostsOwn(widest, found->real_path) || !IsHostsOwn(widest, folder)) {
-      continue;
-    }
+    const std::optional<FileId> id = TrustedFolder(files, folder);
     // Searching /bin after /usr/bin costs every miss an exec, and finds
     // nothing.
-    if (std::ranges::count(seen, found->info.id) > 0) continue;
-    seen.push_back(found->info.id);
-    folders.push_back(std::move(folder));
+    if (!id || std::ranges::count(seen, *id) > 0) continue;
+    seen.push_back(*id);
+    path.folders.push_back(std::move(folder));
+    path.stable.push_back(true);
   }
-  return folders;
+}
+
+// What is found in a writable one of these is still not trusted for its name.
+void AddChosen(absl::string_view list, const FileAccess& files,
+               SearchPath& path) {
+  for (absl::string_view entry : absl::StrSplit(list, ':', absl::SkipEmpty())) {
+    const bool in_home = absl::ConsumePrefix(&entry, "~/");
+    path.folders.push_back(
+        CleanPath(JoinPath(in_home ? files.home() : files.workspace(), entry)));
+    path.stable.push_back(
+        TrustedFolder(files, path.folders.back()).has_value());
+  }
 }
 
 }  // namespace
 
 SearchPath SearchPath::Create(const Policy& policy, const Host& host,
-                              const FileAccess& files,
-                              const FileAccess& widest) {
+                              const FileAccess& files) {
   SearchPath path;
   const auto& set = policy.settings().env().set();
   if (const auto chosen = set.find("PATH"); chosen != set.end()) {
-    // The policy's own choice stands. What is found in a writable folder is
-    // still not trusted for its name.
-    for (absl::string_view entry :
-         absl::StrSplit(chosen->second, ':', absl::SkipEmpty())) {
-      const bool in_home = absl::ConsumePrefix(&entry, "~/");
-      path.folders.push_back(
-          CleanPath(JoinPath(in_home ? host.home : files.workspace(), entry)));
-    }
+    AddChosen(chosen->second, files, path);
   } else {
-    path.folders = TrustedFolders(host.Variable("PATH"), files, widest);
-    path.stable = path.folders.size();
+    AddTrusted(host.Variable("PATH"), files, path);
   }
-  if (path.folders.empty()) path.folders = absl::StrSplit(kSystemPath, ':');
-  for (; path.stable < path.folders.size(); ++path.stable) {
-    if (TrustedFolders(path.folders[path.stable], files, widest).empty()) break;
-  }
+  if (path.folders.empty()) AddChosen(kSystemPath, files, path);
+  const std::vector<std::string>& extra = files.extra_path();
+  path.folders.insert(path.folders.begin(), extra.begin(), extra.end());
+  path.stable.insert(path.stable.begin(), extra.size(), false);
   return path;
 }
 

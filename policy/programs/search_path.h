@@ -1,7 +1,6 @@
 #ifndef BAILIFF_POLICY_PROGRAMS_SEARCH_PATH_H_
 #define BAILIFF_POLICY_PROGRAMS_SEARCH_PATH_H_
 
-#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -13,14 +12,13 @@ namespace bailiff {
 
 // The commands' PATH.
 struct SearchPath {
-  // `files` is what every run can reach, and `widest` what any can.
   static SearchPath Create(const Policy& policy, const Host& host,
-                           const FileAccess& files, const FileAccess& widest);
+                           const FileAccess& files);
 
   // Absolute, and never none: an empty PATH means the working directory.
   std::vector<std::string> folders;
-  // How many of the first folders only the host can change.
-  size_t stable = 0;
+  // For each folder, whether only the host can change it.
+  std::vector<bool> stable;
 };
 
 }  // namespace bailiff

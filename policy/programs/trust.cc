@@ -19,10 +19,11 @@ bool IsHostsOwn(const FileAccess& files, absl::string_view real_path) {
     return false;
   }
   // What is in no grant at all is scratch space that the sandbox supplied.
-  return std::ranges::any_of(files.grants(), [&](const PathGrant& grant) {
-    return grant.kind != PathGrant::Kind::kWrite &&
-           IsWithin(real_path, grant.path);
-  });
+  return std::ranges::any_of(files.widest_grants(),
+                             [&](const PathGrant& grant) {
+                               return grant.kind != PathGrant::Kind::kWrite &&
+                                      IsWithin(real_path, grant.path);
+                             });
 }
 
 bool IsOwnName(absl::string_view name, absl::string_view real_name) {

@@ -12,7 +12,8 @@ absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
                    FileAccess::Create(policy, host, workspace));
   ASSIGN_OR_RETURN(ProgramFinder programs,
                    ProgramFinder::Create(policy, host, files));
-  EnvironmentRules environment(policy, host, programs.trusted_path(), {});
+  EnvironmentRules environment(policy, host, programs.trusted_path(),
+                               files.variables());
   return std::make_shared<const Scope>(Scope{policy, host, std::move(files),
                                              std::move(programs),
                                              std::move(environment)});

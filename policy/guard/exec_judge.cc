@@ -1,0 +1,356 @@
+#include "policy/guard/exec_judge.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "base/utf8.h"
+#include "policy/guard/follow_ups.h"
+#include "policy/guard/may_run.h"
+#include "policy/guard/planned_steps.h"
+#include "policy/guard/roles.h"
+#include "policy/programs/content.h"
+#include "policy/rules/rule_set.h"
+#include "policy/scripts/install_scripts.h"
+#include "policy/scripts/script_expander.h"
+
+namespace bailiff {
+namespace {
+
+constexpr absl::string_view kSystemShells[] = {"sh", "bash", "dash"};
+constexpr absl::string_view kElfMagic = "\177ELF";
+
+// Whoever makes a memfd chooses its name, so rules are shown this one.
+constexpr absl::string_view kUnnamedFile = "/a file with no name";
+
+// One exec's ruling as it builds up, and what the run gains if it is allowed.
+struct Finding {
+  void Object(v1::Verdict verdict, v1::Refusal refusal) {
+    if (verdict > ruling.verdict) ruling = {verdict, false, std::move(refusal)};
+  }
+
+  ExecRuling ruling{.verdict = v1::ALLOW};
+  std::vector<const CompiledRule*> granting;
+  std::vector<std::string> shells;
+};
+
+v1::Refusal MakeRefusal(v1::Reason reason, absl::string_view message,
+                        absl::string_view suggestion = "") {
+  v1::Refusal refusal;
+  refusal.set_reason(reason);
+  refusal.set_message(ToValidUtf8(message));
+  refusal.set_suggestion(ToValidUtf8(suggestion));
+  return refusal;
+}
+
+// The text of `SHELL -c TEXT`, with nothing before or after it.
+const std::string* ShellText(const std::vector<std::string>& argv) {
+  const bool fits = argv.size() == 3 || (argv.size() == 4 && argv[2] == "--");
+  return fits && argv[1] == "-c" ? &argv.back() : nullptr;
+}
+
+// The arguments that the file at `index` of the chain is started with.
+std::vector<Argument> ArgumentsOf(const ExecAttempt& attempt, size_t index) {
+  std::vector<Argument> arguments;
+  arguments.reserve(attempt.argv.size() + 2 * index);
+  while (index-- > 0) {
+    const ExecFile& script = attempt.files[index];
+    if (!script.shebang_argument.empty()) {
+      arguments.push_back({script.shebang_argument});
+    }
+    arguments.push_back({script.path});
+  }
+  for (size_t i = 1; i < attempt.argv.size(); ++i) {
+    arguments.push_back({attempt.argv[i]});
+  }
+  return arguments;
+}
+
+// Equal only for the same, unchanged files, with the same words, in one folder.
+std::string Fingerprint(const ExecAttempt& attempt) {
+  std::string text;
+  const auto add = [&](absl::string_view part) {
+    absl::StrAppend(&text, part.size(), ":", part);
+  };
+  add(attempt.working_directory);
+  for (const ExecFile& file : attempt.files) {
+    add(absl::StrCat(file.info.id.device, " ", file.info.id.inode, " ",
+                     file.info.changed_ns, " ", BaseName(file.path)));
+  }
+  text += '|';
+  for (size_t i = 0; i < attempt.argv.size(); ++i) {
+    add(i == 0 ? BaseName(attempt.argv[i]) : attempt.argv[i]);
+  }
+  return Sha256(text);
+}
+
+// The host chose the interpreter of its own script, and a command may have
+// chosen that of any other.
+Scrutiny InterpreterScrutiny(bool script_writable, const ProgramFile& file) {
+  if (script_writable) return Scrutiny::kRestrictions;
+  return file.writable ? Scrutiny::kFull : Scrutiny::kNone;
+}
+
+}  // namespace
+
+class ExecJudge::State {
+ public:
+  State(const Scope& scope, const v1::Plan& plan,
+        const internal::Launch& launch)
+      : scope_(scope),
+        plan_(plan),
+        steps_(plan, scope.programs),
+        roles_(scope),
+        may_run_(scope.files) {
+    for (const v1::RuleGrant& grant : plan.grants()) {
+      for (const std::string& entry : grant.may_run()) may_run_.Add(entry);
+    }
+    for (const auto& shell : launch.shells()) shells_.insert(shell.text());
+  }
+
+  const Scope& scope() const { return scope_; }
+  const std::vector<std::string>& skipped() const { return skipped_; }
+
+  ExecRuling Judge(const ExecAttempt& attempt) {
+    if (attempt.files.empty()) {
+      return {.refusal = MakeRefusal(v1::PROGRAM_NOT_FOUND,
+                                     "the program's file is unknown")};
+    }
+    std::vector<ProgramFile> files;
+    for (const ExecFile& file : attempt.files) {
+      files.push_back(Describe(file));
+      if (auto broken = scope_.programs.CheckPin(files.back(), file.content)) {
+        return {.refusal = *std::move(broken)};
+      }
+    }
+    if (auto ruling = JudgeScriptShell(attempt, files)) {
+      return *std::move(ruling);
+    }
+    Finding finding = JudgeChain(attempt, files);
+    if (finding.ruling.verdict == v1::ASK &&
+        approved_.contains(Fingerprint(attempt))) {
+      finding.ruling = {.verdict = v1::ALLOW};
+    }
+    if (finding.ruling.verdict == v1::ALLOW) {
+      follow_ups_.Expect(attempt, files);
+      Grant(finding);
+    }
+    return std::move(finding.ruling);
+  }
+
+  void Approve(const ExecAttempt& attempt) {
+    approved_.insert(Fingerprint(attempt));
+    // Now that it passes, this records what follows from it.
+    Judge(attempt);
+  }
+
+ private:
+  ProgramFile Describe(const ExecFile& file) const {
+    if (file.real_path.empty() || file.info.links == 0) {
+      return {.path = std::string(kUnnamedFile),
+              .info = file.info,
+              .writable = true};
+    }
+    return {.path = file.path,
+            .real_path = file.real_path,
+            .info = file.info,
+            .writable = !scope_.programs.Trusts(file.path, file.real_path)};
+  }
+
+  // argv[0] counts too, since the shell may be one face of busybox.
+  bool IsTrustedShell(const ExecAttempt& attempt,
+                      std::span<const ProgramFile> files) const {
+    const absl::string_view name = BaseName(files[0].path);
+    return std::ranges::none_of(files, &ProgramFile::writable) &&
+           !attempt.argv.empty() && BaseName(attempt.argv[0]) == name &&
+           (std::ranges::count(kSystemShells, name) > 0 ||
+            std::ranges::count(scope_.policy.settings().shell().allow(), name) >
+                0);
+  }
+
+  // Set for the `sh -c` of a package's script, unless it is left to the rules.
+  std::optional<ExecRuling> JudgeScriptShell(
+      const ExecAttempt& attempt, std::span<const ProgramFile> files) {
+    const std::string* text = ShellText(attempt.argv);
+    if (text == nullptr || attempt.first) return std::nullopt;
+    const bool trusted = IsTrustedShell(attempt, files);
+    const auto install = RecognizeInstallScript(scope_, attempt);
+    if (!install) {
+      if (!trusted || !shells_.contains(*text)) return std::nullopt;
+      return ExecRuling{.verdict = v1::ALLOW};
+    }
+    if (!trusted) {
+      return ExecRuling{
+          .refusal = MakeRefusal(
+              v1::SHELL_NOT_ALLOWED,
+              EscapeForDisplay(absl::StrCat(
+                  "the install script of ", install->package, " would run in ",
+                  files[0].path, ", which is not the system's shell")))};
+    }
+    if (!install->permitted && skipped_set_.insert(install->package).second) {
+      skipped_.push_back(install->package);
+    }
+    return ExecRuling{.verdict = v1::ALLOW, .skip = !install->permitted};
+  }
+
+  // The program, and each interpreter that the kernel would load for it.
+  Finding JudgeChain(const ExecAttempt& attempt,
+                     std::span<const ProgramFile> files) {
+    Finding finding;
+    bool script_writable = false;
+    for (size_t i = 0; i < files.size(); ++i) {
+      const Scrutiny scrutiny =
+          i == 0 ? ProgramScrutiny(attempt, files)
+                 : InterpreterScrutiny(script_writable, files[i]);
+      script_writable = script_writable || files[i].writable;
+      if (scrutiny == Scrutiny::kNone) continue;
+      // The kernel drops a script's argv[0].
+      const std::string& argv0 = files.size() == 1 && !attempt.argv.empty()
+                                     ? attempt.argv[0]
+                                     : files[i].path;
+      const std::vector<Role> roles =
+          roles_.Find({files[i], ArgumentsOf(attempt, i), scrutiny}, argv0,
+                      attempt.files[i].content, attempt.working_directory);
+      for (const Role& role : roles) JudgeRole(role, finding);
+      if (i == 0 && scrutiny == Scrutiny::kFull) {
+        JudgeScriptCall(attempt, roles[0], finding);
+      }
+    }
+    return finding;
+  }
+
+  Scrutiny ProgramScrutiny(const ExecAttempt& attempt,
+                           std::span<const ProgramFile> files) const {
+    if (attempt.first) {
+      const bool shell = !plan_.shell().empty() && !files[0].writable;
+      return shell ? Scrutiny::kNone : Scrutiny::kFull;
+    }
+    const std::optional<FollowUps::Script> script = follow_ups_.Match(attempt);
+    if (!script) return Scrutiny::kFull;
+    if (script->bare && (!IsTrustedShell(attempt, files) ||
+                         (!script->writable && !IsText(script->real_path)))) {
+      return Scrutiny::kFull;
+    }
+    return InterpreterScrutiny(script->writable, files[0]);
+  }
+
+  // A caller can make any exec fail, and must not earn a shell by that.
+  bool IsText(const std::string& real_path) const {
+    const auto found = scope_.files.Locate(real_path);
+    if (!found.ok()) return false;
+    const auto content = OpenRegularFile(found->host_path);
+    return content.ok() &&
+           ReadFileHead(*content, kElfMagic.size()) != kElfMagic;
+  }
+
+  void JudgeRole(const Role& role, Finding& finding) {
+    if (role.loaded) {
+      if (auto broken = scope_.programs.CheckPin(role.file, Handle())) {
+        finding.Object(v1::DENY, *std::move(broken));
+      }
+    }
+    const Ruling ruling =
+        scope_.policy.rules().Judge({.name = BaseName(role.file.path),
+                                     .real_name = BaseName(role.file.real_path),
+                                     .writable = role.file.writable,
+                                     .arguments = role.arguments});
+    if (role.scrutiny == Scrutiny::kFull) {
+      finding.granting.insert(finding.granting.end(), ruling.granting.begin(),
+                              ruling.granting.end());
+    }
+    if (ruling.verdict == v1::ALLOW) return;
+    if (ruling.rule == nullptr && ruling.reason == v1::NO_MATCHING_RULE &&
+        (role.scrutiny == Scrutiny::kRestrictions ||
+         steps_.IsBuiltinTwin(role) || may_run_.Covers(role.file))) {
+      return;
+    }
+    if (ruling.verdict == v1::ASK && steps_.Approved(role, ruling.rule)) return;
+    finding.Object(ruling.verdict, MakeRefusal(ruling.reason, ruling.message,
+                                               ruling.suggestion));
+  }
+
+  void JudgeScriptCall(const ExecAttempt& attempt, const Role& role,
+                       Finding& finding) const {
+    const absl::string_view name = BaseName(role.file.path);
+    if (finding.ruling.verdict == v1::DENY || !ScriptExpander::Handles(name)) {
+      return;
+    }
+    ScriptCallCheck check =
+        CheckScriptCall(scope_, name, attempt, finding.granting);
+    if (check.problem && (check.problem->verdict != v1::ASK ||
+                          !steps_.Approved(check.problem->refusal))) {
+      finding.Object(check.problem->verdict, std::move(check.problem->refusal));
+    }
+    // Any other call's bodies are in the plan, or were never meant to be.
+    if (steps_.Deferred(role)) finding.shells = std::move(check.shells);
+  }
+
+  void Grant(const Finding& finding) {
+    for (const CompiledRule* rule : finding.granting) {
+      if (rule->settings->may_run().empty() || !granted_.insert(rule).second) {
+        continue;
+      }
+      for (const std::string& entry : rule->settings->may_run()) {
+        may_run_.Add(entry);
+      }
+    }
+    shells_.insert(finding.shells.begin(), finding.shells.end());
+  }
+
+  const Scope& scope_;
+  const v1::Plan& plan_;
+  const PlannedSteps steps_;
+  RoleFinder roles_;
+  MayRun may_run_;
+  FollowUps follow_ups_;
+  absl::flat_hash_set<const CompiledRule*> granted_;
+  // The texts that a shell may be started on without a rule.
+  absl::flat_hash_set<std::string> shells_;
+  // The fingerprints of the execs that the host approved during the run.
+  absl::flat_hash_set<std::string> approved_;
+  std::vector<std::string> skipped_;
+  absl::flat_hash_set<std::string> skipped_set_;
+};
+
+ExecJudge::ExecJudge(const Scope& scope, const v1::Plan& plan,
+                     const internal::Launch& launch)
+    : state_(std::make_unique<State>(scope, plan, launch)) {}
+ExecJudge::ExecJudge(ExecJudge&&) noexcept = default;
+ExecJudge::~ExecJudge() = default;
+
+bool ExecJudge::NeedsContent() const {
+  // A writable file could be a copy of the dynamic loader.
+  return state_->scope().programs.HasPins() || MayRunWritablePrograms();
+}
+
+bool ExecJudge::MayRunWritablePrograms() const {
+  const Scope& scope = state_->scope();
+  if (scope.policy.rules().MayAllowWritablePrograms()) return true;
+  // Every rule counts, since any may first match while the command runs.
+  for (const v1::Rule& rule : scope.policy.settings().rule()) {
+    for (const std::string& entry : rule.may_run()) {
+      if (MayRun::ReachesWritable(scope.files, entry)) return true;
+    }
+  }
+  return false;
+}
+
+ExecRuling ExecJudge::Judge(const ExecAttempt& attempt) {
+  return state_->Judge(attempt);
+}
+
+void ExecJudge::Approve(const ExecAttempt& attempt) {
+  state_->Approve(attempt);
+}
+
+const std::vector<std::string>& ExecJudge::skipped_install_scripts() const {
+  return state_->skipped();
+}
+
+}  // namespace bailiff
