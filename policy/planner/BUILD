@@ -9,6 +9,7 @@ bailiff_library(
         "//base",
         "//policy/scope",
         "//policy/scripts",
+        "//policy/shell",
         "//proto:plan",
         "//proto:request",
     ],

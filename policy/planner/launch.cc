@@ -1,0 +1,117 @@
+#include "policy/planner/launch.h"
+
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+
+namespace bailiff::planner {
+namespace {
+
+// Linux limits one argument to 128 KiB.
+constexpr size_t kMaxArgumentBytes = size_t{120} << 10;
+
+// `enable -f` loads a library into bash with no exec for the guard to judge.
+constexpr absl::string_view kDisableLoading = "enable -n enable; ";
+
+std::string DefaultShell(const v1::ShellPolicy& policy) {
+  if (policy.has_default_shell()) return policy.default_shell();
+  return policy.allow().empty() || absl::c_linear_search(policy.allow(), "bash")
+             ? "bash"
+             : policy.allow(0);
+}
+
+bool ShellAllowed(const v1::ShellPolicy& policy, const std::string& name) {
+  if (name == DefaultShell(policy)) return true;
+  return policy.allow().empty() ? shell::IsListed(name, "bash sh")
+                                : absl::c_linear_search(policy.allow(), name);
+}
+
+}  // namespace
+
+std::optional<shell::Dialect> DialectOf(absl::string_view name,
+                                        absl::string_view real_name) {
+  if (shell::IsListed(real_name, "zsh ksh ksh93 mksh fish csh tcsh")) return {};
+  if (real_name == "bash") return shell::Dialect::kBash;
+  if (real_name == "dash" || shell::IsListed(name, "sh dash ash")) {
+    return shell::Dialect::kPosix;
+  }
+  if (shell::IsListed(name, "bash rbash")) return shell::Dialect::kBash;
+  return {};
+}
+
+std::optional<ChosenShell> ChooseShell(const std::string& asked,
+                                       PlanBuilder& plan) {
+  const Scope& scope = plan.scope();
+  const v1::ShellPolicy& policy = scope.policy.settings().shell();
+  const std::string name = asked.empty() ? DefaultShell(policy) : asked;
+  const auto refuse = [&](v1::Refusal refusal) {
+    plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, name), v1::DENY,
+                std::move(refusal));
+    return std::nullopt;
+  };
+  const auto refusal = [&](v1::Reason reason, absl::string_view why,
+                           std::string suggestion = "") {
+    return MakeRefusal(reason, absl::StrCat("the shell ", Excerpt(name), why),
+                       std::move(suggestion));
+  };
+  constexpr absl::string_view kForeign =
+      " has a language that the planner does not read; use bash or sh";
+
+  if (!DialectOf(name, "")) {
+    return refuse(refusal(v1::SHELL_NOT_ALLOWED, kForeign));
+  }
+  if (!ShellAllowed(policy, name)) {
+    return refuse(refusal(v1::SHELL_NOT_ALLOWED, " is not allowed",
+                          absl::StrCat("shell { allow: \"", name, "\" }")));
+  }
+  std::optional<Program> program =
+      scope.programs.Find(name, scope.files.workspace());
+  if (!program || program->file.writable) {
+    return refuse(
+        refusal(v1::PROGRAM_NOT_FOUND, " is not on the trusted PATH"));
+  }
+  const std::optional<shell::Dialect> dialect =
+      DialectOf(name, BaseName(program->file.real_path));
+  if (!dialect) return refuse(refusal(v1::SHELL_NOT_ALLOWED, kForeign));
+  if (auto mismatch = scope.programs.CheckPins(*program)) {
+    return refuse(*std::move(mismatch));
+  }
+  return ChosenShell{name, *std::move(program), *dialect};
+}
+
+void LaunchShell(const ChosenShell& chosen, absl::string_view text, bool unseen,
+                 internal::Launch& launch) {
+  const bool bash = chosen.dialect == shell::Dialect::kBash;
+  launch.set_program(chosen.program.file.path);
+  launch.add_argv(chosen.name);
+  // Other shells read only the file in $ENV, and only when interactive.
+  if (bash) {
+    launch.add_argv("--noprofile");
+    launch.add_argv("--norc");
+  }
+  if (text.empty()) {
+    launch.add_argv("-i");
+    return;
+  }
+  launch.add_argv("-c");
+  launch.add_argv("--");
+  std::string program(bash && unseen ? kDisableLoading : "");
+  if (text.size() <= kMaxArgumentBytes) {
+    launch.add_argv(absl::StrCat(program, text));
+    return;
+  }
+  // The pieces are joined as they are, and the text sees no arguments.
+  program += "eval \"set --;";
+  const size_t pieces = (text.size() - 1) / kMaxArgumentBytes + 1;
+  for (size_t i = 1; i <= pieces; ++i) absl::StrAppend(&program, "${", i, "}");
+  launch.add_argv(program + "\"");
+  launch.add_argv(chosen.name);
+  for (size_t i = 0; i < pieces; ++i) {
+    launch.add_argv(
+        std::string(text.substr(i * kMaxArgumentBytes, kMaxArgumentBytes)));
+  }
+}
+
+}  // namespace bailiff::planner

@@ -1,0 +1,30 @@
+#ifndef BAILIFF_POLICY_PLANNER_REQUEST_CHECKS_H_
+#define BAILIFF_POLICY_PLANNER_REQUEST_CHECKS_H_
+
+// The parts of a request that are not its command.
+
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "policy/planner/plan_builder.h"
+#include "policy/planner/planner.h"
+
+namespace bailiff::planner {
+
+// Fails for a request that is malformed under any policy.
+absl::Status ValidateRequest(const v1::RunRequest& request,
+                             const PlanOptions& options);
+
+// The limits for the run. Refuses each that is above the policy's maximum.
+v1::Limits JudgeLimits(const v1::Limits& asked, const PlanOptions& options,
+                       PlanBuilder& plan);
+
+// The real path of the working directory, or nothing if it was refused.
+absl::StatusOr<std::optional<std::string>> JudgeWorkingDirectory(
+    const std::string& asked, PlanBuilder& plan);
+
+}  // namespace bailiff::planner
+
+#endif  // BAILIFF_POLICY_PLANNER_REQUEST_CHECKS_H_

@@ -1,0 +1,9 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "shell",
+    srcs = sources(),
+    hdrs = glob(["*.h"]),
+    visibility = ["//policy:__subpackages__"],
+    deps = ["//third_party:abseil"],
+)
