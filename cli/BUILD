@@ -1,0 +1,27 @@
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "cli",
+    srcs = sources(exclude = [
+        "*_posix.cc",
+        "main.cc",
+    ]) + select({
+        "@platforms//os:linux": glob(["*_posix.cc"]),
+    }),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//policy",
+        "//policy/planner",
+        "//runner",
+        "//serve/json",
+        "//third_party:cli11",
+    ],
+)
+
+bailiff_binary(
+    name = "bailiff",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [":cli"],
+)

@@ -1,0 +1,112 @@
+#include "cli/dispatch.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/status_macros.h"
+#include "base/version.h"
+#include "cli/console.h"
+#include "cli/exit_status.h"
+#include "cli/subcommands.h"
+
+namespace bailiff::cli {
+namespace {
+
+struct Subcommand {
+  // One word, or a group's word and one more.
+  absl::string_view name;
+  // Empty for one that the help leaves out.
+  absl::string_view summary;
+  absl::StatusOr<int> (*run)(Flags&);
+};
+
+constexpr Subcommand kSubcommands[] = {
+    {"run", "Judge a command, and run it in a sandbox", RunCommand},
+    {"check", "Show what a command would start, and start nothing",
+     CheckCommand},
+    {"doctor", "Report what this machine can enforce", DoctorCommand},
+};
+
+constexpr absl::string_view kIntroduction =
+    "Bailiff runs commands that nobody has vetted, under a policy.\n\n";
+
+constexpr absl::string_view kExamples = R"(
+Examples:
+  bailiff run -- git log -3
+  bailiff check -c 'npm test | tail -20'
+  bailiff job start --policy server.txtpb -- npm start
+)";
+
+// `prefix` is empty, or a group's word and a space.
+std::string Overview(absl::string_view prefix) {
+  std::string text =
+      absl::StrCat(prefix.empty() ? kIntroduction : "", "Usage: bailiff ",
+                   prefix, "SUBCOMMAND [OPTIONS]\n\nSubcommands:\n");
+  for (const Subcommand& entry : kSubcommands) {
+    if (!entry.summary.empty() && absl::StartsWith(entry.name, prefix)) {
+      absl::StrAppendFormat(&text, "  %-12s %s\n", entry.name, entry.summary);
+    }
+  }
+  return absl::StrCat(text, prefix.empty() ? kExamples : "",
+                      "\nEach subcommand takes --help. bailiff --version "
+                      "prints the version.\n");
+}
+
+// Takes a group's word from the front of `words`, and returns it as a prefix.
+std::string TakeGroup(std::vector<std::string>& words) {
+  if (words.empty()) return "";
+  std::string prefix = words.front() + " ";
+  if (std::ranges::none_of(kSubcommands, [&](const Subcommand& entry) {
+        return absl::StartsWith(entry.name, prefix);
+      })) {
+    return "";
+  }
+  words.erase(words.begin());
+  return prefix;
+}
+
+absl::StatusOr<int> Show(absl::string_view text) {
+  RETURN_IF_ERROR(Print(text));
+  return 0;
+}
+
+absl::StatusOr<int> RunSubcommand(std::vector<std::string> words) {
+  // "help job start" is "job start --help".
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  const std::string prefix = TakeGroup(words);
+  if (words.empty()) {
+    PrintToStderr(Overview(prefix)).IgnoreError();
+    return kExitOwnError;
+  }
+  if (words[0] == "--help" || words[0] == "-h") return Show(Overview(prefix));
+  const std::string name = prefix + words[0];
+  if (name == "--version")
+    return Show(absl::StrCat("bailiff ", kVersion, "\n"));
+  const auto* entry = std::ranges::find(kSubcommands, name, &Subcommand::name);
+  if (entry == std::end(kSubcommands)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "there is no subcommand '", name, "'. See bailiff ", prefix, "--help"));
+  }
+  words.erase(words.begin());
+  Flags flags(entry->name, entry->summary, std::move(words));
+  absl::StatusOr<int> status = entry->run(flags);
+  return flags.help().empty() ? status : Show(flags.help());
+}
+
+}  // namespace
+
+int Dispatch(std::vector<std::string> words) {
+  const absl::StatusOr<int> status = RunSubcommand(std::move(words));
+  if (status.ok()) return *status;
+  if (IsReaderGone(status.status())) return kExitReaderGone;
+  SayLines(status.status().message());
+  return kExitOwnError;
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <memory>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "cli/console.h"
+#include "cli/runner_flags.h"
+#include "cli/subcommands.h"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr char kDoctorFooter[] =
+    R"(Each feature is found by trying it.
+Exit status: 0 if this machine gives what the policy requires, else 125.)";
+
+std::string RenderFeatures(
+    absl::string_view heading,
+    const google::protobuf::RepeatedPtrField<v1::Feature>& features) {
+  std::string text = absl::StrCat("\n", heading, ":\n");
+  for (const v1::Feature& feature : features) {
+    const std::string line = absl::StrFormat(
+        "  %-3s  %-22s %s", feature.available() ? "yes" : "no",
+        EscapeForDisplay(feature.name()), EscapeForDisplay(feature.detail()));
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+    if (!feature.mend().empty()) {
+      absl::StrAppend(
+          &text, "       To mend it: ", EscapeForDisplay(feature.mend()), "\n");
+    }
+  }
+  return text;
+}
+
+std::string RenderSystem(const v1::SystemReport& report) {
+  const v1::Guarantees& guarantees = report.guarantees();
+  std::string text = absl::StrCat(
+      "bailiff ", report.version(), " on ", EscapeForDisplay(report.platform()),
+      "\nSandbox level: ", v1::Level_Name(guarantees.level()), "\n",
+      RenderFeatures("Features", report.features()),
+      RenderFeatures("Shells", report.shells()), "\nGuarantees:\n");
+  for (const int guarantee : guarantees.in_force()) {
+    absl::StrAppend(&text, "  yes  ", v1::Guarantee_Name(guarantee), "\n");
+  }
+  for (const int guarantee : guarantees.missing()) {
+    absl::StrAppend(&text, "  no   ", v1::Guarantee_Name(guarantee), "\n");
+  }
+  return text;
+}
+
+absl::Status CheckRequirements(const v1::SandboxPolicy& required,
+                               const v1::Guarantees& given) {
+  if (given.level() < required.minimum()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the policy requires the level ", v1::Level_Name(required.minimum()),
+        ", and this machine gives ", v1::Level_Name(given.level())));
+  }
+  for (const int guarantee : required.require()) {
+    if (std::ranges::count(given.in_force(), guarantee) == 0) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the policy requires ", v1::Guarantee_Name(guarantee),
+                       ", which this machine cannot give"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<int> DoctorCommand(Flags& flags) {
+  flags.Describe("[OPTIONS]", kDoctorFooter);
+  RunnerFlags where(flags);
+  bool json = false;
+  flags.Switch("--json", "Print the report as JSON", json);
+  RETURN_IF_ERROR(flags.Parse());
+  ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
+  // The report matters most on a machine that falls short.
+  ASSIGN_OR_RETURN(
+      const std::unique_ptr<Runner> runner,
+      Runner::Create(policy.WithMinimumLevel(v1::NONE), where.Options()));
+  const v1::SystemReport report = runner->SystemInfo();
+  RETURN_IF_ERROR(json ? PrintJson(report) : Print(RenderSystem(report)));
+  RETURN_IF_ERROR(
+      CheckRequirements(policy.settings().sandbox(), report.guarantees()));
+  return 0;
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,62 @@
+#ifndef BAILIFF_CLI_FLAGS_H_
+#define BAILIFF_CLI_FLAGS_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace bailiff::cli {
+
+// One subcommand's command line. It keeps CLI11, which is slow to compile and
+// throws, in one file. Targets must last until `Parse` returns.
+class Flags {
+ public:
+  // Stores a value, or says what is wrong with it.
+  using Reader = std::function<absl::Status(const std::string&)>;
+
+  struct Flag {
+    // Such as "-c,--command".
+    const char* names;
+    // Stands for the value in the help, such as "DIR".
+    const char* placeholder;
+    const char* help;
+  };
+
+  Flags(absl::string_view subcommand, absl::string_view summary,
+        std::vector<std::string> words);
+  ~Flags();
+
+  // For the help: what follows the subcommand's name, and the closing text.
+  void Describe(const char* usage, const char* footer = "");
+  // The heading of the flags that are declared from now on.
+  void Section(const char* heading);
+
+  void Switch(const char* names, const char* help, bool& target);
+  void Value(const Flag& flag, Reader read);
+  void Text(const Flag& flag, std::optional<std::string>& target);
+  void Repeated(const Flag& flag, Reader read);
+  // A required word that is no flag.
+  void Positional(const char* name, const char* help, std::string& target);
+  // The words after "--", exactly as given.
+  void Rest(std::vector<std::string>& target);
+
+  // Also fails, after setting `help`, when the user asked for that.
+  absl::Status Parse();
+  const std::string& help() const;
+
+  // An error that points at this subcommand's help.
+  absl::Status UsageError(absl::string_view message) const;
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+}  // namespace bailiff::cli
+
+#endif  // BAILIFF_CLI_FLAGS_H_

@@ -1,0 +1,29 @@
+#ifndef BAILIFF_CLI_REPORT_H_
+#define BAILIFF_CLI_REPORT_H_
+
+// What Bailiff says on stderr about a run.
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "proto/result.pb.h"
+#include "proto/sandbox.pb.h"
+
+namespace bailiff::cli {
+
+// What was blocked, set aside or skipped, and why the command ended unless it
+// simply exited. Says nothing of an uneventful run.
+void SayResult(const v1::RunResult& result);
+
+void SayPublishedPorts(
+    const google::protobuf::RepeatedPtrField<v1::PortMapping>& ports);
+
+// One line on what is unprotected, if the sandbox was weaker than FULL.
+void SayIfReduced(const v1::Guarantees& guarantees);
+
+// "TIMED_OUT" as "timed out".
+std::string InWords(absl::string_view enum_name);
+
+}  // namespace bailiff::cli
+
+#endif  // BAILIFF_CLI_REPORT_H_

@@ -1,0 +1,87 @@
+#include <memory>
+#include <utility>
+
+#include "absl/synchronization/mutex.h"
+#include "base/status_macros.h"
+#include "cli/console.h"
+#include "cli/exit_status.h"
+#include "cli/report.h"
+#include "cli/request_flags.h"
+#include "cli/runner_flags.h"
+#include "cli/signals.h"
+#include "cli/subcommands.h"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr char kRunFooter[] = R"(Exit status: the command's own, or
+  124  time limit      126  refused      130    cancelled
+  125  Bailiff failed  127  not found    128+n  signal n, or another limit
+
+Examples:
+  bailiff run -- git log -3
+  bailiff run --timeout 5m -c 'npm ci && npm test')";
+
+// Copies the command's output to this program's, and remembers why it could
+// not.
+class PassThrough {
+ public:
+  absl::Status Write(const v1::OutputChunk& chunk) {
+    absl::Status status = chunk.stream() == v1::STDERR
+                              ? PrintToStderr(chunk.data())
+                              : Print(chunk.data());
+    const absl::MutexLock lock(&mutex_);
+    failure_.Update(status);
+    return status;
+  }
+
+  absl::Status failure() {
+    const absl::MutexLock lock(&mutex_);
+    return failure_;
+  }
+
+ private:
+  absl::Mutex mutex_;
+  absl::Status failure_;
+};
+
+}  // namespace
+
+absl::StatusOr<int> RunCommand(Flags& flags) {
+  flags.Describe("[OPTIONS] (-c TEXT | -- ARGV...)", kRunFooter);
+  RunnerFlags where(flags);
+  bool json = false;
+  flags.Switch("--json", "Print the result as JSON, with the output in it",
+               json);
+  RequestFlags what(flags);
+  RETURN_IF_ERROR(flags.Parse());
+  ASSIGN_OR_RETURN(v1::RunRequest request, what.Build(where));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, where.Open());
+
+  RunOptions options{.input = kStdin};
+  ASSIGN_OR_RETURN(options.stop, WatchSignals());
+  const auto output = std::make_shared<PassThrough>();
+  if (!json) {
+    request.mutable_limits()->set_keep_output_bytes(0);
+    options.listener = [output](const v1::OutputChunk& chunk) {
+      return output->Write(chunk);
+    };
+  }
+  ASSIGN_OR_RETURN(v1::RunResult result,
+                   runner->Run(request, std::move(options)));
+
+  if (where.uses_default_policy()) SayIfReduced(result.guarantees());
+  if (json) {
+    RETURN_IF_ERROR(PrintJson(result));
+    return ExitStatusOf(result);
+  }
+  const absl::Status failure = output->failure();
+  // The failure itself says more than the outcome that it caused.
+  if (!failure.ok()) result.set_outcome(v1::RunResult::EXITED);
+  SayPublishedPorts(result.published_ports());
+  SayResult(result);
+  RETURN_IF_ERROR(failure);
+  return ExitStatusOf(result);
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,41 @@
+#ifndef BAILIFF_CLI_RUNNER_FLAGS_H_
+#define BAILIFF_CLI_RUNNER_FLAGS_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "cli/flags.h"
+#include "policy/policy.h"
+#include "runner/runner.h"
+
+namespace bailiff::cli {
+
+// --policy and --workspace, and the runner that they describe.
+class RunnerFlags {
+ public:
+  explicit RunnerFlags(Flags& flags);
+  RunnerFlags(const RunnerFlags&) = delete;
+  RunnerFlags& operator=(const RunnerFlags&) = delete;
+
+  // The default policy accepts REDUCED, and the user must then be told.
+  bool uses_default_policy() const { return !policy_.has_value(); }
+
+  absl::StatusOr<Policy> LoadPolicy() const;
+  // For a runner that makes one call.
+  RunnerOptions Options() const;
+  absl::StatusOr<std::unique_ptr<Runner>> Open() const;
+
+  // Where relative paths start: the current folder as seen from the workspace,
+  // or "." if it lies outside.
+  std::string CurrentFolder() const;
+
+ private:
+  std::optional<std::string> policy_;
+  std::optional<std::string> workspace_;
+};
+
+}  // namespace bailiff::cli
+
+#endif  // BAILIFF_CLI_RUNNER_FLAGS_H_
