@@ -10,5 +10,7 @@ bailiff_library(
         "//policy/rules",
         "//policy/scope",
         "//proto:plan",
+        "//third_party:json",
+        "//third_party:re2",
     ],
 )

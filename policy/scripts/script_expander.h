@@ -1,6 +1,7 @@
 #ifndef BAILIFF_POLICY_SCRIPTS_SCRIPT_EXPANDER_H_
 #define BAILIFF_POLICY_SCRIPTS_SCRIPT_EXPANDER_H_
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,9 @@
 #include "proto/plan.pb.h"
 
 namespace bailiff {
+namespace scripts {
+struct PlanState;
+}  // namespace scripts
 
 // A call of npm, or of another program that runs a package's scripts.
 struct ScriptCall {
@@ -26,6 +30,8 @@ struct ScriptCall {
   // What the script around this call passed on. Opaque to the planner.
   const Variables* inherited = nullptr;
   bool guarded = false;
+  // The guard is asking as the program starts, so no later check will follow.
+  bool starting = false;
 };
 
 // One thing that the call would start: shell text for `sh -c`, or else words.
@@ -34,8 +40,11 @@ struct ScriptRun {
   std::string origin;
   std::string text;
   std::vector<v1::Word> words;
+  // The same text as older releases of the tool write it.
+  std::vector<std::string> older_texts;
   // "NAME=value" for each variable that the call sets for it, to be judged.
   std::vector<std::string> assignments;
+  // Empty when it is known only at run time.
   std::string directory;
   // Searched before the PATH, such as node_modules/.bin.
   std::vector<std::string> search_first;
@@ -66,10 +75,17 @@ struct Expansion {
 class ScriptExpander {
  public:
   explicit ScriptExpander(const Scope& scope);
+  ScriptExpander(ScriptExpander&&) noexcept;
+  ~ScriptExpander();
 
   static bool Handles(absl::string_view program);
 
   Expansion Expand(const ScriptCall& call);
+
+ private:
+  const Scope& scope_;
+  // Made by the first call, since most plans have none.
+  std::unique_ptr<scripts::PlanState> state_;
 };
 
 }  // namespace bailiff

@@ -1,0 +1,29 @@
+#ifndef BAILIFF_POLICY_SCRIPTS_GLOB_H_
+#define BAILIFF_POLICY_SCRIPTS_GLOB_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace bailiff::scripts {
+
+// Whether `name` matches, where "*" is any characters and nothing else is
+// special. This is how a policy names scripts and packages.
+bool MatchesStars(absl::string_view pattern, absl::string_view name);
+
+// The same for one part of a path, with "?" and "[a-z]" as well.
+bool MatchesPart(absl::string_view pattern, absl::string_view name);
+
+// Part by part, where a part "**" is any number of parts.
+bool MatchesParts(absl::string_view pattern, absl::string_view name,
+                  char separator);
+
+// The patterns that "{a,b}" stands for. Empty for what these functions do not
+// read: extended globs, ranges, escapes, or over 256 bytes or alternatives.
+std::optional<std::vector<std::string>> ExpandBraces(absl::string_view pattern);
+
+}  // namespace bailiff::scripts
+
+#endif  // BAILIFF_POLICY_SCRIPTS_GLOB_H_

@@ -1,0 +1,46 @@
+#include "policy/scripts/quoting.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+
+namespace bailiff::scripts {
+
+std::string QuoteAlways(absl::string_view word) {
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}), "'");
+}
+
+std::string QuoteAsNpm(absl::string_view word) {
+  if (word.empty()) return "''";
+  if (word.find_first_of("\t\n\r \"#$&'()*;<>?\\`|~") == word.npos) {
+    return std::string(word);
+  }
+  const std::string quoted = QuoteAlways(word);
+  return absl::StrReplaceAll(absl::StripPrefix(quoted, "''"),
+                             {{R"(\''')", R"(\')"}});
+}
+
+std::string QuoteAsPnpm(absl::string_view word) {
+  if (word.empty()) return "''";
+  if (std::all_of(word.begin(), word.end(), [](char c) {
+        return absl::ascii_isalnum(c) || absl::StrContains("_@%-+=:,./", c);
+      })) {
+    return std::string(word);
+  }
+  // Each run of single quotes goes into double quotes.
+  std::string quoted = "'";
+  bool in_run = false;
+  for (const char c : word) {
+    if (in_run != (c == '\'')) quoted += in_run ? "\"'" : "'\"";
+    in_run = c == '\'';
+    quoted += c;
+  }
+  quoted += in_run ? "\"" : "'";
+  return std::string(absl::StripPrefix(quoted, "''"));
+}
+
+}  // namespace bailiff::scripts

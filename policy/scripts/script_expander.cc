@@ -1,0 +1,50 @@
+#include "policy/scripts/script_expander.h"
+
+#include <utility>
+
+#include "policy/scripts/dependencies.h"
+#include "policy/scripts/draft.h"
+#include "policy/scripts/tools.h"
+
+namespace bailiff {
+namespace {
+
+struct ScriptTool {
+  absl::string_view program;
+  void (*expand)(scripts::Draft&, scripts::Arguments);
+};
+
+constexpr ScriptTool kScriptTools[] = {
+    {"npm", scripts::ExpandNpm},
+    {"npx", scripts::ExpandNpx},
+};
+
+const ScriptTool* FindScriptTool(absl::string_view program) {
+  for (const ScriptTool& tool : kScriptTools) {
+    if (tool.program == program) return &tool;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+ScriptExpander::ScriptExpander(const Scope& scope) : scope_(scope) {}
+ScriptExpander::ScriptExpander(ScriptExpander&&) noexcept = default;
+ScriptExpander::~ScriptExpander() = default;
+
+bool ScriptExpander::Handles(absl::string_view program) {
+  return FindScriptTool(program) != nullptr;
+}
+
+Expansion ScriptExpander::Expand(const ScriptCall& call) {
+  const ScriptTool* tool = FindScriptTool(call.program);
+  if (tool == nullptr) return {};
+  if (state_ == nullptr) state_ = std::make_unique<scripts::PlanState>(scope_);
+  const bool already_lost = scripts::HooksAreLost(*state_);
+  scripts::Draft draft(scope_, *state_, call);
+  tool->expand(draft, call.arguments);
+  scripts::CheckForLostHooks(draft, already_lost);
+  return std::move(draft).Finish();
+}
+
+}  // namespace bailiff
