@@ -56,7 +56,6 @@ absl::StatusOr<std::shared_ptr<SharedRules>> Unpack(absl::string_view bytes) {
       !std::ranges::all_of(merged.rule(), complete)) {
     return absl::InvalidArgumentError("the serialised policy is damaged");
   }
-  loading::FillDefaults(*merged.mutable_general());
   shared->source_files.assign(merged.source_file().begin(),
                               merged.source_file().end());
   std::vector<CompiledRule> rules;
@@ -64,10 +63,14 @@ absl::StatusOr<std::shared_ptr<SharedRules>> Unpack(absl::string_view bytes) {
   for (int i = 0; i < merged.rule_size(); ++i) {
     const v1::Rule& rule = merged.rule(i);
     rules.push_back({&rule, rule.id().empty() ? rule.program(0) : rule.id(),
-                     merged.origin(i)});
+                     merged.origin(i),
+                     merged.rule_size() - i <= merged.narrowing_rules()});
   }
-  shared->rules.emplace(std::move(rules), merged.general().default_verdict(),
-                        merged.general().arguments());
+  const v1::Policy& general = merged.general();
+  shared->rules.emplace(
+      std::move(rules),
+      general.has_default_verdict() ? general.default_verdict() : v1::DENY,
+      general.arguments());
   return shared;
 }
 
@@ -85,6 +88,8 @@ struct Policy::Compiled {
   explicit Compiled(std::shared_ptr<SharedRules> rules)
       : shared(std::move(rules)) {
     *settings = shared->merged->general();
+    // Only here, so that `Narrow` can tell a default from a choice.
+    loading::FillDefaults(*settings);
     // Borrowed, not copied. A message on an arena frees none of its parts.
     for (v1::Rule& rule : *shared->merged->mutable_rule()) {
       settings->mutable_rule()->UnsafeArenaAddAllocated(&rule);
@@ -129,6 +134,15 @@ std::string Policy::Serialize() const {
 absl::StatusOr<Policy> Policy::Deserialize(absl::string_view bytes) {
   ASSIGN_OR_RETURN(std::shared_ptr<SharedRules> shared, Unpack(bytes));
   return Policy(std::make_shared<Compiled>(std::move(shared)));
+}
+
+absl::StatusOr<Policy> Policy::Narrow(const v1::Policy& more,
+                                      const std::string& name) const {
+  ASSIGN_OR_RETURN(internal::MergedPolicy merged,
+                   loading::LoadOnto(Serialize(), more, name, Profiles()));
+  merged.set_narrowing_rules(merged.narrowing_rules() + merged.rule_size() -
+                             settings().rule_size());
+  return Adopt(merged);
 }
 
 Policy Policy::WithMinimumLevel(v1::Level level) const {

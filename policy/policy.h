@@ -17,9 +17,11 @@ class RuleSet;
 // threads. proto/policy.proto describes every setting.
 class Policy {
  public:
-  // `source` is "builtin:NAME", or the path of a text-format or JSON file.
+  // `source` is "builtin:NAME", or the path of a text-format or JSON file,
+  // which may be a pipe. An error starts with FILE:LINE:COLUMN.
   static absl::StatusOr<Policy> Load(const std::string& source);
-  // `name` stands for the file in messages.
+  // `name` stands for the file in messages. These two can extend a file only by
+  // its absolute path.
   static absl::StatusOr<Policy> Parse(absl::string_view text,
                                       const std::string& name = "policy");
   static absl::StatusOr<Policy> FromProto(const v1::Policy& settings);
@@ -27,6 +29,12 @@ class Policy {
   // The whole compiled policy, for another process of this same release.
   std::string Serialize() const;
   static absl::StatusOr<Policy> Deserialize(absl::string_view bytes);
+
+  // As if a file called `name` extended this policy and held `more`, which
+  // needs no version. But its rules can only make a verdict stricter: its ASK
+  // leaves a DENY as it is. The caller vouches for the other settings.
+  absl::StatusOr<Policy> Narrow(const v1::Policy& more,
+                                const std::string& name) const;
 
   // The same rules under another weakest acceptable level.
   Policy WithMinimumLevel(v1::Level level) const;

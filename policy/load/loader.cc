@@ -51,11 +51,17 @@ class Loader {
     return Add(document, real_path);
   }
 
-  absl::Status AddMessage(const v1::Policy& settings) {
-    RETURN_IF_ERROR(Spend(settings.ByteSizeLong(), "policy"));
-    Document& document = documents_.emplace_back("policy");
-    document.settings() = settings;
+  absl::Status AddMessage(v1::Policy settings, const std::string& name) {
+    RETURN_IF_ERROR(Spend(settings.ByteSizeLong(), name));
+    Document& document = documents_.emplace_back(name);
+    document.settings() = std::move(settings);
     return Add(document, "");
+  }
+
+  absl::Status AddMerged(const std::string& bytes) {
+    return merged_.MergeFromString(bytes)
+               ? absl::OkStatus()
+               : absl::InternalError("the serialised policy is damaged");
   }
 
   absl::StatusOr<internal::MergedPolicy> Finish() {
@@ -140,10 +146,7 @@ class Loader {
   absl::Status AddProfile(absl::string_view name) {
     ASSIGN_OR_RETURN(const Profile profile, FindProfile(profiles_, name));
     if (!seen_.emplace(profile.name).second) return absl::OkStatus();
-    if (!merged_.MergeFromString(std::string(profile.bytes))) {
-      return absl::InternalError("the profile is damaged");
-    }
-    return absl::OkStatus();
+    return AddMerged(std::string(profile.bytes));
   }
 
   void Merge(Document& document) {
@@ -226,7 +229,18 @@ absl::StatusOr<internal::MergedPolicy> LoadText(
 absl::StatusOr<internal::MergedPolicy> LoadMessage(
     const v1::Policy& settings, std::span<const Profile> profiles) {
   Loader loader(profiles);
-  RETURN_IF_ERROR(loader.AddMessage(settings));
+  RETURN_IF_ERROR(loader.AddMessage(settings, "policy"));
+  return loader.Finish();
+}
+
+absl::StatusOr<internal::MergedPolicy> LoadOnto(
+    const std::string& base, const v1::Policy& more, const std::string& name,
+    std::span<const Profile> profiles) {
+  v1::Policy settings = more;
+  if (!settings.has_version()) settings.set_version(1);
+  Loader loader(profiles);
+  RETURN_IF_ERROR(loader.AddMerged(base));
+  RETURN_IF_ERROR(loader.AddMessage(std::move(settings), name));
   return loader.Finish();
 }
 

@@ -38,6 +38,11 @@ absl::StatusOr<internal::MergedPolicy> LoadText(
 absl::StatusOr<internal::MergedPolicy> LoadMessage(
     const v1::Policy& settings, std::span<const Profile> profiles);
 
+// `more`, merged onto a serialised MergedPolicy.
+absl::StatusOr<internal::MergedPolicy> LoadOnto(
+    const std::string& base, const v1::Policy& more, const std::string& name,
+    std::span<const Profile> profiles);
+
 }  // namespace bailiff::loading
 
 #endif  // BAILIFF_POLICY_LOAD_LOADER_H_

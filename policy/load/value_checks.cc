@@ -67,6 +67,12 @@ std::string CheckGlobalFlag(absl::string_view flag) {
   return CheckFlag(absl::StripSuffix(flag, "="));
 }
 
+std::string CheckShell(absl::string_view name) {
+  return name == "bash" || name == "sh" || name == "dash"
+             ? ""
+             : "is no shell that the planner reads; use bash, sh or dash";
+}
+
 std::string CheckPath(absl::string_view path) {
   if (absl::StartsWith(path, "$") || absl::StartsWith(path, "%")) {
     return "starts with a variable, and none is expanded; write ~/ for the "
@@ -189,7 +195,13 @@ constexpr std::pair<absl::string_view, TextCheck> kTextChecks[] = {
     {"SandboxPolicy.allow_syscall", CheckSystemCall},
     {"Pin.program", CheckPinnedProgram},
     {"Pin.sha256", CheckDigest},
+    {"ShellPolicy.allow", CheckShell},
+    {"ShellPolicy.default_shell", CheckShell},
     {"Wrapper.program", CheckProgram},
+    {"Wrapper.subcommand", CheckSubcommand},
+    {"Wrapper.flag", CheckFlag},
+    {"Wrapper.value_flag", CheckFlag},
+    {"Wrapper.directory_flag", CheckFlag},
 };
 
 constexpr std::pair<absl::string_view, NumberCheck> kNumberChecks[] = {

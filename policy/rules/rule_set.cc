@@ -10,8 +10,15 @@
 #include "policy/rules/pattern.h"
 
 namespace bailiff {
+namespace {
 
 using matching::Fit;
+
+v1::Verdict VerdictOf(const CompiledRule* rule) {
+  return rule->settings->verdict();
+}
+
+}  // namespace
 
 RuleSet::RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
                  v1::ArgumentPolicy bounds)
@@ -46,40 +53,9 @@ Ruling RuleSet::Judge(const Invocation& invocation) const {
           matching::CheckBounds(bounds_, invocation)) {
     return *std::move(refusal);
   }
-
-  Ruling ruling;
-  // The mildest rule that may match once the guard sees the real words.
-  const CompiledRule* hope = nullptr;
-  const auto verdict = [](const CompiledRule* rule) {
-    return rule->settings->verdict();
-  };
   const RuleNumbers candidates = Candidates(invocation);
-  for (const uint32_t number : candidates) {
-    const CompiledRule* rule = &rules_[number];
-    Fit fit = matchers_[number].Match(invocation).fit;
-    if (fit == Fit::kLater && !invocation.guarded) {
-      fit = verdict(rule) == v1::ALLOW ? Fit::kNo : Fit::kYes;
-    }
-    if (fit == Fit::kNo) continue;
-    if (fit == Fit::kLater) {
-      if (hope == nullptr || verdict(rule) < verdict(hope)) hope = rule;
-    } else if (ruling.rule == nullptr || verdict(rule) > verdict(ruling.rule)) {
-      ruling.rule = rule;
-    }
-    // An ASK rule grants nothing unless the host is asked about it.
-    if (verdict(rule) == v1::ALLOW ||
-        (verdict(rule) == v1::ASK && fit == Fit::kYes)) {
-      ruling.granting.push_back(rule);
-    }
-  }
-  if (ruling.rule == nullptr && hope != nullptr &&
-      verdict(hope) < default_verdict_) {
-    ruling.rule = hope;
-    if (verdict(hope) == v1::ASK) ruling.granting.push_back(hope);
-  }
-
-  ruling.verdict =
-      ruling.rule == nullptr ? default_verdict_ : verdict(ruling.rule);
+  Ruling ruling = Decide(invocation, candidates);
+  Narrow(invocation, candidates, ruling);
   if (ruling.verdict == v1::ALLOW) return ruling;
   if (ruling.rule == nullptr) {
     ExplainDefault(invocation, candidates, ruling);
@@ -89,10 +65,63 @@ Ruling RuleSet::Judge(const Invocation& invocation) const {
   return ruling;
 }
 
+Ruling RuleSet::Decide(const Invocation& invocation,
+                       const RuleNumbers& candidates) const {
+  Ruling ruling;
+  // The mildest rule that may match once the guard sees the real words.
+  const CompiledRule* hope = nullptr;
+  for (const uint32_t number : candidates) {
+    const CompiledRule* rule = &rules_[number];
+    const v1::Verdict verdict = VerdictOf(rule);
+    const Fit fit = rule->narrowing ? Fit::kNo : FitOf(number, invocation);
+    if (fit == Fit::kNo) continue;
+    if (fit == Fit::kLater) {
+      if (hope == nullptr || verdict < VerdictOf(hope)) hope = rule;
+    } else if (ruling.rule == nullptr || verdict > VerdictOf(ruling.rule)) {
+      ruling.rule = rule;
+    }
+    // An ASK rule grants nothing unless the host is asked about it.
+    if (verdict == v1::ALLOW || (verdict == v1::ASK && fit == Fit::kYes)) {
+      ruling.granting.push_back(rule);
+    }
+  }
+  if (ruling.rule == nullptr && hope != nullptr &&
+      VerdictOf(hope) < default_verdict_) {
+    ruling.rule = hope;
+    if (VerdictOf(hope) == v1::ASK) ruling.granting.push_back(hope);
+  }
+  ruling.verdict =
+      ruling.rule == nullptr ? default_verdict_ : VerdictOf(ruling.rule);
+  return ruling;
+}
+
+void RuleSet::Narrow(const Invocation& invocation,
+                     const RuleNumbers& candidates, Ruling& ruling) const {
+  for (const uint32_t number : candidates) {
+    const CompiledRule* rule = &rules_[number];
+    if (!rule->narrowing || VerdictOf(rule) == v1::ALLOW ||
+        FitOf(number, invocation) != Fit::kYes) {
+      continue;
+    }
+    // It takes over from the default verdict too, which `may_run` could lift.
+    if (ruling.rule == nullptr || VerdictOf(rule) > ruling.verdict) {
+      ruling.rule = rule;
+      ruling.verdict = std::max(ruling.verdict, VerdictOf(rule));
+    }
+  }
+}
+
+Fit RuleSet::FitOf(uint32_t number, const Invocation& invocation) const {
+  const Fit fit = matchers_[number].Match(invocation).fit;
+  if (fit != Fit::kLater || invocation.guarded) return fit;
+  return VerdictOf(&rules_[number]) == v1::ALLOW ? Fit::kNo : Fit::kYes;
+}
+
 bool RuleSet::MayAllowWritablePrograms() const {
   return default_verdict_ != v1::DENY ||
          std::ranges::any_of(rules_, [](const CompiledRule& rule) {
            const v1::Rule& settings = *rule.settings;
+           if (rule.narrowing) return false;
            return settings.verdict() == v1::ASK ||
                   (settings.verdict() == v1::ALLOW &&
                    (settings.in_workspace() || settings.only_in_workspace()));

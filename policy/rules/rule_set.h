@@ -11,6 +11,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
 #include "policy/rules/invocation.h"
+#include "policy/rules/outcome.h"
 #include "proto/policy.pb.h"
 
 namespace bailiff {
@@ -26,6 +27,8 @@ struct CompiledRule {
   std::string name;
   // Such as "policy.txtpb:12".
   std::string origin;
+  // It can only make the other rules' verdict stricter, and grants nothing.
+  bool narrowing = false;
 };
 
 struct Ruling {
@@ -77,6 +80,13 @@ class RuleSet {
   RuleNumbers Candidates(const Invocation& invocation) const;
   void AddCandidates(absl::string_view name, bool allow_rules_too,
                      RuleNumbers& numbers) const;
+  // With a dynamic word settled, unless the guard will settle it.
+  matching::Fit FitOf(uint32_t number, const Invocation& invocation) const;
+  // The verdict, the deciding rule and the grants, without narrowing rules.
+  Ruling Decide(const Invocation& invocation,
+                const RuleNumbers& candidates) const;
+  void Narrow(const Invocation& invocation, const RuleNumbers& candidates,
+              Ruling& ruling) const;
   void ExplainDefault(const Invocation& invocation,
                       const RuleNumbers& candidates, Ruling& ruling) const;
 
