@@ -1,11 +1,42 @@
-load("//tools:defs.bzl", "bailiff_library")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto")
+
+package(default_visibility = [
+    "//:above_sandbox",
+    "//sandbox:__subpackages__",
+])
+
+bailiff_proto(name = "spec")
 
 bailiff_library(
     name = "inside_network",
     hdrs = ["inside_network.h"],
-    visibility = [
-        "//:above_sandbox",
-        "//sandbox:__subpackages__",
-    ],
     deps = ["//base"],
+)
+
+bailiff_library(
+    name = "input",
+    hdrs = ["input.h"],
+    deps = [
+        "//base",
+        "//proto:request",
+    ],
+)
+
+bailiff_library(
+    name = "interface",
+    hdrs = ["sandbox.h"],
+    visibility = ["//sandbox:__subpackages__"],
+    deps = [
+        ":input",
+        ":inside_network",
+        ":spec",
+        "//base",
+        "//proto:result",
+        "//proto:system",
+    ],
+)
+
+bailiff_library(
+    name = "sandbox",
+    deps = [":interface"] + select({"@platforms//os:linux": ["//sandbox/linux"]}),
 )

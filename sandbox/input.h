@@ -1,0 +1,33 @@
+#ifndef BAILIFF_SANDBOX_INPUT_H_
+#define BAILIFF_SANDBOX_INPUT_H_
+
+#include <string>
+#include <variant>
+
+#include "base/handle.h"
+#include "proto/request.pb.h"
+
+namespace bailiff {
+
+struct NoInput {};
+struct InputBytes {
+  std::string bytes;
+};
+// One of the host's descriptors, borrowed.
+struct InputHandle {
+  Handle::Native handle;
+};
+// A pipe, whose other end the host gets when the command has started.
+struct InputPipe {};
+// A terminal, which also takes both output streams and gives them as STDOUT.
+struct InputTerminal {
+  v1::TerminalSize size;
+};
+
+// What a command reads.
+using Input =
+    std::variant<NoInput, InputBytes, InputHandle, InputPipe, InputTerminal>;
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_INPUT_H_

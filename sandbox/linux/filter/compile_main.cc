@@ -1,0 +1,16 @@
+// Prints the default filter, so that no run has to compile it.
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/handle.h"
+#include "sandbox/linux/filter/syscall_filter.h"
+
+int main() {
+  const absl::StatusOr<std::string> filter = bailiff::CompileFilter({});
+  const absl::Status status =
+      filter.ok() ? bailiff::WriteAll(STDOUT_FILENO, *filter) : filter.status();
+  if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
+  return status.ok() ? 0 : 1;
+}

@@ -1,0 +1,234 @@
+#include "sandbox/linux/launcher/call_listener.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include <climits>
+
+#include "base/status_macros.h"
+#include "sandbox/linux/launcher/exec_files.h"
+#include "sandbox/linux/launcher/process_memory.h"
+#include "sandbox/linux/wire/filter_marks.h"
+
+namespace bailiff {
+namespace {
+
+// Few enough that the host's rulings always fit in the channel's buffer.
+constexpr size_t kMaxWaitingExecs = 64;
+constexpr size_t kMaxRefusedCalls = 100;
+
+// Linux 6.6: hands the CPU straight over between the caller and init.
+constexpr uint64_t kSetListenerFlags = SECCOMP_IOW(4, uint64_t);
+constexpr uint64_t kSyncWakeUp = 1;
+
+// The command's process is a fork, so it has this text at this same address.
+bool CanReadMemoryOf(pid_t command) {
+  static constexpr char kText[] = "probe";
+  return ProcessMemory(command)
+      .ReadString(reinterpret_cast<uint64_t>(&kText[0]))
+      .ok();
+}
+
+int ErrnoForRefused(int call) {
+  // Programs that find io_uring missing do without it.
+  const bool absent = call > kNewestKnownCall || call == SYS_io_uring_setup;
+  return absent ? ENOSYS : EPERM;
+}
+
+absl::Status ReadStrings(ProcessMemory& memory,
+                         const std::vector<uint64_t>& addresses,
+                         google::protobuf::RepeatedPtrField<std::string>& to) {
+  for (const uint64_t address : addresses) {
+    ASSIGN_OR_RETURN(*to.Add(), memory.ReadString(address));
+  }
+  return absl::OkStatus();
+}
+
+// Returns the address of the text in `SHELL -c TEXT`, or 0.
+absl::StatusOr<uint64_t> ReadArguments(ProcessMemory& memory,
+                                       const __u64* arguments,
+                                       wire::Exec& exec) {
+  ASSIGN_OR_RETURN(const auto argv, memory.ReadPointers(arguments[0]));
+  ASSIGN_OR_RETURN(const auto environment, memory.ReadPointers(arguments[1]));
+  RETURN_IF_ERROR(ReadStrings(memory, argv, *exec.mutable_argv()));
+  RETURN_IF_ERROR(
+      ReadStrings(memory, environment, *exec.mutable_environment()));
+  return argv.size() >= 3 && exec.argv(1) == "-c" ? argv[2] : 0;
+}
+
+}  // namespace
+
+CallListener::CallListener(Handle listener, pid_t command, bool may_chroot,
+                           const Channel& host)
+    : listener_(std::move(listener)),
+      host_(host),
+      may_chroot_(may_chroot),
+      guards_execs_(listener_.valid() && CanReadMemoryOf(command)) {
+  ioctl(listener_.get(), kSetListenerFlags, kSyncWakeUp);
+}
+
+int CallListener::descriptor() const {
+  return waiting_.size() < kMaxWaitingExecs ? listener_.get() : -1;
+}
+
+void CallListener::ExpectFirstExec(const internal::CommandSpec& command) {
+  first_exec_ = &command;
+  send_content_ = command.judge_content();
+}
+
+absl::Status CallListener::Serve() {
+  seccomp_notif call{};
+  if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &call) < 0) {
+    // The caller was killed or interrupted in the meantime.
+    if (errno == ENOENT || errno == EINTR) return absl::OkStatus();
+    return ErrnoError("receive a system call");
+  }
+  // Other ABIs never get here: the filter kills them.
+  if (call.data.nr != SYS_execve && call.data.nr != SYS_execveat) {
+    if (call.data.nr <= kNewestKnownCall) Count(call, "");
+    Fail(call.id, ErrnoForRefused(call.data.nr));
+  } else if (!guards_execs_) {
+    Pass(call.id);
+  } else {
+    return first_exec_ != nullptr ? ServeFirstExec(call) : ServeExec(call);
+  }
+  return absl::OkStatus();
+}
+
+// No untrusted code has run yet, so this one is known and need not wait. The
+// host hears of it all the same, to know what the interpreters after it are
+// for.
+absl::Status CallListener::ServeFirstExec(const seccomp_notif& call) {
+  const internal::CommandSpec& command = *std::exchange(first_exec_, nullptr);
+  const auto pid = static_cast<pid_t>(call.pid);
+  wire::Exec exec;
+  std::vector<Handle> contents;
+  if (const int error = FindExecFiles({pid, AT_FDCWD, command.program(), 0},
+                                      exec, contents)) {
+    Fail(call.id, error);
+    return absl::OkStatus();
+  }
+  if (send_content_) {
+    exec.set_id(call.id);
+    waiting_[call.id] = {pid, 0};
+  } else {
+    Pass(call.id);
+  }
+  exec.set_first(true);
+  exec.set_pid(pid);
+  exec.set_working_directory(command.working_directory());
+  *exec.mutable_argv() = command.argv();
+  *exec.mutable_environment() = command.environment();
+  return AskHost(exec, contents);
+}
+
+absl::Status CallListener::ServeExec(const seccomp_notif& call) {
+  const auto pid = static_cast<pid_t>(call.pid);
+  const bool at = call.data.nr == SYS_execveat;
+  const __u64* arguments = &call.data.args[at ? 1 : 0];
+  ProcessMemory memory(pid);
+  absl::StatusOr<std::string> path = memory.ReadString(arguments[0]);
+  if (path.ok() && may_chroot_ && ProcessLink(pid, "root") != "/") {
+    path = absl::PermissionDeniedError("the caller has changed its root");
+  }
+  if (!path.ok()) {
+    FailUninspected(call, path.status());
+    return absl::OkStatus();
+  }
+
+  wire::Exec exec;
+  std::vector<Handle> contents;
+  const ExecTarget target{
+      pid, at ? static_cast<int>(call.data.args[0]) : AT_FDCWD,
+      *std::move(path), at ? static_cast<int>(call.data.args[4]) : 0};
+  // A miss is answered here and not passed on: a file could appear in between.
+  if (const int error = FindExecFiles(target, exec, contents)) {
+    Fail(call.id, error);
+    return absl::OkStatus();
+  }
+  const absl::StatusOr<uint64_t> text_address =
+      ReadArguments(memory, arguments + 1, exec);
+  if (!text_address.ok()) {
+    FailUninspected(call, text_address.status());
+    return absl::OkStatus();
+  }
+  exec.set_id(call.id);
+  exec.set_pid(pid);
+  exec.set_caller(ProcessLink(pid, "exe"));
+  exec.set_working_directory(ProcessLink(pid, "cwd"));
+  // If the caller has gone, what was read may be of another with its pid.
+  if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
+    return absl::OkStatus();
+  }
+  waiting_[call.id] = {pid, *text_address};
+  return AskHost(exec, contents);
+}
+
+absl::Status CallListener::AskHost(const wire::Exec& exec,
+                                   const std::vector<Handle>& contents) {
+  std::vector<int> descriptors;
+  for (const Handle& content : contents) {
+    if (send_content_) descriptors.push_back(content.get());
+  }
+  wire::FromInit message;
+  *message.mutable_exec() = exec;
+  return host_.Send(message, descriptors);
+}
+
+void CallListener::Rule(uint64_t id, ExecAction action) {
+  const auto found = waiting_.extract(id);
+  if (found.empty()) return;
+  const WaitingExec& exec = found.mapped();
+  const bool blanked =
+      action == ExecAction::kSkip && exec.text_address != 0 &&
+      ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0 &&
+      ProcessMemory(exec.pid).ClearByte(exec.text_address).ok();
+  if (action == ExecAction::kAllow || blanked) {
+    Pass(id);
+  } else {
+    Fail(id, EACCES);
+  }
+}
+
+void CallListener::FailUninspected(const seccomp_notif& call,
+                                   const absl::Status& cause) {
+  if (absl::IsInvalidArgument(cause)) return Fail(call.id, EFAULT);
+  if (absl::IsResourceExhausted(cause)) return Fail(call.id, E2BIG);
+  if (!absl::IsNotFound(cause)) Count(call, cause.message());
+  Fail(call.id, EACCES);
+}
+
+void CallListener::Count(const seccomp_notif& call, absl::string_view cause) {
+  const std::string caller = ProcessLink(static_cast<pid_t>(call.pid), "exe");
+  for (wire::RefusedCall& seen : refused_) {
+    if (seen.number() == call.data.nr && seen.caller() == caller) {
+      if (seen.count() < UINT32_MAX) seen.set_count(seen.count() + 1);
+      return;
+    }
+  }
+  if (refused_.size() == kMaxRefusedCalls) return;
+  wire::RefusedCall& refused = refused_.emplace_back();
+  refused.set_number(call.data.nr);
+  refused.set_caller(caller);
+  refused.set_count(1);
+  refused.set_cause(std::string(cause));
+}
+
+void CallListener::ReportRefusals(wire::Ended& ended) const {
+  ended.mutable_refused_calls()->Add(refused_.begin(), refused_.end());
+}
+
+// An answer fails only if its caller has gone.
+void CallListener::Fail(uint64_t id, int error) const {
+  seccomp_notif_resp answer{.id = id, .error = -error};
+  ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+void CallListener::Pass(uint64_t id) const {
+  seccomp_notif_resp answer{.id = id,
+                            .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+  ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+}  // namespace bailiff

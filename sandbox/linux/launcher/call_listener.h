@@ -1,0 +1,70 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_CALL_LISTENER_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_CALL_LISTENER_H_
+
+#include <linux/seccomp.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/exec_attempt.h"
+#include "base/handle.h"
+#include "sandbox/linux/wire/channel.h"
+
+namespace bailiff {
+
+// Init's end of the seccomp filter. It fails the calls that the filter does not
+// allow and keeps count of them, and puts each exec to the host.
+class CallListener {
+ public:
+  // `command` waits to make its first exec.
+  CallListener(Handle listener, pid_t command, bool may_chroot,
+               const Channel& host);
+
+  // False if init may not read the callers' memory. Every exec then passes.
+  bool guards_execs() const { return guards_execs_; }
+
+  // To be polled. Invalid while too many execs wait for the host.
+  int descriptor() const;
+
+  // Before the command's process is told the same.
+  void ExpectFirstExec(const internal::CommandSpec& command);
+
+  // Takes one waiting call.
+  absl::Status Serve();
+  void Rule(uint64_t id, ExecAction action);
+
+  void ReportRefusals(wire::Ended& ended) const;
+
+ private:
+  struct WaitingExec {
+    pid_t pid;
+    // Of the text in `SHELL -c TEXT`, or 0.
+    uint64_t text_address;
+  };
+
+  absl::Status ServeFirstExec(const seccomp_notif& call);
+  absl::Status ServeExec(const seccomp_notif& call);
+  absl::Status AskHost(const wire::Exec& exec,
+                       const std::vector<Handle>& contents);
+  void FailUninspected(const seccomp_notif& call, const absl::Status& cause);
+  void Count(const seccomp_notif& call, absl::string_view cause);
+  void Fail(uint64_t id, int error) const;
+  void Pass(uint64_t id) const;
+
+  Handle listener_;
+  const Channel& host_;
+  bool may_chroot_;
+  bool guards_execs_;
+  const internal::CommandSpec* first_exec_ = nullptr;
+  bool send_content_ = false;
+  std::map<uint64_t, WaitingExec> waiting_;
+  std::vector<wire::RefusedCall> refused_;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_CALL_LISTENER_H_

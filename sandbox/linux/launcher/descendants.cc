@@ -1,0 +1,127 @@
+#include "sandbox/linux/launcher/descendants.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "base/file.h"
+
+namespace bailiff {
+namespace {
+
+// Only pid 1 of a namespace that Bailiff made: the launcher is never pid 1, and
+// init is its child.
+bool HasOwnPidNamespace() { return getpid() == 1; }
+
+struct Relatives {
+  pid_t parent = 0;
+  pid_t group = 0;
+};
+
+Relatives RelativesOf(pid_t pid) {
+  const std::string line =
+      ReadFile(absl::StrCat("/proc/", pid, "/stat"), 4096).value_or("");
+  // The program's name comes first, and may hold brackets of its own.
+  const size_t after_name = line.rfind(')');
+  Relatives relatives;
+  if (after_name != std::string::npos) {
+    std::sscanf(&line[after_name], ") %*c %d %d", &relatives.parent,
+                &relatives.group);
+  }
+  return relatives;
+}
+
+// Newest first, to catch a process that keeps forking and exiting.
+std::vector<pid_t> AllPids() {
+  std::vector<pid_t> pids;
+  if (const auto entries = ListDirectory("/proc"); entries.ok()) {
+    for (const DirectoryEntry& entry : *entries) {
+      if (pid_t pid = 0; absl::SimpleAtoi(entry.name, &pid)) {
+        pids.push_back(pid);
+      }
+    }
+  }
+  std::ranges::sort(pids, std::greater());
+  return pids;
+}
+
+void SignalTree(int signal) {
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t pid : AllPids()) {
+    children.emplace(RelativesOf(pid).parent, pid);
+  }
+  for (std::vector<pid_t> parents = {getpid()}; !parents.empty();) {
+    const pid_t parent = parents.back();
+    parents.pop_back();
+    while (const auto child = children.extract(parent)) {
+      // Checked again, since the pid may have been given out anew.
+      const pid_t now = RelativesOf(child.mapped()).parent;
+      if (now != parent && now != getpid()) continue;
+      kill(child.mapped(), signal);
+      parents.push_back(child.mapped());
+    }
+  }
+}
+
+// A child's pid and group stay its own until it is reaped. The command began a
+// session, so any group but init's holds descendants alone.
+void KillChildren() {
+  for (const pid_t pid : AllPids()) {
+    const Relatives relatives = RelativesOf(pid);
+    if (relatives.parent != getpid()) continue;
+    if (relatives.group > 1 && relatives.group != getpgrp()) {
+      kill(-relatives.group, SIGKILL);
+    }
+    kill(pid, SIGKILL);
+  }
+}
+
+}  // namespace
+
+pid_t Descendants::ReapOne(pid_t which, int options) {
+  int status = 0;
+  rusage usage{};
+  const pid_t pid = wait4(which, &status, options | __WALL, &usage);
+  if (pid == command_ && !wait_status_) {
+    wait_status_ = status;
+    command_usage_ = usage;
+  }
+  return pid;
+}
+
+bool Descendants::Reap() {
+  pid_t pid = 0;
+  while ((pid = ReapOne(-1, WNOHANG)) > 0) {
+  }
+  return pid == 0;
+}
+
+void Descendants::Signal(int signal) const {
+  if (HasOwnPidNamespace()) {
+    kill(-1, signal);
+  } else {
+    SignalTree(signal);
+  }
+}
+
+void Descendants::KillAll() {
+  while (Reap()) {
+    if (HasOwnPidNamespace()) {
+      kill(-1, SIGKILL);
+      ReapOne(-1, 0);
+    } else {
+      KillChildren();
+    }
+  }
+}
+
+}  // namespace bailiff

@@ -1,0 +1,39 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_DESCENDANTS_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_DESCENDANTS_H_
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include <optional>
+
+namespace bailiff {
+
+// Every process beneath init. With a pid namespace that is all of it but init.
+// Without one, init is a subreaper, so orphans stay its descendants.
+class Descendants {
+ public:
+  explicit Descendants(pid_t command) : command_(command) {}
+
+  // Reaps those that have ended. Returns false once none is left.
+  bool Reap();
+
+  void Signal(int signal) const;
+
+  // Returns when none is left.
+  void KillAll();
+
+  // Of the command's own process, once it has been reaped.
+  std::optional<int> wait_status() const { return wait_status_; }
+  const rusage& command_usage() const { return command_usage_; }
+
+ private:
+  pid_t ReapOne(pid_t which, int options);
+
+  pid_t command_;
+  std::optional<int> wait_status_;
+  rusage command_usage_{};
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_DESCENDANTS_H_

@@ -1,0 +1,164 @@
+// The launcher makes sandboxes on the host's behalf. It exists because the host
+// may be large and have threads: cloning it would be slow and unsafe, and a
+// process with threads cannot enter a user namespace at all.
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/status_macros.h"
+#include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/init.h"
+#include "sandbox/linux/wire/channel.h"
+
+namespace bailiff {
+namespace {
+
+// An ignored signal stays ignored through every exec. This asks the kernel
+// directly, since libc refuses to touch the two that posix_spawn leaves so.
+void ResetSignalHandlers() {
+  const uint64_t default_action[4] = {};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    syscall(SYS_rt_sigaction, signal, default_action, nullptr,
+            sizeof(uint64_t));
+  }
+}
+
+class Launcher {
+ public:
+  void Run() {
+    // Kept, to be told to each sandbox that is asked for.
+    health_ = SetUp();
+    while (Serve()) {
+    }
+    // Each init sees the host go, and ends its sandbox.
+    while (!sandboxes_.empty() && Reap(0)) {
+    }
+    heritage_.temp.Release();
+  }
+
+ private:
+  absl::Status SetUp() {
+    RETURN_IF_ERROR(CloseAllExcept({kLauncherDescriptor}));
+    ASSIGN_OR_RETURN(std::vector<Handle> shared,
+                     host_.Receive(heritage_.setup));
+    ASSIGN_OR_RETURN(children_, WatchChildren());
+    ASSIGN_OR_RETURN(
+        heritage_.host_process,
+        Handle::Adopt(static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0)),
+                      "watch the host"));
+    ASSIGN_OR_RETURN(heritage_.host_proc, OpenPath("/proc"));
+    RETURN_IF_ERROR(CheckCall(chdir("/"), "enter /"));
+    RETURN_IF_ERROR(
+        CheckCall(getrandom(&next_name_, sizeof next_name_, 0), "getrandom"));
+    heritage_.user = geteuid();
+    heritage_.group = getegid();
+    heritage_.cgroups = CgroupHome::Open(heritage_.setup.cgroup());
+    ASSIGN_OR_RETURN(
+        heritage_.temp,
+        SharedTemp::Create(heritage_.setup, heritage_.host_proc,
+                           shared.empty() ? Handle() : std::move(shared[0])));
+    return absl::OkStatus();
+  }
+
+  // False once the host has gone.
+  bool Serve() {
+    pollfd sources[] = {{heritage_.host_process.get(), POLLIN},
+                        {children_.get(), POLLIN},
+                        {host_.descriptor(), POLLIN}};
+    if (TEMP_FAILURE_RETRY(poll(sources, std::size(sources), -1)) < 0 ||
+        sources[0].revents != 0) {
+      return false;
+    }
+    if (sources[2].revents != 0 && !ObeyHost()) return false;
+    if (sources[1].revents != 0) {
+      AcknowledgeChildren(children_);
+      while (Reap(WNOHANG)) {
+      }
+    }
+    return true;
+  }
+
+  bool ObeyHost() {
+    wire::ToLauncher message;
+    absl::StatusOr<std::vector<Handle>> handles = host_.Receive(message);
+    if (!handles.ok() || handles->empty()) return false;
+    if (message.has_park()) {
+      parked_.push_back(std::move(handles->front()));
+      return true;
+    }
+    const Channel reply(std::move(handles->front()));
+    if (message.has_share_temp()) {
+      reply.SendReply(health_.ok() ? heritage_.temp.Share() : health_)
+          .IgnoreError();
+      return true;
+    }
+    const absl::Status started = StartInit(message.prepare(), reply,
+                                           Channel(std::move(handles->back())));
+    if (!started.ok()) {
+      wire::FromInit answer;
+      *answer.mutable_failure() = ToFailure(started);
+      reply.Send(answer).IgnoreError();
+    }
+    return true;
+  }
+
+  absl::Status StartInit(const wire::Prepare& request, const Channel& control,
+                         const Channel& sockets) {
+    RETURN_IF_ERROR(health_);
+    const std::string name = absl::StrCat("bailiff-", absl::Hex(next_name_++));
+    // Init makes the other namespaces itself, so that sandboxes are set up side
+    // by side. Its own user namespace gives it no power over another sandbox.
+    const uint64_t namespaces = heritage_.setup.isolation() == wire::NAMESPACES
+                                    ? CLONE_NEWUSER | CLONE_NEWPID
+                                    : 0;
+    const auto pid = static_cast<pid_t>(
+        syscall(SYS_clone, namespaces | SIGCHLD, nullptr, nullptr, nullptr, 0));
+    RETURN_IF_ERROR(CheckCall(pid, namespaces != 0
+                                       ? "make user and pid namespaces"
+                                       : "start the sandbox's init"));
+    if (pid == 0) {
+      prctl(PR_SET_NAME, "bailiff-init");
+      RunInit(heritage_, request, name, control, sockets);
+    }
+    sandboxes_[pid] = name;
+    return absl::OkStatus();
+  }
+
+  bool Reap(int options) {
+    const pid_t pid = waitpid(-1, nullptr, options);
+    if (const auto ended = sandboxes_.extract(pid)) {
+      heritage_.cgroups.Remove(ended.mapped());
+      heritage_.temp.RemoveHome(ended.mapped());
+    }
+    return pid > 0;
+  }
+
+  Channel host_{Handle(kLauncherDescriptor)};
+  absl::Status health_;
+  Heritage heritage_;
+  Handle children_;
+  uint64_t next_name_ = 0;
+  // By init's pid, the name of its cgroup and home.
+  std::map<pid_t, std::string> sandboxes_;
+  std::vector<Handle> parked_;
+};
+
+}  // namespace
+}  // namespace bailiff
+
+int main() {
+  prctl(PR_SET_NAME, "bailiff-launch");
+  bailiff::ResetSignalHandlers();
+  bailiff::Launcher().Run();
+  return 0;
+}

@@ -1,0 +1,120 @@
+#include "sandbox/linux/launcher/masks.h"
+
+#include <sys/mount.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/mounts.h"
+
+namespace bailiff {
+namespace {
+
+uint64_t DeviceOf(const struct statx& info) {
+  return makedev(info.stx_dev_major, info.stx_dev_minor);
+}
+
+bool IsOnReadOnlyMount(const Handle& file) {
+  struct statfs info{};
+  return fstatfs(file.get(), &info) == 0 && (info.f_flags & ST_RDONLY) != 0;
+}
+
+absl::StatusOr<Handle> MakeNode(const Handle& folder, const std::string& name,
+                                mode_t mode) {
+  RETURN_IF_ERROR(CheckCall(S_ISDIR(mode)
+                                ? mkdirat(folder.get(), name.c_str(), 0)
+                                : mknodat(folder.get(), name.c_str(), mode, 0),
+                            "make a mask"));
+  return OpenExactly(folder, name);
+}
+
+}  // namespace
+
+absl::StatusOr<Masks> Masks::Create(Handle root, Handle backstage) {
+  Masks masks;
+  // With no permissions, and mounted read-only so that none can be added.
+  ASSIGN_OR_RETURN(masks.sealed_file_, MakeNode(backstage, "file", S_IFREG));
+  ASSIGN_OR_RETURN(masks.sealed_folder_,
+                   MakeNode(backstage, "folder", S_IFDIR));
+  ASSIGN_OR_RETURN(const struct statx info, Inspect(backstage));
+  masks.backstage_device_ = DeviceOf(info);
+  masks.root_ = std::move(root);
+  masks.backstage_ = std::move(backstage);
+  return masks;
+}
+
+absl::Status Masks::Cover(const internal::Mask& mask) {
+  bool& hide = paths_[mask.path()];
+  hide = hide || mask.hide();
+  return Apply(mask.path(), hide);
+}
+
+absl::Status Masks::CoverAgain() {
+  for (const auto& [path, hide] : paths_) RETURN_IF_ERROR(Apply(path, hide));
+  return absl::OkStatus();
+}
+
+// Changes nothing where the mask is in place, so it can be repeated.
+absl::Status Masks::Apply(const std::string& path, bool hide) {
+  const absl::StatusOr<Handle> target = OpenExactly(root_, path);
+  if (absl::IsNotFound(target.status())) return absl::OkStatus();
+  RETURN_IF_ERROR(target.status());
+  ASSIGN_OR_RETURN(const struct statx info, Inspect(*target));
+
+  const Handle* cover = &*target;
+  if (hide && !S_ISLNK(info.stx_mode)) {
+    if (DeviceOf(info) == backstage_device_ && (info.stx_mode & 0777) == 0) {
+      return absl::OkStatus();
+    }
+    cover = S_ISDIR(info.stx_mode) ? &sealed_folder_ : &sealed_file_;
+  } else if (IsOnReadOnlyMount(*target)) {
+    return absl::OkStatus();
+  }
+  const absl::Status placed = Bind(*cover, *target, MOUNT_ATTR_RDONLY);
+  // The file went in the meantime. If another took its place, cover that.
+  if (absl::IsNotFound(placed)) {
+    ASSIGN_OR_RETURN(const struct statx now, Inspect(*target));
+    if (now.stx_nlink == 0) return Apply(path, hide);
+  }
+  if (!placed.ok()) {
+    return {placed.code(), absl::StrCat(path, ": ", placed.message())};
+  }
+  return PinParents(path);
+}
+
+absl::Status Masks::PinParents(absl::string_view path) {
+  for (path = DirName(path); path != "/" && path != "."; path = DirName(path)) {
+    const absl::StatusOr<Handle> folder = OpenExactly(root_, path);
+    if (absl::IsNotFound(folder.status())) continue;
+    RETURN_IF_ERROR(folder.status());
+    ASSIGN_OR_RETURN(const struct statx info, Inspect(*folder));
+    if (DeviceOf(info) == backstage_device_ ||
+        (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
+        IsOnReadOnlyMount(*folder)) {
+      continue;
+    }
+    if (pinned_
+            .emplace(DeviceOf(info), info.stx_ino, info.stx_btime.tv_sec,
+                     info.stx_btime.tv_nsec)
+            .second) {
+      RETURN_IF_ERROR(Pin(*folder));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The kernel will not rename or remove a folder that is a mount point anywhere
+// in the namespace. Making it one backstage leaves no mount boundary in the
+// workspace, across which renames and hard links would fail.
+absl::Status Masks::Pin(const Handle& folder) {
+  ASSIGN_OR_RETURN(const Handle place,
+                   MakeNode(backstage_, absl::StrCat(pinned_.size()), S_IFDIR));
+  ASSIGN_OR_RETURN(const Handle twin, CloneMount(folder, 0));
+  RETURN_IF_ERROR(PlaceMount(twin, place));
+  return Bind(sealed_folder_, twin, 0);
+}
+
+}  // namespace bailiff

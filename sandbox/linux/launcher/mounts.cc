@@ -1,0 +1,66 @@
+#include "sandbox/linux/launcher/mounts.h"
+
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <string>
+
+#include "base/status_macros.h"
+
+namespace bailiff {
+
+absl::StatusOr<Handle> CloneMount(const Handle& source, uint64_t restrictions) {
+  constexpr unsigned kWholeTree = AT_EMPTY_PATH | AT_RECURSIVE;
+  ASSIGN_OR_RETURN(
+      Handle mount,
+      Handle::Adopt(open_tree(source.get(), "",
+                              OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | kWholeTree),
+                    "copy a mount"));
+  if (restrictions == 0) return mount;
+  mount_attr change{.attr_set = restrictions};
+  RETURN_IF_ERROR(CheckCall(
+      mount_setattr(mount.get(), "", kWholeTree, &change, sizeof change),
+      "restrict a mount"));
+  return mount;
+}
+
+absl::Status PlaceMount(const Handle& mount, const Handle& target) {
+  return CheckCall(
+      move_mount(mount.get(), "", target.get(), "",
+                 MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH),
+      "place a mount");
+}
+
+absl::Status Bind(const Handle& source, const Handle& target,
+                  uint64_t restrictions) {
+  ASSIGN_OR_RETURN(const Handle mount, CloneMount(source, restrictions));
+  return PlaceMount(mount, target);
+}
+
+absl::Status MakeReadOnly(const Handle& mount) {
+  mount_attr change{.attr_set = MOUNT_ATTR_RDONLY};
+  return CheckCall(
+      mount_setattr(mount.get(), "", AT_EMPTY_PATH, &change, sizeof change),
+      "make a mount read-only");
+}
+
+absl::Status MountTmpfs(const char* path, const char* mode, uint64_t size) {
+  std::string options = absl::StrCat("mode=", mode);
+  // Empty files take the kernel's memory too.
+  if (size > 0) {
+    absl::StrAppend(&options, ",size=", size,
+                    ",nr_inodes=", 4096 + size / 4096);
+  }
+  return CheckCall(
+      mount("tmpfs", path, "tmpfs", MS_NOSUID | MS_NODEV, options.c_str()),
+      "mount a tmpfs");
+}
+
+absl::Status PivotRoot(const char* new_root, const char* old_root) {
+  RETURN_IF_ERROR(CheckCall(chdir(new_root), "enter the new root"));
+  return CheckCall(syscall(SYS_pivot_root, ".", old_root), "change the root");
+}
+
+}  // namespace bailiff

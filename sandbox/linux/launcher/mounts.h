@@ -1,0 +1,36 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_MOUNTS_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_MOUNTS_H_
+
+// Mounts are made and placed through descriptors, so that the file that was
+// checked is the file that is used.
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "base/handle.h"
+
+namespace bailiff {
+
+// A mount of `source` and everything beneath it, not yet placed anywhere.
+// `restrictions` are MOUNT_ATTR_ flags.
+absl::StatusOr<Handle> CloneMount(const Handle& source, uint64_t restrictions);
+
+absl::Status PlaceMount(const Handle& mount, const Handle& target);
+
+// Both steps.
+absl::Status Bind(const Handle& source, const Handle& target,
+                  uint64_t restrictions);
+
+// Of this mount alone.
+absl::Status MakeReadOnly(const Handle& mount);
+
+// A `size` of 0 leaves the kernel's own limit, half of the memory.
+absl::Status MountTmpfs(const char* path, const char* mode, uint64_t size);
+
+// Makes `new_root` the root and the working directory. The old one goes to
+// `old_root`, a path from the new.
+absl::Status PivotRoot(const char* new_root, const char* old_root);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_MOUNTS_H_

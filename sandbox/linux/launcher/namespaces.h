@@ -1,0 +1,22 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_NAMESPACES_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_NAMESPACES_H_
+
+#include <sys/types.h>
+
+#include "absl/status/status.h"
+#include "base/handle.h"
+
+namespace bailiff {
+
+// In a new user namespace, gives this process the ids that it had before.
+absl::Status KeepIdentity(const Handle& proc, uid_t user, gid_t group);
+
+// Init's mount, IPC and host name namespaces.
+absl::Status LeaveHostNamespaces();
+
+// A network with nothing but its own loopback.
+absl::Status LeaveHostNetwork(const Handle& proc);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_NAMESPACES_H_

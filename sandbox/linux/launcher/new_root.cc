@@ -1,0 +1,262 @@
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/file_view.h"
+#include "sandbox/linux/launcher/home.h"
+#include "sandbox/linux/launcher/mounts.h"
+#include "sandbox/linux/launcher/shared_temp.h"
+
+namespace bailiff {
+namespace {
+
+using Access = LandlockRules::Access;
+
+constexpr std::pair<const char*, const char*> kDeviceLinks[] = {
+    {"/dev/fd", "/proc/self/fd"},       {"/dev/ptmx", "pts/ptmx"},
+    {"/dev/stdin", "/proc/self/fd/0"},  {"/dev/stdout", "/proc/self/fd/1"},
+    {"/dev/stderr", "/proc/self/fd/2"},
+};
+
+// These describe the whole machine, and uid 0 reads them without capabilities.
+constexpr const char* kProcFilesOfRoot[] = {
+    "/proc/kpagecgroup", "/proc/kpagecount", "/proc/kpageflags",
+    "/proc/slabinfo",    "/proc/timer_list", "/proc/vmallocinfo"};
+
+class RootBuilder {
+ public:
+  explicit RootBuilder(const internal::SandboxSpec& spec) : spec_(spec) {}
+
+  absl::StatusOr<FileView> Build(uint64_t temp_bytes) && {
+    ASSIGN_OR_RETURN(view_.rules, LandlockRules::Create(false));
+    RETURN_IF_ERROR(MountEmptyRoot(temp_bytes));
+    RETURN_IF_ERROR(AddProc());
+    RETURN_IF_ERROR(AddDevices());
+    RETURN_IF_ERROR(AddTemp());
+    RETURN_IF_ERROR(AddHomeAndGrants());
+    RETURN_IF_ERROR(MakeReadOnly(root_));
+    RETURN_IF_ERROR(AddMasks());
+    // With the same path twice, the old root lands on top of the new.
+    RETURN_IF_ERROR(PivotRoot(kNewRoot, "."));
+    RETURN_IF_ERROR(CheckCall(umount2(".", MNT_DETACH), "leave the old root"));
+    return std::move(view_);
+  }
+
+ private:
+  // The backstage holds what masks and private folders are made from. It is a
+  // mount of its own, to stay writable, and /proc will be mounted over it.
+  absl::Status MountEmptyRoot(uint64_t temp_bytes) {
+    RETURN_IF_ERROR(MountTmpfs(kNewRoot, "0755", temp_bytes));
+    ASSIGN_OR_RETURN(host_, OpenPath(kHostRoot));
+    ASSIGN_OR_RETURN(root_, OpenPath(kNewRoot));
+    ASSIGN_OR_RETURN(const Handle proc, MakeFolders(root_, "/proc"));
+    ASSIGN_OR_RETURN(backstage_, CloneMount(proc, 0));
+    RETURN_IF_ERROR(PlaceMount(backstage_, proc));
+    return view_.rules.Allow(root_, Access::kList);
+  }
+
+  absl::Status AddProc() {
+    // A browser's own sandbox writes its uid_map. Root could write /proc/sys.
+    const bool writable = spec_.allow_browsers() && geteuid() != 0;
+    RETURN_IF_ERROR(MountNew("proc", "/proc",
+                             MS_NODEV | (writable ? 0 : MS_RDONLY), nullptr));
+    return AllowInside("/proc", writable ? Access::kWrite : Access::kRead);
+  }
+
+  absl::Status AddDevices() {
+    for (const char* path : kDevices) {
+      const absl::StatusOr<Handle> device = OpenExactly(host_, path);
+      if (absl::IsNotFound(device.status())) continue;
+      RETURN_IF_ERROR(device.status());
+      // Read-only stops a chmod of the host's device, and not writes to it.
+      RETURN_IF_ERROR(Add(*device, path, MOUNT_ATTR_RDONLY, Access::kDevice));
+    }
+    for (const auto& [path, target] : kDeviceLinks) {
+      RETURN_IF_ERROR(AddSymlink(path, target));
+    }
+    RETURN_IF_ERROR(MakeFolders(root_, "/dev/pts").status());
+    RETURN_IF_ERROR(MountNew("devpts", "/dev/pts", 0,
+                             "newinstance,ptmxmode=0666,mode=0620,max=256"));
+    RETURN_IF_ERROR(AllowInside("/dev/pts", Access::kDevice));
+    return AddPrivateFolder("shm", "/dev/shm");
+  }
+
+  absl::Status AddTemp() {
+    ASSIGN_OR_RETURN(const Handle temp, OpenPath(kSharedTemp));
+    RETURN_IF_ERROR(Add(temp, "/tmp", 0, LandlockRules::ForWriting(spec_)));
+    // Lets a run reach a job's socket there. A right covers everything beneath
+    // its folder, so not if some of the host's files will be.
+    const bool all_private =
+        std::ranges::none_of(spec_.grants(), [](const internal::Grant& grant) {
+          return IsWithin(grant.path(), "/tmp");
+        });
+    return all_private ? view_.rules.Allow(temp, Access::kSocket)
+                       : absl::OkStatus();
+  }
+
+  // Grants above the home come first, so that they do not bury it.
+  absl::Status AddHomeAndGrants() {
+    for (const internal::Grant& grant : spec_.grants()) {
+      if (IsWithin(spec_.home(), grant.path())) RETURN_IF_ERROR(Add(grant));
+    }
+    RETURN_IF_ERROR(AddHome());
+    for (const internal::Grant& grant : spec_.grants()) {
+      if (!IsWithin(spec_.home(), grant.path())) RETURN_IF_ERROR(Add(grant));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddHome() {
+    if (spec_.home().empty() || !OwnsHome(spec_)) return absl::OkStatus();
+    if (FindHomeGrant(spec_) == nullptr) {
+      const absl::Status added = AddPrivateFolder("home", spec_.home());
+      // It lies in a granted folder of the host, and does not exist there.
+      if (absl::IsNotFound(added)) return absl::OkStatus();
+      RETURN_IF_ERROR(added);
+    }
+    owners_.push_back({spec_.home(), false});
+    ASSIGN_OR_RETURN(const Handle home, OpenExactly(root_, spec_.home()));
+    return SeedHome(spec_, home);
+  }
+
+  absl::Status AddMasks() {
+    ASSIGN_OR_RETURN(Handle root, Handle::Duplicate(root_.get()));
+    ASSIGN_OR_RETURN(view_.masks,
+                     Masks::Create(std::move(root), std::move(backstage_)));
+    for (const internal::Grant& grant : spec_.grants()) {
+      if (grant.kind() == internal::Grant::WRITE || IsInWritablePath(grant)) {
+        RETURN_IF_ERROR(view_.masks->PinParents(grant.path()));
+      }
+    }
+    for (const internal::Mask& mask : spec_.masks()) {
+      RETURN_IF_ERROR(view_.masks->Cover(mask));
+    }
+    RETURN_IF_ERROR(Hide("/proc/keys"));
+    if (geteuid() != 0) return absl::OkStatus();
+    for (const char* path : kProcFilesOfRoot) RETURN_IF_ERROR(Hide(path));
+    return absl::OkStatus();
+  }
+
+  absl::Status Hide(const char* path) {
+    internal::Mask mask;
+    mask.set_path(path);
+    mask.set_hide(true);
+    return view_.masks->Cover(mask);
+  }
+
+  bool IsInWritablePath(const internal::Grant& inner) const {
+    return IsWithin(inner.path(), "/tmp") ||
+           std::ranges::any_of(spec_.grants(), [&](const auto& outer) {
+             return outer.kind() == internal::Grant::WRITE &&
+                    IsWithin(inner.path(), outer.path());
+           });
+  }
+
+  absl::Status Add(const internal::Grant& grant) {
+    if (grant.kind() == internal::Grant::SYMLINK) {
+      return AddSymlink(grant.path(), grant.source());
+    }
+    if (grant.path() == "/") {
+      return absl::InvalidArgumentError(
+          "the root folder cannot be granted as a whole");
+    }
+    const absl::StatusOr<Handle> source = OpenSource(host_, grant);
+    if (absl::IsNotFound(source.status())) return absl::OkStatus();
+    RETURN_IF_ERROR(source.status());
+    const Access access = LandlockRules::ForGrant(spec_, grant);
+    uint64_t restrictions = MOUNT_ATTR_NOSUID;
+    if (access != Access::kDevice) restrictions |= MOUNT_ATTR_NODEV;
+    if (grant.kind() != internal::Grant::WRITE || access == Access::kDevice) {
+      restrictions |= MOUNT_ATTR_RDONLY;
+    }
+    RETURN_IF_ERROR(Add(*source, grant.path(), restrictions, access));
+    owners_.push_back({grant.path(), true});
+    return absl::OkStatus();
+  }
+
+  absl::Status AddPrivateFolder(const char* name, const std::string& path) {
+    ASSIGN_OR_RETURN(const Handle folder, MakeFolders(backstage_, name));
+    return Add(folder, path, 0, LandlockRules::ForWriting(spec_));
+  }
+
+  absl::Status Add(const Handle& source, const std::string& path,
+                   uint64_t restrictions, Access access) {
+    ASSIGN_OR_RETURN(const FileInfo info, Stat(source));
+    ASSIGN_OR_RETURN(const Handle target,
+                     MountPoint(path, info.type == FileType::kDirectory));
+    if (const auto bound = Bind(source, target, restrictions); !bound.ok()) {
+      return {bound.code(), absl::StrCat(path, ": ", bound.message())};
+    }
+    return view_.rules.Allow(source, access);
+  }
+
+  absl::StatusOr<Handle> MountPoint(const std::string& path, bool folder) {
+    if (BelongsToHost(path)) return OpenExactly(root_, path);
+    if (folder) return MakeFolders(root_, path);
+    ASSIGN_OR_RETURN(const Handle parent, MakeFolders(root_, DirName(path)));
+    const std::string name(BaseName(path));
+    if (mknodat(parent.get(), name.c_str(), S_IFREG, 0) < 0 &&
+        errno != EEXIST) {
+      return ErrnoError("make ", path);
+    }
+    return OpenExactly(parent, name);
+  }
+
+  absl::Status AddSymlink(const std::string& path, const std::string& target) {
+    if (BelongsToHost(path)) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const Handle parent, MakeFolders(root_, DirName(path)));
+    const std::string name(BaseName(path));
+    if (symlinkat(target.c_str(), parent.get(), name.c_str()) < 0 &&
+        errno != EEXIST) {
+      return ErrnoError("make ", path);
+    }
+    return absl::OkStatus();
+  }
+
+  // Nothing is ever made in a folder of the host's, not even a mount point.
+  bool BelongsToHost(absl::string_view path) const {
+    for (auto owner = owners_.rbegin(); owner != owners_.rend(); ++owner) {
+      if (IsWithin(path, owner->path)) return owner->is_host;
+    }
+    return false;
+  }
+
+  absl::Status MountNew(const char* type, const char* path, uint64_t flags,
+                        const char* options) {
+    return CheckCall(mount(type, absl::StrCat(kNewRoot, path).c_str(), type,
+                           MS_NOSUID | MS_NOEXEC | flags, options),
+                     "mount ", path);
+  }
+
+  absl::Status AllowInside(const char* path, Access access) {
+    ASSIGN_OR_RETURN(const Handle file, OpenExactly(root_, path));
+    return view_.rules.Allow(file, access);
+  }
+
+  const internal::SandboxSpec& spec_;
+  FileView view_;
+  Handle host_;
+  Handle root_;
+  Handle backstage_;
+  // In the order of mounting, so the last that holds a path is the one on top.
+  struct Owner {
+    std::string path;
+    bool is_host;
+  };
+  std::vector<Owner> owners_;
+};
+
+}  // namespace
+
+absl::StatusOr<FileView> EnterNewRoot(const internal::SandboxSpec& spec,
+                                      uint64_t temp_bytes) {
+  return RootBuilder(spec).Build(temp_bytes);
+}
+
+}  // namespace bailiff

@@ -1,0 +1,48 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_SETUP_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_SETUP_H_
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/handle.h"
+#include "sandbox/linux/launcher/cgroup.h"
+#include "sandbox/linux/launcher/file_view.h"
+#include "sandbox/linux/launcher/shared_temp.h"
+#include "sandbox/linux/wire/channel.h"
+
+namespace bailiff {
+
+// What every init inherits from the launcher.
+struct Heritage {
+  wire::LauncherSetup setup;
+  uid_t user = 0;
+  gid_t group = 0;
+  // A pidfd, which becomes readable when the host has died.
+  Handle host_process;
+  Handle host_proc;
+  CgroupHome cgroups;
+  SharedTemp temp;
+};
+
+// A sandbox whose command's process is confined, and waits for its program.
+struct Prepared {
+  FileView view;
+  Cgroup cgroup;
+  // Signals a change of mounts. With namespaces only.
+  Handle mount_table;
+  pid_t command = 0;
+  Channel to_command;
+  Handle listener;
+  wire::Ready ready;
+};
+
+// Init's first half. It closes the heritage's descriptors of the host's files.
+absl::StatusOr<Prepared> SetUpSandbox(Heritage& heritage,
+                                      const wire::Prepare& request,
+                                      const std::string& name);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_SETUP_H_

@@ -1,0 +1,135 @@
+#include <map>
+#include <mutex>
+
+#include "base/status_macros.h"
+#include "sandbox/linux/filter/default_filter.h"
+#include "sandbox/linux/filter/syscall_filter.h"
+#include "sandbox/linux/launcher_process.h"
+#include "sandbox/linux/linux_sandbox.h"
+#include "sandbox/linux/wire/landlock_abi.h"
+#include "sandbox/sandbox.h"
+
+namespace bailiff {
+namespace {
+
+wire::Isolation IsolationFor(v1::Level level) {
+  if (level == v1::NONE) return wire::UNCONFINED;
+  return level == v1::REDUCED ? wire::LANDLOCK_ONLY : wire::NAMESPACES;
+}
+
+FilterOptions FilterFor(const SandboxTraits& traits,
+                        const internal::SandboxSpec& spec) {
+  FilterOptions options{.debuggers = spec.allow_debuggers(),
+                        .browsers = spec.allow_browsers(),
+                        .extra_calls = {spec.extra_syscalls().begin(),
+                                        spec.extra_syscalls().end()}};
+  if (traits.level == v1::FULL) return options;
+  // Without namespaces, what Landlock cannot confine is not made at all.
+  options.shares_processes = true;
+  options.unix_sockets = traits.landlock_abi >= kLandlockSocketFiles;
+  options.tcp_sockets = traits.shares_network || traits.has_granted_ports;
+  options.other_sockets = traits.shares_network;
+  return options;
+}
+
+class LinuxFactory final : public SandboxFactory {
+ public:
+  explicit LinuxFactory(Options options) : options_(std::move(options)) {}
+
+  absl::Status Launch(Handle::Native shared_temp) {
+    ASSIGN_OR_RETURN(auto launcher,
+                     LauncherProcess::Spawn(options_.launcher_path));
+    wire::LauncherSetup setup;
+    setup.set_isolation(IsolationFor(options_.level));
+    setup.set_temp_bytes(options_.temp_bytes);
+    setup.set_temp_parent(options_.temp_parent);
+    setup.set_cgroup(options_.cgroup);
+    const size_t count = shared_temp == Handle::kInvalid ? 0 : 1;
+    RETURN_IF_ERROR(launcher->channel().Send(setup, {&shared_temp, count}));
+    launcher_ = std::move(launcher);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<Sandbox>> Prepare(
+      const internal::SandboxSpec& spec) override {
+    SandboxTraits traits{.level = options_.level,
+                         .landlock_abi = landlock_abi_,
+                         .shares_network = spec.share_host_network(),
+                         .has_granted_ports = !spec.bind_ports().empty() ||
+                                              !spec.connect_ports().empty(),
+                         .limits = spec.limits(),
+                         .temp_bytes = options_.temp_bytes};
+    wire::ToLauncher message;
+    *message.mutable_prepare()->mutable_spec() = spec;
+    if (options_.level != v1::NONE) {
+      ASSIGN_OR_RETURN(*message.mutable_prepare()->mutable_filter(),
+                       Filter(FilterFor(traits, spec)));
+    }
+    ASSIGN_OR_RETURN(auto control, Channel::CreatePair());
+    ASSIGN_OR_RETURN(auto sockets, Channel::CreatePair());
+    RETURN_IF_ERROR(Send(
+        message, {{control.second.descriptor(), sockets.second.descriptor()}}));
+    return MakeLinuxSandbox(std::move(traits), std::move(control.first),
+                            std::move(sockets.first));
+  }
+
+  absl::StatusOr<Handle> ShareTemp() override {
+    wire::ToLauncher message;
+    message.mutable_share_temp();
+    ASSIGN_OR_RETURN(auto reply, Channel::CreatePair());
+    RETURN_IF_ERROR(Send(message, {{reply.second.descriptor()}}));
+    reply.second = Channel();
+    return reply.first.ReceiveReply();
+  }
+
+  void Park(Handle::Native slow_to_close) override {
+    wire::ToLauncher message;
+    message.mutable_park();
+    Send(message, {{slow_to_close}}).IgnoreError();
+  }
+
+ private:
+  absl::StatusOr<std::string> Filter(const FilterOptions& options) {
+    if (options == FilterOptions{}) return std::string(DefaultFilter());
+    const std::lock_guard lock(mutex_);
+    std::string& filter = filters_[options];
+    if (filter.empty()) {
+      ASSIGN_OR_RETURN(filter, CompileFilter(options));
+    }
+    return filter;
+  }
+
+  // A launcher that somebody killed is replaced. Its /tmp went with it.
+  absl::Status Send(const wire::ToLauncher& message,
+                    std::span<const int> descriptors) {
+    const std::lock_guard lock(mutex_);
+    absl::Status sent = launcher_->channel().Send(message, descriptors);
+    if (!absl::IsOutOfRange(sent)) return sent;
+    RETURN_IF_ERROR(Launch(Handle::kInvalid));
+    return launcher_->channel().Send(message, descriptors);
+  }
+
+  const Options options_;
+  const int landlock_abi_ = LandlockAbi();
+  std::mutex mutex_;
+  std::unique_ptr<LauncherProcess> launcher_;
+  std::map<FilterOptions, std::string> filters_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<SandboxFactory>> SandboxFactory::Create(
+    const Options& options) {
+  auto factory = std::make_unique<LinuxFactory>(options);
+  RETURN_IF_ERROR(factory->Launch(options.shared_temp));
+  return factory;
+}
+
+absl::Status SandboxFactory::Validate(const internal::SandboxSpec& spec) {
+  for (const std::string& name : spec.extra_syscalls()) {
+    RETURN_IF_ERROR(CheckExtraCall(name));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bailiff

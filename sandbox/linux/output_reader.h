@@ -1,0 +1,38 @@
+#ifndef BAILIFF_SANDBOX_LINUX_OUTPUT_READER_H_
+#define BAILIFF_SANDBOX_LINUX_OUTPUT_READER_H_
+
+#include <poll.h>
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "base/handle.h"
+#include "sandbox/sandbox.h"
+
+namespace bailiff {
+
+// Reads a command's two output streams, in turn so that neither starves.
+class OutputReader {
+ public:
+  absl::Status Attach(v1::Stream stream, Handle source);
+
+  pollfd Waiting(v1::Stream stream) const;
+
+  // Reads from one stream that has something, without waiting. Once `draining`,
+  // an empty pipe is closed: a stranger may hold its other end for ever.
+  std::optional<Sandbox::Output> Read(bool draining);
+
+ private:
+  void Grow(const Handle& source);
+
+  std::array<Handle, 2> sources_;
+  size_t next_ = 0;
+  std::unique_ptr<char[]> buffer_;
+  size_t capacity_ = 0;
+  bool filled_ = false;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_OUTPUT_READER_H_

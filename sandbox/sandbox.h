@@ -1,0 +1,139 @@
+#ifndef BAILIFF_SANDBOX_SANDBOX_H_
+#define BAILIFF_SANDBOX_SANDBOX_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "base/exec_attempt.h"
+#include "base/handle.h"
+#include "proto/result.pb.h"
+#include "proto/system.pb.h"
+#include "sandbox/input.h"
+#include "sandbox/inside_network.h"
+#include "sandbox/spec.pb.h"
+
+namespace bailiff {
+
+// One process tree's sandbox, used once and from one thread. Destroying it
+// kills the tree, and returns when none of it is left.
+class Sandbox {
+ public:
+  // What `Next` can say. `Started` or `LaunchFailed` comes before any output,
+  // `Ended` comes once, and `Drained` comes last.
+  struct Started {
+    int64_t pid = 0;
+    // For `InputPipe` and `InputTerminal`.
+    Handle input;
+  };
+  struct LaunchFailed {
+    // PIN_MISMATCH or EXEC_FAILED.
+    v1::Reason reason;
+    std::string message;
+  };
+  struct Output {
+    v1::Stream stream;
+    // Valid until the next call.
+    absl::string_view bytes;
+  };
+  // The caller waits for `Rule`, unless `id` is 0.
+  struct Exec {
+    uint64_t id = 0;
+    ExecAttempt attempt;
+  };
+  // No process is left.
+  struct Ended {
+    // With the exit code or signal, usage, limits and refused system calls. The
+    // outcome and reason are those that the sandbox alone can see.
+    v1::RunResult result;
+  };
+  struct Drained {};
+  // `Wait::watched` is readable.
+  struct Watched {};
+  // The deadline passed, or `Wake` was called.
+  struct Woken {};
+  using Event = std::variant<Started, LaunchFailed, Output, Exec, Ended,
+                             Drained, Watched, Woken>;
+
+  struct Wait {
+    absl::Time deadline = absl::InfiniteFuture();
+    // Without this the output stays in its pipes, and the command stalls.
+    bool output = true;
+    Handle::Native watched = Handle::kInvalid;
+  };
+
+  virtual ~Sandbox() = default;
+
+  // Waits until the sandbox is set up, and says what it guarantees.
+  virtual absl::StatusOr<v1::Guarantees> AwaitReady(absl::Time deadline,
+                                                    std::stop_token stop) = 0;
+
+  // The rest need a ready sandbox.
+  virtual bool has_own_network() const = 0;
+  virtual std::shared_ptr<InsideNetwork> network() = 0;
+  virtual absl::Status Start(internal::CommandSpec command, Input input) = 0;
+  virtual absl::StatusOr<Event> Next(const Wait& wait) = 0;
+
+  // If one of these cannot be done, `Next` says how the run ended.
+  virtual void Rule(uint64_t id, ExecAction action) = 0;
+  virtual void Cover(const std::vector<internal::Mask>& masks) = 0;
+  // Asks every process to end.
+  virtual void Terminate() = 0;
+  virtual void Kill() = 0;
+
+  // From any thread.
+  virtual void Wake() = 0;
+};
+
+// Makes sandboxes of one level, which share a private temporary folder. Safe to
+// share between threads. It must outlive its sandboxes.
+class SandboxFactory {
+ public:
+  struct Options {
+    v1::Level level = v1::FULL;
+    uint64_t temp_bytes = 0;
+    // Where the temporary folder goes at a level without mounts.
+    std::string temp_parent;
+    // Another factory's `ShareTemp`, borrowed.
+    Handle::Native shared_temp = Handle::kInvalid;
+    // A file to start in place of the embedded launcher.
+    std::string launcher_path;
+    // An empty cgroup v2 folder that is delegated to this user.
+    std::string cgroup;
+  };
+
+  // Whether the machine gives this level shows in a sandbox's `AwaitReady`.
+  static absl::StatusOr<std::unique_ptr<SandboxFactory>> Create(
+      const Options& options);
+  virtual ~SandboxFactory() = default;
+
+  // Returns at once. Other processes do the work.
+  virtual absl::StatusOr<std::unique_ptr<Sandbox>> Prepare(
+      const internal::SandboxSpec& spec) = 0;
+
+  // The temporary folder, for one other factory or for file operations.
+  virtual absl::StatusOr<Handle> ShareTemp() = 0;
+
+  // Holds a descriptor that is slow to close, so that the host can exit first.
+  virtual void Park(Handle::Native slow_to_close) = 0;
+
+  // Names a setting that this platform cannot honour, if there is one.
+  static absl::Status Validate(const internal::SandboxSpec& spec);
+  // What would make a level available here, in words.
+  static std::string MendFor(v1::Level level);
+  // Adds the platform's name and features.
+  static void Describe(const Options& options, v1::SystemReport& report);
+};
+
+// The program that the library carries inside itself and starts sandboxes with.
+absl::string_view LauncherImage();
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_SANDBOX_H_
