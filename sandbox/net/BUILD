@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "net",
@@ -19,4 +19,20 @@ bailiff_library(
         "//third_party:boost",
         "//third_party:libevent",
     ],
+)
+
+bailiff_test(
+    name = "net_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":net",
+        "//tests/net:peers",
+    ],
+)
+
+bailiff_fuzzer(
+    name = "proxy_handshake_fuzz",
+    srcs = ["proxy_handshake_fuzz.cc"],
+    deps = [":net"],
 )
