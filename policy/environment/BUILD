@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "environment",
@@ -12,4 +12,11 @@ bailiff_library(
         "//proto:request",
         "//third_party:re2",
     ],
+)
+
+bailiff_test(
+    name = "environment_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [":environment"],
 )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "guard",
@@ -13,4 +13,11 @@ bailiff_library(
         "//policy/scripts",
         "//proto:plan",
     ],
+)
+
+bailiff_test(
+    name = "guard_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [":guard"],
 )

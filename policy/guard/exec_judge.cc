@@ -105,6 +105,8 @@ class ExecJudge::State {
         const internal::Launch& launch)
       : scope_(scope),
         plan_(plan),
+        starts_package_manager_(
+            ScriptExpander::Handles(BaseName(launch.program()))),
         steps_(plan, scope.programs),
         roles_(scope),
         may_run_(scope.files) {
@@ -115,6 +117,7 @@ class ExecJudge::State {
   }
 
   const Scope& scope() const { return scope_; }
+  bool starts_package_manager() const { return starts_package_manager_; }
   const std::vector<std::string>& skipped() const { return skipped_; }
 
   ExecRuling Judge(const ExecAttempt& attempt) {
@@ -216,7 +219,7 @@ class ExecJudge::State {
                                      : files[i].path;
       const std::vector<Role> roles =
           roles_.Find({files[i], ArgumentsOf(attempt, i), scrutiny}, argv0,
-                      attempt.files[i].content, attempt.working_directory);
+                      attempt.working_directory);
       for (const Role& role : roles) JudgeRole(role, finding);
       if (i == 0 && scrutiny == Scrutiny::kFull) {
         JudgeScriptCall(attempt, roles[0], finding);
@@ -305,6 +308,7 @@ class ExecJudge::State {
 
   const Scope& scope_;
   const v1::Plan& plan_;
+  const bool starts_package_manager_;
   const PlannedSteps steps_;
   RoleFinder roles_;
   MayRun may_run_;
@@ -325,8 +329,7 @@ ExecJudge::ExecJudge(ExecJudge&&) noexcept = default;
 ExecJudge::~ExecJudge() = default;
 
 bool ExecJudge::NeedsContent() const {
-  // A writable file could be a copy of the dynamic loader.
-  return state_->scope().programs.HasPins() || MayRunWritablePrograms();
+  return state_->scope().programs.HasPins() || state_->starts_package_manager();
 }
 
 bool ExecJudge::MayRunWritablePrograms() const {

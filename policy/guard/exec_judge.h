@@ -30,7 +30,8 @@ class ExecJudge {
   ExecJudge(ExecJudge&&) noexcept;
   ~ExecJudge();
 
-  // Whether `Judge` needs `ExecFile::content`.
+  // Whether `Judge` needs `ExecFile::content`. If so, the first exec has to
+  // wait for its ruling too.
   bool NeedsContent() const;
   // Whether this run could start a program from a writable path.
   bool MayRunWritablePrograms() const;

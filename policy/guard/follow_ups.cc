@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "base/path.h"
 #include "policy/programs/env_shebang.h"
 
@@ -21,10 +22,11 @@ std::string JoinFrom(const std::vector<std::string>& argv, size_t start) {
   return joined;
 }
 
-// Cleaning would drop "link/..", which the kernel does not.
-bool SpellsSamePath(const std::string& a, const std::string& b) {
-  return a == b ||
-         (!absl::StrContains(a, "/../") && CleanPath(a) == CleanPath(b));
+// Unlike CleanPath, this keeps "link/..", which need not lead back.
+std::vector<absl::string_view> NamesIn(absl::string_view path) {
+  return absl::StrSplit(path, '/', [](absl::string_view name) {
+    return !name.empty() && name != ".";
+  });
 }
 
 }  // namespace
@@ -66,26 +68,30 @@ void FollowUps::Expect(const ExecAttempt& attempt,
 
 std::optional<FollowUps::Script> FollowUps::Match(
     const ExecAttempt& attempt) const {
-  auto found = recent_.find(attempt.pid);
-  if (found == recent_.end()) {
-    found = older_.find(attempt.pid);
-    if (found == older_.end()) return std::nullopt;
+  for (const ByProcess* generation : {&recent_, &older_}) {
+    const auto own = generation->find(attempt.pid);
+    if (own != generation->end() && own->second.IsMetBy(attempt)) {
+      return own->second.script;
+    }
   }
-  const Expected& next = found->second;
+  // A thread that calls exec goes on under the id of its process.
+  if (BaseName(attempt.caller) != "env") return std::nullopt;
+  for (const auto& [pid, next] : recent_) {
+    if (!next.script.bare && next.IsMetBy(attempt)) return next.script;
+  }
+  return std::nullopt;
+}
+
+bool FollowUps::Expected::IsMetBy(const ExecAttempt& attempt) const {
   const std::vector<std::string>& argv = attempt.argv;
-  const size_t script = next.script.bare ? 1 : next.leading.size();
-  if (attempt.caller != next.caller ||
-      attempt.working_directory != next.directory || argv.size() <= script ||
-      !std::equal(next.leading.begin(), next.leading.end(), argv.begin()) ||
-      !SpellsSamePath(JoinPath(next.directory, argv[script]), next.path) ||
-      JoinFrom(argv, script + 1) != next.trailing) {
-    return std::nullopt;
-  }
-  if (!next.script.bare &&
-      BaseName(attempt.files[0].path) != BaseName(argv[0])) {
-    return std::nullopt;
-  }
-  return next.script;
+  const size_t at = script.bare ? 1 : leading.size();
+  return attempt.caller == caller && attempt.working_directory == directory &&
+         argv.size() > at &&
+         std::equal(leading.begin(), leading.end(), argv.begin()) &&
+         (script.bare ||
+          BaseName(attempt.files[0].path) == BaseName(argv[0])) &&
+         NamesIn(JoinPath(directory, argv[at])) == NamesIn(path) &&
+         JoinFrom(argv, at + 1) == trailing;
 }
 
 }  // namespace bailiff

@@ -35,6 +35,8 @@ class FollowUps {
 
  private:
   struct Expected {
+    bool IsMetBy(const ExecAttempt& attempt) const;
+
     Script script;
     std::string caller;
     std::string directory;

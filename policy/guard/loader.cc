@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <string>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "base/path.h"
@@ -46,27 +48,30 @@ bool IsLoaderName(absl::string_view name) {
          absl::StrContains(name, ".so");
 }
 
-std::vector<std::string> ReadLoaderHeads(const FileAccess& files) {
-  std::vector<std::string> heads;
-  for (const char* path : kSystemLoaders) {
-    const auto found = files.Locate(path);
-    if (!found.ok()) continue;
-    const auto content = OpenRegularFile(found->host_path);
-    if (content.ok())
-      heads.push_back(ReadFileHead(*content, kIdentifyingBytes));
-  }
-  return heads;
+std::string HeadOf(const FileAccess::Located& file) {
+  const absl::StatusOr<Handle> content = OpenRegularFile(file.host_path);
+  return content.ok() ? ReadFileHead(*content, kIdentifyingBytes) : "";
 }
 
 }  // namespace
 
-bool LoaderRecognizer::IsLoader(const ProgramFile& file,
-                                const Handle& content) {
+bool LoaderRecognizer::IsLoader(const ProgramFile& file) {
   if (IsLoaderName(BaseName(file.real_path))) return true;
-  if (!file.writable || !content.valid()) return false;
-  if (!heads_) heads_ = ReadLoaderHeads(files_);
-  return std::ranges::count(*heads_, ReadFileHead(content, kIdentifyingBytes)) >
-         0;
+  if (!file.writable) return false;
+  if (!loaders_) {
+    loaders_.emplace();
+    for (const char* path : kSystemLoaders) {
+      auto found = files_.Locate(path);
+      if (found.ok()) loaders_->push_back(*std::move(found));
+    }
+  }
+  return std::ranges::any_of(*loaders_, [&](const FileAccess::Located& loader) {
+    if (loader.info.size != file.info.size) return false;
+    // The host has no path to the private /tmp. There the size has to do.
+    const auto copy = files_.Locate(file.real_path);
+    return !copy.ok() || copy->info.id != file.info.id ||
+           HeadOf(*copy) == HeadOf(loader);
+  });
 }
 
 LoaderCall ParseLoaderCall(std::span<const Argument> arguments) {

@@ -7,28 +7,27 @@
 #include <cstddef>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "base/handle.h"
 #include "policy/files/file_access.h"
 #include "policy/programs/program_file.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff {
 
-// Tells the loader by its name, and a command's copy of it by its content.
+// Tells the loader by its name, and a command's copy of it by its content. A
+// copy that was altered is one more program of the command's own.
 class LoaderRecognizer {
  public:
   explicit LoaderRecognizer(const FileAccess& files) : files_(files) {}
 
-  bool IsLoader(const ProgramFile& file, const Handle& content);
+  bool IsLoader(const ProgramFile& file);
 
  private:
   const FileAccess& files_;
-  // How each of the system's loaders begins. Read when first needed.
-  std::optional<std::vector<std::string>> heads_;
+  // The system's loaders. Found when first needed.
+  std::optional<std::vector<FileAccess::Located>> loaders_;
 };
 
 struct LoaderCall {

@@ -66,11 +66,10 @@ void AddApplet(absl::string_view alias, std::vector<Role>& roles) {
 }  // namespace
 
 std::vector<Role> RoleFinder::Find(Role started, absl::string_view argv0,
-                                   const Handle& content,
                                    const std::string& directory) {
   std::vector<Role> roles;
   roles.push_back(std::move(started));
-  if (Role& loader = roles.back(); loaders_.IsLoader(loader.file, content)) {
+  if (Role& loader = roles.back(); loaders_.IsLoader(loader.file)) {
     const LoaderCall call = ParseLoaderCall(loader.arguments);
     if (!call.program) return roles;
     Role loaded = LoadedRole(loader, *call.program, directory);

@@ -2,12 +2,10 @@
 #define BAILIFF_POLICY_GUARD_ROLES_H_
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "base/handle.h"
 #include "policy/guard/loader.h"
 #include "policy/programs/program_file.h"
 #include "policy/rules/rule_set.h"
@@ -45,7 +43,7 @@ class RoleFinder {
 
   // `started` and whatever it would act as. The roles view the same text.
   std::vector<Role> Find(Role started, absl::string_view argv0,
-                         const Handle& content, const std::string& directory);
+                         const std::string& directory);
 
  private:
   Role LoadedRole(const Role& loader, size_t index,

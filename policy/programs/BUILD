@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "programs",
@@ -13,4 +13,11 @@ bailiff_library(
         "//policy/files",
         "//proto:plan",
     ],
+)
+
+bailiff_test(
+    name = "programs_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [":programs"],
 )
