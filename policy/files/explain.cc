@@ -32,11 +32,12 @@ std::string HowToAllow(absl::string_view field, absl::string_view path,
 }
 
 // Whether a name that the default hides is visible all the same.
-bool IsSpared(const std::string& path, absl::string_view project) {
+bool IsSpared(const std::string& path,
+              const std::vector<std::string>& projects) {
   const absl::StatusOr<FileInfo> info = StatNoFollow(path);
   if (!info.ok()) return false;
   return info->type == FileType::kDirectory ? IsPythonEnvironment(path)
-                                            : IsAsGitRecords(path, project);
+                                            : IsAsGitRecords(path, projects);
 }
 
 bool IsGitsOwnEntry(const std::string& folder, absl::string_view name) {
@@ -114,7 +115,7 @@ PathAnswer ExplainInGrant(const FileView::Resolved& resolved,
 NameClass FileAccess::Classify(const std::string& real_path) const {
   const Settings& settings = *state_->settings;
   NameClass all;
-  absl::string_view project;
+
   bool searched = false;
   for (const absl::string_view name :
        absl::StrSplit(real_path, '/', absl::SkipEmpty())) {
@@ -123,7 +124,8 @@ NameClass FileAccess::Classify(const std::string& real_path) const {
     const absl::string_view folder = DirName(path);
     const NameClass one = settings.names.OfEntry(folder, name, searched);
     if (!one.hidden.empty() &&
-        !(one.hidden_by_default && IsSpared(std::string(path), project))) {
+        !(one.hidden_by_default &&
+          IsSpared(std::string(path), settings.projects))) {
       all.hidden = one.hidden;
       all.hidden_by_default = one.hidden_by_default;
       break;
@@ -136,10 +138,7 @@ NameClass FileAccess::Classify(const std::string& real_path) const {
       }
     }
     if (IsSkippedFolder(name) || path == settings.home) searched = false;
-    if (std::ranges::count(settings.projects, path) != 0) {
-      project = path;
-      searched = true;
-    }
+    if (std::ranges::count(settings.projects, path) != 0) searched = true;
   }
   return all;
 }

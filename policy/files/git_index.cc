@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/files/trail.h"
 
 namespace bailiff {
 namespace {
@@ -116,8 +117,9 @@ absl::Status ReadGitIndex(const std::string& git_folder, size_t hash_size,
                           GitIndexVisitor visit) {
   std::string name = "index";
   for (int half = 0; half < 2 && !name.empty(); ++half) {
-    ASSIGN_OR_RETURN(const std::string bytes,
-                     ReadFile(JoinPath(git_folder, name), kLargestGitIndex));
+    ASSIGN_OR_RETURN(
+        const std::string bytes,
+        ReadUnlinkedFile(JoinPath(git_folder, name), kLargestGitIndex));
     ASSIGN_OR_RETURN(name, ParseGitIndex(bytes, hash_size, visit));
   }
   return absl::OkStatus();

@@ -11,6 +11,8 @@
 #include "base/sha256.h"
 #include "policy/files/git_config.h"
 #include "policy/files/git_folder.h"
+#include "policy/files/trail.h"
+#include "policy/files/wish.h"
 
 namespace bailiff {
 namespace {
@@ -46,21 +48,26 @@ bool PackIndexLists(absl::string_view bytes, absl::string_view object) {
 
 }  // namespace
 
-std::optional<std::string> GitRepository::FindWorkTree(absl::string_view folder,
-                                                       absl::string_view top) {
-  for (; IsWithin(folder, top) && folder != "/"; folder = DirName(folder)) {
+std::optional<std::string> GitRepository::FindWorkTree(
+    absl::string_view folder, const std::vector<std::string>& projects) {
+  for (; IsWithinAny(folder, projects); folder = DirName(folder)) {
     if (StatNoFollow(JoinPath(folder, ".git")).ok()) return std::string(folder);
   }
   return std::nullopt;
 }
 
-std::optional<GitRepository> GitRepository::Open(const std::string& work_tree) {
+std::optional<GitRepository> GitRepository::Open(
+    const std::string& work_tree, const std::vector<std::string>& projects) {
   const std::optional<Trail> folder = GitFolderOf(work_tree);
   if (!folder || !folder->info) return std::nullopt;
   GitRepository repository;
   repository.work_tree_ = work_tree;
   repository.git_folder_ = folder->end;
   repository.common_folder_ = CommonGitFolder(folder->end);
+  if (!IsWithinAny(repository.git_folder_, projects) ||
+      !IsWithinAny(repository.common_folder_, projects)) {
+    return std::nullopt;
+  }
   const auto config =
       ReadGitConfig(JoinPath(repository.common_folder_, "config"));
   const bool sha256 =
@@ -112,13 +119,16 @@ std::optional<std::string> GitRepository::HashFile(
 bool GitRepository::Stores(const std::string& object) const {
   const std::string objects = JoinPath(common_folder_, "objects/");
   std::string loose = absl::BytesToHexString(object);
-  if (StatNoFollow(objects + loose.insert(2, "/")).ok()) return true;
+  const Trail file = FollowTrail(objects + loose.insert(2, "/"));
+  if (!file.links.empty()) return false;
+  if (file.info) return true;
   const auto packs = ListDirectory(objects + "pack");
   if (!packs.ok()) return false;
   size_t allowance = kMostPackIndexBytes;
   for (const DirectoryEntry& pack : *packs) {
     if (!absl::EndsWith(pack.name, ".idx")) continue;
-    const auto bytes = ReadFile(objects + "pack/" + pack.name, allowance);
+    const auto bytes =
+        ReadUnlinkedFile(objects + "pack/" + pack.name, allowance);
     if (!bytes.ok()) continue;
     if (PackIndexLists(*bytes, object)) return true;
     allowance -= bytes->size();
@@ -126,10 +136,11 @@ bool GitRepository::Stores(const std::string& object) const {
   return false;
 }
 
-bool IsAsGitRecords(const std::string& path, absl::string_view top) {
-  const auto work_tree = GitRepository::FindWorkTree(DirName(path), top);
+bool IsAsGitRecords(const std::string& path,
+                    const std::vector<std::string>& projects) {
+  const auto work_tree = GitRepository::FindWorkTree(DirName(path), projects);
   if (!work_tree) return false;
-  const auto repository = GitRepository::Open(*work_tree);
+  const auto repository = GitRepository::Open(*work_tree, projects);
   if (!repository) return false;
   const auto records = repository->Records({path});
   return !records.empty() &&

@@ -25,10 +25,13 @@ struct GitRecord {
 class GitRepository {
  public:
   // The folder, at or above `folder`, that has the nearest ".git". It is sought
-  // no higher than `top`. Both are real paths.
-  static std::optional<std::string> FindWorkTree(absl::string_view folder,
-                                                 absl::string_view top);
-  static std::optional<GitRepository> Open(const std::string& work_tree);
+  // only within `projects`. All are real paths.
+  static std::optional<std::string> FindWorkTree(
+      absl::string_view folder, const std::vector<std::string>& projects);
+  // Nothing unless its files lie within `projects`: what another repository
+  // records is not known to commands.
+  static std::optional<GitRepository> Open(
+      const std::string& work_tree, const std::vector<std::string>& projects);
 
   const std::string& git_folder() const { return git_folder_; }
 
@@ -54,7 +57,8 @@ class GitRepository {
 
 // Whether the file's content is exactly what the index of its repository
 // records. A command cannot forge that without knowing the content.
-bool IsAsGitRecords(const std::string& path, absl::string_view top);
+bool IsAsGitRecords(const std::string& path,
+                    const std::vector<std::string>& projects);
 
 }  // namespace bailiff
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/status_macros.h"
 
 namespace bailiff {
 
@@ -57,6 +58,18 @@ Trail FollowTrail(absl::string_view path, absl::string_view folder) {
     trail.info = info.ok() ? std::optional(*info) : std::nullopt;
   }
   return trail;
+}
+
+absl::StatusOr<std::string> ReadUnlinkedFile(const std::string& path,
+                                             size_t limit) {
+  ASSIGN_OR_RETURN(const Handle file, OpenRegularFile(path));
+  ASSIGN_OR_RETURN(const FileInfo opened, Stat(file));
+  const Trail trail = FollowTrail(path);
+  if (!trail.links.empty() || !trail.info || trail.info->id != opened.id) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(path, ": reached through a symlink"));
+  }
+  return ReadToEnd(file, limit);
 }
 
 }  // namespace bailiff

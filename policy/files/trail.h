@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/file.h"
 
@@ -29,6 +30,10 @@ struct Trail {
 
 // `path` is absolute, or relative to `folder`, which is a real path.
 Trail FollowTrail(absl::string_view path, absl::string_view folder = "/");
+
+// ReadFile, but only if no symlink is on the way.
+absl::StatusOr<std::string> ReadUnlinkedFile(const std::string& path,
+                                             size_t limit);
 
 // The names of a path that are still to be looked up.
 class PendingNames {

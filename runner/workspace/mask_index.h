@@ -1,13 +1,15 @@
 #ifndef BAILIFF_RUNNER_WORKSPACE_MASK_INDEX_H_
 #define BAILIFF_RUNNER_WORKSPACE_MASK_INDEX_H_
 
-#include <functional>
+#include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "base/file.h"
 #include "base/handle.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
@@ -17,11 +19,23 @@ namespace bailiff {
 
 // A file or folder that exists inside a granted path and must be covered.
 struct PathMask {
+  // What git's index records of a hidden file. With a mask that looks the same,
+  // git takes the file for unchanged and never tries to read it.
+  struct Likeness {
+    uint64_t size = 0;
+    int64_t modified_seconds = 0;
+    int64_t modified_nanoseconds = 0;
+    bool executable = false;
+
+    bool operator==(const Likeness&) const = default;
+  };
+
   // As commands see it. No parent is a symlink. If it is one itself, the
   // sandbox only keeps it from being replaced: its target needs its own mask.
   std::string path;
   // Unreadable, or else only unchangeable.
   bool hide = false;
+  std::optional<Likeness> likeness;
 
   bool operator==(const PathMask&) const = default;
 };
@@ -30,11 +44,14 @@ struct HomeFile {
   // From the home.
   std::string name;
   std::string content;
+
+  bool operator==(const HomeFile&) const = default;
 };
 
 // What a run that starts now needs. The sandbox also keeps each mask's parents
 // from being renamed or removed.
 struct MaskSet {
+  // Parents come before what lies beneath them.
   std::vector<PathMask> masks;
   // For the private home: git's identity, and its list of ignored files.
   std::vector<HomeFile> home_files;
@@ -51,7 +68,8 @@ class MaskWatch {
   // An error means that the run must end.
   virtual absl::StatusOr<std::vector<PathMask>> TakeChanges() = 0;
   // Once no process of the run is left: sets aside what it made under protected
-  // names, and says what.
+  // names, and says what. If this is never reached, the workspace's next
+  // MaskIndex sets aside what `TakeChanges` saw.
   virtual absl::StatusOr<std::vector<v1::Quarantined>> Finish() = 0;
 };
 
@@ -59,16 +77,37 @@ class MaskWatch {
 // every run. Safe to share between threads.
 class MaskIndex {
  public:
+  // Folders past `most_watches`, or past the kernel's limit, are checked again
+  // for each run and four times a second during one.
   static absl::StatusOr<std::unique_ptr<MaskIndex>> Create(
-      const FileAccess& files, const Host& host);
+      const FileAccess& files, const Host& host,
+      size_t most_watches = std::numeric_limits<size_t>::max());
 
   // Covers every file that existed before the call. Gives the same pointer for
-  // as long as the answer is the same, so a prepared sandbox can be checked.
+  // as long as the same files need the same masks, so a prepared sandbox can be
+  // checked.
   absl::StatusOr<std::shared_ptr<const MaskSet>> Current();
 
-  // For a run that starts under `masks`. Misses nothing since those were made.
+  // For a run that starts under `masks`, which `Current` gave. Misses nothing
+  // since those were made. If the sandbox cannot hold masks, `Finish` also sets
+  // aside what is new inside protected folders and git's config.
   absl::StatusOr<std::unique_ptr<MaskWatch>> Watch(
-      std::shared_ptr<const MaskSet> masks);
+      std::shared_ptr<const MaskSet> masks, bool masks_held = true);
+
+  // FileAccess::Explain, and what hidden and protected names lead to.
+  absl::StatusOr<v1::PathAccess> Explain(const std::string& path);
+
+  // Whoever closes the last copy of this waits some milliseconds for the
+  // kernel. It may be invalid.
+  Handle::Native descriptor() const;
+
+ private:
+  struct Shared;
+  class RunWatch;
+  explicit MaskIndex(std::shared_ptr<Shared> shared)
+      : shared_(std::move(shared)) {}
+
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace bailiff

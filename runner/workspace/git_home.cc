@@ -1,0 +1,148 @@
+#include "runner/workspace/git_home.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/path.h"
+#include "policy/files/git_folder.h"
+#include "policy/files/name_rules.h"
+#include "policy/files/path_pattern.h"
+
+namespace bailiff::workspace {
+namespace {
+
+constexpr int kMostUserConfigFiles = 32;
+constexpr char kIgnoreList[] = ".gitignore-hidden";
+
+class UserConfigReader {
+ public:
+  UserConfigReader(const Host& host, const std::string& workspace)
+      : host_(host), workspace_(workspace) {}
+
+  void Read(const std::string& file) {
+    if (--files_left_ < 0) return;
+    const absl::StatusOr<GitConfig> config = ReadGitConfig(file);
+    if (!config.ok()) return;
+    for (const GitSetting& setting : config->settings) {
+      const std::string included = IncludedPath(setting, file, host_.home);
+      if (!included.empty()) {
+        if (!setting.subsection || Holds(*setting.subsection, file)) {
+          Read(included);
+        }
+      } else if (setting.subsection || !setting.value) {
+        continue;
+      } else if (setting.Is("user", "name")) {
+        user_.name = *setting.value;
+      } else if (setting.Is("user", "email")) {
+        user_.email = *setting.value;
+      } else if (setting.Is("core", "hookspath")) {
+        user_.hooks_path = *setting.value;
+      }
+    }
+  }
+
+  const UserGitConfig& user() const { return user_; }
+
+ private:
+  // Of includeIf's conditions, only those on the git folder's path.
+  bool Holds(absl::string_view condition, const std::string& file) const {
+    const bool any_case = absl::ConsumePrefix(&condition, "gitdir/i:");
+    if (!any_case && !absl::ConsumePrefix(&condition, "gitdir:")) return false;
+    const bool anchored = IsAbsolute(condition) ||
+                          absl::StartsWith(condition, "~/") ||
+                          absl::StartsWith(condition, "./");
+    const auto patterns =
+        PathPattern::Parse(absl::StrCat(anchored ? "" : "/**/", condition),
+                           DirName(file), host_.home);
+    if (!patterns.ok()) return false;
+    const PathPattern pattern =
+        patterns->front().WithBase(FollowTrail(patterns->front().base()).end);
+    const bool beneath =
+        absl::EndsWith(condition, "/") || absl::EndsWith(condition, "/**");
+    const std::optional<Trail> own = GitFolderOf(workspace_);
+    const std::string folder = own ? own->end : JoinPath(workspace_, ".git");
+    for (absl::string_view path = folder; path != "/"; path = DirName(path)) {
+      if (pattern.Matches(path,
+                          any_case ? LetterCase::kAny : LetterCase::kExact)) {
+        return true;
+      }
+      if (!beneath) break;
+    }
+    return false;
+  }
+
+  const Host& host_;
+  const std::string& workspace_;
+  int files_left_ = kMostUserConfigFiles;
+  UserGitConfig user_;
+};
+
+// A line that ignores this path and, but for a line break in it, no other.
+std::string IgnoreLine(absl::string_view path) {
+  std::string line = "/";
+  for (const char c : path) {
+    if (absl::StrContains("\\*?[ ", c)) line += '\\';
+    line += c == '\n' || c == '\r' ? '?' : c;
+  }
+  return line + "\n";
+}
+
+}  // namespace
+
+UserGitConfig UserGitConfig::Read(const Host& host,
+                                  const std::string& workspace) {
+  UserConfigReader reader(host, workspace);
+  if (const std::string file = host.Variable("GIT_CONFIG_GLOBAL");
+      IsAbsolute(file)) {
+    reader.Read(file);
+    return reader.user();
+  }
+  const std::string settings = host.Variable("XDG_CONFIG_HOME");
+  reader.Read(
+      JoinPath(IsAbsolute(settings) ? settings : JoinPath(host.home, ".config"),
+               "git/config"));
+  reader.Read(JoinPath(host.home, ".gitconfig"));
+  return reader.user();
+}
+
+std::string ExpandGitPath(absl::string_view path, absl::string_view folder,
+                          absl::string_view home) {
+  if (absl::ConsumePrefix(&path, "~/")) return absl::StrCat(home, "/", path);
+  return JoinPath(folder, path);
+}
+
+std::string IncludedPath(const GitSetting& setting, absl::string_view file,
+                         absl::string_view home) {
+  const bool includes =
+      setting.Is(setting.subsection ? "includeif" : "include", "path");
+  if (!includes || setting.value.value_or("").empty()) return "";
+  return ExpandGitPath(*setting.value, DirName(file), home);
+}
+
+std::vector<HomeFile> GitHomeFiles(const UserGitConfig& user,
+                                   const std::vector<std::string>& ignored,
+                                   bool likenesses) {
+  std::vector<GitSetting> settings;
+  const auto set = [&](const char* section, const char* name,
+                       const std::string& value) {
+    if (!value.empty()) settings.push_back({section, {}, name, value});
+  };
+  set("user", "name", user.name);
+  set("user", "email", user.email);
+  set("core", "excludesFile", absl::StrCat("~/", kIgnoreList));
+  if (likenesses) {
+    // A mask can share a file's size and time, and not its inode.
+    set("core", "checkStat", "minimal");
+    set("core", "trustCtime", "false");
+  }
+  // Inside, files of other users all seem to be nobody's.
+  set("safe", "directory", "*");
+  std::string lines = DefaultHiddenAsGitIgnore();
+  for (const std::string& path : ignored) lines += IgnoreLine(path);
+  return {{".gitconfig", FormatGitConfig(settings)}, {kIgnoreList, lines}};
+}
+
+}  // namespace bailiff::workspace

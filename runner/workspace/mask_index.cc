@@ -1,0 +1,225 @@
+#include "runner/workspace/mask_index.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "runner/workspace/journal.h"
+#include "runner/workspace/survey.h"
+#include "runner/workspace/vetting.h"
+
+namespace bailiff {
+namespace {
+
+using workspace::Survey;
+
+// Each is a mount, and so is each of its parents.
+constexpr size_t kMostMasks = 10'000;
+
+absl::Status CheckMaskCount(size_t count) {
+  if (count <= kMostMasks) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "more than ", kMostMasks,
+      " files are hidden or protected; remove some, or name their folders in "
+      "the policy"));
+}
+
+}  // namespace
+
+struct MaskIndex::Shared {
+  Shared(const FileAccess& files, const Host& host, size_t most_watches)
+      : surveyor(files, host, most_watches) {}
+
+  // Wakes every run's watch if there is news.
+  absl::StatusOr<std::shared_ptr<const Survey>> Refresh() {
+    auto survey = surveyor.Refresh();
+    Announce(!survey.ok());
+    return survey;
+  }
+
+  void Announce(bool failed = false) {
+    const uint64_t now = surveyor.tree().clock();
+    if (now == std::exchange(announced, now) && !failed) return;
+    for (const workspace::Doorbell* bell : bells) bell->Ring();
+  }
+
+  std::mutex mutex;
+  workspace::Surveyor surveyor;
+  std::vector<const workspace::Doorbell*> bells;
+  uint64_t announced = 0;
+  bool recovered = false;
+  // What killed hosts left behind, for the next run's result.
+  std::vector<v1::Quarantined> unreported;
+};
+
+class MaskIndex::RunWatch final : public MaskWatch {
+ public:
+  // The caller holds the lock.
+  RunWatch(std::shared_ptr<Shared> shared, std::shared_ptr<const Survey> start,
+           workspace::Doorbell bell, bool masks_held)
+      : shared_(std::move(shared)),
+        start_(std::move(start)),
+        bell_(std::move(bell)),
+        masks_held_(masks_held),
+        journal_(shared_->surveyor.files().records_folder()) {
+    shared_->bells.push_back(&bell_);
+    if (shared_->surveyor.latest() != start_.get()) bell_.Ring();
+  }
+
+  ~RunWatch() override {
+    const std::lock_guard lock(shared_->mutex);
+    std::erase(shared_->bells, &bell_);
+  }
+
+  Handle::Native changed() const override { return bell_.descriptor(); }
+
+  absl::StatusOr<std::vector<PathMask>> TakeChanges() override {
+    const std::lock_guard lock(shared_->mutex);
+    const workspace::Surveyor& surveyor = shared_->surveyor;
+    ASSIGN_OR_RETURN(const auto now, shared_->Refresh());
+    bell_.Clear();
+    if (surveyor.tree().has_blind_spots()) {
+      RETURN_IF_ERROR(bell_.RingRegularly());
+    }
+    const uint64_t clock = surveyor.tree().clock();
+    if (clock == std::exchange(seen_, clock) || now == start_) {
+      return std::vector<PathMask>();
+    }
+    std::vector<std::string> suspects =
+        FindSuspects(surveyor.files(), *start_, *now, masks_held_);
+    // The journal cannot tell a config's old settings from its new ones.
+    std::erase_if(suspects, [&](const std::string& path) {
+      return start_->guarded.contains(path);
+    });
+    // It is a second line of defence, and no reason to end the run.
+    journal_.Add(suspects).IgnoreError();
+    return NewMasks(*now);
+  }
+
+  absl::StatusOr<std::vector<v1::Quarantined>> Finish() override {
+    const std::lock_guard lock(shared_->mutex);
+    auto reports = VetRun(shared_->surveyor, *start_, masks_held_);
+    shared_->Announce();
+    if (!reports.ok()) return reports;
+    journal_.Discard();
+    const auto earlier = std::exchange(shared_->unreported, {});
+    reports->insert(reports->end(), earlier.begin(), earlier.end());
+    return reports;
+  }
+
+ private:
+  struct Applied {
+    uint64_t placed = 0;
+    bool hide = false;
+
+    bool operator==(const Applied&) const = default;
+  };
+
+  absl::StatusOr<std::vector<PathMask>> NewMasks(const Survey& now) {
+    using Kind = Survey::Detail::Kind;
+    if (applied_.empty()) {
+      for (size_t i = 0; i < start_->masks.size(); ++i) {
+        applied_[start_->masks[i].path] = {start_->details[i].placed,
+                                           start_->masks[i].hide};
+      }
+    }
+    std::vector<PathMask> masks;
+    for (size_t i = 0; i < now.masks.size(); ++i) {
+      const PathMask& mask = now.masks[i];
+      const Survey::Detail& detail = now.details[i];
+      const Applied wanted{detail.placed, mask.hide};
+      const auto applied = applied_.find(mask.path);
+      const bool known = applied != applied_.end();
+      // A new protected name stays writable, as `git init` needs, and is vetted
+      // at the end. So is a folder that the run has locked.
+      if ((known ? applied->second == wanted : !mask.hide) ||
+          detail.kind == Kind::kUnreadable ||
+          (detail.kind == Kind::kByDefault &&
+           !start_->guarded.contains(mask.path) &&
+           shared_->surveyor.HoldsNoSecretYet(mask.path))) {
+        continue;
+      }
+      applied_[mask.path] = wanted;
+      masks.push_back(mask);
+    }
+    RETURN_IF_ERROR(CheckMaskCount(applied_.size()));
+    return masks;
+  }
+
+  const std::shared_ptr<Shared> shared_;
+  const std::shared_ptr<const Survey> start_;
+  workspace::Doorbell bell_;
+  const bool masks_held_;
+  workspace::Journal journal_;
+  absl::flat_hash_map<std::string, Applied> applied_;
+  uint64_t seen_ = 0;
+};
+
+absl::StatusOr<std::unique_ptr<MaskIndex>> MaskIndex::Create(
+    const FileAccess& files, const Host& host, size_t most_watches) {
+  return std::unique_ptr<MaskIndex>(
+      new MaskIndex(std::make_shared<Shared>(files, host, most_watches)));
+}
+
+absl::StatusOr<std::shared_ptr<const MaskSet>> MaskIndex::Current() {
+  const std::lock_guard lock(shared_->mutex);
+  if (!shared_->recovered) {
+    ASSIGN_OR_RETURN(shared_->unreported, VetAbandonedRuns(shared_->surveyor));
+    shared_->recovered = true;
+  }
+  ASSIGN_OR_RETURN(std::shared_ptr<const Survey> survey, shared_->Refresh());
+  RETURN_IF_ERROR(CheckMaskCount(survey->masks.size()));
+  const std::string& root = shared_->surveyor.files().workspace();
+  if (shared_->surveyor.tree().unreadable().contains(root)) {
+    return absl::PermissionDeniedError(absl::StrCat(
+        "the workspace ", root,
+        " cannot be searched for hidden files; check its permissions"));
+  }
+  return survey;
+}
+
+absl::StatusOr<std::unique_ptr<MaskWatch>> MaskIndex::Watch(
+    std::shared_ptr<const MaskSet> masks, bool masks_held) {
+  const std::lock_guard lock(shared_->mutex);
+  const workspace::SearchTree& tree = shared_->surveyor.tree();
+  ASSIGN_OR_RETURN(auto bell, workspace::Doorbell::Create(tree.events()));
+  if (tree.has_blind_spots()) RETURN_IF_ERROR(bell.RingRegularly());
+  return std::make_unique<RunWatch>(
+      shared_, std::static_pointer_cast<const Survey>(std::move(masks)),
+      std::move(bell), masks_held);
+}
+
+absl::StatusOr<v1::PathAccess> MaskIndex::Explain(const std::string& path) {
+  const std::lock_guard lock(shared_->mutex);
+  const FileAccess& files = shared_->surveyor.files();
+  const std::string absolute = JoinPath(files.workspace(), path);
+  v1::PathAccess access = files.Explain(absolute);
+  if (!access.readable()) return access;
+  ASSIGN_OR_RETURN(const auto survey, shared_->Refresh());
+  // The answer's own path has lost any bytes that are not UTF-8.
+  const auto located = files.Locate(absolute);
+  const std::string real = located.ok() ? located->real_path : access.path();
+  const std::optional<size_t> mask = survey->MaskOver(real);
+  const bool hide = mask && survey->masks[*mask].hide;
+  if (!hide && !access.writable()) return access;
+  absl::string_view why = mask ? survey->details[*mask].why : "";
+  for (const auto& [absent, reason] : survey->absent) {
+    if (why.empty() && IsWithin(real, absent)) why = reason;
+  }
+  if (why.empty()) return access;
+  access.set_readable(!hide);
+  access.set_writable(false);
+  access.set_explanation(
+      ToValidUtf8(absl::StrCat(hide ? "hidden by " : "protected by ", why)));
+  return access;
+}
+
+Handle::Native MaskIndex::descriptor() const {
+  return shared_->surveyor.tree().events().descriptor();
+}
+
+}  // namespace bailiff

@@ -1,0 +1,249 @@
+#include "runner/workspace/survey.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+
+namespace bailiff::workspace {
+namespace {
+
+// A lead can uncover another: a linked folder that holds more links.
+constexpr int kMostLeadRounds = 16;
+
+struct Cover {
+  bool hide = false;
+  Survey::Detail::Kind kind = Survey::Detail::Kind::kPlain;
+  absl::string_view why;
+};
+
+absl::string_view FirstOf(absl::string_view a, absl::string_view b) {
+  return a.empty() ? b : a;
+}
+
+// What an entry needs for its own sake. `spared` lifts the default hiding.
+std::optional<Cover> OwnCover(const Find& find, bool spared) {
+  const Interest& interest = find.interest;
+  const absl::string_view hidden =
+      FirstOf(interest.by_name.hidden, interest.by_lead.hidden);
+  const absl::string_view protect =
+      FirstOf(interest.by_name.protect, interest.by_lead.protect);
+  if (find.info.type == FileType::kSymlink) {
+    // The link of a hidden name is pinned as a lead, if its end is covered.
+    if (protect.empty()) return std::nullopt;
+    return Cover{.why = protect};
+  }
+  if (!hidden.empty() && !spared) {
+    return Cover{true,
+                 interest.hidden_only_by_default()
+                     ? Survey::Detail::Kind::kByDefault
+                     : Survey::Detail::Kind::kPlain,
+                 hidden};
+  }
+  if (protect.empty()) return std::nullopt;
+  return Cover{.why = protect};
+}
+
+auto Contents(const Survey& survey) {
+  return std::tie(survey.masks, survey.home_files, survey.details,
+                  survey.guarded, survey.absent, survey.configs);
+}
+
+}  // namespace
+
+std::optional<size_t> Survey::MaskOver(absl::string_view path) const {
+  std::optional<size_t> found;
+  for (; path.size() > 1; path = DirName(path)) {
+    const auto mask = std::ranges::lower_bound(
+        masks, path, {},
+        [](const PathMask& one) { return absl::string_view(one.path); });
+    if (mask != masks.end() && mask->path == path && (!found || mask->hide)) {
+      found = mask - masks.begin();
+    }
+  }
+  return found;
+}
+
+Surveyor::Surveyor(const FileAccess& files, const Host& host,
+                   size_t most_watches)
+    : files_(files),
+      user_(UserGitConfig::Read(host, files.workspace())),
+      tree_(files_, most_watches),
+      lead_finder_(files_, user_.hooks_path) {}
+
+absl::StatusOr<std::shared_ptr<const Survey>> Surveyor::Refresh() {
+  RETURN_IF_ERROR(tree_.Update());
+  if (tree_.clock() == surveyed_at_) return survey_;
+  auto survey = std::make_shared<Survey>();
+  survey->made = absl::Now();
+  LeadFinder::Result found = lead_finder_.Find(tree_);
+  for (int round = 0; round < kMostLeadRounds && found.leads != tree_.leads();
+       ++round) {
+    RETURN_IF_ERROR(tree_.SetLeads(std::move(found.leads)));
+    found = lead_finder_.Find(tree_);
+  }
+  survey->absent = std::move(found.absent);
+  survey->configs = std::move(found.configs);
+  AddMasks(ConsultGit(), *survey);
+  AddGuarded(*survey);
+  surveyed_at_ = tree_.clock();
+  if (survey_ == nullptr || Contents(*survey) != Contents(*survey_)) {
+    survey_ = std::move(survey);
+  }
+  return survey_;
+}
+
+bool Surveyor::IsWritable(absl::string_view path) const {
+  bool writable = false;
+  for (const PathGrant& grant : files_.widest_grants()) {
+    if (IsWithin(path, grant.path)) {
+      writable = grant.kind == PathGrant::Kind::kWrite;
+    }
+  }
+  return writable;
+}
+
+Surveyor::HiddenFiles Surveyor::ConsultGit() {
+  HiddenFiles hidden;
+  std::map<std::string, std::vector<std::string>> by_work_tree;
+  for (const auto& [path, find] : tree_.finds()) {
+    if (!find.interest.hidden() || find.scope.hidden) continue;
+    const std::optional<std::string> work_tree =
+        GitRepository::FindWorkTree(DirName(path), files_.projects());
+    HiddenFile& file = hidden[path];
+    file.name = RelativeTo(path, work_tree.value_or(files_.workspace()));
+    if (find.info.type == FileType::kDirectory) {
+      file.spared =
+          find.interest.hidden_only_by_default() && IsPythonEnvironment(path);
+    } else if (work_tree && find.info.type == FileType::kRegular) {
+      by_work_tree[*work_tree].push_back(path);
+    }
+  }
+  auto old = std::exchange(tracked_, {});
+  for (const auto& [work_tree, paths] : by_work_tree) {
+    const auto repository = GitRepository::Open(work_tree, files_.projects());
+    if (!repository) continue;
+    Tracked& tracked = tracked_[work_tree] = std::move(old[work_tree]);
+    if (const uint64_t written = IndexWritten(tree_, *repository);
+        written != tracked.index_written || paths != tracked.paths) {
+      tracked = {written, paths, repository->Records(paths)};
+    }
+    for (const auto& [path, record] : tracked.records) {
+      const auto find = tree_.finds().find(path);
+      HiddenFile& file = hidden[find->first];
+      file.spared = find->second.interest.hidden_only_by_default() &&
+                    repository->HashFile(path) == record.object;
+      file.likeness = {record.size, record.modified_seconds,
+                       record.modified_nanoseconds, record.executable};
+    }
+  }
+  return hidden;
+}
+
+void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
+  const auto hidden_file = [&](absl::string_view path) {
+    const auto file = hidden.find(path);
+    return file == hidden.end() ? HiddenFile() : file->second;
+  };
+  // A file is as covered under each of its names as under the strictest.
+  std::map<FileId, Cover> by_file;
+  for (const auto& [path, find] : tree_.finds()) {
+    if (find.info.type != FileType::kRegular) continue;
+    std::optional<Cover> cover = OwnCover(find, hidden_file(path).spared);
+    if (find.scope.hidden || (find.scope.protect && !cover)) {
+      cover = Cover{.hide = find.scope.hidden};
+    }
+    if (!cover) continue;
+    cover->why = "the rule for hard links to covered files";
+    const auto [known, fresh] = by_file.emplace(find.info.id, *cover);
+    if (!fresh && cover->hide) known->second = *cover;
+  }
+
+  std::map<absl::string_view, std::pair<Cover, uint64_t>> covers;
+  for (const auto& [path, find] : tree_.finds()) {
+    std::optional<Cover> cover = OwnCover(find, hidden_file(path).spared);
+    if (const auto linked = by_file.find(find.info.id);
+        linked != by_file.end() &&
+        (!cover || (linked->second.hide && !cover->hide))) {
+      cover = linked->second;
+    }
+    if (!cover || find.scope.hidden) continue;
+    if (cover->hide || (!find.scope.protect && IsWritable(path))) {
+      covers[path] = {*cover, find.placed};
+    }
+  }
+  for (const std::string& path : tree_.unreadable()) {
+    if (!CouldEnter(path)) continue;
+    covers[path].first = {true, Survey::Detail::Kind::kUnreadable,
+                          "the rule for folders that cannot be searched"};
+  }
+
+  std::vector<std::string> ignored;
+  bool likenesses = false;
+  for (const auto& [path, covered] : covers) {
+    const auto& [cover, placed] = covered;
+    const std::optional<size_t> outer = survey.MaskOver(path);
+    if (outer && survey.masks[*outer].hide &&
+        survey.details[*outer].kind == Survey::Detail::Kind::kPlain) {
+      continue;
+    }
+    HiddenFile file = cover.hide ? hidden_file(path) : HiddenFile();
+    if (cover.hide && file.name.empty()) {
+      file.name = RelativeTo(path, files_.workspace());
+    }
+    if (cover.hide && !IsAbsolute(file.name)) ignored.emplace_back(file.name);
+    likenesses |= file.likeness.has_value();
+    survey.masks.push_back({std::string(path), cover.hide, file.likeness});
+    survey.details.push_back({cover.kind, placed, cover.why});
+  }
+  survey.home_files = GitHomeFiles(user_, ignored, likenesses);
+}
+
+void Surveyor::AddGuarded(Survey& survey) const {
+  using Kind = Survey::Guarded::Kind;
+  for (const auto& [path, find] : tree_.finds()) {
+    const Interest& interest = find.interest;
+    if ((!interest.protect() && !find.scope.protect) || !IsWritable(path)) {
+      continue;
+    }
+    Kind kind = Kind::kByName;
+    if (interest.by_name.protect.empty()) {
+      kind = interest.protect() ? Kind::kByLead : Kind::kInFolder;
+    }
+    survey.guarded.emplace_hint(
+        survey.guarded.end(), path,
+        Survey::Guarded{
+            kind, kind == Kind::kByName ? interest.role : GitRole::kNone,
+            find.info.type, find.info.id, find.info.changed_ns, find.placed,
+            FirstOf(FirstOf(interest.by_name.protect, interest.by_lead.protect),
+                    "the folder that holds it")});
+  }
+}
+
+bool Surveyor::HoldsNoSecretYet(const std::string& path) const {
+  const absl::StatusOr<FileInfo> info = StatNoFollow(path);
+  if (!info.ok()) return false;
+  if (info->type == FileType::kDirectory) {
+    // What `python -m venv` makes before pyvenv.cfg.
+    const absl::StatusOr<Listing> listing = ListFolder(path);
+    return listing.ok() &&
+           std::ranges::all_of(listing->entries, [](const auto& entry) {
+             return entry.name == "bin" || entry.name == "include" ||
+                    entry.name == "lib" || entry.name == "lib64" ||
+                    entry.name == ".gitignore" || entry.name == "pyvenv.cfg";
+           });
+  }
+  if (info->size == 0) return true;
+  const auto work_tree =
+      GitRepository::FindWorkTree(DirName(path), files_.projects());
+  if (!work_tree) return false;
+  const auto repository = GitRepository::Open(*work_tree, files_.projects());
+  if (!repository) return false;
+  const std::optional<std::string> object = repository->HashFile(path);
+  return object && repository->Stores(*object);
+}
+
+}  // namespace bailiff::workspace

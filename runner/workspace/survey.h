@@ -1,0 +1,113 @@
+#ifndef BAILIFF_RUNNER_WORKSPACE_SURVEY_H_
+#define BAILIFF_RUNNER_WORKSPACE_SURVEY_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "base/file.h"
+#include "base/host.h"
+#include "policy/files/file_access.h"
+#include "policy/files/git_config.h"
+#include "policy/files/git_repository.h"
+#include "runner/workspace/git_home.h"
+#include "runner/workspace/lead_finder.h"
+#include "runner/workspace/mask_index.h"
+#include "runner/workspace/search_tree.h"
+
+namespace bailiff::workspace {
+
+// The masks at one moment, and what it takes to tell later what has changed.
+struct Survey : MaskSet {
+  // More on the mask at the same position.
+  struct Detail {
+    enum class Kind : uint8_t { kPlain, kByDefault, kUnreadable };
+
+    Kind kind = Kind::kPlain;
+    uint64_t placed = 0;
+    absl::string_view why;
+
+    bool operator==(const Detail&) const = default;
+  };
+
+  // Something protected, in a place that commands can write.
+  struct Guarded {
+    enum class Kind : uint8_t { kByName, kByLead, kInFolder };
+
+    Kind kind = Kind::kByName;
+    GitRole role = GitRole::kNone;
+    FileType type = FileType::kOther;
+    FileId id;
+    int64_t changed_ns = 0;
+    uint64_t placed = 0;
+    absl::string_view why;
+
+    bool operator==(const Guarded&) const = default;
+  };
+
+  // The position of the mask at or above `path`, a hiding one if there is any.
+  std::optional<size_t> MaskOver(absl::string_view path) const;
+
+  std::vector<Detail> details;
+  std::map<std::string, Guarded, std::less<>> guarded;
+  AbsentLeads absent;
+  GitConfigs configs;
+  absl::Time made;
+};
+
+// Keeps a survey up to date. Not thread-safe.
+class Surveyor {
+ public:
+  Surveyor(const FileAccess& files, const Host& host, size_t most_watches);
+
+  // The same pointer for as long as nothing in it changes.
+  absl::StatusOr<std::shared_ptr<const Survey>> Refresh();
+
+  // What `Refresh` last gave.
+  const Survey* latest() const { return survey_.get(); }
+  const FileAccess& files() const { return files_; }
+  const SearchTree& tree() const { return tree_; }
+
+  // Whether a file that the default hides can stay visible to a run that is
+  // under way: git writes a file first, and its index afterwards.
+  bool HoldsNoSecretYet(const std::string& path) const;
+
+ private:
+  // What a work tree's index says of the hidden files in it.
+  struct Tracked {
+    uint64_t index_written = 0;
+    std::vector<std::string> paths;
+    absl::flat_hash_map<std::string, GitRecord> records;
+  };
+  struct HiddenFile {
+    // From its work tree.
+    absl::string_view name;
+    std::optional<PathMask::Likeness> likeness;
+    bool spared = false;
+  };
+  using HiddenFiles = absl::flat_hash_map<absl::string_view, HiddenFile>;
+
+  HiddenFiles ConsultGit();
+  void AddMasks(const HiddenFiles& hidden, Survey& survey) const;
+  void AddGuarded(Survey& survey) const;
+  bool IsWritable(absl::string_view path) const;
+
+  const FileAccess files_;
+  const UserGitConfig user_;
+  SearchTree tree_;
+  LeadFinder lead_finder_;
+  absl::flat_hash_map<std::string, Tracked> tracked_;
+  std::shared_ptr<const Survey> survey_;
+  uint64_t surveyed_at_ = 0;
+};
+
+}  // namespace bailiff::workspace
+
+#endif  // BAILIFF_RUNNER_WORKSPACE_SURVEY_H_
