@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test")
 
 bailiff_library(
     name = "peers",
@@ -14,5 +14,17 @@ bailiff_library(
         "//sandbox:inside_network",
         "//sandbox/net",
         "//third_party:googletest",
+    ],
+)
+
+bailiff_test(
+    name = "net_test",
+    srcs = glob(["*_test.cc"]) + ["network_test.h"],
+    deps = [
+        ":peers",
+        "//policy",
+        "//runner",
+        "//runner/jobs",
+        "//sandbox/net",
     ],
 )
