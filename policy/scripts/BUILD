@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:above_policy"],
     deps = [
         "//base",
+        "//policy/files",
         "//policy/rules",
         "//policy/scope",
         "//proto:plan",

@@ -29,19 +29,6 @@ std::string ScriptOrigin(const Package& package, absl::string_view name,
                                          script.line, ")");
 }
 
-bool RuleCovers(const v1::Rule& rule, absl::string_view name,
-                absl::string_view asked_for, absl::string_view body) {
-  if (rule.script().empty() && rule.script_body().empty()) return true;
-  const auto& pins = rule.script_body();
-  if (const auto pin = pins.find(std::string(name)); pin != pins.end()) {
-    return pin->second == body;
-  }
-  // A pin would be worth nothing if it let any hook run beside the script.
-  return IsListed(rule.script(), name) ||
-         (IsListed(rule.script(), asked_for) &&
-          pins.count(std::string(asked_for)) == 0);
-}
-
 std::vector<v1::Word> ToWords(Arguments arguments) {
   std::vector<v1::Word> words(arguments.size());
   for (size_t i = 0; i < words.size(); ++i) {
@@ -147,24 +134,12 @@ void Draft::AddBody(const Package& package, absl::string_view name,
 void Draft::CheckScriptRules(absl::string_view name,
                              absl::string_view asked_for,
                              absl::string_view body, absl::string_view origin) {
-  if (call_.rules.empty() ||
-      std::any_of(call_.rules.begin(), call_.rules.end(),
-                  [&](const auto* rule) {
-                    return RuleCovers(*rule->settings, name, asked_for, body);
-                  })) {
-    return;
+  if (const std::optional<ScriptProblem> problem =
+          state_.rules.Judge(call_, {name, asked_for, body})) {
+    const v1::Refusal& refusal = problem->refusal;
+    AddProblem(problem->verdict, refusal.reason(), origin, refusal.message(),
+               refusal.suggestion());
   }
-  const CompiledRule& rule = *call_.rules[0];
-  const bool pinned = rule.settings->script_body().count(std::string(name)) > 0;
-  AddProblem(scope_.policy.settings().default_verdict(),
-             pinned ? v1::PIN_MISMATCH : v1::NO_MATCHING_RULE, origin,
-             absl::StrCat(pinned ? "the body of the script " : "the script ",
-                          Shown(name),
-                          pinned ? " is not the one pinned" : " is not listed",
-                          " by rule ", rule.name, " (", rule.origin, ")"),
-             absl::StrCat("rule { verdict: ALLOW program: \"", call_.program,
-                          "\" script: \"", absl::Utf8SafeCEscape(Shown(name)),
-                          "\" }"));
 }
 
 void Draft::AddExec(std::string text, const std::string& directory,
@@ -207,10 +182,11 @@ void Draft::AddInPackage(ScriptRun run, const std::string& directory) {
   Add(std::move(run));
 }
 
-void Draft::AddText(std::string text) {
+void Draft::AddText(std::string text, std::vector<std::string> assignments) {
   if (text.empty()) return;
   Add({.origin = std::string(call_.program),
        .text = std::move(text),
+       .assignments = std::move(assignments),
        .directory = call_.directory.value_or("")});
 }
 
@@ -241,6 +217,18 @@ std::string Draft::WithArguments(std::string text, Arguments arguments,
     // The planner takes an expansion for a word known only at run time.
     absl::StrAppend(&text, " ",
                     argument.dynamic ? "$arguments" : quote(argument.text));
+  }
+  return text;
+}
+
+std::optional<std::string> Draft::JoinAsText(Arguments words) {
+  std::string text;
+  for (const Argument& word : words) {
+    if (word.dynamic) {
+      Defer("the command");
+      return std::nullopt;
+    }
+    absl::StrAppend(&text, &word == words.data() ? "" : " ", word.text);
   }
   return text;
 }

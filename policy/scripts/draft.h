@@ -15,14 +15,16 @@
 #include "policy/scripts/project_files.h"
 #include "policy/scripts/quoting.h"
 #include "policy/scripts/script_expander.h"
+#include "policy/scripts/script_rules.h"
 
 namespace bailiff::scripts {
 
 // What the calls of one plan share.
 struct PlanState {
-  explicit PlanState(const Scope& scope) : files(scope) {}
+  explicit PlanState(const Scope& scope) : files(scope), rules(scope.policy) {}
 
   ProjectFiles files;
+  ScriptRules rules;
   // Bytes copied and names compared so far.
   size_t work = 0;
   // An earlier call installs packages, so what is missing now may come.
@@ -69,11 +71,13 @@ class Draft {
   // A program that a package manager starts in the same way, with no shell.
   void AddExec(Arguments words, const std::string& directory);
   // What a script runner starts, where it stands.
-  void AddText(std::string text);
+  void AddText(std::string text, std::vector<std::string> assignments = {});
   void AddWords(Arguments words, std::vector<std::string> assignments = {});
   // `text`, then each argument as `quote` writes it.
   std::string WithArguments(std::string text, Arguments arguments,
                             Quoter quote);
+  // The words as one text. If one is dynamic, the call is deferred.
+  std::optional<std::string> JoinAsText(Arguments words);
 
   // What stands in the way.
 

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "policy/files/path_pattern.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -12,80 +13,32 @@ namespace {
 constexpr size_t kMaxPatternBytes = 256;
 constexpr size_t kMaxAlternatives = 256;
 
-// How far one element of a pattern, and what it matched, reach.
-struct Advance {
-  size_t pattern = 1;
-  size_t name = 1;
-};
+}  // namespace
 
-// Returns only to the last star, so that no pattern takes exponential time.
-template <typename Sequence, typename Star, typename MatchOne>
-bool MatchWithStars(const Sequence& pattern, const Sequence& name, Star star,
-                    MatchOne match_one) {
-  size_t p = 0;
-  size_t n = 0;
+bool MatchesParts(absl::string_view pattern, absl::string_view name,
+                  char separator) {
+  const std::vector<absl::string_view> globs =
+      absl::StrSplit(pattern, separator);
+  const std::vector<absl::string_view> parts = absl::StrSplit(name, separator);
+  size_t glob = 0;
+  size_t part = 0;
+  // Returning only to the last "**" keeps the time from growing exponentially.
   std::optional<std::pair<size_t, size_t>> retry;
-  while (n < name.size()) {
-    if (p < pattern.size() && pattern[p] == star) {
-      retry = {++p, n};
-    } else if (const std::optional<Advance> step =
-                   p < pattern.size() ? match_one(p, n) : std::nullopt) {
-      p += step->pattern;
-      n += step->name;
+  while (part < parts.size()) {
+    if (glob < globs.size() && globs[glob] == "**") {
+      retry = {++glob, part};
+    } else if (glob < globs.size() && NameMatches(globs[glob], parts[part])) {
+      ++glob;
+      ++part;
     } else if (retry) {
-      p = retry->first;
-      n = ++retry->second;
+      glob = retry->first;
+      part = ++retry->second;
     } else {
       return false;
     }
   }
-  while (p < pattern.size() && pattern[p] == star) ++p;
-  return p == pattern.size();
-}
-
-std::optional<Advance> AdvanceIf(bool matched, Advance advance = {}) {
-  return matched ? std::optional(advance) : std::nullopt;
-}
-
-bool InClass(absl::string_view set, char c) {
-  const bool negated = set[0] == '!' || set[0] == '^';
-  for (size_t i = negated ? 1 : 0; i < set.size(); ++i) {
-    const char low = set[i];
-    if (i + 2 < set.size() && set[i + 1] == '-') i += 2;
-    if (low <= c && c <= set[i]) return !negated;
-  }
-  return negated;
-}
-
-}  // namespace
-
-bool MatchesStars(absl::string_view pattern, absl::string_view name) {
-  return MatchWithStars(pattern, name, '*', [&](size_t p, size_t n) {
-    return AdvanceIf(pattern[p] == name[n]);
-  });
-}
-
-bool MatchesPart(absl::string_view pattern, absl::string_view name) {
-  return MatchWithStars(pattern, name, '*', [&](size_t p, size_t n) {
-    size_t width = 1;  // Of the UTF-8 character.
-    while (n + width < name.size() && (name[n + width] & 0xc0) == 0x80) ++width;
-    if (pattern[p] == '?') return AdvanceIf(true, {1, width});
-    const size_t end =
-        pattern[p] == '[' ? pattern.find(']', p + 2) : pattern.npos;
-    if (end == pattern.npos) return AdvanceIf(pattern[p] == name[n]);
-    return AdvanceIf(InClass(pattern.substr(p + 1, end - p - 1), name[n]),
-                     {end - p + 1, width});
-  });
-}
-
-bool MatchesParts(absl::string_view pattern, absl::string_view name,
-                  char separator) {
-  const std::vector<absl::string_view> patterns =
-      absl::StrSplit(pattern, separator);
-  const std::vector<absl::string_view> names = absl::StrSplit(name, separator);
-  return MatchWithStars(patterns, names, "**", [&](size_t p, size_t n) {
-    return AdvanceIf(MatchesPart(patterns[p], names[n]));
-  });
+  while (glob < globs.size() && globs[glob] == "**") ++glob;
+  return glob == globs.size();
 }
 
 std::optional<std::vector<std::string>> ExpandBraces(

@@ -9,14 +9,8 @@
 
 namespace bailiff::scripts {
 
-// Whether `name` matches, where "*" is any characters and nothing else is
-// special. This is how a policy names scripts and packages.
-bool MatchesStars(absl::string_view pattern, absl::string_view name);
-
-// The same for one part of a path, with "?" and "[a-z]" as well.
-bool MatchesPart(absl::string_view pattern, absl::string_view name);
-
-// Part by part, where a part "**" is any number of parts.
+// Matches a path or a script's name part by part. A part "**" is any number of
+// parts.
 bool MatchesParts(absl::string_view pattern, absl::string_view name,
                   char separator);
 

@@ -12,7 +12,7 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/utf8.h"
-#include "policy/scripts/glob.h"
+#include "policy/files/path_pattern.h"
 #include "policy/scripts/project_files.h"
 #include "policy/scripts/settings.h"
 #include "policy/scripts/word_list.h"
@@ -98,7 +98,7 @@ class DependencyNamer {
     }
     if (const SettingsFile* settings = files_.SettingsIn(
             JoinPath(root, "pnpm-workspace.yaml"), SettingsFormat::kYaml)) {
-      add(files_.MembersOf(root, *settings));
+      add(files_.PnpmMembersOf(root, settings));
     }
     return project;
   }
@@ -229,7 +229,7 @@ bool PermitsInstallScripts(const v1::PackagePolicy& policy,
       policy.install_scripts().begin(), policy.install_scripts().end(),
       [&](const std::string& pattern) {
         return pattern == "*" || (marks(pattern) == marks(package) &&
-                                  MatchesStars(pattern, package));
+                                  NameMatches(pattern, package));
       });
 }
 

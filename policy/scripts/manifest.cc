@@ -170,6 +170,10 @@ class ManifestReader {
       manifest_.name = value;
     } else if (At(1, "version")) {
       manifest_.version = value;
+    } else if (At(1, "packageManager")) {
+      manifest_.package_manager = value;
+    } else if (At(2, "peerDependencies")) {
+      manifest_.dependencies.try_emplace(key, value);
     } else if (At(1, "bin")) {
       only_bin_ = value;
     } else if (At(2, "bin")) {

@@ -26,6 +26,8 @@ struct Manifest {
 
   std::string name;
   std::string version;
+  // Such as "pnpm@10.0.0".
+  std::string package_manager;
   absl::flat_hash_map<std::string, Script> scripts;
   // Each script's name, repeats included.
   std::vector<std::string> script_order;

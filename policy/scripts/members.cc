@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/files/path_pattern.h"
 #include "policy/scripts/glob.h"
 
 namespace bailiff::scripts {
@@ -106,7 +107,7 @@ class MemberSearch {
       RETURN_IF_ERROR(Count(1 + List(folder).size()));
       for (const DirectoryEntry& child : List(folder)) {
         if ((child.name[0] == '.' && part[0] != '.') ||
-            !MatchesPart(part, child.name)) {
+            !NameMatches(part, child.name)) {
           continue;
         }
         // "**" reaches a link but does not go on beneath it, so it cannot loop.

@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "policy/scripts/dependencies.h"
+#include "policy/scripts/managers.h"
 #include "policy/scripts/npm_arguments.h"
 #include "policy/scripts/npm_exec.h"
 #include "policy/scripts/npm_project.h"
@@ -149,12 +150,10 @@ class NpmCommands {
 
   void Explore(Arguments words) {
     if (words.empty()) return;
-    std::string text;
-    for (const Argument& word : words) {
-      if (word.dynamic) return draft_.Defer("the command");
-      if (&word != words.data()) absl::StrAppend(&text, word.text, " ");
-    }
-    absl::StripAsciiWhitespace(&text);
+    const std::optional<std::string> joined =
+        draft_.JoinAsText(words.subspan(1));
+    if (!joined) return;
+    const std::string text(absl::StripAsciiWhitespace(*joined));
     draft_.AddExec(text.empty() ? "sh" : text,
                    absl::StrCat(project_.root(), "/node_modules",
                                 CleanPath(absl::StrCat("/", words[0].text))));
@@ -212,16 +211,12 @@ class NpmCommands {
   Script DefaultScript(const Package& package, absl::string_view name) {
     if (name == "restart") return {"npm stop --if-present && npm start"};
     if (name == "env") return {"env"};
-    const auto has = [&](const char* file) {
-      return draft_.files().Is(FileType::kRegular,
-                               JoinPath(package.directory, file));
-    };
-    if (name == "start" && has("server.js")) return {"node server.js"};
     if (name == "install" && package.manifest.Find(name) &&
-        has("binding.gyp")) {
+        draft_.files().Is(FileType::kRegular,
+                          JoinPath(package.directory, "binding.gyp"))) {
       return {"node-gyp rebuild"};
     }
-    return {};
+    return name == "start" ? DefaultStart(draft_, package) : Script();
   }
 
   void RunScript(absl::string_view name, Arguments arguments) {
@@ -273,25 +268,6 @@ constexpr NpmCommand kNpmCommandModels[] = {
     {"adduser bugs docs doctor find-dupes fund help login outdated repo view",
      &NpmCommands::OnlySettings},
 };
-
-// `npm config set` writes a file in the private home, which no plan can read.
-void CheckNewSettings(Draft& draft, absl::string_view command,
-                      Arguments words) {
-  if (command == "config" && !words.empty() && words[0].text == "set") {
-    words = words.subspan(1);
-  } else if (command != "set") {
-    return;
-  }
-  for (size_t i = 0; i < words.size(); ++i) {
-    const absl::string_view word = words[i].text;
-    const absl::string_view key = word.substr(0, word.find('='));
-    const absl::string_view value =
-        key != word ? word.substr(key.size() + 1)
-                    : (++i < words.size() ? words[i].text : "");
-    if (!IsHarmlessSetting(key, value) && key != "ignore-scripts")
-      draft.RefuseSetting(key);
-  }
-}
 
 // Whether the flags leave it known which package the call is about.
 bool CheckNpmFlags(Draft& draft, const CommandLine& line) {

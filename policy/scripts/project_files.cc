@@ -8,7 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "policy/scripts/glob.h"
+#include "policy/files/path_pattern.h"
 #include "policy/scripts/members.h"
 #include "policy/scripts/settings.h"
 
@@ -142,13 +142,16 @@ const absl::StatusOr<Packages>& ProjectFiles::MembersOf(const Package& root) {
   return entry->second;
 }
 
-const absl::StatusOr<Packages>& ProjectFiles::MembersOf(
-    const std::string& directory, const SettingsFile& settings) {
-  const auto [entry, added] = members_.try_emplace(&settings);
+const absl::StatusOr<Packages>& ProjectFiles::PnpmMembersOf(
+    const std::string& directory, const SettingsFile* workspace) {
+  const auto [entry, added] = pnpm_members_.try_emplace(
+      workspace == nullptr ? directory : workspace->file);
   if (!added) return entry->second;
-  std::vector<std::string> patterns;
-  for (const Setting& setting : settings.followed) {
-    if (setting.key == "packages") patterns = setting.values;
+  std::vector<std::string> patterns = {"**"};
+  if (workspace != nullptr) {
+    for (const Setting& setting : workspace->followed) {
+      if (setting.key == "packages") patterns = setting.values;
+    }
   }
   return entry->second = FindMembers(*this, directory, patterns);
 }
@@ -166,7 +169,7 @@ bool IsListed(const google::protobuf::RepeatedPtrField<std::string>& patterns,
               absl::string_view name) {
   return std::any_of(
       patterns.begin(), patterns.end(),
-      [&](const auto& pattern) { return MatchesStars(pattern, name); });
+      [&](const auto& pattern) { return NameMatches(pattern, name); });
 }
 
 }  // namespace bailiff::scripts

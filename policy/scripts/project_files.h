@@ -64,9 +64,9 @@ class ProjectFiles {
 
   // The members that the package's "workspaces" name.
   const absl::StatusOr<Packages>& MembersOf(const Package& root);
-  // Those that a folder's pnpm-workspace.yaml names.
-  const absl::StatusOr<Packages>& MembersOf(const std::string& directory,
-                                            const SettingsFile& settings);
+  // Those that a folder's pnpm-workspace.yaml names, or else all beneath it.
+  const absl::StatusOr<Packages>& PnpmMembersOf(const std::string& directory,
+                                                const SettingsFile* workspace);
 
  private:
   absl::StatusOr<std::string> Read(const std::string& path, size_t limit);
@@ -75,7 +75,8 @@ class ProjectFiles {
   absl::node_hash_map<std::string, std::optional<FileAccess::Located>> located_;
   absl::node_hash_map<std::string, Package> packages_;
   absl::node_hash_map<std::string, SettingsFile> settings_;
-  absl::node_hash_map<const void*, absl::StatusOr<Packages>> members_;
+  absl::node_hash_map<const Package*, absl::StatusOr<Packages>> members_;
+  absl::node_hash_map<std::string, absl::StatusOr<Packages>> pnpm_members_;
 };
 
 // The folder itself, then each one above it.

@@ -14,6 +14,8 @@ std::string QuoteAlways(absl::string_view word) {
   return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}), "'");
 }
 
+std::string LeaveBare(absl::string_view word) { return std::string(word); }
+
 std::string QuoteAsNpm(absl::string_view word) {
   if (word.empty()) return "''";
   if (word.find_first_of("\t\n\r \"#$&'()*;<>?\\`|~") == word.npos) {

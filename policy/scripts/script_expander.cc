@@ -17,6 +17,18 @@ struct ScriptTool {
 constexpr ScriptTool kScriptTools[] = {
     {"npm", scripts::ExpandNpm},
     {"npx", scripts::ExpandNpx},
+    {"pnpm", scripts::ExpandPnpm},
+    {"pnpx", scripts::ExpandPnpx},
+    {"yarn", scripts::ExpandYarn},
+    {"yarnpkg", scripts::ExpandYarn},
+    {"run-s", scripts::ExpandRunAll},
+    {"run-p", scripts::ExpandRunAll},
+    {"npm-run-all", scripts::ExpandRunAll},
+    {"npm-run-all2", scripts::ExpandRunAll},
+    {"concurrently", scripts::ExpandConcurrently},
+    {"conc", scripts::ExpandConcurrently},
+    {"cross-env", scripts::ExpandCrossEnv},
+    {"cross-env-shell", scripts::ExpandCrossEnvShell},
 };
 
 const ScriptTool* FindScriptTool(absl::string_view program) {

@@ -5,7 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "policy/scripts/glob.h"
+#include "policy/files/path_pattern.h"
 #include "policy/scripts/word_list.h"
 
 namespace bailiff::scripts {
@@ -205,7 +205,7 @@ bool IsHarmlessSetting(absl::string_view key, absl::string_view value) {
   if (absl::StrContains(name, '$') && !absl::StartsWith(name, "//"))
     return false;
   for (absl::string_view pattern : WordsOf(kHarmlessPatterns)) {
-    if (MatchesStars(pattern, name)) return true;
+    if (NameMatches(pattern, name)) return true;
   }
   return false;
 }
