@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "policy",
@@ -13,4 +13,20 @@ bailiff_library(
         "//policy/rules",
         "//proto:policy",
     ],
+)
+
+bailiff_test(
+    name = "policy_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":policy",
+        "//policy/rules:test_rules",
+    ],
+)
+
+bailiff_fuzzer(
+    name = "policy_fuzz",
+    srcs = ["policy_fuzz.cc"],
+    deps = [":policy"],
 )

@@ -88,6 +88,10 @@ absl::Status ValidateValues(const Document& document, const Message& message) {
   }
   std::vector<const FieldDescriptor*> fields;
   in.ListFields(message, &fields);
+  // A map's key is checked even when it is left out.
+  if (const FieldDescriptor* key = message.GetDescriptor()->map_key()) {
+    fields.push_back(key);
+  }
   for (const FieldDescriptor* field : fields) {
     const bool list = field->is_repeated();
     const int count = list ? in.FieldSize(message, field) : 1;

@@ -11,7 +11,7 @@ namespace bailiff::loading {
 // A short pattern can take long to compile, and a short example long to try on
 // a large rule, so a policy's size alone does not bound its cost.
 struct PatternBudget {
-  int64_t instructions = 2'000'000;
+  int64_t instructions = 1'000'000;
   int64_t example_steps = 1'000'000'000;
 };
 

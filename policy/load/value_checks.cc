@@ -134,6 +134,11 @@ std::string CheckHost(absl::string_view host) {
   if (HasSpace(host) || HasAny(host, ",@?#\\")) {
     return "is no host; write one name or address, with an optional :port";
   }
+  if (const size_t slash = host.find('/');
+      slash != host.npos &&
+      (slash + 1 == host.size() || !absl::ascii_isdigit(host[slash + 1]))) {
+    return "has a path; a rule is for a whole host, so write the host alone";
+  }
   if (!std::ranges::all_of(host, absl::ascii_isascii)) {
     return "is not ASCII; write an international name in its xn-- form";
   }

@@ -71,7 +71,8 @@ std::string DescribeObstacle(const v1::Rule& rule, const Outcome& outcome) {
     case Obstacle::kSubcommand:
       return "is for other subcommands";
     case Obstacle::kUnknownOption:
-      return absl::StrCat("cannot find the subcommand past the option ", word);
+      return absl::StrCat("cannot find the subcommand past ", word,
+                          ", which is no known global_flag");
     case Obstacle::kMissingFlag:
       return absl::StrCat("requires ",
                           Shown(absl::StrJoin(rule.require_flag(), " or ")));
@@ -113,6 +114,10 @@ void ExplainNoMatch(const Invocation& invocation, const NearMiss& nearest,
     absl::StrAppend(&ruling.message, ": rule ", Shown(nearest.rule->name), " (",
                     Shown(nearest.rule->origin), ") ",
                     DescribeObstacle(*nearest.rule->settings, nearest.outcome));
+    if (const std::string& reason = nearest.rule->settings->reason();
+        !reason.empty()) {
+      absl::StrAppend(&ruling.message, " (", EscapeForDisplay(reason), ")");
+    }
   }
   if (invocation.name.empty() || invocation.name.size() > 255) return;
   ruling.suggestion = absl::StrCat("rule { verdict: ALLOW program: ",

@@ -1,0 +1,163 @@
+// The profiles as wholes. Each rule's own examples are checked by the build.
+
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "policy/policy.h"
+#include "policy/rules/test_rules.h"
+#include "tests/support/matchers.h"
+#include "tests/support/scratch.h"
+
+namespace bailiff {
+namespace {
+
+class Profiles : public testing::Test {
+ protected:
+  void Expect(v1::Verdict when_reading, v1::Verdict in_dev,
+              std::initializer_list<absl::string_view> commands) const {
+    for (const absl::string_view command : commands) {
+      EXPECT_EQ(JudgeText(read_only_.rules(), command).verdict, when_reading)
+          << command;
+      EXPECT_EQ(JudgeText(dev_.rules(), command).verdict, in_dev) << command;
+    }
+  }
+
+  bool MayRunAnything(absl::string_view command) const {
+    return std::ranges::any_of(
+        JudgeText(dev_.rules(), command).granting,
+        [](const CompiledRule* rule) {
+          return std::ranges::count(rule->settings->may_run(), "**") != 0;
+        });
+  }
+
+  const Policy read_only_ = Policy::Load("builtin:read-only").value();
+  const Policy dev_ = Policy::Load("builtin:dev").value();
+};
+
+TEST_F(Profiles, BothAllowInspection) {
+  Expect(v1::ALLOW, v1::ALLOW,
+         {"/bin/true",
+          "git log -3",
+          "git -C sub status -sb",
+          "git branch -a",
+          "git diff --cached --name-only -- src",
+          "git log --oneline --graph",
+          "git show HEAD:f",
+          "git config --get user.name",
+          "ls -la",
+          "rg -n x",
+          "grep -rn --include=*.c x .",
+          "find . -type f -name x",
+          "sort -u f",
+          "sed -n 2p f",
+          "sed -n '1,$p' f",
+          "awk '{print $1}' f",
+          "uniq -c",
+          "timeout 5 ls",
+          "env A=1 ls",
+          "xargs wc",
+          "sh -c ls",
+          "tar tf a.tar",
+          "node --version",
+          "npm ls",
+          "date +%s"});
+}
+
+TEST_F(Profiles, OnlyDevAllowsChanges) {
+  Expect(v1::DENY, v1::ALLOW,
+         {"git commit -m x",
+          "git branch new",
+          "git stash",
+          "git config a.b c",
+          "git show --output=x",
+          "git -c a=b log",
+          "sed -ni 1p f",
+          "rm -r x",
+          "sort -o f f",
+          "find . -delete",
+          "tee f",
+          "tar xf a.tar",
+          "npm test",
+          "node t.js",
+          "python3 -m venv v",
+          "cargo test",
+          "go test ./...",
+          "javac A.java",
+          "java A",
+          "cmake --build build",
+          "make",
+          "cc m.c",
+          "./gradlew test",
+          "build/app",
+          "sh build.sh",
+          "chromium --headless"});
+}
+
+TEST_F(Profiles, NeitherReachesOutOrPublishes) {
+  Expect(
+      v1::DENY, v1::DENY,
+      {"curl example.com", "wget x", "ssh x", "nc x 1", "git push", "sudo ls",
+       "npm publish", "cargo publish", "docker run x", "mount a b"});
+  for (const Policy* policy : {&read_only_, &dev_}) {
+    EXPECT_EQ(policy->settings().network().ByteSizeLong(), 0);
+    EXPECT_TRUE(policy->source_files().empty());
+    for (const v1::Rule& rule : policy->settings().rule()) {
+      EXPECT_FALSE(rule.has_network() || rule.has_files()) << rule.id();
+    }
+  }
+}
+
+TEST_F(Profiles, OnlyWhatRunsTheProjectsCodeMayRunAnything) {
+  for (const auto* command : {"npm test", "python3 t.py", "cargo test", "make",
+                              "./gradlew", "bash t.sh", "git commit"}) {
+    EXPECT_TRUE(MayRunAnything(command)) << command;
+  }
+  for (const auto* command :
+       {"git log", "sh -c ls", "env ls", "xargs ls", "find .", "awk 1"}) {
+    EXPECT_FALSE(MayRunAnything(command)) << command;
+  }
+  EXPECT_TRUE(dev_.settings().files().toolchains());
+  EXPECT_TRUE(read_only_.settings().files().read_only_workspace());
+  EXPECT_FALSE(read_only_.rules().MayAllowWritablePrograms());
+}
+
+TEST_F(Profiles, RulesKnowTheirFiles) {
+  EXPECT_THAT(JudgeText(read_only_.rules(), "git log").rule->origin,
+              testing::MatchesRegex("builtin:read-git.txtpb:[0-9]+"));
+}
+
+// With --sandbox, GNU sed refuses any script that has an e, r or w command.
+TEST_F(Profiles, SedAgreesThatAcceptedScriptsOnlyPrint) {
+  const std::vector<std::string> pieces = {
+      "s/",        "s/", "/",  "/", "/",   "/", "[",   "]", "[^",
+      "[:alpha:]", "\\", "w",  "e", "w x", ";", "p",   "{", "}",
+      "s|",        "|",  "y/", "i", "\n",  "1", "[/]", "#", "s#"};
+  std::mt19937 random(7);
+  std::set<std::string> accepted;
+  for (int i = 0; i < 200'000 && accepted.size() < 300; ++i) {
+    std::string script = pieces[random() % 3];
+    for (size_t n = 3 + random() % 7; n > 0; --n) {
+      script += pieces[random() % pieces.size()];
+    }
+    if (script.find_first_of("we") != std::string::npos &&
+        JudgeWords(read_only_.rules(), {"sed", script}).verdict == v1::ALLOW) {
+      accepted.insert(script);
+    }
+  }
+  ASSERT_EQ(accepted.size(), 300);
+  const Scratch scratch;
+  const auto complaints = [&](const std::set<std::string>& scripts) {
+    std::string text;
+    for (const std::string& script : scripts) {
+      absl::StrAppend(&text, "sed --sandbox '", script,
+                      "' /dev/null 2>&1 | grep -q e/r/w && echo '", script,
+                      "'\n");
+    }
+    return scratch.Shell(text).out;
+  };
+  EXPECT_EQ(complaints({"w x"}), "w x\n");
+  EXPECT_EQ(complaints(accepted), "");
+}
+
+}  // namespace
+}  // namespace bailiff
