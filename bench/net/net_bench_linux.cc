@@ -224,7 +224,7 @@ absl::Status Measure() {
   ASSIGN_OR_RETURN(
       const Policy policy,
       Policy::Parse(absl::StrCat(
-          "version: 1 default_verdict: ALLOW limits { max_processes: 4096 } "
+          "version: 1 default_verdict: ALLOW "
           "files { read_only_workspace: true } network { publish { inside: ",
           kInsidePort, " } }")));
   ASSIGN_OR_RETURN(const auto runner,

@@ -182,10 +182,11 @@ int Strangeness(v1::PortStatus::Owner owner) {
 
 absl::StatusOr<std::vector<v1::PortMapping>> ListeningPorts(
     const PortClaim& claim) {
+  std::vector<v1::PortMapping> mappings;
+  if (claim.init_pid() == 0) return mappings;
   const absl::StatusOr<PortPairs> pairs = claim.own_network()
                                               ? ListeningInOwnNetwork(claim)
                                               : ListeningInHostNetwork(claim);
-  std::vector<v1::PortMapping> mappings;
   // Afterwards, so that what was read is known to be the run's.
   if (!IsRunning(claim)) return mappings;
   if (!pairs.ok()) return pairs.status();

@@ -66,9 +66,12 @@ class BeastParser : public AnyParser, http::basic_parser<kIsRequest> {
     SetVersion(version);
   }
   void on_field_impl(http::field, BeastText name, BeastText value,
-                     BeastError&) override {
+                     BeastError& error) override {
     // Trailers come here too, and are dropped.
     if (message_.has_head) return;
+    if (message_.head.fields.size() == kMaxHttpFields) {
+      error = http::error::header_limit;
+    }
     message_.head.fields.push_back({std::string(name), std::string(value)});
   }
   void on_header_impl(BeastError&) override {
@@ -95,8 +98,9 @@ class BeastParser : public AnyParser, http::basic_parser<kIsRequest> {
 };
 
 absl::Status HeadTooLarge() {
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "the HTTP header is over the limit of ", kMaxHttpHeadBytes, " bytes"));
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the HTTP header is over the limit of ", kMaxHttpHeadBytes,
+                   " bytes or ", kMaxHttpFields, " fields"));
 }
 
 }  // namespace

@@ -14,6 +14,8 @@
 namespace bailiff::net {
 
 inline constexpr size_t kMaxHttpHeadBytes = 64 << 10;
+// A short field takes far more memory than its bytes.
+inline constexpr size_t kMaxHttpFields = 256;
 
 struct HttpField {
   std::string name;

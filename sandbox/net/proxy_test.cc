@@ -144,7 +144,11 @@ TEST_F(ProxyTest, TunnelsAndKeepsEarlyBytes) {
 TEST_F(ProxyTest, RefusesWithoutConnecting) {
   const std::string post = "POST http://good.test/ HTTP/1.1\r\n";
   std::string many_fields;
-  while (many_fields.size() <= kMaxHttpHeadBytes) many_fields += "A: b\r\n";
+  for (size_t i = 0; i <= kMaxHttpFields; ++i) many_fields += "A: b\r\n";
+  std::string long_fields;
+  while (long_fields.size() <= kMaxHttpHeadBytes) {
+    long_fields += "A: " + std::string(1000, 'b') + "\r\n";
+  }
   const std::pair<std::string, std::string> cases[] = {
       {"GET http://bad.test/ HTTP/1.1\r\nHost: good.test\r\n\r\n",
        "HTTP/1.1 403"},
@@ -164,6 +168,7 @@ TEST_F(ProxyTest, RefusesWithoutConnecting) {
        "HTTP/1.1 400"},
       {post + "Transfer-Encoding: chunked, gzip\r\n\r\n", "HTTP/1.1 400"},
       {post + "Transfer-Encoding: gzip\r\n\r\n", "HTTP/1.1 400"},
+      {post + long_fields + "\r\n", "HTTP/1.1 431"},
       {post + many_fields + "\r\n", "HTTP/1.1 431"},
       {post + "A: " + std::string(1 << 20, 'b'), "HTTP/1.1 431"},
       {post + "A: b\r\n " + std::string(8000, 'b') + "\r\n\r\n",
