@@ -129,6 +129,7 @@ TEST(PolicyErrors, Rules) {
           {"args_match: '(' }", "p:2:13: the pattern \"(\" is no RE2"},
           {"argv_match: '*.txt' }", "for any text, write .*"},
           {R"(args_match: '\bx' })", "has a backspace"},
+          {"script: 'test' }", "use subcommand or argv_match"},
           {"may_run: '$HOME/bin/*' }", "write ~/ for the home"},
           {"network { listen_port: 0 } }", "is no port"},
           {"subcommand: 'log' rejects: 'git log --output=x' }",

@@ -114,7 +114,8 @@ absl::Status ValidateNetwork(const Document& document,
   if (network.unlisted_host() == v1::ALLOW) {
     return document.Error(
         {&network, v1::NetworkPolicy::kUnlistedHostFieldNumber},
-        "unlisted_host is DENY or ASK; name the hosts with allow_host");
+        "unlisted_host is DENY or ASK; for every public host, write "
+        "allow_host: \"*\"");
   }
   for (const v1::PortMapping& mapping : network.publish()) {
     if (mapping.inside() == 0) {
@@ -179,6 +180,20 @@ absl::Status ValidateExamples(const Document& document, const v1::Rule& rule,
   return absl::OkStatus();
 }
 
+// On any other program, `script` would silently restrict nothing.
+bool NamesScriptRunner(const v1::Rule& rule) {
+  constexpr absl::string_view kRunners[] = {
+      "npm",         "npx",          "pnpm",         "pnpx",
+      "yarn",        "yarnpkg",      "run-s",        "run-p",
+      "npm-run-all", "npm-run-all2", "concurrently", "conc"};
+  for (const std::string& program : rule.program()) {
+    for (const absl::string_view runner : kRunners) {
+      if (matching::GlobMatches(program, runner)) return true;
+    }
+  }
+  return false;
+}
+
 absl::Status ValidateRule(const Document& document, const v1::Rule& rule,
                           PatternBudget& budget) {
   const auto fail = [&](absl::string_view why) {
@@ -200,6 +215,12 @@ absl::Status ValidateRule(const Document& document, const v1::Rule& rule,
   if (rule.subcommand().empty() &&
       (!rule.global_flag().empty() || !rule.forbid_global_flag().empty())) {
     return fail("has global flags and no subcommand for them to come before");
+  }
+  if ((!rule.script().empty() || !rule.script_body().empty()) &&
+      !NamesScriptRunner(rule)) {
+    return fail(
+        "names scripts, which only npm, pnpm, yarn and their kin have; for "
+        "another program, use subcommand or argv_match");
   }
   RETURN_IF_ERROR(ValidateNetwork(document, rule.network()));
   ASSIGN_OR_RETURN(

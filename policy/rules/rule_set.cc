@@ -33,8 +33,14 @@ RuleSet::RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
   names_.reserve(programs);
   last_entry_.reserve(programs);
   for (uint32_t number = 0; number < rules_.size(); ++number) {
-    matchers_[number].Bind(*rules_[number].settings);
-    for (const std::string& program : rules_[number].settings->program()) {
+    const v1::Rule& rule = *rules_[number].settings;
+    matchers_[number].Bind(rule);
+    // It refuses scripts, not commands. The script expander applies it.
+    if (rule.verdict() != v1::ALLOW &&
+        (!rule.script().empty() || !rule.script_body().empty())) {
+      continue;
+    }
+    for (const std::string& program : rule.program()) {
       if (matching::IsGlob(program)) {
         globs_.push_back({program, number});
       } else {

@@ -156,6 +156,13 @@ TEST(RuleSet, OnlyDenyAndAskMatchTheRealName) {
             v1::NO_MATCHING_RULE);
 }
 
+TEST(RuleSet, LeavesScriptsToTheExpander) {
+  const v1::Policy policy = TextProto(R"(
+    rule { verdict: ALLOW program: "npm" script: "t*" }
+    rule { verdict: DENY program: "npm" script: "teardown" })");
+  EXPECT_EQ(JudgeText(RulesOf(policy), "npm run build").verdict, v1::ALLOW);
+}
+
 TEST(RuleSet, TheGuardSettlesDynamicWords) {
   const v1::Policy policy = TextProto(R"(
     rule { verdict: ALLOW program: "sort" forbid_flag: "-o" }
