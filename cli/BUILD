@@ -3,10 +3,14 @@ load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "sources")
 bailiff_library(
     name = "cli",
     srcs = sources(exclude = [
+        "*_linux.cc",
         "*_posix.cc",
         "main.cc",
     ]) + select({
-        "@platforms//os:linux": glob(["*_posix.cc"]),
+        "@platforms//os:linux": glob([
+            "*_linux.cc",
+            "*_posix.cc",
+        ]),
     }),
     hdrs = glob(["*.h"]),
     deps = [
@@ -14,7 +18,9 @@ bailiff_library(
         "//policy",
         "//policy/planner",
         "//runner",
+        "//runner/jobs",
         "//serve/json",
+        "//serve/stdio",
         "//third_party:cli11",
     ],
 )

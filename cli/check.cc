@@ -1,4 +1,3 @@
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -26,7 +25,7 @@ Examples:
 
 absl::StatusOr<int> CheckOnePath(const RunnerFlags& where,
                                  const std::string& path, bool json) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, where.Open());
+  ASSIGN_OR_RETURN(Runner* const runner, where.Open());
   v1::CheckPathRequest request;
   request.set_path(JoinPath(where.CurrentFolder(), path));
   ASSIGN_OR_RETURN(const v1::PathAccess access, runner->CheckPath(request));
@@ -60,7 +59,7 @@ absl::StatusOr<int> CheckCommand(Flags& flags) {
     return CheckOnePath(where, *path, json);
   }
   ASSIGN_OR_RETURN(const v1::RunRequest request, what.Build(where));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, where.Open());
+  ASSIGN_OR_RETURN(Runner* const runner, where.Open());
   ASSIGN_OR_RETURN(const v1::Plan plan, runner->Check(request));
   RETURN_IF_ERROR(json ? PrintJson(plan) : Print(RenderPlan(plan)));
   return plan.verdict() == v1::ALLOW ? 0 : kExitRefused;

@@ -99,6 +99,15 @@ void Flags::Text(const Flag& flag, std::optional<std::string>& target) {
   });
 }
 
+void Flags::Number(const Flag& flag,
+                   absl::StatusOr<uint64_t> (*parse)(absl::string_view),
+                   std::optional<uint64_t>& target) {
+  Value(flag, [parse, &target](const std::string& text) -> absl::Status {
+    ASSIGN_OR_RETURN(target, parse(text));
+    return absl::OkStatus();
+  });
+}
+
 void Flags::Repeated(const Flag& flag, Reader read) {
   parser_->Add(flag, std::move(read));
 }

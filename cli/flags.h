@@ -1,6 +1,7 @@
 #ifndef BAILIFF_CLI_FLAGS_H_
 #define BAILIFF_CLI_FLAGS_H_
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
 namespace bailiff::cli {
@@ -39,6 +41,10 @@ class Flags {
   void Switch(const char* names, const char* help, bool& target);
   void Value(const Flag& flag, Reader read);
   void Text(const Flag& flag, std::optional<std::string>& target);
+  // `parse` is one of those in units.h.
+  void Number(const Flag& flag,
+              absl::StatusOr<uint64_t> (*parse)(absl::string_view),
+              std::optional<uint64_t>& target);
   void Repeated(const Flag& flag, Reader read);
   // A required word that is no flag.
   void Positional(const char* name, const char* help, std::string& target);

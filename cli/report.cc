@@ -43,14 +43,6 @@ std::string Unprotected(int missing) {
                                        : v1::Guarantee_Name(missing);
 }
 
-std::string Shortened(std::string text) {
-  constexpr size_t kLongest = 200;
-  if (text.size() <= kLongest) return text;
-  text.resize(kLongest);
-  text.resize(kLongest - UnfinishedUtf8Suffix(text));
-  return text + "...";
-}
-
 void SayViolation(const v1::Violation& violation) {
   const v1::Refusal& refusal = violation.refusal();
   std::string text =
@@ -63,7 +55,7 @@ void SayViolation(const v1::Violation& violation) {
   if (!violation.argv().empty()) {
     absl::StrAppend(
         &text, "\n  ",
-        EscapeForDisplay(Shortened(absl::StrJoin(violation.argv(), " "))));
+        EscapeForDisplay(Shortened(absl::StrJoin(violation.argv(), " "), 200)));
   }
   if (!violation.parent().empty()) {
     absl::StrAppend(&text, "\n  tried by ",
@@ -82,10 +74,7 @@ void SayOutcome(const v1::RunResult& result) {
   if (refused && result.plan().has_refusal()) {
     return SayRendered(RenderRefusal(result.plan()));
   }
-  Say(absl::StrCat(refused ? "refused: " : "",
-                   result.message().empty()
-                       ? InWords(v1::RunResult::Outcome_Name(result.outcome()))
-                       : result.message()));
+  Say(absl::StrCat(refused ? "refused: " : "", OutcomeInWords(result)));
 }
 
 }  // namespace
@@ -129,6 +118,39 @@ void SayIfReduced(const v1::Guarantees& guarantees) {
   }
   Say(absl::StrCat("the sandbox is REDUCED (see bailiff doctor); unprotected: ",
                    absl::StrJoin(exposed, "; ")));
+}
+
+void SayJobStart(const v1::Job& job, bool warn_if_reduced) {
+  if (warn_if_reduced) {
+    SayIfReduced(job.has_result() ? job.result().guarantees()
+                                  : job.guarantees());
+  }
+  SayPublishedPorts(job.published_ports());
+}
+
+void SayJobEnd(const v1::Job& job) {
+  if (job.has_result()) return SayResult(job.result());
+  Say(absl::StrCat("the outcome of job ", job.id(),
+                   " is unknown, since its supervisor is gone"));
+}
+
+const v1::RunResult* WhyNotStarted(const v1::StartJobResponse& response) {
+  if (response.has_refusal()) return &response.refusal();
+  const v1::Job& job = response.job();
+  return job.has_result() && job.pid() == 0 ? &job.result() : nullptr;
+}
+
+std::string OutcomeInWords(const v1::RunResult& result) {
+  return result.message().empty()
+             ? InWords(v1::RunResult::Outcome_Name(result.outcome()))
+             : result.message();
+}
+
+std::string Shortened(std::string text, size_t longest) {
+  if (text.size() <= longest) return text;
+  text.resize(longest);
+  text.resize(longest - UnfinishedUtf8Suffix(text));
+  return text + "...";
 }
 
 std::string InWords(absl::string_view enum_name) {

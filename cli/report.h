@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "proto/job.pb.h"
 #include "proto/result.pb.h"
 #include "proto/sandbox.pb.h"
 
@@ -20,6 +21,18 @@ void SayPublishedPorts(
 
 // One line on what is unprotected, if the sandbox was weaker than FULL.
 void SayIfReduced(const v1::Guarantees& guarantees);
+
+// Its ports and, if `warn_if_reduced`, what is unprotected.
+void SayJobStart(const v1::Job& job, bool warn_if_reduced);
+void SayJobEnd(const v1::Job& job);
+
+// Null if the job's program started.
+const v1::RunResult* WhyNotStarted(const v1::StartJobResponse& response);
+
+std::string OutcomeInWords(const v1::RunResult& result);
+
+// Cut after about `longest` bytes, with "..." to show it.
+std::string Shortened(std::string text, size_t longest);
 
 // "TIMED_OUT" as "timed out".
 std::string InWords(absl::string_view enum_name);

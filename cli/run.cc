@@ -3,6 +3,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "base/status_macros.h"
+#include "cli/attach.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
 #include "cli/report.h"
@@ -53,13 +54,20 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   bool json = false;
   flags.Switch("--json", "Print the result as JSON, with the output in it",
                json);
+  bool terminal = false;
+  flags.Switch("--pty", "Run it in a terminal; with no command, a shell",
+               terminal);
   RequestFlags what(flags);
   RETURN_IF_ERROR(flags.Parse());
-  ASSIGN_OR_RETURN(v1::RunRequest request, what.Build(where));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, where.Open());
+  ASSIGN_OR_RETURN(v1::RunRequest request, what.Build(where, terminal));
+  if (terminal) {
+    if (json) return flags.UsageError("--pty cannot be used with --json");
+    return RunInTerminal(where, request);
+  }
+  ASSIGN_OR_RETURN(Runner* const runner, where.Open());
 
-  RunOptions options{.input = kStdin};
-  ASSIGN_OR_RETURN(options.stop, WatchSignals());
+  ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
+  RunOptions options{.stop = signals.token(), .input = kStdin};
   const auto output = std::make_shared<PassThrough>();
   if (!json) {
     request.mutable_limits()->set_keep_output_bytes(0);

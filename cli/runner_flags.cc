@@ -31,9 +31,8 @@ RunnerFlags::RunnerFlags(Flags& flags) {
 }
 
 absl::StatusOr<Policy> RunnerFlags::LoadPolicy() const {
-  if (policy_) return Policy::Load(*policy_);
-  ASSIGN_OR_RETURN(const Policy policy, Policy::Load("builtin:dev"));
-  return policy.WithMinimumLevel(v1::REDUCED);
+  ASSIGN_OR_RETURN(const Policy policy, Policy::Load(policy_source()));
+  return uses_default_policy() ? policy.WithMinimumLevel(v1::REDUCED) : policy;
 }
 
 RunnerOptions RunnerFlags::Options() const {
@@ -44,9 +43,11 @@ RunnerOptions RunnerFlags::Options() const {
   };
 }
 
-absl::StatusOr<std::unique_ptr<Runner>> RunnerFlags::Open() const {
+absl::StatusOr<Runner*> RunnerFlags::Open() const {
   ASSIGN_OR_RETURN(const Policy policy, LoadPolicy());
-  return Runner::Create(policy, Options());
+  ASSIGN_OR_RETURN(std::unique_ptr<Runner> runner,
+                   Runner::Create(policy, Options()));
+  return runner.release();
 }
 
 std::string RunnerFlags::CurrentFolder() const {

@@ -22,10 +22,13 @@ class RunnerFlags {
   // The default policy accepts REDUCED, and the user must then be told.
   bool uses_default_policy() const { return !policy_.has_value(); }
 
+  std::string policy_source() const { return policy_.value_or("builtin:dev"); }
   absl::StatusOr<Policy> LoadPolicy() const;
   // For a runner that makes one call.
   RunnerOptions Options() const;
-  absl::StatusOr<std::unique_ptr<Runner>> Open() const;
+  // It is never destroyed: that would wait for its sandboxes to be taken apart,
+  // which goes on just as well after this program has left.
+  absl::StatusOr<Runner*> Open() const;
 
   // Where relative paths start: the current folder as seen from the workspace,
   // or "." if it lies outside.

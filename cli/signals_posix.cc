@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -35,26 +36,42 @@ void CatchUnlessIgnored(int number) {
 
 }  // namespace
 
-absl::StatusOr<std::stop_token> WatchSignals(std::function<void()> on_resize) {
+struct Signals::State {
+  void Handle(int number) {
+    if (number != SIGWINCH) {
+      source.request_stop();
+      return;
+    }
+    const std::lock_guard lock(mutex);
+    if (on_resize) on_resize();
+  }
+
+  std::stop_source source;
+  std::mutex mutex;
+  std::function<void()> on_resize;
+};
+
+absl::StatusOr<Signals> Signals::Watch() {
   ASSIGN_OR_RETURN(Pipe pipe, Pipe::Create());
   RETURN_IF_ERROR(CheckCall(fcntl(pipe.write.get(), F_SETFL, O_NONBLOCK),
                             "set up the signal pipe"));
   signal_pipe = pipe.write.Release();
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) CatchUnlessIgnored(number);
-  if (on_resize) CatchUnlessIgnored(SIGWINCH);
-  std::stop_source source;
-  std::thread([source, from = std::move(pipe.read),
-               on_resize = std::move(on_resize)]() mutable {
+  const auto state = std::make_shared<State>();
+  std::thread([state, from = std::move(pipe.read)] {
     char number = 0;
-    while (ReadSome(from.get(), {&number, 1}).value_or(0) == 1) {
-      if (number == SIGWINCH) {
-        on_resize();
-      } else {
-        source.request_stop();
-      }
-    }
+    while (ReadSome(from.get(), {&number, 1}).value_or(0) == 1)
+      state->Handle(number);
   }).detach();
-  return source.get_token();
+  return Signals(state);
+}
+
+std::stop_token Signals::token() const { return state_->source.get_token(); }
+
+void Signals::OnResize(std::function<void()> handler) const {
+  CatchUnlessIgnored(SIGWINCH);
+  const std::lock_guard lock(state_->mutex);
+  state_->on_resize = std::move(handler);
 }
 
 }  // namespace bailiff::cli

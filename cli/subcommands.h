@@ -13,6 +13,16 @@ namespace bailiff::cli {
 absl::StatusOr<int> RunCommand(Flags& flags);
 absl::StatusOr<int> CheckCommand(Flags& flags);
 absl::StatusOr<int> DoctorCommand(Flags& flags);
+absl::StatusOr<int> ServeCommand(Flags& flags);
+absl::StatusOr<int> JobStartCommand(Flags& flags);
+absl::StatusOr<int> JobGetCommand(Flags& flags);
+absl::StatusOr<int> JobListCommand(Flags& flags);
+absl::StatusOr<int> JobLogsCommand(Flags& flags);
+absl::StatusOr<int> JobWaitCommand(Flags& flags);
+absl::StatusOr<int> JobStopCommand(Flags& flags);
+absl::StatusOr<int> JobRemoveCommand(Flags& flags);
+absl::StatusOr<int> JobWriteCommand(Flags& flags);
+absl::StatusOr<int> JobAttachCommand(Flags& flags);
 
 }  // namespace bailiff::cli
 

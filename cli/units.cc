@@ -120,6 +120,13 @@ absl::StatusOr<uint64_t> ParseCount(absl::string_view text) {
   return Checked(value, text, "a count such as 100");
 }
 
+absl::StatusOr<uint64_t> ParseShortNumber(absl::string_view text) {
+  uint64_t number = 0;
+  if (absl::SimpleAtoi(text, &number) && number >= 1 && number <= UINT16_MAX)
+    return number;
+  return Checked(std::nullopt, text, "a number from 1 to 65535");
+}
+
 std::string FormatMilliseconds(uint64_t milliseconds) {
   if (milliseconds < kSecond) return absl::StrCat(milliseconds, "ms");
   if (milliseconds < kMinute) {

@@ -16,6 +16,7 @@ package(default_visibility = ["//visibility:public"])
     "request": "limits",
     "result": "access limits network plan sandbox verdict",
     "sandbox": "",
+    "service": "access job limits plan policy request result system",
     "shell": "",
     "system": "sandbox",
     "verdict": "",

@@ -1,0 +1,102 @@
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/file.h"
+#include "base/sha256.h"
+#include "base/status_macros.h"
+#include "cli/console.h"
+#include "cli/exit_status.h"
+#include "cli/own_program.h"
+#include "cli/runner_flags.h"
+#include "cli/signals.h"
+#include "cli/subcommands.h"
+#include "cli/units.h"
+#include "serve/stdio/server.h"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr char kServeFooter[] =
+    R"(The methods are those of proto/service.proto. At the end of its input, the
+server answers what it has read, and exits with 0.
+
+Example:
+  echo '{"jsonrpc":"2.0","id":1,"method":"Run","params":{"argv":["ls"]}}' |
+    bailiff serve)";
+
+// A client can read and type into its owner's jobs, so by default it shares
+// them only with servers that have the same policy and workspace.
+std::string DefaultOwner(const RunnerFlags& where, const Policy& policy) {
+  constexpr size_t kDigits = 16;
+  std::vector<std::string> parts = policy.source_files();
+  if (parts.empty()) parts.push_back(where.policy_source());
+  parts.push_back(RealPath(where.Options().workspace).value_or(""));
+  return "serve-" +
+         Sha256(absl::StrJoin(parts, std::string(1, '\0'))).substr(0, kDigits);
+}
+
+Flags::Reader ReadCountInto(std::optional<uint64_t>& target, uint64_t least,
+                            uint64_t most) {
+  return [&target, least, most](const std::string& text) -> absl::Status {
+    ASSIGN_OR_RETURN(target, ParseCount(text));
+    if (*target >= least && *target <= most) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat("it must be from ", least, " to ", most));
+  };
+}
+
+}  // namespace
+
+absl::StatusOr<int> ServeCommand(Flags& flags) {
+  flags.Describe("[OPTIONS]", kServeFooter);
+  RunnerFlags where(flags);
+  serve::ServiceOptions options;
+  bool protobuf = false;
+  std::optional<std::string> owner;
+  std::optional<std::string> device_id;
+  std::optional<uint64_t> runs;
+  std::optional<uint64_t> prepared;
+  flags.Switch("--protobuf",
+               "Use length-delimited protobuf, not JSON-RPC lines", protobuf);
+  flags.Repeated({"--workspaces-in", "DIR",
+                  "Let the client work in any folder directly in DIR"},
+                 [&](const std::string& folder) {
+                   options.workspace_parents.push_back(folder);
+                   return absl::OkStatus();
+                 });
+  flags.Text({"--owner", "KEY",
+              "Whose jobs the client sees (default: a key made\nfrom the "
+              "policy and the workspace)"},
+             owner);
+  flags.Text(
+      {"--device-id", "ID", "A name for this machine, which SystemInfo gives"},
+      device_id);
+  flags.Value(
+      {"--max-runs", "N", "Runs at once; more wait their turn (default: 64)"},
+      ReadCountInto(runs, 1, 256));
+  flags.Value(
+      {"--prepared", "N", "Sandboxes kept ready for each runner (default: 2)"},
+      ReadCountInto(prepared, 0, 64));
+  RETURN_IF_ERROR(flags.Parse());
+
+  ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
+  options.runner = where.Options();
+  options.runner.owner_key = owner ? *owner : DefaultOwner(where, policy);
+  options.runner.prepared_sandboxes =
+      prepared.value_or(RunnerOptions().prepared_sandboxes);
+  options.runner.supervisor_program = OwnProgram();
+  options.device_id = device_id.value_or("");
+  options.max_concurrent_runs = runs.value_or(options.max_concurrent_runs);
+  ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
+  RETURN_IF_ERROR(serve::Serve(
+      policy, std::move(options),
+      {kStdin, kStdout,
+       protobuf ? serve::MakeFrameCodec() : serve::MakeJsonRpcCodec()},
+      signals.token()));
+  return signals.token().stop_requested() ? kExitCancelled : 0;
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,19 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "serve",
+    srcs = sources(exclude = ["*_linux.cc"]) + select({
+        "@platforms//os:linux": glob(["*_linux.cc"]),
+    }),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:above_runner"],
+    deps = [
+        "//base",
+        "//policy",
+        "//policy/files",
+        "//proto:service",
+        "//runner",
+        "//runner/jobs",
+        "//runner/workspace",
+    ],
+)

@@ -1,0 +1,110 @@
+#include "serve/service.h"
+
+#include <atomic>
+#include <utility>
+
+#include "base/status_macros.h"
+#include "google/protobuf/descriptor.h"
+#include "serve/call_context.h"
+#include "serve/worker_pool.h"
+
+namespace bailiff::serve {
+namespace {
+
+constexpr size_t kWaitThreads = 256;
+constexpr size_t kBriefThreads = 32;
+
+std::string JobIdOf(const google::protobuf::Message& request) {
+  return request.GetReflection()->GetString(
+      request, request.GetDescriptor()->FindFieldByName("job_id"));
+}
+
+}  // namespace
+
+struct Service::State {
+  State(const Policy& policy, ServiceOptions given,
+        std::shared_ptr<Client> peer)
+      : options(std::move(given)),
+        client(std::move(peer)),
+        runners(policy, options, client),
+        run_lane(options.max_concurrent_runs) {}
+
+  // Lets go of the runner first, so that closing one is over once answered.
+  Answer Handle(const Call& call, std::shared_ptr<HostedRunner>&& runner,
+                std::stop_token stop) {
+    const std::shared_ptr<HostedRunner> hosted = std::move(runner);
+    return call.method->handle({.service = options,
+                                .client = client,
+                                .calls = calls,
+                                .subscriptions = subscriptions,
+                                .runners = runners,
+                                .id = call.id.value_or(""),
+                                .options = call.options,
+                                .hosted = *hosted,
+                                .stop = std::move(stop)},
+                               *call.request);
+  }
+
+  WorkerPool& PoolOf(Lane lane) {
+    if (lane == Lane::kRun) return run_lane;
+    return lane == Lane::kWait ? wait_lane : brief_lane;
+  }
+
+  const ServiceOptions options;
+  const std::shared_ptr<Client> client;
+  Runners runners;
+  Subscriptions subscriptions;
+  Calls calls;
+  std::atomic<bool> cancelled = false;
+  // Last, so that their threads end before the rest goes.
+  WorkerPool run_lane;
+  WorkerPool wait_lane{kWaitThreads};
+  WorkerPool brief_lane{kBriefThreads};
+};
+
+absl::StatusOr<std::unique_ptr<Service>> Service::Create(
+    const Policy& policy, ServiceOptions options,
+    std::shared_ptr<Client> client) {
+  if (options.max_concurrent_runs == 0) {
+    return absl::InvalidArgumentError(
+        "at least one run must be allowed at a time");
+  }
+  auto state =
+      std::make_unique<State>(policy, std::move(options), std::move(client));
+  RETURN_IF_ERROR(state->runners.OpenFirst());
+  return std::unique_ptr<Service>(new Service(std::move(state)));
+}
+
+Service::Service(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Service::~Service() { CancelEverything(); }
+
+void Service::Start(Call call, Done done) {
+  State& state = *state_;
+  auto hosted = state.runners.Find(call.options.runner_id());
+  if (!hosted.ok()) return done(hosted.status());
+  if (state.cancelled)
+    return done(absl::CancelledError("the server is stopping"));
+  const Lane lane = call.method->lane;
+  if (lane == Lane::kControl)
+    return done(state.Handle(call, *std::move(hosted), {}));
+
+  std::string strand = lane == Lane::kJobInput ? JobIdOf(*call.request) : "";
+  Calls::Label label{call.id, call.options.runner_id()};
+  auto task = state.calls.Add(
+      std::move(label),
+      [&state, call = std::move(call), hosted = *std::move(hosted),
+       done = std::move(done)](std::stop_token stop) mutable {
+        done(state.Handle(call, std::move(hosted), std::move(stop)));
+      });
+  // A cancellation since the check above may have missed this call.
+  if (state.cancelled) return CancelEverything();
+  state.PoolOf(lane).Submit(std::move(task), std::move(strand));
+}
+
+void Service::CancelEverything() {
+  state_->cancelled = true;
+  state_->calls.Cancel([](const Calls::Label&) { return true; });
+}
+
+}  // namespace bailiff::serve

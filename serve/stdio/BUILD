@@ -1,0 +1,21 @@
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "stdio",
+    srcs = sources(exclude = ["*_linux.cc"]) + select({
+        "@platforms//os:linux": glob(["*_linux.cc"]),
+    }),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:above_runner"],
+    deps = [
+        "//base",
+        "//serve",
+        "//serve/json",
+    ],
+)
+
+bailiff_fuzzer(
+    name = "codec_fuzz",
+    srcs = ["codec_fuzz.cc"],
+    deps = [":stdio"],
+)
