@@ -35,6 +35,9 @@ struct ExecAttempt {
   // The caller, which keeps its pid through the exec, and the file it runs now.
   int64_t pid = 0;
   std::string caller;
+  // If the caller is a shell, the first 4096 bytes of its own arguments, each
+  // ended by a NUL.
+  std::string caller_argv;
   // The run's own first exec, which the planner has judged already.
   bool first = false;
 };

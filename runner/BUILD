@@ -13,12 +13,17 @@ bailiff_library(
 bailiff_library(
     name = "runner",
     srcs = sources(),
-    hdrs = ["runner.h"],
+    hdrs = [
+        "call_registry.h",
+        "runner.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":callbacks",
         "//base",
         "//policy",
         "//runner/engine",
+        "//runner/jobs",
+        "//runner/workspace",
     ],
 )

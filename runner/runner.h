@@ -33,11 +33,9 @@
 #include "proto/result.pb.h"
 #include "proto/system.pb.h"
 #include "runner/callbacks.h"
+#include "runner/jobs/jobs.h"
 
 namespace bailiff {
-
-class Jobs;
-class JobStore;
 
 struct RunnerOptions {
   std::string workspace;
@@ -60,6 +58,9 @@ struct RunnerOptions {
   std::string supervisor_program;
   // Where job records go, in place of Bailiff's own stores.
   std::shared_ptr<JobStore> job_store;
+  LostJobCallback settle_lost;
+  // For one call of `job_store`, `settle_lost` or a job's subscriber.
+  absl::Duration callback_timeout = absl::Seconds(30);
 };
 
 struct RunOptions {
@@ -67,6 +68,12 @@ struct RunOptions {
   std::stop_token stop;
   OutputListener listener;
   ProgressListener progress;
+  // A call of `listener` may take as long as the run's time limit, as when a
+  // person reads the output in a pager.
+  bool patient_listener = false;
+  // Publishes the policy's ports, as for a job. Runs that overlap cannot share
+  // one.
+  bool publish_ports = false;
   // A descriptor for the command to read, unless the request has `stdin_bytes`.
   std::optional<Handle::Native> input;
 };

@@ -25,7 +25,6 @@ bailiff_library(
 bailiff_library(
     name = "interface",
     hdrs = ["sandbox.h"],
-    visibility = ["//sandbox:__subpackages__"],
     deps = [
         ":input",
         ":inside_network",

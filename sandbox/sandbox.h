@@ -62,6 +62,7 @@ class Sandbox {
                              Drained, Watched, Woken>;
 
   struct Wait {
+    // By `SteadyNow`.
     absl::Time deadline = absl::InfiniteFuture();
     // Without this the output stays in its pipes, and the command stalls.
     bool output = true;

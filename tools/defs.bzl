@@ -66,11 +66,7 @@ def bailiff_fuzzer(name, **kwargs):
     bailiff_binary(
         name = name,
         linkopts = ["-fsanitize=fuzzer"],
-        tags = ["fuzzer"],
-        target_compatible_with = select({
-            Label("//tools:sanitized"): [],
-            "//conditions:default": ["@platforms//:incompatible"],
-        }),
+        tags = ["fuzzer", "manual"],
         testonly = True,
         **kwargs
     )

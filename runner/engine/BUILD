@@ -2,17 +2,28 @@ load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
     name = "engine",
-    srcs = sources(),
-    hdrs = glob(["*.h"]),
+    srcs = sources() + glob(
+        ["*.h"],
+        exclude = ["engine.h"],
+    ),
+    hdrs = ["engine.h"],
     visibility = ["//:above_sandbox"],
     deps = [
         "//base",
+        "//policy/guard",
         "//policy/planner",
+        "//policy/rules",
         "//policy/scope",
         "//proto:request",
         "//proto:result",
         "//proto:system",
         "//runner:callbacks",
         "//runner/ports",
+        "//runner/text",
+        "//runner/workspace",
+        "//sandbox",
+        "//sandbox:input",
+        "//sandbox:interface",
+        "//sandbox:spec",
     ],
 )

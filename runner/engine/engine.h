@@ -7,7 +7,6 @@
 #include <optional>
 #include <stop_token>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -19,6 +18,7 @@
 #include "proto/system.pb.h"
 #include "runner/callbacks.h"
 #include "runner/ports/run_network.h"
+#include "sandbox/input.h"
 
 namespace bailiff {
 
@@ -32,23 +32,6 @@ struct StartedRun {
   v1::Guarantees guarantees;
 };
 
-// What a command reads.
-struct NoInput {};
-struct InputBytes {
-  std::string bytes;
-};
-// One of the host's descriptors, borrowed.
-struct InputHandle {
-  Handle::Native handle;
-};
-struct InputPipe {};
-// A terminal, which also takes both output streams and gives them as STDOUT.
-struct InputTerminal {
-  v1::TerminalSize size;
-};
-using Input =
-    std::variant<NoInput, InputBytes, InputHandle, InputPipe, InputTerminal>;
-
 // How one admitted run meets the world.
 struct Execution {
   Input input;
@@ -58,10 +41,13 @@ struct Execution {
   // The host's, on a thread of its own.
   OutputListener listener;
   ProgressListener progress;
+  // A call of `listener` may take as long as the run itself.
+  bool patient_listener = false;
   // On the supervising thread, before any output.
   std::function<void(StartedRun)> on_started;
   // Host ports that the command may reach besides the policy's.
   std::vector<uint32_t> sibling_ports;
+  bool publish_ports = true;
   std::stop_token stop;
 };
 
@@ -86,7 +72,10 @@ class Engine {
 
   virtual const Scope& scope() const = 0;
 
-  // Plans for the sandbox that this machine gives. Starts no command.
+  // The plan alone, for the sandbox that this machine gives.
+  virtual absl::StatusOr<v1::Plan> Check(const v1::RunRequest& request) = 0;
+
+  // The same plan, for a run. Starts no command.
   virtual absl::StatusOr<PlannedRun> Plan(const v1::RunRequest& request,
                                           PlanOptions options) = 0;
 
@@ -106,6 +95,8 @@ class Engine {
 
   // For `Options::temp` of an engine in another process.
   virtual absl::StatusOr<Handle> ShareTemp() = 0;
+
+  virtual absl::StatusOr<v1::PathAccess> Explain(const std::string& path) = 0;
 
   virtual v1::SystemReport SystemInfo() = 0;
 };

@@ -10,7 +10,7 @@
 #include <mutex>
 #include <span>
 
-#include "absl/time/clock.h"
+#include "base/clock.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "sandbox/linux/input_relay.h"
@@ -47,7 +47,7 @@ class NetworkThroughInit final : public InsideNetwork {
 absl::Status Poll(std::span<pollfd> sources, absl::Time deadline) {
   const bool timed = deadline != absl::InfiniteFuture();
   const timespec left = absl::ToTimespec(
-      timed ? std::max(deadline - absl::Now(), absl::ZeroDuration())
+      timed ? std::max(deadline - SteadyNow(), absl::ZeroDuration())
             : absl::ZeroDuration());
   if (ppoll(sources.data(), sources.size(), timed ? &left : nullptr, nullptr) <
           0 &&
@@ -89,10 +89,14 @@ class LinuxSandbox final : public Sandbox {
         RETURN_IF_ERROR(ReceiveReady());
       } else if (stop.stop_requested()) {
         return absl::CancelledError("cancelled");
-      } else if (absl::Now() >= deadline) {
+      } else if (SteadyNow() >= deadline) {
         return absl::DeadlineExceededError("the sandbox was not ready in time");
       }
     }
+    // An idle init says nothing, unless it has died while it waited.
+    pollfd idle{control_.descriptor(), POLLIN};
+    if (poll(&idle, 1, 0) > 0)
+      return absl::AbortedError("the sandbox has died");
     return DescribeGuarantees(traits_, ready_);
   }
 
@@ -201,7 +205,7 @@ class LinuxSandbox final : public Sandbox {
       if (auto output = output_.Read(false)) return *output;
     }
     if (wait.deadline != absl::InfiniteFuture() &&
-        absl::Now() >= wait.deadline) {
+        SteadyNow() >= wait.deadline) {
       return Woken{};
     }
     return std::nullopt;

@@ -200,6 +200,7 @@ ExecAttempt DescribeExec(wire::Exec exec, std::vector<Handle> contents) {
   ExecAttempt attempt{.working_directory = exec.working_directory(),
                       .pid = exec.pid(),
                       .caller = exec.caller(),
+                      .caller_argv = exec.caller_argv(),
                       .first = exec.first()};
   const auto take = [](auto& words) {
     return std::vector<std::string>(std::make_move_iterator(words.begin()),

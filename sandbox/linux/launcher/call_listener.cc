@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "base/status_macros.h"
+#include "sandbox/linux/launcher/caller.h"
 #include "sandbox/linux/launcher/exec_files.h"
 #include "sandbox/linux/launcher/process_memory.h"
 #include "sandbox/linux/wire/filter_marks.h"
@@ -154,9 +155,7 @@ absl::Status CallListener::ServeExec(const seccomp_notif& call) {
     return absl::OkStatus();
   }
   exec.set_id(call.id);
-  exec.set_pid(pid);
-  exec.set_caller(ProcessLink(pid, "exe"));
-  exec.set_working_directory(ProcessLink(pid, "cwd"));
+  DescribeCaller(pid, exec);
   // If the caller has gone, what was read may be of another with its pid.
   if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
     return absl::OkStatus();

@@ -15,16 +15,13 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shebang.h"
+#include "sandbox/linux/launcher/caller.h"
 
 namespace bailiff {
 namespace {
 
 bool IsNumber(absl::string_view text) {
   return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
-}
-
-std::string ProcessPath(pid_t pid, absl::string_view name) {
-  return absl::StrCat("/proc/", pid, "/", name);
 }
 
 // The link in /proc that the target names, if it names a file that is open or
@@ -129,10 +126,6 @@ int FindExecFiles(const ExecTarget& target, wire::Exec& exec,
                     contents, next);
   }
   return error;
-}
-
-std::string ProcessLink(pid_t pid, absl::string_view name) {
-  return ReadLink(ProcessPath(pid, name)).value_or("");
 }
 
 }  // namespace bailiff

@@ -25,9 +25,6 @@ struct ExecTarget {
 int FindExecFiles(const ExecTarget& target, wire::Exec& exec,
                   std::vector<Handle>& contents);
 
-// Where /proc/PID/NAME leads, or "".
-std::string ProcessLink(pid_t pid, absl::string_view name);
-
 }  // namespace bailiff
 
 #endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_EXEC_FILES_H_

@@ -1,9 +1,11 @@
 #include "sandbox/linux/launcher/masks.h"
 
+#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/status_macros.h"
@@ -47,37 +49,59 @@ absl::StatusOr<Masks> Masks::Create(Handle root, Handle backstage) {
 }
 
 absl::Status Masks::Cover(const internal::Mask& mask) {
-  bool& hide = paths_[mask.path()];
-  hide = hide || mask.hide();
-  return Apply(mask.path(), hide);
+  internal::Mask& kept = masks_[mask.path()];
+  if (mask.hide() || !kept.hide()) kept = mask;
+  return Apply(kept);
 }
 
 absl::Status Masks::CoverAgain() {
-  for (const auto& [path, hide] : paths_) RETURN_IF_ERROR(Apply(path, hide));
+  for (const auto& [path, mask] : masks_) RETURN_IF_ERROR(Apply(mask));
   return absl::OkStatus();
 }
 
+absl::StatusOr<Handle> Masks::MakeCover(const internal::Mask& mask,
+                                        bool folder) {
+  if (folder || !mask.has_likeness()) {
+    return Handle::Duplicate((folder ? sealed_folder_ : sealed_file_).get());
+  }
+  const internal::Likeness& like = mask.likeness();
+  const std::string name = absl::StrCat(nodes_made_++);
+  const Handle file(openat(backstage_.get(), name.c_str(),
+                           O_WRONLY | O_CREAT | O_CLOEXEC,
+                           like.executable() ? S_IXUSR : 0));
+  const timespec modified{like.modified_seconds(), like.modified_nanoseconds()};
+  const timespec times[] = {modified, modified};
+  if (ftruncate(file.get(), static_cast<off_t>(like.size())) < 0 ||
+      futimens(file.get(), times) < 0) {
+    return ErrnoError("make a mask");
+  }
+  return OpenExactly(backstage_, name);
+}
+
 // Changes nothing where the mask is in place, so it can be repeated.
-absl::Status Masks::Apply(const std::string& path, bool hide) {
+absl::Status Masks::Apply(const internal::Mask& mask) {
+  const std::string& path = mask.path();
   const absl::StatusOr<Handle> target = OpenExactly(root_, path);
   if (absl::IsNotFound(target.status())) return absl::OkStatus();
   RETURN_IF_ERROR(target.status());
   ASSIGN_OR_RETURN(const struct statx info, Inspect(*target));
 
-  const Handle* cover = &*target;
-  if (hide && !S_ISLNK(info.stx_mode)) {
-    if (DeviceOf(info) == backstage_device_ && (info.stx_mode & 0777) == 0) {
-      return absl::OkStatus();
-    }
-    cover = S_ISDIR(info.stx_mode) ? &sealed_folder_ : &sealed_file_;
+  Handle cover;
+  if (mask.hide() && !S_ISLNK(info.stx_mode)) {
+    const bool sealed = DeviceOf(info) == backstage_device_ &&
+                        (info.stx_mode & S_IRUSR) == 0 &&
+                        IsOnReadOnlyMount(*target);
+    if (sealed) return absl::OkStatus();
+    ASSIGN_OR_RETURN(cover, MakeCover(mask, S_ISDIR(info.stx_mode)));
   } else if (IsOnReadOnlyMount(*target)) {
     return absl::OkStatus();
   }
-  const absl::Status placed = Bind(*cover, *target, MOUNT_ATTR_RDONLY);
+  const absl::Status placed =
+      Bind(cover.valid() ? cover : *target, *target, MOUNT_ATTR_RDONLY);
   // The file went in the meantime. If another took its place, cover that.
   if (absl::IsNotFound(placed)) {
     ASSIGN_OR_RETURN(const struct statx now, Inspect(*target));
-    if (now.stx_nlink == 0) return Apply(path, hide);
+    if (now.stx_nlink == 0) return Apply(mask);
   }
   if (!placed.ok()) {
     return {placed.code(), absl::StrCat(path, ": ", placed.message())};
@@ -91,8 +115,7 @@ absl::Status Masks::PinParents(absl::string_view path) {
     if (absl::IsNotFound(folder.status())) continue;
     RETURN_IF_ERROR(folder.status());
     ASSIGN_OR_RETURN(const struct statx info, Inspect(*folder));
-    if (DeviceOf(info) == backstage_device_ ||
-        (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
+    if ((info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
         IsOnReadOnlyMount(*folder)) {
       continue;
     }
@@ -111,7 +134,7 @@ absl::Status Masks::PinParents(absl::string_view path) {
 // workspace, across which renames and hard links would fail.
 absl::Status Masks::Pin(const Handle& folder) {
   ASSIGN_OR_RETURN(const Handle place,
-                   MakeNode(backstage_, absl::StrCat(pinned_.size()), S_IFDIR));
+                   MakeNode(backstage_, absl::StrCat(nodes_made_++), S_IFDIR));
   ASSIGN_OR_RETURN(const Handle twin, CloneMount(folder, 0));
   RETURN_IF_ERROR(PlaceMount(twin, place));
   return Bind(sealed_folder_, twin, 0);

@@ -30,7 +30,8 @@ class Masks {
   absl::Status PinParents(absl::string_view path);
 
  private:
-  absl::Status Apply(const std::string& path, bool hide);
+  absl::Status Apply(const internal::Mask& mask);
+  absl::StatusOr<Handle> MakeCover(const internal::Mask& mask, bool folder);
   absl::Status Pin(const Handle& folder);
 
   Handle root_;
@@ -38,8 +39,9 @@ class Masks {
   Handle sealed_file_;
   Handle sealed_folder_;
   uint64_t backstage_device_ = 0;
-  // Whether each is hidden. In order, so a folder comes before its content.
-  std::map<std::string, bool> paths_;
+  size_t nodes_made_ = 0;
+  // By path, so a folder comes before its content.
+  std::map<std::string, internal::Mask> masks_;
   // Device, inode and creation time: a removed folder's inode is used again.
   std::set<std::tuple<uint64_t, uint64_t, int64_t, uint32_t>> pinned_;
 };

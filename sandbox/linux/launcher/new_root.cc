@@ -152,6 +152,7 @@ class RootBuilder {
 
   bool IsInWritablePath(const internal::Grant& inner) const {
     return IsWithin(inner.path(), "/tmp") ||
+           IsWithin(inner.path(), spec_.home()) ||
            std::ranges::any_of(spec_.grants(), [&](const auto& outer) {
              return outer.kind() == internal::Grant::WRITE &&
                     IsWithin(inner.path(), outer.path());

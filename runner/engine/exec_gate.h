@@ -1,0 +1,69 @@
+#ifndef BAILIFF_RUNNER_ENGINE_EXEC_GATE_H_
+#define BAILIFF_RUNNER_ENGINE_EXEC_GATE_H_
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "policy/guard/exec_judge.h"
+#include "proto/result.pb.h"
+#include "runner/callbacks.h"
+#include "runner/engine/host_call.h"
+#include "runner/engine/run_clock.h"
+#include "sandbox/sandbox.h"
+
+namespace bailiff {
+
+// Answers a sandbox's execs with the judge's rulings, and asks the host about
+// one ASK at a time. Other processes go on in the meantime.
+class ExecGate {
+ public:
+  ExecGate(ExecJudge& judge, Sandbox& sandbox, RunClock& clock,
+           const ApprovalCallback& approve, absl::Duration approval_limit)
+      : judge_(judge),
+        sandbox_(sandbox),
+        clock_(clock),
+        approve_(approve),
+        approval_limit_(approval_limit) {}
+
+  void Judge(Sandbox::Exec exec);
+
+  // Acts on the host's answer, or on its absence at `due`.
+  void Advance(absl::Time now);
+  absl::Time due() const { return due_; }
+
+  // Once the run has ended.
+  void Withdraw();
+
+  // Set if the run's own program was refused.
+  const std::optional<v1::Refusal>& first_refusal() const {
+    return first_refusal_;
+  }
+  const std::vector<v1::Violation>& violations() const { return violations_; }
+
+ private:
+  struct Question {
+    Sandbox::Exec exec;
+    v1::Refusal refusal;
+  };
+
+  void Ask();
+  void Refuse(const Sandbox::Exec& exec, const v1::Refusal& refusal);
+
+  ExecJudge& judge_;
+  Sandbox& sandbox_;
+  RunClock& clock_;
+  const ApprovalCallback& approve_;
+  absl::Duration approval_limit_;
+  // The first is the one that the host is being asked.
+  std::deque<Question> questions_;
+  std::optional<HostCall> call_;
+  absl::Time due_ = absl::InfiniteFuture();
+  std::optional<v1::Refusal> first_refusal_;
+  std::vector<v1::Violation> violations_;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_RUNNER_ENGINE_EXEC_GATE_H_

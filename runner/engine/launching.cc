@@ -1,0 +1,194 @@
+#include "runner/engine/launching.h"
+
+#include <memory>
+#include <utility>
+
+#include "base/clock.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "policy/guard/exec_judge.h"
+#include "runner/engine/admission.h"
+#include "runner/engine/host_call.h"
+#include "runner/engine/supervision.h"
+#include "runner/ports/network_settings.h"
+
+namespace bailiff {
+namespace {
+
+class Launching {
+ public:
+  Launching(const RunMeans& means, const PlannedRun& run, Execution execution)
+      : means_(means),
+        plan_(run.plan),
+        launch_(run.launch),
+        execution_(std::move(execution)),
+        deadline_(SteadyNow() +
+                  LimitInMilliseconds(plan_.limits().launch_timeout_ms())),
+        network_settings_(
+            MergeNetworkGrants(means.scope.policy.settings().network(), plan_)),
+        judge_(means.scope, plan_, launch_) {}
+
+  absl::StatusOr<v1::RunResult> Run() {
+    if (!WorkspaceIsUnchanged()) {
+      return NotStarted(
+          {v1::RunResult::REFUSED, v1::PIN_MISMATCH,
+           absl::StrCat("the workspace ", means_.scope.files.workspace(),
+                        " is no longer the folder that it was")},
+          plan_);
+    }
+    if (const absl::Status reserved = ReservePorts(); !reserved.ok()) {
+      if (!absl::IsAlreadyExists(reserved)) return reserved;
+      return NotStarted({v1::RunResult::SPAWN_FAILED, v1::PORT_IN_USE,
+                         std::string(reserved.message())},
+                        plan_);
+    }
+    const absl::Status started = Start();
+    absl::StatusOr<v1::RunResult> result =
+        started.ok() ? SuperviseStarted() : WithoutStart(started);
+    // From here on no process is left, whatever went wrong.
+    ready_.sandbox = nullptr;
+    Collect(result);
+    return result;
+  }
+
+ private:
+  bool WorkspaceIsUnchanged() const {
+    const FileAccess& files = means_.scope.files;
+    const absl::StatusOr<FileInfo> now = StatNoFollow(files.workspace());
+    return now.ok() && now->id == files.workspace_id();
+  }
+
+  absl::Status ReservePorts() {
+    RunNetwork::Options options{
+        .settings = network_settings_,
+        .sibling_ports = execution_.sibling_ports,
+        .own_network = means_.machine.guarantees.level() == v1::FULL &&
+                       !network_settings_.share_host_network(),
+        .host = &means_.scope.host,
+        .publish = execution_.publish_ports};
+    if (means_.approve) {
+      options.approve =
+          [approve = means_.approve, clock = clock_,
+           limit = LimitInMilliseconds(plan_.limits().approval_timeout_ms())](
+              const v1::Violation& attempt, std::stop_token stop) {
+            v1::ApprovalRequest question;
+            *question.mutable_attempt() = attempt;
+            clock->Pause();
+            const auto answer = HostCall(AskFor(approve, std::move(question)))
+                                    .Wait(limit, std::move(stop));
+            clock->Resume();
+            return answer && answer->ok();
+          };
+    }
+    ASSIGN_OR_RETURN(network_, RunNetwork::Reserve(std::move(options)));
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeSandbox() {
+    ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks,
+                     means_.masks.Current());
+    sandbox_plan_ = SandboxPlan::Usual(means_.scope, std::move(masks));
+    sandbox_plan_.SetLimits(plan_.limits());
+    sandbox_plan_.SetNetwork(network_settings_, execution_.sibling_ports,
+                             means_.machine.guarantees.level());
+    sandbox_plan_.AddFileGrants(plan_);
+    sandbox_plan_.settings.set_run_writable_programs(
+        judge_.MayRunWritablePrograms());
+    ASSIGN_OR_RETURN(ready_, means_.sandboxes.Take(sandbox_plan_, deadline_,
+                                                   execution_.stop));
+    // The plan may have left words for the guard to judge.
+    if (Holds(means_.machine.guarantees, v1::EXEC_GUARD) &&
+        !Holds(ready_.guarantees, v1::EXEC_GUARD)) {
+      return absl::FailedPreconditionError("the exec guard no longer works");
+    }
+    return CheckSufficient(means_.scope.policy.settings(), means_.machine,
+                           ready_.guarantees);
+  }
+
+  absl::Status Start() {
+    RETURN_IF_ERROR(TakeSandbox());
+    ASSIGN_OR_RETURN(watch_, means_.masks.Watch(sandbox_plan_.masks,
+                                                Holds(ready_.guarantees,
+                                                      v1::FILES_PROTECTED)));
+    ASSIGN_OR_RETURN(const Variables variables,
+                     network_->Attach(ready_.sandbox->network()));
+    internal::CommandSpec command = ToCommandSpec(launch_, variables);
+    command.set_judge_content(judge_.NeedsContent());
+    if (execution_.stop.stop_requested()) return absl::CancelledError("");
+    return ready_.sandbox->Start(std::move(command),
+                                 std::move(execution_.input));
+  }
+
+  absl::StatusOr<v1::RunResult> WithoutStart(const absl::Status& why) const {
+    if (absl::IsCancelled(why)) return NotStarted(Cause::Cancelled(), plan_);
+    if (!absl::IsDeadlineExceeded(why)) return why;
+    return NotStarted({v1::RunResult::LAUNCH_TIMED_OUT, v1::LAUNCH_TIME_LIMIT,
+                       std::string(why.message())},
+                      plan_);
+  }
+
+  absl::StatusOr<v1::RunResult> SuperviseStarted() {
+    const auto on_started = [this](Sandbox::Started started) {
+      if (execution_.on_started) {
+        execution_.on_started({started.pid, std::move(started.input), network_,
+                               ready_.guarantees});
+      }
+      // This thread has nothing to do while the program loads.
+      means_.sandboxes.Restock(sandbox_plan_);
+    };
+    ASSIGN_OR_RETURN(
+        v1::RunResult result,
+        Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
+                   *clock_, means_.approve, execution_, on_started}));
+    *result.mutable_plan() = plan_;
+    *result.mutable_guarantees() = ready_.guarantees;
+    for (const std::string& package : judge_.skipped_install_scripts()) {
+      result.add_skipped_install_scripts(ToValidUtf8(package));
+    }
+    for (v1::PortMapping& port : network_->published()) {
+      *result.add_published_ports() = std::move(port);
+    }
+    return result;
+  }
+
+  void Collect(absl::StatusOr<v1::RunResult>& result) {
+    std::vector<v1::Violation> refused = network_->Close();
+    absl::StatusOr<std::vector<v1::Quarantined>> set_aside =
+        watch_ ? watch_->Finish() : std::vector<v1::Quarantined>();
+    if (!result.ok()) return;
+    result->mutable_violations()->Add(refused.begin(), refused.end());
+    if (set_aside.ok()) {
+      result->mutable_quarantined()->Add(set_aside->begin(), set_aside->end());
+    } else {
+      // The host must not take the workspace for clean, whatever else happened.
+      Cause{v1::RunResult::ABORTED, v1::MASK_LOST,
+            absl::StrCat("what the run made under a protected name could not "
+                         "be set aside: ",
+                         set_aside.status().message())}
+          .WriteTo(*result);
+    }
+  }
+
+  const RunMeans& means_;
+  const v1::Plan& plan_;
+  const internal::Launch& launch_;
+  Execution execution_;
+  const absl::Time deadline_;
+  const v1::NetworkPolicy network_settings_;
+  ExecJudge judge_;
+  const std::shared_ptr<RunClock> clock_ = std::make_shared<RunClock>();
+  std::shared_ptr<RunNetwork> network_;
+  SandboxPlan sandbox_plan_;
+  SandboxSupply::Ready ready_;
+  std::unique_ptr<MaskWatch> watch_;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::RunResult> LaunchAndSupervise(const RunMeans& means,
+                                                 const PlannedRun& run,
+                                                 Execution execution) {
+  return Launching(means, run, std::move(execution)).Run();
+}
+
+}  // namespace bailiff

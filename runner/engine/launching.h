@@ -1,0 +1,28 @@
+#ifndef BAILIFF_RUNNER_ENGINE_LAUNCHING_H_
+#define BAILIFF_RUNNER_ENGINE_LAUNCHING_H_
+
+#include "absl/status/statusor.h"
+#include "runner/engine/engine.h"
+#include "runner/engine/sandbox_supply.h"
+#include "runner/workspace/mask_index.h"
+
+namespace bailiff {
+
+// What an engine lends to each of its runs.
+struct RunMeans {
+  const Scope& scope;
+  const SandboxSupply::Machine& machine;
+  SandboxSupply& sandboxes;
+  MaskIndex& masks;
+  const ApprovalCallback& approve;
+};
+
+// Gives an admitted plan its ports, masks and sandbox, supervises it, and takes
+// them all back.
+absl::StatusOr<v1::RunResult> LaunchAndSupervise(const RunMeans& means,
+                                                 const PlannedRun& run,
+                                                 Execution execution);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_RUNNER_ENGINE_LAUNCHING_H_

@@ -1,0 +1,153 @@
+#include "runner/engine/sandbox_plan.h"
+
+#include <utility>
+
+#include "base/status_macros.h"
+#include "policy/rules/rule_set.h"
+#include "runner/ports/network_settings.h"
+
+namespace bailiff {
+namespace {
+
+internal::Grant::Kind KindOf(const PathGrant& grant) {
+  switch (grant.kind) {
+    case PathGrant::Kind::kWrite:
+      return internal::Grant::WRITE;
+    case PathGrant::Kind::kSocket:
+      return internal::Grant::SOCKET;
+    case PathGrant::Kind::kSymlink:
+      return internal::Grant::SYMLINK;
+    case PathGrant::Kind::kRead:
+      break;
+  }
+  return internal::Grant::READ;
+}
+
+void AddGrants(const FileAccess& files, internal::SandboxSpec& spec) {
+  for (const PathGrant& from : files.grants()) {
+    internal::Grant& grant = *spec.add_grants();
+    grant.set_kind(KindOf(from));
+    grant.set_path(from.path);
+    grant.set_source(from.source);
+    grant.set_device(from.id.device);
+    grant.set_inode(from.id.inode);
+  }
+}
+
+}  // namespace
+
+SandboxPlan SandboxPlan::Usual(const Scope& scope,
+                               std::shared_ptr<const MaskSet> masks) {
+  const v1::Policy& policy = scope.policy.settings();
+  SandboxPlan plan{std::move(masks), SyscallSettings(policy.sandbox())};
+  plan.SetLimits(policy.limits());
+  plan.settings.set_share_host_network(policy.network().share_host_network());
+  plan.settings.set_run_writable_programs(
+      scope.policy.rules().MayAllowWritablePrograms());
+  return plan;
+}
+
+void SandboxPlan::SetLimits(const v1::Limits& limits) {
+  internal::ResourceLimits& resources = *settings.mutable_limits();
+  resources.set_memory_bytes(limits.memory_bytes());
+  resources.set_processes(limits.processes());
+  resources.set_cpu_time_ms(limits.cpu_time_ms());
+  resources.set_file_size_bytes(limits.file_size_bytes());
+  resources.set_open_files(limits.open_files());
+}
+
+void SandboxPlan::SetNetwork(const v1::NetworkPolicy& network,
+                             const std::vector<uint32_t>& sibling_ports,
+                             v1::Level level) {
+  settings.set_share_host_network(network.share_host_network());
+  if (level != v1::REDUCED || network.share_host_network()) return;
+  for (const v1::PortMapping& port : PortsToPublish(network)) {
+    settings.add_bind_ports(port.inside());
+  }
+  *settings.mutable_connect_ports() = network.connect_port();
+  settings.mutable_connect_ports()->Add(sibling_ports.begin(),
+                                        sibling_ports.end());
+}
+
+void SandboxPlan::AddFileGrants(const v1::Plan& plan) {
+  for (const v1::RuleGrant& grant : plan.grants()) {
+    more_files.MergeFrom(grant.files());
+  }
+}
+
+std::string SandboxPlan::Key() const {
+  const std::string files = more_files.SerializeAsString();
+  return absl::StrCat(files.size(), ":", files, settings.SerializeAsString());
+}
+
+absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
+    const Scope& scope) const {
+  internal::SandboxSpec spec = settings;
+  if (more_files.ByteSizeLong() == 0) {
+    AddGrants(scope.files, spec);
+  } else {
+    ASSIGN_OR_RETURN(const FileAccess wider, scope.files.With(more_files));
+    AddGrants(wider, spec);
+  }
+  for (internal::Mask& mask : ToSandboxMasks(masks->masks)) {
+    *spec.add_masks() = std::move(mask);
+  }
+  spec.set_home(scope.files.home());
+  for (const HomeFile& from : masks->home_files) {
+    internal::SeedFile& file = *spec.add_home_files();
+    file.set_name(from.name);
+    file.set_content(from.content);
+  }
+  return spec;
+}
+
+internal::SandboxSpec SyscallSettings(const v1::SandboxPolicy& policy) {
+  internal::SandboxSpec spec;
+  *spec.mutable_extra_syscalls() = policy.allow_syscall();
+  spec.set_allow_debuggers(policy.allow_debuggers());
+  spec.set_allow_browsers(policy.allow_browsers());
+  return spec;
+}
+
+std::vector<internal::Mask> ToSandboxMasks(const std::vector<PathMask>& masks) {
+  std::vector<internal::Mask> converted;
+  converted.reserve(masks.size());
+  for (const PathMask& from : masks) {
+    internal::Mask& mask = converted.emplace_back();
+    mask.set_path(from.path);
+    mask.set_hide(from.hide);
+    if (!from.likeness) continue;
+    internal::Likeness& likeness = *mask.mutable_likeness();
+    likeness.set_size(from.likeness->size);
+    likeness.set_modified_seconds(from.likeness->modified_seconds);
+    likeness.set_modified_nanoseconds(from.likeness->modified_nanoseconds);
+    likeness.set_executable(from.likeness->executable);
+  }
+  return converted;
+}
+
+internal::CommandSpec ToCommandSpec(const internal::Launch& launch,
+                                    const Variables& overrides) {
+  internal::CommandSpec command;
+  command.set_program(launch.program());
+  *command.mutable_argv() = launch.argv();
+  command.set_working_directory(launch.working_directory());
+  for (const std::string& entry : launch.environment()) {
+    if (!overrides.contains(entry.substr(0, entry.find('=')))) {
+      command.add_environment(entry);
+    }
+  }
+  for (const auto& [name, value] : overrides) {
+    command.add_environment(absl::StrCat(name, "=", value));
+  }
+  for (const internal::PinnedFile& from : launch.pins()) {
+    internal::FilePin& pin = *command.add_pins();
+    pin.set_path(from.path());
+    pin.set_device(from.device());
+    pin.set_inode(from.inode());
+    pin.set_changed_ns(from.changed_ns());
+  }
+  return command;
+}
+
+}  // namespace bailiff

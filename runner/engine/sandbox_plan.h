@@ -1,0 +1,53 @@
+#ifndef BAILIFF_RUNNER_ENGINE_SANDBOX_PLAN_H_
+#define BAILIFF_RUNNER_ENGINE_SANDBOX_PLAN_H_
+
+// Translates what the policy decided into what the sandbox enforces.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "policy/scope/launch.pb.h"
+#include "policy/scope/scope.h"
+#include "proto/plan.pb.h"
+#include "runner/workspace/mask_index.h"
+#include "sandbox/spec.pb.h"
+
+namespace bailiff {
+
+// How one run's sandbox differs from another's in the same scope. It is quick
+// to make and compare, which a whole spec is not.
+struct SandboxPlan {
+  // For a run with the policy's own limits and no rule's grants.
+  static SandboxPlan Usual(const Scope& scope,
+                           std::shared_ptr<const MaskSet> masks);
+
+  void SetLimits(const v1::Limits& limits);
+  // `sibling_ports` and the granted ports matter only without a namespace.
+  void SetNetwork(const v1::NetworkPolicy& network,
+                  const std::vector<uint32_t>& sibling_ports, v1::Level level);
+  void AddFileGrants(const v1::Plan& plan);
+
+  // Equal, given the same `masks`, when the specs are.
+  std::string Key() const;
+  absl::StatusOr<internal::SandboxSpec> ToSpec(const Scope& scope) const;
+
+  std::shared_ptr<const MaskSet> masks;
+  // Without grants, masks and the home.
+  internal::SandboxSpec settings;
+  v1::FileGrants more_files;
+};
+
+// The part of a spec that the policy's `sandbox` settings give.
+internal::SandboxSpec SyscallSettings(const v1::SandboxPolicy& policy);
+
+std::vector<internal::Mask> ToSandboxMasks(const std::vector<PathMask>& masks);
+
+// `overrides` replace the launch's variables of the same names.
+internal::CommandSpec ToCommandSpec(const internal::Launch& launch,
+                                    const Variables& overrides);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_RUNNER_ENGINE_SANDBOX_PLAN_H_

@@ -1,0 +1,238 @@
+#include "runner/engine/supervision.h"
+
+#include <algorithm>
+#include <optional>
+#include <stop_token>
+#include <variant>
+
+#include "base/clock.h"
+#include "base/status_macros.h"
+#include "runner/engine/admission.h"
+#include "runner/engine/exec_gate.h"
+#include "runner/engine/output_capture.h"
+#include "runner/engine/output_delivery.h"
+#include "runner/engine/sandbox_plan.h"
+
+namespace bailiff {
+namespace {
+
+constexpr absl::Time kNever = absl::InfiniteFuture();
+
+class SupervisionLoop {
+ public:
+  explicit SupervisionLoop(const Supervision& run)
+      : run_(run),
+        time_limit_(LimitInMilliseconds(run.limits.timeout_ms())),
+        grace_(LimitInMilliseconds(run.limits.grace_ms())),
+        listener_limit_(
+            std::max(LimitInMilliseconds(run.limits.listener_timeout_ms()),
+                     run.execution.patient_listener ? time_limit_
+                                                    : absl::ZeroDuration())),
+        capture_(run.limits.keep_output_bytes(), run.limits.max_output_bytes()),
+        gate_(run.judge, run.sandbox, run.clock, run.approve,
+              LimitInMilliseconds(run.limits.approval_timeout_ms())) {
+    const auto wake = [&sandbox = run.sandbox] { sandbox.Wake(); };
+    delivery_.emplace(std::move(run.execution.listener),
+                      std::move(run.execution.progress), wake);
+    run.clock.OnResume(wake);
+  }
+  ~SupervisionLoop() { run_.clock.OnResume(nullptr); }
+
+  absl::StatusOr<v1::RunResult> Run() {
+    const std::stop_callback on_stop(run_.execution.stop,
+                                     [this] { run_.sandbox.Wake(); });
+    while (true) {
+      const absl::Time now = SteadyNow();
+      // In this order: each may bring forward what the next waits for.
+      absl::Time due = WatchListener(now);
+      due = std::min(due, WatchTime(now));
+      due = std::min(due, WatchGrace(now));
+      if (drained_ && listener_.idle) return Result();
+      ASSIGN_OR_RETURN(
+          Sandbox::Event event,
+          run_.sandbox.Next(
+              {.deadline = due,
+               // What a dead command left in its pipes is bounded.
+               .output = !drained_ && (ended_ || !listener_.full),
+               .watched = ended_ || masks_lost_ ? Handle::kInvalid
+                                                : run_.masks.changed()}));
+      std::visit([this](auto& happened) { On(happened); }, event);
+    }
+  }
+
+ private:
+  absl::Time WatchListener(absl::Time now) {
+    if (!delivery_) return kNever;
+    delivery_->ReportProgress(now);
+    listener_ = delivery_->condition(now);
+    const absl::Time stalled_at = listener_.busy_since + listener_limit_;
+    if (!listener_.failure.ok()) {
+      FailListener(v1::LISTENER_ERROR, listener_.failure.message());
+    } else if (now >= stalled_at) {
+      FailListener(v1::LISTENER_STALLED, "it did not return in time");
+    } else {
+      return std::min(stalled_at, delivery_->progress_due());
+    }
+    return kNever;
+  }
+
+  void FailListener(v1::Reason reason, absl::string_view why) {
+    DropListener();
+    End({v1::RunResult::LISTENER_FAILED, reason,
+         absl::StrCat("the output listener failed: ", why)});
+  }
+
+  void DropListener() {
+    delivery_.reset();
+    listener_ = {};
+  }
+
+  absl::Time WatchTime(absl::Time now) {
+    if (run_.execution.stop.stop_requested() && !(ended_ && listener_.idle)) {
+      End(Cause::Cancelled());
+      give_up_listener_at_ = std::min(give_up_listener_at_, now + grace_);
+    }
+    gate_.Advance(now);
+    if (ended_ || cause_) return gate_.due();
+    const absl::Time limit =
+        (started_ ? began_ + time_limit_ : run_.launch_deadline) +
+        run_.clock.paused_for();
+    if (now < limit) return std::min(limit, gate_.due());
+    if (started_) {
+      End({v1::RunResult::TIMED_OUT, v1::TIME_LIMIT,
+           absl::StrCat("the command passed its time limit of ",
+                        absl::FormatDuration(time_limit_))});
+    } else {
+      EndNow({v1::RunResult::LAUNCH_TIMED_OUT, v1::LAUNCH_TIME_LIMIT,
+              "the program did not start in time"});
+    }
+    return kNever;
+  }
+
+  absl::Time WatchGrace(absl::Time now) {
+    if (now >= kill_at_) {
+      run_.sandbox.Kill();
+      kill_at_ = kNever;
+    }
+    if (now >= give_up_listener_at_) DropListener();
+    return std::min(kill_at_, delivery_ ? give_up_listener_at_ : kNever);
+  }
+
+  // Only the first cause counts.
+  void End(Cause cause) {
+    if (cause_) return;
+    cause_ = std::move(cause);
+    if (ended_) return;
+    run_.sandbox.Terminate();
+    kill_at_ = SteadyNow() + grace_;
+  }
+
+  void EndNow(Cause cause) {
+    if (!cause_) cause_ = std::move(cause);
+    if (!std::exchange(killed_, true)) run_.sandbox.Kill();
+  }
+
+  void On(Sandbox::Started& started) {
+    started_ = true;
+    run_.on_started(std::move(started));
+  }
+
+  void On(const Sandbox::LaunchFailed& failed) {
+    EndNow({failed.reason == v1::PIN_MISMATCH ? v1::RunResult::REFUSED
+                                              : v1::RunResult::SPAWN_FAILED,
+            failed.reason, failed.message});
+  }
+
+  void On(const Sandbox::Output& output) {
+    const absl::string_view bytes = capture_.Add(output.stream, output.bytes);
+    if (delivery_) delivery_->Add(output.stream, bytes);
+    auto& sink = run_.execution.sink;
+    if (sink && !bytes.empty()) {
+      if (const absl::Status sunk = sink(output.stream, bytes); !sunk.ok()) {
+        sink = nullptr;
+        End({v1::RunResult::LISTENER_FAILED, v1::LISTENER_ERROR,
+             std::string(sunk.message())});
+      }
+    }
+    if (capture_.overflowed()) {
+      EndNow({v1::RunResult::OUTPUT_LIMIT, v1::OUTPUT_SIZE_LIMIT,
+              absl::StrCat("the command passed its output limit of ",
+                           run_.limits.max_output_bytes(), " bytes")});
+    }
+  }
+
+  void On(Sandbox::Exec& exec) {
+    gate_.Judge(std::move(exec));
+    if (const std::optional<v1::Refusal>& refusal = gate_.first_refusal()) {
+      EndNow({v1::RunResult::REFUSED, refusal->reason(), refusal->message()});
+    }
+  }
+
+  void On(Sandbox::Watched) {
+    const auto changes = run_.masks.TakeChanges();
+    masks_lost_ = !changes.ok();
+    if (masks_lost_) {
+      EndNow({v1::RunResult::ABORTED, v1::MASK_LOST,
+              std::string(changes.status().message())});
+    } else if (!changes->empty()) {
+      run_.sandbox.Cover(ToSandboxMasks(*changes));
+    }
+  }
+
+  void On(Sandbox::Ended& ended) {
+    ended_ = true;
+    gate_.Withdraw();
+    result_ = std::move(ended.result);
+    result_.mutable_usage()->set_wall_time_us(
+        absl::ToInt64Microseconds(SteadyNow() - began_));
+  }
+
+  void On(Sandbox::Drained) {
+    drained_ = true;
+    if (delivery_) delivery_->Flush();
+  }
+
+  void On(Sandbox::Woken) {}
+
+  v1::RunResult Result() {
+    if (cause_) cause_->WriteTo(result_);
+    if (!started_) {
+      result_.clear_exit_code();
+      result_.clear_signal();
+    }
+    capture_.WriteTo(result_);
+    // Refused programs first: they explain the most.
+    auto calls = std::move(*result_.mutable_violations());
+    result_.mutable_violations()->Assign(gate_.violations().begin(),
+                                         gate_.violations().end());
+    result_.mutable_violations()->MergeFrom(calls);
+    return std::move(result_);
+  }
+
+  const Supervision& run_;
+  const absl::Time began_ = SteadyNow();
+  const absl::Duration time_limit_;
+  const absl::Duration grace_;
+  const absl::Duration listener_limit_;
+  OutputCapture capture_;
+  ExecGate gate_;
+  std::optional<OutputDelivery> delivery_;
+  OutputDelivery::Condition listener_;
+  std::optional<Cause> cause_;
+  v1::RunResult result_;
+  absl::Time kill_at_ = kNever;
+  absl::Time give_up_listener_at_ = kNever;
+  bool started_ = false;
+  bool killed_ = false;
+  bool masks_lost_ = false;
+  bool ended_ = false;
+  bool drained_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::RunResult> Supervise(const Supervision& run) {
+  return SupervisionLoop(run).Run();
+}
+
+}  // namespace bailiff

@@ -1,0 +1,23 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLER_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLER_H_
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "sandbox/linux/wire/wire.pb.h"
+
+namespace bailiff {
+
+// /proc/PID/NAME.
+std::string ProcessPath(pid_t pid, absl::string_view name);
+
+// Where that leads, or "".
+std::string ProcessLink(pid_t pid, absl::string_view name);
+
+// Fills in who makes the exec, and from where.
+void DescribeCaller(pid_t thread, wire::Exec& exec);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLER_H_
