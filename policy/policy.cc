@@ -37,7 +37,7 @@ google::protobuf::ArenaOptions LargeBlocks() {
 struct SharedRules {
   Arena arena{LargeBlocks()};
   internal::MergedPolicy* merged =
-      Arena::CreateMessage<internal::MergedPolicy>(&arena);
+      internal::MergedPolicy::default_instance().New(&arena);
   std::vector<std::string> source_files;
   std::optional<RuleSet> rules;
 };
@@ -98,7 +98,7 @@ struct Policy::Compiled {
 
   std::shared_ptr<SharedRules> shared;
   Arena arena;
-  v1::Policy* settings = Arena::CreateMessage<v1::Policy>(&arena);
+  v1::Policy* settings = v1::Policy::default_instance().New(&arena);
 };
 
 Policy::Policy(std::shared_ptr<const Compiled> compiled)

@@ -17,7 +17,7 @@ default_verdict: ASK
 rule {
   id: "git"
   verdict: ALLOW
-  program: ["git", 'hub']
+  program: ["git", 'npm']
   subcommand: "log"; subcommand: "stash list",
   args_match: "[^;]*" "|\\d"
   reason: "Café \360\237\223\234 \u00e9 \x41 \"x\" a/b\n"

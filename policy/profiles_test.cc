@@ -11,7 +11,7 @@
 namespace bailiff {
 namespace {
 
-class Profiles : public testing::Test {
+class BuiltinProfiles : public testing::Test {
  protected:
   void Expect(v1::Verdict when_reading, v1::Verdict in_dev,
               std::initializer_list<absl::string_view> commands) const {
@@ -34,7 +34,7 @@ class Profiles : public testing::Test {
   const Policy dev_ = Policy::Load("builtin:dev").value();
 };
 
-TEST_F(Profiles, BothAllowInspection) {
+TEST_F(BuiltinProfiles, BothAllowInspection) {
   Expect(v1::ALLOW, v1::ALLOW,
          {"/bin/true",
           "git log -3",
@@ -63,7 +63,7 @@ TEST_F(Profiles, BothAllowInspection) {
           "date +%s"});
 }
 
-TEST_F(Profiles, OnlyDevAllowsChanges) {
+TEST_F(BuiltinProfiles, OnlyDevAllowsChanges) {
   Expect(v1::DENY, v1::ALLOW,
          {"git commit -m x",
           "git branch new",
@@ -93,7 +93,7 @@ TEST_F(Profiles, OnlyDevAllowsChanges) {
           "chromium --headless"});
 }
 
-TEST_F(Profiles, NeitherReachesOutOrPublishes) {
+TEST_F(BuiltinProfiles, NeitherReachesOutOrPublishes) {
   Expect(
       v1::DENY, v1::DENY,
       {"curl example.com", "wget x", "ssh x", "nc x 1", "git push", "sudo ls",
@@ -107,7 +107,7 @@ TEST_F(Profiles, NeitherReachesOutOrPublishes) {
   }
 }
 
-TEST_F(Profiles, OnlyWhatRunsTheProjectsCodeMayRunAnything) {
+TEST_F(BuiltinProfiles, OnlyWhatRunsTheProjectsCodeMayRunAnything) {
   for (const auto* command : {"npm test", "python3 t.py", "cargo test", "make",
                               "./gradlew", "bash t.sh", "git commit"}) {
     EXPECT_TRUE(MayRunAnything(command)) << command;
@@ -121,13 +121,13 @@ TEST_F(Profiles, OnlyWhatRunsTheProjectsCodeMayRunAnything) {
   EXPECT_FALSE(read_only_.rules().MayAllowWritablePrograms());
 }
 
-TEST_F(Profiles, RulesKnowTheirFiles) {
+TEST_F(BuiltinProfiles, RulesKnowTheirFiles) {
   EXPECT_THAT(JudgeText(read_only_.rules(), "git log").rule->origin,
               testing::MatchesRegex("builtin:read-git.txtpb:[0-9]+"));
 }
 
 // With --sandbox, GNU sed refuses any script that has an e, r or w command.
-TEST_F(Profiles, SedAgreesThatAcceptedScriptsOnlyPrint) {
+TEST_F(BuiltinProfiles, SedAgreesThatAcceptedScriptsOnlyPrint) {
   const std::vector<std::string> pieces = {
       "s/",        "s/", "/",  "/", "/",   "/", "[",   "]", "[^",
       "[:alpha:]", "\\", "w",  "e", "w x", ";", "p",   "{", "}",

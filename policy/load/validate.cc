@@ -155,10 +155,12 @@ absl::StatusOr<int> ValidatePattern(const Document& document, Place place,
 // `pattern_size` is that of the rule's compiled patterns.
 absl::Status ValidateExamples(const Document& document, const v1::Rule& rule,
                               int64_t pattern_size, PatternBudget& budget) {
-  const int64_t steps_per_byte =
-      rule.program_size() + rule.forbid_flag_size() + rule.require_flag_size() +
-      rule.forbid_global_flag_size() + rule.global_flag_size() +
-      rule.subcommand_size() + pattern_size;
+  int64_t steps_per_byte = pattern_size;
+  for (const auto* list : {&rule.program(), &rule.subcommand(),
+                           &rule.forbid_flag(), &rule.require_flag(),
+                           &rule.forbid_global_flag(), &rule.global_flag()}) {
+    for (const std::string& item : *list) steps_per_byte += std::ssize(item);
+  }
   const matching::ExampleChecker checker(rule);
   for (const bool must_match : {true, false}) {
     const auto& examples = must_match ? rule.matches() : rule.rejects();

@@ -24,6 +24,7 @@ bool HasAny(absl::string_view text, absl::string_view characters) {
 bool HasSpace(absl::string_view text) { return HasAny(text, " \t\n\r"); }
 
 std::string CheckProgram(absl::string_view name) {
+  if (name.size() > 255) return "is longer than a file's name can be";
   if (HasSpace(name) && HasAny(name, ",")) {
     return "is several names; write a list, such as [\"ls\", \"cat\"]";
   }

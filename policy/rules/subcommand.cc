@@ -79,17 +79,21 @@ bool SubcommandSearch::MayMean(absl::string_view word,
 }
 
 Outcome SubcommandSearch::GuessPast(size_t at, absl::string_view wanted) const {
-  const absl::string_view option = arguments_[at].text;
-  const bool allows = rule_.verdict() == v1::ALLOW;
-  // As in `python3 -Bm pip`, a subcommand that is an option has spellings too.
-  if (!allows && IsOption(wanted) && MayBeFlag(option, wanted)) return {};
+  const std::span<const Argument> words = arguments_.subspan(at);
+  if (rule_.verdict() == v1::ALLOW) {
+    // No match either way, but the option is worth naming if it is to blame.
+    return std::ranges::find(words, wanted, &Argument::text) == words.end()
+               ? Miss(Obstacle::kSubcommand)
+               : Miss(Obstacle::kUnknownOption, words[0].text);
+  }
   Outcome outcome = Miss(Obstacle::kSubcommand);
-  for (const Argument& later : arguments_.subspan(at + 1)) {
-    if (later.dynamic) {
-      if (!allows) outcome = DependsOn(later.text);
-    } else if (MayMean(later.text, wanted) ||
-               (IsOption(wanted) && MayBeFlag(later.text, wanted))) {
-      return allows ? Miss(Obstacle::kUnknownOption, option) : Outcome{};
+  for (const Argument& word : words) {
+    if (word.dynamic) {
+      outcome = DependsOn(word.text);
+    } else if (IsOption(wanted) ? MayBeFlag(word.text, wanted)
+                                : MayMean(word.text, wanted)) {
+      // A subcommand that is an option has spellings too: `python3 -Bm pip`.
+      return {};
     }
   }
   return outcome;
