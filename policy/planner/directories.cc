@@ -48,6 +48,13 @@ Directories Directories::Untaken() const {
   return untaken;
 }
 
+Directories Directories::WithoutPrevious() const {
+  if (!known()) return *this;
+  std::vector<Entry> entries = *entries_;
+  for (Entry& entry : entries) entry.previous.clear();
+  return Directories(std::move(entries));
+}
+
 Directories Directories::Join(const Directories& other) const {
   if (taken_ != other.taken_) return taken_ ? *this : other;
   if (Covers(other)) return *this;
@@ -65,8 +72,16 @@ bool Directories::Covers(const Directories& other) const {
   if (!known() || entries_ == other.entries_) return true;
   return other.known() &&
          std::ranges::all_of(other.entries(), [&](const Entry& entry) {
-           return absl::c_linear_search(*entries_, entry);
+           return std::ranges::any_of(*entries_, [&](const Entry& own) {
+             return own.path == entry.path &&
+                    (own.previous.empty() || own.previous == entry.previous);
+           });
          });
+}
+
+void Accumulate(std::optional<Directories>& all,
+                const std::optional<Directories>& more) {
+  if (more) all = all ? all->Join(*more) : *more;
 }
 
 }  // namespace bailiff::planner

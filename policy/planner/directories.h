@@ -2,6 +2,7 @@
 #define BAILIFF_POLICY_PLANNER_DIRECTORIES_H_
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +36,8 @@ class Directories {
   // The same folders, on a way that is not taken, as after `exit`. Commands
   // there are still judged, but it adds nothing where ways join.
   Directories Untaken() const;
+  // The same folders, whatever came before them.
+  Directories WithoutPrevious() const;
   // Where a process may be when it comes from here or from `other`.
   Directories Join(const Directories& other) const;
   bool Covers(const Directories& other) const;
@@ -43,6 +46,10 @@ class Directories {
   std::shared_ptr<const std::vector<Entry>> entries_;
   bool taken_ = true;
 };
+
+// Joins `more` to `all`, which is empty before the first.
+void Accumulate(std::optional<Directories>& all,
+                const std::optional<Directories>& more);
 
 }  // namespace bailiff::planner
 

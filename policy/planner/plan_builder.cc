@@ -94,12 +94,13 @@ v1::Step& PlanBuilder::step(StepId id) {
 
 void PlanBuilder::Refuse(StepId id, v1::Verdict verdict, v1::Refusal refusal) {
   v1::Step& refused = step(id);
-  if (id == kNoStep || verdict < refused.verdict()) return;
-  if (verdict == refused.verdict() && verdict != v1::ALLOW) return;
   refusal.set_message(ToValidUtf8(refusal.message()));
   refusal.set_suggestion(ToValidUtf8(refusal.suggestion()));
+  if (verdict == v1::ALLOW) {
+    Remark(id, absl::StrCat("default verdict (", refusal.message(), ")"));
+  }
+  if (id == kNoStep || verdict <= refused.verdict()) return;
   refused.set_message(refusal.message());
-  if (verdict == v1::ALLOW) return;
   refused.set_verdict(verdict);
   refused.set_reason(refusal.reason());
   refused_.push_back({verdict, std::move(refusal)});
@@ -140,9 +141,14 @@ void PlanBuilder::Note(std::string note) {
 
 void PlanBuilder::Unreadable(const Site& site, absl::string_view text,
                              absl::string_view why) {
+  Unreadable(Add(v1::Step::CONSTRUCT, site, text), site, why);
+}
+
+void PlanBuilder::Unreadable(StepId id, const Site& site,
+                             absl::string_view why) {
   const std::string where =
       site.position.line > 0 ? Describe(site.position) : "the command";
-  Refuse(Add(v1::Step::CONSTRUCT, site, text), default_verdict(),
+  Refuse(id, default_verdict(),
          MakeRefusal(v1::UNREADABLE_COMMAND,
                      absl::StrCat("cannot read ", where, ": ", Excerpt(why)),
                      "default_verdict: ASK"));
@@ -150,14 +156,22 @@ void PlanBuilder::Unreadable(const Site& site, absl::string_view text,
 
 void PlanBuilder::LeaveToGuard(const Site& site, absl::string_view text,
                                absl::string_view why) {
+  const shell::Value word = shell::Value::Unknown(text);
+  LeaveToGuard(Add(v1::Step::CONSTRUCT, site, text, {&word, 1}), site, why);
+}
+
+void PlanBuilder::LeaveToGuard(StepId id, const Site& site,
+                               absl::string_view why) {
   if (!guarded_) {
-    Unreadable(site, text, absl::StrCat(why, ", and no exec guard will run"));
+    Unreadable(id, site, absl::StrCat(why, ", and no exec guard will run"));
     return;
   }
   left_to_guard_ = true;
-  const shell::Value word = shell::Value::Unknown(text);
-  step(Add(v1::Step::CONSTRUCT, site, text, {&word, 1}))
-      .set_message(absl::StrCat(Excerpt(why), "; left to the exec guard"));
+  Remark(id, absl::StrCat(Excerpt(why), "; left to the exec guard"));
+}
+
+void PlanBuilder::Remark(StepId id, std::string message) {
+  if (step(id).verdict() == v1::ALLOW) step(id).set_message(std::move(message));
 }
 
 void PlanBuilder::Stop(const Site& site, absl::string_view text,

@@ -42,6 +42,7 @@ class PlanBuilder {
   const Scope& scope() const { return scope_; }
   bool guarded() const { return guarded_; }
   v1::Verdict default_verdict() const;
+  const v1::Plan& plan() const { return run_.plan; }
 
   // The new step is allowed until it is refused.
   StepId Add(v1::Step::Kind kind, const Site& site, absl::string_view text);
@@ -53,14 +54,18 @@ class PlanBuilder {
   void Refuse(StepId id, v1::Verdict verdict, v1::Refusal refusal);
   // Gives the step a ruling, and the run the grants of its rules.
   void Apply(StepId id, Ruling ruling);
+  // Says more about a step that is allowed.
+  void Remark(StepId id, std::string message);
   void Note(std::string note);
 
   // Gives the default verdict to what the planner cannot read.
   void Unreadable(const Site& site, absl::string_view text,
                   absl::string_view why);
+  void Unreadable(StepId id, const Site& site, absl::string_view why);
   // For what only the run itself can show. Unreadable if no guard will run.
   void LeaveToGuard(const Site& site, absl::string_view text,
                     absl::string_view why);
+  void LeaveToGuard(StepId id, const Site& site, absl::string_view why);
   bool left_to_guard() const { return left_to_guard_; }
 
   // Refuses the plan, whatever the default verdict.

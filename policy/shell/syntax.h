@@ -49,6 +49,7 @@ struct Part {
   Kind kind = Kind::kText;
   // Safe from splitting and globbing.
   bool quoted = false;
+  // For a substitution, how it was written.
   absl::string_view text;
   // Null for a parameter with nothing but a name.
   const Parameter* parameter = nullptr;
@@ -80,6 +81,7 @@ struct Parameter {
   };
 
   Operation operation = Operation::kNone;
+  absl::string_view source;
   // ${!x}: the value is the name of the parameter to expand.
   bool indirect = false;
   // ${x[@]} or ${x[*]}.

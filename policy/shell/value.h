@@ -32,6 +32,8 @@ struct Value {
   bool dynamic = false;
   // It may become no word, or several.
   bool splits = false;
+  // `text` is a dynamic value but for a placeholder, such as find's {}.
+  bool has_placeholder = false;
   // What a dynamic value's first word begins with.
   absl::string_view prefix;
   // Null if it did not come from shell text.
