@@ -15,6 +15,7 @@
 #include "policy/guard/may_run.h"
 #include "policy/guard/planned_steps.h"
 #include "policy/guard/roles.h"
+#include "policy/guard/shell_watch.h"
 #include "policy/programs/content.h"
 #include "policy/rules/rule_set.h"
 #include "policy/scripts/install_scripts.h"
@@ -38,6 +39,7 @@ struct Finding {
   ExecRuling ruling{.verdict = v1::ALLOW};
   std::vector<const CompiledRule*> granting;
   std::vector<std::string> shells;
+  bool deferred_env = false;
 };
 
 v1::Refusal MakeRefusal(v1::Reason reason, absl::string_view message,
@@ -109,7 +111,8 @@ class ExecJudge::State {
             ScriptExpander::Handles(BaseName(launch.program()))),
         steps_(plan, scope.programs),
         roles_(scope),
-        may_run_(scope.files) {
+        may_run_(scope.files),
+        watch_(scope, plan) {
     for (const v1::RuleGrant& grant : plan.grants()) {
       for (const std::string& entry : grant.may_run()) may_run_.Add(entry);
     }
@@ -127,10 +130,14 @@ class ExecJudge::State {
     }
     std::vector<ProgramFile> files;
     for (const ExecFile& file : attempt.files) {
-      files.push_back(Describe(file));
+      files.push_back(
+          Describe(file, /*script=*/&file != &attempt.files.back()));
       if (auto broken = scope_.programs.CheckPin(files.back(), file.content)) {
         return {.refusal = *std::move(broken)};
       }
+    }
+    if (auto refusal = watch_.Check(attempt)) {
+      return {.refusal = *std::move(refusal)};
     }
     if (auto ruling = JudgeScriptShell(attempt, files)) {
       return *std::move(ruling);
@@ -143,6 +150,8 @@ class ExecJudge::State {
     if (finding.ruling.verdict == v1::ALLOW) {
       follow_ups_.Expect(attempt, files);
       Grant(finding);
+      if (attempt.first && !plan_.shell().empty()) watch_.WatchShell(attempt);
+      if (finding.deferred_env) watch_.WatchEnv(attempt);
     }
     return std::move(finding.ruling);
   }
@@ -154,16 +163,17 @@ class ExecJudge::State {
   }
 
  private:
-  ProgramFile Describe(const ExecFile& file) const {
+  ProgramFile Describe(const ExecFile& file, bool script) const {
     if (file.real_path.empty() || file.info.links == 0) {
       return {.path = std::string(kUnnamedFile),
               .info = file.info,
               .writable = true};
     }
-    return {.path = file.path,
-            .real_path = file.real_path,
-            .info = file.info,
-            .writable = !scope_.programs.Trusts(file.path, file.real_path)};
+    return {
+        .path = file.path,
+        .real_path = file.real_path,
+        .info = file.info,
+        .writable = !scope_.programs.Trusts(file.path, file.real_path, script)};
   }
 
   // argv[0] counts too, since the shell may be one face of busybox.
@@ -186,6 +196,7 @@ class ExecJudge::State {
     const auto install = RecognizeInstallScript(scope_, attempt);
     if (!install) {
       if (!trusted || !shells_.contains(*text)) return std::nullopt;
+      watch_.WatchShell(attempt);
       return ExecRuling{.verdict = v1::ALLOW};
     }
     if (!trusted) {
@@ -223,6 +234,8 @@ class ExecJudge::State {
       for (const Role& role : roles) JudgeRole(role, finding);
       if (i == 0 && scrutiny == Scrutiny::kFull) {
         JudgeScriptCall(attempt, roles[0], finding);
+        finding.deferred_env =
+            BaseName(files[0].path) == "env" && steps_.Deferred(roles[0]);
       }
     }
     return finding;
@@ -237,16 +250,18 @@ class ExecJudge::State {
     const std::optional<FollowUps::Script> script = follow_ups_.Match(attempt);
     if (!script) return Scrutiny::kFull;
     if (script->bare && (!IsTrustedShell(attempt, files) ||
-                         (!script->writable && !IsText(script->real_path)))) {
+                         (!script->writable && !IsHostsText(*script)))) {
       return Scrutiny::kFull;
     }
     return InterpreterScrutiny(script->writable, files[0]);
   }
 
   // A caller can make any exec fail, and must not earn a shell by that.
-  bool IsText(const std::string& real_path) const {
-    const auto found = scope_.files.Locate(real_path);
-    if (!found.ok()) return false;
+  bool IsHostsText(const FollowUps::Script& script) const {
+    const auto found = scope_.files.Locate(script.real_path);
+    if (!found.ok() ||
+        !scope_.programs.Trusts(script.path, script.real_path, /*script=*/true))
+      return false;
     const auto content = OpenRegularFile(found->host_path);
     return content.ok() &&
            ReadFileHead(*content, kElfMagic.size()) != kElfMagic;
@@ -312,6 +327,7 @@ class ExecJudge::State {
   const PlannedSteps steps_;
   RoleFinder roles_;
   MayRun may_run_;
+  ShellWatch watch_;
   FollowUps follow_ups_;
   absl::flat_hash_set<const CompiledRule*> granted_;
   // The texts that a shell may be started on without a rule.

@@ -55,7 +55,7 @@ void FollowUps::Expect(const ExecAttempt& attempt,
   next.script.real_path = files[0].real_path;
   next.script.writable = std::ranges::any_of(files, &ProgramFile::writable);
   next.directory = attempt.working_directory;
-  next.path = files[0].path;
+  next.script.path = files[0].path;
   next.trailing = JoinFrom(attempt.argv, 1);
 
   if (recent_bytes_ > kGenerationBytes) {
@@ -90,7 +90,7 @@ bool FollowUps::Expected::IsMetBy(const ExecAttempt& attempt) const {
          std::equal(leading.begin(), leading.end(), argv.begin()) &&
          (script.bare ||
           BaseName(attempt.files[0].path) == BaseName(argv[0])) &&
-         NamesIn(JoinPath(directory, argv[at])) == NamesIn(path) &&
+         NamesIn(JoinPath(directory, argv[at])) == NamesIn(script.path) &&
          JoinFrom(argv, at + 1) == trailing;
 }
 

@@ -20,6 +20,7 @@ namespace bailiff {
 class FollowUps {
  public:
   struct Script {
+    std::string path;
     std::string real_path;
     // A command could have chosen its interpreter.
     bool writable = false;
@@ -43,7 +44,6 @@ class FollowUps {
     // The argv: these words, the script's path, and then the script's own
     // arguments, each ended by a NUL.
     std::vector<std::string> leading;
-    std::string path;
     std::string trailing;
   };
   using ByProcess = absl::flat_hash_map<int64_t, Expected>;

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "programs",
@@ -19,5 +19,11 @@ bailiff_test(
     name = "programs_test",
     size = "small",
     srcs = glob(["*_test.cc"]),
+    deps = [":programs"],
+)
+
+bailiff_fuzzer(
+    name = "env_shebang_fuzz",
+    srcs = ["env_shebang_fuzz.cc"],
     deps = [":programs"],
 )

@@ -53,8 +53,10 @@ class ProgramFinder::State {
     return OnPath(word);
   }
 
-  bool Trusts(const std::string& path, const std::string& real_path) const {
+  bool Trusts(const std::string& path, const std::string& real_path,
+              bool script) const {
     if (!IsHostsOwn(files_, real_path)) return false;
+    if (script && !IsHostsSpelling(files_, path)) return false;
     if (IsOwnName(BaseName(path), BaseName(real_path))) return true;
     return Vouches(AtPath(path), real_path) ||
            Vouches(OnPath(BaseName(path)), real_path);
@@ -88,7 +90,8 @@ class ProgramFinder::State {
     ProgramFile& file = found->file;
     // A link that anyone could have made is as good as the PATH's own of the
     // same name, if both lead to the same file.
-    if (file.writable && IsHostsOwn(files_, file.real_path)) {
+    if (file.writable && !found->shebang &&
+        IsHostsOwn(files_, file.real_path)) {
       file.writable = !Vouches(OnPath(BaseName(path)), file.real_path);
     }
     if (!file.writable) cache_.Put(path, found);
@@ -98,15 +101,16 @@ class ProgramFinder::State {
   std::shared_ptr<InspectedFile> Inspect(const std::string& path) const {
     absl::StatusOr<FileAccess::Located> located = files_.Locate(path);
     if (!located.ok() || !located->info.IsProgram()) return nullptr;
-    const std::string& real_path = located->real_path;
-    const bool trusted = IsHostsOwn(files_, real_path) &&
-                         (IsOwnName(BaseName(path), BaseName(real_path)) ||
-                          IsHostsLink(files_, path, real_path));
     auto found = std::make_shared<InspectedFile>();
     if (const auto content = OpenRegularFile(located->host_path);
         content.ok()) {
       found->shebang = ParseShebang(ReadFileHead(*content, kShebangBytes));
     }
+    const std::string& real_path = located->real_path;
+    const bool trusted = IsHostsOwn(files_, real_path) &&
+                         (!found->shebang || IsHostsSpelling(files_, path)) &&
+                         (IsOwnName(BaseName(path), BaseName(real_path)) ||
+                          IsHostsLink(files_, path, real_path));
     found->file = {.path = path,
                    .real_path = std::move(located->real_path),
                    .info = located->info,
@@ -170,8 +174,8 @@ std::optional<v1::Refusal> ProgramFinder::CheckPins(
 }
 
 bool ProgramFinder::Trusts(const std::string& path,
-                           const std::string& real_path) const {
-  return state_->Trusts(path, real_path);
+                           const std::string& real_path, bool script) const {
+  return state_->Trusts(path, real_path, script);
 }
 
 bool ProgramFinder::HasPins() const { return !state_->pins().empty(); }

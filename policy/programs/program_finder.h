@@ -40,7 +40,8 @@ class ProgramFinder {
 
   // For a file that an exec has reached already: whether it can be trusted for
   // the name that `path` gives it.
-  bool Trusts(const std::string& path, const std::string& real_path) const;
+  bool Trusts(const std::string& path, const std::string& real_path,
+              bool script) const;
 
   bool HasPins() const;
   // As `CheckPins`, for one file, which may be open already.

@@ -121,14 +121,32 @@ TEST_F(Finder, ALinkLendsNoName) {
     const std::optional<Program> found = finder.Find(word, ws_);
     ASSERT_TRUE(found) << word;
     EXPECT_EQ(!found->file.writable, trusted) << word;
-    EXPECT_EQ(finder.Trusts(found->file.path, found->file.real_path), trusted)
+    EXPECT_EQ(finder.Trusts(found->file.path, found->file.real_path, false),
+              trusted)
         << word;
   }
   // The host cannot see the private /tmp, and needs no sight of it.
-  EXPECT_FALSE(finder.Trusts("/tmp/ls", "/usr/bin/touch"));
-  EXPECT_FALSE(finder.Trusts("/tmp/ls", "/tmp/ls"));
-  EXPECT_FALSE(finder.Trusts("/ungranted/ls", "/ungranted/ls"));
-  EXPECT_TRUE(finder.Trusts("/tmp/manager", scratch_ / "out/lib/cli.js"));
+  EXPECT_FALSE(finder.Trusts("/tmp/ls", "/usr/bin/touch", false));
+  EXPECT_FALSE(finder.Trusts("/tmp/ls", "/tmp/ls", false));
+  EXPECT_FALSE(finder.Trusts("/ungranted/ls", "/ungranted/ls", false));
+  EXPECT_TRUE(
+      finder.Trusts("/tmp/manager", scratch_ / "out/lib/cli.js", false));
+}
+
+TEST_F(Finder, AScriptIsTrustedOnlyByAPathOfTheHosts) {
+  const std::string tool = Install("out/bin/tool", "#!/bin/sh\n");
+  scratch_.Setup("ln -s ../out/bin/tool tool; ln -s ../out/bin dir; mkdir sub");
+  const ProgramFinder finder = Make();
+  for (const auto& [word, trusted] : std::vector<std::pair<std::string, bool>>{
+           {"tool", true},
+           {"../out/early/../bin/tool", true},
+           {"./tool", false},
+           {"dir/tool", false},
+           {"sub/../../out/bin/tool", false}}) {
+    const ProgramFile file = finder.Find(word, ws_)->file;
+    EXPECT_EQ(!file.writable, trusted) << word;
+    EXPECT_EQ(finder.Trusts(file.path, tool, true), trusted) << word;
+  }
 }
 
 TEST(OwnName, DropsOnlyADottedVersion) {

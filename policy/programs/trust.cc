@@ -4,6 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/path.h"
 
 namespace bailiff {
@@ -49,6 +51,22 @@ bool IsHostsLink(const FileAccess& files, std::string path,
     path = JoinPath(folder->real_path, *target);
   }
   return false;
+}
+
+bool IsHostsSpelling(const FileAccess& files, absl::string_view path) {
+  std::string folder = "/";
+  for (const absl::string_view name : absl::StrSplit(DirName(path), '/')) {
+    if (name.empty() || name == ".") continue;
+    if (name != "..") {
+      absl::StrAppend(&folder, folder == "/" ? "" : "/", name);
+    } else if (IsWithin(files.workspace(), folder) ||
+               IsHostsOwn(files, folder)) {
+      folder.resize(DirName(folder).size());
+    } else {
+      return false;
+    }
+  }
+  return IsHostsOwn(files, JoinPath(folder, BaseName(path)));
 }
 
 }  // namespace bailiff

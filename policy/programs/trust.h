@@ -20,6 +20,11 @@ bool IsOwnName(absl::string_view name, absl::string_view real_name);
 bool IsHostsLink(const FileAccess& files, std::string path,
                  absl::string_view real_path);
 
+// Whether a command could have made no part of this absolute path. That matters
+// for a script, whose interpreter is handed the path: a link to it may be moved
+// before the interpreter opens it, or lie in a folder named "--eval=CODE".
+bool IsHostsSpelling(const FileAccess& files, absl::string_view path);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_POLICY_PROGRAMS_TRUST_H_
