@@ -42,7 +42,8 @@ class Policy {
   // With `extends` merged in, and with `default_verdict`, the sandbox's levels
   // and every field of `limits` and `jobs` set.
   const v1::Policy& settings() const;
-  // The real paths of the files that it was read from.
+  // The real paths of the files that it was read from, and the absolute paths
+  // by which any was reached through a symlink.
   const std::vector<std::string>& source_files() const;
   const RuleSet& rules() const;
 

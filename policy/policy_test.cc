@@ -94,6 +94,10 @@ TEST(Policy, ALinkExtendsFromItsTargetsFolder) {
   scratch.Setup("ln -s real/policy link");
   ASSERT_OK_AND_ASSIGN(const Policy policy, Policy::Load(scratch / "ws/link"));
   EXPECT_EQ(policy.settings().default_verdict(), v1::ASK);
+  EXPECT_THAT(
+      policy.source_files(),
+      UnorderedElementsAre(scratch / "ws/link", scratch / "ws/real/policy",
+                           scratch / "ws/real/base"));
 }
 
 TEST(Policy, ExtendsIsBounded) {

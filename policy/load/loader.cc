@@ -64,6 +64,16 @@ class Loader {
                : absl::InternalError("the serialised policy is damaged");
   }
 
+  // Whoever can replace a link on the way to a policy can replace the policy,
+  // so that way is reported among its files.
+  void NoteRoute(absl::string_view named, const std::string& real_path) {
+    const std::string route = CleanPath(named);
+    if (route != real_path && !IsWithin(route, "/dev") &&
+        !IsWithin(route, "/proc") && routes_.insert(route).second) {
+      merged_.add_source_file(route);
+    }
+  }
+
   absl::StatusOr<internal::MergedPolicy> Finish() {
     RETURN_IF_ERROR(CheckConsistency(merged_.general(), merge_order_));
     return std::move(merged_);
@@ -111,7 +121,7 @@ class Loader {
   }
 
   // The real path of a file that the innermost policy may extend.
-  absl::StatusOr<std::string> Resolve(const std::string& source) const {
+  absl::StatusOr<std::string> Resolve(const std::string& source) {
     std::string path = source;
     if (absl::StartsWith(source, "~/")) {
       path = JoinPath(Host::Current().home, source.substr(2));
@@ -129,7 +139,9 @@ class Loader {
             "this policy is in no folder, so give an absolute path");
       }
     }
-    ASSIGN_OR_RETURN(path, RealPath(path));
+    const std::string named = path;
+    ASSIGN_OR_RETURN(path, RealPath(named));
+    NoteRoute(named, path);
     if (const auto again = std::ranges::find(chain_, path);
         again != chain_.end()) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -170,6 +182,7 @@ class Loader {
   // The real paths of the policies that are being extended, outermost first.
   std::vector<std::string> chain_;
   absl::flat_hash_set<std::string> seen_;
+  absl::flat_hash_set<std::string> routes_;
   size_t bytes_left_ = kMostPolicyBytes;
   PatternBudget pattern_budget_;
 };
@@ -209,11 +222,13 @@ absl::StatusOr<internal::MergedPolicy> LoadFile(
   const absl::StatusOr<FileInfo> info = Stat(path);
   const bool in_file =
       info.ok() && info->type == FileType::kRegular && info->links != 0;
+  Loader loader(profiles);
   std::string real_path;
   if (in_file) {
     ASSIGN_OR_RETURN(real_path, RealPath(path));
+    loader.NoteRoute(JoinPath(CurrentDirectory().value_or("/"), path),
+                     real_path);
   }
-  Loader loader(profiles);
   RETURN_IF_ERROR(loader.AddText(*text, path, real_path));
   return loader.Finish();
 }
