@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "files",
@@ -12,3 +12,20 @@ bailiff_library(
         "//third_party:libmd",
     ],
 )
+
+bailiff_test(
+    name = "files_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [":files"],
+)
+
+[bailiff_fuzzer(
+    name = name,
+    srcs = [name + ".cc"],
+    deps = [":files"],
+) for name in [
+    "git_config_fuzz",
+    "git_index_fuzz",
+    "path_pattern_fuzz",
+]]

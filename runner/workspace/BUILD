@@ -1,11 +1,14 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "workspace",
     srcs = sources(exclude = ["*_linux.cc"]) + select({
         "@platforms//os:linux": glob(["*_linux.cc"]),
     }),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["index_fixture.h"],
+    ),
     visibility = ["//:above_sandbox"],
     deps = [
         "//base",
@@ -13,4 +16,11 @@ bailiff_library(
         "//policy/files",
         "//proto:access",
     ],
+)
+
+bailiff_test(
+    name = "workspace_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]) + ["index_fixture.h"],
+    deps = [":workspace"],
 )

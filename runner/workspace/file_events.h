@@ -16,7 +16,7 @@ struct FileEvent {
   enum class Kind : uint8_t {
     kEntry,        // `name` in the folder `path` was made, replaced or removed.
     kPermissions,  // The folder `path` may have other permissions.
-    kContent,      // The file `path` was written.
+    kContent,      // The file `path` was written, or linked.
     kLost,         // Anything may have happened.
   };
 

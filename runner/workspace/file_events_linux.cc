@@ -32,7 +32,7 @@ void Translate(uint32_t mask, const std::string& path, const std::string& name,
     events.push_back({FileEvent::Kind::kEntry, path, name});
   } else if ((mask & IN_ATTRIB) != 0 && (mask & IN_ISDIR) != 0) {
     events.push_back({FileEvent::Kind::kPermissions, JoinPath(path, name)});
-  } else if ((mask & kContentEvents) != 0) {
+  } else if ((mask & (kContentEvents | IN_ATTRIB)) != 0 && name.empty()) {
     events.push_back({FileEvent::Kind::kContent, path});
   }
 }
@@ -58,7 +58,7 @@ FileEvents::WatchId FileEvents::WatchFolder(const std::string& path) {
 }
 
 FileEvents::WatchId FileEvents::WatchFile(const std::string& path) {
-  return Watch(path, kContentEvents);
+  return Watch(path, kContentEvents | IN_ATTRIB);
 }
 
 void FileEvents::Unwatch(WatchId id, const std::string& path) {

@@ -44,6 +44,10 @@ LeadFinder::Result LeadFinder::Find(const SearchTree& tree) {
       if (const auto common = FollowGitPointer(path)) AddGitFolder(*common);
     }
   }
+  // The search knows a link by its inode, once it is led there.
+  for (const std::string& path : stray_links_.Find(tree, files_.projects())) {
+    result_.leads.targets.try_emplace(path);
+  }
   return std::exchange(result_, {});
 }
 
@@ -85,9 +89,9 @@ void LeadFinder::AddSymlink(const SearchTree& tree, const std::string& path,
   const Trail trail = FollowTrail(BaseName(path), DirName(path));
   const bool to_folder = trail.info && trail.info->type == FileType::kDirectory;
   // A hook that is a link to a script, say. A link to a folder counts only at
-  // the top of the protected one.
+  // the top of the protected one, and not if it leads back up.
   if (find.scope.protect && find.interest.role != GitRole::kDotGit &&
-      target.protect.empty() &&
+      target.protect.empty() && !IsWithin(path, trail.end) &&
       (!to_folder || tree.finds().contains(DirName(path)))) {
     target.protect = "the default for what a protected folder links to";
   }

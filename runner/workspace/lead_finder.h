@@ -14,6 +14,7 @@
 #include "policy/files/git_repository.h"
 #include "policy/files/trail.h"
 #include "runner/workspace/search_tree.h"
+#include "runner/workspace/stray_links.h"
 
 namespace bailiff::workspace {
 
@@ -64,6 +65,7 @@ class LeadFinder {
   const std::string hooks_path_;
   absl::flat_hash_map<std::string, Submodules> submodules_;
   absl::flat_hash_map<std::string, Submodules> old_submodules_;
+  StrayLinks stray_links_;
   Result result_;
 };
 

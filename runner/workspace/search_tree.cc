@@ -27,12 +27,11 @@ bool CountsAsCoveredFile(const Find& find) {
   return find.info.type == FileType::kRegular && find.IsCovered();
 }
 
-// Whether what the file holds bears on the masks.
-bool ContentMatters(const Find& find) {
+// Whether the file's content, or its count of links, bears on the masks.
+bool NeedsWatch(const Find& find) {
   return find.info.type == FileType::kRegular &&
-         (find.interest.role != GitRole::kNone ||
-          find.interest.hidden_only_by_default() ||
-          !find.interest.by_lead.protect.empty());
+         (find.interest.role != GitRole::kNone || find.interest.hidden() ||
+          find.interest.protect());
 }
 
 bool LooksLikeGitFolder(const std::string& path, const SearchScope& scope,
@@ -102,9 +101,7 @@ void SearchTree::Apply(const FileEvent& event) {
       lost_ = true;
       return;
     case FileEvent::Kind::kContent:
-      if (const auto find = finds_.find(event.path); find != finds_.end()) {
-        find->second.written = ++clock_;
-      }
+      NoteWritten(event.path);
       return;
     case FileEvent::Kind::kPermissions:
       retry_unreadable_ = true;
@@ -136,9 +133,16 @@ void SearchTree::CheckBlindSpots() {
       to_list_.push_back(path);
     }
   }
-  if (!unwatched_files_.empty()) ++clock_;
-  for (const std::string& path : unwatched_files_)
-    finds_[path].written = clock_;
+  for (const std::string& path : unwatched_files_) NoteWritten(path);
+}
+
+void SearchTree::NoteWritten(const std::string& path) {
+  const auto found = finds_.find(path);
+  if (found == finds_.end()) return;
+  Find& find = found->second;
+  find.written = ++clock_;
+  const absl::StatusOr<FileInfo> info = StatNoFollow(path);
+  if (info.ok() && info->id == find.info.id) find.info.links = info->links;
 }
 
 void SearchTree::AddNode(const std::string& path, SearchScope scope,
@@ -335,7 +339,7 @@ void SearchTree::Record(const std::string& path, Find find) {
       find.info.links > 1) {
     seek_links_ = true;
   }
-  const bool watched = ContentMatters(find);
+  const bool watched = NeedsWatch(find);
   if (watched) find.watch = events_.WatchFile(path);
   EraseFind(path);
   if (watched &&

@@ -87,6 +87,7 @@ class SearchTree {
   absl::Status ListPending();
   absl::Status List(const std::string& path, Node& node);
   void CheckBlindSpots();
+  void NoteWritten(const std::string& path);
   void MarkUnreadable(const std::string& path);
   void Restart(const std::string& path);
 
