@@ -1,12 +1,30 @@
 load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
+    name = "job_store_interface",
+    hdrs = ["job_store.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//proto:job",
+        "//third_party:abseil",
+    ],
+)
+
+bailiff_library(
     name = "jobs",
-    srcs = sources(),
+    srcs = sources(exclude = ["*_linux.cc"]) + select({
+        "@platforms//os:linux": glob(["*_linux.cc"]),
+    }),
     hdrs = glob(["*.h"]),
     visibility = ["//visibility:public"],
     deps = [
+        "//base",
         "//proto:job",
         "//runner:callbacks",
+        "//runner/engine",
+        "//runner/jobs/keeper",
+        "//runner/jobs/store",
+        "//runner/ports",
+        "//runner/text",
     ],
 )

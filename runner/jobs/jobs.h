@@ -35,8 +35,8 @@ inline constexpr char kSupervisorSubcommand[] = "__supervise";
 using JobListener = std::function<absl::Status(const v1::JobEvent&)>;
 
 // Says what became of a job whose supervisor is gone. It returns the same job
-// with a final state and, if it likes, a result. Any other answer is an error
-// for the call that noticed the loss, and the job stays unsettled.
+// with a final state and, if it likes, a result. Any other answer is reported
+// to `diagnostics`, and the job is UNKNOWN_OUTCOME.
 using LostJobCallback =
     std::function<absl::StatusOr<v1::Job>(const v1::Job&, std::stop_token)>;
 
@@ -58,7 +58,8 @@ class Jobs {
   struct Options {
     // Must outlive this. Without one, everything works but `StartJob`.
     Engine* engine = nullptr;
-    // Default that of the engine's host, or else this process's.
+    // Only without an engine, whose host says where it is. Default this
+    // process's.
     std::string state_directory;
     std::string owner_key;
     // The `bailiff` program. Detached jobs need it.

@@ -1,0 +1,26 @@
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+
+package(default_visibility = ["//:above_sandbox"])
+
+bailiff_library(
+    name = "keeper",
+    srcs = sources(exclude = ["*_linux.cc"]) + select({
+        "@platforms//os:linux": glob(["*_linux.cc"]),
+    }),
+    hdrs = glob(["*.h"]),
+    deps = [
+        ":wire",
+        "//base",
+        "//runner/engine",
+        "//runner/jobs:job_store_interface",
+        "//runner/text",
+    ],
+)
+
+bailiff_proto(
+    name = "wire",
+    imports = [
+        "//proto:job",
+        "//runner/ports:port_claim",
+    ],
+)

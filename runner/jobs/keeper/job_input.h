@@ -1,0 +1,56 @@
+#ifndef BAILIFF_RUNNER_JOBS_KEEPER_JOB_INPUT_H_
+#define BAILIFF_RUNNER_JOBS_KEEPER_JOB_INPUT_H_
+
+#include <cstddef>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "absl/status/statusor.h"
+#include "base/handle.h"
+#include "proto/job.pb.h"
+
+namespace bailiff::jobs {
+
+// A running job's stdin or keyboard. No call waits for the job to read: what
+// does not fit is queued in memory, and a thread feeds it in while there is
+// any. Safe to share between threads.
+class JobInput {
+ public:
+  JobInput(Handle handle, bool terminal, std::string first_bytes);
+
+  // True for a replay, which writes nothing.
+  absl::StatusOr<bool> Write(const v1::WriteInputRequest& request);
+
+  // For a terminal only.
+  absl::Status Resize(const v1::TerminalSize& size);
+  absl::Status Interrupt();
+  void HangUp();
+
+ private:
+  void Remember(const std::string& request_id, std::string digest);
+  void Enqueue(std::string bytes);
+  // Writes what fits. True if some is left.
+  bool Drain();
+  void Feed(const std::stop_token& stop);
+
+  const bool terminal_;
+  std::mutex mutex_;
+  Handle handle_;
+  std::deque<std::string> queue_;
+  size_t front_written_ = 0;
+  size_t queued_bytes_ = 0;
+  bool closed_ = false;
+  bool feeding_ = false;
+  std::map<std::string, std::string> digest_by_request_;
+  std::deque<std::string> requests_in_order_;
+  // Last, so that it ends first.
+  std::jthread feeder_;
+};
+
+}  // namespace bailiff::jobs
+
+#endif  // BAILIFF_RUNNER_JOBS_KEEPER_JOB_INPUT_H_

@@ -1,0 +1,15 @@
+#ifndef BAILIFF_RUNNER_JOBS_KEEPER_SUPERVISOR_HANDLES_H_
+#define BAILIFF_RUNNER_JOBS_KEEPER_SUPERVISOR_HANDLES_H_
+
+#include "base/handle.h"
+
+namespace bailiff::jobs {
+
+// All that a supervisor inherits, besides /dev/null as its standard streams:
+// the socket that brings its order, and the runner's /tmp if there is one.
+inline constexpr Handle::Native kOrderHandle = 3;
+inline constexpr Handle::Native kTempHandle = 4;
+
+}  // namespace bailiff::jobs
+
+#endif  // BAILIFF_RUNNER_JOBS_KEEPER_SUPERVISOR_HANDLES_H_

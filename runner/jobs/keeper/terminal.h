@@ -1,0 +1,32 @@
+#ifndef BAILIFF_RUNNER_JOBS_KEEPER_TERMINAL_H_
+#define BAILIFF_RUNNER_JOBS_KEEPER_TERMINAL_H_
+
+// What is done to the writing end of a job's input.
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "base/handle.h"
+#include "proto/request.pb.h"
+
+namespace bailiff::jobs {
+
+absl::Status MakeNonBlocking(const Handle& handle);
+
+absl::Status SetTerminalSize(const Handle& master,
+                             const v1::TerminalSize& size);
+
+enum class TerminalKey : uint8_t { kInterrupt, kEndOfFile };
+
+// The byte that the terminal's program has chosen for the key.
+absl::StatusOr<char> KeyByte(const Handle& master, TerminalKey key);
+
+// Signals the foreground process group, past any input that waits.
+absl::Status InterruptForeground(const Handle& master);
+
+// Sends the session's leader SIGHUP, as the loss of a line does.
+void HangUpSession(const Handle& master);
+
+}  // namespace bailiff::jobs
+
+#endif  // BAILIFF_RUNNER_JOBS_KEEPER_TERMINAL_H_

@@ -1,0 +1,69 @@
+#ifndef BAILIFF_RUNNER_JOBS_STARTER_H_
+#define BAILIFF_RUNNER_JOBS_STARTER_H_
+
+#include <cstdint>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "runner/jobs/attendant.h"
+#include "runner/jobs/events.h"
+#include "runner/jobs/jobs.h"
+#include "runner/jobs/task_group.h"
+#include "runner/jobs/tracker.h"
+
+namespace bailiff::jobs {
+
+// Starts jobs, in three steps. A keeper is made ready, the job is recorded, and
+// only then is the keeper told to go. So whenever a crash comes, a job that has
+// run has a record, and a record that no keeper answers for is lost, not late.
+class Starter {
+ public:
+  Starter(const Jobs::Options& options, Tracker& tracker, TaskGroup& tasks,
+          Events& events, Attendant& attendant)
+      : options_(options),
+        tracker_(tracker),
+        tasks_(tasks),
+        events_(events),
+        attendant_(attendant) {}
+
+  // These need an engine.
+  absl::StatusOr<v1::StartJobResponse> Start(const v1::StartJobRequest& request,
+                                             const std::stop_token& stop);
+  std::vector<uint32_t> SiblingPorts();
+
+ private:
+  const Scope& scope() const { return options_.engine->scope(); }
+  std::string PortGroup() const;
+  Assignment Assign(const v1::StartJobRequest& request, const PlannedRun& run,
+                    const v1::Job& job);
+
+  // Each of these returns the record that the store holds, which is an earlier
+  // job's if that took the request id first.
+  absl::StatusOr<v1::JobRecord> Record(const v1::JobRecord& record,
+                                       const std::stop_token& stop);
+  absl::StatusOr<v1::JobRecord> StartAttached(const v1::JobRecord& record,
+                                              Assignment assignment,
+                                              const std::stop_token& stop);
+  absl::StatusOr<v1::JobRecord> StartDetached(const v1::JobRecord& record,
+                                              Assignment assignment,
+                                              const std::stop_token& stop);
+
+  absl::StatusOr<v1::StartJobResponse> Replay(
+      const v1::StartJobRequest& request, v1::JobRecord record,
+      const std::stop_token& stop);
+  absl::StatusOr<v1::Job> AwaitStart(const v1::StartJobRequest& request,
+                                     v1::JobRecord record,
+                                     const std::stop_token& stop);
+
+  const Jobs::Options& options_;
+  Tracker& tracker_;
+  TaskGroup& tasks_;
+  Events& events_;
+  Attendant& attendant_;
+};
+
+}  // namespace bailiff::jobs
+
+#endif  // BAILIFF_RUNNER_JOBS_STARTER_H_

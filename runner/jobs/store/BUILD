@@ -1,0 +1,14 @@
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
+
+bailiff_library(
+    name = "store",
+    srcs = sources(),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:above_sandbox"],
+    deps = [
+        "//base",
+        "//runner/jobs:job_store_interface",
+        "//runner/jobs/keeper",
+        "//third_party:sqlite",
+    ],
+)

@@ -1,0 +1,25 @@
+#ifndef BAILIFF_RUNNER_JOBS_SUPERVISOR_PROCESS_H_
+#define BAILIFF_RUNNER_JOBS_SUPERVISOR_PROCESS_H_
+
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "base/handle.h"
+#include "runner/jobs/keeper/channel.h"
+#include "runner/jobs/keeper/wire.pb.h"
+
+namespace bailiff::jobs {
+
+// Starts a supervisor, gives it the order and `temp`, and returns once it is
+// ready. It is no child of this process, and has none of its other descriptors,
+// its environment or its terminal. Closing the channel unused dismisses it.
+absl::StatusOr<Channel> StartSupervisor(const std::string& program,
+                                        const Order& order, const Handle& temp,
+                                        absl::Time deadline,
+                                        const std::stop_token& stop);
+
+}  // namespace bailiff::jobs
+
+#endif  // BAILIFF_RUNNER_JOBS_SUPERVISOR_PROCESS_H_
