@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "text",
@@ -12,5 +12,11 @@ bailiff_test(
     name = "text_test",
     size = "small",
     srcs = glob(["*_test.cc"]),
+    deps = [":text"],
+)
+
+bailiff_fuzzer(
+    name = "plain_text_fuzz",
+    srcs = ["plain_text_fuzz.cc"],
     deps = [":text"],
 )

@@ -1,0 +1,12 @@
+load("//tools:defs.bzl", "bailiff_binary")
+
+bailiff_binary(
+    name = "jobs_bench",
+    srcs = ["jobs_bench_linux.cc"],
+    deps = [
+        "//base",
+        "//runner/engine",
+        "//runner/jobs",
+        "//supervisor",
+    ],
+)
