@@ -1,9 +1,12 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "scripts",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["*_test.h"],
+    ),
     visibility = ["//:above_policy"],
     deps = [
         "//base",
@@ -15,3 +18,23 @@ bailiff_library(
         "//third_party:re2",
     ],
 )
+
+bailiff_test(
+    name = "scripts_test",
+    size = "small",
+    srcs = glob([
+        "*_test.cc",
+        "*_test.h",
+    ]),
+    deps = [":scripts"],
+)
+
+[bailiff_fuzzer(
+    name = name,
+    srcs = [name + ".cc"],
+    deps = [":scripts"],
+) for name in [
+    "manifest_fuzz",
+    "script_call_fuzz",
+    "settings_file_fuzz",
+]]

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
@@ -201,6 +202,25 @@ class ManifestReader {
   absl::Status error_;
 };
 
+// JavaScript accepts half a surrogate pair, as in "\ud83d", and writes it out
+// as U+FFFD. The parser refuses one, which would leave the scripts unread.
+std::string WithoutLoneSurrogates(std::string text) {
+  const auto is_half = [&](size_t at, absl::string_view digits) {
+    return at + 6 <= text.size() && text.compare(at, 2, "\\u") == 0 &&
+           absl::ascii_tolower(text[at + 2]) == 'd' &&
+           absl::StrContains(digits, absl::ascii_tolower(text[at + 3]));
+  };
+  for (size_t at = text.find('\\'); at != text.npos;
+       at = text.find('\\', at + 2)) {
+    if (is_half(at, "89ab") && is_half(at + 6, "cdef")) {
+      at += 6;
+    } else if (is_half(at, "89abcdef")) {
+      text.replace(at + 2, 4, "fffd");
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 const Script* Manifest::Find(absl::string_view script) const {
@@ -221,8 +241,8 @@ std::vector<absl::string_view> Manifest::ScriptNames() const {
 
 absl::StatusOr<Manifest> ParseManifest(absl::string_view text) {
   // Node replaces bad bytes, such as an author's name in Latin-1, and reads on.
-  if (!IsValidUtf8(text)) return ManifestReader(ToValidUtf8(text)).Read();
-  return ManifestReader(text).Read();
+  const std::string clean = WithoutLoneSurrogates(ToValidUtf8(text));
+  return ManifestReader(clean).Read();
 }
 
 absl::string_view WithoutScope(absl::string_view package) {

@@ -274,12 +274,18 @@ bool CheckNpmFlags(Draft& draft, const CommandLine& line) {
   bool known = true;
   for (const Flag& flag : line.flags) {
     if (IsRiskySetting(flag.name) &&
-        (flag.value.text != "false" ||
-         TypeOfNpmFlag(flag.name) == FlagType::kText)) {
+        (flag.name != "browser" || flag.value.text != "false")) {
       draft.RefuseSetting(flag.name, "a flag");
     }
-    known &= !flag.value.dynamic ||
-             !HasWord("call package prefix workspace", flag.name);
+    if (!IsModelledSetting(flag.name) &&
+        !HasWord("call package prefix", flag.name))
+      continue;
+    if (flag.value.dynamic) {
+      known = false;
+    } else if (absl::StrContains(flag.value.text, "${")) {
+      draft.Unreadable(absl::StrCat("npm replaces the variable in --",
+                                    flag.name, " itself"));
+    }
   }
   if (!line.unclear_flag.empty()) {
     draft.Unreadable(absl::StrCat("it is unclear whether --no-",

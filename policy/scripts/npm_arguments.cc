@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "policy/scripts/settings.h"
 #include "policy/scripts/word_list.h"
@@ -209,6 +210,7 @@ void ReadNpmFlag(absl::string_view name, bool had_equals, PendingWords& pending,
   } else {
     value = pending.Take();
   }
+  value.text = absl::StripAsciiWhitespace(value.text);
   line.flags.push_back({std::string(name), value});
 }
 

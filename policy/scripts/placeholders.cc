@@ -20,15 +20,16 @@ std::string JoinArguments(Arguments arguments, Quoter quote) {
 // The value of what stands between the braces, if that is a known placeholder.
 std::optional<std::string> PlaceholderValue(absl::string_view inside,
                                             Arguments arguments) {
-  if (inside == "@") return JoinArguments(arguments, QuoteAsPnpm);
-  if (inside == "*") return QuoteAsPnpm(JoinArguments(arguments, LeaveBare));
+  if (inside == "@") return JoinArguments(arguments, QuoteAsRunner);
+  if (inside == "*") return QuoteAsRunner(JoinArguments(arguments, LeaveBare));
   const absl::string_view digits = inside.substr(0, inside.find(":-"));
   size_t position = 0;
   if (!absl::SimpleAtoi(digits, &position)) return std::nullopt;
   if (position >= 1 && position <= arguments.size()) {
-    return QuoteAsPnpm(arguments[position - 1].text);
+    return QuoteAsRunner(arguments[position - 1].text);
   }
-  return digits == inside ? "" : QuoteAsPnpm(inside.substr(digits.size() + 2));
+  return digits == inside ? ""
+                          : QuoteAsRunner(inside.substr(digits.size() + 2));
 }
 
 }  // namespace

@@ -26,6 +26,30 @@ std::string QuoteAsNpm(absl::string_view word) {
                              {{R"(\''')", R"(\')"}});
 }
 
+std::string QuoteAsRunner(absl::string_view word) {
+  const auto escaped = [&](absl::string_view special) {
+    std::string result;
+    for (size_t i = 0; i < word.size(); ++i) {
+      // It spares a drive's colon, as in "C:\dir".
+      const bool drive =
+          word[i] == ':' && i > 0 && absl::ascii_isalpha(word[i - 1]) &&
+          i + 1 < word.size() && absl::StrContains(special, word[i + 1]);
+      if (absl::StrContains(special, word[i]) && !drive) result += '\\';
+      result += word[i];
+    }
+    return result;
+  };
+  if (absl::StrContains(word, '\'')) {
+    if (!absl::StrContains(word, '!'))
+      return absl::StrCat("\"", escaped("\"\\$`"), "\"");
+    return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('"'"')"}}),
+                        "'");
+  }
+  if (word.empty() || word.find_first_of("\"\\ \t\n\v\f\r") != word.npos)
+    return absl::StrCat("'", word, "'");
+  return escaped("#!$&()*,:;<=>?@[]^`{|}~");
+}
+
 std::string QuoteAsPnpm(absl::string_view word) {
   if (word.empty()) return "''";
   if (std::all_of(word.begin(), word.end(), [](char c) {

@@ -15,6 +15,8 @@ using Quoter = std::string (*)(absl::string_view);
 // Yarn 1 does the same. Brackets and braces stay bare.
 std::string QuoteAsNpm(absl::string_view word);
 std::string QuoteAsPnpm(absl::string_view word);
+// As npm-run-all and concurrently fill a placeholder.
+std::string QuoteAsRunner(absl::string_view word);
 // In single quotes, needed or not.
 std::string QuoteAlways(absl::string_view word);
 std::string LeaveBare(absl::string_view word);

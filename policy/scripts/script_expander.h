@@ -40,7 +40,7 @@ struct ScriptRun {
   std::string origin;
   std::string text;
   std::vector<v1::Word> words;
-  // The same text as older releases of the tool write it.
+  // Other ways in which the tool may write the same text, as older releases do.
   std::vector<std::string> older_texts;
   // "NAME=value" for each variable that the call sets for it, to be judged.
   std::vector<std::string> assignments;

@@ -311,21 +311,20 @@ class Yarn {
   // path.
   void RunProgram(const Package& package, absl::string_view name,
                   Arguments arguments) {
-    std::string path;
+    const auto text = [&](absl::string_view program) {
+      return draft_.WithArguments(QuoteAsNpm(program), arguments, QuoteAsNpm);
+    };
+    std::vector<std::string> once_installed;
     for (const std::string& folder : {package.directory, root_}) {
-      const std::string candidate =
+      const std::string path =
           absl::StrCat(folder, "/node_modules/.bin/", name);
-      if (path.empty() && draft_.files().Is(FileType::kRegular, candidate))
-        path = candidate;
+      if (draft_.files().Is(FileType::kRegular, path))
+        return draft_.AddExec(text(path), package.directory);
+      once_installed.push_back(text(path));
     }
-    if (path.empty()) {
-      draft_.MissingScript(package, name);
-      if (name == "env") return;
-      path = std::string(name);
-    }
-    draft_.AddExec(
-        draft_.WithArguments(QuoteAsNpm(path), arguments, QuoteAsNpm),
-        package.directory);
+    draft_.MissingScript(package, name);
+    if (name != "env")
+      draft_.AddExec(text(name), package.directory, {}, once_installed);
   }
 
   Draft& draft_;

@@ -1,0 +1,14 @@
+load("//tools:defs.bzl", "bailiff_test")
+
+bailiff_test(
+    name = "scripts_test",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    deps = [
+        "//policy/planner",
+        "//policy/scripts",
+        "//runner",
+    ],
+)
