@@ -83,6 +83,8 @@ class Sandbox {
 
   // If one of these cannot be done, `Next` says how the run ended.
   virtual void Rule(uint64_t id, ExecAction action) = 0;
+  // After a long wait: its files may have changed, so it comes as a new `Exec`.
+  virtual void Reinspect(uint64_t id) = 0;
   virtual void Cover(const std::vector<internal::Mask>& masks) = 0;
   // Asks every process to end.
   virtual void Terminate() = 0;

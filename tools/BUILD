@@ -25,6 +25,11 @@ config_setting(
     flag_values = {":precompile": "True"},
 )
 
+bool_flag(
+    name = "unity",
+    build_setting_default = False,
+)
+
 precompiled_header(
     name = "source_prelude",
     srcs = ["prelude/source.h"],

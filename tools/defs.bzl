@@ -1,6 +1,7 @@
 """The C++ rules that every package uses, so that all get the same flags."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":unity.bzl", "unity")
 
 def _if_sanitized(flags):
     return select({Label("//tools:sanitized"): flags, "//conditions:default": []})
@@ -8,7 +9,16 @@ def _if_sanitized(flags):
 def _if_precompiled(values):
     return select({Label("//tools:precompiled"): values, "//conditions:default": []})
 
-_WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
+_WARNINGS = [
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    # Designated initialisers leave fields out on purpose.
+    "-Wno-missing-field-initializers",
+    # GCC takes a source file in a unity build for a header. Clang has no such warning.
+    "-Wno-subobject-linkage",
+    "-Wno-unknown-warning-option",
+]
 
 # Debian's libraries are built without assertions, and inline code has to agree with them.
 _COMMON = _WARNINGS + ["-DNDEBUG", "-D_GLIBCXX_ASSERTIONS", "-fno-semantic-interposition"]
@@ -21,42 +31,48 @@ TEST_COPTS = _COMMON + ["-O0", "-U_FORTIFY_SOURCE"] + _if_sanitized(_SANITIZERS)
 
 _LINKOPTS = _if_sanitized(_SANITIZERS + ["-fsanitize-link-c++-runtime"])
 
-def _prelude(testonly):
-    name = "test_prelude" if testonly else "source_prelude"
+def _compilation(name, srcs, testonly):
+    prelude = "test_prelude" if testonly else "source_prelude"
+    whole = name + "_unity"
+    unity(name = whole, srcs = srcs, tags = ["manual"], testonly = testonly, visibility = ["//visibility:private"])
     return struct(
+        srcs = [whole],
         copts = (TEST_COPTS if testonly else SOURCE_COPTS) +
-                _if_precompiled(["-include", "$(BINDIR)/tools/%s.h" % name]),
-        deps = _if_precompiled([Label("//tools:" + name)]),
+                _if_precompiled(["-include", "$(BINDIR)/tools/%s.h" % prelude]),
+        deps = [whole] + _if_precompiled([Label("//tools:" + prelude)]),
     )
 
-def bailiff_library(name, copts = [], testonly = False, **kwargs):
-    prelude = _prelude(testonly)
+def bailiff_library(name, srcs = [], copts = [], testonly = False, **kwargs):
+    compilation = _compilation(name, srcs, testonly)
     cc_library(
         name = name,
-        copts = prelude.copts + copts,
-        implementation_deps = prelude.deps,
+        srcs = compilation.srcs if srcs else [],
+        copts = compilation.copts + copts,
+        implementation_deps = compilation.deps,
         linkstatic = True,
         testonly = testonly,
         **kwargs
     )
 
-def bailiff_binary(name, copts = [], deps = [], linkopts = [], testonly = False, **kwargs):
-    prelude = _prelude(testonly)
+def bailiff_binary(name, srcs, copts = [], deps = [], linkopts = [], testonly = False, **kwargs):
+    compilation = _compilation(name, srcs, testonly)
     cc_binary(
         name = name,
-        copts = prelude.copts + copts,
-        deps = prelude.deps + deps,
+        srcs = compilation.srcs,
+        copts = compilation.copts + copts,
+        deps = compilation.deps + deps,
         linkopts = _LINKOPTS + linkopts,
         testonly = testonly,
         **kwargs
     )
 
-def bailiff_test(name, copts = [], deps = [], **kwargs):
-    prelude = _prelude(True)
+def bailiff_test(name, srcs, copts = [], deps = [], **kwargs):
+    compilation = _compilation(name, srcs, True)
     cc_test(
         name = name,
-        copts = prelude.copts + copts,
-        deps = prelude.deps + deps + [Label("//tests/support"), Label("//third_party:googletest")],
+        srcs = compilation.srcs,
+        copts = compilation.copts + copts,
+        deps = compilation.deps + deps + [Label("//tests/support"), Label("//third_party:googletest")],
         linkopts = _LINKOPTS,
         **kwargs
     )

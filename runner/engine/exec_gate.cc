@@ -40,7 +40,7 @@ void ExecGate::Judge(Sandbox::Exec exec) {
     if (exec.id == 0) return;
     sandbox_.Rule(exec.id,
                   ruling.skip ? ExecAction::kSkip : ExecAction::kAllow);
-  } else if (ruling.verdict != v1::ASK || exec.id == 0) {
+  } else if (ruling.verdict != v1::ASK || exec.attempt.first) {
     Refuse(exec, ruling.refusal);
   } else if (!approve_) {
     Refuse(exec, Unapproved(ruling.refusal, false, {}));
@@ -71,7 +71,7 @@ void ExecGate::Advance(absl::Time now) {
   const Question& asked = waiting.front();
   if (answer && answer->ok()) {
     judge_.Approve(asked.exec.attempt);
-    sandbox_.Rule(asked.exec.id, ExecAction::kAllow);
+    sandbox_.Reinspect(asked.exec.id);
   } else {
     Refuse(asked.exec, Unapproved(asked.refusal, true, answer));
   }

@@ -144,6 +144,12 @@ class LinuxSandbox final : public Sandbox {
     Tell(message);
   }
 
+  void Reinspect(uint64_t id) override {
+    wire::ToInit message;
+    message.set_reinspect(id);
+    Tell(message);
+  }
+
   void Cover(const std::vector<internal::Mask>& masks) override {
     wire::ToInit message;
     message.mutable_cover()->mutable_masks()->Add(masks.begin(), masks.end());

@@ -112,7 +112,7 @@ absl::Status CallListener::ServeFirstExec(const seccomp_notif& call) {
   }
   if (send_content_) {
     exec.set_id(call.id);
-    waiting_[call.id] = {pid, 0};
+    waiting_[call.id] = {call, 0};
   } else {
     Pass(call.id);
   }
@@ -160,7 +160,7 @@ absl::Status CallListener::ServeExec(const seccomp_notif& call) {
   if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
     return absl::OkStatus();
   }
-  waiting_[call.id] = {pid, *text_address};
+  waiting_[call.id] = {call, *text_address};
   return AskHost(exec, contents);
 }
 
@@ -182,12 +182,19 @@ void CallListener::Rule(uint64_t id, ExecAction action) {
   const bool blanked =
       action == ExecAction::kSkip && exec.text_address != 0 &&
       ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0 &&
-      ProcessMemory(exec.pid).ClearByte(exec.text_address).ok();
+      ProcessMemory(static_cast<pid_t>(exec.call.pid))
+          .ClearByte(exec.text_address)
+          .ok();
   if (action == ExecAction::kAllow || blanked) {
     Pass(id);
   } else {
     Fail(id, EACCES);
   }
+}
+
+absl::Status CallListener::Reinspect(uint64_t id) {
+  const auto found = waiting_.extract(id);
+  return found.empty() ? absl::OkStatus() : ServeExec(found.mapped().call);
 }
 
 void CallListener::FailUninspected(const seccomp_notif& call,

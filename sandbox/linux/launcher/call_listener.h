@@ -36,12 +36,13 @@ class CallListener {
   // Takes one waiting call.
   absl::Status Serve();
   void Rule(uint64_t id, ExecAction action);
+  absl::Status Reinspect(uint64_t id);
 
   void ReportRefusals(wire::Ended& ended) const;
 
  private:
   struct WaitingExec {
-    pid_t pid;
+    seccomp_notif call;
     // Of the text in `SHELL -c TEXT`, or 0.
     uint64_t text_address;
   };

@@ -140,6 +140,8 @@ class Init {
         calls_.Rule(message.ruling().id(),
                     static_cast<ExecAction>(message.ruling().action()));
         break;
+      case wire::ToInit::kReinspect:
+        return calls_.Reinspect(message.reinspect());
       case wire::ToInit::kCover:
         for (const internal::Mask& mask : message.cover().masks()) {
           if (sandbox_.view.masks) NoteMask(sandbox_.view.masks->Cover(mask));

@@ -1,0 +1,23 @@
+"""Compiles a target's files as one, so that the templates they share are instantiated once."""
+
+load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
+
+def _unity(ctx):
+    parts = [file for file in ctx.files.srcs if file.extension == "cc"]
+    if len(parts) < 2 or not ctx.attr._enabled[BuildSettingInfo].value:
+        return [DefaultInfo(files = depset(ctx.files.srcs)), CcInfo()]
+    whole = ctx.actions.declare_file(ctx.label.name + ".cc")
+    ctx.actions.write(whole, "".join(['#include "%s"\n' % part.path for part in parts]))
+    return [
+        DefaultInfo(files = depset([whole] + [file for file in ctx.files.srcs if file not in parts])),
+        CcInfo(compilation_context = cc_common.create_compilation_context(headers = depset(parts))),
+    ]
+
+# To be named in both `srcs` and `deps`.
+unity = rule(
+    implementation = _unity,
+    attrs = {
+        "srcs": attr.label_list(allow_files = True),
+        "_enabled": attr.label(default = "//tools:unity"),
+    },
+)
