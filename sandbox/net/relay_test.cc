@@ -194,11 +194,19 @@ TEST_F(RelayTest, EndsAnIdleConnection) {
 }
 
 TEST_F(RelayTest, DeliversWhatWasSentJustBeforeTheEnd) {
-  limits_.drain_time = absl::Minutes(1);
-  for (int i = 0; i < 20; ++i) {
-    Start(server_.port(), Door::kOutward);
-    Peer::Connect(port_).Write("last words");
-    gateway_.reset();
+  // Many wait before the gateway starts, so it ends before it has taken all.
+  constexpr int kCallers = 100;
+  ASSERT_OK_AND_ASSIGN(Listener listener,
+                       Listener::Open(kHostNetwork, {kLoopbackV4}));
+  for (int i = 0; i < kCallers; ++i) {
+    Peer::Connect(listener.endpoint().port).Write("last words");
+  }
+  Gateway::Options options{.limits = {.drain_time = absl::Minutes(1)}};
+  options.doors.push_back(
+      {Door::kOutward, std::move(listener), server_.port()});
+  EXPECT_TRUE(Gateway::Start(std::move(options)).ok());
+  for (int i = 0; i < kCallers; ++i) {
+    ASSERT_TRUE(server_.HasCaller());
     ASSERT_EQ(server_.Accept().ReadToEnd(), "last words");
   }
 }
