@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "cli",
@@ -21,6 +21,7 @@ bailiff_library(
         "//runner/jobs",
         "//serve/json",
         "//serve/stdio",
+        "//supervisor",
         "//third_party:cli11",
     ],
 )
@@ -29,5 +30,12 @@ bailiff_binary(
     name = "bailiff",
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
+    deps = [":cli"],
+)
+
+bailiff_test(
+    name = "cli_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
     deps = [":cli"],
 )

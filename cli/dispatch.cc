@@ -11,6 +11,8 @@
 #include "cli/console.h"
 #include "cli/exit_status.h"
 #include "cli/subcommands.h"
+#include "runner/jobs/jobs.h"
+#include "supervisor/supervisor.h"
 
 namespace bailiff::cli {
 namespace {
@@ -18,7 +20,6 @@ namespace {
 struct Subcommand {
   // One word, or a group's word and one more.
   absl::string_view name;
-  // Empty for one that the help leaves out.
   absl::string_view summary;
   absl::StatusOr<int> (*run)(Flags&);
 };
@@ -59,7 +60,7 @@ std::string Overview(absl::string_view prefix) {
       absl::StrCat(prefix.empty() ? kIntroduction : "", "Usage: bailiff ",
                    prefix, "SUBCOMMAND [OPTIONS]\n\nSubcommands:\n");
   for (const Subcommand& entry : kSubcommands) {
-    if (!entry.summary.empty() && absl::StartsWith(entry.name, prefix)) {
+    if (absl::StartsWith(entry.name, prefix)) {
       absl::StrAppendFormat(&text, "  %-12s %s\n", entry.name, entry.summary);
     }
   }
@@ -115,6 +116,9 @@ absl::StatusOr<int> RunSubcommand(std::vector<std::string> words) {
 }  // namespace
 
 int Dispatch(std::vector<std::string> words) {
+  if (!words.empty() && words[0] == kSupervisorSubcommand)
+    return SupervisorMain();
+  PrepareConsole();
   const absl::StatusOr<int> status = RunSubcommand(std::move(words));
   if (status.ok()) return *status;
   if (IsReaderGone(status.status())) return kExitReaderGone;

@@ -1,8 +1,11 @@
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
 #include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "cli/attach.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
@@ -46,6 +49,14 @@ class PassThrough {
   absl::Status failure_;
 };
 
+void LeaveShortly() {
+  absl::StatusOr<std::thread> timer = StartThread([] {
+    absl::SleepFor(absl::Seconds(2));
+    std::_Exit(kExitCancelled);
+  });
+  if (timer.ok()) timer->detach();
+}
+
 }  // namespace
 
 absl::StatusOr<int> RunCommand(Flags& flags) {
@@ -67,7 +78,10 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   ASSIGN_OR_RETURN(Runner* const runner, where.Open());
 
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
-  RunOptions options{.stop = signals.token(), .input = kStdin};
+  RunOptions options{.stop = signals.token(),
+                     .patient_listener = true,
+                     .publish_ports = true,
+                     .input = kStdin};
   const auto output = std::make_shared<PassThrough>();
   if (!json) {
     request.mutable_limits()->set_keep_output_bytes(0);
@@ -78,6 +92,8 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   ASSIGN_OR_RETURN(v1::RunResult result,
                    runner->Run(request, std::move(options)));
 
+  // The command is gone, and only a reader can hold up what is left.
+  const std::stop_callback on_signal(signals.token(), &LeaveShortly);
   if (where.uses_default_policy()) SayIfReduced(result.guarantees());
   if (json) {
     RETURN_IF_ERROR(PrintJson(result));

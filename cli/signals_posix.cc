@@ -9,6 +9,7 @@
 
 #include "base/handle.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "cli/signals.h"
 
 namespace bailiff::cli {
@@ -58,11 +59,14 @@ absl::StatusOr<Signals> Signals::Watch() {
   signal_pipe = pipe.write.Release();
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) CatchUnlessIgnored(number);
   const auto state = std::make_shared<State>();
-  std::thread([state, from = std::move(pipe.read)] {
-    char number = 0;
-    while (ReadSome(from.get(), {&number, 1}).value_or(0) == 1)
-      state->Handle(number);
-  }).detach();
+  absl::StatusOr<std::thread> forward =
+      StartThread([state, from = std::move(pipe.read)] {
+        char number = 0;
+        while (ReadSome(from.get(), {&number, 1}).value_or(0) == 1)
+          state->Handle(number);
+      });
+  RETURN_IF_ERROR(forward.status());
+  forward->detach();
   return Signals(state);
 }
 

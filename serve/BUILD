@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "serve",
@@ -16,4 +16,11 @@ bailiff_library(
         "//runner/jobs",
         "//runner/workspace",
     ],
+)
+
+bailiff_test(
+    name = "serve_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [":serve"],
 )

@@ -19,7 +19,8 @@ using google::protobuf::Message;
 
 absl::StatusOr<v1::RunResult> Run(const CallContext& call,
                                   const v1::RunRequest& request) {
-  RunOptions options{.stop = call.stop};
+  RunOptions options{.stop = call.stop,
+                     .publish_ports = call.options.publish_ports()};
   if (call.options.stream_output()) {
     options.listener = [client = call.client,
                         id = call.id](const v1::OutputChunk& chunk) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/thread.h"
+
 namespace bailiff::serve {
 
 WorkerPool::~WorkerPool() {
@@ -15,13 +17,17 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::Submit(std::function<void()> work, std::string strand) {
-  {
-    const std::lock_guard lock(mutex_);
-    queue_.push_back({std::move(work), std::move(strand)});
-    if (queue_.size() > idle_ && threads_.size() < max_threads_) {
-      threads_.emplace_back([this] { Work(); });
-    }
+  std::unique_lock lock(mutex_);
+  if (queue_.size() >= idle_ && threads_.size() < max_threads_) {
+    absl::StatusOr<std::thread> thread = StartThread([this] { Work(); });
+    if (thread.ok()) threads_.push_back(*std::move(thread));
   }
+  if (threads_.empty()) {
+    lock.unlock();
+    return work();
+  }
+  queue_.push_back({std::move(work), std::move(strand)});
+  lock.unlock();
   wake_.notify_one();
 }
 

@@ -21,8 +21,8 @@ class WorkerPool {
   // Waits for every task.
   ~WorkerPool();
 
-  // Never waits, so the caller bounds the queue. Tasks that name the same
-  // `strand` run one at a time, in order.
+  // The caller bounds the queue. Tasks that name the same `strand` run one at a
+  // time, in order. If no thread can be had, it does the work itself.
   void Submit(std::function<void()> work, std::string strand = "");
 
  private:

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "json",
@@ -9,5 +9,15 @@ bailiff_library(
         "//base",
         "//third_party:json",
         "//third_party:protobuf",
+    ],
+)
+
+bailiff_test(
+    name = "json_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":json",
+        "//proto:service",
     ],
 )

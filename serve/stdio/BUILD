@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "stdio",
@@ -17,5 +17,12 @@ bailiff_library(
 bailiff_fuzzer(
     name = "codec_fuzz",
     srcs = ["codec_fuzz.cc"],
+    deps = [":stdio"],
+)
+
+bailiff_test(
+    name = "stdio_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
     deps = [":stdio"],
 )

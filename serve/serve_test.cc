@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <vector>
+
+#include "absl/synchronization/notification.h"
+#include "policy/policy.h"
+#include "proto/service.pb.h"
+#include "serve/calls.h"
+#include "serve/methods.h"
+#include "serve/narrowing.h"
+#include "serve/worker_pool.h"
+#include "tests/support/matchers.h"
+
+namespace bailiff::serve {
+namespace {
+
+TEST(Methods, AreExactlyThoseOfTheProtoService) {
+  const auto& service =
+      *v1::Frame::descriptor()->file()->FindServiceByName("Bailiff");
+  ASSERT_EQ(AllMethods().size(), service.method_count());
+  for (int i = 0; i < service.method_count(); ++i) {
+    ASSERT_OK_AND_ASSIGN(const Method* method,
+                         FindMethod(service.method(i)->name()));
+    const auto* type = method->new_request()->GetDescriptor();
+    EXPECT_EQ(type, service.method(i)->input_type());
+    if (method->lane == Lane::kJobInput) {
+      EXPECT_NE(type->FindFieldByName("job_id"), nullptr);
+    }
+  }
+}
+
+absl::Status NarrowsServer(const char* added) {
+  ASSIGN_OR_RETURN(const Policy server,
+                   Policy::Parse("version: 1 limits { timeout_ms: 5000 "
+                                 "memory_bytes: 1073741824 cpu_time_ms: 0 }"));
+  return CheckOnlyNarrows(TextProto(added), server.settings());
+}
+
+TEST(Narrowing, TakesWhatOnlyTakesAway) {
+  for (
+      const char* added : {
+          "",
+          R"(version: 1 rule { verdict: DENY program: "git" subcommand: "push" })",
+          R"(rule { verdict: ASK program: "rm" reason: "Deletes" })",
+          R"(files { hide: "*.pem" protect: "deploy" } network { deny_host: "example.com" })",
+          "limits { timeout_ms: 5000 memory_bytes: 1000 keep_output_bytes: 0 }",
+          "limits { cpu_time_ms: 99999999 } jobs { max_running: 1 }",
+      }) {
+    EXPECT_OK(NarrowsServer(added)) << added;
+  }
+}
+
+TEST(Narrowing, NamesTheFieldThatCouldWiden) {
+  const std::pair<const char*, const char*> cases[] = {
+      {R"(rule { verdict: DENY program: "a" } rule { verdict: ALLOW program: "b" })",
+       "rule.verdict"},
+      {R"(rule { verdict: ASK program: "a" may_run: "**" })", "rule.may_run"},
+      {R"(rule { verdict: ASK program: "a" in_workspace: true })",
+       "rule.in_workspace"},
+      {R"(rule { verdict: ASK program: "a" files { write: "/" } })",
+       "rule.files"},
+      {R"(rule { verdict: ASK program: "a" network { deny_host: "a" } })",
+       "rule.network"},
+      {R"(extends: "builtin:dev")", "extends"},
+      {"default_verdict: ASK", "default_verdict"},
+      {R"(files { read: "/" })", "files.read"},
+      {"files { read_only_workspace: false }", "files.read_only_workspace"},
+      {"network { listen_port: 80 }", "network.listen_port"},
+      {R"(env { pass: "*" })", "env"},
+      {"sandbox { maximum: NONE }", "sandbox"},
+      {R"(pin { program: "a" sha256: "b" })", "pin"},
+      {"limits { timeout_ms: 5001 }",
+       "limits.timeout_ms must be from 0 to 5000"},
+      {"limits { memory_bytes: 0 }", "limits.memory_bytes must be from 1"},
+      {"jobs { max_running: 100000 }", "jobs.max_running"},
+      {"jobs { keep_jobs: 0 }", "jobs.keep_jobs"},
+  };
+  for (const auto& [added, words] : cases) {
+    EXPECT_THAT(NarrowsServer(added), FailsWith(words)) << added;
+  }
+}
+
+TEST(WorkerPool, KeepsEachStrandInOrderAndFinishesAll) {
+  constexpr int kTasks = 300;
+  std::vector<int> seen[3];
+  {
+    WorkerPool pool(8);
+    for (int i = 0; i < kTasks * 3; ++i) {
+      pool.Submit([&, i] { seen[i % 3].push_back(i / 3); },
+                  absl::StrCat(i % 3));
+    }
+  }
+  std::vector<int> expected(kTasks);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_THAT(seen, testing::Each(expected));
+}
+
+TEST(WorkerPool, ABusyStrandHoldsUpNoOtherWork) {
+  absl::Notification other_ran;
+  WorkerPool pool(2);
+  pool.Submit(
+      [&] {
+        EXPECT_TRUE(
+            other_ran.WaitForNotificationWithTimeout(absl::Seconds(30)));
+      },
+      "a");
+  pool.Submit([] {}, "a");
+  pool.Submit([&] { other_ran.Notify(); });
+}
+
+TEST(Calls, CancellingDoesAWaitingCallOnceWithItsTokenStopped) {
+  Calls calls;
+  std::vector<bool> stopped;
+  const auto work = [&](const std::stop_token& stop) {
+    stopped.push_back(stop.stop_requested());
+  };
+  const auto first = calls.Add({.id = "1"}, work);
+  const auto second = calls.Add({.id = "2"}, work);
+  EXPECT_EQ(
+      calls.Cancel([](const Calls::Label& label) { return label.id == "1"; }),
+      1);
+  first();
+  second();
+  EXPECT_THAT(stopped, testing::ElementsAre(true, false));
+  EXPECT_EQ(calls.Cancel([](const Calls::Label&) { return true; }), 0);
+}
+
+}  // namespace
+}  // namespace bailiff::serve
