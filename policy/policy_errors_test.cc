@@ -135,7 +135,7 @@ TEST(PolicyErrors, Rules) {
           {"subcommand: 'log' rejects: 'git log --output=x' }",
            "p:2:28: the example \"git log --output=x\" is under rejects"},
           {"forbid_flag: '-p' matches: 'git log -p' }", "the rule forbids -p"},
-          {"matches: 'gti log' }", "the rule is for other programs"},
+          {"matches: 'gti log' }", "the rule does not name the program gti"},
           {"matches: './git log' }", "does not trust a program"},
           {"matches: 'git log | head' }", "must be one command"},
           {"matches: \"git 'log\" }", "unclosed quote"},

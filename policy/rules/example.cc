@@ -66,9 +66,10 @@ absl::Status ExampleChecker::Check(absl::string_view example,
   if ((named && outcome.fit == Fit::kYes) == must_match)
     return absl::OkStatus();
   if (!must_match) return fail("is under rejects, but the rule matches it");
-  return fail(absl::StrCat(
-      "is under matches, but the rule ",
-      named ? DescribeObstacle(rule_, outcome) : "is for other programs"));
+  return fail(absl::StrCat("is under matches, but the rule ",
+                           named ? DescribeObstacle(rule_, outcome)
+                                 : absl::StrCat("does not name the program ",
+                                                Shown(invocation.name))));
 }
 
 }  // namespace bailiff::matching
