@@ -1,9 +1,12 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "planner",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["*_test.h"],
+    ),
     visibility = ["//visibility:public"],
     deps = [
         "//base",
@@ -13,4 +16,20 @@ bailiff_library(
         "//proto:plan",
         "//proto:request",
     ],
+)
+
+bailiff_test(
+    name = "planner_test",
+    size = "small",
+    srcs = glob([
+        "*_test.cc",
+        "*_test.h",
+    ]),
+    deps = [":planner"],
+)
+
+bailiff_fuzzer(
+    name = "plan_fuzz",
+    srcs = ["plan_fuzz.cc"],
+    deps = [":planner"],
 )

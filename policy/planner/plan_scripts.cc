@@ -23,9 +23,10 @@ void CommandPlanner::PlanScripts(const Context& inside,
   std::vector<std::optional<std::string>> directories;
   for (std::string& path : UseDirectories(inside)) {
     // A program sees the real path, whatever $PWD says.
-    directories.emplace_back(path == plan_.scope().files.workspace()
-                                 ? std::move(path)
-                                 : plan_.scope().files.Explain(path).path());
+    const FileAccess& files = plan_.scope().files;
+    if (path != files.workspace()) path = files.Explain(path).path();
+    if (!absl::c_linear_search(directories, path))
+      directories.emplace_back(path);
   }
   if (directories.empty()) directories.emplace_back();
   for (std::optional<std::string>& directory : directories) {

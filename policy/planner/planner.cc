@@ -33,8 +33,8 @@ std::vector<shell::Value> LiteralCommand(const shell::Script& script,
       !command.assignments.empty() || !command.redirections.empty()) {
     return {};
   }
-  // More could not be passed to a program.
-  constexpr size_t kMaxWords = size_t{1} << 20;
+  // More are left to the walker, which counts what they cost.
+  constexpr size_t kMaxWords = 100'000;
   std::vector<shell::Value> words;
   for (const shell::Word& word : command.words) {
     ExpandArgument(word, around, words);

@@ -111,9 +111,10 @@ class TreeDrawing {
   void DrawChildren(int parent, const std::string& indent, int depth) {
     if (depth > kMaxDrawnDepth) return;
     std::vector<int> shown = children_[parent];
-    if (shown.size() > kMaxSiblingsShown) {
-      std::erase_if(shown, [&](int id) { return !wanted_[id]; });
-    }
+    const bool crowded = shown.size() > kMaxSiblingsShown;
+    std::erase_if(shown, [&](int id) {
+      return !wanted_[id] && (crowded || IsHeading(id));
+    });
     size_t width = 0;
     for (const int id : shown) {
       const size_t own = DisplayWidth(EscapeForDisplay(plan_.steps(id).text()));

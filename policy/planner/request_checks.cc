@@ -13,7 +13,6 @@ namespace bailiff::planner {
 namespace {
 
 constexpr size_t kMaxRequestBytes = size_t{16} << 20;
-constexpr size_t kMaxCommandBytes = size_t{1} << 20;
 
 template <typename... Words>
 absl::Status Malformed(const Words&... words) {
@@ -49,7 +48,7 @@ absl::Status CheckCommand(const v1::RunRequest& request, bool terminal) {
   for (int i = 0; i < request.argv_size(); ++i) {
     RETURN_IF_ERROR(CheckNoNul(request.argv(i), "argv[", i, "]"));
   }
-  if (request.command().size() > kMaxCommandBytes) {
+  if (request.command().size() > shell::kMaxTextBytes) {
     return Malformed("the command is ", request.command().size(),
                      " bytes, over the limit of 1 MiB");
   }

@@ -24,6 +24,8 @@ Context ShellWalker::In(const Context& at, Directories directories) {
 ShellWalker::Flow ShellWalker::WalkScript(const shell::Script& script,
                                           const Context& at) {
   Flow flow(at.directories);
+  const std::optional<shell::SyntaxError>& error = script.error();
+  if (error && error->over_limit) plan_.Stop(at.site, error->text, error->why);
   if (!plan_.Spend(at.site, script.text().size())) return flow;
   const shell::Script* outer = std::exchange(script_, &script);
   for (const Command& line : script.lines()) {
@@ -45,12 +47,7 @@ ShellWalker::Flow ShellWalker::WalkScript(const shell::Script& script,
     }
     Accumulate(line_visits_, earlier);
   }
-  if (const std::optional<shell::SyntaxError>& error = script.error()) {
-    if (error->too_deep) {
-      plan_.Stop(SiteOf(at, error->text), error->text, error->why);
-    }
-    plan_.Unreadable(SiteOf(at, error->text), error->text, error->why);
-  }
+  if (error) plan_.Unreadable(SiteOf(at, error->text), error->text, error->why);
   script_ = outer;
   return flow;
 }

@@ -10,12 +10,12 @@ namespace {
 // Those of `set -o`, then those of `shopt`.
 constexpr absl::string_view kHarmlessShellOptions =
     "allexport emacs errexit errtrace functrace hashall ignoreeof monitor "
-    "noclobber noexec noglob nolog notify nounset onecmd physical pipefail "
+    "noclobber noexec noglob nolog notify nounset onecmd pipefail "
     "verbose vi xtrace "
     "checkhash checkwinsize dotglob execfail extglob failglob globasciiranges "
     "globskipdots globstar histappend huponexit inherit_errexit nocaseglob "
     "nocasematch nullglob shift_verbose xpg_echo";
-constexpr absl::string_view kHarmlessShellLetters = "CEPTabefhmnoprtuvx";
+constexpr absl::string_view kHarmlessShellLetters = "CETabefhmnoprtuvx";
 constexpr absl::string_view kHarmlessLongOptions =
     "--noprofile --norc --noediting --restricted --verbose";
 constexpr absl::string_view kStartUpFiles = "the shell reads start-up files";

@@ -26,14 +26,14 @@ constexpr absl::string_view kBashOnlyBuiltins =
 // Where `cd target` may lead from `from`. It takes ".." by the text of the
 // path, unless it is told otherwise or that fails.
 void AddDestinations(const FileAccess& files, const std::string& from,
-                     absl::string_view target,
+                     absl::string_view target, bool physical,
                      std::vector<Directories::Entry>& entries) {
   const std::string joined = JoinPath(from, target);
   entries.push_back({CleanPath(joined), from});
-  if (!absl::StrContains(target, "..")) return;
-  std::string physical = files.Explain(joined).path();
-  if (physical != files.Explain(entries.back().path).path()) {
-    entries.push_back({std::move(physical), from});
+  if (!physical && !absl::StrContains(target, "..")) return;
+  std::string real = files.Explain(joined).path();
+  if (physical || real != files.Explain(entries.back().path).path()) {
+    entries.push_back({std::move(real), from});
   }
 }
 
@@ -282,15 +282,16 @@ ShellWalker::Flow ShellWalker::WalkCd(const Call& call) {
       options.letters.find_first_not_of("LP") == std::string::npos &&
       (name != "pushd" || (!operands.empty() && target[0] != '+'));
 
+  const bool physical = options.HasAny("P");
   std::vector<Directories::Entry> entries;
   bool known = plain && (here.known() || IsAbsolute(target));
   if (known && !here.known()) {
-    AddDestinations(files, "", target, entries);
+    AddDestinations(files, "", target, physical, entries);
   }
   for (const Directories::Entry& from : here.entries()) {
     const absl::string_view to = target == "-" ? from.previous : target;
     known = known && !to.empty();
-    if (known) AddDestinations(files, from.path, to, entries);
+    if (known) AddDestinations(files, from.path, to, physical, entries);
   }
   const Directories there =
       known ? Directories(std::move(entries)) : Directories();

@@ -126,6 +126,7 @@ void ShellWalker::JudgeReference(const Value& name, const Site& site) {
 }
 
 void ShellWalker::WalkTest(const shell::Command& command, const Context& at) {
+  if (!plan_.Spend(at.site, command.source.size())) return;
   const std::vector<shell::Word>& words = command.words;
   for (const shell::Word& word : words) WalkWord(word, at);
   for (size_t i = 0; i + 1 < words.size(); ++i) {

@@ -15,6 +15,7 @@ namespace {
 using shell::IsListed;
 using shell::Value;
 
+constexpr int kMaxWrapperOptions = 1000;
 constexpr absl::string_view kCommonInertFlags = "--help --version";
 
 class WrapperReader {
@@ -136,6 +137,8 @@ class WrapperReader {
   }
 
   bool UseOption(absl::string_view name, std::optional<Value> value) {
+    if (++options_ > kMaxWrapperOptions)
+      return GiveUp("it has too many options");
     if (!value && NeedsValue(name)) {
       if (rest_.empty()) return false;
       value = Take();
@@ -212,6 +215,7 @@ class WrapperReader {
   Unwrapped result_;
   WrappedCommand command_;
   std::optional<Value> placeholder_;
+  int options_ = 0;
   bool batches_ = false;
   bool split_ = false;
 };

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
 
 bailiff_library(
     name = "shell",
@@ -6,4 +6,10 @@ bailiff_library(
     hdrs = glob(["*.h"]),
     visibility = ["//policy:__subpackages__"],
     deps = ["//third_party:abseil"],
+)
+
+bailiff_fuzzer(
+    name = "shell_fuzz",
+    srcs = ["shell_fuzz.cc"],
+    deps = [":shell"],
 )

@@ -117,7 +117,8 @@ class BraceReader {
     }
     step = std::max(1, std::abs(step));
     const size_t count = std::abs(last - first) / step + 1;
-    if (count > kMaxBraceWords) return std::nullopt;
+    // Each group must multiply the words, or there could be any number.
+    if (count < 2 || count > kMaxBraceWords) return std::nullopt;
     Words words(count);
     for (Word& word : words) {
       word.parts.push_back(

@@ -41,9 +41,14 @@ bool HasPatternGroup(const Word& word) {
 
 Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
   if (++parser.depth_ <= kMaxNesting) return;
-  const bool first = !parser.failed();
-  parser.Fail(absl::StrCat("commands nest over ", kMaxNesting, " deep"));
-  if (first) parser.script_.error_->too_deep = true;
+  parser.FailOverLimit(
+      absl::StrCat("commands nest over ", kMaxNesting, " deep"));
+}
+
+void Parser::FailOverLimit(std::string why) {
+  const bool first = !failed();
+  Fail(std::move(why));
+  if (first) script_.error_->over_limit = true;
 }
 
 void Parser::Fail(std::string why, const char* where) {
@@ -136,6 +141,9 @@ void Parser::Expect(absl::string_view token, const char* opened) {
 }
 
 void Parser::ParseLines() {
+  if (in_.Rest().size() > kMaxTextBytes) {
+    return FailOverLimit("the shell text is over 1 MiB");
+  }
   if (const size_t nul = in_.Rest().find('\0');
       nul != absl::string_view::npos) {
     return Fail("the text holds a NUL byte", in_.at() + nul);
@@ -244,6 +252,10 @@ Command Parser::ParseCommand() {
 }
 
 void Parser::ParseSimple(Command& command) {
+  if (++script_.command_count_ > kMaxCommands) {
+    FailOverLimit(
+        absl::StrCat("the text has over ", kMaxCommands, " commands"));
+  }
   command.kind = Command::Kind::kSimple;
   const char* start = in_.at();
   for (;; command.source = in_.Since(start), SkipBlanks()) {

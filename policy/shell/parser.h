@@ -59,6 +59,7 @@ class Parser {
   bool bash() const { return dialect_ == Dialect::kBash; }
   bool failed() const { return script_.error_.has_value(); }
   void Fail(std::string why, const char* where = nullptr);
+  void FailOverLimit(std::string why);
   void FailUnexpected();
   static bool EndsWord(char c);
   void SkipBlanks();

@@ -18,8 +18,8 @@ struct SyntaxError {
   std::string why;
   // From the place of the error to the end of its line.
   absl::string_view text;
-  // It nests over kMaxNesting deep.
-  bool too_deep = false;
+  // It passes kMaxNesting, kMaxCommands or kMaxTextBytes.
+  bool over_limit = false;
 };
 
 // Parsed shell text. Parsing takes linear time and evaluates nothing.
@@ -45,6 +45,7 @@ class Script {
   const absl::string_view text_;
   std::vector<Command> lines_;
   std::optional<SyntaxError> error_;
+  int command_count_ = 0;
   // The offset of each line but the first.
   std::vector<size_t> line_starts_;
   // For text that is rewritten before it is parsed, as in backquotes: from the

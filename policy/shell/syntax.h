@@ -4,6 +4,7 @@
 // The tree that the parser makes. Its views point into the parsed text or into
 // the `Script` that owns the tree.
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -14,6 +15,8 @@
 namespace bailiff::shell {
 
 inline constexpr int kMaxNesting = 64;
+inline constexpr int kMaxCommands = 10'000;
+inline constexpr size_t kMaxTextBytes = size_t{1} << 20;
 
 enum class Dialect : uint8_t {
   kBash,
