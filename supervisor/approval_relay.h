@@ -24,7 +24,8 @@ class ApprovalRelay {
   // False if no host is attached.
   bool Ask(const v1::ApprovalRequest& request, const std::stop_token& stop);
 
-  // The engine takes every "no" for a host's. This corrects those that were not.
+  // The engine takes every "no" for a host's. This corrects those that were
+  // not.
   void MarkUnasked(v1::RunResult& result);
 
  private:

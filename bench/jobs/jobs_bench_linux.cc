@@ -108,11 +108,10 @@ absl::Status MeasureIdleJobs(const std::string& root, int count,
                              const std::string& supervisor) {
   RETURN_IF_ERROR(MakePrivateDirectories(root + "/ws"));
   const Host host{{{"PATH", "/usr/bin:/bin"}}, root + "/home"};
-  ASSIGN_OR_RETURN(
-      const Policy policy,
-      Policy::Parse(absl::StrCat(
-          "version: 1 extends: 'builtin:dev' jobs { max_running: ", count,
-          " }")));
+  ASSIGN_OR_RETURN(const Policy policy,
+                   Policy::Parse(absl::StrCat(
+                       "version: 1 extends: 'builtin:dev' jobs { max_running: ",
+                       count, " }")));
   ASSIGN_OR_RETURN(auto scope, Scope::Create(policy, host, root + "/ws"));
   ASSIGN_OR_RETURN(const auto engine, Engine::Create(std::move(scope), {}));
   Jobs jobs({.engine = engine.get(), .supervisor_program = supervisor});

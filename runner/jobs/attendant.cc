@@ -22,8 +22,9 @@ void AnswerQuestions(const std::shared_ptr<Line>& line,
                      const ApprovalCallback& approve,
                      const std::stop_token& stop) {
   std::stop_source withdrawn;
+  const std::stop_callback on_stop(stop, [&] { line->channel.HangUp(); });
   Question question;
-  while (line->channel.Receive(question, absl::InfiniteFuture(), stop).ok()) {
+  while (line->channel.Receive(question, absl::InfiniteFuture()).ok()) {
     std::exchange(withdrawn, std::stop_source()).request_stop();
     if (!question.has_request()) continue;
     std::thread([line, approve, question, token = withdrawn.get_token()] {

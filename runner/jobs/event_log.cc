@@ -96,9 +96,9 @@ absl::StatusOr<uint64_t> EventLog::StartOf(
     return std::max(dropped_, span == spans_.end() ? 0 : span->second.before);
   }
   if (after >= dropped_ && after <= latest()) return after;
-  return absl::OutOfRangeError(
-      absl::StrCat("cannot resume after event ", after, ", only after ",
-                   dropped_, " to ", latest()));
+  return absl::OutOfRangeError(absl::StrCat("cannot resume after event ", after,
+                                            ", only after ", dropped_, " to ",
+                                            latest()));
 }
 
 absl::StatusOr<std::optional<EventLog::Entry>> EventLog::Next(

@@ -173,22 +173,21 @@ absl::StatusOr<v1::JobRecord> Starter::StartDetached(
     const v1::JobRecord& record, Assignment assignment,
     const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Handle temp, options_.engine->ShareTemp());
-  ASSIGN_OR_RETURN(
-      Channel supervisor,
-      StartSupervisor(
-          options_.supervisor_program,
-          OrderFor(std::move(assignment), scope(), tracker_.directory()), temp,
-          absl::Now() + kSupervisorReadyTime, stop));
-  absl::StatusOr<v1::JobRecord> kept = Record(record, stop);
+  absl::StatusOr<Channel> supervisor = StartSupervisor(
+      options_.supervisor_program,
+      OrderFor(std::move(assignment), scope(), tracker_.directory()), temp,
+      absl::Now() + kSupervisorReadyTime, stop);
+  absl::StatusOr<v1::JobRecord> kept =
+      supervisor.ok() ? Record(record, stop) : supervisor.status();
   if (!IsSameJob(kept, record)) {
-    // The supervisor does this too, but perhaps after the caller has looked.
+    // The supervisor does this too, if it lives, but later.
     tracker_.FolderOf(record.job().id()).Remove().IgnoreError();
     return kept;
   }
   attendant_.Attach(record.job(), stop);
   events_.Follow(record);
   // If the supervisor has died, the job turns out to be lost.
-  supervisor.Send(Call(), absl::Now() + kPatience).IgnoreError();
+  supervisor->Send(Call(), absl::Now() + kPatience).IgnoreError();
   return kept;
 }
 
@@ -226,8 +225,7 @@ absl::StatusOr<v1::Job> Starter::AwaitStart(const v1::StartJobRequest& request,
           ? tracker_.Await(record, started,
                            MillisecondsFromNow(launch_ms) + kPatience, stop)
           : tracker_.Observe(record, stop);
-  if (status.ok() && request.wait_ms() > 0 &&
-      !IsFinal(status->job().state())) {
+  if (status.ok() && request.wait_ms() > 0 && !IsFinal(status->job().state())) {
     status = tracker_.Await(record, Milestone(),
                             MillisecondsFromNow(request.wait_ms()), stop);
   }

@@ -45,9 +45,9 @@ absl::StatusOr<pid_t> SpawnSupervisor(std::string program, const Handle& socket,
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(
-      &attributes,
-      POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID |
+                                            POSIX_SPAWN_SETSIGMASK |
+                                            POSIX_SPAWN_SETSIGDEF);
 
   std::string subcommand = kSupervisorSubcommand;
   char* argv[] = {program.data(), subcommand.data(), nullptr};

@@ -43,10 +43,10 @@ v1::Job Presented(v1::Job job) {
 Tracker::Tracker(const Jobs::Options& options)
     : options_(options),
       directory_(JobsDirectory(options)),
-      store_(options.job_store == nullptr
-                 ? NewDefaultStore(directory_)
-                 : NewCheckedStore(options.job_store,
-                                   options.callback_timeout)) {}
+      store_(
+          options.job_store == nullptr
+              ? NewDefaultStore(directory_)
+              : NewCheckedStore(options.job_store, options.callback_timeout)) {}
 
 void Tracker::Report(const absl::Status& trouble) const {
   if (!options_.diagnostics) return;
@@ -117,10 +117,13 @@ absl::StatusOr<Reply> Tracker::Exchange(const std::string& id, const Call& call,
     return job->Serve(call);
   }
   ASSIGN_OR_RETURN(Channel channel, Channel::Connect(FolderOf(id).socket()));
-  RETURN_IF_ERROR(channel.Send(call, deadline, stop));
+  // Ending the wait this way takes no second descriptor for each idle job.
+  const std::stop_callback on_stop(stop, [&] { channel.HangUp(); });
   Reply reply;
-  RETURN_IF_ERROR(channel.Receive(reply, deadline, stop));
-  return reply;
+  absl::Status status = channel.Send(call, deadline);
+  if (status.ok()) status = channel.Receive(reply, deadline);
+  if (status.ok()) return reply;
+  return stop.stop_requested() ? WaitError(stop) : status;
 }
 
 absl::StatusOr<JobStatus> Tracker::Inquire(v1::JobRecord& record,
@@ -181,8 +184,7 @@ absl::StatusOr<JobStatus> Tracker::Await(v1::JobRecord& record,
     absl::StatusOr<JobStatus> status = Inquire(record, call, deadline, stop);
     if (!absl::IsDeadlineExceeded(status.status())) return status;
     // Early only if a frozen keeper has no room for one more connection.
-    RETURN_IF_ERROR(
-        Pause(std::min(deadline, absl::Now() + kPatience), stop));
+    RETURN_IF_ERROR(Pause(std::min(deadline, absl::Now() + kPatience), stop));
   }
   return Observe(record, stop);
 }

@@ -49,7 +49,13 @@ absl::StatusOr<JobStatus> Tracker::AfterKeeper(v1::JobRecord& record,
   ASSIGN_OR_RETURN(JobStatus status, FromFiles(record));
   if (IsFinal(status.job().state())) return Settle(record, std::move(status));
   // Another caller may have settled the job, and removed its files.
-  ASSIGN_OR_RETURN(record, store_->Get(owner(), record.job().id()));
+  absl::StatusOr<v1::JobRecord> stored =
+      store_->Get(owner(), record.job().id());
+  if (absl::IsDeadlineExceeded(stored.status())) {
+    // That code would say that the keeper lives.
+    return absl::UnavailableError(stored.status().message());
+  }
+  ASSIGN_OR_RETURN(record, std::move(stored));
   if (IsFinal(record.job().state())) return Settle(record, {});
 
   status.clear_claim();

@@ -1,6 +1,7 @@
 // A host for the tests, and the supervisor of their detached jobs.
 //
-//   job_host ROOT (attached|detached) REQUEST_ID COMMAND (none|host|supervisor) MICROSECONDS
+//   job_host ROOT (attached|detached) REQUEST_ID COMMAND
+//            (none|host|supervisor) MICROSECONDS
 //
 // It starts the job, prints its id, waits for the end and prints how many
 // microseconds all that took. Meanwhile it kills the victim, at the time given.
@@ -36,7 +37,8 @@ void KillOwnSupervisors() {
     for (const absl::string_view child :
          absl::StrSplit(children, ' ', absl::SkipEmpty())) {
       const std::string argv =
-          ReadFile(absl::StrCat("/proc/", child, "/cmdline"), 4096).value_or("");
+          ReadFile(absl::StrCat("/proc/", child, "/cmdline"), 4096)
+              .value_or("");
       if (absl::StrContains(argv, kSupervisorSubcommand)) {
         kill(std::stoi(std::string(child)), SIGKILL);
       }

@@ -247,15 +247,16 @@ TEST_F(JobSite, AttachedJobsTouchNoDisk) {
 
 TEST_F(JobSite, NoVariableOrInputIsStored) {
   JobHost host(scratch_,
-               std::string(kAllowAll) +
-                   "env { set { key: 'POLICY' value: 'secret0' } }"
-                   "rule { verdict: DENY program: 'id' }");
+               "env { set { key: 'POLICY' value: 'secret0' } }"
+               "rule { verdict: ALLOW program: ['bash', 'cat'] }"
+               "rule { verdict: ALLOW program: 'id' args_match: '-u' }");
+  scratch_.Write("ws/script", "id $GIVEN $POLICY $INLINE; true");
   const std::string id = host.Start(
-      ": visible; INLINE=secret1 xargs id \"$GIVEN\"; cat >/dev/null <<< secret2",
+      ": visible; INLINE=secret1 bash script; cat >/dev/null <<< secret2",
       "detached: true request_id: 'k' open_input: true run { "
       "set_env { key: 'GIVEN' value: 'secret3' } stdin_bytes: 'secret4 ' }");
   ASSERT_OK(host->WriteInput(About(id, "data: 'secret5' close: true")));
-  host.Wait(id);
+  EXPECT_THAT(host.Wait(id).result().DebugString(), HasSubstr("/id"));
   EXPECT_EQ(scratch_.Shell("grep -rl 'secret[0-9]' ../home").out, "");
   EXPECT_THAT(scratch_.Shell("grep -rl visible ../home").out,
               HasSubstr("jobs.db"));

@@ -77,8 +77,9 @@ TEST_F(JobSite, TheSqliteAndMemoryStoresAgree) {
     both([&](JobStore& store) { return store.Totals(owner); });
     both([&](JobStore& store) { return store.FindRequest(owner, "7"); });
   }
-  EXPECT_THAT(codes, testing::IsSupersetOf({absl::StatusCode::kAborted,
-                                            absl::StatusCode::kResourceExhausted}));
+  EXPECT_THAT(codes,
+              testing::IsSupersetOf({absl::StatusCode::kAborted,
+                                     absl::StatusCode::kResourceExhausted}));
 }
 
 TEST_F(JobSite, ARevisionDetectsASecondWriter) {
@@ -155,12 +156,14 @@ TEST_F(JobSite, AFullDiskIsAClearErrorAndLosesNothing) {
   const std::string disk = JobsDirectory();
   scratch_.Setup("mkdir -p " + disk + "; mount -t tmpfs -o size=64m x " + disk);
   JobHost host(scratch_);
-  const std::string quiet = host.Start("cat", "detached: true open_input: true");
+  const std::string quiet =
+      host.Start("cat", "detached: true open_input: true");
   const std::string loud =
       host.Start("read -r _; yes", "detached: true open_input: true");
   scratch_.Shell("cat /dev/zero > " + disk + "/filler");
 
-  EXPECT_THAT(host.TryStart("touch x", "detached: true"), FailsWith("No space"));
+  EXPECT_THAT(host.TryStart("touch x", "detached: true"),
+              FailsWith("No space"));
   v1::JobRecord large = NumberedRecord(1);
   large.mutable_job()->set_label(std::string(1 << 20, 'x'));
   EXPECT_THAT(OpenSqliteJobStore(disk).value()->Insert(large, 9),
@@ -187,7 +190,8 @@ class MoodyStore : public JobStore {
     if (record.job().label() == "forge") {
       return v1::JobRecord(TextProto("job { id: '../../escape' }"));
     }
-    if (record.job().label() == "stall") Eventually([&] { return released.load(); });
+    if (record.job().label() == "stall")
+      Eventually([&] { return released.load(); });
     return inner_->Insert(record, max_live);
   }
   absl::StatusOr<v1::JobRecord> Get(const std::string& owner,

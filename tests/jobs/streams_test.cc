@@ -40,7 +40,8 @@ TEST_P(Streams, OutputIsExactAndReadInBoundedChunks) {
 TEST_P(Streams, TextSurvivesAnyChunking) {
   JobHost host(scratch_);
   const std::string id = host.Start(
-      R"(printf '\033]0;title\a\033[1m\303\251\033[0m\n1%%\r2%%\nend')", Kind());
+      R"(printf '\033]0;title\a\033[1m\303\251\033[0m\n1%%\r2%%\nend')",
+      Kind());
   EXPECT_EQ(host.Wait(id).last_line(), "end");
   v1::ReadOutputRequest request = About(id, "max_bytes: 1 text: true");
   std::string text;
@@ -140,12 +141,12 @@ TEST_P(Streams, ProgressFollowsTheLatestLineWithoutFlooding) {
       R"(for i in $(seq 30); do printf '\r%s' $i; sleep 0.01; done; sleep 99)",
       Kind());
   const Collected<std::string> lines;
-  ASSERT_OK_AND_ASSIGN(
-      const auto subscription,
-      host->Subscribe({}, [lines](const v1::JobEvent& event) {
-        if (event.kind() == v1::JobEvent::PROGRESS) lines.Add(event.line());
-        return absl::OkStatus();
-      }));
+  ASSERT_OK_AND_ASSIGN(const auto subscription,
+                       host->Subscribe({}, [lines](const v1::JobEvent& event) {
+                         if (event.kind() == v1::JobEvent::PROGRESS)
+                           lines.Add(event.line());
+                         return absl::OkStatus();
+                       }));
   ASSERT_TRUE(Eventually(
       [&] { return !lines.all().empty() && lines.all().back() == "30"; }));
   EXPECT_LE(lines.all().size(),

@@ -17,10 +17,10 @@ using testing::HasSubstr;
 constexpr char kDetached[] = "detached: true open_input: true";
 
 TEST_F(JobSite, ADetachedJobKeepsItsTmpGuardAndLimitsWithoutAHost) {
-  std::optional<JobHost> host(
-      std::in_place, scratch_,
-      std::string(kAllowAll) +
-          "rule { verdict: DENY program: 'touch' } jobs { max_output_bytes: 999 }");
+  std::optional<JobHost> host(std::in_place, scratch_,
+                              std::string(kAllowAll) +
+                                  "rule { verdict: DENY program: 'touch' } "
+                                  "jobs { max_output_bytes: 999 }");
   scratch_.Write("ws/script", "cat /tmp/note; touch refused; yes");
   const std::string id =
       host->Start("echo kept > /tmp/note; read -r _; bash script", kDetached);
@@ -126,9 +126,9 @@ TEST_F(JobSite, AJobWhoseSupervisorIsGoneIsUnknownAndFreesItsPlace) {
 
 // As after a reboot: the record says that it runs, and its pid is in use.
 TEST_F(JobSite, AReusedPidIsNotMistakenForTheJob) {
-  v1::JobRecord record =
-      TextProto("revision: 1 job { id: '0123456789ab' state: RUNNING "
-                "detached: true }");
+  v1::JobRecord record = TextProto(
+      "revision: 1 job { id: '0123456789ab' state: RUNNING "
+      "detached: true }");
   record.mutable_job()->set_pid(getpid());
   ASSERT_OK(OpenSqliteJobStore(JobsDirectory()).value()->Insert(record, 1));
   EXPECT_EQ(JobHost(scratch_).Stop("0123456789ab").state(),

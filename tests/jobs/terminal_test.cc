@@ -59,8 +59,7 @@ TEST_P(Terminal, ClosingInputTypesTheEndOfFileKey) {
 }
 
 TEST_P(Terminal, TypedCommandsMeetTheExecGuard) {
-  JobHost host(scratch_,
-               "rule { verdict: ALLOW program: ['bash', 'mkdir'] }");
+  JobHost host(scratch_, "rule { verdict: ALLOW program: ['bash', 'mkdir'] }");
   const std::string id = host.Start("", Kind() + "terminal {}");
   host.Type(id, "mkdir allowed; touch refused; exit\r");
   const v1::Job job = host.Wait(id);

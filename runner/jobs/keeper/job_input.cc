@@ -75,9 +75,9 @@ void JobInput::Enqueue(std::string bytes) {
 
 bool JobInput::Drain() {
   while (!queue_.empty()) {
-    const absl::StatusOr<size_t> count = WriteSome(
-        handle_.get(),
-        absl::string_view(queue_.front()).substr(front_written_));
+    const absl::StatusOr<size_t> count =
+        WriteSome(handle_.get(),
+                  absl::string_view(queue_.front()).substr(front_written_));
     if (!count.ok()) {
       closed_ = true;
       queue_.clear();

@@ -32,6 +32,12 @@ void DropWhatMayBeSecret(v1::RunResult& result) {
   result.clear_standard_error();
   for (v1::Violation& violation : *result.mutable_violations()) {
     violation.clear_argv();
+    // After its headline, such a message may quote the argument at fault.
+    if (violation.kind() == v1::Violation::PROGRAM &&
+        violation.refusal().reason() != v1::MATCHED_RULE) {
+      std::string& message = *violation.mutable_refusal()->mutable_message();
+      message = message.substr(0, message.find(": "));
+    }
   }
 }
 
@@ -69,9 +75,8 @@ absl::StatusOr<std::shared_ptr<LiveJob>> LiveJob::Create(
   }();
   if (made.ok()) return job;
   job->Abandon();
-  return absl::Status(
-      made.code(),
-      absl::StrCat("cannot make the job's files: ", made.message()));
+  return absl::Status(made.code(), absl::StrCat("cannot make the job's files: ",
+                                                made.message()));
 }
 
 void LiveJob::Abandon() {
@@ -135,9 +140,9 @@ void LiveJob::OnStarted(StartedRun started) {
   }
   if (started.input.valid()) {
     const std::lock_guard lock(mutex_);
-    input_ = std::make_unique<JobInput>(
-        std::move(started.input), job.has_terminal(),
-        std::move(*assignment_.mutable_input()));
+    input_ =
+        std::make_unique<JobInput>(std::move(started.input), job.has_terminal(),
+                                   std::move(*assignment_.mutable_input()));
   }
   Publish(std::move(status));
 }

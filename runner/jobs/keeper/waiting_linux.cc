@@ -1,6 +1,8 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include <optional>
+
 #include "base/status_macros.h"
 #include "runner/jobs/keeper/waiting.h"
 
@@ -22,11 +24,15 @@ void Doorbell::Clear() const {
 
 absl::Status AwaitReady(Handle::Native handle, Readiness readiness,
                         absl::Time deadline, const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(const Doorbell stopped, Doorbell::Create());
-  const std::stop_callback on_stop(stop, [&] { stopped.Ring(); });
+  std::optional<Doorbell> stopped;
+  if (stop.stop_possible()) {
+    ASSIGN_OR_RETURN(stopped, Doorbell::Create());
+  }
+  const std::stop_callback on_stop(stop, [&] { stopped->Ring(); });
   const int16_t wanted = readiness == Readiness::kRead ? POLLIN : POLLOUT;
-  pollfd waits[] = {{.fd = handle, .events = wanted},
-                    {.fd = stopped.native(), .events = POLLIN}};
+  pollfd waits[] = {
+      {.fd = handle, .events = wanted},
+      {.fd = stopped ? stopped->native() : Handle::kInvalid, .events = POLLIN}};
   while (true) {
     const timespec left = absl::ToTimespec(
         std::max(deadline - absl::Now(), absl::ZeroDuration()));

@@ -65,10 +65,10 @@ absl::StatusOr<int64_t> SchemaVersion(Database& database) {
   ASSIGN_OR_RETURN(const auto rows, database.Query("PRAGMA user_version"));
   const int64_t version = rows[0][0].number;
   if (version <= kSchemaVersion) return version;
-  return absl::FailedPreconditionError(absl::StrCat(
-      "the job store ", database.path(), " has version ", version,
-      ", and this Bailiff reads up to version ", kSchemaVersion,
-      ": use the newer Bailiff that wrote it"));
+  return absl::FailedPreconditionError(
+      absl::StrCat("the job store ", database.path(), " has version ", version,
+                   ", and this Bailiff reads up to version ", kSchemaVersion,
+                   ": use the newer Bailiff that wrote it"));
 }
 
 absl::Status EnsureSchema(Database& database) {
