@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/rules/rule_set.h"
 #include "runner/ports/network_settings.h"
@@ -23,12 +24,31 @@ internal::Grant::Kind KindOf(const PathGrant& grant) {
   return internal::Grant::READ;
 }
 
+// The host saves a file such as /etc/resolv.conf by renaming a new one over it.
+// The grant then means the new file, though never a symlink in its place.
+bool IsReplaceable(const PathGrant& grant) {
+  return !grant.directory && grant.kind != PathGrant::Kind::kSymlink;
+}
+
+// Changes when one is replaced. One look at /etc serves for all that lie there.
+std::string ReplaceableFilesStamp(const FileAccess& files) {
+  std::string stamp =
+      absl::StrCat(Stat("/etc").value_or(FileInfo()).changed_ns);
+  for (const PathGrant& grant : files.grants()) {
+    if (!IsReplaceable(grant) || DirName(grant.source) == "/etc") continue;
+    absl::StrAppend(&stamp, ",",
+                    Stat(grant.source).value_or(FileInfo()).id.inode);
+  }
+  return stamp;
+}
+
 void AddGrants(const FileAccess& files, internal::SandboxSpec& spec) {
   for (const PathGrant& from : files.grants()) {
     internal::Grant& grant = *spec.add_grants();
     grant.set_kind(KindOf(from));
     grant.set_path(from.path);
     grant.set_source(from.source);
+    if (IsReplaceable(from)) continue;
     grant.set_device(from.id.device);
     grant.set_inode(from.id.inode);
   }
@@ -39,7 +59,8 @@ void AddGrants(const FileAccess& files, internal::SandboxSpec& spec) {
 SandboxPlan SandboxPlan::Usual(const Scope& scope,
                                std::shared_ptr<const MaskSet> masks) {
   const v1::Policy& policy = scope.policy.settings();
-  SandboxPlan plan{std::move(masks), SyscallSettings(policy.sandbox())};
+  SandboxPlan plan{std::move(masks), ReplaceableFilesStamp(scope.files),
+                   SyscallSettings(policy.sandbox())};
   plan.SetLimits(policy.limits());
   plan.settings.set_share_host_network(policy.network().share_host_network());
   plan.settings.set_run_writable_programs(
@@ -77,7 +98,8 @@ void SandboxPlan::AddFileGrants(const v1::Plan& plan) {
 
 std::string SandboxPlan::Key() const {
   const std::string files = more_files.SerializeAsString();
-  return absl::StrCat(files.size(), ":", files, settings.SerializeAsString());
+  return absl::StrCat(files_stamp, ":", files.size(), ":", files,
+                      settings.SerializeAsString());
 }
 
 absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(

@@ -34,6 +34,8 @@ struct SandboxPlan {
   absl::StatusOr<internal::SandboxSpec> ToSpec(const Scope& scope) const;
 
   std::shared_ptr<const MaskSet> masks;
+  // Tells a prepared sandbox that holds a file which has since been replaced.
+  std::string files_stamp;
   // Without grants, masks and the home.
   internal::SandboxSpec settings;
   v1::FileGrants more_files;

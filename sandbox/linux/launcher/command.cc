@@ -60,6 +60,10 @@ absl::StatusOr<Handle> InstallSyscallFilter(const std::string& filter) {
                                   SECCOMP_FILTER_FLAG_NEW_LISTENER | more));
     if (listener.valid()) return listener;
   }
+  // Nothing passing, such as a want of memory, may cost a run its guard.
+  if (errno != EBUSY && errno != EINVAL && errno != EPERM) {
+    return ErrnoError("install the system call filter");
+  }
   RETURN_IF_ERROR(CheckCall(
       InstallFilter(filter, SECCOMP_RET_ALLOW, SECCOMP_RET_ERRNO | ENOSYS, 0),
       "install the system call filter"));
@@ -134,8 +138,10 @@ std::vector<char*> Pointers(
 
 // Returns only if it fails.
 absl::Status Become(internal::CommandSpec& command,
-                    const std::vector<Handle>& streams) {
+                    const std::vector<Handle>& streams,
+                    const internal::ResourceLimits& limits) {
   RETURN_IF_ERROR(AttachStreams(streams));
+  RETURN_IF_ERROR(LimitOpenFiles(limits));
   RETURN_IF_ERROR(EnterDirectory(command.working_directory()));
   execve(command.program().c_str(), Pointers(*command.mutable_argv()).data(),
          Pointers(*command.mutable_environment()).data());
@@ -184,7 +190,8 @@ void RunCommandProcess(const Confinement& confinement, const Handle& host_proc,
   wire::LaunchFailure failure;
   absl::Status status = CheckPins(start.command());
   failure.set_pin_mismatch(!status.ok());
-  if (status.ok()) status = Become(*start.mutable_command(), *streams);
+  if (status.ok())
+    status = Become(*start.mutable_command(), *streams, confinement.limits);
   failure.set_message(std::string(status.message()));
   init.Send(failure).IgnoreError();
   _exit(1);

@@ -30,7 +30,6 @@ absl::Status ApplyRlimits(const internal::ResourceLimits& limits,
   // not.
   RETURN_IF_ERROR(Lower(RLIMIT_CORE, 1));
   RETURN_IF_ERROR(Lower(RLIMIT_FSIZE, limits.file_size_bytes()));
-  RETURN_IF_ERROR(Lower(RLIMIT_NOFILE, limits.open_files()));
   // SIGXCPU comes a second before SIGKILL, and says which limit it was.
   const uint64_t seconds =
       limits.cpu_time_ms() / 1000 + (limits.cpu_time_ms() % 1000 != 0 ? 1 : 0);
@@ -42,6 +41,10 @@ absl::Status ApplyRlimits(const internal::ResourceLimits& limits,
   // Init counts too.
   return Lower(RLIMIT_NPROC,
                std::max(limits.processes(), limits.processes() + 1));
+}
+
+absl::Status LimitOpenFiles(const internal::ResourceLimits& limits) {
+  return Lower(RLIMIT_NOFILE, limits.open_files());
 }
 
 }  // namespace bailiff

@@ -11,6 +11,9 @@ namespace bailiff {
 absl::Status ApplyRlimits(const internal::ResourceLimits& limits,
                           bool has_cgroup, bool has_user_namespace);
 
+// Apart, and last: the process needs descriptors for its listener and streams.
+absl::Status LimitOpenFiles(const internal::ResourceLimits& limits);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_RLIMITS_H_

@@ -1,0 +1,14 @@
+load("//tools:defs.bzl", "bailiff_library")
+
+bailiff_library(
+    name = "harness",
+    testonly = True,
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//base",
+        "//runner",
+        "//tests/support",
+    ],
+)

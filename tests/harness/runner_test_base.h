@@ -1,0 +1,66 @@
+#ifndef BAILIFF_TESTS_HARNESS_RUNNER_TEST_BASE_H_
+#define BAILIFF_TESTS_HARNESS_RUNNER_TEST_BASE_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runner/runner.h"
+#include "tests/support/matchers.h"
+#include "tests/support/scratch.h"
+
+namespace bailiff {
+
+// For tests that run real commands in a scratch workspace.
+class RunnerTestBase : public testing::Test {
+ protected:
+  // Every command is allowed, so that only the sandbox stands in its way.
+  static constexpr char kAllowAll[] = "default_verdict: ALLOW ";
+
+  // Policy text for exactly this level.
+  static std::string AtLevel(v1::Level level);
+  // What the machine gives at `level`. Its level is lower if it cannot.
+  v1::Guarantees GuaranteesAt(v1::Level level) const;
+
+  // The workspace and host default to the scratch's.
+  std::unique_ptr<Runner> MakeRunner(const std::string& policy,
+                                     RunnerOptions options = {}) const;
+
+  static v1::RunRequest Shell(const std::string& text);
+  static v1::RunRequest Argv(const std::vector<std::string>& words);
+
+  // An error status fails the test.
+  static v1::RunResult Finish(Runner& runner, const v1::RunRequest& request,
+                              RunOptions options = {});
+  // In a runner of its own, with everything allowed and `policy` besides.
+  v1::RunResult RunText(const std::string& text,
+                        const std::string& policy = "") const;
+
+  Scratch scratch_;
+};
+
+// Looks again and again, for up to a minute.
+bool Eventually(const std::function<bool()>& condition);
+
+// A number that no other process has in its arguments, fit to give to `sleep`.
+std::string NewProcessTag();
+int CountProcessesTagged(const std::string& tag);
+
+// The command exited with 0 and printed something that `output` matches.
+MATCHER_P(Printed, output, "") {
+  *result_listener << arg.message() << " " << arg.standard_output().text()
+                   << arg.standard_error().text();
+  return arg.outcome() == v1::RunResult::EXITED && arg.exit_code() == 0 &&
+         testing::Matches(output)(arg.standard_output().data());
+}
+
+MATCHER_P2(EndedAs, outcome, reason, "") {
+  *result_listener << v1::RunResult::Outcome_Name(arg.outcome()) << " "
+                   << v1::Reason_Name(arg.reason()) << " " << arg.message();
+  return arg.outcome() == outcome && arg.reason() == reason;
+}
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_TESTS_HARNESS_RUNNER_TEST_BASE_H_

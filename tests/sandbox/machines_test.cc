@@ -1,0 +1,93 @@
+// Machines that give less, imitated inside a user namespace of the test's own.
+
+#include "tests/harness/runner_test_base.h"
+
+namespace bailiff {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Machines : public RunnerTestBase {
+ protected:
+  void SetUp() override {
+    if (GuaranteesAt(v1::FULL).level() != v1::FULL ||
+        GuaranteesAt(v1::REDUCED).level() != v1::REDUCED) {
+      GTEST_SKIP() << "imitating a weaker machine needs both levels";
+    }
+    scratch_.Write("full.txtpb", "version: 1 default_verdict: ALLOW");
+  }
+
+  ShellResult WithoutUserNamespaces(const std::string& arguments) const {
+    return scratch_.Shell(
+        "unshare -Ur sh -c 'echo 0 > /proc/sys/user/max_user_namespaces && "
+        "exec "
+        "setpriv --bounding-set=-all --inh-caps=-all \"$@\"' sh " +
+        DataPath("cli/bailiff") + " " + arguments);
+  }
+};
+
+TEST_F(Machines, WithoutNamespacesRefuseAPolicyThatNeedsThem) {
+  const ShellResult result =
+      WithoutUserNamespaces("run --policy ../full.txtpb -- touch canary");
+  EXPECT_EQ(result.status, 125);
+  EXPECT_THAT(result.err, AllOf(HasSubstr("make a user namespace"),
+                                HasSubstr("max_user_namespaces"),
+                                HasSubstr("minimum: REDUCED")));
+  EXPECT_FALSE(scratch_.Exists("ws/canary"));
+}
+
+TEST_F(Machines, WithoutNamespacesStillConfineAndSayWhatIsMissing) {
+  const ShellResult result =
+      WithoutUserNamespaces("run -- touch made ../out/canary");
+  EXPECT_THAT(result.err, HasSubstr("REDUCED"));
+  EXPECT_TRUE(scratch_.Exists("ws/made"));
+  EXPECT_FALSE(scratch_.Exists("out/canary"));
+  EXPECT_THAT(WithoutUserNamespaces("doctor --json").out,
+              AllOf(HasSubstr("REDUCED"), HasSubstr("max_user_namespaces")));
+}
+
+// Bailiff inside Bailiff: the outer one has the tree's only seccomp listener.
+TEST_F(Machines, WithAnOuterListenerHaveTheLevelAndNoGuard) {
+  scratch_.Setup("cp " + DataPath("cli/bailiff") + " " +
+                 DataPath("tests/sandbox/probe/probe") + " . ; mkdir inner");
+  scratch_.Write("ws/inner.txtpb",
+                 "version: 1 default_verdict: ALLOW files { read: '" +
+                     scratch_ / "ws/probe" + "' } " + AtLevel(v1::REDUCED));
+  // No limit on memory: a sanitizer reserves terabytes.
+  const v1::RunResult result = RunText(
+      "ASAN_OPTIONS=detect_leaks=0 ./bailiff run --json --workspace inner "
+      "--policy inner.txtpb -- ../probe ptrace",
+      "sandbox { allow_debuggers: true } limits { memory_bytes: 0 }");
+  const std::string& json = result.standard_output().text();
+  EXPECT_THAT(result, Printed(HasSubstr("ENOSYS")));
+  EXPECT_GT(json.find("EXEC_GUARD"), json.find("\"missing\""));
+}
+
+TEST_F(Machines, RefuseToRunWithoutARequiredGuarantee) {
+  const auto runner =
+      MakeRunner(absl::StrCat(kAllowAll,
+                              "sandbox { minimum: REDUCED maximum: REDUCED "
+                              "require: FILES_HIDDEN }"));
+  EXPECT_THAT(runner->Run(Shell("touch canary")), FailsWith("FILES_HIDDEN"));
+  EXPECT_FALSE(scratch_.Exists("ws/canary"));
+}
+
+TEST_F(Machines, KeepNoTemporaryFolderAfterTheRunner) {
+  Host host = scratch_.MakeHost();
+  host.environment["TMPDIR"] = scratch_ / "out";
+  auto runner = MakeRunner(kAllowAll + AtLevel(v1::REDUCED), {.host = host});
+  EXPECT_THAT(
+      Finish(*runner, Shell("mkdir -p $TMPDIR/a/b ~/c; chmod 0 $TMPDIR/a;"
+                            "ln -s $PWD $TMPDIR/link; touch kept")),
+      Printed(""));
+  EXPECT_THAT(ListDirectory(scratch_ / "out"),
+              IsOkAndHolds(testing::SizeIs(1)));
+  runner = nullptr;
+  EXPECT_THAT(ListDirectory(scratch_ / "out"),
+              IsOkAndHolds(testing::IsEmpty()));
+  EXPECT_TRUE(scratch_.Exists("ws/kept"));
+}
+
+}  // namespace
+}  // namespace bailiff

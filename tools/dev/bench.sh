@@ -1,0 +1,19 @@
+# shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
+# ./dev bench [run [ROW...] | net | jobs | rules | guard]
+
+need_test_tools bubblewrap firejail ripgrep socat time
+build_program
+
+bench_run() {
+  from_npm @anthropic-ai/sandbox-runtime 0.0.78
+  PATH=$npm_bin:$PATH bazel-bin/bench/run/run_bench "$PWD/out/bailiff" "$@"
+}
+bench_net() { bazel-bin/bench/net/net_bench "$@"; }
+bench_jobs() { bazel-bin/bench/jobs/jobs_bench "$PWD/out/bailiff" "$@"; }
+bench_rules() { bazel-bin/bench/rules/rules_bench; }
+bench_guard() { bazel-bin/bench/guard/judge_bench; }
+
+for name in ${1:-run net jobs rules guard}; do
+  bazel build --show_result=0 "//bench/$name:all"
+  "bench_$name" "${@:2}"
+done

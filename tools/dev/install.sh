@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# Installs what ./dev needs. Tools that are not Debian's go under the user's cache.
+
+tools_cache=${XDG_CACHE_HOME:-$HOME/.cache}/bailiff
+
+fail() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+need_packages() {
+  if ! command -v apt-get > /dev/null; then
+    [[ -n ${BAILIFF_PACKAGES_INSTALLED:-} ]] && return
+    fail "this is not Debian. Install its equivalents of these, then set BAILIFF_PACKAGES_INSTALLED=1:" "$@"
+  fi
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2> /dev/null || true)
+  for package in "$@"; do
+    grep -qxF "$package installed" <<< "$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "dev: installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    command -v sudo > /dev/null || fail "ask an administrator to install: ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2 < /dev/null
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 < /dev/null
+}
+
+# usage: from_conda NAME VERSION. Fails if there is no micromamba or no such package.
+from_conda() {
+  local prefix=$tools_cache/$1-$2
+  [[ -x $prefix/bin/$1 ]] && return
+  command -v micromamba > /dev/null || return 1
+  echo "dev: installing $1 $2" >&2
+  micromamba create -y -q -p "$prefix" -c conda-forge "$1=$2" >&2 < /dev/null
+}
+
+need_node() {
+  command -v npm > /dev/null || need_packages nodejs npm
+}
+
+# usage: from_npm PACKAGE VERSION. Its programs land in $npm_bin.
+from_npm() {
+  local prefix=$tools_cache/npm/${1##*/}-$2
+  npm_bin=$prefix/node_modules/.bin
+  [[ -d $npm_bin ]] && return
+  need_node
+  echo "dev: installing $1 $2" >&2
+  npm install --silent --no-audit --no-fund --prefix "$prefix" "$1@$2" >&2 < /dev/null
+}
+
+need_bazel() {
+  local version on_path
+  version=$(< .bazelversion)
+  on_path=$(type -P bazel || true)
+  if [[ -n $on_path && $("$on_path" --version 2> /dev/null) == "bazel $version"* ]]; then
+    bazel_command=("$on_path")
+  elif from_conda bazel "$version"; then
+    # Past the package's wrapper, which splits arguments. Its helpers find their
+    # libraries only from inside the prefix.
+    local prefix=$tools_cache/bazel-$version
+    bazel_command=("$prefix/bin/bazel-real" --server_javabase="$prefix/lib/jvm"
+      --output_user_root="$prefix/share/bazel")
+  else
+    from_npm @bazel/bazelisk 1.26.0
+    bazel_command=("$npm_bin/bazelisk")
+  fi
+}
+
+bazel() { "${bazel_command[@]}" "$@" < /dev/null; }
+
+build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-dev libboost-dev
+  libcli11-dev libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev
+  nlohmann-json3-dev)
+test_packages=(libgmock-dev libgtest-dev curl dash git hostname make mawk openssl procps python3
+  python3-venv util-linux)
+
+need_build_tools() {
+  need_packages "${build_packages[@]}" "$@"
+  need_bazel
+}
+
+need_test_tools() {
+  need_build_tools "${test_packages[@]}" "$@"
+  # The tests look on the system's PATH, not the user's.
+  PATH=/usr/local/bin:/usr/bin:/bin command -v npm > /dev/null || need_packages nodejs npm
+}
+
+need_sanitizers() { need_test_tools clang-19 libclang-rt-19-dev; }

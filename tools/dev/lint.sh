@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
+# ./dev lint [--fix]
+
+need_build_tools libgmock-dev libgtest-dev clang-format-19 clang-tidy-19 git shellcheck
+if from_conda buildifier 8.5.1; then
+  buildifier=$tools_cache/buildifier-8.5.1/bin/buildifier
+else
+  from_npm @bazel/buildifier 8.2.1
+  buildifier=$npm_bin/buildifier
+fi
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+if [[ ${1:-} == --fix ]]; then
+  files '*.cc' '*.h' | xargs clang-format-19 -i
+  files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "$buildifier" -lint=fix
+  exit
+fi
+
+status=0
+files '*.cc' '*.h' | xargs clang-format-19 --dry-run --Werror || status=1
+files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "$buildifier" -mode=check -lint=warn || status=1
+files dev .ci/run '*.sh' | xargs shellcheck --external-sources || status=1
+
+# clang-tidy spends most of its time in the libraries' headers, so it reads a folder's files
+# as one. Programs and fuzz targets each define the same entry point, and get their own name.
+mapfile -t generators < <(bazel query 'kind(genrule, //...)')
+bazel build --show_result=0 "${generators[@]}"
+rm -rf out/lint
+mkdir -p out/lint
+entry=0
+while read -r source; do
+  folder=${source%/*}
+  entry=$((entry + 1))
+  printf '#define main main_%d\n#define LLVMFuzzerTestOneInput fuzz_%d\n#include "%s"\n%s\n' \
+    "$entry" "$entry" "$source" $'#undef main\n#undef LLVMFuzzerTestOneInput' >> "out/lint/${folder//\//-}.cc"
+done < <(files '*.cc')
+
+# The largest first, so that both cores stay busy to the end.
+# shellcheck disable=SC2011 # The names are this script's own.
+ls -S out/lint/*.cc | xargs -P "$(nproc)" -I '{}' clang-tidy-19 --quiet --header-filter='^\./' '{}' -- \
+  -std=c++20 -DNDEBUG -fno-caret-diagnostics -iquote . -isystem bazel-bin || status=1
+exit "$status"
