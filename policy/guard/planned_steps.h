@@ -30,7 +30,7 @@ class PlannedSteps {
   bool Deferred(const Role& role) const;
 
   // Whether this is the system's program for a harmless builtin that the plan
-  // uses, as `xargs echo` starts /usr/bin/echo.
+  // uses, as /usr/bin/echo is for `echo`.
   bool IsBuiltinTwin(const Role& role) const;
 
  private:

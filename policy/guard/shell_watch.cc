@@ -11,10 +11,12 @@ namespace {
 // How much of `ExecAttempt::caller_argv` there is at most.
 constexpr size_t kCallerArgvBytes = 4096;
 
+// A function can be called `source` too, but no rule allows that.
 bool RunsUnreadText(const v1::Step& step) {
-  if (step.kind() == v1::Step::CONSTRUCT) return true;
-  if (step.kind() != v1::Step::BUILTIN || step.words().empty()) return false;
-  return step.words(0).text() == "source" || step.words(0).text() == ".";
+  if (step.reason() == v1::UNREADABLE_COMMAND) return true;
+  return step.kind() == v1::Step::BUILTIN && !step.words().empty() &&
+         (step.words(0).text() == "source" || step.words(0).text() == ".") &&
+         (!step.rule().empty() || step.verdict() == v1::ASK);
 }
 
 }  // namespace

@@ -7,5 +7,6 @@ bailiff_test(
         "*.cc",
         "*.h",
     ]),
+    shard_count = 3,
     deps = ["//runner"],
 )

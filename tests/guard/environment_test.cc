@@ -66,6 +66,13 @@ TEST_F(RunEnvironment, ACommandCannotEither) {
   }
 }
 
+TEST_F(RunEnvironment, AFileThatMayBeSourcedSetsWhatItLikes) {
+  scratch_.Write("ws/activate", "export PYTHONPATH=x\n");
+  EXPECT_EQ(Out(Run(Allow({"source", "printenv"}),
+                    "source ./activate; printenv PYTHONPATH")),
+            "x\n");
+}
+
 TEST_F(RunEnvironment, AnAllowedScriptSetsWhatItLikes) {
   Install("out/bin/tool", "#!/bin/bash\nPYTHONPATH=x printenv PYTHONPATH\n");
   EXPECT_EQ(Out(Run(Allow({"tool", "printenv"}), "tool; PAGER=cat tool")),

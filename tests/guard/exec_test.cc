@@ -175,11 +175,10 @@ TEST_F(ExecGuard, AScriptsPathCannotPassOptionsToItsInterpreter) {
   EXPECT_TRUE(TakeCanary());
 }
 
-TEST_F(ExecGuard, HarmlessBuiltinsWorkThroughWrappers) {
-  const v1::RunResult result =
-      Run(Allow({"xargs", "env"}), "echo a | xargs echo b && env true");
-  EXPECT_EQ(Out(result), "b a\n");
-  EXPECT_EQ(result.exit_code(), 0);
+TEST_F(ExecGuard, ABuiltinsTwinStartsIfThePlanUsesTheBuiltin) {
+  scratch_.Write("ws/Makefile", "all:\n\t@/usr/bin/echo twin\n");
+  EXPECT_THAT(Refused(Run(Allow({"make"}), "make")), ElementsAre("echo"));
+  EXPECT_EQ(Out(Run(Allow({"make"}), "echo own; make")), "own\ntwin\n");
 }
 
 TEST_F(ExecGuard, AShellIsExcusedOnlyForAPlannedBody) {
