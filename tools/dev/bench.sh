@@ -9,7 +9,7 @@ bench_run() {
   PATH=$npm_bin:$PATH bazel-bin/bench/run/run_bench "$PWD/out/bailiff" "$@"
 }
 bench_net() { bazel-bin/bench/net/net_bench "$@"; }
-bench_jobs() { bazel-bin/bench/jobs/jobs_bench "$PWD/out/bailiff" "$@"; }
+bench_jobs() { bazel-bin/bench/jobs/jobs_bench "${1:-500}" "$PWD/out/bailiff"; }
 bench_rules() { bazel-bin/bench/rules/rules_bench; }
 bench_guard() { bazel-bin/bench/guard/judge_bench; }
 
