@@ -51,7 +51,8 @@ bool IsGitsOwnEntry(const std::string& folder, absl::string_view name) {
 
 PathAnswer ExplainOutsideGrants(const FileView& view,
                                 const FileView::Resolved& resolved,
-                                absl::string_view workspace) {
+                                absl::string_view workspace,
+                                absl::string_view home) {
   const std::string& path = resolved.path;
   const auto holds = [&](absl::string_view at) { return IsWithin(path, at); };
   if (std::ranges::any_of(kWritableDevices, holds)) {
@@ -64,8 +65,7 @@ PathAnswer ExplainOutsideGrants(const FileView& view,
       return {true, false, "in the sandbox's own /proc"};
     case FileView::Area::kHome:
       // What the user means is the host's file, if there is one.
-      if (const auto info = StatNoFollow(path);
-          info.ok() && info->type != FileType::kDirectory) {
+      if (path != home && !view.IsPassage(path) && StatNoFollow(path).ok()) {
         return {false, true,
                 absl::StrCat("the host's file is out of reach; writes go to "
                              "the private home, which starts empty",
@@ -153,7 +153,7 @@ v1::PathAccess FileAccess::Explain(const std::string& path) const {
   } else if (resolved.place.grant != nullptr) {
     answer = ExplainInGrant(resolved, Classify(resolved.path), workspace());
   } else {
-    answer = ExplainOutsideGrants(state_->view, resolved, workspace());
+    answer = ExplainOutsideGrants(state_->view, resolved, workspace(), home());
   }
   v1::PathAccess access;
   access.set_path(ToValidUtf8(resolved.path));

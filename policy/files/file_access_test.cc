@@ -70,8 +70,8 @@ constexpr AccessCase kAccessCases[] = {
      "rw:home/notes :home/.ssh/key :home/.aws :home/.config/gh/hosts.yml "
      "r:home/.bashrc :home/.local/state/bailiff/x",
      "home"},
-    {"AWorkspaceAroundTheHome", "touch ../home/key", "", "rw:out/f w:home/key",
-     "."},
+    {"AWorkspaceAroundTheHome", "mkdir ~/.ssh", "",
+     "rw:out/f rw:home w:home/.ssh", "."},
     {"TrackedEnv", "git init -q; echo a | tee .env > .env.b; git add .env", "",
      "rw:ws/.env :ws/.env.b"},
     {"LinkedWorktree", kWorktree, "",

@@ -42,6 +42,16 @@ bool MayUseNetwork(const v1::Policy& policy) {
          });
 }
 
+// Without mounts, a file that is not granted is forbidden instead of missing,
+// and git stops at a system config that it may not read.
+bool IsSystemGitConfigShut(const std::vector<PathGrant>& grants) {
+  constexpr char kPath[] = "/etc/gitconfig";
+  return StatNoFollow(kPath).ok() &&
+         std::ranges::none_of(grants, [&](const PathGrant& grant) {
+           return IsWithin(kPath, grant.path);
+         });
+}
+
 // What the rules say of a path or of any folder above it.
 NameClass ClassAtOrAbove(const NameRules& names, absl::string_view path) {
   NameClass all;
@@ -264,6 +274,10 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
   for (const Wish& wish : wishes) GrantWish(wish, untrusted, candidates);
   RETURN_IF_ERROR(AddSystem(policy.settings(), host));
   if (files.persistent_home()) AddPersistentHome(host);
+  if (policy.settings().sandbox().minimum() != v1::FULL &&
+      IsSystemGitConfigShut(candidates)) {
+    variables["GIT_CONFIG_NOSYSTEM"] = "1";
+  }
 
   std::vector<PathGrant> widest = candidates;
   for (const Wish& wish : of_rules) GrantWish(wish, untrusted, widest);

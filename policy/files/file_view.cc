@@ -42,7 +42,7 @@ FileView::FileView(std::vector<PathGrant> candidates,
                        outer->kind == PathGrant::Kind::kRead);
     if (adds) Keep(std::move(grant));
   }
-  PinParents(workspace);
+
   PinParents(home);
   std::ranges::sort(grants_, {}, &PathGrant::path);
   for (size_t i = 0; i < grants_.size(); ++i)
