@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/path.h"
 #include "base/utf8.h"
@@ -103,6 +104,25 @@ std::optional<Program> CommandPlanner::PlanProgram(const Context& at,
   return std::move(judged.program);
 }
 
+// A package's folders can be written, so the finder searches them every time.
+// Within one plan, once for each name is enough.
+std::optional<Program> CommandPlanner::Find(absl::string_view word,
+                                            const Context& at,
+                                            const std::string& directory) {
+  const Scope& scope = plan_.scope();
+  const auto find = [&] {
+    return scope.programs.Find(
+        word, directory.empty() ? scope.files.workspace() : directory,
+        at.search_first);
+  };
+  if (at.search_first.empty() || !directory.empty()) return find();
+  const absl::string_view separator("\0", 1);
+  const auto [known, added] = found_.try_emplace(
+      absl::StrCat(absl::StrJoin(at.search_first, separator), separator, word));
+  if (added) known->second = find();
+  return known->second;
+}
+
 void CommandPlanner::PlanUnknownProgram(StepId id, const Context& at,
                                         Words words) {
   if (const absl::string_view name = WrittenBaseName(words[0]); !name.empty()) {
@@ -124,11 +144,7 @@ CommandPlanner::Judged CommandPlanner::JudgeProgram(
   const bool searched = !absl::StrContains(word, '/');
   const bool placed = searched || IsAbsolute(word) || !directory.empty();
   Judged judged;
-  if (placed) {
-    judged.program = scope.programs.Find(
-        word, directory.empty() ? scope.files.workspace() : directory,
-        at.search_first);
-  }
+  if (placed) judged.program = Find(word, at, directory);
   const auto arguments = ArgumentsOf(words);
   Invocation invocation{.name = BaseName(word),
                         .writable = !placed,

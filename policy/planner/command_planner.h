@@ -89,6 +89,8 @@ class CommandPlanner {
   };
 
   // command_planner.cc
+  std::optional<Program> Find(absl::string_view word, const Context& at,
+                              const std::string& directory);
   void PlanUnknownProgram(StepId id, const Context& at, Words words);
   Judged JudgeProgram(StepId id, const Context& at, Words words,
                       const std::string& directory);
@@ -112,6 +114,8 @@ class CommandPlanner {
       scripts_;
   int directory_uses_ = 0;
   absl::flat_hash_set<std::string> pinned_;
+  // By the folders searched first, and then the name.
+  absl::flat_hash_map<std::string, std::optional<Program>> found_;
 
   std::optional<ScriptExpander> expander_;
   // By identity: what `VariableJudge::changes` was when a script was planned,

@@ -110,8 +110,7 @@ void CommandPlanner::PlanRun(const Context& inside, const ScriptRun& run) {
 
 void CommandPlanner::PlanBody(const Context& at, const std::string& text) {
   const Scope& scope = plan_.scope();
-  const std::optional<Program> sh =
-      scope.programs.Find("sh", scope.files.workspace(), at.search_first);
+  const std::optional<Program> sh = Find("sh", at, "");
   if (sh && sh->file.writable) {
     // A package has put its own `sh` first, which is a program like any other.
     const shell::Value words[] = {{"sh"}, {"-c"}, {text}};

@@ -86,7 +86,7 @@ TEST_F(Planning, AllowsOrdinaryTextEvenWithoutAGuard) {
        "[[ $a == !(x|y) ]]",
        "[ \"$a\" = \"$b\" ] && [ -z \"${c:-}\" ]",
        "ls @(a|b) *.c ?x [ab]",
-       "echo \"${a//$'\\n'/ }\" \"${b:-'x y'}\" ${#c} ${!d*} ${!e[@]} $$",
+       "echo \"${a//$'\\n'/ }\" \"${b:-'(x y)'}\" ${#c} ${!d*} ${!e[@]} $$",
        "f() { local a=$1 b; ls \"$a\"; }; f x; f y",
        "export A=$PWD/x B",
        "a=(x 'y z'); a+=(w); echo \"${a[@]}\"",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "policy/planner/shell_walker.h"
 
 namespace bailiff::planner {
@@ -24,6 +25,8 @@ void ShellWalker::Define(const shell::Command& definition, const Context& at) {
     Context inside = at;
     inside.site.parent =
         plan_.Add(v1::Step::SCRIPT, site, std::string(definition.name) + "()");
+    plan_.step(inside.site.parent)
+        .set_origin(absl::StrCat("function (line ", site.position.line, ")"));
     function.bodies.push_back(&deferred_.emplace_back(
         Deferred{.script = script_, .body = body, .at = std::move(inside)}));
     ++learnt_;

@@ -154,7 +154,7 @@ void Parser::ParseOperand(Word& operand, Quoting quoting) {
     } else if (next == '"') {
       ParseQuotedText(operand, Quoting::kNested);
     } else if (next == '\'') {
-      ParseInertQuotes(operand);
+      ParseInertQuotes(operand, /*arithmetic=*/false);
     } else if (bash() && (in_.Sees("<(") || in_.Sees(">("))) {
       Fail("shells differ on whether this is a process substitution");
     } else {
@@ -248,7 +248,7 @@ Word Parser::ParseArithmetic(char closer, const char* opened) {
         Fail("shells differ on where this arithmetic ends", opened);
       }
     } else if (next == '\'') {
-      ParseInertQuotes(word);
+      ParseInertQuotes(word, /*arithmetic=*/true);
     } else {
       if (next == opener) ++open;
       if (next == closer) --open;

@@ -14,7 +14,8 @@ namespace bailiff::shell {
 namespace {
 
 // What could mean something if quotes around it were dropped.
-constexpr char kActiveCharacters[] = "$`\\\"'}[]()";
+constexpr char kActiveCharacters[] = "$`\\\"'}";
+constexpr char kActiveInArithmetic[] = "$`\\\"'}[]()";
 
 int HexValue(char c) {
   return absl::ascii_isdigit(c) ? c - '0' : absl::ascii_tolower(c) - 'a' + 10;
@@ -181,10 +182,13 @@ void Parser::ParseSingleQuotes(Word& word) {
 
 // Single quotes where some shells take them for quotes and others for ordinary
 // characters. Both readings agree while nothing between them is special.
-void Parser::ParseInertQuotes(Word& word) {
+void Parser::ParseInertQuotes(Word& word, bool arithmetic) {
   const absl::string_view rest = in_.Rest();
-  const size_t end = rest.find_first_of(kActiveCharacters, 1);
-  if (end == absl::string_view::npos || rest[end] != '\'') {
+  const size_t end = rest.find_first_of(
+      arithmetic ? kActiveInArithmetic : kActiveCharacters, 1);
+  if (end == absl::string_view::npos || rest[end] != '\'' ||
+      absl::StrContains(rest.substr(0, end), "<(") ||
+      absl::StrContains(rest.substr(0, end), ">(")) {
     return Fail("shells differ on whether this single quote quotes");
   }
   AddText(word, in_.Take(end + 1), /*quoted=*/true);
@@ -235,7 +239,7 @@ void Parser::ParseAnsiQuotes(Word& word, Quoting quoting) {
   }
   std::optional<std::string> value = bash() ? DecodeAnsi(text) : std::nullopt;
   if (quoting != Quoting::kNone &&
-      (!value || value->find_first_of(kActiveCharacters) != value->npos)) {
+      (!value || value->find_first_of(kActiveInArithmetic) != value->npos)) {
     return Fail("bash would expand the value of this $'...'", opened);
   }
   if (!value) {

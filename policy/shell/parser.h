@@ -105,7 +105,7 @@ class Parser {
   bool ParseQuoteOrExpansion(Word& word);
   void ParsePatternGroup(Word& word);
   void ParseSingleQuotes(Word& word);
-  void ParseInertQuotes(Word& word);
+  void ParseInertQuotes(Word& word, bool arithmetic);
   void ParseQuotedText(Word& word, Quoting quoting);
   void ParseAnsiQuotes(Word& word, Quoting quoting);
 
