@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
+#include "cli/own_program.h"
 #include "cli/subcommands.h"
 #include "runner/jobs/jobs.h"
 #include "supervisor/supervisor.h"
@@ -119,6 +120,7 @@ int Dispatch(std::vector<std::string> words) {
   if (!words.empty() && words[0] == kSupervisorSubcommand)
     return SupervisorMain();
   PrepareConsole();
+  RaiseOpenFileLimit();
   const absl::StatusOr<int> status = RunSubcommand(std::move(words));
   if (status.ok()) return *status;
   if (IsReaderGone(status.status())) return kExitReaderGone;

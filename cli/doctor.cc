@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <system_error>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -23,7 +26,7 @@ std::string RenderFeatures(
   std::string text = absl::StrCat("\n", heading, ":\n");
   for (const v1::Feature& feature : features) {
     const std::string line = absl::StrFormat(
-        "  %-3s  %-22s %s", feature.available() ? "yes" : "no",
+        "  %-3s  %-26s %s", feature.available() ? "yes" : "no",
         EscapeForDisplay(feature.name()), EscapeForDisplay(feature.detail()));
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
     if (!feature.mend().empty()) {
@@ -67,6 +70,20 @@ absl::Status CheckRequirements(const v1::SandboxPolicy& required,
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::unique_ptr<Runner>> OpenForReport(
+    const Policy& policy, const RunnerFlags& where) {
+  // The report matters most on a machine that falls short.
+  const Policy any_level = policy.WithMinimumLevel(v1::NONE);
+  RunnerOptions options = where.Options();
+  auto runner = Runner::Create(any_level, options);
+  if (runner.ok() || where.names_workspace()) return runner;
+  // The current folder may be one, such as "/", that cannot be a workspace.
+  std::error_code error;
+  options.workspace = std::filesystem::temp_directory_path(error).string();
+  if (error) return runner;
+  return Runner::Create(any_level, std::move(options));
+}
+
 }  // namespace
 
 absl::StatusOr<int> DoctorCommand(Flags& flags) {
@@ -76,10 +93,8 @@ absl::StatusOr<int> DoctorCommand(Flags& flags) {
   flags.Switch("--json", "Print the report as JSON", json);
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
-  // The report matters most on a machine that falls short.
-  ASSIGN_OR_RETURN(
-      const std::unique_ptr<Runner> runner,
-      Runner::Create(policy.WithMinimumLevel(v1::NONE), where.Options()));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
+                   OpenForReport(policy, where));
   const v1::SystemReport report = runner->SystemInfo();
   RETURN_IF_ERROR(json ? PrintJson(report) : Print(RenderSystem(report)));
   RETURN_IF_ERROR(

@@ -138,7 +138,9 @@ absl::Status Flags::Parse() {
     app.formatter(std::make_shared<HelpFormatter>(
         absl::StrCat(app.get_name(), " ", parser_->usage)));
     parser_->help =
-        absl::StrCat(absl::StripTrailingAsciiWhitespace(app.help()), "\n");
+        absl::StrReplaceAll(absl::StripTrailingAsciiWhitespace(app.help()),
+                            {{"\n\n\n", "\n\n"}}) +
+        "\n";
     return absl::CancelledError("help was asked for");
   } catch (const CLI::Error& error) {
     return UsageError(error.what());

@@ -22,6 +22,8 @@ class RunnerFlags {
   // The default policy accepts REDUCED, and the user must then be told.
   bool uses_default_policy() const { return !policy_.has_value(); }
 
+  bool names_workspace() const { return workspace_.has_value(); }
+
   std::string policy_source() const { return policy_.value_or("builtin:dev"); }
   absl::StatusOr<Policy> LoadPolicy() const;
   // For a runner that makes one call.

@@ -166,9 +166,13 @@ TEST_F(RunTest, SignalsCancelEvenWhenNobodyReads) {
   }
 }
 
-TEST_F(RunTest, TheTimeLimitHoldsWhenNobodyReads) {
-  Conversation run(scratch_, WithSettings("exec bailiff run $P --timeout 200ms "
-                                          "--grace 100ms -- yes 2> /dev/null"));
+TEST_F(RunTest, TheTimeLimitEndsTheCommandWhileNobodyReads) {
+  Conversation run(scratch_,
+                   WithSettings("exec bailiff run $P --timeout 1s -c \"trap "
+                                "'touch ended' TERM; yes\" 2> /dev/null"));
+  AwaitFile("ws/ended");
+  // What it printed in time still waits for the reader.
+  EXPECT_GT(run.ReadBytes(SIZE_MAX).size(), 1 << 16);
   EXPECT_EQ(run.Wait(), 124);
 }
 
