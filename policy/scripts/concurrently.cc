@@ -138,10 +138,8 @@ void ExpandConcurrently(Draft& draft, Arguments arguments) {
                          call.after_dashes.end());
   }
   for (const Argument& word : call.commands) {
-    if (word.dynamic) {
-      draft.Defer("a command");
-      continue;
-    }
+    if (word.dynamic) draft.Defer("a command");
+    if (word.dynamic && !IsBarePattern(word)) continue;
     for (const std::string& command :
          ExpandWildcard(draft, WithoutShortcut(word.text))) {
       draft.AddText(

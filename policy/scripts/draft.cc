@@ -169,21 +169,10 @@ void Draft::AddInPackage(ScriptRun run, const std::string& directory) {
       run.search_first.push_back(std::move(bin));
     }
   }
-  // The shell is looked for on the script's own PATH.
-  for (const std::string& bin : run.search_first) {
-    const std::string shell = JoinPath(bin, "sh");
-    if (run.text.empty() || !scope_.files.InWritableArea(bin) ||
-        !files().Is(FileType::kRegular, shell)) {
-      continue;
-    }
-    RefuseSetting(files().Display(shell), run.origin);
-    break;
-  }
   Add(std::move(run));
 }
 
 void Draft::AddText(std::string text, std::vector<std::string> assignments) {
-  if (text.empty()) return;
   Add({.origin = std::string(call_.program),
        .text = std::move(text),
        .assignments = std::move(assignments),
@@ -198,7 +187,7 @@ void Draft::AddWords(Arguments words, std::vector<std::string> assignments) {
 }
 
 void Draft::Add(ScriptRun run) {
-  if (over_limit_) return;
+  if (over_limit_ || (run.text.empty() && run.words.empty())) return;
   if (expansion_.runs.size() == kMaxRuns) {
     over_limit_ = true;
     Deny(v1::PLAN_LIMIT, "",
@@ -341,6 +330,10 @@ bool Draft::Spend(size_t work) {
 }
 
 Expansion Draft::Finish() && { return std::move(expansion_); }
+
+bool IsBarePattern(const Argument& word) {
+  return word.dynamic && word.text.find_first_of("$`'\"\\~(") == word.text.npos;
+}
 
 std::string PolicyLine(absl::string_view block, absl::string_view field,
                        absl::string_view value) {

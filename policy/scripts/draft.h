@@ -127,6 +127,10 @@ class Draft {
   bool over_limit_ = false;
 };
 
+// Whether the word is dynamic only as a file pattern, such as build:*. When no
+// file matches, the shell passes it on as it is written.
+bool IsBarePattern(const Argument& word);
+
 // `block { field: "value" }`, for a refusal's suggestion.
 std::string PolicyLine(absl::string_view block, absl::string_view field,
                        absl::string_view value);

@@ -72,6 +72,9 @@ class DependencyNamer {
       return std::string(address.substr(0, address.find('#')));
     }
     const std::string& directory = attempt_.working_directory;
+    // Then it packs the clone, whose folder has a random name.
+    if (absl::EndsWith(DirName(directory), "/_cacache/tmp"))
+      return "git:prepare";
     const std::string inside =
         absl::StrCat("/", RelativeTo(directory, scope_.files.workspace()));
     const size_t at = inside.find("/node_modules/");

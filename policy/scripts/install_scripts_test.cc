@@ -59,6 +59,7 @@ TEST_F(InstallScriptsTest, NamesAPackageByPlaceAndOrigin) {
       {"node_modules/own", "file:o.tgz", "own"},
       {"vendor/x", "null", "lib"},
       {"vendor/y", "null", "file:vendor/y"},
+      {"_cacache/tmp/git-clone1", "x", "git:prepare"},
       {"node_modules/.pnpm/good@1.0.0_x@2/node_modules/good", "", "good+"},
       {"node_modules/.pnpm/good@file+x.tgz/node_modules/good", "",
        "good@file+x.tgz"},

@@ -166,8 +166,6 @@ TEST_F(NpmTest, SearchesEveryAncestorsPrograms) {
               testing::IsSupersetOf({scratch_ / "ws/a/b/node_modules/.bin",
                                      scratch_ / "ws/a/node_modules/.bin",
                                      scratch_ / "ws/node_modules/.bin"}));
-  Write("node_modules/.bin/sh", "");
-  ExpectAll({{"npm test", "test; SETTING_NOT_ALLOWED", "a/b"}});
 }
 
 TEST_F(NpmTest, LeavesDynamicWordsToTheGuard) {

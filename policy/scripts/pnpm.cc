@@ -108,6 +108,8 @@ class Pnpm {
   }
 
   void Manage(absl::string_view command, Arguments words) {
+    // Only `run` and `exec` leave the root out of a recursive command.
+    with_root_ |= Filters().empty();
     CheckNewSettings(draft_, command == "c" ? "config" : command, words);
     if (HasWord(kPnpmInstalls, command)) {
       if (words.empty() && workspace_ == nullptr && !line_.IsOn("global")) {

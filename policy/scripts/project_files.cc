@@ -142,6 +142,17 @@ const absl::StatusOr<Packages>& ProjectFiles::MembersOf(const Package& root) {
   return entry->second;
 }
 
+const absl::StatusOr<Packages>& ProjectFiles::YarnMembersOf(
+    const Package& root) {
+  const auto [entry, added] = yarn_members_.try_emplace(&root);
+  if (!added) return entry->second;
+  std::vector<std::string> patterns = root.manifest.workspaces;
+  std::erase_if(patterns, [](const std::string& pattern) {
+    return absl::StartsWith(pattern, "!");
+  });
+  return entry->second = FindMembers(*this, root.directory, patterns);
+}
+
 const absl::StatusOr<Packages>& ProjectFiles::PnpmMembersOf(
     const std::string& directory, const SettingsFile* workspace) {
   const auto [entry, added] = pnpm_members_.try_emplace(

@@ -64,6 +64,8 @@ class ProjectFiles {
 
   // The members that the package's "workspaces" name.
   const absl::StatusOr<Packages>& MembersOf(const Package& root);
+  // The same without exclusions, which Yarn 1 ignores.
+  const absl::StatusOr<Packages>& YarnMembersOf(const Package& root);
   // Those that a folder's pnpm-workspace.yaml names, or else all beneath it.
   const absl::StatusOr<Packages>& PnpmMembersOf(const std::string& directory,
                                                 const SettingsFile* workspace);
@@ -76,6 +78,7 @@ class ProjectFiles {
   absl::node_hash_map<std::string, Package> packages_;
   absl::node_hash_map<std::string, SettingsFile> settings_;
   absl::node_hash_map<const Package*, absl::StatusOr<Packages>> members_;
+  absl::node_hash_map<const Package*, absl::StatusOr<Packages>> yarn_members_;
   absl::node_hash_map<std::string, absl::StatusOr<Packages>> pnpm_members_;
 };
 

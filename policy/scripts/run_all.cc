@@ -59,9 +59,9 @@ class RunAll {
         rest = arguments.subspan(i + 1);
         break;
       }
-      if (word.dynamic) {
-        draft_.Defer("an argument");
-      } else if (!absl::StartsWith(word.text, "-")) {
+      if (word.dynamic) draft_.Defer("an argument");
+      if (word.dynamic && !IsBarePattern(word)) continue;
+      if (!absl::StartsWith(word.text, "-")) {
         patterns.push_back(word);
       } else if (TakesValue(word.text)) {
         ++i;

@@ -9,7 +9,7 @@ class ToolsTest : public ExpanderTest {
  protected:
   ToolsTest() {
     WritePackage(".", "", "pretest test prepare b:x b:y b:y:z",
-                 R"("name":"r","workspaces":["p/*"])");
+                 R"("name":"r","workspaces":["p/*","!p/b"])");
     Write("pnpm-workspace.yaml", "packages:\n  - p/*\n");
     WritePackage("p/a", "a-", "test postinstall",
                  R"("name":"@s/a","dependencies":{"b":"workspace:*"})");
@@ -46,6 +46,7 @@ TEST_F(ToolsTest, Pnpm) {
       {"pnpm -c exec a; b", "a; b"},
       {"pnpm i --frozen-lockfile", "prepare; a-postinstall"},
       {"pnpm add x --ignore-scripts", ""},
+      {"pnpm it -r --ignore-scripts", "pretest; test; a-test; b-test"},
       {"pnpm version patch", "[npm|version|patch]"},
       {"pnpx tool@1 x", "[tool|x]; SETTING_NOT_ALLOWED"},
       {"pnpm --config.scriptShell=x b:x", "b:x; SETTING_NOT_ALLOWED"},
@@ -75,6 +76,7 @@ TEST_F(ToolsTest, Yarn) {
       {"yarn -s run b:x -- -y", "b:x -y"},
       {"yarn test --cwd p/b -- x", "b-test x"},
       {"yarn --cwd p/b test", "b-test"},
+      {"yarn --cwd .. b:x", "b:x; UNREADABLE_COMMAND", "p/a"},
       {"yarn tool a␣b", scratch_ / "ws/node_modules/.bin/tool 'a b'"},
       {"yarn workspace b test", "b-test"},
       {"yarn workspace c test", "UNREADABLE_COMMAND"},

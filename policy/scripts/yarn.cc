@@ -144,6 +144,8 @@ class Yarn {
         member_ != nullptr ? member_->directory : DirectoryAfter(draft_, cwd);
     if (!directory || *directory == directory_) return directory.has_value();
     directory_ = *directory;
+    // From a folder that is no package, Yarn 1 searches by the text of --cwd.
+    if (cwd != nullptr) draft_.RequirePackage(directory_);
     root_ = home_ = NearestPackageFolder(draft_, directory_);
     std::vector<std::string> folders = Ancestors(directory_);
     for (const std::string& folder : folders) {
@@ -173,7 +175,8 @@ class Yarn {
   }
 
   Packages MembersOf(const Package& root) {
-    const absl::StatusOr<Packages>& members = draft_.files().MembersOf(root);
+    const absl::StatusOr<Packages>& members =
+        draft_.files().YarnMembersOf(root);
     return draft_.Check(members.status(), root.file) &&
                    draft_.Spend(8 * members->size())
                ? *members

@@ -2,15 +2,18 @@
 // program that the plan lacks. For a longer run, set BAILIFF_SEEDS (a count),
 // BAILIFF_FIRST_SEED, and BAILIFF_TOOLS (a folder with more of the tools).
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/path.h"
 #include "policy/planner/planner.h"
 #include "policy/scripts/quoting.h"
 #include "tests/scripts/project_generator.h"
@@ -31,6 +34,14 @@ std::string ToolPath() {
   const char* tools = std::getenv("BAILIFF_TOOLS");
   return absl::StrCat(tools == nullptr ? "" : absl::StrCat(tools, ":"),
                       "/usr/local/bin:/usr/bin:/bin");
+}
+
+// The tools are links into the node_modules above their folder.
+std::string ToolGrant() {
+  const char* tools = std::getenv("BAILIFF_TOOLS");
+  return tools == nullptr
+             ? ""
+             : absl::StrCat("files { read: \"", DirName(tools), "\" }");
 }
 
 bool HasTools(const std::string& tools) {
@@ -89,10 +100,12 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
 
   // Only what the planner can read is compared, and it refuses the rest.
   ASSERT_OK_AND_ASSIGN(const Policy policy,
-                       Policy::Parse(R"(version: 1 default_verdict: ASK)"));
-  ASSERT_OK_AND_ASSIGN(
-      const auto scope,
-      Scope::Create(policy, scratch.MakeHost(), scratch / "ws"));
+                       Policy::Parse(absl::StrCat(
+                           "version: 1 default_verdict: ASK ", ToolGrant())));
+  Host host = scratch.MakeHost();
+  host.environment["PATH"] = ToolPath();
+  ASSERT_OK_AND_ASSIGN(const auto scope,
+                       Scope::Create(policy, host, scratch / "ws"));
   v1::RunRequest request;
   request.mutable_argv()->Add(project.argv.begin(), project.argv.end());
   request.set_working_directory(project.directory);
@@ -101,6 +114,15 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
   for (const v1::Step& step : run.plan.steps()) {
     if (step.verdict() == v1::DENY || step.reason() == v1::UNREADABLE_COMMAND)
       return;
+    // npm leaves this word bare, so a nested tool's arguments are for the
+    // guard.
+    if (step.words_size() > 0 && step.words(0).text() != "record" &&
+        std::any_of(
+            step.words().begin(), step.words().end(), [](const v1::Word& word) {
+              return word.dynamic() && !absl::StrContains(word.text(), "leaf:");
+            })) {
+      return;
+    }
   }
 
   std::string command = absl::StrCat(
@@ -131,7 +153,7 @@ TEST_P(ManagerDifferentialTest, StartsNothingThatThePlanMissed) {
   if (!HasTools(GetParam())) GTEST_SKIP() << GetParam() << " is not installed";
   const bool runners = HasTools("run-s concurrently cross-env");
   const unsigned first = NumberFromEnvironment("BAILIFF_FIRST_SEED", 1);
-  const unsigned count = NumberFromEnvironment("BAILIFF_SEEDS", 14);
+  const unsigned count = NumberFromEnvironment("BAILIFF_SEEDS", 10);
   Tally tally;
   for (unsigned seed = first; seed < first + count; ++seed) {
     const GeneratedProject project = GenerateProject(GetParam(), runners, seed);

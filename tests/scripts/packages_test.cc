@@ -145,6 +145,26 @@ TEST_F(PackagesTest, ADynamicArgumentReachesTheScript) {
       << result.DebugString();
 }
 
+TEST_F(PackagesTest, AShellThatAPackageSuppliesIsJudged) {
+  scratch_.Write("ws/package.json", R"({"scripts":{"test":"echo fine"}})");
+  EXPECT_EQ(Run("", "npm test").outcome(), v1::RunResult::EXITED);
+  scratch_.Write("ws/node_modules/.bin/sh", "#!/bin/sh\n", 0755);
+  EXPECT_EQ(Run("", "npm test").outcome(), v1::RunResult::REFUSED);
+}
+
+TEST_F(PackagesTest, AnUnquotedPatternOfScriptsIsPlanned) {
+  scratch_.Write(
+      "ws/package.json",
+      R"({"scripts":{"a:x":"touch x","s":"run-s a:*","c":"conc npm:a:*"}})");
+  for (const std::string name : {"s", "c"}) {
+    EXPECT_THAT(
+        Run(R"(rule { verdict: ALLOW program: ["run-s", "conc"] in_workspace: true })",
+            "npm run " + name)
+            .message(),
+        HasSubstr("touch"));
+  }
+}
+
 TEST_F(PackagesTest, CyclesAndDepthAreRefusedWhateverTheDefault) {
   std::string scripts =
       R"("loop":"run-s again","again":"yarn loop","grow":"npm run grow -- x")";

@@ -22,7 +22,7 @@ struct Dialect {
 constexpr Dialect kNpmDialect = {
     "test|t|tst|tes|run a|rum a|run-script a|runScript a|urn "
     "test|start|stop|restart|run install|exec record|x -- record",
-    "install|i .|isntall|it|ci|cit|pack|pack p/a|rebuild|rb "
+    "install|i|isntall|it|ci|cit|pack|pack p/a|rebuild|rb "
     "a|prune|dedupe|update|rm none|link|version patch "
     "--no-git-tag-version|publish --dry-run|cache add .",
     "-w a|-w b|-w p|--workspace=p/b|-w ../b|-w "
