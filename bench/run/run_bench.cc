@@ -137,12 +137,12 @@ class Rows {
 
   void Build() {
     Enter(0);
-    Shell(
-        R"(seq 200 > input; printf '%s\n' "all: $(seq -s ' ' -f 'o%g' 500)" 'o%: ; @cp input output' >
-        Makefile) ");
-        const auto runner = MakeRunner();
+    std::string makefile = "all:";
+    for (int i = 0; i < 500; ++i) absl::StrAppend(&makefile, " o", i);
+    std::ofstream("Makefile") << makefile << "\no%: ; @cp f copy\n";
+    const auto runner = MakeRunner();
     Compare(
-        "make, with 500 short processes", 30, kPause,
+        "make, with 500 short processes", 15, kPause,
         {Program("unconfined", {"/usr/bin/make"}), Library(*runner, "make")});
   }
 

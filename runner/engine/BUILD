@@ -4,9 +4,15 @@ bailiff_library(
     name = "engine",
     srcs = sources() + glob(
         ["*.h"],
-        exclude = ["engine.h"],
+        exclude = [
+            "engine.h",
+            "host_call.h",
+        ],
     ),
-    hdrs = ["engine.h"],
+    hdrs = [
+        "engine.h",
+        "host_call.h",
+    ],
     visibility = ["//:above_sandbox"],
     deps = [
         "//base",

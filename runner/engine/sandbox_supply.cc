@@ -12,7 +12,8 @@ constexpr absl::Duration kTrialLimit = absl::Seconds(30);
 
 // A busy machine is no reason to settle for a weaker sandbox.
 bool IsPassingTrouble(const absl::Status& failure) {
-  return absl::IsUnavailable(failure) || absl::IsDeadlineExceeded(failure);
+  return absl::IsUnavailable(failure) || absl::IsDeadlineExceeded(failure) ||
+         absl::IsResourceExhausted(failure) || absl::IsAborted(failure);
 }
 
 }  // namespace
@@ -42,6 +43,7 @@ absl::StatusOr<const SandboxSupply::Machine*> SandboxSupply::Detect(
       machine.guarantees = *std::move(given);
       machine_ = machine;
     } else if (options_.level == v1::NONE || IsPassingTrouble(given.status())) {
+      factory_ = nullptr;
       return given.status();
     } else {
       machine.failures.emplace_back(options_.level, given.status());
@@ -142,9 +144,12 @@ absl::Status CheckSufficient(const v1::Policy& policy,
     return absl::FailedPreconditionError(absl::StrCat(
         message, " Or accept less with: sandbox { minimum: ", given, " }"));
   }
-  if (guarantees.level() != v1::FULL && !policy.files().root_image().empty()) {
+  const v1::FilePolicy& files = policy.files();
+  if (guarantees.level() != v1::FULL &&
+      (!files.root_image().empty() || files.persistent_home())) {
     return absl::FailedPreconditionError(absl::StrCat(
-        "files.root_image needs the FULL level, and this run has ", given));
+        "files.", files.persistent_home() ? "persistent_home" : "root_image",
+        " needs the FULL level, and this run has ", given));
   }
   for (const int required : policy.sandbox().require()) {
     if (Holds(guarantees, static_cast<v1::Guarantee>(required))) continue;

@@ -1,10 +1,11 @@
 #include "sandbox/linux/input_relay.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/ioctl.h>
-#include <sys/statfs.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <utility>
 
 #include "base/status_macros.h"
 
@@ -13,9 +14,15 @@ namespace {
 
 constexpr size_t kRelayBytes = size_t{64} << 10;
 
-bool IsAnonymousPipe(int descriptor) {
-  struct statfs info{};
-  return fstatfs(descriptor, &info) == 0 && info.f_type == PIPEFS_MAGIC;
+// Lending goes a page at a time, so a command that reads more than this is
+// relayed to instead.
+constexpr size_t kMostLentBytes = size_t{64} << 10;
+
+bool IsPipe(int descriptor) { return fcntl(descriptor, F_GETPIPE_SZ) > 0; }
+
+size_t BytesWaitingIn(int descriptor) {
+  int count = 0;
+  return ioctl(descriptor, FIONREAD, &count) == 0 ? count : 0;
 }
 
 // Reading the terminal from the background would stop the host.
@@ -35,12 +42,12 @@ absl::StatusOr<Handle> InputRelay::Open(Input input) {
   }
   const auto* borrowed = std::get_if<InputHandle>(&input);
   if (borrowed == nullptr) return Handle();
-  if (IsAnonymousPipe(borrowed->handle)) {
-    return Handle::Duplicate(borrowed->handle);
-  }
   RETURN_IF_ERROR(CheckCall(fcntl(borrowed->handle, F_GETFD), "the input"));
   source_ = borrowed->handle;
-  return OpenPipe();
+  ASSIGN_OR_RETURN(Handle read_end, OpenPipe());
+  // A pipe of one page is writable only when it is empty.
+  lending_ = IsPipe(source_) && fcntl(to_command_.get(), F_SETPIPE_SZ, 1) > 0;
+  return read_end;
 }
 
 absl::StatusOr<Handle> InputRelay::OpenPipe() {
@@ -54,17 +61,41 @@ absl::StatusOr<Handle> InputRelay::OpenPipe() {
 
 pollfd InputRelay::Waiting() const {
   if (!to_command_.valid()) return {-1};
-  if (written_ < pending_.size()) return {to_command_.get(), POLLOUT};
+  if (lent_ > 0 || written_ < pending_.size())
+    return {to_command_.get(), POLLOUT};
   return {IsTerminalOfOthers(source_) ? -1 : source_, POLLIN};
 }
 
+void InputRelay::Lend() {
+  if (lent_ > 0) {
+    TakeFromSource(std::exchange(lent_, 0));
+    lending_ = taken_ < kMostLentBytes;
+    if (!lending_) fcntl(to_command_.get(), F_SETPIPE_SZ, 4 * kRelayBytes);
+    return;
+  }
+  const ssize_t count =
+      tee(source_, to_command_.get(), kRelayBytes, SPLICE_F_NONBLOCK);
+  if (count > 0) lent_ = count;
+  if (count == 0) to_command_.Close();
+  // The command has filled its own stdin, or the source is of another kind.
+  if (count < 0) lending_ = false;
+}
+
+void InputRelay::TakeFromSource(size_t count) {
+  std::string dropped(std::min(count, BytesWaitingIn(source_)), '\0');
+  if (dropped.empty()) return;
+  taken_ += std::max<ssize_t>(read(source_, dropped.data(), dropped.size()), 0);
+}
+
 void InputRelay::Pump() {
+  if (lending_) return Lend();
   if (written_ == pending_.size()) {
     pending_.resize(kRelayBytes);
     const ssize_t count = read(source_, pending_.data(), pending_.size());
     const bool later = count < 0 && (errno == EAGAIN || errno == EINTR);
     pending_.resize(count < 0 ? 0 : count);
     written_ = 0;
+    taken_ += pending_.size();
     if (count <= 0 && !later) to_command_.Close();
     return;
   }
@@ -77,15 +108,15 @@ void InputRelay::Pump() {
   }
 }
 
+// The command can write to its own stdin, so the pipe's count is not trusted.
 void InputRelay::Finish() {
   to_command_.Close();
-  int in_pipe = 0;
-  if (source_ != Handle::kInvalid &&
-      ioctl(unread_.get(), FIONREAD, &in_pipe) == 0) {
-    // Fails, harmlessly, on what is no file.
-    lseek(source_, -static_cast<off_t>(in_pipe + pending_.size() - written_),
-          SEEK_CUR);
-  }
+  if (source_ == Handle::kInvalid) return;
+  const size_t unread =
+      BytesWaitingIn(unread_.get()) + pending_.size() - written_;
+  if (lending_) return TakeFromSource(lent_ - std::min(lent_, unread));
+  // Fails, harmlessly, on what is no file.
+  lseek(source_, -static_cast<off_t>(std::min(taken_, unread)), SEEK_CUR);
 }
 
 }  // namespace bailiff

@@ -11,9 +11,9 @@
 
 namespace bailiff {
 
-// Feeds a command's stdin through a pipe. A file, terminal or socket of the
-// host's is never handed in: the command could reopen it, change it, or use it
-// after the host has moved on.
+// Feeds a command's stdin through a pipe of Bailiff's own. Nothing of the
+// host's is handed in: through /proc/self/fd the command could reopen it, and
+// write to a pipe that the host's shell is reading its script from.
 class InputRelay {
  public:
   // Returns what the command is to read.
@@ -23,12 +23,14 @@ class InputRelay {
   pollfd Waiting() const;
   void Pump();
 
-  // Once the command has ended: returns a file to the first byte that it did
-  // not read, as if the command had read the file itself.
+  // Once the command has ended: leaves a file or a pipe at the first byte that
+  // the command did not read, as if it had read the source itself.
   void Finish();
 
  private:
   absl::StatusOr<Handle> OpenPipe();
+  void Lend();
+  void TakeFromSource(size_t count);
 
   Handle::Native source_ = Handle::kInvalid;
   Handle to_command_;
@@ -36,6 +38,11 @@ class InputRelay {
   Handle unread_;
   std::string pending_;
   size_t written_ = 0;
+  size_t taken_ = 0;
+  // While lending, a pipe's bytes are copied and left where they are, and taken
+  // only once the command has read them.
+  bool lending_ = false;
+  size_t lent_ = 0;
 };
 
 }  // namespace bailiff

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +19,12 @@
 
 namespace bailiff {
 namespace {
+
+constexpr size_t kMaxUnsentBytes = size_t{64} << 20;
+
+// How long init gets to obey an order to kill. At the weaker levels a command
+// can keep stopping it.
+constexpr absl::Duration kInitPatience = absl::Seconds(10);
 
 class NetworkThroughInit final : public InsideNetwork {
  public:
@@ -75,6 +82,11 @@ class LinuxSandbox final : public Sandbox {
     // Init has said that none is left, or else its own end is the proof.
     if (!started_ || ended_) return;
     pollfd init{init_process_.get(), POLLIN};
+    SignalInit(SIGCONT);
+    const auto patience =
+        static_cast<int>(absl::ToInt64Milliseconds(kInitPatience));
+    if (TEMP_FAILURE_RETRY(poll(&init, 1, patience)) > 0) return;
+    SignalInit(SIGKILL);
     TEMP_FAILURE_RETRY(poll(&init, 1, -1));
   }
 
@@ -157,7 +169,11 @@ class LinuxSandbox final : public Sandbox {
   }
 
   void Terminate() override { Signal(SIGTERM); }
-  void Kill() override { Signal(SIGKILL); }
+  void Kill() override {
+    Signal(SIGKILL);
+    kill_init_at_ = std::min(kill_init_at_, SteadyNow() + kInitPatience);
+  }
+
   void Wake() override { eventfd_write(wake_.get(), 1); }
 
  private:
@@ -186,16 +202,31 @@ class LinuxSandbox final : public Sandbox {
   }
 
   absl::StatusOr<std::optional<Event>> PollOnce(const Wait& wait) {
-    enum Source : uint8_t { kWake, kWatched, kControl, kInput, kOut, kErr };
+    enum Source : uint8_t {
+      kWake,
+      kWatched,
+      kControl,
+      kOrders,
+      kInput,
+      kOut,
+      kErr
+    };
     const bool reading = wait.output && launched_;
     pollfd sources[] = {{wake_.get(), POLLIN},
                         {wait.watched, POLLIN},
                         {ended_ ? -1 : control_.descriptor(), POLLIN},
+                        {unsent_.empty() ? -1 : control_.descriptor(), POLLOUT},
                         relay_.Waiting(),
                         reading ? output_.Waiting(v1::STDOUT) : pollfd{-1},
                         reading ? output_.Waiting(v1::STDERR) : pollfd{-1}};
-    RETURN_IF_ERROR(Poll(sources, wait.deadline));
+    RETURN_IF_ERROR(Poll(sources, std::min(wait.deadline, kill_init_at_)));
+    if (kill_init_at_ != absl::InfiniteFuture() &&
+        SteadyNow() >= kill_init_at_) {
+      SignalInit(SIGKILL);
+      kill_init_at_ = absl::InfiniteFuture();
+    }
     const auto ready = [&](Source one) { return sources[one].revents != 0; };
+    if (ready(kOrders)) SendSome();
     if (ready(kInput)) relay_.Pump();
     if (ready(kWake)) {
       eventfd_t count = 0;
@@ -259,11 +290,28 @@ class LinuxSandbox final : public Sandbox {
     wire::ToInit message;
     message.set_signal(signal);
     Tell(message);
+    SignalInit(SIGCONT);
+  }
+
+  void SignalInit(int signal) const {
+    syscall(SYS_pidfd_send_signal, init_process_.get(), signal, nullptr, 0);
+  }
+
+  // Never waits: init may itself be waiting for the host to read.
+  void Tell(const wire::ToInit& message) {
+    if (ended_) return;
+    unsent_ += Channel::Frame(message);
+    SendSome();
   }
 
   // Init ends the run when the channel closes, so a lost order fails closed.
-  void Tell(const wire::ToInit& message) {
-    if (!ended_ && !control_.Send(message).ok()) {
+  void SendSome() {
+    const ssize_t count = send(control_.descriptor(), unsent_.data(),
+                               unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const bool broken = count < 0 && errno != EAGAIN && errno != EINTR;
+    if (count > 0) unsent_.erase(0, count);
+    if (broken || unsent_.size() > kMaxUnsentBytes) {
+      unsent_.clear();
       shutdown(control_.descriptor(), SHUT_WR);
     }
   }
@@ -278,6 +326,8 @@ class LinuxSandbox final : public Sandbox {
   InputRelay relay_;
   OutputReader output_;
   Handle input_for_host_;
+  std::string unsent_;
+  absl::Time kill_init_at_ = absl::InfiniteFuture();
   bool started_ = false;
   bool launched_ = false;
   bool ended_ = false;

@@ -99,6 +99,28 @@ TEST_F(Ending, ByTimeKillsWhatIgnoresTheWarning) {
   EXPECT_EQ(CountProcessesTagged(tag), 0);
 }
 
+TEST_F(Ending, ByTimeEvenIfInitWasStopped) {
+  EXPECT_THAT(RunText("kill -STOP $PPID; sleep 100",
+                      AtLevel(v1::NONE) + "limits { timeout_ms: 500 }"),
+              EndedAs(Result::TIMED_OUT, v1::TIME_LIMIT));
+}
+
+// More masks than the channel holds go one way while large execs go the other.
+TEST_F(Ending, ByExitThoughBothDirectionsAreFlooded) {
+  scratch_.Write("ws/flood.py", R"(
+import os, subprocess
+folder = "/".join(["d" * 200] * 12)
+os.makedirs(folder)
+children = [subprocess.Popen(["sh", "-c", 'for i in 1 2 3 4; do /bin/true "$@"; done', "sh"] + ["x" * 100000] * 8)
+            for _ in range(4)]
+for n in range(400):
+    open(f"{folder}/.env.{n}", "w").close()
+for child in children:
+    child.wait()
+)");
+  EXPECT_THAT(RunText("python3 flood.py"), Printed(""));
+}
+
 TEST_F(Ending, AllowsNoMoreTimeThanThePolicy) {
   v1::RunRequest request = Shell("true");
   const auto runner = MakeRunner(kAllowAll);

@@ -164,5 +164,44 @@ TEST_F(Streams, ReadAHostsFileWithoutHoldingIt) {
   EXPECT_THAT(ReadToEnd(file, 9), IsOkAndHolds("b\n"));
 }
 
+TEST_F(Streams, CannotWriteToOrRewindWhatTheHostReads) {
+  const auto runner = MakeRunner(kAllowAll);
+  const v1::RunRequest with_copy = Shell(
+      "exec 9<&0; read line; echo $line; echo canary canary | "
+      "dd of=/proc/self/fd/9 oflag=nonblock status=none; true");
+
+  ASSERT_OK_AND_ASSIGN(Pipe pipe, Pipe::Create());
+  ASSERT_OK(WriteAll(pipe.write.get(), "a\nb\nc\n"));
+  EXPECT_THAT(Finish(*runner, Shell("read line; echo $line"),
+                     {.input = pipe.read.get()}),
+              Printed("a\n"));
+  EXPECT_THAT(Finish(*runner, with_copy, {.input = pipe.read.get()}),
+              Printed("b\n"));
+  pipe.write.Close();
+  EXPECT_THAT(ReadToEnd(pipe.read, 99), IsOkAndHolds(testing::EndsWith("c\n")));
+
+  ASSERT_OK_AND_ASSIGN(const Handle file,
+                       OpenRegularFile(scratch_.Write(
+                           "out/input", "already read by the host\nb\n")));
+  lseek(file.get(), 25, SEEK_SET);
+  EXPECT_THAT(Finish(*runner, with_copy, {.input = file.get()}),
+              Printed("b\n"));
+  EXPECT_GE(lseek(file.get(), 0, SEEK_CUR), 25);
+}
+
+TEST_F(Streams, ReadALongPipeWhole) {
+  std::string numbers;
+  for (int i = 0; i < 200'000; ++i) absl::StrAppend(&numbers, i, "\n");
+  scratch_.Write("ws/numbers", numbers);
+  ASSERT_OK_AND_ASSIGN(Pipe pipe, Pipe::Create());
+  const std::jthread writer([&numbers, end = std::move(pipe.write)] {
+    EXPECT_OK(WriteAll(end.get(), numbers));
+  });
+  EXPECT_THAT(Finish(*MakeRunner(kAllowAll), Shell("cmp - numbers"),
+                     {.input = pipe.read.get()}),
+              Printed(""));
+  pipe.read.Close();
+}
+
 }  // namespace
 }  // namespace bailiff

@@ -58,7 +58,8 @@ TEST_F(Machines, WithAnOuterListenerHaveTheLevelAndNoGuard) {
   const v1::RunResult result = RunText(
       "ASAN_OPTIONS=detect_leaks=0 ./bailiff run --json --workspace inner "
       "--policy inner.txtpb -- ../probe ptrace",
-      "sandbox { allow_debuggers: true } limits { memory_bytes: 0 }");
+      "sandbox { allow_debuggers: true allow_syscall: 'openat2' } limits { "
+      "memory_bytes: 0 }");
   const std::string& json = result.standard_output().text();
   EXPECT_THAT(result, Printed(HasSubstr("ENOSYS")));
   EXPECT_GT(json.find("EXEC_GUARD"), json.find("\"missing\""));

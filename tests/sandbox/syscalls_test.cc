@@ -28,6 +28,8 @@ TEST_P(Syscalls, AreRefusedAndReported) {
                                {"tioclinux", "ioctl", "EPERM"},
                                {"vsock", "socket", "EPERM"},
                                {"ptrace", "ptrace", "EPERM"},
+                               {"setuid-create", "openat", "EPERM"},
+                               {"setuid-chmod", "chmod", "EPERM"},
                                {"io_uring", "io_uring_setup", "ENOSYS"}};
   const auto runner = MakeRunner(kAllowAll + AtLevel(GetParam()));
   for (const auto& [probe, call, answer] : calls) {
@@ -41,13 +43,19 @@ TEST_P(Syscalls, AreRefusedAndReported) {
 }
 
 TEST_P(Syscalls, ThatLibcFallsBackFromAreAbsentAndNoViolation) {
-  for (const std::string probe : {"clone3", "future-call"}) {
+  for (const std::string probe : {"clone3", "openat2", "future-call"}) {
     const v1::RunResult result = Confined("./probe " + probe);
     EXPECT_THAT(result, Printed("ENOSYS"));
     EXPECT_EQ(result.violations_size(), 0);
   }
   EXPECT_THAT(Unconfined("./probe clone3"), Printed("EINVAL"));
   EXPECT_THAT(Confined("./probe other-ioctl"), Printed("ENOTTY"));
+}
+
+// The kernel looks at the null filter first, so EBUSY can only be Bailiff's.
+TEST_P(Syscalls, CannotAddAListener) {
+  EXPECT_THAT(Confined("./probe listener"), Printed("EBUSY"));
+  EXPECT_THAT(Unconfined("./probe listener"), Printed("EFAULT"));
 }
 
 TEST_P(Syscalls, OfAnotherAbiEndTheProcess) {

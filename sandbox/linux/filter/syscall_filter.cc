@@ -1,5 +1,6 @@
 #include "sandbox/linux/filter/syscall_filter.h"
 
+#include <fcntl.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>
 #include <sched.h>
@@ -7,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -96,6 +98,23 @@ class FilterBuilder {
   int error_ = 0;
 };
 
+// A set-user-ID program left in the workspace would lend the user's identity,
+// root's too, to anybody on the host.
+void AllowModes(const FilterOptions& options, FilterBuilder& filter) {
+  constexpr uint32_t kCreating = O_CREAT | (O_TMPFILE & ~O_DIRECTORY);
+  for (const auto& [name, mode, opens] : kModeCalls) {
+    const int call = seccomp_syscall_resolve_name(name);
+    if (call < 0) continue;
+    filter.Allow(call, {Bits(mode, S_ISUID, 0)});
+    if (opens) filter.Allow(call, {Bits(mode - 1, kCreating, 0)});
+  }
+  // Its mode is in memory, where a filter cannot look. Programs then use
+  // openat.
+  if (std::ranges::count(options.extra_calls, "openat2") == 0) {
+    filter.Add(SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(openat2), {});
+  }
+}
+
 void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   uint32_t namespaces = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS |
                         CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |
@@ -110,6 +129,13 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   filter.Add(SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), {});
   filter.Add(kMarkExec, SCMP_SYS(execve), {});
   filter.Add(kMarkExec, SCMP_SYS(execveat), {});
+
+  // A program may add filters, but never a listener: if init's were gone, its
+  // own could let every refused call through.
+  constexpr uint32_t kListener = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+  filter.Allow(SCMP_SYS(seccomp), {Bits(1, kListener, 0)});
+  filter.Add(SCMP_ACT_ERRNO(EBUSY), SCMP_SYS(seccomp),
+             {Bits(1, kListener, kListener)});
 
   if (options.shares_processes) {
     filter.Allow(SCMP_SYS(prlimit64), {Is(0, 0)});
@@ -163,6 +189,7 @@ void AllowSockets(const FilterOptions& options, FilterBuilder& filter) {
 absl::StatusOr<std::string> CompileFilter(const FilterOptions& options) {
   FilterBuilder filter;
   for (const absl::string_view names : kOrdinaryCalls) filter.AllowAll(names);
+  AllowModes(options, filter);
   AllowProcesses(options, filter);
   AllowSockets(options, filter);
   // These two type into a terminal.
@@ -181,7 +208,7 @@ absl::Status CheckExtraCall(const std::string& name) {
         "sandbox.allow_syscall: \"", name, "\" is no known system call"));
   }
   if (call == SCMP_SYS(execve) || call == SCMP_SYS(execveat) ||
-      call == SCMP_SYS(clone3)) {
+      call == SCMP_SYS(clone3) || call == SCMP_SYS(seccomp)) {
     return absl::InvalidArgumentError(
         absl::StrCat("sandbox.allow_syscall: ", name,
                      " cannot be named, since the sandbox answers it itself"));

@@ -10,14 +10,14 @@ namespace bailiff {
 
 inline constexpr absl::string_view kOrdinaryCalls[] = {
     // Files and folders. Mounts and Landlock decide which.
-    R"(access chdir chmod chown creat faccessat faccessat2 fchdir fchmod fchmodat
-       fchown fchownat fstat fstatfs futimesat getcwd getdents getdents64 lchown
-       link linkat lstat mkdir mkdirat mknod mknodat newfstatat open openat
-       openat2 readlink readlinkat rename renameat renameat2 rmdir stat statfs
-       statx symlink symlinkat truncate umask unlink unlinkat utime utimensat
-       utimes fgetxattr flistxattr fremovexattr fsetxattr getxattr lgetxattr
-       listxattr llistxattr lremovexattr lsetxattr removexattr setxattr
-       inotify_add_watch inotify_init inotify_init1 inotify_rm_watch)",
+    R"(access chdir chown faccessat faccessat2 fchdir fchown fchownat fstat
+       fstatfs futimesat getcwd getdents getdents64 lchown link linkat lstat
+       mkdir mkdirat newfstatat readlink readlinkat rename renameat renameat2
+       rmdir stat statfs statx symlink symlinkat truncate umask unlink unlinkat
+       utime utimensat utimes fgetxattr flistxattr fremovexattr fsetxattr
+       getxattr lgetxattr listxattr llistxattr lremovexattr lsetxattr
+       removexattr setxattr inotify_add_watch inotify_init inotify_init1
+       inotify_rm_watch)",
     // Open descriptors.
     R"(close close_range copy_file_range dup dup2 dup3 fadvise64 fallocate fcntl
        fdatasync flock fsync ftruncate lseek pipe pipe2 pread64 preadv preadv2
@@ -45,7 +45,7 @@ inline constexpr absl::string_view kOrdinaryCalls[] = {
        setfsgid setfsuid setgid setgroups setregid setresgid setresuid setreuid
        setuid)",
     // A program may confine itself further.
-    "landlock_add_rule landlock_create_ruleset landlock_restrict_self seccomp",
+    "landlock_add_rule landlock_create_ruleset landlock_restrict_self",
     // Signals.
     R"(kill pidfd_send_signal rt_sigaction rt_sigpending rt_sigprocmask
        rt_sigqueueinfo rt_sigreturn rt_sigsuspend rt_sigtimedwait
@@ -60,6 +60,17 @@ inline constexpr absl::string_view kOrdinaryCalls[] = {
        recvfrom recvmmsg recvmsg sendmmsg sendmsg sendto setsockopt shutdown)",
     "getrandom sysinfo uname",
 };
+
+// These set a file's mode, and are allowed without the set-user-ID bit.
+struct ModeCall {
+  const char* name;
+  unsigned mode_argument;
+  // The flags before the mode say whether the mode counts.
+  bool opens = false;
+};
+inline constexpr ModeCall kModeCalls[] = {
+    {"chmod", 1}, {"creat", 1},   {"fchmod", 1},     {"fchmodat", 2},
+    {"mknod", 1}, {"mknodat", 2}, {"open", 2, true}, {"openat", 3, true}};
 
 // These name processes or IPC objects that only a namespace keeps apart.
 inline constexpr absl::string_view kNamespacedCalls = R"(

@@ -15,7 +15,7 @@
 namespace bailiff {
 namespace {
 
-// Few enough that the host's rulings always fit in the channel's buffer.
+// Bounds what the host holds while a question is open.
 constexpr size_t kMaxWaitingExecs = 64;
 constexpr size_t kMaxRefusedCalls = 100;
 

@@ -18,6 +18,7 @@
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/launcher/init.h"
+#include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -123,9 +124,9 @@ class Launcher {
                                     : 0;
     const auto pid = static_cast<pid_t>(
         syscall(SYS_clone, namespaces | SIGCHLD, nullptr, nullptr, nullptr, 0));
-    RETURN_IF_ERROR(CheckCall(pid, namespaces != 0
-                                       ? "make user and pid namespaces"
-                                       : "start the sandbox's init"));
+    RETURN_IF_ERROR(CheckNamespaceCall(pid, namespaces != 0
+                                                ? "make user and pid namespaces"
+                                                : "start the sandbox's init"));
     if (pid == 0) {
       prctl(PR_SET_NAME, "bailiff-init");
       RunInit(heritage_, request, name, control, sockets);

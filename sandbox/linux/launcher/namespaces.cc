@@ -11,6 +11,12 @@
 
 namespace bailiff {
 
+absl::Status CheckNamespaceCall(int result, absl::string_view what) {
+  if (result >= 0 || errno != ENOSPC) return CheckCall(result, what);
+  return absl::FailedPreconditionError(
+      absl::StrCat(what, ": a limit in /proc/sys/user forbids it"));
+}
+
 absl::Status KeepIdentity(const Handle& proc, uid_t user, gid_t group) {
   RETURN_IF_ERROR(WriteSetting(proc, "self/setgroups", "deny"));
   RETURN_IF_ERROR(
@@ -20,15 +26,17 @@ absl::Status KeepIdentity(const Handle& proc, uid_t user, gid_t group) {
 }
 
 absl::Status LeaveHostNamespaces() {
-  RETURN_IF_ERROR(CheckCall(unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS),
-                            "make mount, IPC and UTS namespaces"));
+  RETURN_IF_ERROR(
+      CheckNamespaceCall(unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS),
+                         "make mount, IPC and UTS namespaces"));
   // Or what the host mounts later would appear, writable, in a read-only grant.
   return CheckCall(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
                    "make the mounts private");
 }
 
 absl::Status LeaveHostNetwork(const Handle& proc) {
-  RETURN_IF_ERROR(CheckCall(unshare(CLONE_NEWNET), "make a network namespace"));
+  RETURN_IF_ERROR(
+      CheckNamespaceCall(unshare(CLONE_NEWNET), "make a network namespace"));
   ASSIGN_OR_RETURN(const Handle any_socket,
                    Handle::Adopt(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0),
                                  "make a socket"));

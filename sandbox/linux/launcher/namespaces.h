@@ -8,6 +8,10 @@
 
 namespace bailiff {
 
+// The status of a call that makes namespaces. ENOSPC there is a setting, and
+// not a shortage that will pass.
+absl::Status CheckNamespaceCall(int result, absl::string_view what);
+
 // In a new user namespace, gives this process the ids that it had before.
 absl::Status KeepIdentity(const Handle& proc, uid_t user, gid_t group);
 

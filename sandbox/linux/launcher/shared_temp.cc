@@ -26,8 +26,8 @@ absl::Status MakeLauncherRoot(const wire::LauncherSetup& setup,
                               const Handle& proc, const Handle& shared) {
   const uid_t user = geteuid();
   const gid_t group = getegid();
-  RETURN_IF_ERROR(
-      CheckCall(unshare(CLONE_NEWUSER | CLONE_NEWNS), "make a user namespace"));
+  RETURN_IF_ERROR(CheckNamespaceCall(unshare(CLONE_NEWUSER | CLONE_NEWNS),
+                                     "make a user namespace"));
   RETURN_IF_ERROR(KeepIdentity(proc, user, group));
   // Any folder would do: the pivot takes the tmpfs off it again.
   RETURN_IF_ERROR(MountTmpfs("/dev", "0755", 0));

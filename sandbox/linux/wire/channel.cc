@@ -52,17 +52,20 @@ absl::StatusOr<std::pair<Channel, Channel>> Channel::CreatePair() {
   return std::pair(Channel(Handle(ends[0])), Channel(Handle(ends[1])));
 }
 
-absl::Status Channel::Send(const google::protobuf::MessageLite& message,
-                           std::span<const int> descriptors) const {
+std::string Channel::Frame(const google::protobuf::MessageLite& message) {
   std::string frame(sizeof(uint32_t), '\0');
   message.AppendToString(&frame);
-  const size_t size = frame.size() - sizeof(uint32_t);
-  if (size > kMaxMessageBytes || descriptors.size() > kMaxDescriptors) {
+  const auto size = static_cast<uint32_t>(frame.size() - sizeof(uint32_t));
+  std::memcpy(frame.data(), &size, sizeof size);
+  return frame;
+}
+
+absl::Status Channel::Send(const google::protobuf::MessageLite& message,
+                           std::span<const int> descriptors) const {
+  std::string frame = Frame(message);
+  if (frame.size() > kMaxMessageBytes || descriptors.size() > kMaxDescriptors) {
     return absl::ResourceExhaustedError("a sandbox message is too large");
   }
-  const auto prefix = static_cast<uint32_t>(size);
-  std::memcpy(frame.data(), &prefix, sizeof prefix);
-
   iovec unsent{frame.data(), frame.size()};
   msghdr header{.msg_iov = &unsent, .msg_iovlen = 1};
   ControlBuffer buffer;

@@ -2,6 +2,7 @@
 #define BAILIFF_SANDBOX_LINUX_WIRE_CHANNEL_H_
 
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,9 @@ class Channel {
 
   absl::Status Send(const google::protobuf::MessageLite& message,
                     std::span<const int> descriptors = {}) const;
+
+  // What `Send` would write, for a sender that must not wait.
+  static std::string Frame(const google::protobuf::MessageLite& message);
 
   // Waits for a message. OutOfRange means that the other end has closed.
   absl::StatusOr<std::vector<Handle>> Receive(

@@ -3,12 +3,14 @@
 
 #include <fcntl.h>
 #include <linux/keyctl.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -110,6 +112,15 @@ constexpr Probe kProbes[] = {
     {"ptrace", [] { return ptrace(PTRACE_TRACEME, 0, nullptr, nullptr); }},
     {"vmsplice",
      [] { return syscall(SYS_vmsplice, STDOUT_FILENO, nullptr, 0, 0); }},
+    {"setuid-chmod", []() -> int64_t { return chmod("missing", 04644); }},
+    {"setuid-create",
+     []() -> int64_t { return open("missing/f", O_CREAT | O_CLOEXEC, 04644); }},
+    {"openat2", [] { return syscall(SYS_openat2, -1, nullptr, nullptr, 0); }},
+    {"listener",
+     [] {
+       return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                      SECCOMP_FILTER_FLAG_NEW_LISTENER, nullptr);
+     }},
     {"future-call", [] { return syscall(1000); }},
     {"old-abi", OldAbiGetpid},
     {"x32-abi", [] { return syscall(SYS_getpid | 0x40000000); }},
