@@ -94,6 +94,13 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
                 absl::StrCat("#!/bin/sh\nprintf '%s\\1' \"$2\" >>",
                              scratch / "out/shells", "\nexec /bin/sh \"$@\""),
                 0755);
+  // A generated argument can become a command, so nothing else is on the PATH.
+  scratch.Setup(absl::StrCat(
+      "for tool in node npm pnpm yarn run-s run-p npm-run-all conc "
+      "concurrently cross-env cross-env-shell; do\n"
+      "if file=$(PATH=",
+      ToolPath(),
+      " type -P $tool); then ln -s \"$file\" ../out/bin; fi; done"));
   // So that `npm exec record` finds it without a registry.
   scratch.Setup(
       "mkdir -p p/node_modules/.bin; cp ../out/bin/record p/node_modules/.bin");
@@ -126,7 +133,7 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
   }
 
   std::string command = absl::StrCat(
-      "export PATH=", scratch / "out/bin:", ToolPath(),
+      "export PATH=", scratch / "out/bin",
       " CI=1 npm_config_offline=true npm_config_audit=false",
       " npm_config_update_notifier=false "
       "npm_config_registry=http://registry.test "
