@@ -15,12 +15,18 @@ namespace {
 
 constexpr size_t kLongestName = 256;
 
-absl::Status CheckNoAttachedJob(Runner& runner) {
+absl::Status CheckNoAttachedJob(const HostedRunner& hosted) {
+  // First, since a start that ends meanwhile has put its job in the list.
+  if (hosted.attached_starts > 0) {
+    return absl::FailedPreconditionError(
+        "an attached job is starting, and would end with the runner's old "
+        "settings; wait for it first");
+  }
   v1::ListJobsRequest request;
   request.set_live_only(true);
   do {
     ASSIGN_OR_RETURN(const v1::ListJobsResponse page,
-                     runner.jobs().ListJobs(request));
+                     hosted.runner->jobs().ListJobs(request));
     for (const v1::Job& job : page.jobs()) {
       if (job.detached()) continue;
       return absl::FailedPreconditionError(
@@ -116,7 +122,7 @@ absl::StatusOr<std::shared_ptr<HostedRunner>> Runners::Find(
 absl::Status Runners::ReplacePolicy(const std::string& id,
                                     const v1::Policy& added) {
   ASSIGN_OR_RETURN(const std::shared_ptr<HostedRunner> old, Find(id));
-  RETURN_IF_ERROR(CheckNoAttachedJob(*old->runner));
+  RETURN_IF_ERROR(CheckNoAttachedJob(*old));
   RunnerSpec spec = old->spec;
   spec.added = added;
   return Install(std::move(spec));
@@ -150,8 +156,8 @@ absl::Status Runners::Install(RunnerSpec spec) {
   ASSIGN_OR_RETURN(std::unique_ptr<Runner> runner,
                    Runner::Create(policy, std::move(options)));
   std::shared_ptr<HostedRunner>& slot = runners_[spec.id];
-  slot = std::make_shared<HostedRunner>(
-      HostedRunner{std::move(spec), std::move(policy), std::move(runner)});
+  slot = std::make_shared<HostedRunner>(std::move(spec), std::move(policy),
+                                        std::move(runner));
   return absl::OkStatus();
 }
 

@@ -1,10 +1,12 @@
 #ifndef BAILIFF_SERVE_RUNNERS_H_
 #define BAILIFF_SERVE_RUNNERS_H_
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "policy/policy.h"
@@ -29,9 +31,17 @@ struct RunnerSpec {
 
 // A call keeps the one that it began with, even once that has been replaced.
 struct HostedRunner {
+  HostedRunner(RunnerSpec its_spec, Policy its_policy,
+               std::unique_ptr<Runner> its_runner)
+      : spec(std::move(its_spec)),
+        policy(std::move(its_policy)),
+        runner(std::move(its_runner)) {}
+
   RunnerSpec spec;
   Policy policy;
   std::unique_ptr<Runner> runner;
+  // Calls that have been accepted, and may yet start an attached job.
+  std::atomic<int> attached_starts = 0;
 };
 
 // The client's runners. None has more than the server's policy gives. For one

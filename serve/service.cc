@@ -14,6 +14,11 @@ namespace {
 constexpr size_t kWaitThreads = 256;
 constexpr size_t kBriefThreads = 32;
 
+bool StartsAttachedJob(const google::protobuf::Message& request) {
+  return request.GetDescriptor() == v1::StartJobRequest::descriptor() &&
+         !static_cast<const v1::StartJobRequest&>(request).detached();
+}
+
 std::string JobIdOf(const google::protobuf::Message& request) {
   return request.GetReflection()->GetString(
       request, request.GetDescriptor()->FindFieldByName("job_id"));
@@ -33,16 +38,18 @@ struct Service::State {
   Answer Handle(const Call& call, std::shared_ptr<HostedRunner>&& runner,
                 std::stop_token stop) {
     const std::shared_ptr<HostedRunner> hosted = std::move(runner);
-    return call.method->handle({.service = options,
-                                .client = client,
-                                .calls = calls,
-                                .subscriptions = subscriptions,
-                                .runners = runners,
-                                .id = call.id.value_or(""),
-                                .options = call.options,
-                                .hosted = *hosted,
-                                .stop = std::move(stop)},
-                               *call.request);
+    Answer answer = call.method->handle({.service = options,
+                                         .client = client,
+                                         .calls = calls,
+                                         .subscriptions = subscriptions,
+                                         .runners = runners,
+                                         .id = call.id.value_or(""),
+                                         .options = call.options,
+                                         .hosted = *hosted,
+                                         .stop = std::move(stop)},
+                                        *call.request);
+    if (StartsAttachedJob(*call.request)) --hosted->attached_starts;
+    return answer;
   }
 
   WorkerPool& PoolOf(Lane lane) {
@@ -90,6 +97,7 @@ void Service::Start(Call call, Done done) {
     return done(state.Handle(call, *std::move(hosted), {}));
 
   std::string strand = lane == Lane::kJobInput ? JobIdOf(*call.request) : "";
+  if (StartsAttachedJob(*call.request)) ++(*hosted)->attached_starts;
   Calls::Label label{call.id, call.options.runner_id()};
   auto task = state.calls.Add(
       std::move(label),

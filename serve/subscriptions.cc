@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "serve/errors.h"
 
 namespace bailiff::serve {
@@ -31,9 +32,9 @@ absl::StatusOr<std::string> Subscriptions::Add(
   ASSIGN_OR_RETURN(std::unique_ptr<Subscription> subscription,
                    jobs.Subscribe(request, forward, std::move(stop)));
   Entry& entry = entries_[id];
-  entry.keeper =
-      std::jthread([subscription = std::move(subscription), client, call_id, id,
-                    &ended = entry.ended](const std::stop_token& removed) {
+  absl::StatusOr<std::thread> keeper =
+      StartThread([subscription = std::move(subscription), client, call_id, id,
+                   &ended = entry.ended, removed = entry.removed.get_token()] {
         const absl::Status status = subscription->Wait(removed);
         if (removed.stop_requested()) return;
         v1::SubscriptionEndNotice notice;
@@ -43,6 +44,11 @@ absl::StatusOr<std::string> Subscriptions::Add(
         client->Notify("OnSubscriptionEnd", notice).IgnoreError();
         ended = true;
       });
+  if (!keeper.ok()) {
+    entries_.erase(id);
+    return keeper.status();
+  }
+  entry.keeper = *std::move(keeper);
   return id;
 }
 

@@ -33,9 +33,15 @@ class Subscriptions {
 
  private:
   struct Entry {
+    ~Entry() {
+      removed.request_stop();
+      if (keeper.joinable()) keeper.join();
+    }
+
+    std::stop_source removed;
     std::atomic<bool> ended = false;
     // Holds the subscription, and tells the client of its end.
-    std::jthread keeper;
+    std::thread keeper;
   };
 
   std::mutex mutex_;

@@ -25,6 +25,20 @@ bool IsRelative(absl::string_view pattern) {
          !absl::StartsWith(pattern, "~/");
 }
 
+// Where commands can write the whole workspace, they can put any program at
+// such a path already.
+bool HasRelativeMayRun(const v1::Policy& policy) {
+  if (!policy.files().read_only_workspace() &&
+      policy.files().protect().empty()) {
+    return false;
+  }
+  return std::ranges::any_of(policy.rule(), [](const v1::Rule& rule) {
+    return std::ranges::any_of(rule.may_run(), [](const std::string& entry) {
+      return absl::StrContains(entry, '/') && IsRelative(entry);
+    });
+  });
+}
+
 // Whether the policy grants something that would be elsewhere in another
 // workspace.
 bool HasRelativeGrant(const v1::Policy& policy) {
@@ -34,9 +48,10 @@ bool HasRelativeGrant(const v1::Policy& policy) {
   for (const v1::Rule& rule : policy.rule()) {
     grants.insert(grants.end(), {&rule.files().read(), &rule.files().write()});
   }
-  return std::ranges::any_of(grants, [](const Patterns* patterns) {
-    return std::ranges::any_of(*patterns, IsRelative);
-  });
+  return HasRelativeMayRun(policy) ||
+         std::ranges::any_of(grants, [](const Patterns* patterns) {
+           return std::ranges::any_of(*patterns, IsRelative);
+         });
 }
 
 // The default masks know git's folders and tools' settings by their names,

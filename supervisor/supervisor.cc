@@ -1,6 +1,8 @@
 #include "supervisor/supervisor.h"
 
 #include <cstdio>
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -21,6 +23,27 @@ namespace {
 
 constexpr int kOwnFailure = 125;
 
+// Each release leaves a launcher. The latest few stay, since several releases
+// can be in use at once, and one that is removed is only written again.
+void RemoveOldLaunchers(const std::string& folder, const std::string& own) {
+  constexpr int kOthersKept = 2;
+  const auto entries = ListDirectory(folder);
+  if (!entries.ok()) return;
+  std::multimap<int64_t, std::string, std::greater<>> newest_first;
+  for (const DirectoryEntry& entry : *entries) {
+    const std::string path = JoinPath(folder, entry.name);
+    // A longer name is another supervisor's draft.
+    if (path == own || path.size() != own.size()) continue;
+    if (const auto info = Stat(path); info.ok()) {
+      newest_first.emplace(info->changed_ns, path);
+    }
+  }
+  int seen = 0;
+  for (const auto& [changed_ns, path] : newest_first) {
+    if (++seen > kOthersKept) jobs::RemoveFile(path).IgnoreError();
+  }
+}
+
 // One file for all supervisors, so that their launchers share its pages. Empty
 // if there can be none, and the engine then uses a copy in memory.
 std::string SharedLauncher(const std::string& jobs_directory) {
@@ -34,6 +57,7 @@ std::string SharedLauncher(const std::string& jobs_directory) {
       jobs::RemoveFile(draft).IgnoreError();
       return "";
     }
+    RemoveOldLaunchers(folder, path);
   }
   return jobs::CanExecute(path) ? path : "";
 }

@@ -1,9 +1,10 @@
 #include "runner/jobs/attendant.h"
 
 #include <memory>
-#include <thread>
+#include <optional>
 #include <utility>
 
+#include "runner/engine/host_call.h"
 #include "runner/jobs/keeper/channel.h"
 
 namespace bailiff::jobs {
@@ -21,22 +22,23 @@ struct Line {
 void AnswerQuestions(const std::shared_ptr<Line>& line,
                      const ApprovalCallback& approve,
                      const std::stop_token& stop) {
-  std::stop_source withdrawn;
   const std::stop_callback on_stop(stop, [&] { line->channel.HangUp(); });
+  std::optional<HostCall> asking;
   Question question;
   while (line->channel.Receive(question, absl::InfiniteFuture()).ok()) {
-    std::exchange(withdrawn, std::stop_source()).request_stop();
+    asking.reset();
     if (!question.has_request()) continue;
-    std::thread([line, approve, question, token = withdrawn.get_token()] {
+    asking.emplace([line, approve, question](std::stop_token withdrawn) {
       Answer answer;
       answer.set_id(question.id());
-      answer.set_approved(approve(question.request(), token));
+      answer.set_approved(approve(question.request(), std::move(withdrawn)));
       const std::lock_guard lock(line->send_mutex);
-      line->channel.Send(answer, absl::Now() + kPatience).IgnoreError();
-    }).detach();
+      return line->channel.Send(answer, absl::Now() + kPatience);
+    });
+    // With no thread to ask on, this host had better count as gone.
+    if (!asking->answer().value_or(absl::OkStatus()).ok()) break;
   }
   line->channel.HangUp();
-  withdrawn.request_stop();
 }
 
 }  // namespace
@@ -58,16 +60,19 @@ void Attendant::Attach(const v1::Job& job, const std::stop_token& stop) {
   // A slow supervisor is not given up on: the thread waits on for its reply.
   Reply reply;
   const bool replied = channel->Receive(reply, deadline, stop).ok();
-  tasks_.Spawn([this, replied, id = job.id(),
-                line = std::make_shared<Line>(*std::move(channel))](
-                   const std::stop_token& shutdown) {
-    Reply late;
-    if (replied ||
-        line->channel.Receive(late, absl::InfiniteFuture(), shutdown).ok()) {
-      AnswerQuestions(line, approve_, shutdown);
-    }
-    Detach(id);
-  });
+  const absl::Status spawned =
+      tasks_.Spawn([this, replied, id = job.id(),
+                    line = std::make_shared<Line>(*std::move(channel))](
+                       const std::stop_token& shutdown) {
+        Reply late;
+        if (replied ||
+            line->channel.Receive(late, absl::InfiniteFuture(), shutdown)
+                .ok()) {
+          AnswerQuestions(line, approve_, shutdown);
+        }
+        Detach(id);
+      });
+  if (!spawned.ok()) Detach(job.id());
 }
 
 void Attendant::Detach(const std::string& id) {

@@ -65,12 +65,14 @@ class FeedHandle : public Subscription {
 
 void Events::Follow(const v1::JobRecord& record) {
   if (!log_.Open(record.job())) return;
-  tasks_.Spawn([this, record](const std::stop_token& stop) {
-    const absl::Status watched = Watch(record, stop);
-    if (watched.ok()) return;
-    log_.Abandon(record.job().id());
-    if (!stop.stop_requested()) tracker_.Report(watched);
-  });
+  const absl::Status spawned =
+      tasks_.Spawn([this, record](const std::stop_token& stop) {
+        const absl::Status watched = Watch(record, stop);
+        if (watched.ok()) return;
+        log_.Abandon(record.job().id());
+        if (!stop.stop_requested()) tracker_.Report(watched);
+      });
+  if (!spawned.ok()) log_.Abandon(record.job().id());
 }
 
 absl::Status Events::Watch(v1::JobRecord record, const std::stop_token& stop) {
@@ -119,21 +121,24 @@ absl::StatusOr<std::unique_ptr<Subscription>> Events::Subscribe(
     const v1::SubscribeRequest& request, JobListener listener) {
   ASSIGN_OR_RETURN(const uint64_t after, log_.StartOf(request));
   const auto feed = std::make_shared<Feed>();
-  tasks_.Spawn([this, feed, after, id = request.job_id(),
-                shared = std::make_shared<JobListener>(std::move(listener))](
-                   const std::stop_token& shutdown) {
-    const std::stop_callback on_shutdown(shutdown,
-                                         [&] { feed->cancel.request_stop(); });
-    const absl::Status end =
-        Deliver(after, id, shared, feed->cancel.get_token());
-    if (!end.ok() && !feed->cancel.stop_requested()) {
-      tracker_.Report({end.code(), absl::StrCat("a subscriber was dropped: ",
-                                                end.message())});
-    }
-    const std::lock_guard lock(feed->mutex);
-    feed->end = end;
-    feed->changed.notify_all();
-  });
+  const absl::Status spawned =
+      tasks_.Spawn([this, feed, after, id = request.job_id(),
+                    shared = std::make_shared<JobListener>(
+                        std::move(listener))](const std::stop_token& shutdown) {
+        const std::stop_callback on_shutdown(
+            shutdown, [&] { feed->cancel.request_stop(); });
+        const absl::Status end =
+            Deliver(after, id, shared, feed->cancel.get_token());
+        if (!end.ok() && !feed->cancel.stop_requested()) {
+          tracker_.Report(
+              {end.code(),
+               absl::StrCat("a subscriber was dropped: ", end.message())});
+        }
+        const std::lock_guard lock(feed->mutex);
+        feed->end = end;
+        feed->changed.notify_all();
+      });
+  RETURN_IF_ERROR(spawned);
   return std::make_unique<FeedHandle>(feed);
 }
 

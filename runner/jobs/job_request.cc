@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "base/path.h"
@@ -19,14 +20,16 @@ constexpr size_t kMaxNameBytes = 256;
 constexpr size_t kMaxCommandBytes = 4096;
 constexpr uint32_t kMaxTerminalCells = 65535;
 
-// Whether the "=" at this place ends a variable's name, and not a flag's.
-bool AssignsVariable(absl::string_view text, size_t equals) {
+// Whether the "=" at this place ends the name of a long option. Any other may
+// end a variable's, since `env` takes a name of any spelling.
+bool EndsLongOption(absl::string_view text, size_t equals) {
   size_t start = equals;
-  while (start > 0 && (absl::ascii_isalnum(text[start - 1]) ||
-                       text[start - 1] == '_' || text[start - 1] == '+')) {
+  while (start > 0 &&
+         (absl::ascii_isalnum(text[start - 1]) || text[start - 1] == '-')) {
     --start;
   }
-  return start < equals && (start == 0 || text[start - 1] != '-');
+  return start > 0 && text[start - 1] == ' ' &&
+         absl::StartsWith(text.substr(start), "--");
 }
 
 // The command, up to where it could begin to hold a variable's value or input.
@@ -36,7 +39,7 @@ std::string StorableCommand(const v1::RunRequest& run) {
   absl::string_view text = absl::string_view(whole).substr(0, kMaxCommandBytes);
   text = text.substr(0, text.find("<<"));
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '=' && AssignsVariable(text, i)) {
+    if (text[i] == '=' && !EndsLongOption(text, i)) {
       text = text.substr(0, i + 1);
     }
   }

@@ -1,5 +1,6 @@
 #include "runner/jobs/jobs.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -77,7 +78,36 @@ struct Jobs::State {
                                       const std::stop_token& stop) {
     const Visit visit(tasks, stop);
     ASSIGN_OR_RETURN(v1::JobRecord record, Open(method, id, visit));
+    if (stop.stop_requested()) return jobs::WaitError(stop);
     return tracker.Command(record, call, visit.stop());
+  }
+
+  absl::StatusOr<v1::PortStatus> OwnerOfPort(uint32_t port,
+                                             const std::string& id,
+                                             const Visit& visit) {
+    ASSIGN_OR_RETURN(const auto live, tracker.ObserveLive(visit.stop()));
+    std::map<std::string, PortClaim> claims;
+    for (const auto& [live_id, status] : live) {
+      if (status.has_claim()) claims[live_id] = status.claim();
+    }
+    return CheckPortOwner(port, claims, claims.contains(id) ? id : "");
+  }
+
+  // A job with a network of its own never gains a port that it left to another.
+  absl::Status CheckNotLeftToAnother(const JobStatus& status, uint32_t port,
+                                     const Visit& visit) {
+    const auto has_port = [&](const v1::PortMapping& mapping) {
+      return mapping.inside() == port || mapping.host() == port;
+    };
+    if (!status.claim().own_network() ||
+        std::ranges::any_of(status.claim().published(), has_port)) {
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(const v1::PortStatus holder,
+                     OwnerOfPort(port, status.job().id(), visit));
+    return holder.owner() == v1::PortStatus::OTHER_JOB
+               ? jobs::PortIsAnotherJobs(port, "job " + holder.job_id())
+               : absl::OkStatus();
   }
 
   const Options options;
@@ -272,6 +302,8 @@ absl::StatusOr<v1::WaitForPortResponse> Jobs::WaitForPort(
       state_->tracker.Await(record, started, deadline, visit.stop()));
   v1::WaitForPortResponse response;
   if (status.job().state() == v1::Job::RUNNING) {
+    RETURN_IF_ERROR(
+        state_->CheckNotLeftToAnother(status, request.port(), visit));
     const absl::StatusOr<v1::PortMapping> port =
         WaitForListener(status.claim(), request.port(), deadline, visit.stop());
     if (port.ok()) {
@@ -297,15 +329,9 @@ absl::StatusOr<v1::CheckPortResponse> Jobs::CheckPort(
   RETURN_IF_ERROR(CheckPortNumber(request.port()));
   RETURN_IF_ERROR(id.empty() ? state_->Permit("CheckPort", id, visit)
                              : state_->Open("CheckPort", id, visit).status());
-  ASSIGN_OR_RETURN(const auto live, state_->tracker.ObserveLive(visit.stop()));
-  std::map<std::string, PortClaim> claims;
-  for (const auto& [live_id, status] : live) {
-    if (status.has_claim()) claims[live_id] = status.claim();
-  }
   v1::CheckPortResponse response;
-  ASSIGN_OR_RETURN(
-      *response.mutable_status(),
-      CheckPortOwner(request.port(), claims, claims.contains(id) ? id : ""));
+  ASSIGN_OR_RETURN(*response.mutable_status(),
+                   state_->OwnerOfPort(request.port(), id, visit));
   return response;
 }
 

@@ -1,5 +1,6 @@
 #include "runner/jobs/starter.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <set>
@@ -14,6 +15,8 @@
 #include "runner/jobs/keeper/job_server.h"
 #include "runner/jobs/store/stores.h"
 #include "runner/jobs/supervisor_process.h"
+#include "runner/ports/network_settings.h"
+#include "runner/ports/ownership.h"
 
 namespace bailiff::jobs {
 namespace {
@@ -45,6 +48,15 @@ bool IsSameJob(const absl::StatusOr<v1::JobRecord>& kept,
 
 }  // namespace
 
+absl::Status PortIsAnotherJobs(uint32_t port, absl::string_view holder) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("port ", port, " leads to ", holder,
+                   ", so this job cannot serve there. Stop that job first, or "
+                   "use: network { "
+                   "publish { inside: ",
+                   port, " host: 0 } }"));
+}
+
 absl::StatusOr<v1::StartJobResponse> Starter::Start(
     const v1::StartJobRequest& request, const std::stop_token& stop) {
   RETURN_IF_ERROR(CheckName("label", request.label()));
@@ -72,6 +84,7 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
     return response;
   }
 
+  if (stop.stop_requested()) return WaitError(stop);
   const std::string& workspace = scope().files.workspace();
   const v1::JobPolicy& bounds = scope().policy.settings().jobs();
   v1::JobRecord record;
@@ -90,8 +103,27 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   RETURN_IF_ERROR(kept.status());
   if (!IsSameJob(kept, record)) return Replay(request, *std::move(kept), stop);
   ASSIGN_OR_RETURN(*response.mutable_job(), AwaitStart(request, record, stop));
+  ReportUnpublishedPorts(run.plan, response.job());
   *response.mutable_plan() = std::move(run.plan);
   return response;
+}
+
+// Every job of a policy asks for its `listen_port`, so a job starts even if an
+// earlier one has that. It may be a client. A server would only fail to bind.
+void Starter::ReportUnpublishedPorts(const v1::Plan& plan, const v1::Job& job) {
+  if (job.pid() == 0 || job.state() == v1::Job::UNKNOWN_OUTCOME ||
+      job.result().outcome() == v1::RunResult::ABORTED) {
+    return;
+  }
+  const auto& published =
+      job.has_result() ? job.result().published_ports() : job.published_ports();
+  for (const v1::PortMapping& wanted : PortsToPublish(
+           MergeNetworkGrants(scope().policy.settings().network(), plan))) {
+    if (wanted.host() != 0 && std::ranges::count(published, wanted.host(),
+                                                 &v1::PortMapping::host) == 0) {
+      tracker_.Report(PortIsAnotherJobs(wanted.host(), "an earlier job"));
+    }
+  }
 }
 
 Assignment Starter::Assign(const v1::StartJobRequest& request,
@@ -154,18 +186,28 @@ absl::StatusOr<v1::JobRecord> Starter::StartAttached(
     return kept;
   }
   events_.Follow(record);
-  tasks_.Spawn([this, job, record = record,
-                server = std::shared_ptr<JobServer>(*std::move(listening))](
-                   const std::stop_token& shutdown) mutable {
-    const std::stop_callback on_shutdown(shutdown, [&] {
-      Call call;
-      call.set_stop(true);
-      job->Serve(call);
-    });
-    job->Run(*options_.engine);
-    tracker_.Observe(record, {}).IgnoreError();
+  // The server answers for the job until its end is recorded.
+  const auto settle = [this, job, record,
+                       server =
+                           std::shared_ptr<JobServer>(*std::move(listening))] {
+    v1::JobRecord latest = record;
+    tracker_.Observe(latest, {}).IgnoreError();
     if (job->folder()) tracker_.DropLocal(record.job().id());
-  });
+  };
+  const absl::Status spawned =
+      tasks_.Spawn([this, job, settle](const std::stop_token& shutdown) {
+        const std::stop_callback on_shutdown(shutdown, [&] {
+          Call call;
+          call.set_stop(true);
+          job->Serve(call);
+        });
+        job->Run(*options_.engine);
+        settle();
+      });
+  if (!spawned.ok()) {
+    job->Fail(spawned);
+    settle();
+  }
   return kept;
 }
 
@@ -241,7 +283,7 @@ std::string Starter::PortGroup() const {
 }
 
 std::vector<uint32_t> Starter::SiblingPorts() {
-  std::set<uint32_t> ports = tracker_.LocalPorts();
+  std::vector<PortClaim> claims = tracker_.LocalClaims();
   const std::string group = PortGroup();
   for (const JobFolder& folder :
        JobFolder::Publishers(tracker_.directory(), group)) {
@@ -249,10 +291,11 @@ std::vector<uint32_t> Starter::SiblingPorts() {
     const absl::Status keeper = Channel::Connect(folder.socket()).status();
     if (absl::IsNotFound(keeper)) folder.UnmarkPublisher(group);
     const absl::StatusOr<JobStatus> status = folder.ReadStatus();
-    if (!keeper.ok() || !status.ok()) continue;
-    for (const v1::PortMapping& port : status->job().published_ports()) {
-      ports.insert(port.host());
-    }
+    if (keeper.ok() && status.ok()) claims.push_back(status->claim());
+  }
+  std::set<uint32_t> ports;
+  for (const PortClaim& claim : claims) {
+    for (const uint32_t port : UncontestedPorts(claim)) ports.insert(port);
   }
   return {ports.begin(), ports.end()};
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "runner/jobs/attendant.h"
 #include "runner/jobs/events.h"
 #include "runner/jobs/jobs.h"
@@ -14,6 +15,8 @@
 #include "runner/jobs/tracker.h"
 
 namespace bailiff::jobs {
+
+absl::Status PortIsAnotherJobs(uint32_t port, absl::string_view holder);
 
 // Starts jobs, in three steps. A keeper is made ready, the job is recorded, and
 // only then is the keeper told to go. So whenever a crash comes, a job that has
@@ -36,6 +39,7 @@ class Starter {
  private:
   const Scope& scope() const { return options_.engine->scope(); }
   std::string PortGroup() const;
+  void ReportUnpublishedPorts(const v1::Plan& plan, const v1::Job& job);
   Assignment Assign(const v1::StartJobRequest& request, const PlannedRun& run,
                     const v1::Job& job);
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/thread.h"
+
 namespace bailiff::jobs {
 
 TaskGroup::Visit::Visit(TaskGroup& group, const std::stop_token& caller)
@@ -19,18 +21,26 @@ TaskGroup::Visit::~Visit() {
   group_.idle_.notify_all();
 }
 
-void TaskGroup::Spawn(std::function<void(const std::stop_token&)> task) {
+absl::Status TaskGroup::Spawn(
+    std::function<void(const std::stop_token&)> task) {
   const std::lock_guard lock(mutex_);
   const auto place = running_.emplace(running_.end());
-  *place = std::thread([this, place, task = std::move(task)]() mutable {
-    task(shutdown_.get_token());
-    task = nullptr;
-    const std::lock_guard ending(mutex_);
-    if (last_ended_.joinable()) last_ended_.join();
-    last_ended_ = std::move(*place);
+  absl::StatusOr<std::thread> thread =
+      StartThread([this, place, task = std::move(task)]() mutable {
+        task(shutdown_.get_token());
+        task = nullptr;
+        const std::lock_guard ending(mutex_);
+        if (last_ended_.joinable()) last_ended_.join();
+        last_ended_ = std::move(*place);
+        running_.erase(place);
+        idle_.notify_all();
+      });
+  if (!thread.ok()) {
     running_.erase(place);
-    idle_.notify_all();
-  });
+    return thread.status();
+  }
+  *place = *std::move(thread);
+  return absl::OkStatus();
 }
 
 void TaskGroup::Shutdown() {

@@ -9,6 +9,8 @@
 #include <stop_token>
 #include <thread>
 
+#include "absl/status/status.h"
+
 namespace bailiff::jobs {
 
 // The calls and threads that a shutdown has to end. Safe to share.
@@ -32,7 +34,7 @@ class TaskGroup {
   };
 
   // From within a visit or a task, so that `Shutdown` cannot miss it.
-  void Spawn(std::function<void(const std::stop_token&)> task);
+  absl::Status Spawn(std::function<void(const std::stop_token&)> task);
 
   void Shutdown();
   bool shutting_down() const { return shutdown_.stop_requested(); }

@@ -74,11 +74,14 @@ std::shared_ptr<LiveJob> Tracker::Local(const std::string& id) {
   return found == local_.end() ? nullptr : found->second;
 }
 
-std::set<uint32_t> Tracker::LocalPorts() {
+std::vector<ports::PortClaim> Tracker::LocalClaims() {
   const std::lock_guard lock(local_mutex_);
-  std::set<uint32_t> ports;
-  for (const auto& [id, job] : local_) job->AddPublishedPorts(ports);
-  return ports;
+  std::vector<ports::PortClaim> claims;
+  for (const auto& [id, job] : local_) {
+    ports::PortClaim claim = job->claim();
+    if (!claim.published().empty()) claims.push_back(std::move(claim));
+  }
+  return claims;
 }
 
 absl::StatusOr<v1::JobRecord> Tracker::Find(const std::string& id,

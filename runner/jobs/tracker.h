@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -39,8 +38,8 @@ class Tracker {
   // record goes, since it holds the output.
   void AddLocal(const std::string& id, std::shared_ptr<LiveJob> job);
   void DropLocal(const std::string& id);
-  // The host's ports that they publish.
-  std::set<uint32_t> LocalPorts();
+  // Of those that publish a port.
+  std::vector<ports::PortClaim> LocalClaims();
 
   // The error for an unknown id lists the live jobs.
   absl::StatusOr<v1::JobRecord> Find(const std::string& id,

@@ -45,6 +45,9 @@ absl::StatusOr<net::Route> HostRouter::Route(const net::Target& target,
       options_.upstream.Choose(*host, target.port, target.tunnel);
   if (proxy == nullptr) return RouteDirectly(*host, target.port);
 
+  // An address gets the same checks, whoever connects to it.
+  if (host->address)
+    RETURN_IF_ERROR(RouteDirectly(*host, target.port).status());
   // The upstream proxy resolves the name. Its own address is the host's choice,
   // which the rules do not judge.
   ASSIGN_OR_RETURN(const auto addresses, AddressesOf(proxy->host));

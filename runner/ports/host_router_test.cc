@@ -173,6 +173,8 @@ TEST_F(HostRouterTest, HonoursTheHostsProxyVariables) {
   EXPECT_EQ(Go("localhost"), "127.0.0.1:443 ");
   EXPECT_THAT(Go("bad.test"), HasSubstr("deny_host"));
   EXPECT_THAT(Go("10.0.0.8", 3128), HasSubstr("a private address"));
+  EXPECT_THAT(Go("11.9.9.9"), HasSubstr("an address of this machine"));
+  EXPECT_THAT(Go("11.9.9.8"), HasSubstr("via"));
 
   Configure("allow_host: '*'",
             {{"ALL_PROXY", "proxy.test"}, {"NO_PROXY", "*"}});

@@ -245,6 +245,21 @@ absl::StatusOr<v1::PortStatus> CheckPortOwner(
   return status;
 }
 
+std::vector<uint32_t> UncontestedPorts(const PortClaim& claim) {
+  const auto uncontested = [&](uint32_t port) {
+    const auto status = CheckPortOwner(port, {{"this", claim}}, "this");
+    return status.ok() && (status->owner() == v1::PortStatus::THIS_JOB ||
+                           status->owner() == v1::PortStatus::FREE);
+  };
+  std::vector<uint32_t> ports;
+  for (const v1::PortMapping& mapping : claim.published()) {
+    if (claim.own_network() || uncontested(mapping.host())) {
+      ports.push_back(mapping.host());
+    }
+  }
+  return ports;
+}
+
 std::string DescribeHolder(const v1::PortStatus& status) {
   if (status.pid() == 0) return "another process";
   if (status.program().empty()) return absl::StrCat("pid ", status.pid());

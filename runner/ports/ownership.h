@@ -44,6 +44,10 @@ absl::StatusOr<v1::PortStatus> CheckPortOwner(
     uint32_t port, const std::map<std::string, PortClaim>& jobs,
     absl::string_view this_job);
 
+// The host's ports that the run publishes, less those that another process has
+// taken. That can happen on the host's network, where no port is reserved.
+std::vector<uint32_t> UncontestedPorts(const PortClaim& claim);
+
 // Such as "pid 812 (node)", or "another process".
 std::string DescribeHolder(const v1::PortStatus& status);
 

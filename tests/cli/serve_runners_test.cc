@@ -116,5 +116,22 @@ TEST_F(ServeRunnersTest, ARelativeGrantIsNotMovedToASubfolder) {
   EXPECT_THAT(At(OpenIn("src"), "error.message"), HasSubstr("relative"));
 }
 
+TEST_F(ServeRunnersTest, TrustInAProtectedFolderIsNotMovedToASubfolder) {
+  SetPolicy(R"(files { protect: "tools" }
+               rule { verdict: ALLOW program: "make" may_run: "tools/*" })");
+  Output("mkdir -p tools src/tools");
+  Start();
+  EXPECT_THAT(At(OpenIn("src"), "error.message"), HasSubstr("relative"));
+}
+
+TEST_F(ServeRunnersTest, AJobThatIsStartingKeepsItsRunner) {
+  Start();
+  Send(1, "StartJob", R"({"run":{"argv":["cat"]},"openInput":true})");
+  Send(2, "ReplacePolicy", "{}");
+  std::string refusals;
+  for (int i = 0; i < 2; ++i) refusals += At(Next(), "error.data.status");
+  EXPECT_EQ(refusals, "FAILED_PRECONDITION");
+}
+
 }  // namespace
 }  // namespace bailiff

@@ -263,6 +263,31 @@ TEST_F(JobSite, NoVariableOrInputIsStored) {
   EXPECT_EQ(Stat(JobsDirectory())->permissions, 0700);
 }
 
+TEST_F(JobSite, ARefusedSubcommandIsStoredOnlyIfTheCommandShowsIt) {
+  JobHost host(scratch_,
+               "rule { verdict: ALLOW program: 'bash' }"
+               "rule { verdict: ALLOW program: 'id' subcommand: 'root' }");
+  scratch_.Write("ws/script", "id $GIVEN; id $1; true");
+  const v1::Job job = host.Wait(host.Start(
+      "bash script shown",
+      "detached: true run { set_env { key: 'GIVEN' value: 'secret1' } }"));
+  ASSERT_EQ(job.result().violations_size(), 2);
+  EXPECT_EQ(job.result().violations(0).refusal().message(),
+            "id … is not allowed");
+  EXPECT_THAT(job.result().violations(1).refusal().suggestion(),
+              HasSubstr("subcommand: \"shown\""));
+  EXPECT_EQ(scratch_.Shell("grep -rl secret1 ../home").out, "");
+}
+
+TEST_F(JobSite, TheStoredCommandEndsAtAnyAssignment) {
+  JobHost host(scratch_);
+  for (const std::string start :
+       {"env a-b=", "env 'a'=", "echo -eA=", "echo --env=A="}) {
+    EXPECT_EQ(host.Get(host.Start(start + "secret")).command(), start + "…");
+  }
+  EXPECT_EQ(host.Get(host.Start("echo --port=1")).command(), "echo --port=1");
+}
+
 TEST_F(JobSite, TheGuardSeesEveryOperation) {
   JobHost host(scratch_, kAllowAll, {},
                [](const v1::Operation& operation, const std::stop_token&) {

@@ -21,6 +21,25 @@ v1::PortStatus OwnerOf(JobHost& host, uint32_t port, const std::string& id) {
       .status();
 }
 
+Handle ListenAsStranger(uint16_t port) {
+  Handle stranger(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET,
+                      .sin_port = htons(port),
+                      .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  EXPECT_EQ(bind(stranger.get(), reinterpret_cast<sockaddr*>(&address),
+                 sizeof address),
+            0);
+  EXPECT_EQ(listen(stranger.get(), 1), 0);
+  return stranger;
+}
+
+uint32_t PortOf(const Handle& listener) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin_port);
+}
+
 TEST_P(JobPorts, AServerIsAwaitedListedReachedAndFreed) {
   scratch_.Write("ws/page", "served");
   JobHost host(scratch_, kPublishAny);
@@ -67,15 +86,8 @@ TEST_P(JobPorts, TheWaitEndsWithTheJob) {
 }
 
 TEST_P(JobPorts, AStrangerOnThePortFailsTheStart) {
-  const Handle stranger(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET,
-                      .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  ASSERT_EQ(bind(stranger.get(), generic, size), 0);
-  ASSERT_EQ(listen(stranger.get(), 1), 0);
-  getsockname(stranger.get(), generic, &size);
-  const uint32_t port = ntohs(address.sin_port);
+  const Handle stranger = ListenAsStranger(0);
+  const uint32_t port = PortOf(stranger);
 
   JobHost host(scratch_,
                absl::StrCat(kAllowAll, "network { listen_port: ", port, " }"));
@@ -95,6 +107,38 @@ TEST_F(JobSite, ALaterRunnerHasTheOwnersPortsWhileTheirJobsLive) {
               testing::ElementsAre(later.Get(id).published_ports(0).host()));
   KillSupervisor(id);
   EXPECT_THAT(later->SiblingPorts(), testing::IsEmpty());
+}
+
+TEST_P(JobPorts, AStrangerOnAnUnreservedPortIsNoSibling) {
+  const uint32_t port = PortOf(ListenAsStranger(0));
+  JobHost host(scratch_, absl::StrCat(kAllowAll, "network { listen_port: ",
+                                      port, " share_host_network: true }"));
+  host.Start("sleep 99", Kind());
+  EXPECT_THAT(host->SiblingPorts(), testing::ElementsAre(port));
+  const Handle stranger = ListenAsStranger(port);
+  EXPECT_THAT(host->SiblingPorts(), testing::IsEmpty());
+}
+
+TEST_P(JobPorts, AJobIsToldThatAnEarlierOneHasItsPort) {
+  const uint32_t port = PortOf(ListenAsStranger(0));
+  const Collected<absl::Status> told;
+  JobHost host(scratch_,
+               absl::StrCat(kAllowAll, "network { listen_port: ", port, " }"),
+               {.diagnostics = [told](const absl::Status& status) {
+                 told.Add(status);
+               }});
+  const std::string first = host.Start("sleep 99", Kind());
+  EXPECT_THAT(told.all(), testing::IsEmpty());
+  const std::string second = host.Start("sleep 99", Kind());
+  EXPECT_THAT(told.all(), testing::ElementsAre(FailsWith("an earlier job")));
+  EXPECT_THAT(
+      host->WaitForPort(About(
+          second, absl::StrCat("port: ", port, " timeout_ms: ", kAmpleMs))),
+      FailsWith("leads to job " + first));
+  host.Stop(second);
+  host.Stop(first);
+  host.Wait(host.Start("true", Kind() + "wait_ms: 30000"));
+  EXPECT_EQ(told.all().size(), 1);
 }
 
 }  // namespace

@@ -183,5 +183,14 @@ TEST_F(JobSite, TheHostSettlesLostJobsWithAFinalStateForTheSameJob) {
                                                   FailsWith("within 1s")));
 }
 
+TEST_F(JobSite, ANewLauncherDisplacesAllButTwoOlderOnes) {
+  const std::string folder = JobsDirectory() + "/launchers";
+  scratch_.Setup("mkdir -p " + folder + "; cd " + folder +
+                 "; for n in 1 2 3 4 5; do : > $(printf %064d $n); done");
+  JobHost host(scratch_);
+  EXPECT_EQ(host.Output(host.Start("echo ran", "detached: true")), "ran\n");
+  EXPECT_EQ(scratch_.Shell("ls " + folder + " | wc -l").out, "3\n");
+}
+
 }  // namespace
 }  // namespace bailiff

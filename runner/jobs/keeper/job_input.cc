@@ -4,6 +4,7 @@
 
 #include "base/sha256.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "runner/jobs/keeper/terminal.h"
 #include "runner/jobs/keeper/waiting.h"
 
@@ -19,7 +20,12 @@ JobInput::JobInput(Handle handle, bool terminal, std::string first_bytes)
     : terminal_(terminal), handle_(std::move(handle)) {
   const std::lock_guard lock(mutex_);
   closed_ = !MakeNonBlocking(handle_).ok();
-  if (!closed_) Enqueue(std::move(first_bytes));
+  if (!closed_) Enqueue(std::move(first_bytes)).IgnoreError();
+}
+
+JobInput::~JobInput() {
+  stop_.request_stop();
+  if (feeder_.joinable()) feeder_.join();
 }
 
 absl::StatusOr<bool> JobInput::Write(const v1::WriteInputRequest& request) {
@@ -48,7 +54,7 @@ absl::StatusOr<bool> JobInput::Write(const v1::WriteInputRequest& request) {
   }
   const bool last = request.close() && !terminal_;
   closed_ = last;
-  Enqueue(std::move(bytes));
+  RETURN_IF_ERROR(Enqueue(std::move(bytes)));
   if (closed_ && !last) {
     return absl::FailedPreconditionError("the job has closed its input");
   }
@@ -65,12 +71,27 @@ void JobInput::Remember(const std::string& request_id, std::string digest) {
   requests_in_order_.push_back(request_id);
 }
 
-void JobInput::Enqueue(std::string bytes) {
+absl::Status JobInput::Enqueue(std::string bytes) {
   queued_bytes_ += bytes.size();
   if (!bytes.empty()) queue_.push_back(std::move(bytes));
-  if (feeding_ || !Drain()) return;
+  if (feeding_ || !Drain()) return absl::OkStatus();
+  if (feeder_.joinable()) feeder_.join();
+  absl::StatusOr<std::thread> feeder =
+      StartThread([this] { Feed(stop_.get_token()); });
+  if (!feeder.ok()) {
+    Discard();
+    return feeder.status();
+  }
   feeding_ = true;
-  feeder_ = std::jthread([this](const std::stop_token& stop) { Feed(stop); });
+  feeder_ = *std::move(feeder);
+  return absl::OkStatus();
+}
+
+// Later bytes must not follow a gap, so the input ends here.
+void JobInput::Discard() {
+  closed_ = true;
+  queue_.clear();
+  if (!terminal_) handle_.Close();
 }
 
 bool JobInput::Drain() {
@@ -79,8 +100,7 @@ bool JobInput::Drain() {
         WriteSome(handle_.get(),
                   absl::string_view(queue_.front()).substr(front_written_));
     if (!count.ok()) {
-      closed_ = true;
-      queue_.clear();
+      Discard();
       break;
     }
     if (*count == 0) return true;
@@ -101,10 +121,7 @@ void JobInput::Feed(const std::stop_token& stop) {
     const absl::Status ready = AwaitReady(handle_.get(), Readiness::kWrite,
                                           absl::InfiniteFuture(), stop);
     const std::lock_guard lock(mutex_);
-    if (!ready.ok()) {
-      closed_ = true;
-      queue_.clear();
-    }
+    if (!ready.ok()) Discard();
     feeding_ = Drain();
     if (!feeding_) return;
   }
@@ -119,8 +136,7 @@ absl::Status JobInput::Interrupt() {
   if (feeding_ || closed_) return InterruptForeground(handle_);
   // Typed, since a program that has turned signals off wants the byte.
   ASSIGN_OR_RETURN(const char key, KeyByte(handle_, TerminalKey::kInterrupt));
-  Enqueue(std::string(1, key));
-  return absl::OkStatus();
+  return Enqueue(std::string(1, key));
 }
 
 void JobInput::HangUp() { HangUpSession(handle_); }

@@ -21,6 +21,7 @@ namespace bailiff::jobs {
 class JobInput {
  public:
   JobInput(Handle handle, bool terminal, std::string first_bytes);
+  ~JobInput();
 
   // True for a replay, which writes nothing.
   absl::StatusOr<bool> Write(const v1::WriteInputRequest& request);
@@ -32,7 +33,8 @@ class JobInput {
 
  private:
   void Remember(const std::string& request_id, std::string digest);
-  void Enqueue(std::string bytes);
+  absl::Status Enqueue(std::string bytes);
+  void Discard();
   // Writes what fits. True if some is left.
   bool Drain();
   void Feed(const std::stop_token& stop);
@@ -47,8 +49,8 @@ class JobInput {
   bool feeding_ = false;
   std::map<std::string, std::string> digest_by_request_;
   std::deque<std::string> requests_in_order_;
-  // Last, so that it ends first.
-  std::jthread feeder_;
+  std::stop_source stop_;
+  std::thread feeder_;
 };
 
 }  // namespace bailiff::jobs

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "base/thread.h"
 
 namespace bailiff::jobs {
 namespace {
@@ -18,9 +19,13 @@ absl::StatusOr<std::unique_ptr<JobServer>> JobServer::Start(
     std::shared_ptr<LiveJob> job, Attendance attendance) {
   ASSIGN_OR_RETURN(Handle listener, Channel::Listen(job->folder()->socket()));
   ASSIGN_OR_RETURN(Doorbell doorbell, Doorbell::Create());
-  return std::unique_ptr<JobServer>(
+  std::unique_ptr<JobServer> server(
       new JobServer(std::move(job), std::move(attendance), std::move(listener),
                     std::move(doorbell)));
+  ASSIGN_OR_RETURN(server->thread_, StartThread([self = server.get()] {
+                     self->Loop(self->stop_.get_token());
+                   }));
+  return server;
 }
 
 JobServer::JobServer(std::shared_ptr<LiveJob> job, Attendance attendance,
@@ -28,12 +33,15 @@ JobServer::JobServer(std::shared_ptr<LiveJob> job, Attendance attendance,
     : job_(std::move(job)),
       attendance_(std::move(attendance)),
       listener_(std::move(listener)),
-      doorbell_(std::move(doorbell)),
-      thread_([this](const std::stop_token& stop) { Loop(stop); }) {
+      doorbell_(std::move(doorbell)) {
   job_->SetObserver([this] { doorbell_.Ring(); });
 }
 
-JobServer::~JobServer() { job_->SetObserver(nullptr); }
+JobServer::~JobServer() {
+  job_->SetObserver(nullptr);
+  stop_.request_stop();
+  if (thread_.joinable()) thread_.join();
+}
 
 void JobServer::Loop(const std::stop_token& stop) {
   constexpr size_t kListener = 1;

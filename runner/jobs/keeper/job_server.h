@@ -48,7 +48,8 @@ class JobServer {
   const Handle listener_;
   const Doorbell doorbell_;
   std::vector<Caller> callers_;
-  std::jthread thread_;
+  std::stop_source stop_;
+  std::thread thread_;
 };
 
 }  // namespace bailiff::jobs

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "runner/jobs/job_store.h"
 #include "runner/jobs/keeper/private_files.h"
+#include "runner/jobs/keeper/storable_result.h"
 #include "runner/jobs/keeper/waiting.h"
 
 namespace bailiff::jobs {
@@ -21,23 +22,6 @@ v1::Job::State StateAfter(const v1::RunResult& result) {
       return v1::Job::STOPPED;
     default:
       return v1::Job::FAILED;
-  }
-}
-
-// A plan can quote the environment and input, and arguments are what a shell
-// has expanded its variables to.
-void DropWhatMayBeSecret(v1::RunResult& result) {
-  result.clear_plan();
-  result.clear_standard_output();
-  result.clear_standard_error();
-  for (v1::Violation& violation : *result.mutable_violations()) {
-    violation.clear_argv();
-    // After its headline, such a message may quote the argument at fault.
-    if (violation.kind() == v1::Violation::PROGRAM &&
-        violation.refusal().reason() != v1::MATCHED_RULE) {
-      std::string& message = *violation.mutable_refusal()->mutable_message();
-      message = message.substr(0, message.find(": "));
-    }
   }
 }
 
@@ -109,16 +93,18 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
                                  assignment_.sibling_ports().end());
   execution.stop = stop_.get_token();
 
-  absl::StatusOr<v1::RunResult> ran = engine.Execute(run, std::move(execution));
+  absl::StatusOr<v1::RunResult> result =
+      engine.Execute(run, std::move(execution));
+  if (!result.ok()) return Fail(result.status());
+  if (hooks.amend) hooks.amend(*result);
+  Finish(*std::move(result));
+}
+
+void LiveJob::Fail(const absl::Status& why) {
   v1::RunResult result;
-  if (ran.ok()) {
-    result = *std::move(ran);
-  } else {
-    result.set_outcome(Snapshot().job().pid() == 0 ? v1::RunResult::SPAWN_FAILED
-                                                   : v1::RunResult::ABORTED);
-    result.set_message(ToValidUtf8(ran.status().message()));
-  }
-  if (hooks.amend) hooks.amend(result);
+  result.set_outcome(Snapshot().job().pid() == 0 ? v1::RunResult::SPAWN_FAILED
+                                                 : v1::RunResult::ABORTED);
+  result.set_message(ToValidUtf8(why.message()));
   Finish(std::move(result));
 }
 
@@ -175,7 +161,7 @@ absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
 void LiveJob::Finish(v1::RunResult result) {
   JobStatus last = Snapshot();
   v1::Job& job = *last.mutable_job();
-  DropWhatMayBeSecret(result);
+  DropWhatMayBeSecret(job.command(), result);
   job.set_state(StateAfter(result));
   job.set_ended_us(absl::ToUnixMicros(absl::Now()));
   *job.mutable_result() = std::move(result);
@@ -286,11 +272,9 @@ absl::Status LiveJob::Act(const Call& call, Reply& reply) {
   return absl::OkStatus();
 }
 
-void LiveJob::AddPublishedPorts(std::set<uint32_t>& host_ports) {
+ports::PortClaim LiveJob::claim() {
   const std::lock_guard lock(mutex_);
-  for (const v1::PortMapping& port : status_.job().published_ports()) {
-    host_ports.insert(port.host());
-  }
+  return status_.claim();
 }
 
 std::string LiveJob::ReadFromMemory(v1::Stream stream, uint64_t offset,

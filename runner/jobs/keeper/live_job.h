@@ -9,7 +9,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <stop_token>
 #include <string>
 
@@ -44,6 +43,8 @@ class LiveJob {
   void Run(Engine& engine, const Hooks& hooks = {});
   // In place of `Run`, for a job that could not be recorded.
   void Abandon();
+  // In place of `Run`, for a recorded job that cannot be run.
+  void Fail(const absl::Status& why);
 
   // `on_change` must be quick, and must not call back.
   void SetObserver(std::function<void()> on_change);
@@ -55,7 +56,8 @@ class LiveJob {
   // Does what the call asks, without waiting, and gives the status.
   Reply Serve(const Call& call);
 
-  void AddPublishedPorts(std::set<uint32_t>& host_ports);
+  // Empty unless the job is running.
+  ports::PortClaim claim();
   const std::optional<JobFolder>& folder() const { return folder_; }
   // Of a job without a folder. The range must have been written.
   std::string ReadFromMemory(v1::Stream stream, uint64_t offset, size_t size);

@@ -1,17 +1,15 @@
 #ifndef BAILIFF_RUNNER_JOBS_KEEPER_TIME_LIMIT_H_
 #define BAILIFF_RUNNER_JOBS_KEEPER_TIME_LIMIT_H_
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <stop_token>
-#include <thread>
 #include <type_traits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "runner/engine/host_call.h"
 #include "runner/jobs/keeper/waiting.h"
 
 namespace bailiff::jobs {
@@ -23,28 +21,22 @@ template <typename Function,
           typename Result = std::invoke_result_t<Function, std::stop_token>>
 Result CallWithin(absl::Duration limit, const std::stop_token& stop,
                   absl::string_view what, Function call) {
-  struct Outcome {
-    std::mutex mutex;
-    std::condition_variable_any changed;
+  struct Shared {
+    std::optional<Function> call;
     std::optional<Result> result;
   };
-  const auto outcome = std::make_shared<Outcome>();
-  std::jthread thread(
-      [outcome, call = std::move(call)](std::stop_token unwanted) {
-        Result result = call(std::move(unwanted));
-        const std::lock_guard lock(outcome->mutex);
-        outcome->result = std::move(result);
-        outcome->changed.notify_all();
-      });
-  std::unique_lock lock(outcome->mutex);
-  const absl::Status waited =
-      WaitUntil(outcome->changed, lock, absl::Now() + limit, stop,
-                [&] { return outcome->result.has_value(); });
-  lock.unlock();
-  if (waited.ok()) return *std::move(outcome->result);
-  thread.request_stop();
-  thread.detach();
-  if (absl::IsCancelled(waited)) return waited;
+  const auto shared = std::make_shared<Shared>();
+  shared->call.emplace(std::move(call));
+  const std::optional<absl::Status> ran =
+      HostCall([shared](std::stop_token unwanted) {
+        shared->result = (*shared->call)(std::move(unwanted));
+        // What is the host's is let go before the caller goes on.
+        shared->call.reset();
+        return absl::OkStatus();
+      }).Wait(limit, stop);
+  if (ran && ran->ok()) return *std::move(shared->result);
+  if (ran) return absl::UnavailableError(ran->message());
+  if (stop.stop_requested()) return WaitError(stop);
   return absl::DeadlineExceededError(absl::StrCat(
       what, " did not answer within ", absl::FormatDuration(limit)));
 }
