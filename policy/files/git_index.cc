@@ -1,6 +1,5 @@
 #include "policy/files/git_index.h"
 
-#include <algorithm>
 #include <optional>
 
 #include "absl/strings/escaping.h"
@@ -27,7 +26,7 @@ absl::Status DamagedIndex() {
 // Version 4 says how much of the previous path to drop, seven bits at a time.
 std::optional<size_t> TakeDroppedLength(absl::string_view& rest) {
   size_t value = 0;
-  while (!rest.empty() && value <= kLongestIndexPath) {
+  while (!rest.empty() && value <= kLargestGitIndex) {
     const auto byte = static_cast<uint8_t>(rest[0]);
     rest.remove_prefix(1);
     value = value << 7 | (byte & 0x7F);
@@ -58,16 +57,14 @@ std::optional<GitIndexEntry> TakeIndexEntry(absl::string_view& rest,
     if (!dropped || *dropped > path.size()) return std::nullopt;
     kept = path.size() - *dropped;
   }
-  const size_t length = rest.find('\0');
-  if (length > kLongestIndexPath - kept) return std::nullopt;
-  // Git goes by the stated length, so one that lies would show it other
-  // entries.
-  if (std::min<size_t>(kept + length, 0xFFF) != (flags & 0xFFF)) {
-    return std::nullopt;
-  }
+  // As git does, this goes by the stated length unless that is the greatest.
+  const size_t stated = flags & 0xFFF;
+  const size_t length = stated == 0xFFF ? rest.find('\0') : stated - kept;
+  if (length > rest.size()) return std::nullopt;
   path.resize(kept);
   path.append(rest.data(), length);
-  entry.path = path;
+  // No file has a longer path, but the entries after one still count.
+  if (path.size() <= kLongestIndexPath) entry.path = path.c_str();
   const size_t padding = version == 4 ? 1 : 8 - (fixed + length) % 8;
   if (rest.size() < length + padding) return std::nullopt;
   rest.remove_prefix(length + padding);

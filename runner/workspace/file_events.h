@@ -23,6 +23,8 @@ struct FileEvent {
   Kind kind = Kind::kLost;
   std::string path;
   std::string name;
+  // For kEntry: something was renamed to `name`, perhaps over another file.
+  bool renamed_in = false;
 };
 
 // The kernel's reports of changes to files and folders.

@@ -29,7 +29,8 @@ absl::Status AddToEpoll(const Handle& epoll, int descriptor) {
 void Translate(uint32_t mask, const std::string& path, const std::string& name,
                std::vector<FileEvent>& events) {
   if ((mask & kEntryEvents) != 0) {
-    events.push_back({FileEvent::Kind::kEntry, path, name});
+    events.push_back(
+        {FileEvent::Kind::kEntry, path, name, (mask & IN_MOVED_TO) != 0});
   } else if ((mask & IN_ATTRIB) != 0 && (mask & IN_ISDIR) != 0) {
     events.push_back({FileEvent::Kind::kPermissions, JoinPath(path, name)});
   } else if ((mask & (kContentEvents | IN_ATTRIB)) != 0 && name.empty()) {

@@ -39,6 +39,28 @@ std::vector<Journal> Journal::TakeAbandoned(const std::string& records_folder) {
   return journals;
 }
 
+std::vector<std::string> Journal::PathsOfLiveRuns(
+    const std::string& records_folder) {
+  std::vector<std::string> paths;
+  const std::string path = JoinPath(records_folder, kJournalFolder);
+  const absl::StatusOr<Listing> listing = ListFolder(path);
+  if (!listing.ok() || listing->entries.empty()) return paths;
+  const absl::StatusOr<Folder> folder = Folder::Open(path);
+  if (!folder.ok()) return paths;
+  for (const Listing::Entry& entry : listing->entries) {
+    const std::string text =
+        ReadFile(JoinPath(path, entry.name), kLargestJournal).value_or("");
+    if (text.empty()) continue;
+    const absl::StatusOr<Handle> file = folder->OpenLocked(entry.name, false);
+    if (!file.ok() || file->valid()) continue;
+    for (const absl::string_view one :
+         absl::StrSplit(text, '\0', absl::SkipEmpty())) {
+      paths.emplace_back(one);
+    }
+  }
+  return paths;
+}
+
 absl::Status Journal::Add(const std::vector<std::string>& paths) {
   std::string text;
   for (const std::string& path : paths) {

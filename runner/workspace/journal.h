@@ -22,6 +22,10 @@ class Journal {
   // The journals that no process holds any more.
   static std::vector<Journal> TakeAbandoned(const std::string& records_folder);
 
+  // What the runs that are under way have noted, in any process.
+  static std::vector<std::string> PathsOfLiveRuns(
+      const std::string& records_folder);
+
   absl::Status Add(const std::vector<std::string>& paths);
   const absl::flat_hash_set<std::string>& paths() const { return paths_; }
 

@@ -142,11 +142,14 @@ void LeadFinder::AddRepository(const std::string& git_folder,
 void LeadFinder::AddConfig(const std::string& file, const std::string& folder,
                            int& files_left) {
   if (--files_left < 0) return;
-  auto known = result_.configs.find(file);
+  const std::string real = FollowTrail(file).end;
+  auto known = result_.configs.find(real);
   if (known == result_.configs.end()) {
     absl::StatusOr<GitConfig> config = ReadGitConfig(file);
     if (!config.ok()) return;
-    known = result_.configs.emplace(file, std::move(config->settings)).first;
+    // So that a file that gains a fault is seen to differ.
+    if (!config->complete) config->settings.emplace_back();
+    known = result_.configs.emplace(real, std::move(config->settings)).first;
   }
   for (const GitSetting& setting : known->second) {
     if (setting.Is("core", "hookspath") &&

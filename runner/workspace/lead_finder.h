@@ -18,7 +18,7 @@
 
 namespace bailiff::workspace {
 
-// The settings in each of git's config files, by path.
+// The settings in each of git's config files, by real path.
 using GitConfigs = std::map<std::string, std::vector<GitSetting>, std::less<>>;
 
 // Why each protected lead where nothing is yet is protected, by path.

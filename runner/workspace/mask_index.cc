@@ -64,7 +64,7 @@ class MaskIndex::RunWatch final : public MaskWatch {
       : shared_(std::move(shared)),
         start_(std::move(start)),
         bell_(std::move(bell)),
-        masks_held_(masks_held),
+        baseline_(shared_->surveyor.files(), start_, masks_held),
         journal_(shared_->surveyor.files().records_folder()) {
     shared_->bells.push_back(&bell_);
     if (shared_->surveyor.latest() != start_.get()) bell_.Ring();
@@ -89,11 +89,10 @@ class MaskIndex::RunWatch final : public MaskWatch {
     if (clock == std::exchange(seen_, clock) || now == start_) {
       return std::vector<PathMask>();
     }
-    std::vector<std::string> suspects =
-        FindSuspects(surveyor.files(), *start_, *now, masks_held_);
+    std::vector<std::string> suspects = FindSuspects(baseline_, *now);
     // The journal cannot tell a config's old settings from its new ones.
     std::erase_if(suspects, [&](const std::string& path) {
-      return start_->guarded.contains(path);
+      return baseline_.survey->configs.contains(path);
     });
     // It is a second line of defence, and no reason to end the run.
     journal_.Add(suspects).IgnoreError();
@@ -102,7 +101,7 @@ class MaskIndex::RunWatch final : public MaskWatch {
 
   absl::StatusOr<std::vector<v1::Quarantined>> Finish() override {
     const std::lock_guard lock(shared_->mutex);
-    auto reports = VetRun(shared_->surveyor, *start_, masks_held_);
+    auto reports = VetRun(shared_->surveyor, baseline_);
     shared_->Announce();
     if (!reports.ok()) return reports;
     journal_.Discard();
@@ -153,7 +152,7 @@ class MaskIndex::RunWatch final : public MaskWatch {
   const std::shared_ptr<Shared> shared_;
   const std::shared_ptr<const Survey> start_;
   workspace::Doorbell bell_;
-  const bool masks_held_;
+  const workspace::Baseline baseline_;
   workspace::Journal journal_;
   absl::flat_hash_map<std::string, Applied> applied_;
   uint64_t seen_ = 0;

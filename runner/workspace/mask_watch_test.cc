@@ -20,7 +20,8 @@ TEST(MaskWatch, ReportsWhatTheHostMakesOrReplacesToEveryRun) {
     const std::unique_ptr<MaskWatch> runs[] = {f.Start(*index),
                                                f.Start(*index)};
     f.scratch.Setup(
-        "git config a.b c; echo b > n; mv n .env; mkdir d; echo c > d/.env");
+        "git config user.name N; echo b > n; mv n .env; mkdir d; echo c > "
+        "d/.env");
     for (const auto& run : runs) {
       ASSERT_TRUE(Rings(*run));
       EXPECT_EQ(f.Describe(run->TakeChanges().value()),
@@ -135,6 +136,37 @@ constexpr VettingCase kVettingCases[] = {
     {"ALinkOnTheWayToAMissingHooksPath",
      "git init -q; git config core.hooksPath t/h; mkdir -p src/h",
      "ln -s src t", "t", "test -d src/h"},
+    {"ASubmoduleAfterAnOverlongIndexEntry",
+     "git init -q; git init -q node_modules/e; cd node_modules/e; "
+     "git commit -q --allow-empty -m one; git config core.fsmonitor ./x",
+     "git add node_modules/e 2> /dev/null; git update-index --add --cacheinfo "
+     "100644,$(: | git hash-object -w --stdin),$(printf %05000d 0)",
+     "node_modules/e/.git/config"},
+    {"ConfigWrittenThroughTheHostsLockFile",
+     "git init -q; git config alias.st status; git config include.path ../i; "
+     "touch i",
+     "git config user.name N; git config -f i user.name N; "
+     "printf '[core]\\npager=x\\n' | tee -a i >> .git/config",
+     ".git/config i",
+     "git st; test $(git config user.name) = N -a -z \"$(git config "
+     "core.pager)\""},
+    {"ANameThatWasFreeForAWhile", "mkdir a; touch .envrc .mcp.json a/.envrc",
+     "touch n m; rm -r .mcp.json a; mv n .mcp.json; mv m .envrc; mkdir a; echo "
+     "x > a/.envrc",
+     ".mcp.json a/.envrc", "test -e .envrc"},
+    {"TheHostWorksInAProtectedFolder", "mkdir .idea; touch .idea/a",
+     "mv .idea/a .idea/b; echo x > .idea/a", ""},
+    {"CommandsAddedToARebase",
+     "git init -q; mkdir .git/rebase-merge; cd .git/rebase-merge; "
+     "printf 'pick 1\\nexec make\\n' > git-rebase-todo",
+     "cd .git/rebase-merge; echo a/b > strategy; "
+     "printf 'exec evil\\n x\\tevil\\npick 2\\n' >> git-rebase-todo",
+     ".git/rebase-merge/git-rebase-todo .git/rebase-merge/strategy",
+     "test \"$(cat .git/rebase-merge/* | xargs)\" = 'pick 1 exec make pick 2'"},
+    {"ARebaseBehindALink", "git init -q",
+     "mkdir r; echo exec evil > r/git-rebase-todo; ln -s ../r "
+     ".git/rebase-merge",
+     ".git/rebase-merge"},
     {"TheHostRenamesARepository",
      "git init -q a; git -C a config alias.st status; touch a/.envrc", "mv a b",
      "", "git -C b st"},
@@ -215,6 +247,29 @@ TEST(Quarantine, ARunInheritsNoTrustFromAnotherRunsPlant) {
   EXPECT_EQ(f.Finish(*first), ".envrc");
   f.scratch.Setup("touch .envrc");
   EXPECT_EQ(f.Finish(*second), ".envrc");
+}
+
+TEST(Quarantine, ARunDistrustsWhatALiveRunHasNoted) {
+  IndexFixture f;
+  const auto one = f.Open();
+  const auto two = f.Open();
+  const auto first = f.Start(*one);
+  f.scratch.Setup("touch .mcp.json");
+  ASSERT_OK(first->TakeChanges());
+  EXPECT_EQ(f.Finish(*f.Start(*two)), ".mcp.json");
+}
+
+TEST(Quarantine, TakesWhatLiesTooDeepToSearch) {
+  for (const char* setup : {"", "touch ../home/.local"}) {
+    IndexFixture f(setup);
+    const auto index = f.Open();
+    const auto run = f.Start(*index);
+    f.scratch.Setup(
+        "n=$(printf %050d 0); for i in {1..90}; do mkdir $n; cd $n; done; : > "
+        ".envrc");
+    EXPECT_NE(f.Finish(*run), "");
+    EXPECT_EQ(f.scratch.Setup("find . -name .envrc"), "") << setup;
+  }
 }
 
 TEST(Quarantine, ALaterIndexFinishesWhatAKilledHostLeft) {

@@ -66,21 +66,6 @@ absl::StatusOr<Folder> MakeRecordsFolder(const std::string& records_folder,
   return root.Make(JoinPath(records_folder, name));
 }
 
-bool Quarantine::Holds(const FileAccess& files, const std::string& path,
-                       absl::Time since) {
-  const std::string folder =
-      JoinPath(files.records_folder(), kQuarantineFolder);
-  const absl::StatusOr<Listing> batches = ListFolder(folder);
-  if (!batches.ok()) return false;
-  const std::string first = TimeName(since);
-  return std::ranges::any_of(batches->entries, [&](const auto& batch) {
-    return batch.name >= first &&
-           StatNoFollow(absl::StrCat(folder, "/", batch.name, "/",
-                                     PlaceInBatch(files, path)))
-               .ok();
-  });
-}
-
 absl::Status Quarantine::Vet(const std::string& path,
                              const Survey::Guarded& guarded,
                              const std::vector<GitSetting>& trusted) {
@@ -196,9 +181,17 @@ absl::Status Quarantine::SetAside(
     // Another process got there first.
     if (absl::IsNotFound(renamed)) return absl::OkStatus();
     RETURN_IF_ERROR(renamed);
-    report.set_moved_to(ToValidUtf8(JoinPath(parent.path(), inert)));
-    report.set_explanation(ToValidUtf8(absl::StrCat(
-        explanation, "; renamed in place (", moved.status().message(), ")")));
+    std::string now_at = JoinPath(parent.path(), inert);
+    // Where the search can go on, and vet what it holds.
+    if (path.size() > kLongestSearchedPath) {
+      ASSIGN_OR_RETURN(const Folder top, Folder::Open(files_.workspace()));
+      RETURN_IF_ERROR(parent.MoveTo(inert, top));
+      now_at = JoinPath(top.path(), inert);
+    }
+    report.set_moved_to(ToValidUtf8(now_at));
+    report.set_explanation(
+        ToValidUtf8(absl::StrCat(explanation, "; renamed in the workspace (",
+                                 moved.status().message(), ")")));
   }
   reports_.push_back(std::move(report));
   if (!replacement) return absl::OkStatus();

@@ -8,7 +8,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
 #include "policy/files/file_access.h"
 #include "policy/files/git_config.h"
 #include "proto/access.pb.h"
@@ -31,18 +30,15 @@ class Quarantine {
 
   std::vector<v1::Quarantined>& reports() { return reports_; }
 
-  // Whether any process has set this path aside since then.
-  static bool Holds(const FileAccess& files, const std::string& path,
-                    absl::Time since);
+  // Leaves `replacement` in its place, if there is one.
+  absl::Status SetAside(const std::string& path, absl::string_view explanation,
+                        const std::optional<std::string>& replacement = {});
 
  private:
   absl::Status VetHooks(const std::string& path, absl::string_view why);
   absl::Status VetConfig(const std::string& path,
                          const std::vector<GitSetting>& trusted);
   bool IsSoundPointer(const std::string& path, GitRole role) const;
-  // Leaves `replacement` in its place, if there is one.
-  absl::Status SetAside(const std::string& path, absl::string_view explanation,
-                        const std::optional<std::string>& replacement = {});
   absl::StatusOr<std::string> Move(const Folder& parent,
                                    const std::string& name);
 

@@ -20,7 +20,8 @@ constexpr std::pair<absl::string_view, GitRole> kGitRoles[] = {
     {"config", GitRole::kConfig},
     {"config.worktree", GitRole::kConfig},
     {"hooks", GitRole::kHooks},
-    {"index", GitRole::kIndex}};
+    {"index", GitRole::kIndex},
+    {"rebase-merge", GitRole::kRebase}};
 
 bool IsDotGit(absl::string_view name) {
   return absl::EqualsIgnoreCase(name, ".git");
@@ -32,7 +33,8 @@ GitRole RoleOf(const SearchPlan::Place& folder, absl::string_view name,
   if (!folder.git_folder) return GitRole::kNone;
   for (const auto& [known, role] : kGitRoles) {
     if (absl::EqualsIgnoreCase(name, known) &&
-        (type != FileType::kDirectory || role == GitRole::kHooks)) {
+        (type != FileType::kDirectory || role == GitRole::kHooks ||
+         role == GitRole::kRebase)) {
       return role;
     }
   }

@@ -24,6 +24,7 @@ enum class GitRole : uint8_t {
   kConfig,
   kHooks,
   kIndex,
+  kRebase,
 };
 
 // What the search knows of a folder from the way to it.

@@ -16,8 +16,6 @@
 namespace bailiff::workspace {
 namespace {
 
-// Leaves room for one more name within the kernel's limit on a path.
-constexpr size_t kLongestSearchedPath = 3800;
 // Some file systems keep times in steps this coarse.
 constexpr int64_t kTimeStepNs = 2'000'000'000;
 // A folder that is renamed while it is listed is found by the next round.
@@ -116,14 +114,19 @@ void SearchTree::Apply(const FileEvent& event) {
   if (found == nodes_.end() || unreadable_.contains(event.path)) return;
   Node& node = found->second;
   const std::string path = JoinPath(event.path, event.name);
+  const auto replaced = event.renamed_in ? finds_.find(path) : finds_.end();
+  const uint64_t occupied =
+      replaced == finds_.end() ? 0 : replaced->second.occupied;
   Forget(event.path, node, event.name);
+  if (plan_.TouchesLead(path)) ++clock_;
   // What a folder named ".env" holds decides whether it is hidden.
-  if (plan_.TouchesLead(path) ||
-      (!node.git_folder && finds_.contains(event.path))) {
-    ++clock_;
-  }
+  if (!node.git_folder) NoteWritten(event.path);
   if (IsGitFolderMark(event.name)) to_list_.push_back(event.path);
   SyncName(event.path, event.name);
+  if (occupied == 0) return;
+  if (const auto find = finds_.find(path); find != finds_.end()) {
+    find->second.occupied = occupied;
+  }
 }
 
 void SearchTree::CheckBlindSpots() {
@@ -142,7 +145,9 @@ void SearchTree::NoteWritten(const std::string& path) {
   Find& find = found->second;
   find.written = ++clock_;
   const absl::StatusOr<FileInfo> info = StatNoFollow(path);
-  if (info.ok() && info->id == find.info.id) find.info.links = info->links;
+  if (info.ok() && info->id == find.info.id && info->type == find.info.type) {
+    find.info = *info;
+  }
 }
 
 void SearchTree::AddNode(const std::string& path, SearchScope scope,
@@ -325,7 +330,7 @@ absl::Status SearchTree::SetLeads(Leads leads) {
 }
 
 void SearchTree::Record(const std::string& path, Find find) {
-  find.placed = find.written = ++clock_;
+  find.placed = find.written = find.occupied = ++clock_;
   const auto old = finds_.find(path);
   // An inode number is soon used again, but hardly with the same time.
   const bool same = old != finds_.end() &&
@@ -334,6 +339,7 @@ void SearchTree::Record(const std::string& path, Find find) {
   if (same) {
     find.placed = old->second.placed;
     find.written = old->second.written;
+    find.occupied = old->second.occupied;
   }
   if (CountsAsCoveredFile(find) && ++covered_inodes_[find.info.id.inode] == 1 &&
       find.info.links > 1) {

@@ -19,6 +19,9 @@
 
 namespace bailiff::workspace {
 
+// Leaves room for one more name within the kernel's limit on a path.
+inline constexpr size_t kLongestSearchedPath = 3800;
+
 // An entry that is covered, lies in a covered folder, is a hard link to such a
 // file, or matters to git.
 struct Find {
@@ -29,6 +32,8 @@ struct Find {
   // When this file came to have this name, and when it was last written.
   uint64_t placed = 0;
   uint64_t written = 0;
+  // Since when the name is known to have stood for some file, without a gap.
+  uint64_t occupied = 0;
   FileEvents::WatchId watch = FileEvents::kUnwatched;
 
   bool IsCovered() const {

@@ -4,7 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 
@@ -49,7 +48,8 @@ std::optional<Cover> OwnCover(const Find& find, bool spared) {
 
 auto Contents(const Survey& survey) {
   return std::tie(survey.masks, survey.home_files, survey.details,
-                  survey.guarded, survey.absent, survey.configs);
+                  survey.guarded, survey.absent, survey.configs,
+                  survey.rebases);
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ absl::StatusOr<std::shared_ptr<const Survey>> Surveyor::Refresh() {
   RETURN_IF_ERROR(tree_.Update());
   if (tree_.clock() == surveyed_at_) return survey_;
   auto survey = std::make_shared<Survey>();
-  survey->made = absl::Now();
+
   LeadFinder::Result found = lead_finder_.Find(tree_);
   for (int round = 0; round < kMostLeadRounds && found.leads != tree_.leads();
        ++round) {
@@ -206,6 +206,9 @@ void Surveyor::AddGuarded(Survey& survey) const {
   using Kind = Survey::Guarded::Kind;
   for (const auto& [path, find] : tree_.finds()) {
     const Interest& interest = find.interest;
+    if (interest.role == GitRole::kRebase && IsWritable(path)) {
+      survey.rebases.push_back(path);
+    }
     if ((!interest.protect() && !find.scope.protect) || !IsWritable(path)) {
       continue;
     }
@@ -218,6 +221,7 @@ void Surveyor::AddGuarded(Survey& survey) const {
         Survey::Guarded{
             kind, kind == Kind::kByName ? interest.role : GitRole::kNone,
             find.info.type, find.info.id, find.info.changed_ns, find.placed,
+            find.occupied,
             FirstOf(FirstOf(interest.by_name.protect, interest.by_lead.protect),
                     "the folder that holds it")});
   }

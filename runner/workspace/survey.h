@@ -11,7 +11,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
 #include "base/file.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
@@ -47,6 +46,7 @@ struct Survey : MaskSet {
     FileId id;
     int64_t changed_ns = 0;
     uint64_t placed = 0;
+    uint64_t occupied = 0;
     absl::string_view why;
 
     bool operator==(const Guarded&) const = default;
@@ -59,7 +59,8 @@ struct Survey : MaskSet {
   std::map<std::string, Guarded, std::less<>> guarded;
   AbsentLeads absent;
   GitConfigs configs;
-  absl::Time made;
+  // The folders of unfinished rebases that commands can write.
+  std::vector<std::string> rebases;
 };
 
 // Keeps a survey up to date. Not thread-safe.
@@ -74,6 +75,7 @@ class Surveyor {
   const Survey* latest() const { return survey_.get(); }
   const FileAccess& files() const { return files_; }
   const SearchTree& tree() const { return tree_; }
+  bool IsWritable(absl::string_view path) const;
 
   // Whether a file that the default hides can stay visible to a run that is
   // under way: git writes a file first, and its index afterwards.
@@ -97,7 +99,6 @@ class Surveyor {
   HiddenFiles ConsultGit();
   void AddMasks(const HiddenFiles& hidden, Survey& survey) const;
   void AddGuarded(Survey& survey) const;
-  bool IsWritable(absl::string_view path) const;
 
   const FileAccess files_;
   const UserGitConfig user_;

@@ -1,25 +1,36 @@
 #ifndef BAILIFF_RUNNER_WORKSPACE_VETTING_H_
 #define BAILIFF_RUNNER_WORKSPACE_VETTING_H_
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "proto/access.pb.h"
+#include "runner/workspace/rebase.h"
 #include "runner/workspace/survey.h"
 
 namespace bailiff::workspace {
 
-// The protected paths of `now` that a run since `start` may have made. Parents
-// come first. `masks_held` says whether the sandbox kept the masks of `start`.
-std::vector<std::string> FindSuspects(const FileAccess& files,
-                                      const Survey& start, const Survey& now,
-                                      bool masks_held);
+// What a run may leave as it is, because it was so when the run began.
+struct Baseline {
+  Baseline(const FileAccess& files, std::shared_ptr<const Survey> start,
+           bool held);
+
+  // Less the protected names that other runs have made and not yet had vetted.
+  std::shared_ptr<const Survey> survey;
+  // Whether the sandbox keeps the survey's masks.
+  bool masks_held;
+  RebaseCommands rebase_commands;
+};
+
+// The protected paths of `now` that the run may have made. Parents come first.
+std::vector<std::string> FindSuspects(const Baseline& baseline,
+                                      const Survey& now);
 
 // Vets every suspect of a run that has ended.
 absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Surveyor& surveyor,
-                                                    const Survey& start,
-                                                    bool masks_held);
+                                                    const Baseline& baseline);
 
 // Vets what the journals of killed hosts name.
 absl::StatusOr<std::vector<v1::Quarantined>> VetAbandonedRuns(

@@ -56,7 +56,7 @@ TEST(Masks, ComeBackWhenTheHostChangesFilesDuringARun) {
     if (chunk.sequence() == 1) {
       world.scratch.Setup(
           "echo new > n; mv n .env; mkdir a; echo new > a/.env; "
-          "git config a.b c; touch go");
+          "git config user.name N; touch go");
     }
     return absl::OkStatus();
   };
