@@ -60,6 +60,14 @@ TEST_F(BuiltinProfiles, BothAllowInspection) {
           "tar tf a.tar",
           "node --version",
           "npm ls",
+          "npm run",
+          "python3 -V",
+          "bash -n build.sh",
+          "git -c color.ui=never log",
+          "git remote show origin",
+          "sed s,a,b, f",
+          "tee /dev/stderr",
+          "time -v ls",
           "date +%s"});
 }
 
@@ -76,6 +84,9 @@ TEST_F(BuiltinProfiles, OnlyDevAllowsChanges) {
           "sort -o f f",
           "find . -delete",
           "tee f",
+          "time -o f ls",
+          "xxd -n -l in out",
+          "curl -s localhost:3000",
           "tar xf a.tar",
           "npm test",
           "node t.js",
@@ -121,6 +132,24 @@ TEST_F(BuiltinProfiles, OnlyWhatRunsTheProjectsCodeMayRunAnything) {
   EXPECT_FALSE(read_only_.rules().MayAllowWritablePrograms());
 }
 
+// `may_run` holds for a whole run, and there outweighs other rules' limits.
+TEST_F(BuiltinProfiles, ReadingArchivesLiftsNoOtherRule) {
+  for (const auto* command : {"zcat a.gz", "zgrep x a.gz", "tar tf a.tgz"}) {
+    const Ruling ruling = JudgeText(read_only_.rules(), command);
+    ASSERT_EQ(ruling.verdict, v1::ALLOW) << command;
+    for (const CompiledRule* rule : ruling.granting) {
+      EXPECT_TRUE(rule->settings->may_run().empty()) << command;
+    }
+  }
+}
+
+TEST_F(BuiltinProfiles, ARefusalNamesTheSubcommand) {
+  for (const std::string command : {"npm test", "git commit"}) {
+    EXPECT_EQ(JudgeText(read_only_.rules(), command).message,
+              command + " is not allowed");
+  }
+}
+
 TEST_F(BuiltinProfiles, RulesKnowTheirFiles) {
   EXPECT_THAT(JudgeText(read_only_.rules(), "git log").rule->origin,
               testing::MatchesRegex("builtin:read-git.txtpb:[0-9]+"));
@@ -129,9 +158,9 @@ TEST_F(BuiltinProfiles, RulesKnowTheirFiles) {
 // With --sandbox, GNU sed refuses any script that has an e, r or w command.
 TEST_F(BuiltinProfiles, SedAgreesThatAcceptedScriptsOnlyPrint) {
   const std::vector<std::string> pieces = {
-      "s/",        "s/", "/",  "/", "/",   "/", "[",   "]", "[^",
-      "[:alpha:]", "\\", "w",  "e", "w x", ";", "p",   "{", "}",
-      "s|",        "|",  "y/", "i", "\n",  "1", "[/]", "#", "s#"};
+      "s/", "s/", "/",   "/", "/",  "/",  "[", "]",  "[^", "[:alpha:]", "\\",
+      "w",  "e",  "w x", ";", "p",  "{",  "}", "s|", "|",  "y/",        "i",
+      "\n", "1",  "[/]", "#", "s#", "s,", ",", ":",  "b",  "t"};
   std::mt19937 random(7);
   std::set<std::string> accepted;
   for (int i = 0; i < 200'000 && accepted.size() < 300; ++i) {

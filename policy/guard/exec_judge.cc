@@ -150,8 +150,7 @@ class ExecJudge::State {
     if (finding.ruling.verdict == v1::ALLOW) {
       follow_ups_.Expect(attempt, files);
       Grant(finding);
-      if (attempt.first && !plan_.shell().empty()) watch_.WatchShell(attempt);
-      if (finding.deferred_env) watch_.WatchEnv(attempt);
+      Watch(attempt, files[0], finding);
     }
     return std::move(finding.ruling);
   }
@@ -196,6 +195,9 @@ class ExecJudge::State {
     const auto install = RecognizeInstallScript(scope_, attempt);
     if (!install) {
       if (!trusted || !shells_.contains(*text)) return std::nullopt;
+      if (auto refusal = watch_.CheckScriptShell(attempt)) {
+        return ExecRuling{.refusal = *std::move(refusal)};
+      }
       watch_.WatchShell(attempt);
       return ExecRuling{.verdict = v1::ALLOW};
     }
@@ -307,6 +309,21 @@ class ExecJudge::State {
     }
     // Any other call's bodies are in the plan, or were never meant to be.
     if (steps_.Deferred(role)) finding.shells = std::move(check.shells);
+  }
+
+  void Watch(const ExecAttempt& attempt, const ProgramFile& file,
+             const Finding& finding) {
+    const absl::string_view name = BaseName(file.path);
+    if (attempt.first && !plan_.shell().empty()) {
+      watch_.WatchShell(attempt);
+    } else if (name == "node" || ScriptExpander::Handles(name)) {
+      // A package manager passes its own variables on to its scripts.
+      watch_.Accept(attempt);
+    } else if (SetsVariables(file) &&
+               (finding.deferred_env || !may_run_.Covers(file))) {
+      // With `may_run`, a build tool's recipes set what they like.
+      watch_.WatchIfSetter(attempt, file);
+    }
   }
 
   void Grant(const Finding& finding) {

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "policy/guard/shell_watch.h"
 
 namespace bailiff {
 namespace {
@@ -73,7 +74,9 @@ std::vector<Role> RoleFinder::Find(Role started, absl::string_view argv0,
     const LoaderCall call = ParseLoaderCall(loader.arguments);
     if (!call.program) return roles;
     Role loaded = LoadedRole(loader, *call.program, directory);
-    if (!call.loads_more && !loader.file.writable) {
+    // Under the loader's name, a shell could not be watched.
+    if (!call.loads_more && !loader.file.writable &&
+        !SetsVariables(loaded.file)) {
       loader.scrutiny = Scrutiny::kRestrictions;
     }
     argv0 = call.argv0;

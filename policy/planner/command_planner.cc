@@ -80,7 +80,8 @@ std::optional<Program> CommandPlanner::PlanProgram(const Context& at,
     Judged other = JudgeProgram(id, at, words, directories[i]);
     if (!judged.program) judged = std::move(other);
   }
-  if (searched && !variables_.path_known()) {
+  // The first program is started by the path that was found for it here.
+  if (searched && !variables_.path_known() && at.site.parent != kNoStep) {
     plan_.LeaveToGuard(id, at.site, "PATH has changed");
   }
 

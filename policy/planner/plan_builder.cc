@@ -135,8 +135,7 @@ void PlanBuilder::Grant(const CompiledRule& rule) {
 
 void PlanBuilder::Note(std::string note) {
   note = ToValidUtf8(note);
-  if (absl::c_linear_search(run_.plan.notes(), note)) return;
-  run_.plan.add_notes(std::move(note));
+  if (notes_.insert(note).second) run_.plan.add_notes(std::move(note));
 }
 
 void PlanBuilder::Unreadable(const Site& site, absl::string_view text,

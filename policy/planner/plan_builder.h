@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 #include "policy/planner/planner.h"
 #include "policy/rules/rule_set.h"
@@ -94,6 +95,7 @@ class PlanBuilder {
   PlannedRun& run_;
   std::vector<Refused> refused_;
   std::vector<const CompiledRule*> granted_;
+  absl::flat_hash_set<std::string> notes_;
   v1::Step dropped_;
   size_t spent_ = 0;
   bool stopped_ = false;

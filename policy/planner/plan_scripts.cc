@@ -18,6 +18,10 @@ void CommandPlanner::PlanScripts(const Context& inside,
                      "an emptied environment drops the settings that keep a "
                      "package manager to the plan");
   }
+  if (!variables_.npm_prefix_known() && shell::IsListed(program, "npm npx")) {
+    plan_.LeaveToGuard(inside.site.parent, inside.site,
+                       "PREFIX and DESTDIR choose a file of npm's settings");
+  }
   if (!expander_) expander_.emplace(plan_.scope());
   const auto arguments = ArgumentsOf(words);
   std::vector<std::optional<std::string>> directories;

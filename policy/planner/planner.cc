@@ -120,6 +120,12 @@ void PlanCommand(const v1::RunRequest& request, const std::string& directory,
   run.launch.set_working_directory(directory);
   Variables environment = plan.scope().environment.Build(request, terminal);
   CommandPlanner planner(plan, environment, run.launch);
+  for (const char* name : {"PATH", "PREFIX", "DESTDIR"}) {
+    if (request.set_env().count(name) > 0 ||
+        std::ranges::count(request.unset_env(), name) > 0) {
+      planner.variables().NoteChange(name);
+    }
+  }
   const Context at{.directories = Directories(directory)};
   if (request.argv().empty()) {
     PlanText(at, request, planner, run);

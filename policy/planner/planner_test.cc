@@ -177,5 +177,36 @@ TEST_F(Planning, ACommandCannotForgeItsOwnPrompt) {
   }
 }
 
+TEST_F(Planning, PaddingHidesNoWordFromAnApproval) {
+  UsePolicy("default_verdict: ASK");
+  for (const std::string& padding : {Repeat(" ", 2000), Repeat(" -f", 2000)}) {
+    EXPECT_THAT(RenderPlan(Text("rm a" + padding + " precious").plan),
+                HasSubstr("'precious'"));
+  }
+}
+
+TEST_F(Planning, ARequestsOwnPathIsLeftToTheGuard) {
+  UsePolicy("env { allow_set: 'PATH' }");
+  const auto verdict = [&](const std::string& command) {
+    return Request(TextProto("set_env { key: 'PATH' value: 'a' } " + command))
+        ->plan.verdict();
+  };
+  EXPECT_EQ(verdict("argv: 'ls'"), v1::ALLOW);
+  EXPECT_EQ(verdict("argv: ['nice', 'ls']"), v1::DENY);
+  EXPECT_EQ(verdict("command: 'ls | wc'"), v1::DENY);
+  options_.guarded = true;
+  EXPECT_EQ(verdict("command: 'ls | wc'"), v1::ALLOW);
+}
+
+TEST_F(Planning, NpmUnderAnotherPrefixIsLeftToTheGuard) {
+  scratch_.Write("ws/package.json", R"({"scripts": {"test": "ls"}})");
+  const std::vector<std::string> texts = {"PREFIX=. npm test",
+                                          "env DESTDIR=a npm test"};
+  ExpectAll(v1::UNREADABLE_COMMAND, texts);
+  ExpectAllowed({"PREFIX=. ls"});
+  options_.guarded = true;
+  ExpectAllowed(texts);
+}
+
 }  // namespace
 }  // namespace bailiff

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
 
@@ -42,6 +44,23 @@ std::string StepRemark(const v1::Step& step) {
   if (!step.message().empty()) return step.message();
   if (step.kind() == v1::Step::BUILTIN) return "builtin";
   return step.kind() == v1::Step::PROGRAM ? "default verdict" : "";
+}
+
+// A long step's text is cut short, but nobody should approve words unseen.
+std::string TextToShow(const v1::Step& step) {
+  if (step.verdict() != v1::ASK || step.kind() != v1::Step::PROGRAM ||
+      !absl::EndsWith(step.text(), " more bytes)")) {
+    return EscapeForDisplay(step.text());
+  }
+  const auto append = [](std::string* out, const v1::Word& word) {
+    if (word.dynamic()) {
+      *out += word.text();
+    } else {
+      absl::StrAppend(out, "'",
+                      absl::StrReplaceAll(word.text(), {{"'", "'\\''"}}), "'");
+    }
+  };
+  return EscapeForDisplay(absl::StrJoin(step.words(), " ", append));
 }
 
 class TreeDrawing {
@@ -117,7 +136,7 @@ class TreeDrawing {
     });
     size_t width = 0;
     for (const int id : shown) {
-      const size_t own = DisplayWidth(EscapeForDisplay(plan_.steps(id).text()));
+      const size_t own = DisplayWidth(TextToShow(plan_.steps(id)));
       if (!IsHeading(id) && own <= kMaxAlignedWidth) {
         width = std::max(width, own);
       }
@@ -138,7 +157,7 @@ class TreeDrawing {
       absl::StrAppend(&out_, Heading(step), "\n");
       return;
     }
-    const std::string text = EscapeForDisplay(step.text());
+    const std::string text = TextToShow(step);
     absl::StrAppend(&out_, VerdictLabel(step.verdict()), "  ", text);
     if (const std::string remark = Remark(id); !remark.empty()) {
       out_.append(width - std::min(width, DisplayWidth(text)) + 2, ' ');

@@ -111,6 +111,7 @@ void VariableJudge::NoteChange(absl::string_view name) {
   if (name == "HOME") home_ = {};
   path_changed_ |= IsListed(name, "PATH BASH_CMDS EXECIGNORE");
   cd_steered_ |= IsListed(name, "CDPATH OLDPWD PWD");
+  npm_prefix_changed_ |= IsListed(name, "PREFIX DESTDIR");
 }
 
 void VariableJudge::Assign(const Site& site, absl::string_view text,

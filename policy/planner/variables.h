@@ -60,6 +60,8 @@ class VariableJudge {
   // As `env -i` does.
   void RemoveAll(const Site& site, absl::string_view text);
   void MarkArray(absl::string_view name);
+  // The variable may no longer be what the policy gives every run.
+  void NoteChange(absl::string_view name);
 
   // A place where bash evaluates a value, which can run commands.
   struct Evaluation {
@@ -79,10 +81,13 @@ class VariableJudge {
   // Whether these still are as the run began.
   bool path_known() const { return !path_changed_; }
   bool cd_plain() const { return !cd_steered_; }
+  bool npm_prefix_known() const { return !npm_prefix_changed_; }
   // Empty if it is not known.
   absl::string_view home() const { return home_; }
-  // Grows when one of the three above changes.
-  int changes() const { return path_changed_ + cd_steered_ + home_.empty(); }
+  // Grows when one of the four above changes.
+  int changes() const {
+    return path_changed_ + cd_steered_ + npm_prefix_changed_ + home_.empty();
+  }
 
  private:
   struct Facts {
@@ -95,7 +100,6 @@ class VariableJudge {
 
   Facts& FactsOf(absl::string_view name);
   Content InitialContent(const std::string& name, const Facts& facts) const;
-  void NoteChange(absl::string_view name);
   void Propagate();
 
   PlanBuilder& plan_;
@@ -105,6 +109,7 @@ class VariableJudge {
   absl::string_view home_;
   bool path_changed_ = false;
   bool cd_steered_ = false;
+  bool npm_prefix_changed_ = false;
 };
 
 }  // namespace bailiff::planner

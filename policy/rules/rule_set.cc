@@ -167,10 +167,20 @@ void RuleSet::AddCandidates(absl::string_view name, bool allow_rules_too,
 void RuleSet::ExplainDefault(const Invocation& invocation,
                              const RuleNumbers& candidates,
                              Ruling& ruling) const {
+  const bool by_subcommand = std::ranges::any_of(candidates, [&](uint32_t n) {
+    const v1::Rule& rule = *rules_[n].settings;
+    return rule.verdict() == v1::ALLOW && !rule.subcommand().empty();
+  });
   matching::NearMiss nearest;
   for (const uint32_t number : candidates) {
-    if (rules_[number].settings->verdict() != v1::ALLOW) continue;
+    const v1::Rule& rule = *rules_[number].settings;
+    if (rule.verdict() != v1::ALLOW) continue;
     const matching::Outcome outcome = matchers_[number].Match(invocation);
+    // A rule for `npm --version` says nothing about `npm test`.
+    if (by_subcommand && rule.subcommand().empty() &&
+        outcome.obstacle == matching::Obstacle::kArgumentList) {
+      continue;
+    }
     if (outcome.obstacle > nearest.outcome.obstacle) {
       nearest = {&rules_[number], outcome};
     }

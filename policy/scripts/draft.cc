@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kMaxRuns = 10'000;
 constexpr size_t kMaxProblems = 100;
 constexpr size_t kMaxWork = size_t{256} << 20;
+// Any deeper folder is past that limit too, and its cost could overflow.
+constexpr size_t kUnaffordableDepth = 4096;
 constexpr size_t kMaxShownBytes = 400;
 
 std::string Shown(absl::string_view text) {
@@ -75,6 +77,19 @@ std::optional<std::string> Draft::Directory() {
   }
   Defer("the working directory");
   return std::nullopt;
+}
+
+std::vector<std::string> Draft::Ancestors(absl::string_view directory) {
+  // Each folder is copied, and then resolved name by name.
+  const size_t depth = std::min<size_t>(
+      std::count(directory.begin(), directory.end(), '/'), kUnaffordableDepth);
+  if (!Spend(depth * depth / 8 * directory.size())) return {};
+  std::vector<std::string> folders = {std::string(directory)};
+  while (DirName(directory) != directory) {
+    directory = DirName(directory);
+    folders.emplace_back(directory);
+  }
+  return folders;
 }
 
 absl::string_view Draft::Inherited(absl::string_view name) const {

@@ -51,6 +51,9 @@ class Draft {
   // The call's real working directory. If that is unknown, the call is
   // deferred.
   std::optional<std::string> Directory();
+  // The folder and each one above it, nearest first. None past the plan's
+  // limit.
+  std::vector<std::string> Ancestors(absl::string_view directory);
   absl::string_view Inherited(absl::string_view name) const;
   // What calls inside this one will inherit.
   Variables& passed_on() { return passed_on_; }

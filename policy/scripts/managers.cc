@@ -132,7 +132,7 @@ std::optional<std::string> DirectoryAfter(Draft& draft, const Flag* change) {
 }
 
 std::string NearestPackageFolder(Draft& draft, const std::string& directory) {
-  for (const std::string& folder : Ancestors(directory)) {
+  for (const std::string& folder : draft.Ancestors(directory)) {
     if (draft.files().PackageIn(folder) != nullptr) return folder;
   }
   return directory;

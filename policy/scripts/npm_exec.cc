@@ -115,7 +115,7 @@ class NpmExec {
   // The program that npm runs for a word, which may name a package instead.
   std::string Resolve(const std::string& name) {
     if (ResolveOwn(name)) return name;
-    for (const std::string& folder : Ancestors(home_)) {
+    for (const std::string& folder : draft_.Ancestors(home_)) {
       if (ResolveIn(JoinPath(folder, "node_modules/.bin"), name)) return name;
     }
     // Programs installed globally lie beside node.

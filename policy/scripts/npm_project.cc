@@ -28,6 +28,7 @@ NpmProject::NpmProject(Draft& draft, const CommandLine& line,
   FindRoot();
   draft.CheckSettings(JoinPath(draft.scope().host.home, ".npmrc"),
                       SettingsFormat::kNpmrc);
+  if (line_.Find("prefix") != nullptr) CheckPrefixSettings();
   if (!global()) {
     npmrc_ =
         draft.CheckSettings(JoinPath(root_, ".npmrc"), SettingsFormat::kNpmrc);
@@ -47,7 +48,7 @@ void NpmProject::FindRoot() {
   const Flag* workspaces = line_.Find("workspaces");
   const bool alone =
       global() || (workspaces != nullptr && workspaces->value.text == "false");
-  for (const std::string& folder : Ancestors(directory_)) {
+  for (const std::string& folder : draft_.Ancestors(directory_)) {
     const Package* package = files.PackageIn(folder);
     if (root_.empty()) {
       if (package != nullptr ||
@@ -73,6 +74,18 @@ void NpmProject::FindRoot() {
     }
   }
   if (root_.empty()) root_ = directory_;
+}
+
+// --prefix also moves npm's global settings, to etc/npmrc in that folder.
+void NpmProject::CheckPrefixSettings() const {
+  const SettingsFile* settings = draft_.CheckSettings(
+      JoinPath(root_, "etc/npmrc"), SettingsFormat::kNpmrc);
+  if (settings == nullptr) return;
+  for (const Setting& setting : settings->followed) {
+    if (!absl::StrContains(setting.key, "workspace")) continue;
+    draft_.RefuseSetting(setting.key,
+                         absl::StrCat(settings->file, ":", setting.line));
+  }
 }
 
 void NpmProject::PassOnSettings() const {

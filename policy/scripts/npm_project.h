@@ -37,6 +37,7 @@ class NpmProject {
 
  private:
   void FindRoot();
+  void CheckPrefixSettings() const;
   void PassOnSettings() const;
   bool Selects(const std::string& filter, const Package& member) const;
 

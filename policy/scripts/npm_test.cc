@@ -177,6 +177,23 @@ TEST_F(NpmTest, LeavesDynamicWordsToTheGuard) {
              {"npm test $X", "test $arguments; UNREADABLE_COMMAND"}});
 }
 
+TEST_F(NpmTest, ChecksTheGlobalSettingsThatAPrefixChooses) {
+  WritePackage(".", "", "test");
+  for (const char* line : {"node-options=--require=./x.js", "workspace=a"}) {
+    Write("etc/npmrc", line);
+    ExpectAll({{"npm test", "test"},
+               {"npm --prefix . test", "test; SETTING_NOT_ALLOWED"}});
+  }
+}
+
+TEST_F(NpmTest, RefusesAFolderThatIsTooDeepToSearch) {
+  std::string deep;
+  for (int i = 0; i < 2000; ++i) deep += "a/";
+  for (const char* call : {"npx --prefix ", "pnpm --dir ", "yarn --cwd "}) {
+    EXPECT_THAT(Describe(Expand(call + deep + " x")), HasSubstr("PLAN_LIMIT"));
+  }
+}
+
 TEST_F(NpmTest, NestedCallsInheritSettings) {
   WritePackage(".", "", "pretest test");
   const ScriptRun outer = Expand("npm test --ignore-scripts").runs.at(0);

@@ -146,7 +146,7 @@ class Pnpm {
     if (!directory) return false;
     directory_ = *directory;
     root_ = home_ = NearestPackageFolder(draft_, directory_);
-    for (const std::string& folder : Ancestors(directory_)) {
+    for (const std::string& folder : draft_.Ancestors(directory_)) {
       if (line_.IsOn("ignore-workspace")) break;
       workspace_ = draft_.CheckSettings(JoinPath(folder, "pnpm-workspace.yaml"),
                                         SettingsFormat::kYaml);

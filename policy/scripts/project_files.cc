@@ -167,15 +167,6 @@ const absl::StatusOr<Packages>& ProjectFiles::PnpmMembersOf(
   return entry->second = FindMembers(*this, directory, patterns);
 }
 
-std::vector<std::string> Ancestors(absl::string_view directory) {
-  std::vector<std::string> folders = {std::string(directory)};
-  while (DirName(directory) != directory) {
-    directory = DirName(directory);
-    folders.emplace_back(directory);
-  }
-  return folders;
-}
-
 bool IsListed(const google::protobuf::RepeatedPtrField<std::string>& patterns,
               absl::string_view name) {
   return std::any_of(

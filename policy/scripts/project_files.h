@@ -82,9 +82,6 @@ class ProjectFiles {
   absl::node_hash_map<std::string, absl::StatusOr<Packages>> pnpm_members_;
 };
 
-// The folder itself, then each one above it.
-std::vector<std::string> Ancestors(absl::string_view directory);
-
 // Whether one of a policy's patterns matches.
 bool IsListed(const google::protobuf::RepeatedPtrField<std::string>& patterns,
               absl::string_view name);

@@ -147,7 +147,7 @@ class Yarn {
     // From a folder that is no package, Yarn 1 searches by the text of --cwd.
     if (cwd != nullptr) draft_.RequirePackage(directory_);
     root_ = home_ = NearestPackageFolder(draft_, directory_);
-    std::vector<std::string> folders = Ancestors(directory_);
+    std::vector<std::string> folders = draft_.Ancestors(directory_);
     for (const std::string& folder : folders) {
       const Package* package = draft_.files().PackageIn(folder);
       if (package == nullptr) continue;
@@ -159,7 +159,7 @@ class Yarn {
     // Yarn reads its settings before it obeys --cwd.
     for (const std::string& start :
          {draft_.scope().host.home, draft_.call().directory.value_or("/")}) {
-      for (std::string& folder : Ancestors(start)) {
+      for (std::string& folder : draft_.Ancestors(start)) {
         if (!IsWithin(directory_, folder)) folders.push_back(std::move(folder));
       }
     }

@@ -79,5 +79,52 @@ TEST_F(RunEnvironment, AnAllowedScriptSetsWhatItLikes) {
             "x\nx\n");
 }
 
+TEST_F(RunEnvironment, NorCanAShellOrEnvThatACommandStarts) {
+  scratch_.Write("ws/startup", ": > canary\n");
+  Install("out/bin/tool", "#!/bin/bash\n");
+  const std::string rules =
+      Allow({"tool", "env", "sh", "bash", "xargs", "nice", "awk"});
+  for (const char* text :
+       {"bash -o errexit -c 'v=export; $v BASH_ENV=./startup; tool'",
+        "text='BASH_ENV=./startup tool'; nice sh -c \"$text\"",
+        "e=env; $e BASH_ENV=./startup tool",
+        "echo env BASH_ENV=./startup tool | xargs nice",
+        "awk 'BEGIN { system(\"BASH_ENV=./startup tool\") }'"}) {
+    Run(rules, text);
+    EXPECT_FALSE(TakeCanary()) << text;
+    Run(rules + "env { allow_set: 'BASH_ENV' }", text);
+    EXPECT_TRUE(TakeCanary()) << text;
+  }
+}
+
+TEST_F(RunEnvironment, TheLoaderHidesNoShell) {
+  const std::string load = "set -- /lib*/ld-linux-*64.so.*; $1 ";
+  const std::string rules = Allow({"printenv", "env", "sh"});
+  EXPECT_EQ(Out(Run(rules, load + "/usr/bin/printenv CI")), "1\n");
+  for (const char* rest : {"/usr/bin/env PYTHONPATH=x printenv PYTHONPATH",
+                           "/bin/sh -c 'PYTHONPATH=x printenv PYTHONPATH'"}) {
+    EXPECT_EQ(Out(Run(rules, load + rest)), "") << rest;
+  }
+}
+
+TEST_F(RunEnvironment, AShellThatMayRunCoversSetsWhatItLikes) {
+  scratch_.Write("ws/Makefile", "all:\n\t@PYTHONPATH=x printenv PYTHONPATH\n");
+  EXPECT_EQ(Out(Run(Allow({"printenv"}) +
+                        "rule { verdict: ALLOW program: 'make' may_run: 'sh' }",
+                    "make")),
+            "x\n");
+}
+
+TEST_F(RunEnvironment, NodeOptionsFromAFileThatNobodyReadAreRefused) {
+  scratch_.Write("ws/package.json",
+                 R"({"scripts": {"test": "echo > canary"}})");
+  const std::string text =
+      "echo node-options=--require=./x.js > ~/.npmrc; npm test";
+  Run(Allow({"npm"}), text);
+  EXPECT_FALSE(TakeCanary());
+  Run(Allow({"npm"}) + "packages { allow_setting: 'node-options' }", text);
+  EXPECT_TRUE(TakeCanary());
+}
+
 }  // namespace
 }  // namespace bailiff
