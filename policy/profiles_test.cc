@@ -85,6 +85,7 @@ TEST_F(BuiltinProfiles, OnlyDevAllowsChanges) {
           "find . -delete",
           "tee f",
           "time -o f ls",
+          "diffstat -o f",
           "xxd -n -l in out",
           "curl -s localhost:3000",
           "tar xf a.tar",
