@@ -116,9 +116,11 @@ class SandboxFactory {
       const Options& options);
   virtual ~SandboxFactory() = default;
 
-  // Returns at once. Other processes do the work.
+  // Returns at once. Other processes do the work, and put off that of a `spare`
+  // one for a few milliseconds, so that a short run has the processors to
+  // itself.
   virtual absl::StatusOr<std::unique_ptr<Sandbox>> Prepare(
-      const internal::SandboxSpec& spec) = 0;
+      const internal::SandboxSpec& spec, bool spare) = 0;
 
   // The temporary folder, for one other factory or for file operations.
   virtual absl::StatusOr<Handle> ShareTemp() = 0;

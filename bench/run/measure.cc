@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -19,7 +20,7 @@ namespace {
 
 double Percentile(std::vector<double> samples, double share) {
   std::ranges::sort(samples);
-  return samples[static_cast<size_t>(share * (samples.size() - 1) + 0.5)];
+  return samples[std::lround(share * (samples.size() - 1))];
 }
 
 double RunsPerSecond(const Contender& contender) {

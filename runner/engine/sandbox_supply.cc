@@ -79,7 +79,7 @@ absl::StatusOr<SandboxSupply::Ready> SandboxSupply::Make(
     const internal::SandboxSpec& spec, absl::Time deadline,
     const std::stop_token& stop) {
   Ready ready;
-  ASSIGN_OR_RETURN(ready.sandbox, factory_->Prepare(spec));
+  ASSIGN_OR_RETURN(ready.sandbox, factory_->Prepare(spec, false));
   ASSIGN_OR_RETURN(ready.guarantees, ready.sandbox->AwaitReady(deadline, stop));
   return ready;
 }
@@ -103,11 +103,22 @@ std::unique_ptr<Sandbox> SandboxSupply::TakeFromPool(const SandboxPlan& plan) {
 absl::StatusOr<SandboxSupply::Ready> SandboxSupply::Take(
     const SandboxPlan& plan, absl::Time deadline, const std::stop_token& stop) {
   if (std::unique_ptr<Sandbox> waiting = TakeFromPool(plan)) {
-    absl::StatusOr<v1::Guarantees> given = waiting->AwaitReady(deadline, stop);
+    absl::StatusOr<v1::Guarantees> given =
+        waiting->AwaitReady(absl::InfinitePast(), stop);
+    if (absl::IsDeadlineExceeded(given.status())) {
+      NoteWait();
+      given = waiting->AwaitReady(deadline, stop);
+    }
     if (given.ok()) return Ready{std::move(waiting), *std::move(given)};
   }
+  NoteWait();
   ASSIGN_OR_RETURN(const internal::SandboxSpec spec, plan.ToSpec(scope_));
   return Make(spec, deadline, stop);
+}
+
+void SandboxSupply::NoteWait() {
+  const std::lock_guard lock(mutex_);
+  busy_until_ = SteadyNow() + absl::Milliseconds(100);
 }
 
 void SandboxSupply::Restock(const SandboxPlan& plan) {
@@ -116,8 +127,10 @@ void SandboxSupply::Restock(const SandboxPlan& plan) {
   // A failure here is met again, and reported, by the run that needs the
   // sandbox.
   const absl::StatusOr<internal::SandboxSpec> spec = plan.ToSpec(scope_);
+  const bool busy = SteadyNow() < busy_until_;
   while (spec.ok() && pool_.size() < pool_size_) {
-    absl::StatusOr<std::unique_ptr<Sandbox>> sandbox = factory_->Prepare(*spec);
+    absl::StatusOr<std::unique_ptr<Sandbox>> sandbox =
+        factory_->Prepare(*spec, !busy);
     if (!sandbox.ok()) return;
     pool_.push_back({plan.masks, plan.Key(), *std::move(sandbox)});
   }

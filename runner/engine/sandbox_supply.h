@@ -65,6 +65,8 @@ class SandboxSupply {
                              absl::Time deadline, const std::stop_token& stop);
   std::unique_ptr<Sandbox> TakeFromPool(const SandboxPlan& plan);
 
+  void NoteWait();
+
   const Scope& scope_;
   const size_t pool_size_;
   mutable std::mutex mutex_;
@@ -73,6 +75,8 @@ class SandboxSupply {
   std::unique_ptr<SandboxFactory> factory_;
   // Oldest first.
   std::deque<Stock> pool_;
+  // Runs come faster than sandboxes do, so the next ones are wanted at once.
+  absl::Time busy_until_ = absl::InfinitePast();
 };
 
 // Says why `guarantees` fall short of the policy, and how to mend that.

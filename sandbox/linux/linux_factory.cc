@@ -51,7 +51,7 @@ class LinuxFactory final : public SandboxFactory {
   }
 
   absl::StatusOr<std::unique_ptr<Sandbox>> Prepare(
-      const internal::SandboxSpec& spec) override {
+      const internal::SandboxSpec& spec, bool spare) override {
     SandboxTraits traits{.level = options_.level,
                          .landlock_abi = landlock_abi_,
                          .shares_network = spec.share_host_network(),
@@ -61,6 +61,7 @@ class LinuxFactory final : public SandboxFactory {
                          .temp_bytes = options_.temp_bytes};
     wire::ToLauncher message;
     *message.mutable_prepare()->mutable_spec() = spec;
+    message.mutable_prepare()->set_spare(spare);
     if (options_.level != v1::NONE) {
       ASSIGN_OR_RETURN(*message.mutable_prepare()->mutable_filter(),
                        Filter(FilterFor(traits, spec)));

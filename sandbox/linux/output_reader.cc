@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/status_macros.h"
 
 namespace bailiff {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr size_t kFirstReadBytes = size_t{16} << 10;
 constexpr size_t kBulkReadBytes = size_t{256} << 10;
+constexpr absl::Duration kGatherGap = absl::Microseconds(20);
 
 size_t IndexOf(v1::Stream stream) { return stream == v1::STDOUT ? 0 : 1; }
 
@@ -26,12 +28,36 @@ pollfd OutputReader::Waiting(v1::Stream stream) const {
   return {sources_[IndexOf(stream)].get(), POLLIN};
 }
 
-// Only a command that prints a lot pays for a large pipe and buffer.
-void OutputReader::Grow(const Handle& source) {
-  if (capacity_ != 0 && (!filled_ || capacity_ == kBulkReadBytes)) return;
-  capacity_ = filled_ ? kBulkReadBytes : kFirstReadBytes;
+// Only a command that prints a lot pays for large pipes and a large buffer.
+void OutputReader::Grow() {
+  const size_t wanted =
+      total_ < kBulkReadBytes ? kFirstReadBytes : kBulkReadBytes;
+  if (capacity_ == wanted) return;
+  capacity_ = wanted;
   buffer_ = std::make_unique_for_overwrite<char[]>(capacity_);
-  if (filled_) fcntl(source.get(), F_SETPIPE_SZ, 2 * kBulkReadBytes);
+  if (capacity_ != kBulkReadBytes) return;
+  for (const Handle& source : sources_) {
+    fcntl(source.get(), F_SETPIPE_SZ, 2 * kBulkReadBytes);
+  }
+}
+
+// Going back to sleep after each small write would cost the writer a wake-up,
+// and sleeping while the pipe fills would cost it a new page for each. So a
+// stream in full flow is read until the buffer is full or the writer pauses.
+size_t OutputReader::Gather(const Handle& source, size_t used) {
+  absl::Time last = SteadyNow();
+  while (capacity_ == kBulkReadBytes && used < capacity_) {
+    const ssize_t count = read(source.get(), &buffer_[used], capacity_ - used);
+    const absl::Time now = SteadyNow();
+    if (count > 0) {
+      used += count;
+      last = now;
+    } else if (count == 0 || now - last > kGatherGap) {
+      break;
+    }
+  }
+  total_ += used;
+  return used;
 }
 
 std::optional<Sandbox::Output> OutputReader::Read(bool draining) {
@@ -39,14 +65,14 @@ std::optional<Sandbox::Output> OutputReader::Read(bool draining) {
   for (const size_t index : {first, 1 - first}) {
     Handle& source = sources_[index];
     if (!source.valid()) continue;
-    Grow(source);
+    Grow();
     const ssize_t count =
         TEMP_FAILURE_RETRY(read(source.get(), buffer_.get(), capacity_));
     if (count > 0) {
       next_ = 1 - index;
-      filled_ = static_cast<size_t>(count) == capacity_;
-      return Sandbox::Output{index == 0 ? v1::STDOUT : v1::STDERR,
-                             absl::string_view(buffer_.get(), count)};
+      return Sandbox::Output{
+          index == 0 ? v1::STDOUT : v1::STDERR,
+          absl::string_view(buffer_.get(), Gather(source, count))};
     }
     // A terminal that nobody holds says EIO.
     if (count == 0 || errno != EAGAIN || draining) source.Close();

@@ -24,13 +24,14 @@ class OutputReader {
   std::optional<Sandbox::Output> Read(bool draining);
 
  private:
-  void Grow(const Handle& source);
+  void Grow();
+  size_t Gather(const Handle& source, size_t used);
 
   std::array<Handle, 2> sources_;
   size_t next_ = 0;
   std::unique_ptr<char[]> buffer_;
   size_t capacity_ = 0;
-  bool filled_ = false;
+  uint64_t total_ = 0;
 };
 
 }  // namespace bailiff

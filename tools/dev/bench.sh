@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
-# ./dev bench [run [ROW...] | net | jobs | rules | guard]
+# ./dev bench [run [ROW...] | net | jobs [COUNT]]
 
 need_test_tools bubblewrap firejail ripgrep socat time
 build_program
@@ -10,10 +10,8 @@ bench_run() {
 }
 bench_net() { bazel-bin/bench/net/net_bench "$@"; }
 bench_jobs() { bazel-bin/bench/jobs/jobs_bench "${1:-500}" "$PWD/out/bailiff"; }
-bench_rules() { bazel-bin/bench/rules/rules_bench; }
-bench_guard() { bazel-bin/bench/guard/judge_bench; }
 
-for name in ${1:-run net jobs rules guard}; do
+for name in ${1:-run net jobs}; do
   bazel build --show_result=0 "//bench/$name:all"
   "bench_$name" "${@:2}"
 done

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <climits>
 
@@ -74,8 +75,18 @@ int CallListener::descriptor() const {
 }
 
 void CallListener::ExpectFirstExec(const internal::CommandSpec& command) {
-  first_exec_ = &command;
+  if (!guards_execs_) return;
   send_content_ = command.judge_content();
+  auto& [exec, contents, error] = first_.emplace(FirstExec());
+  // From the command's folder, which a "#!" line may be relative to.
+  error = chdir(command.working_directory().c_str()) < 0
+              ? errno
+              : FindExecFiles({getpid(), AT_FDCWD, command.program(), 0}, exec,
+                              contents);
+  exec.set_first(true);
+  exec.set_working_directory(command.working_directory());
+  *exec.mutable_argv() = command.argv();
+  *exec.mutable_environment() = command.environment();
 }
 
 absl::Status CallListener::Serve() {
@@ -92,7 +103,7 @@ absl::Status CallListener::Serve() {
   } else if (!guards_execs_) {
     Pass(call.id);
   } else {
-    return first_exec_ != nullptr ? ServeFirstExec(call) : ServeExec(call);
+    return first_ ? ServeFirstExec(call) : ServeExec(call);
   }
   return absl::OkStatus();
 }
@@ -101,12 +112,8 @@ absl::Status CallListener::Serve() {
 // host hears of it all the same, to know what the interpreters after it are
 // for.
 absl::Status CallListener::ServeFirstExec(const seccomp_notif& call) {
-  const internal::CommandSpec& command = *std::exchange(first_exec_, nullptr);
-  const auto pid = static_cast<pid_t>(call.pid);
-  wire::Exec exec;
-  std::vector<Handle> contents;
-  if (const int error = FindExecFiles({pid, AT_FDCWD, command.program(), 0},
-                                      exec, contents)) {
+  auto [exec, contents, error] = *std::exchange(first_, std::nullopt);
+  if (error != 0) {
     Fail(call.id, error);
     return absl::OkStatus();
   }
@@ -116,11 +123,7 @@ absl::Status CallListener::ServeFirstExec(const seccomp_notif& call) {
   } else {
     Pass(call.id);
   }
-  exec.set_first(true);
-  exec.set_pid(pid);
-  exec.set_working_directory(command.working_directory());
-  *exec.mutable_argv() = command.argv();
-  *exec.mutable_environment() = command.environment();
+  exec.set_pid(static_cast<pid_t>(call.pid));
   return AskHost(exec, contents);
 }
 

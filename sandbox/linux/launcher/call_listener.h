@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,7 @@ class CallListener {
   // To be polled. Invalid while too many execs wait for the host.
   int descriptor() const;
 
-  // Before the command's process is told the same.
+  // Finds the program's files while the command's process wakes.
   void ExpectFirstExec(const internal::CommandSpec& command);
 
   // Takes one waiting call.
@@ -47,6 +48,12 @@ class CallListener {
     uint64_t text_address;
   };
 
+  struct FirstExec {
+    wire::Exec exec;
+    std::vector<Handle> contents;
+    int error = 0;
+  };
+
   absl::Status ServeFirstExec(const seccomp_notif& call);
   absl::Status ServeExec(const seccomp_notif& call);
   absl::Status AskHost(const wire::Exec& exec,
@@ -60,7 +67,7 @@ class CallListener {
   const Channel& host_;
   bool may_chroot_;
   bool guards_execs_;
-  const internal::CommandSpec* first_exec_ = nullptr;
+  std::optional<FirstExec> first_;
   bool send_content_ = false;
   std::map<uint64_t, WaitingExec> waiting_;
   std::vector<wire::RefusedCall> refused_;

@@ -59,7 +59,12 @@ class Init {
     const absl::Status status = Supervise();
     descendants_.KillAll();
     RETURN_IF_ERROR(status);
-    return ReportEnd();
+    RETURN_IF_ERROR(ReportEnd());
+    // Taking the namespaces down is slow, and would get ahead of the host's
+    // reply.
+    constexpr timespec kHeadStart = {.tv_nsec = 500'000};
+    nanosleep(&kHeadStart, nullptr);
+    return absl::OkStatus();
   }
 
  private:
@@ -168,9 +173,10 @@ class Init {
     }
     std::vector<int> descriptors(streams.size());
     std::ranges::transform(streams, descriptors.begin(), &Handle::get);
-    calls_.ExpectFirstExec(start_.command());
     launching_ = true;
-    return sandbox_.to_command.Send(start_, descriptors);
+    RETURN_IF_ERROR(sandbox_.to_command.Send(start_, descriptors));
+    calls_.ExpectFirstExec(start_.command());
+    return absl::OkStatus();
   }
 
   // A successful exec closes the command's end of the channel.

@@ -111,8 +111,13 @@ absl::StatusOr<LandlockRules> LandlockRules::Create(bool restrict_ports) {
 absl::Status LandlockRules::Allow(const Handle& file, Access access) const {
   if (!ruleset_.valid()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const FileInfo info, Stat(file));
+  return Allow(file, info.type == FileType::kDirectory, access);
+}
+
+absl::Status LandlockRules::Allow(const Handle& file, bool folder,
+                                  Access access) const {
   PathRule rule{RightsFor(access) & known_rights_, file.get()};
-  if (info.type != FileType::kDirectory) rule.rights &= kRightsOfAFile;
+  if (!folder) rule.rights &= kRightsOfAFile;
   if (rule.rights == 0) return absl::OkStatus();
   return CheckCall(
       syscall(SYS_landlock_add_rule, ruleset_.get(), kPathRule, &rule, 0),

@@ -29,6 +29,7 @@ class LandlockRules {
 
   // For the file, or everything beneath the folder.
   absl::Status Allow(const Handle& file, Access access) const;
+  absl::Status Allow(const Handle& file, bool folder, Access access) const;
   absl::Status AllowPorts(const internal::SandboxSpec& spec) const;
 
   // For good, and for every descendant.

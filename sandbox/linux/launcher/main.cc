@@ -34,6 +34,15 @@ void ResetSignalHandlers() {
   }
 }
 
+// A spare sandbox is made when another has ended, or after this long.
+constexpr int kSpareDelayMs = 3;
+
+struct Order {
+  wire::Prepare request;
+  Channel control;
+  Channel sockets;
+};
+
 class Launcher {
  public:
   void Run() {
@@ -76,15 +85,16 @@ class Launcher {
     pollfd sources[] = {{heritage_.host_process.get(), POLLIN},
                         {children_.get(), POLLIN},
                         {host_.descriptor(), POLLIN}};
-    if (TEMP_FAILURE_RETRY(poll(sources, std::size(sources), -1)) < 0 ||
-        sources[0].revents != 0) {
-      return false;
-    }
+    const int ready = TEMP_FAILURE_RETRY(poll(
+        sources, std::size(sources), orders_.empty() ? -1 : kSpareDelayMs));
+    if (ready < 0 || sources[0].revents != 0) return false;
+    if (ready == 0) FillOrders();
     if (sources[2].revents != 0 && !ObeyHost()) return false;
     if (sources[1].revents != 0) {
       AcknowledgeChildren(children_);
       while (Reap(WNOHANG)) {
       }
+      FillOrders();
     }
     return true;
   }
@@ -97,20 +107,27 @@ class Launcher {
       parked_.push_back(std::move(handles->front()));
       return true;
     }
-    const Channel reply(std::move(handles->front()));
+    Channel reply(std::move(handles->front()));
     if (message.has_share_temp()) {
       reply.SendReply(health_.ok() ? heritage_.temp.Share() : health_)
           .IgnoreError();
       return true;
     }
-    const absl::Status started = StartInit(message.prepare(), reply,
-                                           Channel(std::move(handles->back())));
-    if (!started.ok()) {
+    orders_.push_back({std::move(*message.mutable_prepare()), std::move(reply),
+                       Channel(std::move(handles->back()))});
+    if (!orders_.back().request.spare()) FillOrders();
+    return true;
+  }
+
+  void FillOrders() {
+    for (const Order& order : std::exchange(orders_, {})) {
+      const absl::Status started =
+          StartInit(order.request, order.control, order.sockets);
+      if (started.ok()) continue;
       wire::FromInit answer;
       *answer.mutable_failure() = ToFailure(started);
-      reply.Send(answer).IgnoreError();
+      order.control.Send(answer).IgnoreError();
     }
-    return true;
   }
 
   absl::Status StartInit(const wire::Prepare& request, const Channel& control,
@@ -151,6 +168,7 @@ class Launcher {
   uint64_t next_name_ = 0;
   // By init's pid, the name of its cgroup and home.
   std::map<pid_t, std::string> sandboxes_;
+  std::vector<Order> orders_;
   std::vector<Handle> parked_;
 };
 

@@ -106,7 +106,8 @@ absl::Status Masks::Apply(const internal::Mask& mask) {
   if (!placed.ok()) {
     return {placed.code(), absl::StrCat(path, ": ", placed.message())};
   }
-  return PinParents(path);
+  // Nothing in /proc can be renamed.
+  return IsWithin(path, "/proc") ? absl::OkStatus() : PinParents(path);
 }
 
 absl::Status Masks::PinParents(absl::string_view path) {

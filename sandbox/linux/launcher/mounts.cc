@@ -26,9 +26,10 @@ absl::StatusOr<Handle> CloneMount(const Handle& source, uint64_t restrictions) {
   return mount;
 }
 
-absl::Status PlaceMount(const Handle& mount, const Handle& target) {
+absl::Status PlaceMount(const Handle& mount, const Handle& target,
+                        const std::string& name) {
   return CheckCall(
-      move_mount(mount.get(), "", target.get(), "",
+      move_mount(mount.get(), "", target.get(), name.c_str(),
                  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH),
       "place a mount");
 }

@@ -5,6 +5,7 @@
 // checked is the file that is used.
 
 #include <cstdint>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "base/handle.h"
@@ -15,7 +16,10 @@ namespace bailiff {
 // `restrictions` are MOUNT_ATTR_ flags.
 absl::StatusOr<Handle> CloneMount(const Handle& source, uint64_t restrictions);
 
-absl::Status PlaceMount(const Handle& mount, const Handle& target);
+// On `target` itself, or on its entry `name`, which is not followed if a
+// symlink.
+absl::Status PlaceMount(const Handle& mount, const Handle& target,
+                        const std::string& name = "");
 
 // Both steps.
 absl::Status Bind(const Handle& source, const Handle& target,

@@ -189,34 +189,44 @@ class RootBuilder {
   absl::Status Add(const Handle& source, const std::string& path,
                    uint64_t restrictions, Access access) {
     ASSIGN_OR_RETURN(const FileInfo info, Stat(source));
-    ASSIGN_OR_RETURN(const Handle target,
-                     MountPoint(path, info.type == FileType::kDirectory));
-    if (const auto bound = Bind(source, target, restrictions); !bound.ok()) {
-      return {bound.code(), absl::StrCat(path, ": ", bound.message())};
-    }
-    return view_.rules.Allow(source, access);
-  }
-
-  absl::StatusOr<Handle> MountPoint(const std::string& path, bool folder) {
-    if (BelongsToHost(path)) return OpenExactly(root_, path);
-    if (folder) return MakeFolders(root_, path);
-    ASSIGN_OR_RETURN(const Handle parent, MakeFolders(root_, DirName(path)));
+    const bool folder = info.type == FileType::kDirectory;
     const std::string name(BaseName(path));
-    if (mknodat(parent.get(), name.c_str(), S_IFREG, 0) < 0 &&
-        errno != EEXIST) {
-      return ErrnoError("make ", path);
+    RETURN_IF_ERROR(OpenParent(path));
+    if (!BelongsToHost(path)) {
+      const int made = folder
+                           ? mkdirat(parent_.get(), name.c_str(), 0755)
+                           : mknodat(parent_.get(), name.c_str(), S_IFREG, 0);
+      if (made < 0 && errno != EEXIST) return ErrnoError("make ", path);
     }
-    return OpenExactly(parent, name);
+    const absl::StatusOr<Handle> mount = CloneMount(source, restrictions);
+    const absl::Status placed =
+        mount.ok() ? PlaceMount(*mount, parent_, name) : mount.status();
+    if (!placed.ok()) {
+      return {placed.code(), absl::StrCat(path, ": ", placed.message())};
+    }
+    return view_.rules.Allow(source, folder, access);
   }
 
   absl::Status AddSymlink(const std::string& path, const std::string& target) {
     if (BelongsToHost(path)) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Handle parent, MakeFolders(root_, DirName(path)));
+    RETURN_IF_ERROR(OpenParent(path));
     const std::string name(BaseName(path));
-    if (symlinkat(target.c_str(), parent.get(), name.c_str()) < 0 &&
+    if (symlinkat(target.c_str(), parent_.get(), name.c_str()) < 0 &&
         errno != EEXIST) {
       return ErrnoError("make ", path);
     }
+    return absl::OkStatus();
+  }
+
+  // Kept from one path to the next, since most have the same parent as the
+  // last.
+  absl::Status OpenParent(absl::string_view path) {
+    const absl::string_view folder = DirName(path);
+    if (folder == parent_path_) return absl::OkStatus();
+    ASSIGN_OR_RETURN(parent_, BelongsToHost(folder)
+                                  ? OpenExactly(root_, folder)
+                                  : MakeFolders(root_, folder));
+    parent_path_ = std::string(folder);
     return absl::OkStatus();
   }
 
@@ -245,6 +255,8 @@ class RootBuilder {
   Handle host_;
   Handle root_;
   Handle backstage_;
+  Handle parent_;
+  std::string parent_path_;
   // In the order of mounting, so the last that holds a path is the one on top.
   struct Owner {
     std::string path;
