@@ -44,6 +44,9 @@ struct ExecAttempt {
 
 enum class ExecAction : uint8_t {
   kAllow,
+  // Also, unasked, whenever the same program starts the same unchanged file by
+  // the same path and argv[0], unless the next argument is -c.
+  kAllowAlways,
   // Fails with EACCES.
   kDeny,
   // For `SHELL -c TEXT`: starts the shell with the text blanked.

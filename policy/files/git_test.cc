@@ -1,6 +1,7 @@
 // Checks the readers of git's files against git itself.
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_format.h"
 #include "policy/files/git_config.h"
 #include "policy/files/git_index.h"
 #include "policy/files/git_repository.h"

@@ -151,6 +151,7 @@ class ExecJudge::State {
       follow_ups_.Expect(attempt, files);
       Grant(finding);
       Watch(attempt, files[0], finding);
+      finding.ruling.standing = files.size() == 1 && Stands(attempt, files[0]);
     }
     return std::move(finding.ruling);
   }
@@ -173,6 +174,22 @@ class ExecJudge::State {
         .real_path = file.real_path,
         .info = file.info,
         .writable = !scope_.programs.Trusts(file.path, file.real_path, script)};
+  }
+
+  // Whether nothing in `Judge` could tell a later start of this file from this
+  // one. A build starts the same few programs thousands of times.
+  bool Stands(const ExecAttempt& attempt, const ProgramFile& file) {
+    const absl::string_view name = BaseName(file.path);
+    const ProgramFile caller{.path = attempt.caller,
+                             .real_path = attempt.caller};
+    return may_run_.covers_all() && !attempt.first && !file.writable &&
+           !attempt.argv.empty() && BaseName(attempt.argv[0]) == name &&
+           attempt.caller_argv.empty() && !SetsVariables(caller) &&
+           roles_.HasOneRole(caller) && !SetsVariables(file) &&
+           roles_.HasOneRole(file) && name != "node" &&
+           !ScriptExpander::Handles(name) &&
+           !scope_.policy.rules().MayRestrict(
+               {.name = name, .real_name = BaseName(file.real_path)});
   }
 
   // argv[0] counts too, since the shell may be one face of busybox.

@@ -18,6 +18,9 @@ struct ExecRuling {
   bool skip = false;
   // Set unless the verdict is ALLOW.
   v1::Refusal refusal;
+  // With ALLOW: it holds as `ExecAction::kAllowAlways` says, whatever the other
+  // arguments and the environment.
+  bool standing = false;
 };
 
 // The exec guard's decisions for one run: the policy's rules, applied to the

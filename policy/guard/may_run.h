@@ -19,6 +19,7 @@ class MayRun {
 
   // `entry` must outlive this.
   void Add(absl::string_view entry);
+  bool covers_all() const { return any_; }
   bool Covers(const ProgramFile& file);
 
   // Whether the entry could cover a file that a command wrote.

@@ -93,6 +93,11 @@ std::vector<Role> RoleFinder::Find(Role started, absl::string_view argv0,
   return roles;
 }
 
+bool RoleFinder::HasOneRole(const ProgramFile& file) {
+  return !IsToolboxName(BaseName(file.real_path)) && !IsGit(file) &&
+         !loaders_.IsLoader(file);
+}
+
 Role RoleFinder::LoadedRole(const Role& loader, size_t index,
                             const std::string& directory) const {
   const absl::string_view word = loader.arguments[index].text;

@@ -38,6 +38,10 @@ struct Role {
 // unless the file is known to obey it.
 class RoleFinder {
  public:
+  // Whether the file is only ever the program that its name says, given that
+  // argv[0] says the same.
+  bool HasOneRole(const ProgramFile& file);
+
   explicit RoleFinder(const Scope& scope)
       : scope_(scope), loaders_(scope.files) {}
 

@@ -45,7 +45,7 @@ absl::StatusOr<uint64_t> ToNumber(const Token& token,
     valid = true;
   }
   if (valid && number <= most) return number;
-  const std::string name(field.name());
+  const std::string name = absl::StrCat(field.name());
   return WrongKind(field,
                    absl::StrCat("a whole number",
                                 absl::EndsWith(name, "_ms") ? " of milliseconds"

@@ -134,6 +134,13 @@ bool RuleSet::MayAllowWritablePrograms() const {
          });
 }
 
+bool RuleSet::MayRestrict(const Invocation& invocation) const {
+  return bounds_.ByteSizeLong() > 0 ||
+         std::ranges::any_of(Candidates(invocation), [&](uint32_t number) {
+           return VerdictOf(&rules_[number]) != v1::ALLOW;
+         });
+}
+
 RuleSet::RuleNumbers RuleSet::Candidates(const Invocation& invocation) const {
   RuleNumbers numbers;
   AddCandidates(invocation.name, /*allow_rules_too=*/true, numbers);

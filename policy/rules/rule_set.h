@@ -62,6 +62,9 @@ class RuleSet {
   // writable path, `may_run` aside.
   bool MayAllowWritablePrograms() const;
 
+  // Whether some arguments could make a bound, a DENY or an ASK apply to it.
+  bool MayRestrict(const Invocation& invocation) const;
+
   // In the order of the policy's `rule` list.
   std::span<const CompiledRule> all() const { return rules_; }
 

@@ -48,7 +48,7 @@ std::optional<std::string> DecodeAnsi(absl::string_view text) {
     int64_t code = TakeNumber(text, 8, 3);
     if (code < 0) text.remove_prefix(1);
     if (const size_t i = kLetters.find(kind); i != absl::string_view::npos) {
-      code = kValues[i];
+      code = static_cast<unsigned char>(kValues[i]);
     } else if (kind == 'x') {
       code = TakeNumber(text, 16, 2);
     } else if (kind == 'u' || kind == 'U') {

@@ -13,6 +13,11 @@ namespace {
 constexpr size_t kMaxViolations = 100;
 constexpr size_t kMaxRecordedArgvBytes = 4096;
 
+ExecAction ActionFor(const ExecRuling& allowed) {
+  if (allowed.skip) return ExecAction::kSkip;
+  return allowed.standing ? ExecAction::kAllowAlways : ExecAction::kAllow;
+}
+
 v1::Violation DescribeAttempt(const ExecAttempt& attempt,
                               const v1::Refusal& refusal, size_t argv_bytes) {
   v1::Violation violation;
@@ -38,8 +43,7 @@ void ExecGate::Judge(Sandbox::Exec exec) {
   ExecRuling ruling = judge_.Judge(exec.attempt);
   if (ruling.verdict == v1::ALLOW) {
     if (exec.id == 0) return;
-    sandbox_.Rule(exec.id,
-                  ruling.skip ? ExecAction::kSkip : ExecAction::kAllow);
+    sandbox_.Rule(exec.id, ActionFor(ruling));
   } else if (ruling.verdict != v1::ASK || exec.attempt.first) {
     Refuse(exec, ruling.refusal);
   } else if (!approve_) {

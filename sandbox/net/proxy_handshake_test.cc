@@ -71,7 +71,7 @@ TEST(HttpParserTest, BoundsAChunkLineButNotABody) {
   HttpParser parser(HttpParser::kRequest);
   ASSERT_OK(parser.ReadHead(
       "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1000000\r\n"));
-  const std::string body(0x1000000, 'x');
+  const std::string body(size_t{16} << 20, 'x');
   EXPECT_TRUE(parser.ReadBody(body).value_or("") == body);
   EXPECT_THAT(parser.ReadBody("\r\n1;" + std::string(kMaxHttpHeadBytes, 'x')),
               FailsWith("over the limit"));

@@ -1,6 +1,7 @@
 #include <random>
 #include <string>
 
+#include "absl/strings/str_join.h"
 #include "google/protobuf/util/json_util.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "proto/service.pb.h"

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "serve/errors.h"
 #include "serve/service.h"
 #include "serve/stdio/remote_client.h"
@@ -162,11 +163,11 @@ absl::Status Serve(const Policy& policy, ServiceOptions options,
                    Service::Create(policy, std::move(options), client));
 
   const std::stop_callback on_stop(stop, [&] { channel.Break(); });
-  std::thread watcher([&] {
-    channel.AwaitBreak();
-    channel.Break();
-    service->CancelEverything();
-  });
+  ASSIGN_OR_RETURN(std::thread watcher, StartThread([&] {
+                     channel.AwaitBreak();
+                     channel.Break();
+                     service->CancelEverything();
+                   }));
   Reader(*service, *client, backlog).ReadToEnd();
   client->ExpectNoMoreAnswers();
   backlog.AwaitEmpty();

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/strip.h"
 #include "tests/cli/serve_client.h"
 
 namespace bailiff {

@@ -1,5 +1,6 @@
 // Each attempt succeeds without a sandbox, and fails within one.
 
+#include "absl/strings/match.h"
 #include "tests/files/story.h"
 
 namespace bailiff {

@@ -133,6 +133,29 @@ TEST_F(ExecGuard, MayRunAddsProgramsAndDenyRulesHold) {
   EXPECT_TRUE(TakeCanary());
 }
 
+TEST_F(ExecGuard, AnEarlierYesCoversNoOtherArgumentsFileOrName) {
+  const std::string policy = R"(
+    rule { verdict: ALLOW program: 'python3' may_run: '**' }
+    rule { verdict: DENY program: 'touch' args_match: 'canary' }
+    rule { verdict: DENY program: 'twin' })";
+  scratch_.Setup(
+      "cp /usr/bin/true ../out/bin/one; ln ../out/bin/one ../out/bin/twin");
+  EXPECT_EQ(Out(RunPython(policy, R"(
+for name in "first", "second", "canary":
+    start("/usr/bin/touch", "touch", name)
+one = shutil.which("one")
+for argv0 in "one", "one", "twin":
+    start(one, argv0)
+for target in "/usr/bin/true", "/usr/bin/true", "/usr/bin/touch":
+    os.symlink(target, "true")
+    start("./true", "true", "canary")
+    os.remove("true")
+)")),
+            "EACCES\nEACCES\nEACCES\n");
+  EXPECT_TRUE(scratch_.Exists("ws/second"));
+  EXPECT_FALSE(TakeCanary());
+}
+
 TEST_F(ExecGuard, AScriptsInterpreterNeedsNoRuleAndGainsNothing) {
   const std::string body = "echo \"ran $1\"; sh -c ': > canary'\n";
   Install("out/bin/direct", "#!/bin/sh\n" + body);

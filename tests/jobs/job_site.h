@@ -54,8 +54,9 @@ class Collected {
 class JobHost {
  public:
   // `policy` goes without its version.
-  JobHost(const Scratch& scratch, const std::string& policy = kAllowAll,
-          Jobs::Options options = {}, GuardCallback guard = nullptr);
+  explicit JobHost(const Scratch& scratch,
+                   const std::string& policy = kAllowAll,
+                   Jobs::Options options = {}, GuardCallback guard = nullptr);
 
   Jobs* operator->() { return jobs_.get(); }
   Jobs& operator*() { return *jobs_; }

@@ -137,7 +137,7 @@ TEST_P(Streams, EventsComeInOrderAndCanBeResumed) {
 TEST_P(Streams, ProgressFollowsTheLatestLineWithoutFlooding) {
   JobHost host(scratch_);
   const absl::Time start = absl::Now();
-  const std::string id = host.Start(
+  host.Start(
       R"(for i in $(seq 30); do printf '\r%s' $i; sleep 0.01; done; sleep 99)",
       Kind());
   const Collected<std::string> lines;

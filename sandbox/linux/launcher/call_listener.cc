@@ -19,6 +19,8 @@ namespace {
 // Bounds what the host holds while a question is open.
 constexpr size_t kMaxWaitingExecs = 64;
 constexpr size_t kMaxRefusedCalls = 100;
+constexpr size_t kMaxStandingKinds = 1024;
+constexpr size_t kMaxKindBytes = 2048;
 
 // Linux 6.6: hands the CPU straight over between the caller and init.
 constexpr uint64_t kSetListenerFlags = SECCOMP_IOW(4, uint64_t);
@@ -48,15 +50,28 @@ absl::Status ReadStrings(ProcessMemory& memory,
 }
 
 // Returns the address of the text in `SHELL -c TEXT`, or 0.
-absl::StatusOr<uint64_t> ReadArguments(ProcessMemory& memory,
-                                       const __u64* arguments,
-                                       wire::Exec& exec) {
-  ASSIGN_OR_RETURN(const auto argv, memory.ReadPointers(arguments[0]));
-  ASSIGN_OR_RETURN(const auto environment, memory.ReadPointers(arguments[1]));
+absl::StatusOr<uint64_t> ReadArgv(ProcessMemory& memory, uint64_t address,
+                                  wire::Exec& exec) {
+  ASSIGN_OR_RETURN(const auto argv, memory.ReadPointers(address));
   RETURN_IF_ERROR(ReadStrings(memory, argv, *exec.mutable_argv()));
-  RETURN_IF_ERROR(
-      ReadStrings(memory, environment, *exec.mutable_environment()));
   return argv.size() >= 3 && exec.argv(1) == "-c" ? argv[2] : 0;
+}
+
+absl::Status ReadEnvironment(ProcessMemory& memory, uint64_t address,
+                             wire::Exec& exec) {
+  ASSIGN_OR_RETURN(const auto entries, memory.ReadPointers(address));
+  return ReadStrings(memory, entries, *exec.mutable_environment());
+}
+
+// What execs must share for `kAllowAlways` to cover them. Empty if it cannot.
+std::string KindOf(const wire::Exec& exec) {
+  if (exec.files_size() != 1 || exec.argv().empty() ||
+      (exec.argv_size() > 1 && exec.argv(1) == "-c")) {
+    return "";
+  }
+  const absl::string_view end("\0", 1);
+  return absl::StrCat(exec.caller(), end, exec.argv(0), end,
+                      exec.files(0).SerializeAsString());
 }
 
 }  // namespace
@@ -152,9 +167,18 @@ absl::Status CallListener::ServeExec(const seccomp_notif& call) {
     return absl::OkStatus();
   }
   const absl::StatusOr<uint64_t> text_address =
-      ReadArguments(memory, arguments + 1, exec);
-  if (!text_address.ok()) {
-    FailUninspected(call, text_address.status());
+      ReadArgv(memory, arguments[1], exec);
+  exec.set_caller(ProcessLink(pid, "exe"));
+  std::string kind = KindOf(exec);
+  if (text_address.ok() && standing_.contains(kind)) {
+    Pass(call.id);
+    return absl::OkStatus();
+  }
+  const absl::Status read = text_address.ok()
+                                ? ReadEnvironment(memory, arguments[2], exec)
+                                : text_address.status();
+  if (!read.ok()) {
+    FailUninspected(call, read);
     return absl::OkStatus();
   }
   exec.set_id(call.id);
@@ -163,7 +187,7 @@ absl::Status CallListener::ServeExec(const seccomp_notif& call) {
   if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
     return absl::OkStatus();
   }
-  waiting_[call.id] = {call, *text_address};
+  waiting_[call.id] = {call, *text_address, std::move(kind)};
   return AskHost(exec, contents);
 }
 
@@ -188,7 +212,12 @@ void CallListener::Rule(uint64_t id, ExecAction action) {
       ProcessMemory(static_cast<pid_t>(exec.call.pid))
           .ClearByte(exec.text_address)
           .ok();
-  if (action == ExecAction::kAllow || blanked) {
+  const bool always = action == ExecAction::kAllowAlways;
+  if (always && !exec.kind.empty() && exec.kind.size() <= kMaxKindBytes &&
+      standing_.size() < kMaxStandingKinds) {
+    standing_.insert(exec.kind);
+  }
+  if (action == ExecAction::kAllow || always || blanked) {
     Pass(id);
   } else {
     Fail(id, EACCES);

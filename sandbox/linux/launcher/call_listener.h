@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,7 @@ class CallListener {
     seccomp_notif call;
     // Of the text in `SHELL -c TEXT`, or 0.
     uint64_t text_address;
+    std::string kind;
   };
 
   struct FirstExec {
@@ -70,6 +72,8 @@ class CallListener {
   std::optional<FirstExec> first_;
   bool send_content_ = false;
   std::map<uint64_t, WaitingExec> waiting_;
+  // The kinds of exec that the host has allowed for the rest of the run.
+  std::set<std::string> standing_;
   std::vector<wire::RefusedCall> refused_;
 };
 

@@ -43,7 +43,6 @@ std::string ProcessLink(pid_t pid, absl::string_view name) {
 
 void DescribeCaller(pid_t thread, wire::Exec& exec) {
   exec.set_pid(ProcessOf(thread));
-  exec.set_caller(ProcessLink(thread, "exe"));
   exec.set_working_directory(ProcessLink(thread, "cwd"));
   if (absl::EndsWith(exec.caller(), "sh")) {
     exec.set_caller_argv(ReadStart(thread, "cmdline"));

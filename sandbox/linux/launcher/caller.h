@@ -15,7 +15,8 @@ std::string ProcessPath(pid_t pid, absl::string_view name);
 // Where that leads, or "".
 std::string ProcessLink(pid_t pid, absl::string_view name);
 
-// Fills in who makes the exec, and from where.
+// Given the caller's file, fills in the rest of who makes the exec, and from
+// where.
 void DescribeCaller(pid_t thread, wire::Exec& exec);
 
 }  // namespace bailiff
