@@ -105,8 +105,12 @@ class Rows {
   void Sustained() {
     Enter(0);
     const auto runner = MakeRunner();
-    CompareRates("Sustained /bin/true",
-                 {Bubblewrap(), Library(*runner, "/bin/true")});
+    const auto stocked = MakeRunner(8);
+    CompareRates(
+        "Sustained /bin/true",
+        {Bubblewrap(),
+         Library(*runner, "/bin/true"),
+         {"the same, with a pool of 8", Library(*stocked, "/bin/true").once}});
   }
 
   void Planning() {
@@ -180,9 +184,10 @@ class Rows {
     sync();
   }
 
-  static std::unique_ptr<Runner> MakeRunner() {
+  static std::unique_ptr<Runner> MakeRunner(
+      int pool = RunnerOptions().prepared_sandboxes) {
     return Runner::Create(Policy::Load("builtin:dev").value(),
-                          {.workspace = "."})
+                          {.workspace = ".", .prepared_sandboxes = pool})
         .value();
   }
 

@@ -10,6 +10,7 @@ bailiff_library(
     visibility = ["//visibility:public"],
     deps = [
         "//base",
+        "//policy/programs",
         "//policy/scope",
         "//policy/scripts",
         "//policy/shell",

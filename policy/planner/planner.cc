@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/planner/command_planner.h"
@@ -14,6 +16,7 @@
 #include "policy/planner/plan_builder.h"
 #include "policy/planner/request_checks.h"
 #include "policy/planner/shell_walker.h"
+#include "policy/programs/content.h"
 #include "policy/shell/expand.h"
 
 namespace bailiff {
@@ -47,6 +50,18 @@ std::vector<shell::Value> LiteralCommand(const shell::Script& script,
   return words;
 }
 
+// A shell runs a file that has no "#!" line itself, where exec would fail.
+bool IsBareScript(absl::string_view word, const Context& at,
+                  const Scope& scope) {
+  if (!absl::StrContains(word, '/')) return false;
+  const auto found =
+      scope.files.Locate(JoinPath(at.directories.entries().front().path, word));
+  if (!found.ok() || !found->info.IsProgram()) return false;
+  const absl::StatusOr<Handle> file = OpenRegularFile(found->host_path);
+  const std::string head = file.ok() ? ReadFileHead(*file, 4) : "#!";
+  return !absl::StartsWith(head, "#!") && head != "\177ELF";
+}
+
 void PlanDirectStart(const Context& at, Words words, absl::string_view text,
                      CommandPlanner& planner, PlannedRun& run) {
   const std::optional<Program> program = planner.PlanProgram(at, words, text);
@@ -71,7 +86,7 @@ void PlanText(Context at, const v1::RunRequest& request,
   const shell::Script& script = planner.Parse(text, chosen->dialect);
   const std::vector<shell::Value> words = LiteralCommand(
       script, {chosen->dialect, planner.variables().home(), &planner.texts()});
-  if (!words.empty()) {
+  if (!words.empty() && !IsBareScript(words[0].text, at, plan.scope())) {
     const absl::string_view source = script.lines()[0].children[0].source;
     at.site.position = script.Locate(source);
     return PlanDirectStart(at, words, source, planner, run);

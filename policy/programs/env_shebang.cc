@@ -50,6 +50,7 @@ std::vector<std::string> EnvShebangCommand(absl::string_view argument) {
   for (; word != words.end() && absl::StrContains(*word, '='); ++word) {
     if (absl::StartsWith(*word, "PATH=")) return {};
   }
+  if (word != words.end() && absl::StartsWith(*word, "-")) return {};
   words.erase(words.begin(), word);
   return words;
 }

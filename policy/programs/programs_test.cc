@@ -232,8 +232,9 @@ TEST_F(Finder, ReadsEnvsLineAsEnvDoes) {
     EXPECT_EQ(scratch_.Setup("PATH=$PWD/../out/bin ./script"),
               expected + "./script|");
   }
-  for (const char* line : {"", "-i words", "-S -i words", "-S ${X}", "-S 'a",
-                           "-S a\\_b", "-S PATH=. words", "-S A=1"}) {
+  for (const char* line :
+       {"", "-i words", "-S -i words", "-S ${X}", "-S 'a", "-S a\\_b",
+        "-S PATH=. words", "-S A=1", "-S A=1 -x words"}) {
     EXPECT_THAT(EnvShebangCommand(line), IsEmpty()) << line;
   }
 }

@@ -194,6 +194,11 @@ TEST_F(NpmTest, RefusesAFolderThatIsTooDeepToSearch) {
   }
 }
 
+TEST_F(NpmTest, AFloodOfFlagsIsRefusedUnread) {
+  EXPECT_THAT(Describe(Expand("npm test -" + std::string(100'000, 'd'))),
+              HasSubstr("PLAN_LIMIT"));
+}
+
 TEST_F(NpmTest, NestedCallsInheritSettings) {
   WritePackage(".", "", "pretest test");
   const ScriptRun outer = Expand("npm test --ignore-scripts").runs.at(0);

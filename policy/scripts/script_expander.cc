@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "policy/scripts/dependencies.h"
 #include "policy/scripts/draft.h"
 #include "policy/scripts/tools.h"
@@ -38,6 +39,19 @@ const ScriptTool* FindScriptTool(absl::string_view program) {
   return nullptr;
 }
 
+// Each letter of a flag can be a shorthand, and is looked up in long tables.
+size_t FlagWork(std::span<const Argument> arguments) {
+  constexpr size_t kWorkPerFlagByte = 4096;
+  size_t bytes = 0;
+  for (const Argument& word : arguments) {
+    if (word.text == "--") break;
+    if (absl::StartsWith(word.text, "-")) {
+      bytes += word.text.substr(0, word.text.find('=')).size();
+    }
+  }
+  return bytes * kWorkPerFlagByte;
+}
+
 }  // namespace
 
 ScriptExpander::ScriptExpander(const Scope& scope) : scope_(scope) {}
@@ -54,7 +68,8 @@ Expansion ScriptExpander::Expand(const ScriptCall& call) {
   if (state_ == nullptr) state_ = std::make_unique<scripts::PlanState>(scope_);
   const bool already_lost = scripts::HooksAreLost(*state_);
   scripts::Draft draft(scope_, *state_, call);
-  tool->expand(draft, call.arguments);
+  if (draft.Spend(FlagWork(call.arguments)))
+    tool->expand(draft, call.arguments);
   scripts::CheckForLostHooks(draft, already_lost);
   return std::move(draft).Finish();
 }

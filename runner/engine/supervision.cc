@@ -77,9 +77,9 @@ class SupervisionLoop {
   }
 
   void FailListener(v1::Reason reason, absl::string_view why) {
-    DropListener();
     End({v1::RunResult::LISTENER_FAILED, reason,
          absl::StrCat("the output listener failed: ", why)});
+    DropListener();
   }
 
   void DropListener() {

@@ -65,6 +65,26 @@ TEST_F(Machines, WithAnOuterListenerHaveTheLevelAndNoGuard) {
   EXPECT_GT(json.find("EXEC_GUARD"), json.find("\"missing\""));
 }
 
+TEST_F(Machines, WithANixStoreAndALinkedResolvConfShowBoth) {
+  scratch_.Write("machine.sh", R"(set -e
+    mount -t tmpfs root ../out; cd ../out
+    mkdir -p etc nix/store/abc-hello/bin run/resolve old
+    for name in usr bin sbin lib lib64 proc dev var tmp; do
+      if test -L /$name; then cp -P /$name .
+      elif test -d /$name; then mkdir -p $name; mount --rbind /$name $name; fi
+    done
+    cp /usr/bin/cat nix/store/abc-hello/bin/show
+    echo nameserver 192.0.2.1 > run/resolve/stub.conf
+    echo canary > run/resolve/other
+    ln -s ../run/resolve/stub.conf etc/resolv.conf
+    PATH=$PATH:/usr/sbin pivot_root . old
+    cd "$1"; PATH=/nix/store/abc-hello/bin:$PATH ../bailiff run --policy ../full.txtpb \
+      -c 'show /etc/resolv.conf; ls /run/resolve')");
+  EXPECT_EQ(scratch_.Setup("cp " + DataPath("cli/bailiff") +
+                           " ..; unshare -Urm bash ../machine.sh $PWD"),
+            "nameserver 192.0.2.1\nstub.conf\n");
+}
+
 TEST_F(Machines, RefuseToRunWithoutARequiredGuarantee) {
   const auto runner =
       MakeRunner(absl::StrCat(kAllowAll,

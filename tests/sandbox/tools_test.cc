@@ -30,6 +30,8 @@ TEST_F(Tools, Work) {
       {"yes | head -1", "y\n"},
       {"echo 'int main(void) { return 7; }' > m.c; cc m.c -o m; ./m; echo $?",
        "7\n"},
+      {"echo echo bare > bare; chmod +x bare", ""},
+      {"./bare", "bare\n"},
       {"flock . nice timeout 9 true", ""}};
   const auto runner = MakeRunner(kAllowAll);
   for (const auto& [text, output] : cases) {

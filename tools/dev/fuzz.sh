@@ -14,7 +14,7 @@ fuzz_one() {
   local folder=out/fuzz/$name seeds=()
   mkdir -p "$folder/corpus"
   [[ -d testdata/fuzz/$name ]] && seeds=("testdata/fuzz/$name")
-  if "bazel-bin/${path/://}" -max_total_time="$seconds" -timeout=60 -artifact_prefix="$folder/" \
+  if "bazel-bin/${path/://}" -max_total_time="$seconds" -seed=1 -timeout=60 -artifact_prefix="$folder/" \
     "$folder/corpus" "${seeds[@]}" > "$folder/log" 2>&1; then
     echo "$name: $(tail -n 1 "$folder/log")"
   else
