@@ -20,6 +20,8 @@ package_group(
         "//cli/...",
         "//serve/...",
         "//supervisor/...",
+        "//testing/...",
         "//tests/...",
+        "//tools/...",
     ],
 )

@@ -2,9 +2,7 @@ load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "base",
-    srcs = sources(exclude = ["*_posix.cc"]) + select({
-        "@platforms//os:linux": glob(["*_posix.cc"]),
-    }),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//:__subpackages__"],
     deps = [

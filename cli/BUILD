@@ -3,16 +3,14 @@ load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "cli",
     srcs = sources(exclude = [
-        "*_linux.cc",
-        "*_posix.cc",
-        "main.cc",
-    ]) + select({
-        "@platforms//os:linux": glob([
-            "*_linux.cc",
-            "*_posix.cc",
-        ]),
-    }),
-    hdrs = glob(["*.h"]),
+        "dispatch.cc",
+        "main*.cc",
+    ]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["dispatch.h"],
+    ),
+    visibility = ["//cli:__subpackages__"],
     deps = [
         "//base",
         "//policy",
@@ -28,9 +26,18 @@ bailiff_library(
 
 bailiff_binary(
     name = "bailiff",
-    srcs = ["main.cc"],
+    srcs = sources([
+        "dispatch.*",
+        "main*.cc",
+    ]),
     visibility = ["//visibility:public"],
-    deps = [":cli"],
+    deps = [
+        ":cli",
+        "//cli/authoring",
+        "//cli/manual",
+        "//cli/mcp",
+        "//cli/verify",
+    ],
 )
 
 bailiff_test(

@@ -8,22 +8,21 @@
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 #include "base/version.h"
+#include "cli/authoring/commands.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
+#include "cli/manual/commands.h"
+#include "cli/mcp/commands.h"
 #include "cli/own_program.h"
 #include "cli/subcommands.h"
+#include "cli/verify/commands.h"
 #include "runner/jobs/jobs.h"
 #include "supervisor/supervisor.h"
 
 namespace bailiff::cli {
 namespace {
 
-struct Subcommand {
-  // One word, or a group's word and one more.
-  absl::string_view name;
-  absl::string_view summary;
-  absl::StatusOr<int> (*run)(Flags&);
-};
+absl::StatusOr<int> ManualOfAll(Flags& flags);
 
 constexpr Subcommand kSubcommands[] = {
     {"run", "Judge a command, and run it in a sandbox", RunCommand},
@@ -43,7 +42,27 @@ constexpr Subcommand kSubcommands[] = {
     {"serve", "Answer calls from another program on stdin and stdout",
      ServeCommand},
     {"doctor", "Report what this machine can enforce", DoctorCommand},
+    {"learn", "Run a command, and write the narrowest policy that it needs",
+     LearnCommand},
+    {"policy init", "Write a policy that fits a project", PolicyInitCommand},
+    {"policy show", "Print the effective policy, with each line's origin",
+     PolicyShowCommand},
+    {"policy test", "Run a policy's examples and files of cases",
+     PolicyTestCommand},
+    {"policy lint", "Find shadowed rules and broad grants", PolicyLintCommand},
+    {"policy diff", "Show what a new policy permits that the old did not",
+     PolicyDiffCommand},
+    {"policy import", "Convert another tool's settings", PolicyImportCommand},
+    {"policy replay", "Show which logged requests a policy judges differently",
+     PolicyReplayCommand},
+    {"verify", "Test a policy's walls on this machine", VerifyCommand},
+    {"mcp", "Serve the Model Context Protocol on stdin and stdout", McpCommand},
+    {"manual", "Print the man page, or completions for a shell", ManualOfAll},
 };
+
+absl::StatusOr<int> ManualOfAll(Flags& flags) {
+  return ManualCommand(flags, kSubcommands);
+}
 
 constexpr absl::string_view kIntroduction =
     "Bailiff runs commands that nobody has vetted, under a policy.\n\n";
@@ -62,7 +81,7 @@ std::string Overview(absl::string_view prefix) {
                    prefix, "SUBCOMMAND [OPTIONS]\n\nSubcommands:\n");
   for (const Subcommand& entry : kSubcommands) {
     if (absl::StartsWith(entry.name, prefix)) {
-      absl::StrAppendFormat(&text, "  %-12s %s\n", entry.name, entry.summary);
+      absl::StrAppendFormat(&text, "  %-14s %s\n", entry.name, entry.summary);
     }
   }
   return absl::StrCat(text, prefix.empty() ? kExamples : "",

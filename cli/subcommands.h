@@ -10,6 +10,13 @@
 
 namespace bailiff::cli {
 
+struct Subcommand {
+  // One word, or a group's word and one more.
+  absl::string_view name;
+  absl::string_view summary;
+  absl::StatusOr<int> (*run)(Flags&);
+};
+
 absl::StatusOr<int> RunCommand(Flags& flags);
 absl::StatusOr<int> CheckCommand(Flags& flags);
 absl::StatusOr<int> DoctorCommand(Flags& flags);

@@ -2,9 +2,7 @@ load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
     name = "supervisor",
-    srcs = sources(exclude = ["*_linux.cc"]) + select({
-        "@platforms//os:linux": glob(["*_linux.cc"]),
-    }),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//:above_runner"],
     deps = [

@@ -88,8 +88,12 @@ def bailiff_fuzzer(name, **kwargs):
     )
 
 def sources(include = ["*.cc"], exclude = []):
-    """A package's source files, without its tests and fuzz targets."""
-    return native.glob(include, exclude = ["*_test.cc", "*_fuzz.cc"] + exclude)
+    """A package's source files for the target platform, without its tests and fuzz targets."""
+    left_out = ["*_test.cc", "*_fuzz.cc"] + exclude
+    return select({
+        "@platforms//os:linux": native.glob(include, exclude = left_out + ["*_windows.cc"]),
+        "@platforms//os:windows": native.glob(include, exclude = left_out + ["*_linux.cc", "*_posix.cc"]),
+    })
 
 def bailiff_proto(name, imports = [], **kwargs):
     """Compiles NAME.proto into the library NAME.

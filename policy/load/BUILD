@@ -9,9 +9,7 @@ bailiff_proto(
 
 bailiff_library(
     name = "load",
-    srcs = sources(exclude = ["*_posix.cc"]) + select({
-        "@platforms//os:linux": glob(["*_posix.cc"]),
-    }),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     deps = [
         ":merged",

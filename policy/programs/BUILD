@@ -2,9 +2,7 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 
 bailiff_library(
     name = "programs",
-    srcs = sources(exclude = ["*_posix.cc"]) + select({
-        "@platforms//os:linux": glob(["*_posix.cc"]),
-    }),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//:above_policy"],
     deps = [

@@ -12,9 +12,7 @@ bailiff_library(
 
 bailiff_library(
     name = "jobs",
-    srcs = sources(exclude = ["*_linux.cc"]) + select({
-        "@platforms//os:linux": glob(["*_linux.cc"]),
-    }),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//visibility:public"],
     deps = [

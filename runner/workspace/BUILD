@@ -2,9 +2,7 @@ load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "workspace",
-    srcs = sources(exclude = ["*_linux.cc"]) + select({
-        "@platforms//os:linux": glob(["*_linux.cc"]),
-    }),
+    srcs = sources(),
     hdrs = glob(
         ["*.h"],
         exclude = ["index_fixture.h"],

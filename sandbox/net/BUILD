@@ -2,15 +2,7 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 
 bailiff_library(
     name = "net",
-    srcs = sources(exclude = [
-        "*_linux.cc",
-        "*_posix.cc",
-    ]) + select({
-        "@platforms//os:linux": glob([
-            "*_linux.cc",
-            "*_posix.cc",
-        ]),
-    }),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//:above_sandbox"],
     deps = [

@@ -4,9 +4,7 @@ package(default_visibility = ["//:above_sandbox"])
 
 bailiff_library(
     name = "keeper",
-    srcs = sources(exclude = ["*_linux.cc"]) + select({
-        "@platforms//os:linux": glob(["*_linux.cc"]),
-    }),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     deps = [
         ":wire",
