@@ -125,7 +125,7 @@ TEST_F(PublishedTest, ALaterCommandNeverReachesTheNextHolder) {
   ASSERT_OK_AND_ASSIGN(const auto client, runner_->jobs().StartJob(later));
   const std::string job = "job_id: '" + client.job().id() + "'";
   // The port that leads to the server is not one that this job listens on.
-  EXPECT_FALSE(Wait(client.job().id(), port_, 1)->ready());
+  EXPECT_THAT(Wait(client.job().id(), port_), FailsWith("leads to job"));
 
   Stop(server);
   const net::TestServer stranger({net::kLoopbackV4, port_});

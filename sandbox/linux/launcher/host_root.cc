@@ -62,6 +62,11 @@ absl::StatusOr<FileView> StayInHostRoot(const internal::SandboxSpec& spec,
                                         const std::string& temp,
                                         const std::string& private_home,
                                         bool confine) {
+  for (const internal::Grant& grant : spec.grants()) {
+    if (!grant.overlay_folder().empty()) {
+      return absl::FailedPreconditionError("an overlay needs the FULL level");
+    }
+  }
   FileView view;
   if (confine) {
     ASSIGN_OR_RETURN(view.rules, RulesForHostRoot(spec));

@@ -40,6 +40,29 @@ absl::Status Bind(const Handle& source, const Handle& target,
   return PlaceMount(mount, target);
 }
 
+absl::StatusOr<Handle> MakeOverlay(const Handle& lower, const Handle& upper,
+                                   const Handle& work,
+                                   const std::string& proc) {
+  constexpr absl::string_view kWhat = "mount an overlay";
+  ASSIGN_OR_RETURN(const Handle overlay,
+                   Handle::Adopt(fsopen("overlay", FSOPEN_CLOEXEC), kWhat));
+  const auto set = [&](unsigned kind, const char* key, const char* value) {
+    return CheckCall(fsconfig(overlay.get(), kind, key, value, 0), kWhat);
+  };
+  // By descriptor, so that no comma or colon in a name can become an option.
+  for (const auto& [key, folder] :
+       {std::pair("lowerdir", &lower), std::pair("upperdir", &upper),
+        std::pair("workdir", &work)}) {
+    const std::string path = absl::StrCat(proc, "/self/fd/", folder->get());
+    RETURN_IF_ERROR(set(FSCONFIG_SET_STRING, key, path.c_str()));
+  }
+  RETURN_IF_ERROR(set(FSCONFIG_SET_FLAG, "userxattr", nullptr));
+  RETURN_IF_ERROR(set(FSCONFIG_CMD_CREATE, nullptr, nullptr));
+  return Handle::Adopt(fsmount(overlay.get(), FSMOUNT_CLOEXEC,
+                               MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV),
+                       kWhat);
+}
+
 absl::Status MakeReadOnly(const Handle& mount) {
   mount_attr change{.attr_set = MOUNT_ATTR_RDONLY};
   return CheckCall(

@@ -25,6 +25,11 @@ absl::Status PlaceMount(const Handle& mount, const Handle& target,
 absl::Status Bind(const Handle& source, const Handle& target,
                   uint64_t restrictions);
 
+// A mount, not yet placed, that shows `lower` and keeps changes in `upper`.
+// `proc` is where a /proc that knows this process is mounted.
+absl::StatusOr<Handle> MakeOverlay(const Handle& lower, const Handle& upper,
+                                   const Handle& work, const std::string& proc);
+
 // Of this mount alone.
 absl::Status MakeReadOnly(const Handle& mount);
 

@@ -171,6 +171,8 @@ class RootBuilder {
     if (absl::IsNotFound(source.status())) return absl::OkStatus();
     RETURN_IF_ERROR(source.status());
     const Access access = LandlockRules::ForGrant(spec_, grant);
+    if (!grant.overlay_folder().empty())
+      return AddOverlay(grant, *source, access);
     uint64_t restrictions = MOUNT_ATTR_NOSUID;
     if (access != Access::kDevice) restrictions |= MOUNT_ATTR_NODEV;
     if (grant.kind() != internal::Grant::WRITE || access == Access::kDevice) {
@@ -179,6 +181,18 @@ class RootBuilder {
     RETURN_IF_ERROR(Add(*source, grant.path(), restrictions, access));
     owners_.push_back({grant.path(), true});
     return absl::OkStatus();
+  }
+
+  absl::Status AddOverlay(const internal::Grant& grant, const Handle& source,
+                          Access access) {
+    const std::string& folder = grant.overlay_folder();
+    ASSIGN_OR_RETURN(const Handle upper, OpenExactly(host_, folder + "/upper"));
+    ASSIGN_OR_RETURN(const Handle work, OpenExactly(host_, folder + "/work"));
+    const absl::StatusOr<Handle> overlay =
+        MakeOverlay(source, upper, work, absl::StrCat(kNewRoot, "/proc"));
+    RETURN_IF_ERROR(Place(overlay, grant.path(), true));
+    owners_.push_back({grant.path(), true});
+    return view_.rules.Allow(*overlay, true, access);
   }
 
   absl::Status AddPrivateFolder(const char* name, const std::string& path) {
@@ -190,6 +204,12 @@ class RootBuilder {
                    uint64_t restrictions, Access access) {
     ASSIGN_OR_RETURN(const FileInfo info, Stat(source));
     const bool folder = info.type == FileType::kDirectory;
+    RETURN_IF_ERROR(Place(CloneMount(source, restrictions), path, folder));
+    return view_.rules.Allow(source, folder, access);
+  }
+
+  absl::Status Place(const absl::StatusOr<Handle>& mount,
+                     const std::string& path, bool folder) {
     const std::string name(BaseName(path));
     RETURN_IF_ERROR(OpenParent(path));
     if (!BelongsToHost(path)) {
@@ -198,13 +218,10 @@ class RootBuilder {
                            : mknodat(parent_.get(), name.c_str(), S_IFREG, 0);
       if (made < 0 && errno != EEXIST) return ErrnoError("make ", path);
     }
-    const absl::StatusOr<Handle> mount = CloneMount(source, restrictions);
     const absl::Status placed =
         mount.ok() ? PlaceMount(*mount, parent_, name) : mount.status();
-    if (!placed.ok()) {
-      return {placed.code(), absl::StrCat(path, ": ", placed.message())};
-    }
-    return view_.rules.Allow(source, folder, access);
+    if (placed.ok()) return placed;
+    return {placed.code(), absl::StrCat(path, ": ", placed.message())};
   }
 
   absl::Status AddSymlink(const std::string& path, const std::string& target) {
