@@ -29,6 +29,25 @@ TEST(Path, ASharedPrefixIsNotContainment) {
   EXPECT_EQ(RelativeTo("/ab", "/a"), "/ab");
 }
 
+TEST(Path, WindowsPathsGoInAndComeBack) {
+  for (const auto& [text, path] : std::map<std::string, std::string>{
+           {R"(C:\a b\c)", "/C:/a b/c"},
+           {R"(C:\)", "/C:/"},
+           {R"(\\host\share\a)", "/UNC/host/share/a"},
+           {R"(..\a)", "../a"}}) {
+    EXPECT_THAT(FromWindowsPath(text), IsOkAndHolds(path));
+    EXPECT_THAT(FromWindowsPath(path), IsOkAndHolds(path));
+    EXPECT_EQ(ToWindowsPath(path), text);
+  }
+  EXPECT_THAT(FromWindowsPath(R"(\\?\c:\a)"), IsOkAndHolds("/C:/a"));
+  EXPECT_THAT(FromWindowsPath(R"(\\?\UNC\h\s)"), IsOkAndHolds("/UNC/h/s"));
+  EXPECT_EQ(ToWindowsPath("/C:"), R"(C:\)");
+  for (const char* text :
+       {"C:", "C:a", R"(\a)", "/a", R"(\\.\pipe\a)", R"(\\?\GLOBALROOT\a)"}) {
+    EXPECT_FALSE(FromWindowsPath(text).ok()) << text;
+  }
+}
+
 TEST(Utf8, ReplacesWhatIsNoCharacter) {
   EXPECT_TRUE(IsValidUtf8("aé€😀"));
   for (const char* bad : {"\xC0\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80",

@@ -22,6 +22,7 @@ struct FileId {
 enum class FileType : uint8_t {
   kRegular,
   kDirectory,
+  // On Windows a junction too.
   kSymlink,
   kSocket,
   kOther
@@ -30,10 +31,13 @@ enum class FileType : uint8_t {
 struct FileInfo {
   FileId id;
   FileType type = FileType::kOther;
+  // On Windows: 0444, with 0200 unless it is read-only, and 0111 for a folder
+  // or a file that ends in .exe, .com, .bat or .cmd.
   uint32_t permissions = 0;
   uint64_t size = 0;
   uint64_t links = 0;
-  // When the content or the metadata last changed. No program can set it.
+  // When the content or the metadata last changed. No program can set it,
+  // except on Windows.
   int64_t changed_ns = 0;
 
   bool IsProgram() const {

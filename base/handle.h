@@ -12,6 +12,7 @@
 namespace bailiff {
 
 // Owns an open descriptor. Every one that Bailiff opens is close-on-exec.
+// On Windows it is a HANDLE, whose values fit 32 bits, and is not inherited.
 class Handle {
  public:
   using Native = int;
@@ -27,7 +28,8 @@ class Handle {
   }
   ~Handle() { Close(); }
 
-  // Takes a call's result, or makes its `errno` a status that names `what`.
+  // Takes a call's result, or makes its `errno` (on Windows, its last error)
+  // a status that names `what`.
   static absl::StatusOr<Handle> Adopt(Native result, absl::string_view what);
   static absl::StatusOr<Handle> Duplicate(Native borrowed);
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <string>
 
+#include "base/platform.h"
+
 namespace bailiff {
 
 using Variables = std::map<std::string, std::string, std::less<>>;
@@ -17,12 +19,16 @@ struct Host {
   // The variable's value, or "" if it is not set.
   std::string Variable(const std::string& name) const;
 
-  // $XDG_STATE_HOME/bailiff, or its default under the home.
+  // $XDG_STATE_HOME/bailiff, or its default under the home. On Windows the
+  // default is under %LOCALAPPDATA%.
   std::string StateDirectory() const;
 
+  // On Windows the names are in upper case, and the values as they were.
   Variables environment;
   // Absolute, and never "/". It need not exist.
   std::string home;
+  // Whose rules to plan by.
+  Platform platform = kWindows ? Platform::kWindows : Platform::kPosix;
 };
 
 }  // namespace bailiff

@@ -24,6 +24,8 @@ std::string HomeOfAccount() {
 
 }  // namespace
 
+const bool kWindows = false;
+
 Host Host::Current() {
   Host host;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
