@@ -18,6 +18,7 @@ package_group(
     packages = [
         "//bench/...",
         "//cli/...",
+        "//packaging/...",
         "//serve/...",
         "//supervisor/...",
         "//testing/...",

@@ -34,7 +34,7 @@ while read -r source; do
   entry=$((entry + 1))
   printf '#define main main_%d\n#define LLVMFuzzerTestOneInput fuzz_%d\n#include "%s"\n%s\n' \
     "$entry" "$entry" "$source" $'#undef main\n#undef LLVMFuzzerTestOneInput' >> "out/lint/${folder//\//-}.cc"
-done < <(files '*.cc')
+done < <(files '*.cc' ':!*_windows.cc' ':!*_windows_test.cc' ':!sandbox/windows' ':!tests/windows')
 
 # The largest first, so that both cores stay busy to the end.
 # shellcheck disable=SC2011 # The names are this script's own.
