@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include "absl/status/status.h"
 #include "base/handle.h"
 #include "proto/request.pb.h"
 
@@ -22,6 +23,17 @@ struct InputPipe {};
 // A terminal, which also takes both output streams and gives them as STDOUT.
 struct InputTerminal {
   v1::TerminalSize size;
+};
+
+// What a terminal's handle cannot do on Windows, where it is only a pipe. Safe
+// to share between threads, and to use after the sandbox has ended.
+class TerminalControl {
+ public:
+  virtual ~TerminalControl() = default;
+
+  virtual absl::Status Resize(const v1::TerminalSize& size) = 0;
+  // Tells the terminal's programs that it has closed. Returns at once.
+  virtual void HangUp() = 0;
 };
 
 // What a command reads.

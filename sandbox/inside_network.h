@@ -19,7 +19,8 @@ class InsideNetwork {
   virtual absl::StatusOr<Handle> MakeSocket(int domain, int type,
                                             int protocol) = 0;
 
-  // On the host. The sandbox's processes are exactly its descendants.
+  // On the host. The sandbox's processes are exactly its descendants. On
+  // Windows, which has no init, the number in the name of their job object.
   virtual int64_t init_pid() const = 0;
 };
 

@@ -31,6 +31,8 @@ class Sandbox {
     int64_t pid = 0;
     // For `InputPipe` and `InputTerminal`.
     Handle input;
+    // For `InputTerminal` on Windows, and otherwise null.
+    std::shared_ptr<TerminalControl> terminal;
   };
   struct LaunchFailed {
     // PIN_MISMATCH or EXEC_FAILED.
@@ -54,7 +56,7 @@ class Sandbox {
     v1::RunResult result;
   };
   struct Drained {};
-  // `Wait::watched` is readable.
+  // `Wait::watched` is readable, or on Windows is signalled.
   struct Watched {};
   // The deadline passed, or `Wake` was called.
   struct Woken {};
@@ -137,6 +139,7 @@ class SandboxFactory {
 };
 
 // The program that the library carries inside itself and starts sandboxes with.
+// Empty on Windows, which needs none.
 absl::string_view LauncherImage();
 
 }  // namespace bailiff
