@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "runner/redact/redactor.h"
+#include "runner/redact/secrets.h"
+#include "runner/redact/shapes.h"
+
+namespace bailiff {
+namespace {
+
+constexpr char kRedactionMark[] = "[redacted]";
+
+// This much of a value's start is masked too, since text gets cut short.
+constexpr size_t kTellingStartBytes = 12;
+
+}  // namespace
+
+StreamRedactor::StreamRedactor(const Redactor& redactor)
+    : secrets_(redactor.secrets_) {}
+
+absl::string_view StreamRedactor::Add(absl::string_view bytes) {
+  absl::StrAppend(&window_, bytes);
+  return Scan(false);
+}
+
+absl::string_view StreamRedactor::Finish() { return Scan(true); }
+
+void StreamRedactor::MaskThrough(size_t end) {
+  masked_until_ = std::max(masked_until_, end);
+}
+
+bool StreamRedactor::MatchValues(size_t at, bool last) {
+  const absl::string_view rest = absl::string_view(window_).substr(at);
+  for (const std::string& value : secrets_->values) {
+    if (value[0] != rest[0]) continue;
+    const size_t same = std::ranges::mismatch(value, rest).in1 - value.begin();
+    if (same == rest.size() && same < value.size() && !last) return false;
+    if (same >= std::min(value.size(), kTellingStartBytes)) {
+      MaskThrough(at + same);
+    }
+  }
+  return true;
+}
+
+bool StreamRedactor::MatchShapes(size_t at, bool last) {
+  const absl::string_view window = window_;
+  const size_t context = std::min(at, kShapeContextBytes);
+  const absl::string_view before = window.substr(at - context, context);
+  const absl::string_view rest = window.substr(at);
+  for (const TokenShape& shape : TokenShapes()) {
+    if (shape.prefix.back() != before.back() || !shape.Follows(before)) {
+      continue;
+    }
+    const absl::string_view start = rest.substr(0, shape.shortest);
+    if (!std::ranges::all_of(start, shape.allows)) continue;
+    if (start.size() == shape.shortest) {
+      MaskThrough(at + shape.shortest);
+      if (open_token_ == nullptr) open_token_ = &shape;
+    } else if (!last) {
+      return false;
+    }
+  }
+  if (EndsWithKeyHeader(before) && CanStartKey(rest[0])) {
+    key_bytes_left_ = kLongestKeyBytes;
+  }
+  return true;
+}
+
+absl::string_view StreamRedactor::Scan(bool last) {
+  using Secrets = Redactor::Secrets;
+  const Secrets& secrets = *secrets_;
+  const absl::string_view window = window_;
+  output_.clear();
+  size_t at = next_;
+  // Where the text begins that is clean, and not yet in the output.
+  size_t clean = at;
+  for (; at < window.size(); ++at) {
+    if ((secrets.HintFor(window[at]) & Secrets::kStartsValue) != 0 &&
+        !MatchValues(at, last)) {
+      break;
+    }
+    if (open_token_ != nullptr && !open_token_->allows(window[at])) {
+      open_token_ = nullptr;
+    }
+    if (at >= 2 &&
+        (secrets.HintFor(window[at - 1]) & Secrets::kEndsPrefix) != 0 &&
+        (secrets.HintFor(window[at - 2]) & Secrets::kNearlyEndsPrefix) != 0 &&
+        !MatchShapes(at, last)) {
+      break;
+    }
+    if (key_bytes_left_ > 0) {
+      const absl::string_view next = window.substr(at, kKeyFooter.size());
+      if (next != kKeyFooter && !last && absl::StartsWith(kKeyFooter, next)) {
+        break;
+      }
+      key_bytes_left_ = next == kKeyFooter ? 0 : key_bytes_left_ - 1;
+    }
+    const bool masked =
+        at < masked_until_ || open_token_ != nullptr || key_bytes_left_ > 0;
+    if (masked && !in_mask_) {
+      absl::StrAppend(&output_, window.substr(clean, at - clean),
+                      kRedactionMark);
+      found_secret_ = true;
+    }
+    if (masked) clean = at + 1;
+    in_mask_ = masked;
+  }
+  absl::StrAppend(&output_, window.substr(clean, at - clean));
+  const size_t dropped = at - std::min(at, kShapeContextBytes);
+  window_.erase(0, dropped);
+  next_ = at - dropped;
+  masked_until_ -= std::min(masked_until_, dropped);
+  return output_;
+}
+
+}  // namespace bailiff
