@@ -109,14 +109,19 @@ void InputRelay::Pump() {
 }
 
 // The command can write to its own stdin, so the pipe's count is not trusted.
-void InputRelay::Finish() {
+size_t InputRelay::Finish() {
   to_command_.Close();
-  if (source_ == Handle::kInvalid) return;
+  if (!unread_.valid()) return 0;
   const size_t unread =
       BytesWaitingIn(unread_.get()) + pending_.size() - written_;
-  if (lending_) return TakeFromSource(lent_ - std::min(lent_, unread));
-  // Fails, harmlessly, on what is no file.
-  lseek(source_, -static_cast<off_t>(std::min(taken_, unread)), SEEK_CUR);
+  if (source_ == Handle::kInvalid) return std::min(pending_.size(), unread);
+  if (lending_) {
+    TakeFromSource(lent_ - std::min(lent_, unread));
+  } else {
+    // Fails, harmlessly, on what is no file.
+    lseek(source_, -static_cast<off_t>(std::min(taken_, unread)), SEEK_CUR);
+  }
+  return 0;
 }
 
 }  // namespace bailiff

@@ -24,8 +24,9 @@ class InputRelay {
   void Pump();
 
   // Once the command has ended: leaves a file or a pipe at the first byte that
-  // the command did not read, as if it had read the source itself.
-  void Finish();
+  // the command did not read, as if it had read the source itself. Returns how
+  // many of `InputBytes` were left.
+  size_t Finish();
 
  private:
   absl::StatusOr<Handle> OpenPipe();

@@ -268,10 +268,12 @@ class LinuxSandbox final : public Sandbox {
         return Exec{id, DescribeExec(std::move(*message.mutable_exec()),
                                      *std::move(handles))};
       }
-      case wire::FromInit::kEnded:
+      case wire::FromInit::kEnded: {
         ended_ = true;
-        relay_.Finish();
-        return Ended{DescribeEnd(traits_, ready_, message.ended())};
+        Ended end{DescribeEnd(traits_, ready_, message.ended())};
+        end.result.set_unread_stdin_bytes(relay_.Finish());
+        return end;
+      }
       default:
         return ToStatus(message.failure());
     }

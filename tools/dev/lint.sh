@@ -9,17 +9,20 @@ else
   buildifier=$npm_bin/buildifier
 fi
 
+# Debian's rules_cc has neither of the files that these two ask to be loaded.
+buildifier=("$buildifier" "-warnings=-native-cc-common,-native-cc-info")
+
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 if [[ ${1:-} == --fix ]]; then
   files '*.cc' '*.h' | xargs clang-format-19 -i
-  files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "$buildifier" -lint=fix
+  files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "${buildifier[@]}" -lint=fix
   exit
 fi
 
 status=0
 files '*.cc' '*.h' | xargs clang-format-19 --dry-run --Werror || status=1
-files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "$buildifier" -mode=check -lint=warn || status=1
+files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "${buildifier[@]}" -mode=check -lint=warn || status=1
 files dev .ci/run '*.sh' | xargs shellcheck --external-sources || status=1
 
 # clang-tidy spends most of its time in the libraries' headers, so it reads a folder's files

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
     name = "store",
