@@ -42,6 +42,8 @@ const std::vector<PathGrant>& FileAccess::grants() const {
   return state_->view.grants();
 }
 
+const FileView& FileAccess::view() const { return state_->view; }
+
 const Variables& FileAccess::variables() const {
   return state_->settings->variables;
 }

@@ -16,6 +16,7 @@
 
 namespace bailiff {
 
+class FileView;
 class NameRules;
 struct NameClass;
 
@@ -41,6 +42,9 @@ class FileAccess {
 
   // Parents come before what lies beneath them.
   const std::vector<PathGrant>& grants() const;
+
+  // The tree that commands see.
+  const FileView& view() const;
 
   // What toolchains and the persistent home need in the environment.
   const Variables& variables() const;
