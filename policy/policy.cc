@@ -6,8 +6,10 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "google/protobuf/arena.h"
+#include "policy/load/ceiling.h"
 #include "policy/load/defaults.h"
 #include "policy/load/loader.h"
 #include "policy/load/merged.pb.h"
@@ -39,8 +41,13 @@ struct SharedRules {
   internal::MergedPolicy* merged =
       internal::MergedPolicy::default_instance().New(&arena);
   std::vector<std::string> source_files;
+  std::vector<Policy> ceilings;
   std::optional<RuleSet> rules;
 };
+
+absl::Status Damaged() {
+  return absl::InvalidArgumentError("the serialised policy is damaged");
+}
 
 absl::StatusOr<std::shared_ptr<SharedRules>> Unpack(absl::string_view bytes) {
   auto shared = std::make_shared<SharedRules>();
@@ -54,7 +61,7 @@ absl::StatusOr<std::shared_ptr<SharedRules>> Unpack(absl::string_view bytes) {
       merged.general().version() != 1 ||
       merged.origin_size() != merged.rule_size() ||
       !std::ranges::all_of(merged.rule(), complete)) {
-    return absl::InvalidArgumentError("the serialised policy is damaged");
+    return Damaged();
   }
   shared->source_files.assign(merged.source_file().begin(),
                               merged.source_file().end());
@@ -66,11 +73,19 @@ absl::StatusOr<std::shared_ptr<SharedRules>> Unpack(absl::string_view bytes) {
                      merged.origin(i),
                      merged.rule_size() - i <= merged.narrowing_rules()});
   }
+  std::vector<const RuleSet*> above;
+  for (const internal::MergedPolicy& one : merged.ceiling()) {
+    if (!one.ceiling().empty()) return Damaged();
+    ASSIGN_OR_RETURN(Policy ceiling,
+                     Policy::Deserialize(one.SerializeAsString()));
+    above.push_back(&ceiling.rules());
+    shared->ceilings.push_back(std::move(ceiling));
+  }
   const v1::Policy& general = merged.general();
   shared->rules.emplace(
       std::move(rules),
       general.has_default_verdict() ? general.default_verdict() : v1::DENY,
-      general.arguments());
+      general.arguments(), RuleSet::Placement{above, merged.ceiling_name()});
   return shared;
 }
 
@@ -90,6 +105,10 @@ struct Policy::Compiled {
     *settings = shared->merged->general();
     // Only here, so that `Narrow` can tell a default from a choice.
     loading::FillDefaults(*settings);
+    for (const Policy& ceiling : shared->ceilings) {
+      settings->set_default_verdict(std::max(
+          settings->default_verdict(), ceiling.settings().default_verdict()));
+    }
     // Borrowed, not copied. A message on an arena frees none of its parts.
     for (v1::Rule& rule : *shared->merged->mutable_rule()) {
       settings->mutable_rule()->UnsafeArenaAddAllocated(&rule);
@@ -145,7 +164,23 @@ absl::StatusOr<Policy> Policy::Narrow(const v1::Policy& more,
   return Adopt(merged);
 }
 
+absl::StatusOr<Policy> Policy::Under(const Policy& ceiling,
+                                     const std::string& name) const {
+  internal::MergedPolicy merged;
+  internal::MergedPolicy above;
+  if (!merged.ParseFromString(Serialize()) ||
+      !above.ParseFromString(ceiling.Serialize())) {
+    return Damaged();
+  }
+  RETURN_IF_ERROR(loading::AddCeiling(std::move(above), name, merged));
+  loading::ApplyCeilings(merged);
+  return Adopt(merged);
+}
+
 Policy Policy::WithMinimumLevel(v1::Level level) const {
+  for (const Policy& ceiling : ceilings()) {
+    level = std::max(level, ceiling.settings().sandbox().minimum());
+  }
   auto changed = std::make_shared<Compiled>(compiled_->shared);
   changed->settings->mutable_sandbox()->set_minimum(level);
   return Policy(std::move(changed));
@@ -158,5 +193,17 @@ const std::vector<std::string>& Policy::source_files() const {
 }
 
 const RuleSet& Policy::rules() const { return *compiled_->shared->rules; }
+
+const std::vector<Policy>& Policy::ceilings() const {
+  return compiled_->shared->ceilings;
+}
+
+std::vector<std::string> Policy::Overruled() const {
+  std::vector<std::string> lines;
+  for (const internal::Written& one : compiled_->shared->merged->overruled()) {
+    lines.push_back(absl::StrCat(one.origin(), ": ", one.setting()));
+  }
+  return lines;
+}
 
 }  // namespace bailiff

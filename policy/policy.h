@@ -36,16 +36,27 @@ class Policy {
   absl::StatusOr<Policy> Narrow(const v1::Policy& more,
                                 const std::string& name) const;
 
-  // The same rules under another weakest acceptable level.
+  // As if this policy named `ceiling` in its field of that name: it can then only
+  // narrow what `ceiling` allows. Refusals call the ceiling `name`.
+  absl::StatusOr<Policy> Under(const Policy& ceiling,
+                               const std::string& name) const;
+
+  // The same rules under another weakest acceptable level, but none weaker than
+  // a ceiling accepts.
   Policy WithMinimumLevel(v1::Level level) const;
 
   // With `extends` merged in, and with `default_verdict`, the sandbox's levels
-  // and every field of `limits` and `jobs` set.
+  // and every field of `limits` and `jobs` set. All is within the ceilings, but
+  // their rules are not listed.
   const v1::Policy& settings() const;
   // The real paths of the files that it was read from, and the absolute paths
   // by which any was reached through a symlink.
   const std::vector<std::string>& source_files() const;
   const RuleSet& rules() const;
+  // Every ceiling above it, at any depth.
+  const std::vector<Policy>& ceilings() const;
+  // What its files ask for and a ceiling withholds, each as "FILE:LINE: TEXT".
+  std::vector<std::string> Overruled() const;
 
  private:
   struct Compiled;

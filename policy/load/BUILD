@@ -1,6 +1,6 @@
 load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
 
-package(default_visibility = ["//policy:__subpackages__"])
+package(default_visibility = ["//:above_policy"])
 
 bailiff_proto(
     name = "merged",

@@ -28,6 +28,7 @@ absl::Status Blame(Documents documents,
       }
     }
   }
+  if (documents.empty()) return absl::InvalidArgumentError(what);
   return documents.back()->ErrorAt({}, what);
 }
 

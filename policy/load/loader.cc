@@ -14,9 +14,11 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/load/ceiling.h"
 #include "policy/load/consistency.h"
 #include "policy/load/document.h"
 #include "policy/load/parser.h"
+#include "policy/load/settings.h"
 #include "policy/load/source_file.h"
 #include "policy/load/spelling.h"
 #include "policy/load/validate.h"
@@ -31,11 +33,26 @@ absl::Status TooLarge(absl::string_view name) {
                    kMostPolicyBytes, " bytes, with all that it extends)"));
 }
 
+// What a policy and its ceilings may still spend, together.
+struct LoadBudget {
+  size_t bytes = kMostPolicyBytes;
+  size_t files = kMostPolicyFiles;
+  PatternBudget patterns;
+};
+
+std::string OriginOf(const Document& document, Place place) {
+  const std::string file = ToValidUtf8(BaseName(document.name()));
+  const uint32_t line = document.Find(place).line;
+  return line == 0 ? file : absl::StrCat(file, ":", line);
+}
+
 // Walks the `extends` graph depth first, merging each policy after those that
 // it builds on.
 class Loader {
  public:
   explicit Loader(std::span<const Profile> profiles) : profiles_(profiles) {}
+  Loader(const Loader&) = delete;
+  Loader& operator=(const Loader&) = delete;
 
   // `real_path` is empty for text that is in no file.
   absl::Status AddText(absl::string_view text, const std::string& name,
@@ -76,36 +93,55 @@ class Loader {
 
   absl::StatusOr<internal::MergedPolicy> Finish() {
     RETURN_IF_ERROR(CheckConsistency(merged_.general(), merge_order_));
+    ApplyCeilings(merged_);
     return std::move(merged_);
   }
 
  private:
   absl::Status Spend(size_t bytes, absl::string_view name) {
-    if (bytes > bytes_left_) return TooLarge(name);
-    bytes_left_ -= bytes;
+    if (bytes > budget_->bytes) return TooLarge(name);
+    budget_->bytes -= bytes;
+    if (budget_->files > 0) --budget_->files;
     return absl::OkStatus();
   }
 
   absl::Status Add(Document& document, const std::string& real_path) {
-    RETURN_IF_ERROR(Validate(document, pattern_budget_));
+    RETURN_IF_ERROR(Validate(document, budget_->patterns));
     if (!real_path.empty()) merged_.add_source_file(real_path);
     seen_.insert(real_path);
     chain_.push_back(real_path);
     for (int i = 0; i < document.settings().extends_size(); ++i) {
-      RETURN_IF_ERROR(Extend(document, i));
+      RETURN_IF_ERROR(Follow(document, v1::Policy::kExtendsFieldNumber, i));
+    }
+    for (int i = 0; i < document.settings().ceiling_size(); ++i) {
+      RETURN_IF_ERROR(LoadCeiling(document, i));
     }
     chain_.pop_back();
     Merge(document);
     return absl::OkStatus();
   }
 
-  absl::Status Extend(const Document& from, int index) {
-    const std::string& source = from.settings().extends(index);
+  // A ceiling is a policy of its own, which shares only the limits on loading.
+  absl::Status LoadCeiling(const Document& from, int index) {
+    Loader above(profiles_);
+    above.budget_ = budget_;
+    above.chain_ = chain_;
+    RETURN_IF_ERROR(above.Follow(from, v1::Policy::kCeilingFieldNumber, index));
+    ASSIGN_OR_RETURN(internal::MergedPolicy ceiling, above.Finish());
+    return AddCeiling(std::move(ceiling), from.settings().ceiling(index),
+                      merged_);
+  }
+
+  // Merges in what one entry of `extends` or `ceiling` names.
+  absl::Status Follow(const Document& from, int field, int index) {
+    const bool extends = field == v1::Policy::kExtendsFieldNumber;
+    const std::string& source = extends ? from.settings().extends(index)
+                                        : from.settings().ceiling(index);
     const auto fail = [&](const absl::Status& cause) {
       return from.Error(
-          {&from.settings(), v1::Policy::kExtendsFieldNumber, index},
-          absl::StrCat("cannot extend ", Quoted(source), ": ",
-                       EscapeForDisplay(cause.message())));
+          {&from.settings(), field, index},
+          absl::StrCat(extends ? "cannot extend " : "cannot load the ceiling ",
+                       Quoted(source), ": ", EscapeForDisplay(cause.message())));
     };
     if (NamesProfile(source)) {
       const absl::Status added = AddProfile(source);
@@ -148,7 +184,7 @@ class Loader {
           "extends makes a cycle: ", absl::StrJoin(again, chain_.end(), " -> "),
           " -> ", path));
     }
-    if (!seen_.contains(path) && documents_.size() >= kMostPolicyFiles) {
+    if (!seen_.contains(path) && budget_->files == 0) {
       return absl::InvalidArgumentError(absl::StrCat(
           "a policy is made of at most ", kMostPolicyFiles, " files"));
     }
@@ -158,19 +194,39 @@ class Loader {
   absl::Status AddProfile(absl::string_view name) {
     ASSIGN_OR_RETURN(const Profile profile, FindProfile(profiles_, name));
     if (!seen_.emplace(profile.name).second) return absl::OkStatus();
-    return AddMerged(std::string(profile.bytes));
+    internal::MergedPolicy added;
+    if (!added.ParseFromString(std::string(profile.bytes))) {
+      return absl::InternalError("a built-in profile is damaged");
+    }
+    for (const Setting& setting : ListSettings(added.general())) {
+      NoteOrigin(setting, std::string(profile.name));
+    }
+    merged_.mutable_general()->MergeFrom(added.general());
+    merged_.mutable_origin()->MergeFrom(added.origin());
+    for (v1::Rule& rule : *added.mutable_rule()) {
+      *merged_.add_rule() = std::move(rule);
+    }
+    return absl::OkStatus();
+  }
+
+  void NoteOrigin(const Setting& setting, std::string origin) {
+    internal::Written& written = *merged_.add_written();
+    written.set_setting(setting.Line());
+    written.set_origin(std::move(origin));
   }
 
   void Merge(Document& document) {
     v1::Policy& settings = document.settings();
-    const std::string file = ToValidUtf8(BaseName(document.name()));
     for (v1::Rule& rule : *settings.mutable_rule()) {
-      const uint32_t line = document.Find({&rule}).line;
-      merged_.add_origin(line == 0 ? file : absl::StrCat(file, ":", line));
+      merged_.add_origin(OriginOf(document, {&rule}));
       *merged_.add_rule() = std::move(rule);
     }
     settings.clear_rule();
     settings.clear_extends();
+    settings.clear_ceiling();
+    for (const Setting& setting : ListSettings(settings)) {
+      NoteOrigin(setting, OriginOf(document, setting.place));
+    }
     merged_.mutable_general()->MergeFrom(settings);
     merge_order_.push_back(&document);
   }
@@ -183,8 +239,8 @@ class Loader {
   std::vector<std::string> chain_;
   absl::flat_hash_set<std::string> seen_;
   absl::flat_hash_set<std::string> routes_;
-  size_t bytes_left_ = kMostPolicyBytes;
-  PatternBudget pattern_budget_;
+  LoadBudget own_budget_;
+  LoadBudget* budget_ = &own_budget_;
 };
 
 }  // namespace

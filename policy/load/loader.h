@@ -12,7 +12,7 @@
 
 namespace bailiff::loading {
 
-// Both are for a policy and all that it extends, together.
+// Both are for a policy and all that it extends or is under, together.
 inline constexpr size_t kMostPolicyBytes = 4 << 20;
 inline constexpr size_t kMostPolicyFiles = 256;
 

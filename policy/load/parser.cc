@@ -39,13 +39,14 @@ class Parser {
   Parser(absl::string_view text, Document& document)
       : lexer_(text, document), document_(document) {}
 
-  absl::Status ParseFile() {
-    Message& policy = document_.settings();
+  absl::Status ParseFile(Message& policy) {
     RETURN_IF_ERROR(Advance());
     document_.Record({&policy}, token_.position);
     if (token_.kind == Token::Kind::kEnd) {
-      return document_.ErrorAt({1, 1},
-                               "the policy is empty; the least is: version: 1");
+      return document_.ErrorAt(
+          {1, 1}, &policy == &document_.settings()
+                      ? "the policy is empty; the least is: version: 1"
+                      : "the file is empty");
     }
     json_ = At('{');
     if (json_) RETURN_IF_ERROR(ParseBlock([&] { return ParseField(policy); }));
@@ -226,10 +227,15 @@ class Parser {
 
 }  // namespace
 
-absl::Status ParseDocument(absl::string_view bytes, Document& document) {
+absl::Status ParseMessage(absl::string_view bytes, Document& document,
+                          Message& message) {
   const absl::StatusOr<std::string> text = DecodeText(bytes);
   if (!text.ok()) return document.ErrorAt({}, text.status().message());
-  absl::Status parsed = Parser(*text, document).ParseFile();
+  return Parser(*text, document).ParseFile(message);
+}
+
+absl::Status ParseDocument(absl::string_view bytes, Document& document) {
+  absl::Status parsed = ParseMessage(bytes, document, document.settings());
   if (parsed.ok()) return parsed;
   for (const absl::string_view other : {".yaml", ".yml", ".toml", ".rtf"}) {
     if (absl::EndsWithIgnoreCase(document.name(), other)) {

@@ -14,6 +14,9 @@ namespace bailiff::loading {
 // its text reader none for the values in a list. The tests hold this one to the
 // same results as those.
 absl::Status ParseDocument(absl::string_view bytes, Document& document);
+// The same for another message. `document` only keeps the positions.
+absl::Status ParseMessage(absl::string_view bytes, Document& document,
+                          google::protobuf::Message& message);
 
 }  // namespace bailiff::loading
 

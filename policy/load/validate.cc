@@ -214,6 +214,9 @@ absl::Status ValidateRule(const Document& document, const v1::Rule& rule,
         "denies, so its may_run, network or files would never apply; move "
         "them to an ALLOW or ASK rule");
   }
+  if (rule.approved() && rule.verdict() != v1::ALLOW) {
+    return fail("is approved, which only an ALLOW rule can be");
+  }
   if (rule.subcommand().empty() &&
       (!rule.global_flag().empty() || !rule.forbid_global_flag().empty())) {
     return fail("has global flags and no subcommand for them to come before");

@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
     return 1;
   }
   profile->clear_source_file();
+  profile->clear_written();
   for (std::string& origin : *profile->mutable_origin()) {
     origin.insert(0, "builtin:");
   }

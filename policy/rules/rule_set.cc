@@ -1,9 +1,11 @@
 #include "policy/rules/rule_set.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "policy/rules/bounds.h"
 #include "policy/rules/explain.h"
 #include "policy/rules/matcher.h"
@@ -18,14 +20,38 @@ v1::Verdict VerdictOf(const CompiledRule* rule) {
   return rule->settings->verdict();
 }
 
+// Callers let some commands pass a default verdict, as `may_run` does, but never
+// a rule or a bound.
+bool IsFirm(const Ruling& ruling) {
+  return ruling.verdict != v1::ALLOW && ruling.reason != v1::NO_MATCHING_RULE;
+}
+
+// At equal verdicts a refusal is the ceiling's, since no edit below it helps.
+Ruling Stricter(Ruling ceiling, Ruling below) {
+  const bool by_ceiling =
+      ceiling.verdict != v1::ALLOW && ceiling.verdict >= below.verdict;
+  Ruling& chosen = by_ceiling ? ceiling : below;
+  const Ruling& other = by_ceiling ? below : ceiling;
+  if (IsFirm(other) && !IsFirm(chosen)) {
+    chosen.rule = other.rule;
+    chosen.reason = other.reason;
+  }
+  chosen.granting.insert(chosen.granting.end(), other.granting.begin(),
+                         other.granting.end());
+  return std::move(chosen);
+}
+
 }  // namespace
 
 RuleSet::RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
-                 v1::ArgumentPolicy bounds)
+                 v1::ArgumentPolicy bounds, const Placement& placement)
     : rules_(std::move(rules)),
       matchers_(std::make_unique<matching::Matcher[]>(rules_.size())),
       default_verdict_(default_verdict),
-      bounds_(std::move(bounds)) {
+      bounds_(std::move(bounds)),
+      layers_(placement.ceilings.begin(), placement.ceilings.end()),
+      ceiling_name_(placement.ceiling_name) {
+  layers_.push_back(this);
   size_t programs = 0;
   for (const CompiledRule& rule : rules_) {
     programs += rule.settings->program_size();
@@ -55,6 +81,19 @@ RuleSet::RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
 RuleSet::~RuleSet() = default;
 
 Ruling RuleSet::Judge(const Invocation& invocation) const {
+  Ruling ruling = JudgeAlone(invocation);
+  for (const RuleSet* ceiling : layers().first(layers_.size() - 1)) {
+    ruling = Stricter(ceiling->JudgeAlone(invocation), std::move(ruling));
+  }
+  return ruling;
+}
+
+bool RuleSet::Holds(const CompiledRule* rule) const {
+  return std::less_equal()(rules_.data(), rule) &&
+         std::less()(rule, rules_.data() + rules_.size());
+}
+
+Ruling RuleSet::JudgeAlone(const Invocation& invocation) const {
   if (std::optional<Ruling> refusal =
           matching::CheckBounds(bounds_, invocation)) {
     return *std::move(refusal);
@@ -76,6 +115,7 @@ Ruling RuleSet::Decide(const Invocation& invocation,
   Ruling ruling;
   // The mildest rule that may match once the guard sees the real words.
   const CompiledRule* hope = nullptr;
+  const CompiledRule* approval = nullptr;
   for (const uint32_t number : candidates) {
     const CompiledRule* rule = &rules_[number];
     const v1::Verdict verdict = VerdictOf(rule);
@@ -86,10 +126,14 @@ Ruling RuleSet::Decide(const Invocation& invocation,
     } else if (ruling.rule == nullptr || verdict > VerdictOf(ruling.rule)) {
       ruling.rule = rule;
     }
+    if (fit == Fit::kYes && rule->settings->approved()) approval = rule;
     // An ASK rule grants nothing unless the host is asked about it.
     if (verdict == v1::ALLOW || (verdict == v1::ASK && fit == Fit::kYes)) {
       ruling.granting.push_back(rule);
     }
+  }
+  if (approval != nullptr && VerdictOf(ruling.rule) == v1::ASK) {
+    ruling.rule = approval;
   }
   if (ruling.rule == nullptr && hope != nullptr &&
       VerdictOf(hope) < default_verdict_) {
@@ -135,10 +179,13 @@ bool RuleSet::MayAllowWritablePrograms() const {
 }
 
 bool RuleSet::MayRestrict(const Invocation& invocation) const {
-  return bounds_.ByteSizeLong() > 0 ||
-         std::ranges::any_of(Candidates(invocation), [&](uint32_t number) {
-           return VerdictOf(&rules_[number]) != v1::ALLOW;
-         });
+  for (const RuleSet* layer : layers_) {
+    if (layer->bounds_.ByteSizeLong() > 0) return true;
+    for (const uint32_t number : layer->Candidates(invocation)) {
+      if (VerdictOf(&layer->rules_[number]) != v1::ALLOW) return true;
+    }
+  }
+  return false;
 }
 
 RuleSet::RuleNumbers RuleSet::Candidates(const Invocation& invocation) const {
@@ -193,6 +240,10 @@ void RuleSet::ExplainDefault(const Invocation& invocation,
     }
   }
   matching::ExplainNoMatch(invocation, nearest, ruling);
+  if (ceiling_name_.empty()) return;
+  absl::StrAppend(&ruling.message, " (by the ceiling ",
+                  matching::Shown(ceiling_name_), ")");
+  ruling.suggestion.clear();
 }
 
 }  // namespace bailiff

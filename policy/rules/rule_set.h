@@ -35,7 +35,8 @@ struct Ruling {
   v1::Verdict verdict = v1::DENY;
   // The rule that decided. Null when the default verdict did.
   const CompiledRule* rule = nullptr;
-  // Every ALLOW or ASK rule that matched. The run gets their grants.
+  // Every ALLOW or ASK rule that matched, in any layer. The run gets the grants
+  // of the policy's own. A ceiling's `may_run` lifts only that ceiling's default.
   std::vector<const CompiledRule*> granting;
   // Set unless the verdict is ALLOW.
   v1::Reason reason = v1::REASON_UNSPECIFIED;
@@ -47,25 +48,40 @@ struct Ruling {
 // threads.
 class RuleSet {
  public:
+  struct Placement {
+    // They must outlive this, and have no ceilings of their own.
+    std::span<const RuleSet* const> ceilings;
+    // If this is a ceiling itself, what refusals call it.
+    absl::string_view ceiling_name;
+  };
+
   // The rules must be valid, and their settings must outlive this.
   RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
-          v1::ArgumentPolicy bounds);
+          v1::ArgumentPolicy bounds, const Placement& placement = {});
   RuleSet(const RuleSet&) = delete;
   RuleSet& operator=(const RuleSet&) = delete;
   ~RuleSet();
 
-  // The whole decision for one command: the bounds on arguments, the strictest
-  // matching rule, and else the default verdict.
+  // The whole decision for one command: the strictest of its layers' rulings.
   Ruling Judge(const Invocation& invocation) const;
 
-  // Whether the default verdict or some rule could let a program start from a
+  // The ceilings, and last this one. Each has to allow a command by itself.
+  std::span<const RuleSet* const> layers() const { return layers_; }
+  // One layer's decision: the bounds on arguments, the strictest matching rule,
+  // and else the default verdict.
+  Ruling JudgeAlone(const Invocation& invocation) const;
+  // Whether it is one of `all`.
+  bool Holds(const CompiledRule* rule) const;
+  v1::Verdict default_verdict() const { return default_verdict_; }
+
+  // Whether this layer's default verdict or some rule could let a program start from a
   // writable path, `may_run` aside.
   bool MayAllowWritablePrograms() const;
 
   // Whether some arguments could make a bound, a DENY or an ASK apply to it.
   bool MayRestrict(const Invocation& invocation) const;
 
-  // In the order of the policy's `rule` list.
+  // This layer's, in the order of the policy's `rule` list.
   std::span<const CompiledRule> all() const { return rules_; }
 
  private:
@@ -101,6 +117,8 @@ class RuleSet {
   absl::flat_hash_map<absl::string_view, uint32_t> last_entry_;
   v1::Verdict default_verdict_;
   v1::ArgumentPolicy bounds_;
+  absl::InlinedVector<const RuleSet*, 1> layers_;
+  absl::string_view ceiling_name_;
 };
 
 }  // namespace bailiff

@@ -1,0 +1,41 @@
+#ifndef BAILIFF_POLICY_LOAD_SETTINGS_H_
+#define BAILIFF_POLICY_LOAD_SETTINGS_H_
+
+// A policy's values as text that loads again.
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "google/protobuf/message.h"
+#include "policy/load/document.h"
+
+namespace bailiff::loading {
+
+// One single value, or one entry of a list.
+struct Setting {
+  // Such as `files { read: "~/data" }`.
+  std::string Line() const;
+
+  // Such as "files.read".
+  std::string path;
+  // Such as `"~/data"`, `3000` or `{ inside: 80 }`.
+  std::string value;
+  Place place;
+};
+
+// All but the rules, in the order of the schema.
+std::vector<Setting> ListSettings(const v1::Policy& policy);
+
+// A string in quotes. Whatever `text` holds, it is one token, on one line, and
+// safe for a terminal.
+std::string Literal(absl::string_view text);
+
+// One value of a field. `index` counts only for a list.
+std::string ValueText(const google::protobuf::Message& message,
+                      const google::protobuf::FieldDescriptor& field,
+                      int index = 0);
+
+}  // namespace bailiff::loading
+
+#endif  // BAILIFF_POLICY_LOAD_SETTINGS_H_
