@@ -69,9 +69,11 @@ std::string CheckGlobalFlag(absl::string_view flag) {
 }
 
 std::string CheckShell(absl::string_view name) {
-  return name == "bash" || name == "sh" || name == "dash"
+  return name == "bash" || name == "sh" || name == "dash" || name == "cmd" ||
+                 name == "powershell" || name == "pwsh"
              ? ""
-             : "is no shell that the planner reads; use bash, sh or dash";
+             : "is no shell that the planner reads; use bash, sh or dash, or "
+               "on Windows cmd, powershell or pwsh";
 }
 
 std::string CheckPath(absl::string_view path) {
@@ -90,7 +92,8 @@ std::string CheckPath(absl::string_view path) {
 
 std::string CheckPinnedProgram(absl::string_view program) {
   if (HasAny(program, "*?")) return "is a pattern; a pin is for one program";
-  return absl::StrContains(program, '/') && !IsAbsolute(program)
+  return HasAny(program, "/\\") && !IsAbsolute(program) &&
+                 !IsAbsolute(FromWindowsPath(program).value_or(""))
              ? "is a relative path; write a base name or an absolute path"
              : "";
 }

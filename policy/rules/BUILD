@@ -10,6 +10,7 @@ bailiff_library(
     visibility = ["//:above_policy"],
     deps = [
         "//base",
+        "//policy/windows",
         "//proto:policy",
         "//third_party:re2",
     ],

@@ -5,11 +5,13 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "policy/rules/bounds.h"
 #include "policy/rules/explain.h"
 #include "policy/rules/matcher.h"
 #include "policy/rules/pattern.h"
+#include "policy/windows/names.h"
 
 namespace bailiff {
 namespace {
@@ -20,8 +22,8 @@ v1::Verdict VerdictOf(const CompiledRule* rule) {
   return rule->settings->verdict();
 }
 
-// Callers let some commands pass a default verdict, as `may_run` does, but never
-// a rule or a bound.
+// Callers let some commands pass a default verdict, as `may_run` does, but
+// never a rule or a bound.
 bool IsFirm(const Ruling& ruling) {
   return ruling.verdict != v1::ALLOW && ruling.reason != v1::NO_MATCHING_RULE;
 }
@@ -190,10 +192,14 @@ bool RuleSet::MayRestrict(const Invocation& invocation) const {
 
 RuleSet::RuleNumbers RuleSet::Candidates(const Invocation& invocation) const {
   RuleNumbers numbers;
-  AddCandidates(invocation.name, /*allow_rules_too=*/true, numbers);
-  if (!invocation.real_name.empty() &&
-      invocation.real_name != invocation.name) {
-    AddCandidates(invocation.real_name, /*allow_rules_too=*/false, numbers);
+  if (invocation.windows) {
+    AddWindowsCandidates(invocation, numbers);
+  } else {
+    AddCandidates(invocation.name, /*allow_rules_too=*/true, numbers);
+    if (!invocation.real_name.empty() &&
+        invocation.real_name != invocation.name) {
+      AddCandidates(invocation.real_name, /*allow_rules_too=*/false, numbers);
+    }
   }
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
@@ -215,6 +221,31 @@ void RuleSet::AddCandidates(absl::string_view name, bool allow_rules_too,
   }
   for (const Entry& entry : globs_) {
     if (matching::GlobMatches(entry.program, name)) add(entry);
+  }
+}
+
+void RuleSet::AddWindowsCandidates(const Invocation& invocation,
+                                   RuleNumbers& numbers) const {
+  const std::string file = absl::StrCat(invocation.name, invocation.extension);
+  const std::string real_file =
+      absl::StrCat(invocation.real_name, invocation.real_extension);
+  const auto names_it = [&](const Entry& entry) {
+    std::string pattern = absl::AsciiStrToLower(entry.program);
+    const auto fits = [&](absl::string_view name) {
+      return !name.empty() && matching::GlobMatches(pattern, name);
+    };
+    if (fits(invocation.name) || fits(file)) return true;
+    if (VerdictOf(&rules_[entry.rule]) == v1::ALLOW) return false;
+    if (fits(invocation.real_name) || fits(real_file)) return true;
+    // "curl.exe" refuses curl.cmd too, but "*.bat" is about the extension.
+    pattern = windows::ProgramName(pattern);
+    return pattern != "*" &&
+           (fits(invocation.name) || fits(invocation.real_name));
+  };
+  for (const std::vector<Entry>* entries : {&names_, &globs_}) {
+    for (const Entry& entry : *entries) {
+      if (names_it(entry)) numbers.push_back(entry.rule);
+    }
   }
 }
 

@@ -36,7 +36,8 @@ struct Ruling {
   // The rule that decided. Null when the default verdict did.
   const CompiledRule* rule = nullptr;
   // Every ALLOW or ASK rule that matched, in any layer. The run gets the grants
-  // of the policy's own. A ceiling's `may_run` lifts only that ceiling's default.
+  // of the policy's own. A ceiling's `may_run` lifts only that ceiling's
+  // default.
   std::vector<const CompiledRule*> granting;
   // Set unless the verdict is ALLOW.
   v1::Reason reason = v1::REASON_UNSPECIFIED;
@@ -74,8 +75,8 @@ class RuleSet {
   bool Holds(const CompiledRule* rule) const;
   v1::Verdict default_verdict() const { return default_verdict_; }
 
-  // Whether this layer's default verdict or some rule could let a program start from a
-  // writable path, `may_run` aside.
+  // Whether this layer's default verdict or some rule could let a program start
+  // from a writable path, `may_run` aside.
   bool MayAllowWritablePrograms() const;
 
   // Whether some arguments could make a bound, a DENY or an ASK apply to it.
@@ -99,6 +100,8 @@ class RuleSet {
   RuleNumbers Candidates(const Invocation& invocation) const;
   void AddCandidates(absl::string_view name, bool allow_rules_too,
                      RuleNumbers& numbers) const;
+  void AddWindowsCandidates(const Invocation& invocation,
+                            RuleNumbers& numbers) const;
   // With a dynamic word settled, unless the guard will settle it.
   matching::Fit FitOf(uint32_t number, const Invocation& invocation) const;
   // The verdict, the deciding rule and the grants, without narrowing rules.
