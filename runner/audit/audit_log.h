@@ -1,10 +1,17 @@
 #ifndef BAILIFF_RUNNER_AUDIT_AUDIT_LOG_H_
 #define BAILIFF_RUNNER_AUDIT_AUDIT_LOG_H_
 
+// Writes a policy's audit log. What could not be recorded must not go ahead, so
+// no status from here may be ignored. Both classes are cheap to copy, and safe
+// to share between threads.
+
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
+#include "base/exec_attempt.h"
 #include "policy/planner/planner.h"
 #include "policy/scope/scope.h"
 #include "proto/request.pb.h"
@@ -12,43 +19,61 @@
 #include "runner/callbacks.h"
 
 namespace bailiff {
+namespace audit {
+struct Writer;
+}  // namespace audit
 
-// Writes a policy's audit log. What could not be recorded must not go ahead, so
-// no status from here may be ignored. Safe to share between threads.
-class AuditLog {
+// The lines that follow one decision.
+class AuditTrail {
  public:
-  // Null if the policy keeps no log. It fails if commands could reach the file,
-  // and makes nothing before the first line.
-  static absl::StatusOr<std::shared_ptr<const AuditLog>> Open(
-      const Scope& scope);
-  virtual ~AuditLog() = default;
-
-  // Gives the plan the `audit_id` that the request's later lines take.
-  virtual absl::Status Planned(const v1::RunRequest& request,
-                               const PlanOptions& options,
-                               v1::Plan& plan) const = 0;
-
   // `approve`, with each answer recorded. A yes that cannot be is a no.
-  virtual ApprovalCallback Recording(ApprovalCallback approve,
-                                     const std::string& id) const = 0;
+  ApprovalCallback Recording(ApprovalCallback approve) const;
 
-  // Before the program starts. `attempt.refusal` is set unless it is allowed.
-  virtual absl::Status Exec(const std::string& id, v1::Verdict verdict,
-                            const v1::Violation& attempt) const = 0;
+  // Before the program starts. `refusal` is empty if it is allowed.
+  absl::Status Exec(const ExecAttempt& attempt,
+                    const v1::Refusal& refusal) const;
 
   // The violations and the outcome, also of a request that never started. If
   // they cannot be written, the result's outcome becomes ABORTED.
-  virtual void Ended(const std::string& id,
-                     absl::StatusOr<v1::RunResult>& result) const = 0;
+  void Ended(v1::RunResult& result) const;
+  // The outcome of an operation, or of a run that Bailiff itself failed at.
+  absl::Status Ended(const absl::Status& outcome) const;
+
+ private:
+  friend class AuditLog;
+  explicit AuditTrail(std::shared_ptr<const audit::Writer> writer)
+      : writer_(std::move(writer)) {}
+
+  std::shared_ptr<const audit::Writer> writer_;
+};
+
+class AuditLog {
+ public:
+  // Empty if the policy keeps no log. It fails if commands could reach the
+  // file, and makes nothing before the first line.
+  static absl::StatusOr<std::optional<AuditLog>> Open(const Scope& scope);
+
+  // Gives the plan the `audit_id` that the request's later lines take.
+  absl::Status Planned(const v1::RunRequest& request,
+                       const PlanOptions& options, v1::Plan& plan) const;
+  // For a run that was planned here, or in a detached job's host.
+  AuditTrail TrailOf(const PlannedRun& run) const;
 
   // For an operation that starts no command, before it does anything. `answer`
-  // is OK, or the refusal. Returns the id for `Finished`.
-  virtual absl::StatusOr<std::string> Decided(
-      const v1::Operation& operation, v1::Reason reason,
-      const absl::Status& answer) const = 0;
-  virtual absl::Status Finished(const std::string& id,
-                                const absl::Status& outcome) const = 0;
+  // is OK, or else a refusal for `reason`.
+  absl::StatusOr<AuditTrail> Decided(const v1::Operation& operation,
+                                     const absl::Status& answer,
+                                     v1::Reason reason) const;
+
+ private:
+  explicit AuditLog(std::shared_ptr<const audit::Writer> writer)
+      : writer_(std::move(writer)) {}
+
+  std::shared_ptr<const audit::Writer> writer_;
 };
+
+// As the log's lines give it.
+std::string PolicyDigest(const Policy& policy);
 
 }  // namespace bailiff
 

@@ -1,0 +1,117 @@
+#include "runner/audit/log_file.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "policy/files/trail.h"
+
+namespace bailiff::audit {
+namespace {
+
+// A writer that has been suspended must not hang the others for ever.
+constexpr absl::Duration kLockPatience = absl::Seconds(10);
+
+// Null if commands cannot reach this real path.
+const PathGrant* GrantOver(const Scope& scope, const std::string& path) {
+  // Bailiff's own state is hidden, where the level can hide anything. Only the
+  // persistent homes in it are not.
+  const std::string state = FollowTrail(scope.host.StateDirectory()).end;
+  if (scope.policy.settings().sandbox().minimum() == v1::FULL &&
+      IsWithin(path, state) && !IsWithin(path, JoinPath(state, "workspaces"))) {
+    return nullptr;
+  }
+  for (const auto* grants :
+       {&scope.files.grants(), &scope.files.widest_grants()}) {
+    for (const PathGrant& grant : *grants) {
+      if (grant.kind != PathGrant::Kind::kSymlink &&
+          IsWithin(path, grant.source)) {
+        return &grant;
+      }
+    }
+  }
+  return nullptr;
+}
+
+absl::StatusOr<Handle> AwaitLog(const std::string& path) {
+  const absl::Time deadline = SteadyNow() + kLockPatience;
+  absl::Duration pause = absl::Microseconds(20);
+  absl::StatusOr<Handle> file = OpenLogAlone(path);
+  if (absl::IsNotFound(file.status())) {
+    RETURN_IF_ERROR(MakePrivateDirectories(std::string(DirName(path))));
+    file = OpenLogAlone(path);
+  }
+  while (absl::IsUnavailable(file.status()) && SteadyNow() < deadline) {
+    absl::SleepFor(pause);
+    pause = std::min(2 * pause, absl::Milliseconds(5));
+    file = OpenLogAlone(path);
+  }
+  return file;
+}
+
+absl::Status AppendAlone(const Handle& file, absl::string_view line) {
+  ASSIGN_OR_RETURN(const FileInfo info, Stat(file));
+  if (info.type != FileType::kRegular) {
+    return absl::FailedPreconditionError("it is no regular file");
+  }
+  if (info.links > 1) {
+    return absl::FailedPreconditionError(
+        "it has a second hard link, which a command might reach");
+  }
+  // A full disk or a killed writer may have left half a line.
+  ASSIGN_OR_RETURN(const char last, info.size == 0 ? absl::StatusOr<char>('\n')
+                                                   : LastByte(file));
+  return WriteAll(file.get(),
+                  absl::StrCat(last == '\n' ? "" : "\n", line, "\n"));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> LocateLog(const Scope& scope) {
+  const std::string& named = scope.policy.settings().audit().log();
+  const auto refuse = [&](const auto&... why) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "audit { log: \"", EscapeForDisplay(named), "\" }: ", why...));
+  };
+  std::string path = PathFromUser(named).value_or("");
+  if (path.starts_with("~/")) path = scope.host.home + path.substr(1);
+  if (!IsAbsolute(path) || path.ends_with('/') ||
+      absl::StrContains(path, '\0')) {
+    return refuse("it must name a file, by a path that is absolute or under ~");
+  }
+  const Trail trail = FollowTrail(path);
+  if (const PathGrant* grant = GrantOver(scope, trail.end)) {
+    return refuse("commands could reach it, through ", grant->why,
+                  ". Keep it outside the workspace and the granted paths");
+  }
+  for (const Trail::Link& link : trail.links) {
+    if (GrantOver(scope, link.path) != nullptr &&
+        scope.files.InWritableArea(link.path)) {
+      return refuse("commands could change the symlink ", link.path);
+    }
+  }
+  if (trail.info && trail.info->type != FileType::kRegular) {
+    return refuse("it is no regular file");
+  }
+  return trail.end;
+}
+
+absl::Status AppendLine(const std::string& path, absl::string_view line) {
+  absl::StatusOr<Handle> file = AwaitLog(path);
+  const absl::Status status =
+      file.ok() ? AppendAlone(*file, line) : file.status();
+  if (file.ok()) ReleaseLog(*std::move(file));
+  if (status.ok()) return status;
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot write the audit log ", PathForUser(path), ": ",
+                   status.message()));
+}
+
+}  // namespace bailiff::audit
