@@ -47,6 +47,7 @@ struct Flags::Parser {
     CLI::Option* option =
         app.add_option(flag.names, CLI::callback_t(), flag.help);
     readers.emplace_back(option, std::move(read));
+    declared.flags.push_back({flag.names, flag.placeholder, flag.help});
     return option->type_name(flag.placeholder)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
@@ -55,7 +56,7 @@ struct Flags::Parser {
   std::vector<std::string> words;
   std::vector<std::pair<CLI::Option*, Reader>> readers;
   std::vector<std::string>* rest = nullptr;
-  const char* usage = "[OPTIONS]";
+  Declared declared;
   std::string help;
 };
 
@@ -71,7 +72,8 @@ Flags::Flags(absl::string_view subcommand, absl::string_view summary,
 Flags::~Flags() = default;
 
 void Flags::Describe(const char* usage, const char* footer) {
-  parser_->usage = usage;
+  parser_->declared.usage = usage;
+  parser_->declared.footer = footer;
   parser_->app.footer(footer);
 }
 
@@ -81,6 +83,7 @@ void Flags::Section(const char* heading) {
 
 void Flags::Switch(const char* names, const char* help, bool& target) {
   parser_->app.add_flag_callback(names, [&target] { target = true; }, help);
+  parser_->declared.flags.push_back({names, "", help});
 }
 
 void Flags::Value(const Flag& flag, Reader read) {
@@ -121,7 +124,24 @@ void Flags::Positional(const char* name, const char* help,
   parser_->Add({name, "", help}, read)->required();
 }
 
-void Flags::Rest(std::vector<std::string>& target) { parser_->rest = &target; }
+void Flags::Positional(const char* name, const char* help,
+                       std::optional<std::string>& target) {
+  Text({name, "", help}, target);
+}
+
+void Flags::Positionals(const char* name, const char* help,
+                        std::vector<std::string>& target) {
+  const Reader read = [&target](const std::string& value) {
+    target.push_back(value);
+    return absl::OkStatus();
+  };
+  parser_->Add({name, "", help}, read)->expected(1, -1)->allow_extra_args();
+}
+
+void Flags::Rest(std::vector<std::string>& target) {
+  parser_->rest = &target;
+  parser_->declared.takes_command = true;
+}
 
 absl::Status Flags::Parse() {
   CLI::App& app = parser_->app;
@@ -136,7 +156,7 @@ absl::Status Flags::Parse() {
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
     app.formatter(std::make_shared<HelpFormatter>(
-        absl::StrCat(app.get_name(), " ", parser_->usage)));
+        absl::StrCat(app.get_name(), " ", parser_->declared.usage)));
     parser_->help =
         absl::StrReplaceAll(absl::StripTrailingAsciiWhitespace(app.help()),
                             {{"\n\n\n", "\n\n"}}) +
@@ -166,6 +186,8 @@ absl::Status Flags::Parse() {
 }
 
 const std::string& Flags::help() const { return parser_->help; }
+
+const Flags::Declared& Flags::declared() const { return parser_->declared; }
 
 absl::Status Flags::UsageError(absl::string_view message) const {
   return absl::InvalidArgumentError(

@@ -29,6 +29,20 @@ class Flags {
     const char* help;
   };
 
+  // What a subcommand has declared, for the man page and the completions.
+  struct Declared {
+    std::string usage = "[OPTIONS]";
+    std::string footer;
+    // A switch has no placeholder, and a positional's name no dash.
+    struct Entry {
+      std::string names;
+      std::string placeholder;
+      std::string help;
+    };
+    std::vector<Entry> flags;
+    bool takes_command = false;
+  };
+
   Flags(absl::string_view subcommand, absl::string_view summary,
         std::vector<std::string> words);
   ~Flags();
@@ -48,12 +62,19 @@ class Flags {
   void Repeated(const Flag& flag, Reader read);
   // A required word that is no flag.
   void Positional(const char* name, const char* help, std::string& target);
+  // One that may be left out.
+  void Positional(const char* name, const char* help,
+                  std::optional<std::string>& target);
+  // Any number of them, after the others.
+  void Positionals(const char* name, const char* help,
+                   std::vector<std::string>& target);
   // The words after "--", exactly as given.
   void Rest(std::vector<std::string>& target);
 
   // Also fails, after setting `help`, when the user asked for that.
   absl::Status Parse();
   const std::string& help() const;
+  const Declared& declared() const;
 
   // An error that points at this subcommand's help.
   absl::Status UsageError(absl::string_view message) const;

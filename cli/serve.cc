@@ -3,9 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "base/file.h"
-#include "base/sha256.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
@@ -14,6 +12,7 @@
 #include "cli/signals.h"
 #include "cli/subcommands.h"
 #include "cli/units.h"
+#include "serve/default_owner.h"
 #include "serve/stdio/server.h"
 
 namespace bailiff::cli {
@@ -26,17 +25,6 @@ server answers what it has read, and exits with 0.
 Example:
   echo '{"jsonrpc":"2.0","id":1,"method":"Run","params":{"argv":["ls"]}}' |
     bailiff serve)";
-
-// A client can read and type into its owner's jobs, so by default it shares
-// them only with servers that have the same policy and workspace.
-std::string DefaultOwner(const RunnerFlags& where, const Policy& policy) {
-  constexpr size_t kDigits = 16;
-  std::vector<std::string> parts = policy.source_files();
-  if (parts.empty()) parts.push_back(where.policy_source());
-  parts.push_back(RealPath(where.Options().workspace).value_or(""));
-  return "serve-" +
-         Sha256(absl::StrJoin(parts, std::string(1, '\0'))).substr(0, kDigits);
-}
 
 Flags::Reader ReadCountInto(std::optional<uint64_t>& target, uint64_t least,
                             uint64_t most) {
@@ -63,8 +51,9 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
                "Use length-delimited protobuf, not JSON-RPC lines", protobuf);
   flags.Repeated({"--workspaces-in", "DIR",
                   "Let the client work in any folder directly in DIR"},
-                 [&](const std::string& folder) {
-                   options.workspace_parents.push_back(folder);
+                 [&](const std::string& folder) -> absl::Status {
+                   ASSIGN_OR_RETURN(options.workspace_parents.emplace_back(),
+                                    PathFromUser(folder));
                    return absl::OkStatus();
                  });
   flags.Text({"--owner", "KEY",
@@ -84,7 +73,10 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
 
   ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
   options.runner = where.Options();
-  options.runner.owner_key = owner ? *owner : DefaultOwner(where, policy);
+  options.runner.owner_key =
+      owner ? *owner
+            : serve::DefaultOwner(policy, where.policy_source(),
+                                  options.runner.workspace);
   options.runner.prepared_sandboxes =
       prepared.value_or(RunnerOptions().prepared_sandboxes);
   options.runner.supervisor_program = OwnProgram();

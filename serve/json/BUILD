@@ -4,7 +4,7 @@ bailiff_library(
     name = "json",
     srcs = sources(),
     hdrs = glob(["*.h"]),
-    visibility = ["//:above_runner"],
+    visibility = ["//:above_policy"],
     deps = [
         "//base",
         "//third_party:json",

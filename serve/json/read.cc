@@ -39,6 +39,16 @@ struct Place {
     return absl::InvalidArgumentError(absl::StrCat(Spell(), " ", problem));
   }
 
+  Place Member(absl::string_view member) const {
+    return {dialect, this, member};
+  }
+  Place Element(size_t at) const { return {dialect, this, "", at}; }
+
+  bool Offers(const FieldDescriptor& field) const {
+    return !dialect.offers || dialect.offers(field);
+  }
+
+  const Dialect& dialect;
   const Place* parent = nullptr;
   absl::string_view name;
   std::optional<size_t> index;
@@ -69,10 +79,13 @@ std::optional<bool> AsBoolean(const Value& value) {
   return value.text == "true";
 }
 
-std::optional<std::string> AsString(const Value& value,
-                                    const FieldDescriptor& field) {
+bool InBase64(const FieldDescriptor& field, const Dialect& dialect) {
+  return field.type() == FieldDescriptor::TYPE_BYTES && !dialect.bytes_as_text;
+}
+
+std::optional<std::string> AsString(const Value& value, bool in_base64) {
   if (value.type != Value::kString) return std::nullopt;
-  if (field.type() != FieldDescriptor::TYPE_BYTES) return value.text;
+  if (!in_base64) return value.text;
   std::string bytes;
   if (!absl::Base64Unescape(value.text, &bytes) &&
       !absl::WebSafeBase64Unescape(value.text, &bytes)) {
@@ -90,7 +103,7 @@ std::optional<int> AsEnum(const Value& value, const FieldDescriptor& field) {
   return known->number();
 }
 
-std::string Expectation(const FieldDescriptor& field) {
+std::string Expectation(const FieldDescriptor& field, const Dialect& dialect) {
   if (const auto* type = field.enum_type()) {
     std::vector<absl::string_view> names;
     // The first value means "unset".
@@ -103,9 +116,8 @@ std::string Expectation(const FieldDescriptor& field) {
     case FieldDescriptor::TYPE_BOOL:
       return "true or false";
     case FieldDescriptor::TYPE_STRING:
-      return "a string";
     case FieldDescriptor::TYPE_BYTES:
-      return "a string in base64";
+      return InBase64(field, dialect) ? "a string in base64" : "a string";
     default:
       return absl::StrCat("a number that fits ", field.type_name());
   }
@@ -113,7 +125,7 @@ std::string Expectation(const FieldDescriptor& field) {
 
 // Sets the field, or appends to it. False if the value does not suit it.
 bool StoreScalar(const Value& value, const FieldDescriptor& field,
-                 Message& message) {
+                 const Dialect& dialect, Message& message) {
   const auto store = [&](auto converted, auto set, auto add) {
     if (!converted) return false;
     const auto method = field.is_repeated() ? add : set;
@@ -141,7 +153,8 @@ bool StoreScalar(const Value& value, const FieldDescriptor& field,
     default:
       using Setter =
           void (R::*)(Message*, const FieldDescriptor*, std::string) const;
-      return store(AsString(value, field), static_cast<Setter>(&R::SetString),
+      return store(AsString(value, InBase64(field, dialect)),
+                   static_cast<Setter>(&R::SetString),
                    static_cast<Setter>(&R::AddString));
   }
 }
@@ -158,8 +171,10 @@ absl::Status ReadOne(const Value& value, const Place& place,
                           ? *reflection.AddMessage(&message, &field)
                           : *reflection.MutableMessage(&message, &field));
   }
-  if (StoreScalar(value, field, message)) return absl::OkStatus();
-  return place.Error(absl::StrCat("must be ", Expectation(field)));
+  if (StoreScalar(value, field, place.dialect, message))
+    return absl::OkStatus();
+  return place.Error(
+      absl::StrCat("must be ", Expectation(field, place.dialect)));
 }
 
 absl::Status ReadMap(const Value& object, const Place& place,
@@ -167,7 +182,7 @@ absl::Status ReadMap(const Value& object, const Place& place,
   if (object.type != Value::kObject) return place.Error("must be an object");
   absl::flat_hash_set<absl::string_view> seen;
   for (const Value& member : object.children) {
-    const Place inner{&place, member.name};
+    const Place inner = place.Member(member.name);
     if (!seen.insert(member.name).second) return inner.Error("is given twice");
     Message& entry = *message.GetReflection()->AddMessage(&message, &field);
     const Descriptor& type = *field.message_type();
@@ -186,7 +201,7 @@ absl::Status ReadField(const Value& value, const Place& place,
   if (value.type != Value::kArray) return place.Error("must be an array");
   for (size_t i = 0; i < value.children.size(); ++i) {
     RETURN_IF_ERROR(
-        ReadOne(value.children[i], {&place, "", i}, field, message));
+        ReadOne(value.children[i], place.Element(i), field, message));
   }
   return absl::OkStatus();
 }
@@ -200,9 +215,11 @@ const FieldDescriptor* FindField(const Descriptor& type,
 }
 
 absl::Status UnknownField(const Descriptor& type, const Place& place) {
-  std::vector<absl::string_view> names(type.field_count());
-  for (size_t i = 0; i < names.size(); ++i)
-    names[i] = type.field(i)->json_name();
+  std::vector<absl::string_view> names;
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (place.Offers(*type.field(i)))
+      names.push_back(type.field(i)->json_name());
+  }
   return place.Error(
       absl::StrCat("is not a field of ", type.name(), ", which has ",
                    names.empty() ? "none" : absl::StrJoin(names, ", ")));
@@ -214,9 +231,11 @@ absl::Status ReadObject(const Value& object, const Place& place,
   const Descriptor& type = *message.GetDescriptor();
   std::vector<bool> seen(type.field_count());
   for (const Value& member : object.children) {
-    const Place inner{&place, member.name};
+    const Place inner = place.Member(member.name);
     const FieldDescriptor* field = FindField(type, member.name);
-    if (field == nullptr) return UnknownField(type, inner);
+    if (field == nullptr || !place.Offers(*field)) {
+      return UnknownField(type, inner);
+    }
     if (seen[field->index()]) return inner.Error("is given twice");
     seen[field->index()] = true;
     const auto* choice = field->real_containing_oneof();
@@ -233,8 +252,8 @@ absl::Status ReadObject(const Value& object, const Place& place,
 }  // namespace
 
 absl::Status ReadMessage(const Value& object, absl::string_view name,
-                         Message& message) {
-  return ReadObject(object, {.name = name}, message);
+                         Message& message, const Dialect& dialect) {
+  return ReadObject(object, {.dialect = dialect, .name = name}, message);
 }
 
 }  // namespace bailiff::json

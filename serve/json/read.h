@@ -1,6 +1,8 @@
 #ifndef BAILIFF_SERVE_JSON_READ_H_
 #define BAILIFF_SERVE_JSON_READ_H_
 
+#include <functional>
+
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "google/protobuf/message.h"
@@ -8,12 +10,21 @@
 
 namespace bailiff::json {
 
+// Departures from the mapping.
+struct Dialect {
+  // A `bytes` field is given as the text itself, and not in base64.
+  bool bytes_as_text = false;
+  // A field for which this is false counts as unknown.
+  std::function<bool(const google::protobuf::FieldDescriptor&)> offers;
+};
+
 // Fills in an empty message by protobuf's JSON mapping, for messages without
 // well-known types. An error names the field by its path from `name`, as in
 // "params.limits.timeoutMs". Unknown and repeated names are errors, and enum
 // values may be in either letter case.
 absl::Status ReadMessage(const Value& object, absl::string_view name,
-                         google::protobuf::Message& message);
+                         google::protobuf::Message& message,
+                         const Dialect& dialect = {});
 
 }  // namespace bailiff::json
 

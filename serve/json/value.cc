@@ -102,6 +102,15 @@ const Value* Value::Find(absl::string_view member) const {
   return found == children.end() ? nullptr : &*found;
 }
 
+std::optional<Value> Value::Take(absl::string_view member) {
+  const Value* found = Find(member);
+  if (found == nullptr) return std::nullopt;
+  const auto place = children.begin() + (found - children.data());
+  Value taken = std::move(*place);
+  children.erase(place);
+  return taken;
+}
+
 absl::Status Parse(absl::string_view text, Value& document) {
   if (absl::StartsWith(text, "\xff\xfe") ||
       absl::StartsWith(text, "\xfe\xff")) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Value {
 
   // The first member with this name, or null.
   const Value* Find(absl::string_view member) const;
+  // The same, but removes it.
+  std::optional<Value> Take(absl::string_view member);
 
   Type type = kNull;
   // Of an object's member.

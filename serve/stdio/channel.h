@@ -1,13 +1,12 @@
 #ifndef BAILIFF_SERVE_STDIO_CHANNEL_H_
 #define BAILIFF_SERVE_STDIO_CHANNEL_H_
 
-#include <atomic>
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <span>
-#include <utility>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/handle.h"
 
@@ -17,11 +16,12 @@ namespace bailiff::serve {
 // left alone, since other processes may share them.
 class Channel {
  public:
-  Channel(Handle::Native input, Handle::Native output, Pipe alarm)
-      : input_(input), output_(output), alarm_(std::move(alarm)) {}
+  static absl::StatusOr<std::unique_ptr<Channel>> Open(Handle::Native input,
+                                                       Handle::Native output);
+  virtual ~Channel() = default;
 
   // Returns 0 at the end, on an error, and after `Break`.
-  size_t Read(std::span<char> buffer);
+  virtual size_t Read(std::span<char> buffer) = 0;
 
   // From any thread, and never mixed with another's bytes. After `Break` it
   // writes only what needs no waiting. One failure breaks the channel and ends
@@ -29,22 +29,18 @@ class Channel {
   absl::Status Write(absl::string_view bytes);
 
   // Ends every wait, now and later.
-  void Break();
+  virtual void Break() = 0;
 
   // Returns after `Break`, or once nobody can read the output.
-  void AwaitBreak();
+  virtual void AwaitBreak() = 0;
 
   // The first write's error that was not for `Break` or a reader who left.
   absl::Status failure();
 
  private:
-  absl::Status WriteLocked(absl::string_view bytes);
+  // Cancelled for `Break` or a reader who left.
+  virtual absl::Status WriteAlone(absl::string_view bytes) = 0;
 
-  const Handle::Native input_;
-  const Handle::Native output_;
-  // Readable after `Break`.
-  const Pipe alarm_;
-  std::atomic<bool> broken_ = false;
   std::mutex write_mutex_;
   absl::Status write_status_;
 };

@@ -14,17 +14,9 @@
 #include "google/protobuf/message.h"
 #include "proto/service.pb.h"
 #include "serve/service.h"
+#include "serve/stdio/json_rpc.h"
 
 namespace bailiff::serve {
-
-inline constexpr size_t kMaxBatch = 100;
-
-struct MessageId {
-  enum Form : uint8_t { kNull, kNumber, kString };
-
-  Form form = kNull;
-  std::string text;
-};
 
 // One message from the client: a call, its answer to an Approve, or neither.
 struct Incoming {
@@ -32,6 +24,10 @@ struct Incoming {
   std::optional<MessageId> id;
   std::variant<v1::CallError, Call, v1::ApprovalAnswer> content;
 };
+
+// For a transport that frames its messages itself.
+Incoming ReadJsonMessage(JsonRpcMessage message);
+Incoming ReadFrame(const std::string& bytes);
 
 // What one line or frame held.
 struct Delivery {

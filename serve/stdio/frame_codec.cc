@@ -52,42 +52,6 @@ absl::Status ParseStrictly(const std::string& bytes, Message& message) {
                    " whose strings are UTF-8"));
 }
 
-Incoming ReadFrame(const std::string& bytes) {
-  v1::Frame frame;
-  if (const absl::Status status = ParseStrictly(bytes, frame); !status.ok()) {
-    const bool has_id = frame.has_id() && IsValidUtf8(frame.id());
-    return {
-        MessageId{has_id ? MessageId::kString : MessageId::kNull, frame.id()},
-        ToCallError(status, ErrorCode::kParseError)};
-  }
-  std::optional<MessageId> id;
-  if (frame.has_id()) id = MessageId{MessageId::kString, frame.id()};
-  const bool answers = frame.has_result() || frame.has_error();
-  if (answers != frame.method().empty()) {
-    return {id.value_or(MessageId()),
-            ToCallError(
-                absl::InvalidArgumentError(
-                    "a frame must have either a method, or a result or error"),
-                ErrorCode::kInvalidRequest)};
-  }
-  if (answers) {
-    v1::ApprovalAnswer answer;
-    if (frame.has_error() || !ParseStrictly(frame.result(), answer).ok())
-      answer.Clear();
-    return {id, answer};
-  }
-  const absl::StatusOr<const Method*> method = FindMethod(frame.method());
-  if (!method.ok())
-    return {id, ToCallError(method.status(), ErrorCode::kMethodNotFound)};
-  Call call{.method = *method,
-            .request = (*method)->new_request(),
-            .options = frame.call()};
-  if (id) call.id = id->text;
-  const absl::Status status = ParseStrictly(frame.params(), *call.request);
-  if (!status.ok()) return {id, ToCallError(status, ErrorCode::kInvalidParams)};
-  return {id, std::move(call)};
-}
-
 Delivery DeliveryOf(Incoming message, size_t bytes = 0) {
   Delivery delivery{.bytes = bytes};
   delivery.messages.push_back(std::move(message));
@@ -204,6 +168,42 @@ class FrameCodec : public Codec {
 };
 
 }  // namespace
+
+Incoming ReadFrame(const std::string& bytes) {
+  v1::Frame frame;
+  if (const absl::Status status = ParseStrictly(bytes, frame); !status.ok()) {
+    const bool has_id = frame.has_id() && IsValidUtf8(frame.id());
+    return {
+        MessageId{has_id ? MessageId::kString : MessageId::kNull, frame.id()},
+        ToCallError(status, ErrorCode::kParseError)};
+  }
+  std::optional<MessageId> id;
+  if (frame.has_id()) id = MessageId{MessageId::kString, frame.id()};
+  const bool answers = frame.has_result() || frame.has_error();
+  if (answers != frame.method().empty()) {
+    return {id.value_or(MessageId()),
+            ToCallError(
+                absl::InvalidArgumentError(
+                    "a frame must have either a method, or a result or error"),
+                ErrorCode::kInvalidRequest)};
+  }
+  if (answers) {
+    v1::ApprovalAnswer answer;
+    if (frame.has_error() || !ParseStrictly(frame.result(), answer).ok())
+      answer.Clear();
+    return {id, answer};
+  }
+  const absl::StatusOr<const Method*> method = FindMethod(frame.method());
+  if (!method.ok())
+    return {id, ToCallError(method.status(), ErrorCode::kMethodNotFound)};
+  Call call{.method = *method,
+            .request = (*method)->new_request(),
+            .options = frame.call()};
+  if (id) call.id = id->text;
+  const absl::Status status = ParseStrictly(frame.params(), *call.request);
+  if (!status.ok()) return {id, ToCallError(status, ErrorCode::kInvalidParams)};
+  return {id, std::move(call)};
+}
 
 std::unique_ptr<Codec> MakeFrameCodec() {
   return std::make_unique<FrameCodec>();
