@@ -37,5 +37,8 @@ bailiff_library(
 
 bailiff_library(
     name = "sandbox",
-    deps = [":interface"] + select({"@platforms//os:linux": ["//sandbox/linux"]}),
+    deps = [":interface"] + select({
+        "@platforms//os:linux": ["//sandbox/linux"],
+        "@platforms//os:windows": ["//sandbox/windows"],
+    }),
 )

@@ -1,0 +1,55 @@
+#include "sandbox/windows/desktop.h"
+
+#include "base/status_macros.h"
+#include "sandbox/windows/security.h"
+
+// <windows.h> declares this only together with GDI.
+extern "C" __declspec(dllimport) HDESK WINAPI CreateDesktopExW(
+    LPCWSTR name, LPCWSTR device, void* mode, DWORD flags, ACCESS_MASK access,
+    SECURITY_ATTRIBUTES* attributes, ULONG heap_size, void* reserved);
+
+namespace bailiff::win32 {
+namespace {
+
+// The default of 20 MiB comes out of a pool that the whole session shares.
+constexpr ULONG kDesktopHeapKibibytes = 4096;
+
+// Not the rights to show the desktop, or to record or play back input.
+constexpr DWORD kDesktopRights = READ_CONTROL | DESKTOP_READOBJECTS |
+                                 DESKTOP_WRITEOBJECTS | DESKTOP_ENUMERATE |
+                                 DESKTOP_CREATEWINDOW | DESKTOP_CREATEMENU;
+
+}  // namespace
+
+absl::StatusOr<PrivateDesktop> PrivateDesktop::Create(
+    const std::string& run_sid) {
+  ASSIGN_OR_RETURN(const std::string user, UserSid());
+  std::string sddl = absl::StrCat("D:(A;;GA;;;SY)(A;;GA;;;", user, ")");
+  if (!run_sid.empty()) {
+    absl::StrAppend(&sddl, "(A;;0x", absl::Hex(kDesktopRights), ";;;", run_sid,
+                    ")S:(ML;;NW;;;LW)");
+  }
+  ASSIGN_OR_RETURN(const SecurityData descriptor, ParseDescriptor(sddl));
+  SECURITY_ATTRIBUTES attributes = AttributesFor(descriptor);
+
+  wchar_t station[MAX_PATH];
+  RETURN_IF_ERROR(
+      Check(GetUserObjectInformationW(GetProcessWindowStation(), UOI_NAME,
+                                      station, sizeof station, nullptr),
+            "name the window station"));
+  ASSIGN_OR_RETURN(const std::string random, RandomName());
+  const std::wstring name = Wide("bailiff-" + random);
+  const HDESK before = GetThreadDesktop(GetCurrentThreadId());
+  const HDESK made =
+      CreateDesktopExW(name.c_str(), nullptr, nullptr, 0, kDesktopRights,
+                       &attributes, kDesktopHeapKibibytes, nullptr);
+  if (made == nullptr) return LastError("make a private desktop");
+  // The call is documented to move the thread, which is the host's.
+  if (GetThreadDesktop(GetCurrentThreadId()) != before) {
+    SetThreadDesktop(before);
+  }
+  return PrivateDesktop{station + (L"\\" + name),
+                        std::shared_ptr<void>(made, CloseDesktop)};
+}
+
+}  // namespace bailiff::win32

@@ -1,0 +1,134 @@
+#include "sandbox/windows/known_failures.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "sandbox/windows/private_folders.h"
+
+namespace bailiff::win32 {
+namespace {
+
+constexpr char kWithoutToken[] = "sandbox { minimum: NONE maximum: NONE }";
+
+constexpr char kMsysFailure[] =
+    "Git Bash and other MSYS or Cygwin programs cannot start under a "
+    "restricted token, which cannot open their signal pipe or shared memory";
+constexpr char kSchannelFailure[] =
+    "Schannel, Windows' own TLS, gives a restricted token no credentials. "
+    "Programs with a TLS library of their own work, such as Node and Python";
+
+struct KnownFailure {
+  const char* call;
+  // The message holds both.
+  const char* words[2];
+  const char* cause;
+};
+
+constexpr KnownFailure kKnownFailures[] = {
+    {"CreateNamedPipe",
+     {"EPERM", "spawn"},
+     "Node cannot give a child piped streams under a restricted token, which "
+     "cannot write to its own named pipes. Use stdio: 'inherit', 'ignore' or a "
+     "file"},
+    {"AcquireCredentialsHandle",
+     {"SEC_E_NO_CREDENTIALS", ""},
+     kSchannelFailure},
+    {"CreateNamedPipe", {"*** fatal error - ", "Win32 error 5"}, kMsysFailure},
+    {"NtCreateDirectoryObject",
+     {"*** fatal error - ", "0xC0000022"},
+     kMsysFailure},
+};
+
+// Since 3.12.4, mode 0o700 gives a folder an access list for its owner alone,
+// and a restricted token does not count as the owner.
+constexpr char kPythonModule[] =
+    R"py(# Lets private folders inherit the sandbox's access entries.
+import os
+import sys
+
+
+class _Mkdir:
+    # No function, which would be bound where a class keeps os.mkdir.
+    real = os.mkdir
+
+    def __call__(self, path, mode=0o777, **options):
+        return self.real(path, 0o777, **options)
+
+
+os.mkdir = _Mkdir()
+
+# Makes way for the module of this name that would have been found.
+sys.path[:] = [p for p in sys.path if p != os.path.dirname(__file__)]
+_this = sys.modules.pop(__name__)
+try:
+    import sitecustomize
+except ImportError:
+    sys.modules[__name__] = _this
+)py";
+
+}  // namespace
+
+absl::Status CheckRunsUnderToken(const std::string& program) {
+  const std::string folder(DirName(program));
+  const auto exists = [&](const char* name) {
+    return Stat(JoinPath(folder, name)).ok();
+  };
+  // Git's bin holds launchers: git.exe is native, and the shells are not.
+  const bool launcher = absl::EqualsIgnoreCase(BaseName(program), "bash.exe") ||
+                        absl::EqualsIgnoreCase(BaseName(program), "sh.exe");
+  if (!exists("msys-2.0.dll") && !exists("cygwin1.dll") &&
+      !(launcher && exists("../usr/bin/msys-2.0.dll"))) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat(kMsysFailure,
+                   ". Give a native program and its arguments, or accept less "
+                   "with: ",
+                   kWithoutToken));
+}
+
+absl::Status AdaptPython(const std::string& folder,
+                         internal::CommandSpec& command) {
+  RETURN_IF_ERROR(
+      WriteNewFile(JoinPath(folder, "sitecustomize.py"), kPythonModule));
+  constexpr absl::string_view kName = "PYTHONPATH=";
+  std::string search = absl::StrCat(kName, ToWindowsPath(folder));
+  for (const std::string& entry : command.environment()) {
+    // An empty part would mean the working directory.
+    if (absl::StartsWithIgnoreCase(entry, kName) &&
+        entry.size() > kName.size()) {
+      absl::StrAppend(&search, ";", entry.substr(kName.size()));
+    }
+  }
+  command.add_environment(search);
+  return absl::OkStatus();
+}
+
+void FailureSpotter::Read(absl::string_view output) {
+  for (size_t i = 0; i < std::size(kKnownFailures); ++i) {
+    const auto& [first, second] = kKnownFailures[i].words;
+    if (absl::StrContains(output, first) && absl::StrContains(output, second)) {
+      seen_ |= 1U << i;
+    }
+  }
+}
+
+void FailureSpotter::Explain(v1::RunResult& result) const {
+  if (result.exit_code() == 0) return;
+  for (size_t i = 0; i < std::size(kKnownFailures); ++i) {
+    if ((seen_ >> i & 1) == 0) continue;
+    v1::Violation& violation = *result.add_violations();
+    violation.set_kind(v1::Violation::SYSTEM_CALL);
+    violation.set_subject(kKnownFailures[i].call);
+    violation.set_count(1);
+    v1::Refusal& refusal = *violation.mutable_refusal();
+    refusal.set_reason(v1::SYSTEM_CALL_NOT_ALLOWED);
+    refusal.set_message(
+        absl::StrCat("judging by the output: ", kKnownFailures[i].cause));
+    refusal.set_suggestion(kWithoutToken);
+  }
+}
+
+}  // namespace bailiff::win32
