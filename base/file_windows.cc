@@ -23,15 +23,6 @@ bool IsAboveVolumes(const std::string& path) {
   return clean == "/" || clean == "/UNC" || DirName(clean) == "/UNC";
 }
 
-FileType TypeOfAttributes(DWORD attributes, DWORD reparse_tag) {
-  if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
-      IsReparseTagNameSurrogate(reparse_tag)) {
-    return FileType::kSymlink;
-  }
-  return (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? FileType::kDirectory
-                                                      : FileType::kRegular;
-}
-
 bool HasProgramExtension(absl::string_view path) {
   return std::ranges::any_of(
       std::array{".exe", ".com", ".bat", ".cmd"},
@@ -82,8 +73,7 @@ absl::StatusOr<FileInfo> Stat(const Handle& file) {
            GetFileInformationByHandleEx(raw, FileAttributeTagInfo, &tag,
                                         sizeof tag)),
       "examine a file"));
-  const FileType type =
-      TypeOfAttributes(facts.dwFileAttributes, tag.ReparseTag);
+  const FileType type = win32::TypeOf(facts.dwFileAttributes, tag.ReparseTag);
   const bool folder = type == FileType::kDirectory;
   const bool writable =
       folder || (facts.dwFileAttributes & FILE_ATTRIBUTE_READONLY) == 0;
@@ -172,8 +162,8 @@ absl::StatusOr<std::vector<DirectoryEntry>> ListDirectory(
   do {
     std::string name = win32::Narrow(found.cFileName);
     if (name == "." || name == "..") continue;
-    entries.push_back({std::move(name), TypeOfAttributes(found.dwFileAttributes,
-                                                         found.dwReserved0)});
+    entries.push_back({std::move(name), win32::TypeOf(found.dwFileAttributes,
+                                                      found.dwReserved0)});
   } while (FindNextFileW(search, &found));
   const DWORD error = GetLastError();
   FindClose(search);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "base/status_macros.h"
 
 namespace bailiff {
@@ -20,8 +21,9 @@ class Hasher {
   }
 
   std::string Finish() {
-    char digits[SHA256_DIGEST_STRING_LENGTH];
-    return SHA256End(&state_, digits);
+    char digest[SHA256_DIGEST_LENGTH];
+    SHA256Final(reinterpret_cast<uint8_t*>(digest), &state_);
+    return absl::BytesToHexString({digest, sizeof digest});
   }
 
  private:

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "base/file.h"
 #include "base/handle.h"
 
 // These would rename Bailiff's and protobuf's own functions. Call the W forms.
@@ -67,6 +68,22 @@ absl::StatusOr<std::wstring> SystemPath(absl::string_view path);
 // CreateFileW on `SystemPath`, for a file or a folder, sharing everything.
 absl::StatusOr<Handle> Open(absl::string_view path, DWORD access,
                             DWORD disposition = OPEN_EXISTING, DWORD flags = 0);
+
+// Opens one name in an open folder, and a link as itself. `disposition` and
+// `options` are NtCreateFile's.
+absl::StatusOr<Handle> OpenAt(const Handle& folder, absl::string_view name,
+                              DWORD access, ULONG disposition, ULONG options,
+                              void* security = nullptr);
+
+FileType TypeOf(DWORD attributes, DWORD reparse_tag);
+
+// Invalid if the process has ended or is closed to this user.
+Handle OpenLiveProcess(DWORD pid, DWORD access);
+// With its id, this names a process for good.
+uint64_t StartTimeOf(HANDLE process);
+
+// Signalled until it is reset.
+absl::StatusOr<Handle> MakeEvent();
 
 // The real path of an open file or folder.
 absl::StatusOr<std::string> PathOf(const Handle& file);

@@ -2,6 +2,7 @@
 
 // After <windows.h>.
 #include <sddl.h>
+#include <winternl.h>
 
 #include <algorithm>
 #include <bit>
@@ -171,6 +172,57 @@ absl::StatusOr<Handle> Open(absl::string_view path, DWORD access,
                   nullptr, disposition, flags | FILE_FLAG_BACKUP_SEMANTICS,
                   nullptr),
       shown);
+}
+
+absl::StatusOr<Handle> OpenAt(const Handle& folder, absl::string_view name,
+                              DWORD access, ULONG disposition, ULONG options,
+                              void* security) {
+  std::wstring wide = Wide(name);
+  if (wide.size() > MAX_PATH || wide == L".." ||
+      wide.find_first_of(L"\\/:") != wide.npos) {
+    return Error(ERROR_INVALID_NAME, name);
+  }
+  const auto bytes = static_cast<USHORT>(wide.size() * sizeof(wchar_t));
+  UNICODE_STRING text{bytes, bytes, wide.data()};
+  OBJECT_ATTRIBUTES object{sizeof object, Raw(folder), &text,
+                           OBJ_CASE_INSENSITIVE, security};
+  IO_STATUS_BLOCK progress{};
+  HANDLE opened = nullptr;
+  const NTSTATUS status = NtCreateFile(
+      &opened, access | FILE_READ_ATTRIBUTES | SYNCHRONIZE, &object, &progress,
+      nullptr, FILE_ATTRIBUTE_NORMAL,
+      FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, disposition,
+      options | FILE_OPEN_REPARSE_POINT | FILE_SYNCHRONOUS_IO_NONALERT, nullptr,
+      0);
+  if (status < 0) return Error(RtlNtStatusToDosError(status), name);
+  return Own(opened);
+}
+
+FileType TypeOf(DWORD attributes, DWORD reparse_tag) {
+  if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
+      IsReparseTagNameSurrogate(reparse_tag)) {
+    return FileType::kSymlink;
+  }
+  return (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? FileType::kDirectory
+                                                      : FileType::kRegular;
+}
+
+Handle OpenLiveProcess(DWORD pid, DWORD access) {
+  Handle process = Own(OpenProcess(
+      access | SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));
+  if (WaitForSingleObject(Raw(process), 0) != WAIT_TIMEOUT) process.Close();
+  return process;
+}
+
+uint64_t StartTimeOf(HANDLE process) {
+  FILETIME started{};
+  FILETIME unused{};
+  GetProcessTimes(process, &started, &unused, &unused, &unused);
+  return uint64_t{started.dwHighDateTime} << 32 | started.dwLowDateTime;
+}
+
+absl::StatusOr<Handle> MakeEvent() {
+  return Adopt(CreateEventW(nullptr, TRUE, FALSE, nullptr), "make an event");
 }
 
 absl::StatusOr<std::string> PathOf(const Handle& file) {

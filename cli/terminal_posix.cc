@@ -17,14 +17,6 @@ constexpr int kFatalSignals[] = {SIGQUIT, SIGILL,  SIGTRAP, SIGABRT,
                                  SIGBUS,  SIGFPE,  SIGUSR1, SIGSEGV,
                                  SIGUSR2, SIGALRM, SIGXCPU, SIGXFSZ};
 
-// What a full-screen program may have left switched on.
-constexpr absl::string_view kPlainScreen =
-    "\x1b[?1047l"                                   // The second screen.
-    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l"  // Reports of the mouse,
-    "\x1b[?1004l\x1b[?2004l"                        // of focus and of pastes.
-    "\x1b[?1l\x1b>"                                 // Other codes for keys.
-    "\x1b[?25h\x1b[0m";                             // A hidden cursor, colours.
-
 // Here so that a signal handler can reach it.
 constinit termios cooked_mode = {};
 

@@ -48,6 +48,7 @@ void RemoveOldLaunchers(const std::string& folder, const std::string& own) {
 // if there can be none, and the engine then uses a copy in memory.
 std::string SharedLauncher(const std::string& jobs_directory) {
   const absl::string_view image = LauncherImage();
+  if (image.empty()) return "";
   const std::string folder = JoinPath(jobs_directory, "launchers");
   const std::string path = JoinPath(folder, Sha256(image));
   if (ReadFile(path, image.size()).value_or("") != image &&

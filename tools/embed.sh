@@ -13,9 +13,13 @@ END
 cat > "$source" <<END
 // $(sha256sum < "$file")
 #include "absl/strings/string_view.h"
-asm(".pushsection .rodata\n.balign 64\n"
-    "bailiff_${function}_begin: .incbin \"$file\"\n"
-    "bailiff_${function}_end:\n.popsection");
+#define CONTENT ".balign 64\nbailiff_${function}_begin: .incbin \"$file\"\nbailiff_${function}_end:\n"
+#ifdef _WIN32
+#pragma GCC diagnostic ignored "-Wattributes"
+asm(".section .rdata,\"dr\"\n" CONTENT ".text");
+#else
+asm(".pushsection .rodata\n" CONTENT ".popsection");
+#endif
 extern "C" [[gnu::visibility("hidden")]] const char bailiff_${function}_begin[], bailiff_${function}_end[];
 namespace bailiff {
 absl::string_view $function() {

@@ -1,6 +1,7 @@
 #ifndef BAILIFF_RUNNER_JOBS_SUPERVISOR_PROCESS_H_
 #define BAILIFF_RUNNER_JOBS_SUPERVISOR_PROCESS_H_
 
+#include <functional>
 #include <stop_token>
 #include <string>
 
@@ -19,6 +20,11 @@ absl::StatusOr<Channel> StartSupervisor(const std::string& program,
                                         const Order& order, const Handle& temp,
                                         absl::Time deadline,
                                         const std::stop_token& stop);
+
+// The platform's part. Call the result once the supervisor has answered, or has
+// failed to.
+absl::StatusOr<std::function<void()>> SpawnSupervisor(
+    const std::string& program, const Handle& socket, const Handle& temp);
 
 }  // namespace bailiff::jobs
 

@@ -8,7 +8,6 @@
 
 #include "base/status_macros.h"
 #include "runner/jobs/jobs.h"
-#include "runner/jobs/keeper/live_job.h"
 #include "runner/jobs/keeper/supervisor_handles.h"
 #include "runner/jobs/supervisor_process.h"
 
@@ -22,8 +21,8 @@ absl::StatusOr<Handle> OutOfTheWay(const Handle& handle) {
                        "duplicate a descriptor");
 }
 
-absl::StatusOr<pid_t> SpawnSupervisor(std::string program, const Handle& socket,
-                                      const Handle& temp) {
+absl::StatusOr<pid_t> SpawnDetached(std::string program, const Handle& socket,
+                                    const Handle& temp) {
   ASSIGN_OR_RETURN(const Handle socket_copy, OutOfTheWay(socket));
   ASSIGN_OR_RETURN(const Handle temp_copy, OutOfTheWay(temp));
   posix_spawn_file_actions_t actions;
@@ -73,27 +72,10 @@ void ReapSpawned(pid_t pid) {
 
 }  // namespace
 
-absl::StatusOr<Channel> StartSupervisor(const std::string& program,
-                                        const Order& order, const Handle& temp,
-                                        absl::Time deadline,
-                                        const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(auto ends, Channel::SocketPair());
-  ASSIGN_OR_RETURN(const pid_t pid,
-                   SpawnSupervisor(program, ends.second, temp));
-  ends.second.Close();
-  Channel channel(std::move(ends.first));
-  Reply reply;
-  absl::Status status = channel.Send(order, deadline, stop);
-  if (status.ok()) status = channel.Receive(reply, deadline, stop);
-  ReapSpawned(pid);
-  if (absl::IsCancelled(status)) return status;
-  if (!status.ok()) {
-    return absl::UnavailableError(absl::StrCat(
-        "the supervisor ", program, " did not get ready (", status.message(),
-        "): it must be the bailiff program of this release"));
-  }
-  RETURN_IF_ERROR(ErrorOf(reply));
-  return channel;
+absl::StatusOr<std::function<void()>> SpawnSupervisor(
+    const std::string& program, const Handle& socket, const Handle& temp) {
+  ASSIGN_OR_RETURN(const pid_t pid, SpawnDetached(program, socket, temp));
+  return [pid] { ReapSpawned(pid); };
 }
 
 }  // namespace bailiff::jobs

@@ -228,11 +228,10 @@ absl::StatusOr<JobStatus> Tracker::Stop(v1::JobRecord& record,
             "the job is attached to another host, which does not answer");
       }
       // Its sandbox dies with it.
-      const auto channel =
-          Channel::Connect(FolderOf(record.job().id()).socket());
-      if (absl::IsNotFound(channel.status())) continue;
-      RETURN_IF_ERROR(channel.status());
-      RETURN_IF_ERROR(channel->KillListener(absl::Now() + kLongPatience));
+      const absl::Status killed = ChannelListener::Kill(
+          FolderOf(record.job().id()).socket(), absl::Now() + kLongPatience);
+      if (absl::IsNotFound(killed)) continue;
+      RETURN_IF_ERROR(killed);
     } else if (!status.ok() || IsFinal(status->job().state())) {
       return status;
     }

@@ -98,6 +98,11 @@ absl::StatusOr<std::optional<v1::PortMapping>> FindListener(
     // Much cheaper than going through the processes.
     ASSIGN_OR_RETURN(const Sockets sockets, LoopbackListeners(port));
     if (sockets.empty()) return std::nullopt;
+    if (std::ranges::count(sockets, 0U, &net::ListeningSocket::inode) > 0) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the owner of port ", port,
+                       " is unknown: the system's table names none"));
+    }
   }
   const bool is_host_port =
       std::ranges::count(claim.published(), port, &v1::PortMapping::host) > 0;
@@ -147,6 +152,10 @@ v1::PortStatus OwnerOfSocket(const net::ListeningSocket& socket,
                              const std::map<std::string, PortClaim>& jobs,
                              absl::string_view this_job) {
   v1::PortStatus status;
+  if (socket.inode == 0) {
+    status.set_owner(v1::PortStatus::UNKNOWN);
+    return status;
+  }
   bool saw_every_job = true;
   for (const auto& [id, claim] : jobs) {
     if (claim.own_network()) {

@@ -62,7 +62,8 @@ class Doorbell {
 
   Handle::Native descriptor() const { return any_.get(); }
   void Ring() const;
-  // Also rings four times a second, for folders that have no watch.
+  // Also rings four times a second (on Windows every ten seconds), for folders
+  // that have no watch.
   absl::Status RingRegularly();
   void Clear() const;
 

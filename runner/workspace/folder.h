@@ -22,6 +22,7 @@ struct Listing {
   };
 
   uint64_t inode = 0;
+  // 0 on Windows, where a command can set it.
   int64_t changed_ns = 0;
   // In no order.
   std::vector<Entry> entries;
@@ -58,7 +59,8 @@ class Folder {
                            const std::string& text) const;
   absl::Status Rename(const std::string& name, const std::string& to) const;
   // To the same name. Across file systems it copies at most 256 MiB in 10,000
-  // files, and removes the original only once the copy is whole.
+  // files, and removes the original only once the copy is whole. On Windows
+  // it fails instead.
   absl::Status MoveTo(const std::string& name, const Folder& to) const;
 
   absl::Status RemoveFile(const std::string& name) const;

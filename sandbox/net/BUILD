@@ -1,8 +1,19 @@
-load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test")
 
 bailiff_library(
     name = "net",
-    srcs = sources(),
+    # The gateway needs a network of the sandbox's own, which Windows has not.
+    srcs = select({
+        "@platforms//os:linux": glob(
+            ["*.cc"],
+            exclude = [
+                "*_fuzz.cc",
+                "*_test.cc",
+                "*_windows.cc",
+            ],
+        ),
+        "@platforms//os:windows": ["address.cc"] + glob(["*_windows.cc"]),
+    }),
     hdrs = glob(["*.h"]),
     visibility = ["//:above_sandbox"],
     deps = [

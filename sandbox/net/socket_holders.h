@@ -10,7 +10,8 @@
 
 namespace bailiff::net {
 
-// With its id, this names a process for good. Empty if it has ended.
+// With its id, this names a run's init for good. Empty if it has ended. On
+// Windows a `win32::TreeId` takes init's place, here and as `ancestor` below.
 std::optional<uint64_t> ProcessStartTime(int64_t pid);
 
 // The base name of the file that a process runs, or "" if that is hidden.

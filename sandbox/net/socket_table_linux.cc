@@ -132,12 +132,6 @@ absl::StatusOr<SocketList> ListenersFromProc(const std::string& process) {
 
 }  // namespace
 
-bool ListeningSocket::ServesLoopback() const {
-  const IpAddress& address = endpoint.address;
-  return address == kLoopbackV4 || address == kLoopbackV6 ||
-         address == IpAddress::V4(0) || address == IpAddress();
-}
-
 absl::StatusOr<SocketList> HostListeners() {
   // /proc goes through every connection as well, but sock_diag is optional.
   absl::StatusOr<SocketList> sockets = ListenersFromSockDiag();

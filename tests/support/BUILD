@@ -1,9 +1,9 @@
-load("//tools:defs.bzl", "bailiff_library")
+load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
     name = "support",
     testonly = True,
-    srcs = glob(["*.cc"]),
+    srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//:__subpackages__"],
     deps = [

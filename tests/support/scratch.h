@@ -38,7 +38,7 @@ class Scratch {
   // A host whose home is "home", with the system's PATH and a git identity.
   Host MakeHost() const;
 
-  // Runs bash unconfined, in "ws", with MakeHost's environment.
+  // Runs bash unconfined, in "ws", with MakeHost's environment. Not on Windows.
   ShellResult Shell(const std::string& text) const;
   // The same with `set -e`, and a failure fails the test. Returns the output.
   std::string Setup(const std::string& text) const;

@@ -12,6 +12,7 @@ bailiff_library(
         "//runner/engine",
         "//runner/jobs:job_store_interface",
         "//runner/text",
+        "//sandbox:input",
     ],
 )
 

@@ -1,6 +1,7 @@
 #ifndef BAILIFF_RUNNER_JOBS_KEEPER_CHANNEL_H_
 #define BAILIFF_RUNNER_JOBS_KEEPER_CHANNEL_H_
 
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <utility>
@@ -12,17 +13,15 @@
 
 namespace bailiff::jobs {
 
-// Messages over a local stream socket. One thread may send while another
-// receives. Once the other end has gone, calls fail with Unavailable.
+// Messages over a local stream socket or a named pipe. One thread may send
+// while another receives. Once the other end has gone, calls fail with
+// Unavailable.
 class Channel {
  public:
-  explicit Channel(Handle socket) : socket_(std::move(socket)) {}
+  explicit Channel(Handle socket);
 
   static absl::StatusOr<std::pair<Handle, Handle>> SocketPair();
-  // Paths may be longer than a socket address.
-  static absl::StatusOr<Handle> Listen(const std::string& path);
-  static absl::StatusOr<Channel> Accept(const Handle& listener);
-  // Never waits. NotFound proves that no process listens there, and
+  // Waits a moment at most. NotFound proves that no process listens there, and
   // DeadlineExceeded means that one does but accepts nothing.
   static absl::StatusOr<Channel> Connect(const std::string& path);
 
@@ -35,18 +34,42 @@ class Channel {
   bool PeerHasGone() const;
   // Tells the other end that this one has gone, whoever still holds it.
   void HangUp() const;
-  // Kills the process that listened for this connection, and no other that has
-  // come to have its pid. Returns once it is dead.
-  absl::Status KillListener(absl::Time deadline) const;
 
-  Handle::Native native() const { return socket_.get(); }
+  Handle::Native native() const;
 
  private:
+  struct Line;
+
+  // The platform's part.
+  absl::Status Write(absl::string_view bytes, absl::Time deadline,
+                     const std::stop_token& stop);
   absl::Status Fill(size_t size, absl::Time deadline,
                     const std::stop_token& stop);
 
-  Handle socket_;
+  std::shared_ptr<Line> line_;
   std::string received_;
+};
+
+// Where `Channel::Connect` leads. It leaves a file at its path.
+class ChannelListener {
+ public:
+  // Paths may be longer than a socket address.
+  static absl::StatusOr<ChannelListener> Open(const std::string& path);
+
+  // Kills the process that listens there, and no other that has come to have
+  // its pid. Returns once it is dead. NotFound if none listens.
+  static absl::Status Kill(const std::string& path, absl::Time deadline);
+
+  // Readable when `Accept` is worth calling.
+  Handle::Native native() const;
+  absl::StatusOr<Channel> Accept();
+
+ private:
+  struct Post;
+  explicit ChannelListener(std::shared_ptr<Post> post)
+      : post_(std::move(post)) {}
+
+  std::shared_ptr<Post> post_;
 };
 
 }  // namespace bailiff::jobs

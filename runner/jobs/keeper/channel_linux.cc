@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -18,14 +17,7 @@
 namespace bailiff::jobs {
 namespace {
 
-// Each message follows its size.
-using MessageSize = uint32_t;
-constexpr MessageSize kMaxMessageBytes = 256 << 20;
 constexpr int kStreamType = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
-
-absl::Status PeerGone() {
-  return absl::UnavailableError("the other end has gone");
-}
 
 // A socket's path. One that is too long goes through its folder's descriptor.
 struct SocketAddress {
@@ -64,6 +56,20 @@ absl::StatusOr<Handle> NewStreamSocket() {
 
 }  // namespace
 
+struct Channel::Line {
+  Handle socket;
+};
+
+struct ChannelListener::Post {
+  Handle socket;
+};
+
+Channel::Channel(Handle socket) : line_(new Line{std::move(socket)}) {}
+
+Handle::Native Channel::native() const { return line_->socket.get(); }
+
+Handle::Native ChannelListener::native() const { return post_->socket.get(); }
+
 absl::StatusOr<std::pair<Handle, Handle>> Channel::SocketPair() {
   int ends[2];
   RETURN_IF_ERROR(CheckCall(socketpair(AF_UNIX, kStreamType, 0, ends),
@@ -71,18 +77,18 @@ absl::StatusOr<std::pair<Handle, Handle>> Channel::SocketPair() {
   return std::pair(Handle(ends[0]), Handle(ends[1]));
 }
 
-absl::StatusOr<Handle> Channel::Listen(const std::string& path) {
+absl::StatusOr<ChannelListener> ChannelListener::Open(const std::string& path) {
   ASSIGN_OR_RETURN(const SocketAddress address, SocketAddress::Of(path));
   ASSIGN_OR_RETURN(Handle socket, NewStreamSocket());
   RETURN_IF_ERROR(CheckCall(
       bind(socket.get(), address.get(), sizeof address.address), path));
   RETURN_IF_ERROR(CheckCall(listen(socket.get(), SOMAXCONN), path));
-  return socket;
+  return ChannelListener(std::shared_ptr<Post>(new Post{std::move(socket)}));
 }
 
-absl::StatusOr<Channel> Channel::Accept(const Handle& listener) {
+absl::StatusOr<Channel> ChannelListener::Accept() {
   ASSIGN_OR_RETURN(Handle socket,
-                   Handle::Adopt(accept4(listener.get(), nullptr, nullptr,
+                   Handle::Adopt(accept4(native(), nullptr, nullptr,
                                          SOCK_CLOEXEC | SOCK_NONBLOCK),
                                  "accept"));
   return Channel(std::move(socket));
@@ -99,12 +105,9 @@ absl::StatusOr<Channel> Channel::Connect(const std::string& path) {
   return ErrnoError(path);
 }
 
-absl::Status Channel::Send(const google::protobuf::MessageLite& message,
-                           absl::Time deadline, const std::stop_token& stop) {
-  const MessageSize size = message.ByteSizeLong();
-  std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
-  message.AppendToString(&frame);
-  for (absl::string_view rest = frame; !rest.empty();) {
+absl::Status Channel::Write(absl::string_view bytes, absl::Time deadline,
+                            const std::stop_token& stop) {
+  for (absl::string_view rest = bytes; !rest.empty();) {
     const ssize_t count =
         send(native(), rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count >= 0) {
@@ -138,22 +141,6 @@ absl::Status Channel::Fill(size_t size, absl::Time deadline,
   return absl::OkStatus();
 }
 
-absl::Status Channel::Receive(google::protobuf::MessageLite& message,
-                              absl::Time deadline,
-                              const std::stop_token& stop) {
-  MessageSize size = 0;
-  RETURN_IF_ERROR(Fill(sizeof size, deadline, stop));
-  std::memcpy(&size, received_.data(), sizeof size);
-  if (size > kMaxMessageBytes) {
-    return absl::DataLossError("a message is too large");
-  }
-  RETURN_IF_ERROR(Fill(sizeof size + size, deadline, stop));
-  const std::string frame = std::exchange(received_, {});
-  return message.ParseFromArray(frame.data() + sizeof size, size)
-             ? absl::OkStatus()
-             : absl::DataLossError("a message cannot be read");
-}
-
 bool Channel::PeerHasGone() const {
   pollfd state{.fd = native()};
   return poll(&state, 1, 0) > 0;
@@ -161,17 +148,19 @@ bool Channel::PeerHasGone() const {
 
 void Channel::HangUp() const { shutdown(native(), SHUT_RDWR); }
 
-absl::Status Channel::KillListener(absl::Time deadline) const {
+absl::Status ChannelListener::Kill(const std::string& path,
+                                   absl::Time deadline) {
+  ASSIGN_OR_RETURN(const Channel channel, Channel::Connect(path));
   ucred peer{};
   socklen_t size = sizeof peer;
-  RETURN_IF_ERROR(
-      CheckCall(getsockopt(native(), SOL_SOCKET, SO_PEERCRED, &peer, &size),
-                "identify the supervisor"));
+  RETURN_IF_ERROR(CheckCall(
+      getsockopt(channel.native(), SOL_SOCKET, SO_PEERCRED, &peer, &size),
+      "identify the supervisor"));
   const absl::StatusOr<Handle> process = Handle::Adopt(
       syscall(SYS_pidfd_open, peer.pid, 0), "open the supervisor's process");
   // The connection dies with the listener. While it lives, so does the process,
   // and the pid that was just opened is still its own.
-  if (PeerHasGone()) return absl::OkStatus();
+  if (channel.PeerHasGone()) return absl::OkStatus();
   RETURN_IF_ERROR(process.status());
   RETURN_IF_ERROR(CheckCall(
       syscall(SYS_pidfd_send_signal, process->get(), SIGKILL, nullptr, 0),

@@ -16,8 +16,12 @@ constexpr size_t kRememberedRequests = 4096;
 
 }  // namespace
 
-JobInput::JobInput(Handle handle, bool terminal, std::string first_bytes)
-    : terminal_(terminal), handle_(std::move(handle)) {
+JobInput::JobInput(Handle handle, bool terminal,
+                   std::shared_ptr<TerminalControl> control,
+                   std::string first_bytes)
+    : terminal_(terminal),
+      control_(std::move(control)),
+      handle_(std::move(handle)) {
   const std::lock_guard lock(mutex_);
   closed_ = !MakeNonBlocking(handle_).ok();
   if (!closed_) Enqueue(std::move(first_bytes)).IgnoreError();
@@ -49,7 +53,8 @@ absl::StatusOr<bool> JobInput::Write(const v1::WriteInputRequest& request) {
   }
   std::string bytes = request.data();
   if (request.close() && terminal_) {
-    ASSIGN_OR_RETURN(const char key, KeyByte(handle_, TerminalKey::kEndOfFile));
+    ASSIGN_OR_RETURN(const std::string key,
+                     KeyBytes(handle_, TerminalKey::kEndOfFile));
     bytes += key;
   }
   const bool last = request.close() && !terminal_;
@@ -128,17 +133,20 @@ void JobInput::Feed(const std::stop_token& stop) {
 }
 
 absl::Status JobInput::Resize(const v1::TerminalSize& size) {
-  return SetTerminalSize(handle_, size);
+  return control_ ? control_->Resize(size) : SetTerminalSize(handle_, size);
 }
 
 absl::Status JobInput::Interrupt() {
   const std::lock_guard lock(mutex_);
   if (feeding_ || closed_) return InterruptForeground(handle_);
   // Typed, since a program that has turned signals off wants the byte.
-  ASSIGN_OR_RETURN(const char key, KeyByte(handle_, TerminalKey::kInterrupt));
-  return Enqueue(std::string(1, key));
+  ASSIGN_OR_RETURN(std::string key, KeyBytes(handle_, TerminalKey::kInterrupt));
+  return Enqueue(std::move(key));
 }
 
-void JobInput::HangUp() { HangUpSession(handle_); }
+void JobInput::HangUp() {
+  if (control_) return control_->HangUp();
+  HangUpSession(handle_);
+}
 
 }  // namespace bailiff::jobs

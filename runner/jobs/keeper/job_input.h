@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 #include <string>
@@ -12,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "base/handle.h"
 #include "proto/job.pb.h"
+#include "sandbox/input.h"
 
 namespace bailiff::jobs {
 
@@ -20,7 +22,9 @@ namespace bailiff::jobs {
 // any. Safe to share between threads.
 class JobInput {
  public:
-  JobInput(Handle handle, bool terminal, std::string first_bytes);
+  // `control` is null where the handle itself can resize and hang up.
+  JobInput(Handle handle, bool terminal,
+           std::shared_ptr<TerminalControl> control, std::string first_bytes);
   ~JobInput();
 
   // True for a replay, which writes nothing.
@@ -40,6 +44,7 @@ class JobInput {
   void Feed(const std::stop_token& stop);
 
   const bool terminal_;
+  const std::shared_ptr<TerminalControl> control_;
   std::mutex mutex_;
   Handle handle_;
   std::deque<std::string> queue_;

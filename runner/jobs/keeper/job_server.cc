@@ -17,7 +17,8 @@ constexpr absl::Duration kAcceptPause = absl::Milliseconds(20);
 
 absl::StatusOr<std::unique_ptr<JobServer>> JobServer::Start(
     std::shared_ptr<LiveJob> job, Attendance attendance) {
-  ASSIGN_OR_RETURN(Handle listener, Channel::Listen(job->folder()->socket()));
+  ASSIGN_OR_RETURN(ChannelListener listener,
+                   ChannelListener::Open(job->folder()->socket()));
   ASSIGN_OR_RETURN(Doorbell doorbell, Doorbell::Create());
   std::unique_ptr<JobServer> server(
       new JobServer(std::move(job), std::move(attendance), std::move(listener),
@@ -29,7 +30,7 @@ absl::StatusOr<std::unique_ptr<JobServer>> JobServer::Start(
 }
 
 JobServer::JobServer(std::shared_ptr<LiveJob> job, Attendance attendance,
-                     Handle listener, Doorbell doorbell)
+                     ChannelListener listener, Doorbell doorbell)
     : job_(std::move(job)),
       attendance_(std::move(attendance)),
       listener_(std::move(listener)),
@@ -48,7 +49,8 @@ void JobServer::Loop(const std::stop_token& stop) {
   constexpr size_t kFirstCaller = 2;
   const std::stop_callback on_stop(stop, [this] { doorbell_.Ring(); });
   for (bool last_round = false; !last_round;) {
-    std::vector<Handle::Native> handles = {doorbell_.native(), listener_.get()};
+    std::vector<Handle::Native> handles = {doorbell_.native(),
+                                           listener_.native()};
     for (const Caller& caller : callers_) {
       handles.push_back(caller.channel.native());
     }
@@ -64,8 +66,7 @@ void JobServer::Loop(const std::stop_token& stop) {
     }
     callers_ = std::move(waiting);
     if (!readable[kListener]) continue;
-    if (absl::StatusOr<Channel> channel = Channel::Accept(listener_);
-        channel.ok()) {
+    if (absl::StatusOr<Channel> channel = listener_.Accept(); channel.ok()) {
       callers_.push_back({*std::move(channel), std::nullopt});
     } else {
       absl::SleepFor(kAcceptPause);

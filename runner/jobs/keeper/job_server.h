@@ -37,7 +37,7 @@ class JobServer {
   };
 
   JobServer(std::shared_ptr<LiveJob> job, Attendance attendance,
-            Handle listener, Doorbell doorbell);
+            ChannelListener listener, Doorbell doorbell);
 
   void Loop(const std::stop_token& stop);
   // False once nothing more is owed to the caller.
@@ -45,7 +45,7 @@ class JobServer {
 
   const std::shared_ptr<LiveJob> job_;
   const Attendance attendance_;
-  const Handle listener_;
+  ChannelListener listener_;
   const Doorbell doorbell_;
   std::vector<Caller> callers_;
   std::stop_source stop_;

@@ -126,9 +126,9 @@ void LiveJob::OnStarted(StartedRun started) {
   }
   if (started.input.valid()) {
     const std::lock_guard lock(mutex_);
-    input_ =
-        std::make_unique<JobInput>(std::move(started.input), job.has_terminal(),
-                                   std::move(*assignment_.mutable_input()));
+    input_ = std::make_unique<JobInput>(
+        std::move(started.input), job.has_terminal(), nullptr,
+        std::move(*assignment_.mutable_input()));
   }
   Publish(std::move(status));
 }

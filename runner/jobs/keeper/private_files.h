@@ -48,6 +48,10 @@ bool CanExecute(const std::string& path);
 absl::Status RemoveFile(const std::string& path);
 absl::Status RemoveFolder(const std::string& path);
 
+// The platform's part of the above.
+absl::Status SeekTo(const Handle& file, uint64_t offset);
+absl::Status RemoveEmptyFolder(const std::string& path);
+
 }  // namespace bailiff::jobs
 
 #endif  // BAILIFF_RUNNER_JOBS_KEEPER_PRIVATE_FILES_H_

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <span>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -65,19 +64,8 @@ absl::Status ReplaceFile(const std::string& path, const std::string& draft,
   return Flush(folder);
 }
 
-absl::StatusOr<std::string> ReadRange(const std::string& path, uint64_t offset,
-                                      size_t size) {
-  ASSIGN_OR_RETURN(const Handle file, OpenRegularFile(path));
-  RETURN_IF_ERROR(CheckCall(lseek(file.get(), offset, SEEK_SET), path));
-  std::string bytes(size, '\0');
-  for (std::span<char> rest(bytes); !rest.empty();) {
-    ASSIGN_OR_RETURN(const size_t count, ReadSome(file.get(), rest));
-    if (count == 0) {
-      return absl::DataLossError(absl::StrCat(path, " has been cut short"));
-    }
-    rest = rest.subspan(count);
-  }
-  return bytes;
+absl::Status SeekTo(const Handle& file, uint64_t offset) {
+  return CheckCall(lseek(file.get(), offset, SEEK_SET), "seek");
 }
 
 bool CanExecute(const std::string& path) {
@@ -89,13 +77,7 @@ absl::Status RemoveFile(const std::string& path) {
   return ErrnoError("remove ", path);
 }
 
-absl::Status RemoveFolder(const std::string& path) {
-  const auto entries = ListDirectory(path);
-  if (absl::IsNotFound(entries.status())) return absl::OkStatus();
-  RETURN_IF_ERROR(entries.status());
-  for (const DirectoryEntry& entry : *entries) {
-    RETURN_IF_ERROR(RemoveFile(JoinPath(path, entry.name)));
-  }
+absl::Status RemoveEmptyFolder(const std::string& path) {
   if (rmdir(path.c_str()) == 0 || errno == ENOENT) return absl::OkStatus();
   return ErrnoError("remove ", path);
 }

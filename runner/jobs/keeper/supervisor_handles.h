@@ -10,6 +10,10 @@ namespace bailiff::jobs {
 inline constexpr Handle::Native kOrderHandle = 3;
 inline constexpr Handle::Native kTempHandle = 4;
 
+// On Windows these variables hold the handles' values.
+inline constexpr char kOrderVariable[] = "BAILIFF_ORDER_HANDLE";
+inline constexpr char kTempVariable[] = "BAILIFF_TEMP_HANDLE";
+
 }  // namespace bailiff::jobs
 
 #endif  // BAILIFF_RUNNER_JOBS_KEEPER_SUPERVISOR_HANDLES_H_

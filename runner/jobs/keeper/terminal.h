@@ -4,6 +4,7 @@
 // What is done to the writing end of a job's input.
 
 #include <cstdint>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "base/handle.h"
@@ -18,8 +19,8 @@ absl::Status SetTerminalSize(const Handle& master,
 
 enum class TerminalKey : uint8_t { kInterrupt, kEndOfFile };
 
-// The byte that the terminal's program has chosen for the key.
-absl::StatusOr<char> KeyByte(const Handle& master, TerminalKey key);
+// What the terminal's program has chosen for the key.
+absl::StatusOr<std::string> KeyBytes(const Handle& master, TerminalKey key);
 
 // Signals the foreground process group, past any input that waits.
 absl::Status InterruptForeground(const Handle& master);

@@ -25,14 +25,15 @@ absl::Status SetTerminalSize(const Handle& master,
                    "resize the terminal");
 }
 
-absl::StatusOr<char> KeyByte(const Handle& master, TerminalKey key) {
+absl::StatusOr<std::string> KeyBytes(const Handle& master, TerminalKey key) {
   termios settings{};
   RETURN_IF_ERROR(CheckCall(tcgetattr(master.get(), &settings),
                             "read the terminal's settings"));
   const bool interrupt = key == TerminalKey::kInterrupt;
   const cc_t chosen = settings.c_cc[interrupt ? VINTR : VEOF];
   const cc_t usual = interrupt ? CINTR : CEOF;
-  return static_cast<char>(chosen == _POSIX_VDISABLE ? usual : chosen);
+  return std::string(
+      1, static_cast<char>(chosen == _POSIX_VDISABLE ? usual : chosen));
 }
 
 absl::Status InterruptForeground(const Handle& master) {

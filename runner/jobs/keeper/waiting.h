@@ -1,7 +1,8 @@
 #ifndef BAILIFF_RUNNER_JOBS_KEEPER_WAITING_H_
 #define BAILIFF_RUNNER_JOBS_KEEPER_WAITING_H_
 
-// Every wait here ends at a deadline or when a token asks, and none polls.
+// Every wait here ends at a deadline or when a token asks, and none polls
+// but that for room in a pipe on Windows.
 
 #include <algorithm>
 #include <condition_variable>
@@ -30,6 +31,10 @@ inline absl::Status WaitError(const std::stop_token& stop) {
   return stop.stop_requested()
              ? absl::CancelledError("the call was cancelled")
              : absl::DeadlineExceededError("no answer came in time");
+}
+
+inline absl::Status PeerGone() {
+  return absl::UnavailableError("the other end has gone");
 }
 
 template <typename Predicate>

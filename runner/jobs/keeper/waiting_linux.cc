@@ -41,9 +41,7 @@ absl::Status AwaitReady(Handle::Native handle, Readiness readiness,
     if (errno != EINTR) return ErrnoError("poll");
   }
   if (stop.stop_requested() || waits[0].revents == 0) return WaitError(stop);
-  return (waits[0].revents & wanted) != 0
-             ? absl::OkStatus()
-             : absl::UnavailableError("the other end has gone");
+  return (waits[0].revents & wanted) != 0 ? absl::OkStatus() : PeerGone();
 }
 
 std::vector<bool> AwaitAnyReadable(const std::vector<Handle::Native>& handles) {

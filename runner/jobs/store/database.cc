@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "base/path.h"
 #include "base/status_macros.h"
 
 namespace bailiff::jobs {
@@ -40,7 +41,7 @@ absl::StatusOr<Database> Database::Open(const std::string& path) {
   Database database;
   database.path_ = path;
   sqlite3* connection = nullptr;
-  const int code = sqlite3_open_v2(path.c_str(), &connection,
+  const int code = sqlite3_open_v2(PathForUser(path).c_str(), &connection,
                                    SQLITE_OPEN_READWRITE, nullptr);
   database.connection_.reset(connection);
   if (code != SQLITE_OK) return database.Error(code);
@@ -104,7 +105,7 @@ absl::Status Database::Error(int code) const {
     cause = "the disk is full";
   } else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) &&
              system_error != 0) {
-    cause += ": " + std::generic_category().message(system_error);
+    cause += ": " + std::system_category().message(system_error);
   }
   return absl::UnavailableError(
       absl::StrCat("cannot use the job store ", path_, ": ", cause));

@@ -1,0 +1,69 @@
+# shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
+# ./dev windows [GOOGLETEST FLAGS]: builds out/bailiff.exe and out/windows-tests, and tests under Wine.
+
+need_build_tools googletest g++-mingw-w64-x86-64-posix lld-19 wine wine64 \
+  dpkg-dev make perl python3-six tcl unicode-data
+
+# The libraries' sources, from the machine's own Debian mirror. Apt gets lists of its own for
+# this, so that the machine's settings stay as they are.
+fetch_sources() {
+  local apt=$PWD/apt
+  local settings=(-qq -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts=-
+    -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" -o APT::Sandbox::User="$(id -un)")
+  rm -rf "$apt" src.new
+  mkdir -p "$apt/lists/partial" src.new
+  # shellcheck disable=SC2016 # These are apt's variables.
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+    'Created-By: Packages' 'Component: main' | grep -E '/debian(-security)?/ ' | sort -u > "$apt/sources.list" ||
+    fail "apt knows no Debian mirror, from which to get the libraries' sources"
+  apt-get "${settings[@]}" update
+  (cd src.new && apt-get "${settings[@]}" source abseil libmd protobuf re2 sqlite3 > /dev/null)
+  mv src.new src
+}
+
+build_libraries() (
+  [[ -f $libraries/done ]] && return
+  echo "dev: building the libraries for Windows in $libraries" >&2
+  local recipe=$PWD/tools/windows/libraries.mk
+  mkdir -p "$libraries" && cd "$libraries"
+  [[ -d src ]] || fetch_sources
+  make -s -j "$(nproc)" -f "$recipe"
+  touch 'done'
+  rm -rf apt obj src
+)
+
+# Generated code has to match its library, so a new protoc starts afresh too.
+libraries=$tools_cache/windows-$({ cat tools/windows/libraries.mk && /usr/bin/protoc --version; } | sha256sum | cut -c-12)
+build_libraries
+echo "dev: the libraries were ready after $SECONDS s" >&2
+
+bazel build --config=windows --define=windows_libraries="$libraries" --show_result=0 \
+  //cli:bailiff //tests/windows/... //tests/port/... >&2
+bundle=out/windows-tests
+rm -rf "$bundle"
+mkdir -p "$bundle"
+install -m 755 bazel-windows-bin/cli/bailiff.exe out/bailiff.exe
+install -m 755 out/bailiff.exe bazel-windows-bin/tests/{windows,port}/*.exe "$bundle"
+sed 's/$/\r/' tools/windows/run-tests.cmd > "$bundle/run-tests.cmd"
+echo "dev: the programs were ready after $SECONDS s" >&2
+
+# Without Mono and Gecko, which Wine would offer to download, and without a display.
+export WINEPREFIX=$tools_cache/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' LC_ALL=C.UTF-8
+unset DISPLAY WAYLAND_DISPLAY
+[[ -d $WINEPREFIX ]] || wine wineboot --init > /dev/null 2>&1 < /dev/null
+
+status=0
+log=$PWD/out/windows-tests.log
+: > "$log"
+for program in "$bundle"/*_test.exe; do
+  (cd "$bundle" && timeout 300 wine "${program##*/}" "$@" >> "$log" 2>&1 < /dev/null) ||
+    { status=1 && echo "${program##*/} failed" >> "$log"; }
+done
+wineserver --kill || true
+tr -d '\r' < "$log" |
+  awk '/^\[       OK \]/ { passed++ }
+       /^\[  FAILED  \].* ms\)$/ { failed++ }
+       /^\[  SKIPPED \].* ms\)$/ { skipped++ }
+       !/^\[( RUN      |       OK |----------)\]|^$/ { print }
+       END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }'
+exit "$status"
