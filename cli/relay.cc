@@ -50,10 +50,9 @@ bool ForwardKeys(Jobs& jobs, const RelayOptions& options,
 
 absl::StatusOr<RelayEnd> RelayTerminal(Jobs& jobs, const RelayOptions& options,
                                        const Signals& signals) {
-  ASSIGN_OR_RETURN(Pipe alarm, Pipe::Create());
-  serve::Channel console(kStdin, kStdout, std::move(alarm));
+  ASSIGN_OR_RETURN(const auto console, serve::Channel::Open(kStdin, kStdout));
   std::stop_source over;
-  const std::stop_callback on_over(over.get_token(), [&] { console.Break(); });
+  const std::stop_callback on_over(over.get_token(), [&] { console->Break(); });
   const std::stop_callback on_signal(signals.token(),
                                      [&] { over.request_stop(); });
 
@@ -64,7 +63,7 @@ absl::StatusOr<RelayEnd> RelayTerminal(Jobs& jobs, const RelayOptions& options,
   if (!raw.active()) for_keys.detach_key.reset();
   bool detached = false;
   std::thread keys([&] {
-    detached = ForwardKeys(jobs, for_keys, console, over.get_token());
+    detached = ForwardKeys(jobs, for_keys, *console, over.get_token());
     if (detached) over.request_stop();
   });
 
@@ -73,7 +72,7 @@ absl::StatusOr<RelayEnd> RelayTerminal(Jobs& jobs, const RelayOptions& options,
   from.set_offset(options.offset);
   const absl::Status status = CopyOutput(
       jobs, from, true,
-      [&](absl::string_view bytes) { return console.Write(bytes); },
+      [&](absl::string_view bytes) { return console->Write(bytes); },
       over.get_token());
   over.request_stop();
   keys.join();
