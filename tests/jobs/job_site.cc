@@ -138,10 +138,9 @@ int64_t JobSite::SupervisorOf(const std::string& id) const {
 }
 
 void JobSite::KillSupervisor(const std::string& id) const {
-  const auto channel =
-      jobs::Channel::Connect(jobs::JobFolder(JobsDirectory(), id).socket());
-  if (!channel.ok()) return;
-  EXPECT_OK(channel->KillListener(absl::InfiniteFuture()));
+  const absl::Status killed = jobs::ChannelListener::Kill(
+      jobs::JobFolder(JobsDirectory(), id).socket(), absl::InfiniteFuture());
+  EXPECT_TRUE(killed.ok() || absl::IsNotFound(killed)) << killed;
 }
 
 }  // namespace bailiff

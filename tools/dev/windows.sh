@@ -25,7 +25,7 @@ build_libraries() (
   [[ -f $libraries/done ]] && return
   echo "dev: building the libraries for Windows in $libraries" >&2
   local recipe=$PWD/tools/windows/libraries.mk
-  mkdir -p "$libraries" && cd "$libraries"
+  mkdir -p "$libraries" && cd "$libraries" || exit
   [[ -d src ]] || fetch_sources
   make -s -j "$(nproc)" -f "$recipe"
   touch 'done'
