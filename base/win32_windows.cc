@@ -184,8 +184,9 @@ absl::StatusOr<Handle> OpenAt(const Handle& folder, absl::string_view name,
   }
   const auto bytes = static_cast<USHORT>(wide.size() * sizeof(wchar_t));
   UNICODE_STRING text{bytes, bytes, wide.data()};
-  OBJECT_ATTRIBUTES object{sizeof object, Raw(folder), &text,
-                           OBJ_CASE_INSENSITIVE, security};
+  OBJECT_ATTRIBUTES object{};
+  InitializeObjectAttributes(&object, &text, OBJ_CASE_INSENSITIVE, Raw(folder),
+                             security);
   IO_STATUS_BLOCK progress{};
   HANDLE opened = nullptr;
   const NTSTATUS status = NtCreateFile(
