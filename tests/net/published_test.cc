@@ -172,7 +172,9 @@ TEST_P(EveryNetworkTest, APortIsItsJobsUntilStopReturns) {
   const std::string other = Start("sleep 100");
   EXPECT_EQ(Check(other).owner(), v1::PortStatus::OTHER_JOB);
   EXPECT_EQ(Check(other).job_id(), id);
-  EXPECT_FALSE(Wait(other, port_, 1)->ready());
+  // With a network of its own it is told at once, and else the wait runs out.
+  EXPECT_FALSE(
+      Wait(other, port_, 1).value_or(v1::WaitForPortResponse()).ready());
   EXPECT_EQ(OutputOf(Listen(port_)), "hello");
   Stop(id);
   EXPECT_EQ(Check(other).owner(), v1::PortStatus::FREE);

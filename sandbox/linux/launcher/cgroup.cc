@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/wire/cgroup_parents.h"
@@ -30,17 +31,38 @@ constexpr ControlFiles kVersion1 = {"memory.limit_in_bytes",
 constexpr ControlFiles kVersion2 = {"memory.max", "memory.swap.max",
                                     "memory.events", "cgroup.procs"};
 
-absl::StatusOr<Handle> OpenIn(const Handle& folder, const char* name,
-                              int flags) {
-  return Handle::Adopt(openat(folder.get(), name, flags | O_CLOEXEC), name);
+const ControlFiles& FilesOf(const CgroupHome& home) {
+  return home.version == 1 ? kVersion1 : kVersion2;
 }
 
-absl::StatusOr<Handle> MakeChild(const Handle& parent,
-                                 const std::string& name) {
+absl::Status MakeChild(const Handle& parent, const std::string& name) {
   if (mkdirat(parent.get(), name.c_str(), 0755) < 0 && errno != EEXIST) {
     return ErrnoError("make a cgroup");
   }
-  return OpenIn(parent, name.c_str(), O_PATH);
+  return absl::OkStatus();
+}
+
+absl::Status MakeCgroup(const CgroupHome& home, const std::string& name,
+                        const internal::ResourceLimits& limits) {
+  RETURN_IF_ERROR(MakeChild(home.memory, name));
+  RETURN_IF_ERROR(MakeChild(home.pids, name));
+  if (limits.memory_bytes() > 0) {
+    const std::string bytes = absl::StrCat(limits.memory_bytes());
+    RETURN_IF_ERROR(WriteSetting(
+        home.memory, JoinPath(name, FilesOf(home).memory_limit), bytes));
+    // Version 1 counts memory and swap together. Without swap there is no file.
+    WriteSetting(home.memory, JoinPath(name, FilesOf(home).swap_limit),
+                 home.version == 1 ? bytes : "0")
+        .IgnoreError();
+  }
+  if (limits.processes() == 0) return absl::OkStatus();
+  constexpr uint64_t kMostPids = 4 << 20;
+  return WriteSetting(home.pids, JoinPath(name, "pids.max"),
+                      absl::StrCat(std::min(limits.processes(), kMostPids)));
+}
+
+Handle OpenEvents(const Handle& parent, const std::string& path) {
+  return Handle(openat(parent.get(), path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
 bool HasCounted(const Handle& events, absl::string_view counter) {
@@ -71,55 +93,27 @@ void CgroupHome::Remove(const std::string& name) const {
   unlinkat(pids.get(), name.c_str(), AT_REMOVEDIR);
 }
 
-absl::StatusOr<Cgroup> Cgroup::Create(const CgroupHome& home,
-                                      const std::string& name,
-                                      const internal::ResourceLimits& limits) {
-  Cgroup cgroup;
-  if (home.version == 0) return cgroup;
-  cgroup.version_ = home.version;
-  const ControlFiles& files = home.version == 1 ? kVersion1 : kVersion2;
-  ASSIGN_OR_RETURN(const Handle memory, MakeChild(home.memory, name));
-  ASSIGN_OR_RETURN(const Handle pids, MakeChild(home.pids, name));
-
-  if (limits.memory_bytes() > 0) {
-    const std::string bytes = absl::StrCat(limits.memory_bytes());
-    RETURN_IF_ERROR(WriteSetting(memory, files.memory_limit, bytes));
-    // Version 1 counts memory and swap together. Without swap there is no file.
-    WriteSetting(memory, files.swap_limit, home.version == 1 ? bytes : "0")
-        .IgnoreError();
-  }
-  if (limits.processes() > 0) {
-    constexpr uint64_t kMostPids = 4 << 20;
-    RETURN_IF_ERROR(
-        WriteSetting(pids, "pids.max",
-                     absl::StrCat(std::min(limits.processes(), kMostPids))));
-  }
-
-  ASSIGN_OR_RETURN(cgroup.memory_events_,
-                   OpenIn(memory, files.memory_events, O_RDONLY));
-  ASSIGN_OR_RETURN(cgroup.pids_events_, OpenIn(pids, "pids.events", O_RDONLY));
-  ASSIGN_OR_RETURN(cgroup.member_lists_.emplace_back(),
-                   OpenIn(memory, files.members, O_WRONLY));
-  if (home.version == 1) {
-    ASSIGN_OR_RETURN(cgroup.member_lists_.emplace_back(),
-                     OpenIn(pids, files.members, O_WRONLY));
-  }
-  return cgroup;
+absl::StatusOr<int> JoinNewCgroup(const CgroupHome& home,
+                                  const std::string& name,
+                                  const internal::ResourceLimits& limits) {
+  if (home.version == 0 || !MakeCgroup(home, name, limits).ok()) return 0;
+  const std::string members = JoinPath(name, FilesOf(home).members);
+  RETURN_IF_ERROR(WriteSetting(home.memory, members, "0"));
+  if (home.version == 1) RETURN_IF_ERROR(WriteSetting(home.pids, members, "0"));
+  return home.version;
 }
 
-absl::Status Cgroup::Join() const {
-  for (const Handle& members : member_lists_) {
-    RETURN_IF_ERROR(CheckCall(write(members.get(), "0", 1), "join a cgroup"));
-  }
-  return absl::OkStatus();
+CgroupEvents::CgroupEvents(const CgroupHome& home, const std::string& name)
+    : memory_(
+          OpenEvents(home.memory, JoinPath(name, FilesOf(home).memory_events))),
+      pids_(OpenEvents(home.pids, JoinPath(name, "pids.events"))) {}
+
+bool CgroupEvents::MemoryReached() const {
+  return HasCounted(memory_, "oom_kill ");
 }
 
-bool Cgroup::MemoryReached() const {
-  return version_ != 0 && HasCounted(memory_events_, "oom_kill ");
-}
-
-bool Cgroup::ProcessesReached() const {
-  return version_ != 0 && HasCounted(pids_events_, "max ");
+bool CgroupEvents::ProcessesReached() const {
+  return HasCounted(pids_, "max ");
 }
 
 }  // namespace bailiff

@@ -2,7 +2,6 @@
 #define BAILIFF_SANDBOX_LINUX_LAUNCHER_CGROUP_H_
 
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/handle.h"
@@ -22,28 +21,25 @@ struct CgroupHome {
   Handle pids;
 };
 
-// One sandbox's cgroup. Only the command joins it, so that init outlives an
-// out-of-memory kill and can report it.
-class Cgroup {
+// Makes one sandbox's cgroup, and moves the calling process in. Only the
+// command joins it, so that init outlives an out-of-memory kill and can report
+// it. Returns its version, or 0 if none could be made.
+absl::StatusOr<int> JoinNewCgroup(const CgroupHome& home,
+                                  const std::string& name,
+                                  const internal::ResourceLimits& limits);
+
+// Whether a sandbox has run into its cgroup's limits.
+class CgroupEvents {
  public:
-  Cgroup() = default;
-  static absl::StatusOr<Cgroup> Create(const CgroupHome& home,
-                                       const std::string& name,
-                                       const internal::ResourceLimits& limits);
-
-  int version() const { return version_; }
-
-  // Moves the calling process in.
-  absl::Status Join() const;
+  CgroupEvents() = default;
+  CgroupEvents(const CgroupHome& home, const std::string& name);
 
   bool MemoryReached() const;
   bool ProcessesReached() const;
 
  private:
-  int version_ = 0;
-  std::vector<Handle> member_lists_;
-  Handle memory_events_;
-  Handle pids_events_;
+  Handle memory_;
+  Handle pids_;
 };
 
 }  // namespace bailiff

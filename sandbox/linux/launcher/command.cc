@@ -16,6 +16,8 @@
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/landlock.h"
+#include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/launcher/rlimits.h"
 #include "sandbox/linux/wire/filter_marks.h"
 
@@ -68,20 +70,6 @@ absl::StatusOr<Handle> InstallSyscallFilter(const std::string& filter) {
       InstallFilter(filter, SECCOMP_RET_ALLOW, SECCOMP_RET_ERRNO | ENOSYS, 0),
       "install the system call filter"));
   return Handle();
-}
-
-absl::StatusOr<Handle> Confine(const Confinement& confinement) {
-  // No controlling terminal, and no process group shared with the host.
-  RETURN_IF_ERROR(CheckCall(setsid(), "start a session"));
-  RETURN_IF_ERROR(confinement.cgroup.Join());
-  RETURN_IF_ERROR(ApplyRlimits(confinement.limits,
-                               confinement.cgroup.version() != 0,
-                               confinement.isolation == wire::NAMESPACES));
-  if (confinement.isolation == wire::UNCONFINED) return Handle();
-  RETURN_IF_ERROR(DropCapabilities());
-  RETURN_IF_ERROR(confinement.paths.Enforce());
-  // Last: the filter forbids calls that the steps above need.
-  return InstallSyscallFilter(confinement.filter);
 }
 
 // `streams` is a terminal alone, or else stdout, stderr and perhaps stdin.
@@ -148,18 +136,46 @@ absl::Status Become(internal::CommandSpec& command,
   return ErrnoError("start ", command.program());
 }
 
-absl::Status ConfineAndReport(const Confinement& confinement,
-                              const Handle& host_proc, const Channel& init) {
+// Init's pivot moves this process's root along with its own.
+absl::Status AwaitRootAndRestrictPaths(const Channel& init) {
+  wire::Paths paths;
+  ASSIGN_OR_RETURN(const std::vector<Handle> ruleset, init.Receive(paths));
+  RETURN_IF_ERROR(DetachInput());
+  if (paths.without_landlock()) return absl::OkStatus();
+  if (ruleset.empty()) return absl::InternalError("no Landlock ruleset came");
+  return LandlockRules::Enforce(ruleset.front());
+}
+
+absl::Status Confine(const Confinement& confinement, const Handle& host_proc,
+                     const Channel& init) {
+  if (confinement.own_network) {
+    const absl::StatusOr<Handle> network = LeaveHostNetwork(host_proc);
+    RETURN_IF_ERROR(init.SendReply(network));
+    RETURN_IF_ERROR(network.status());
+  }
+  // No controlling terminal, and no process group shared with the host.
+  RETURN_IF_ERROR(CheckCall(setsid(), "start a session"));
+  // Without a cgroup, rlimits stand in, and the result says so.
+  ASSIGN_OR_RETURN(
+      const int cgroup_version,
+      JoinNewCgroup(confinement.cgroups, confinement.name, confinement.limits));
+  RETURN_IF_ERROR(ApplyRlimits(confinement.limits, cgroup_version != 0,
+                               confinement.isolation == wire::NAMESPACES));
   wire::Confined report;
   report.set_host_pid(HostPid(host_proc));
-  RETURN_IF_ERROR(DetachInput());
-  ASSIGN_OR_RETURN(const Handle listener, Confine(confinement));
-  RETURN_IF_ERROR(CloseAllExcept({init.descriptor(), listener.get()}));
+  report.set_cgroup_version(cgroup_version);
+  RETURN_IF_ERROR(CloseAllExcept({init.descriptor()}));
+
+  Handle listener;
+  if (confinement.isolation != wire::UNCONFINED) {
+    RETURN_IF_ERROR(DropCapabilities());
+    ASSIGN_OR_RETURN(listener, InstallSyscallFilter(confinement.filter));
+  }
+  RETURN_IF_ERROR(AwaitRootAndRestrictPaths(init));
+
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  // As the program will be, so that init can try reading its memory now.
-  prctl(PR_SET_DUMPABLE, 1);
   return listener.valid() ? init.Send(report, {{listener.get()}})
                           : init.Send(report);
 }
@@ -176,8 +192,7 @@ int HostPid(const Handle& host_proc) {
 
 void RunCommandProcess(const Confinement& confinement, const Handle& host_proc,
                        const Channel& init) {
-  if (const auto done = ConfineAndReport(confinement, host_proc, init);
-      !done.ok()) {
+  if (const auto done = Confine(confinement, host_proc, init); !done.ok()) {
     wire::Confined report;
     *report.mutable_failure() = ToFailure(done);
     init.Send(report).IgnoreError();

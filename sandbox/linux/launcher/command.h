@@ -5,7 +5,6 @@
 
 #include "base/handle.h"
 #include "sandbox/linux/launcher/cgroup.h"
-#include "sandbox/linux/launcher/landlock.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -13,14 +12,19 @@ namespace bailiff {
 // What the command's process gives up before it knows its program.
 struct Confinement {
   wire::Isolation isolation;
+  bool own_network;
   const internal::ResourceLimits& limits;
-  const Cgroup& cgroup;
-  const LandlockRules& paths;
+  const CgroupHome& cgroups;
+  const std::string& name;
   const std::string& filter;
 };
 
-// The whole life of the command's process. It confines itself, tells init,
-// waits for a `wire::Start` with its streams, and becomes the program.
+// The whole life of the command's process. It confines itself while init builds
+// the root, since each takes milliseconds. On `init`, in order:
+//   it sends a `Reply` with the network, if it has one of its own;
+//   it gets `Paths`, once the root is in place;
+//   it sends `Confined`;
+//   it gets `Start`, and becomes the program.
 [[noreturn]] void RunCommandProcess(const Confinement& confinement,
                                     const Handle& host_proc,
                                     const Channel& init);

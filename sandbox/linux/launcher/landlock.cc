@@ -140,9 +140,8 @@ absl::Status LandlockRules::AllowPorts(
   return absl::OkStatus();
 }
 
-absl::Status LandlockRules::Enforce() const {
-  if (!ruleset_.valid()) return absl::OkStatus();
-  return CheckCall(syscall(SYS_landlock_restrict_self, ruleset_.get(), 0),
+absl::Status LandlockRules::Enforce(const Handle& ruleset) {
+  return CheckCall(syscall(SYS_landlock_restrict_self, ruleset.get(), 0),
                    "enforce Landlock");
 }
 

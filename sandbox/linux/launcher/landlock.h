@@ -32,8 +32,10 @@ class LandlockRules {
   absl::Status Allow(const Handle& file, bool folder, Access access) const;
   absl::Status AllowPorts(const internal::SandboxSpec& spec) const;
 
+  // Not valid without Landlock.
+  const Handle& ruleset() const { return ruleset_; }
   // For good, and for every descendant.
-  absl::Status Enforce() const;
+  static absl::Status Enforce(const Handle& ruleset);
 
   static Access ForWriting(const internal::SandboxSpec& spec);
   static Access ForGrant(const internal::SandboxSpec& spec,

@@ -1,5 +1,6 @@
 #include "sandbox/linux/launcher/namespaces.h"
 
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -34,7 +35,7 @@ absl::Status LeaveHostNamespaces() {
                    "make the mounts private");
 }
 
-absl::Status LeaveHostNetwork(const Handle& proc) {
+absl::StatusOr<Handle> LeaveHostNetwork(const Handle& proc) {
   RETURN_IF_ERROR(
       CheckNamespaceCall(unshare(CLONE_NEWNET), "make a network namespace"));
   ASSIGN_OR_RETURN(const Handle any_socket,
@@ -47,7 +48,8 @@ absl::Status LeaveHostNetwork(const Handle& proc) {
   // A convenience: no port is special in a network that is the command's own.
   WriteSetting(proc, "sys/net/ipv4/ip_unprivileged_port_start", "0")
       .IgnoreError();
-  return absl::OkStatus();
+  return Handle::Adopt(ioctl(any_socket.get(), SIOCGSKNS),
+                       "open the network namespace");
 }
 
 }  // namespace bailiff

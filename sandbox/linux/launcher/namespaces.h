@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "base/handle.h"
 
 namespace bailiff {
@@ -18,8 +18,8 @@ absl::Status KeepIdentity(const Handle& proc, uid_t user, gid_t group);
 // Init's mount, IPC and host name namespaces.
 absl::Status LeaveHostNamespaces();
 
-// A network with nothing but its own loopback.
-absl::Status LeaveHostNetwork(const Handle& proc);
+// Moves to a network with nothing but its own loopback, and returns that.
+absl::StatusOr<Handle> LeaveHostNetwork(const Handle& proc);
 
 }  // namespace bailiff
 

@@ -1,6 +1,7 @@
 #include "sandbox/linux/launcher/setup.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -11,13 +12,37 @@
 namespace bailiff {
 namespace {
 
-absl::Status Isolate(const Heritage& heritage,
-                     const internal::SandboxSpec& spec, Prepared& sandbox) {
+absl::Status Isolate(const Heritage& heritage) {
+  if (heritage.setup.isolation() != wire::NAMESPACES) {
+    return CheckCall(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
+  }
   RETURN_IF_ERROR(
       KeepIdentity(heritage.host_proc, heritage.user, heritage.group));
-  RETURN_IF_ERROR(LeaveHostNamespaces());
-  if (!spec.share_host_network()) {
-    RETURN_IF_ERROR(LeaveHostNetwork(heritage.host_proc));
+  return LeaveHostNamespaces();
+}
+
+absl::Status ForkCommand(const Confinement& confinement,
+                         const Handle& host_proc, Prepared& sandbox) {
+  ASSIGN_OR_RETURN(auto ends, Channel::CreatePair());
+  sandbox.command = fork();
+  RETURN_IF_ERROR(CheckCall(sandbox.command, "start the command's process"));
+  if (sandbox.command == 0) {
+    RunCommandProcess(confinement, host_proc, ends.second);
+  }
+  sandbox.to_command = std::move(ends.first);
+  return absl::OkStatus();
+}
+
+absl::Status MakeFileView(const Heritage& heritage,
+                          const internal::SandboxSpec& spec,
+                          const std::string& name, Prepared& sandbox) {
+  const wire::Isolation isolation = heritage.setup.isolation();
+  if (isolation != wire::NAMESPACES) {
+    ASSIGN_OR_RETURN(sandbox.view,
+                     StayInHostRoot(spec, heritage.temp.Folder(),
+                                    heritage.temp.HomeFor(name),
+                                    isolation == wire::LANDLOCK_ONLY));
+    return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(sandbox.view,
                    EnterNewRoot(spec, heritage.setup.temp_bytes()));
@@ -28,32 +53,22 @@ absl::Status Isolate(const Heritage& heritage,
   return absl::OkStatus();
 }
 
-absl::Status StayAmongHostProcesses(const Heritage& heritage,
-                                    const internal::SandboxSpec& spec,
-                                    const std::string& name,
-                                    Prepared& sandbox) {
-  RETURN_IF_ERROR(
-      CheckCall(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper"));
-  ASSIGN_OR_RETURN(
-      sandbox.view,
-      StayInHostRoot(spec, heritage.temp.Folder(), heritage.temp.HomeFor(name),
-                     heritage.setup.isolation() == wire::LANDLOCK_ONLY));
-  return absl::OkStatus();
+// If the process has gone, `AwaitConfined` tells why.
+void HandOverPaths(const Prepared& sandbox) {
+  const int ruleset = sandbox.view.rules.ruleset().get();
+  wire::Paths paths;
+  paths.set_without_landlock(ruleset == Handle::kInvalid);
+  sandbox.to_command.Send(paths, {&ruleset, paths.without_landlock() ? 0U : 1U})
+      .IgnoreError();
 }
 
-absl::Status ForkCommand(const Heritage& heritage, const wire::Prepare& request,
-                         Prepared& sandbox) {
-  ASSIGN_OR_RETURN(auto ends, Channel::CreatePair());
-  sandbox.command = fork();
-  RETURN_IF_ERROR(CheckCall(sandbox.command, "start the command's process"));
-  if (sandbox.command == 0) {
-    RunCommandProcess({heritage.setup.isolation(), request.spec().limits(),
-                       sandbox.cgroup, sandbox.view.rules, request.filter()},
-                      heritage.host_proc, ends.second);
-  }
-  sandbox.to_command = std::move(ends.first);
-  ends.second = Channel();
+absl::Status JoinNetworkOf(const Channel& command) {
+  ASSIGN_OR_RETURN(const Handle network, command.ReceiveReply());
+  return CheckCall(setns(network.get(), CLONE_NEWNET),
+                   "enter the network namespace");
+}
 
+absl::Status AwaitConfined(Prepared& sandbox) {
   wire::Confined report;
   absl::StatusOr<std::vector<Handle>> handles =
       sandbox.to_command.Receive(report);
@@ -64,6 +79,7 @@ absl::Status ForkCommand(const Heritage& heritage, const wire::Prepare& request,
   if (report.has_failure()) return ToStatus(report.failure());
   if (!handles->empty()) sandbox.listener = std::move(handles->front());
   sandbox.ready.set_command_pid(report.host_pid());
+  sandbox.ready.set_cgroup_version(report.cgroup_version());
   return absl::OkStatus();
 }
 
@@ -73,20 +89,26 @@ absl::StatusOr<Prepared> SetUpSandbox(Heritage& heritage,
                                       const wire::Prepare& request,
                                       const std::string& name) {
   const internal::SandboxSpec& spec = request.spec();
+  const wire::Isolation isolation = heritage.setup.isolation();
+  const bool own_network =
+      isolation == wire::NAMESPACES && !spec.share_host_network();
   Prepared sandbox;
-  RETURN_IF_ERROR(heritage.setup.isolation() == wire::NAMESPACES
-                      ? Isolate(heritage, spec, sandbox)
-                      : StayAmongHostProcesses(heritage, spec, name, sandbox));
+  RETURN_IF_ERROR(Isolate(heritage));
+  RETURN_IF_ERROR(ForkCommand({isolation, own_network, spec.limits(),
+                               heritage.cgroups, name, request.filter()},
+                              heritage.host_proc, sandbox));
+  RETURN_IF_ERROR(MakeFileView(heritage, spec, name, sandbox));
   // Init keeps its capabilities, so no command may trace it or read its /proc.
   RETURN_IF_ERROR(CheckCall(prctl(PR_SET_DUMPABLE, 0), "stop being dumpable"));
-  // If the cgroup fails, rlimits stand in, and the result says so.
-  sandbox.cgroup =
-      Cgroup::Create(heritage.cgroups, name, spec.limits()).value_or(Cgroup());
-  heritage.cgroups = CgroupHome();
-  RETURN_IF_ERROR(ForkCommand(heritage, request, sandbox));
-
+  HandOverPaths(sandbox);
+  if (own_network) RETURN_IF_ERROR(JoinNetworkOf(sandbox.to_command));
   sandbox.ready.set_init_pid(HostPid(heritage.host_proc));
-  sandbox.ready.set_cgroup_version(sandbox.cgroup.version());
+  RETURN_IF_ERROR(AwaitConfined(sandbox));
+
+  if (sandbox.ready.cgroup_version() != 0) {
+    sandbox.cgroup = CgroupEvents(heritage.cgroups, name);
+  }
+  heritage.cgroups = CgroupHome();
   heritage.host_proc.Close();
   return sandbox;
 }

@@ -29,7 +29,7 @@ struct Heritage {
 // A sandbox whose command's process is confined, and waits for its program.
 struct Prepared {
   FileView view;
-  Cgroup cgroup;
+  CgroupEvents cgroup;
   // Signals a change of mounts. With namespaces only.
   Handle mount_table;
   pid_t command = 0;
