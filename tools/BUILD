@@ -25,6 +25,13 @@ config_setting(
     flag_values = {":precompile": "True"},
 )
 
+# The build runs programs that it has made for Windows, by --define=wine=COMMAND.
+config_setting(
+    name = "under_wine",
+    constraint_values = ["@platforms//os:windows"],
+    flag_values = {":precompile": "True"},
+)
+
 bool_flag(
     name = "unity",
     build_setting_default = False,

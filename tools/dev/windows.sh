@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
 # ./dev windows [GOOGLETEST FLAGS]: builds out/bailiff.exe and out/windows-tests, and tests under Wine.
 
-need_build_tools googletest g++-mingw-w64-x86-64-posix lld-19 wine wine64 \
+need_build_tools googletest g++-mingw-w64-x86-64-posix wine wine64 \
   dpkg-dev make perl python3-six tcl unicode-data
 
 # The libraries' sources, from the machine's own Debian mirror. Apt gets lists of its own for
@@ -37,8 +37,14 @@ libraries=$tools_cache/windows-$({ cat tools/windows/libraries.mk && /usr/bin/pr
 build_libraries
 echo "dev: the libraries were ready after $SECONDS s" >&2
 
-bazel build --config=windows --define=windows_libraries="$libraries" --show_result=0 \
-  //cli:bailiff //tests/windows/... //tests/port/... >&2
+# Without Mono and Gecko, which Wine would offer to download, and without a display.
+in_wine=(env -u DISPLAY -u WAYLAND_DISPLAY WINEPREFIX="$tools_cache/wine" WINEDEBUG=-all LC_ALL=C.UTF-8
+  'WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=')
+[[ -d $tools_cache/wine ]] || "${in_wine[@]}" wine wineboot --init > /dev/null 2>&1 < /dev/null
+trap '"${in_wine[@]}" wineserver --kill || true' EXIT
+
+bazel build --config=windows --show_result=0 --define=windows_libraries="$libraries" \
+  --define=wine="${in_wine[*]@Q} wine" //cli:bailiff //tests/windows/... //tests/port/... >&2
 bundle=out/windows-tests
 rm -rf "$bundle"
 mkdir -p "$bundle"
@@ -47,19 +53,13 @@ install -m 755 out/bailiff.exe bazel-windows-bin/tests/{windows,port}/*.exe "$bu
 sed 's/$/\r/' tools/windows/run-tests.cmd > "$bundle/run-tests.cmd"
 echo "dev: the programs were ready after $SECONDS s" >&2
 
-# Without Mono and Gecko, which Wine would offer to download, and without a display.
-export WINEPREFIX=$tools_cache/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' LC_ALL=C.UTF-8
-unset DISPLAY WAYLAND_DISPLAY
-[[ -d $WINEPREFIX ]] || wine wineboot --init > /dev/null 2>&1 < /dev/null
-
 status=0
 log=$PWD/out/windows-tests.log
 : > "$log"
 for program in "$bundle"/*_test.exe; do
-  (cd "$bundle" && timeout 300 wine "${program##*/}" "$@" >> "$log" 2>&1 < /dev/null) ||
+  (cd "$bundle" && timeout 300 "${in_wine[@]}" wine "${program##*/}" "$@" >> "$log" 2>&1 < /dev/null) ||
     { status=1 && echo "${program##*/} failed" >> "$log"; }
 done
-wineserver --kill || true
 tr -d '\r' < "$log" |
   awk '/^\[       OK \]/ { passed++ }
        /^\[  FAILED  \].* ms\)$/ { failed++ }

@@ -33,6 +33,7 @@ $(call unit,protobuf_json,$(PROTOBUF),util/internal/* util/json_util,_test_helpe
 $(call unit,protobuf_util,$(PROTOBUF),generated_message_reflection util/field_comparator util/message_differencer \
   util/type_resolver_util util/internal/*_objectsource util/internal/default_value_objectwriter)
 $(foreach name,any source_context type wrappers,$(call unit,protobuf_$(name),$(PROTOBUF),$(name).pb))
+$(call unit,protobuf_printer,$(PROTOBUF),io/printer)
 $(call unit,googletest,$(GOOGLETEST),googletest/src/gtest-all googlemock/src/gmock-all)
 $(call unit,googletest_main,$(GOOGLETEST),googlemock/src/gmock_main)
 $(call unit,abseil_base,$(ABSEIL),base/* base/internal/* synchronization/* synchronization/internal/* \

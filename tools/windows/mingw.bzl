@@ -30,13 +30,12 @@ _COMPILE = [
 _LINK = [
     "-static",
     "-s",
-    "-B/usr/lib/llvm-19/bin",
     "-Wl,--dynamicbase,--high-entropy-va,--nxcompat,--no-insert-timestamp",
     # As on Linux, for which the parsers' limits on depth were chosen.
     "-Wl,--stack,8388608",
 ]
 
-_SYSTEM_LIBRARIES = ["advapi32", "bcrypt", "iphlpapi", "ntdll", "ole32", "psapi", "shell32", "user32", "userenv", "uuid", "ws2_32"]
+_SYSTEM_LIBRARIES = ["advapi32", "bcrypt", "dbghelp", "iphlpapi", "ntdll", "ole32", "psapi", "shell32", "user32", "userenv", "uuid", "ws2_32"]
 
 def _flags(name, action, flags):
     return feature(
