@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
 # ./dev lint [--fix]
 
-need_build_tools libgmock-dev libgtest-dev clang-format-19 clang-tidy-19 git shellcheck
+need_build_tools libgmock-dev libgtest-dev clang-format-19 clang-tidy-22 git shellcheck
 if from_conda buildifier 8.5.1; then
   buildifier=$tools_cache/buildifier-8.5.1/bin/buildifier
 else
@@ -39,8 +39,12 @@ while read -r source; do
     "$entry" "$entry" "$source" $'#undef main\n#undef LLVMFuzzerTestOneInput' >> "out/lint/${folder//\//-}.cc"
 done < <(files '*.cc' ':!*_windows.cc' ':!*_windows_test.cc' ':!sandbox/windows' ':!tests/windows')
 
+flags=(-std=c++20 -DNDEBUG -w -fno-caret-diagnostics -iquote . -isystem bazel-bin)
+cat tools/prelude/{source,test}.h > out/lint/prelude.h
+clang++-22 "${flags[@]}" -fpch-instantiate-templates -x c++-header out/lint/prelude.h -o out/lint/prelude.pch
+
 # The largest first, so that both cores stay busy to the end.
 # shellcheck disable=SC2011 # The names are this script's own.
-ls -S out/lint/*.cc | xargs -P "$(nproc)" -I '{}' clang-tidy-19 --quiet --header-filter='^\./' '{}' -- \
-  -std=c++20 -DNDEBUG -fno-caret-diagnostics -iquote . -isystem bazel-bin || status=1
+ls -S out/lint/*.cc | xargs -P "$(nproc)" -I '{}' clang-tidy-22 --quiet --header-filter='^\./' '{}' -- \
+  "${flags[@]}" -include-pch out/lint/prelude.pch || status=1
 exit "$status"
