@@ -141,7 +141,8 @@ class Loader {
       return from.Error(
           {&from.settings(), field, index},
           absl::StrCat(extends ? "cannot extend " : "cannot load the ceiling ",
-                       Quoted(source), ": ", EscapeForDisplay(cause.message())));
+                       Quoted(source), ": ",
+                       EscapeForDisplay(cause.message())));
     };
     if (NamesProfile(source)) {
       const absl::Status added = AddProfile(source);
@@ -158,14 +159,14 @@ class Loader {
 
   // The real path of a file that the innermost policy may extend.
   absl::StatusOr<std::string> Resolve(const std::string& source) {
-    std::string path = source;
-    if (absl::StartsWith(source, "~/")) {
-      path = JoinPath(Host::Current().home, source.substr(2));
-    } else if (!IsAbsolute(source)) {
+    ASSIGN_OR_RETURN(std::string path, PathFromUser(source));
+    if (absl::StartsWith(path, "~/")) {
+      path = JoinPath(Host::Current().home, path.substr(2));
+    } else if (!IsAbsolute(path)) {
       const std::string profile = absl::StrCat("builtin:", source);
       // The current directory may be the workspace, which is not trusted.
       path =
-          chain_.back().empty() ? "" : JoinPath(DirName(chain_.back()), source);
+          chain_.back().empty() ? "" : JoinPath(DirName(chain_.back()), path);
       if (!Stat(path).ok() && FindProfile(profiles_, profile).ok()) {
         return absl::NotFoundError(
             absl::StrCat("did you mean \"", profile, "\"?"));
@@ -262,10 +263,11 @@ absl::StatusOr<Profile> FindProfile(std::span<const Profile> profiles,
 }
 
 absl::StatusOr<internal::MergedPolicy> LoadFile(
-    const std::string& path, std::span<const Profile> profiles) {
-  if (path.empty()) {
+    const std::string& source, std::span<const Profile> profiles) {
+  if (source.empty()) {
     return absl::InvalidArgumentError("the policy's path is empty");
   }
+  ASSIGN_OR_RETURN(const std::string path, PathFromUser(source));
   const absl::StatusOr<std::string> text =
       ReadFileOrPipe(path, kMostPolicyBytes);
   if (absl::IsResourceExhausted(text.status())) return TooLarge(path);

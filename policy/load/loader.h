@@ -31,7 +31,7 @@ absl::StatusOr<Profile> FindProfile(std::span<const Profile> profiles,
 // Each of these checks a policy and merges in what it extends. Settings that
 // nothing gives stay unset.
 absl::StatusOr<internal::MergedPolicy> LoadFile(
-    const std::string& path, std::span<const Profile> profiles);
+    const std::string& source, std::span<const Profile> profiles);
 absl::StatusOr<internal::MergedPolicy> LoadText(
     absl::string_view text, const std::string& name,
     std::span<const Profile> profiles);

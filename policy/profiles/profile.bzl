@@ -20,6 +20,7 @@ def builtin_profile(name, src, function):
         srcs = native.glob(["*.txtpb"]) + select({own_build: compiler, "//conditions:default": []}),
         tools = select({own_build: [], "//conditions:default": compiler}),
         outs = [name + ".binpb"],
-        cmd = "$(execpath :compile_profile) $(execpath {}) $@".format(src),
+        cmd = select({Label("//tools:under_wine"): "$(wine) ", "//conditions:default": ""}) +
+              "$(execpath :compile_profile) $(execpath {}) $@".format(src),
     )
     embedded_file(name = name, src = name + ".binpb", function = function)
