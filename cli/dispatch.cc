@@ -14,6 +14,7 @@
 #include "cli/manual/commands.h"
 #include "cli/mcp/commands.h"
 #include "cli/own_program.h"
+#include "cli/stage.h"
 #include "cli/subcommands.h"
 #include "cli/verify/commands.h"
 #include "runner/jobs/jobs.h"
@@ -39,6 +40,12 @@ constexpr Subcommand kSubcommands[] = {
     {"job remove", "Forget a finished job and its output", JobRemoveCommand},
     {"job write", "Send this program's stdin to a job", JobWriteCommand},
     {"job attach", "Connect this terminal to a terminal job", JobAttachCommand},
+    {"stage list", "List what staged runs have left undecided",
+     StageListCommand},
+    {"stage show", "Print a stage's changes as a diff", StageShowCommand},
+    {"stage apply", "Make a stage's changes in the workspace",
+     StageApplyCommand},
+    {"stage discard", "Drop a stage's changes", StageDiscardCommand},
     {"serve", "Answer calls from another program on stdin and stdout",
      ServeCommand},
     {"doctor", "Report what this machine can enforce", DoctorCommand},

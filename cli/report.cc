@@ -3,13 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "base/utf8.h"
 #include "cli/console.h"
-#include "policy/planner/render.h"
 
 namespace bailiff::cli {
 namespace {
@@ -43,63 +39,10 @@ std::string Unprotected(int missing) {
                                        : v1::Guarantee_Name(missing);
 }
 
-void SayViolation(const v1::Violation& violation) {
-  const v1::Refusal& refusal = violation.refusal();
-  std::string text =
-      absl::StrCat("blocked: ", EscapeForDisplay(refusal.message().empty()
-                                                     ? violation.subject()
-                                                     : refusal.message()));
-  if (violation.count() > 1) {
-    absl::StrAppend(&text, " (", violation.count(), " times)");
-  }
-  if (!violation.argv().empty()) {
-    absl::StrAppend(
-        &text, "\n  ",
-        EscapeForDisplay(Shortened(absl::StrJoin(violation.argv(), " "), 200)));
-  }
-  if (!violation.parent().empty()) {
-    absl::StrAppend(&text, "\n  tried by ",
-                    EscapeForDisplay(violation.parent()));
-  }
-  if (!refusal.suggestion().empty()) {
-    absl::StrAppend(
-        &text, "\nTo allow it, add: ", EscapeForDisplay(refusal.suggestion()));
-  }
-  SayRendered(text);
-}
-
-void SayOutcome(const v1::RunResult& result) {
-  if (result.outcome() == v1::RunResult::EXITED) return;
-  const bool refused = result.outcome() == v1::RunResult::REFUSED;
-  if (refused && result.plan().has_refusal()) {
-    return SayRendered(RenderRefusal(result.plan()));
-  }
-  Say(absl::StrCat(refused ? "refused: " : "", OutcomeInWords(result)));
-}
-
 }  // namespace
 
 void SayResult(const v1::RunResult& result) {
-  for (const v1::Violation& violation : result.violations()) {
-    if (!violation.routine()) SayViolation(violation);
-  }
-  for (const v1::Quarantined& file : result.quarantined()) {
-    Say(absl::StrCat("quarantined ", file.path(), ": ", file.explanation(),
-                     file.moved_to().empty() ? "" : "; it is now at ",
-                     file.moved_to()));
-  }
-  if (!result.skipped_install_scripts().empty()) {
-    Say(absl::StrCat("skipped the install scripts of ",
-                     absl::StrJoin(result.skipped_install_scripts(), ", "),
-                     ". To run one, add: packages { install_scripts: \"",
-                     result.skipped_install_scripts(0), "\" }"));
-  }
-  for (const v1::LimitReport& limit : result.limits()) {
-    if (!limit.reached()) continue;
-    Say(absl::StrCat("the command reached limits { ", limit.name(), ": ",
-                     limit.value(), " }"));
-  }
-  SayOutcome(result);
+  for (const std::string& note : RenderNotes(result)) SayRendered(note);
 }
 
 void SayPublishedPorts(
@@ -138,23 +81,6 @@ const v1::RunResult* WhyNotStarted(const v1::StartJobResponse& response) {
   if (response.has_refusal()) return &response.refusal();
   const v1::Job& job = response.job();
   return job.has_result() && job.pid() == 0 ? &job.result() : nullptr;
-}
-
-std::string OutcomeInWords(const v1::RunResult& result) {
-  return result.message().empty()
-             ? InWords(v1::RunResult::Outcome_Name(result.outcome()))
-             : result.message();
-}
-
-std::string Shortened(std::string text, size_t longest) {
-  if (text.size() <= longest) return text;
-  text.resize(longest);
-  text.resize(longest - UnfinishedUtf8Suffix(text));
-  return text + "...";
-}
-
-std::string InWords(absl::string_view enum_name) {
-  return absl::StrReplaceAll(absl::AsciiStrToLower(enum_name), {{"_", " "}});
 }
 
 }  // namespace bailiff::cli

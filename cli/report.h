@@ -3,12 +3,10 @@
 
 // What Bailiff says on stderr about a run.
 
-#include <string>
-
-#include "absl/strings/string_view.h"
 #include "proto/job.pb.h"
 #include "proto/result.pb.h"
 #include "proto/sandbox.pb.h"
+#include "runner/notes.h"
 
 namespace bailiff::cli {
 
@@ -28,14 +26,6 @@ void SayJobEnd(const v1::Job& job);
 
 // Null if the job's program started.
 const v1::RunResult* WhyNotStarted(const v1::StartJobResponse& response);
-
-std::string OutcomeInWords(const v1::RunResult& result);
-
-// Cut after about `longest` bytes, with "..." to show it.
-std::string Shortened(std::string text, size_t longest);
-
-// "TIMED_OUT" as "timed out".
-std::string InWords(absl::string_view enum_name);
 
 }  // namespace bailiff::cli
 

@@ -13,6 +13,7 @@
 #include "cli/request_flags.h"
 #include "cli/runner_flags.h"
 #include "cli/signals.h"
+#include "cli/stage.h"
 #include "cli/subcommands.h"
 
 namespace bailiff::cli {
@@ -24,7 +25,8 @@ constexpr char kRunFooter[] = R"(Exit status: the command's own, or
 
 Examples:
   bailiff run -- git log -3
-  bailiff run --timeout 5m -c 'npm ci && npm test')";
+  bailiff run --timeout 5m -c 'npm ci && npm test'
+  bailiff run --review -- npm run format)";
 
 // Copies the command's output to this program's, and remembers why it could
 // not.
@@ -68,9 +70,18 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   bool terminal = false;
   flags.Switch("--pty", "Run it in a terminal; with no command, a shell",
                terminal);
+  bool dry_run = false;
+  flags.Switch("--dry-run", "List what it changes, and keep none of it",
+               dry_run);
+  bool review = false;
+  flags.Switch("--review", "Show a diff of what it changes, and ask", review);
   RequestFlags what(flags);
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(v1::RunRequest request, what.Build(where, terminal));
+  if (int{dry_run} + int{review} + int{terminal} > 1) {
+    return flags.UsageError("give only one of --dry-run, --review and --pty");
+  }
+  request.set_staged(dry_run || review);
   if (terminal) {
     if (json) return flags.UsageError("--pty cannot be used with --json");
     return RunInTerminal(where, request);
@@ -95,15 +106,18 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   // The command is gone, and only a reader can hold up what is left.
   const std::stop_callback on_signal(signals.token(), &LeaveShortly);
   if (where.uses_default_policy()) SayIfReduced(result.guarantees());
-  if (json) {
-    RETURN_IF_ERROR(PrintJson(result));
-    return ExitStatusOf(result);
+  absl::Status failure = json ? PrintJson(result) : output->failure();
+  if (!json) {
+    // The failure itself says more than the outcome that it caused.
+    if (!failure.ok()) result.set_outcome(v1::RunResult::EXITED);
+    SayPublishedPorts(result.published_ports());
+    SayResult(result);
   }
-  const absl::Status failure = output->failure();
-  // The failure itself says more than the outcome that it caused.
-  if (!failure.ok()) result.set_outcome(v1::RunResult::EXITED);
-  SayPublishedPorts(result.published_ports());
-  SayResult(result);
+  if (result.has_stage()) {
+    failure.Update(
+        review ? ReviewStage(runner->stages(), result.stage(), signals.token())
+               : ListAndDiscard(runner->stages(), result.stage()));
+  }
   RETURN_IF_ERROR(failure);
   return ExitStatusOf(result);
 }

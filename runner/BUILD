@@ -11,19 +11,35 @@ bailiff_library(
 )
 
 bailiff_library(
+    name = "call_registry",
+    srcs = ["call_registry.cc"],
+    hdrs = ["call_registry.h"],
+    visibility = ["//:above_sandbox"],
+)
+
+bailiff_library(
     name = "runner",
-    srcs = sources(),
+    srcs = sources(exclude = ["call_registry.cc"]) + [
+        "guarded_stages.h",
+        "probe.h",
+    ],
     hdrs = [
-        "call_registry.h",
+        "notes.h",
         "runner.h",
     ],
     visibility = ["//visibility:public"],
     deps = [
+        ":call_registry",
         ":callbacks",
         "//base",
         "//policy",
+        "//policy/planner",
+        "//runner/audit",
+        "//runner/contract",
         "//runner/engine",
         "//runner/jobs",
+        "//runner/stage",
+        "//runner/text",
         "//runner/workspace",
     ],
 )

@@ -6,7 +6,10 @@
 #include "base/status_macros.h"
 #include "base/thread.h"
 #include "runner/call_registry.h"
+#include "runner/contract/contract.h"
 #include "runner/engine/engine.h"
+#include "runner/guarded_stages.h"
+#include "runner/probe.h"
 #include "runner/workspace/prepare.h"
 
 namespace bailiff {
@@ -33,6 +36,7 @@ absl::Status CheckWorkspace(const FileAccess& files,
 struct Runner::State {
   State(std::unique_ptr<Engine> made, RunnerOptions options)
       : engine(std::move(made)),
+        stages(*engine, calls, options.owner_key),
         jobs({.engine = engine.get(),
               .owner_key = std::move(options.owner_key),
               .supervisor_program = std::move(options.supervisor_program),
@@ -46,9 +50,19 @@ struct Runner::State {
                                     RunOptions options,
                                     const std::stop_token& stop) {
     ASSIGN_OR_RETURN(const PlannedRun run, engine->Plan(request, {}));
+    std::unique_ptr<OutputJudge> output_judge;
+    if (request.has_output_contract()) {
+      ASSIGN_OR_RETURN(output_judge,
+                       OutputJudge::Create(request.output_contract()));
+    }
     if (std::optional<v1::RunResult> refused =
-            engine->Admit(run, "Run", stop)) {
+            engine->Admit(run, "Run", stop, options.approve)) {
+      engine->RedactorFor(request).MaskFields(*refused);
       return *std::move(refused);
+    }
+    std::unique_ptr<StageKeeper> keeper;
+    if (request.staged()) {
+      ASSIGN_OR_RETURN(keeper, stages.KeeperFor(request, stop));
     }
     return engine->Execute(run, {.input = InputFor(request, options),
                                  .listener = std::move(options.listener),
@@ -56,7 +70,10 @@ struct Runner::State {
                                  .patient_listener = options.patient_listener,
                                  .sibling_ports = jobs.SiblingPorts(),
                                  .publish_ports = options.publish_ports,
-                                 .stop = stop});
+                                 .stop = stop,
+                                 .approve = std::move(options.approve),
+                                 .stages = keeper.get(),
+                                 .output_judge = output_judge.get()});
   }
 
   absl::Status Permit(const char* method, const std::string& path = "") {
@@ -68,8 +85,9 @@ struct Runner::State {
   }
 
   const std::unique_ptr<Engine> engine;
-  Jobs jobs;
   CallRegistry calls;
+  GuardedStages stages;
+  Jobs jobs;
 };
 
 absl::StatusOr<std::unique_ptr<Runner>> Runner::Create(const Policy& policy,
@@ -77,7 +95,11 @@ absl::StatusOr<std::unique_ptr<Runner>> Runner::Create(const Policy& policy,
   if (options.workspace.empty()) {
     return absl::InvalidArgumentError("a runner needs a workspace");
   }
+  ASSIGN_OR_RETURN(options.workspace, PathFromUser(options.workspace));
+  ASSIGN_OR_RETURN(options.supervisor_program,
+                   PathFromUser(options.supervisor_program));
   const Host host = options.host ? *std::move(options.host) : Host::Current();
+  const auto early = Engine::StartEarly(policy, host);
   RETURN_IF_ERROR(PrepareWorkspace(policy, host, options.workspace));
   ASSIGN_OR_RETURN(std::shared_ptr<const Scope> scope,
                    Scope::Create(policy, host, options.workspace));
@@ -87,7 +109,8 @@ absl::StatusOr<std::unique_ptr<Runner>> Runner::Create(const Policy& policy,
       Engine::Create(std::move(scope),
                      {.approve = options.approve,
                       .guard = std::move(options.guard),
-                      .prepared_sandboxes = options.prepared_sandboxes}));
+                      .prepared_sandboxes = options.prepared_sandboxes,
+                      .early = early}));
   return std::unique_ptr<Runner>(new Runner(
       std::make_unique<State>(std::move(engine), std::move(options))));
 }
@@ -124,6 +147,12 @@ void Runner::RunAsync(v1::RunRequest request, RunOptions options, Done done) {
   }
 }
 
+absl::StatusOr<v1::ProbeResult> Runner::Probe(const v1::ProbeRequest& request,
+                                              std::stop_token stop) {
+  const CallRegistry::Call call(state_->calls, stop);
+  return RunProbe(*state_->engine, request, call.stop());
+}
+
 void Runner::CancelAll() { state_->calls.CancelAll(); }
 
 absl::StatusOr<v1::PathAccess> Runner::CheckPath(
@@ -132,13 +161,16 @@ absl::StatusOr<v1::PathAccess> Runner::CheckPath(
       request.path().find('\0') != std::string::npos) {
     return absl::InvalidArgumentError("the path is empty or has a NUL byte");
   }
+  ASSIGN_OR_RETURN(const std::string path, PathFromUser(request.path()));
   RETURN_IF_ERROR(state_->Permit("CheckPath", request.path()));
   return state_->engine->Explain(
-      JoinPath(state_->engine->scope().files.workspace(), request.path()));
+      JoinPath(state_->engine->scope().files.workspace(), path));
 }
 
 v1::SystemReport Runner::SystemInfo() { return state_->engine->SystemInfo(); }
 
 Jobs& Runner::jobs() { return state_->jobs; }
+
+Stages& Runner::stages() { return state_->stages; }
 
 }  // namespace bailiff

@@ -3,9 +3,8 @@
 
 // Runs commands that nobody has vetted, under a policy.
 //
-//   absl::StatusOr<bailiff::Policy> policy =
-//   bailiff::Policy::Load("builtin:dev"); auto runner =
-//   bailiff::Runner::Create(*policy, {.workspace = "/src/app"});
+//   auto policy = bailiff::Policy::Load("builtin:dev");
+//   auto runner = bailiff::Runner::Create(*policy, {.workspace = "/src/app"});
 //   bailiff::v1::RunRequest request;
 //   request.set_command("git log -3 | wc -l");
 //   absl::StatusOr<bailiff::v1::RunResult> result = (*runner)->Run(request);
@@ -28,12 +27,14 @@
 #include "base/host.h"
 #include "policy/policy.h"
 #include "proto/access.pb.h"
+#include "proto/contract.pb.h"
 #include "proto/plan.pb.h"
 #include "proto/request.pb.h"
 #include "proto/result.pb.h"
 #include "proto/system.pb.h"
 #include "runner/callbacks.h"
 #include "runner/jobs/jobs.h"
+#include "runner/stage/stages.h"
 
 namespace bailiff {
 
@@ -41,7 +42,7 @@ struct RunnerOptions {
   std::string workspace;
   // If set, `Create` fails unless the workspace is this very folder.
   std::optional<FileId> expected_workspace;
-  // Whose jobs and request ids this runner sees.
+  // Whose jobs, stages and request ids this runner sees.
   std::string owner_key;
 
   // Without it, ASK is a refusal.
@@ -76,6 +77,8 @@ struct RunOptions {
   bool publish_ports = false;
   // A descriptor for the command to read, unless the request has `stdin_bytes`.
   std::optional<Handle::Native> input;
+  // In place of the runner's, for this run.
+  ApprovalCallback approve;
 };
 
 // One policy, one workspace and one owner key. Its runs and jobs share a
@@ -100,6 +103,10 @@ class Runner {
   // Returns at once. `done` is called once, on another thread.
   void RunAsync(v1::RunRequest request, RunOptions options, Done done);
 
+  // Runs a program for its version or its help, and returns within 5 seconds.
+  absl::StatusOr<v1::ProbeResult> Probe(const v1::ProbeRequest& request,
+                                        std::stop_token stop = {});
+
   // Cancels the runs under way. Later ones are not affected.
   void CancelAll();
 
@@ -109,6 +116,9 @@ class Runner {
 
   // See runner/jobs/jobs.h.
   Jobs& jobs();
+
+  // See runner/stage/stages.h.
+  Stages& stages();
 
  private:
   struct State;

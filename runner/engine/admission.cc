@@ -63,6 +63,7 @@ absl::Status Admission::Permit(const v1::Operation& operation,
 
 std::optional<Cause> Admission::Admit(const PlannedRun& run,
                                       const std::string& method,
+                                      const ApprovalCallback& approve,
                                       const std::stop_token& stop) const {
   const v1::Plan& plan = run.plan;
   if (plan.verdict() != v1::ALLOW && plan.verdict() != v1::ASK) {

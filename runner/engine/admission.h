@@ -30,12 +30,12 @@ v1::RunResult NotStarted(const Cause& cause, const v1::Plan& plan);
 struct Admission {
   // Empty if the run may start.
   std::optional<Cause> Admit(const PlannedRun& run, const std::string& method,
+                             const ApprovalCallback& approve,
                              const std::stop_token& stop) const;
 
   absl::Status Permit(const v1::Operation& operation,
                       const std::stop_token& stop) const;
 
-  ApprovalCallback approve;
   GuardCallback guard;
   absl::Duration guard_limit;
 };

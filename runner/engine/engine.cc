@@ -8,6 +8,8 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "runner/audit/audit_log.h"
+#include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/launching.h"
 #include "runner/engine/sandbox_supply.h"
@@ -33,26 +35,43 @@ absl::Status ValidateEnforcement(const v1::Policy& policy) {
   return absl::OkStatus();
 }
 
-SandboxFactory::Options FactoryOptions(const Scope& scope,
-                                       const Engine::Options& options) {
-  const std::string temp = scope.host.Variable("TMPDIR");
-  return {.level = scope.policy.settings().sandbox().maximum(),
-          .temp_bytes = scope.policy.settings().limits().temp_bytes(),
-          .temp_parent = IsAbsolute(temp) ? temp : "/tmp",
-          .shared_temp = options.temp.get(),
-          .launcher_path = options.launcher_path,
-          .cgroup = scope.host.Variable("BAILIFF_CGROUP")};
+std::shared_ptr<EarlyFactory> StartFactory(const v1::Policy& policy,
+                                           const Host& host,
+                                           const Engine::Options& options) {
+  if (options.early != nullptr) return options.early;
+  const std::string temp = host.Variable("TMPDIR");
+  return std::make_shared<EarlyFactory>(
+      SandboxFactory::Options{.level = policy.sandbox().maximum(),
+                              .temp_bytes = policy.limits().temp_bytes(),
+                              .temp_parent = IsAbsolute(temp) ? temp : "/tmp",
+                              .shared_temp = options.temp.get(),
+                              .launcher_path = options.launcher_path,
+                              .cgroup = host.Variable("BAILIFF_CGROUP")});
+}
+
+// The planner judges the rest of a request.
+absl::Status CheckWorkerFields(const v1::RunRequest& request,
+                               const PlanOptions& options) {
+  if (options.job && (request.staged() || request.has_output_contract())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(request.staged() ? "staged" : "output_contract",
+                     " is for runs, and not for jobs or terminals"));
+  }
+  if (request.stdin_schema().empty()) return absl::OkStatus();
+  return CheckPayload(request.stdin_schema(), request.stdin_bytes());
 }
 
 class SandboxEngine final : public Engine {
  public:
-  SandboxEngine(std::shared_ptr<const Scope> scope, Options options)
+  SandboxEngine(std::shared_ptr<const Scope> scope, Options options,
+                std::optional<AuditLog> audit)
       : scope_(std::move(scope)),
+        audit_(std::move(audit)),
         options_(std::move(options)),
         admission_{
-            options_.approve, options_.guard,
+            options_.guard,
             LimitInMilliseconds(policy().limits().approval_timeout_ms())},
-        sandboxes_(*scope_, FactoryOptions(*scope_, options_),
+        sandboxes_(*scope_, StartFactory(policy(), scope_->host, options_),
                    options_.prepared_sandboxes) {}
 
   const Scope& scope() const override { return *scope_; }
@@ -63,35 +82,76 @@ class SandboxEngine final : public Engine {
     const absl::Status enough =
         CheckSufficient(policy(), *machine, machine->guarantees);
     if (!enough.ok()) run.plan.add_notes(ToValidUtf8(enough.message()));
+    RedactorFor(request).MaskFields(run.plan);
     return std::move(run.plan);
   }
 
   absl::StatusOr<PlannedRun> Plan(const v1::RunRequest& request,
                                   PlanOptions options) override {
     ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
-    return PlanFor(*machine, request, options);
+    absl::StatusOr<PlannedRun> run = PlanFor(*machine, request, options);
+    if (run.ok() && audit_) {
+      RETURN_IF_ERROR(audit_->Planned(request, options, run->plan));
+    }
+    return run;
   }
 
   std::optional<v1::RunResult> Admit(const PlannedRun& run,
                                      const std::string& method,
-                                     std::stop_token stop) override {
-    const std::optional<Cause> cause = admission_.Admit(run, method, stop);
+                                     std::stop_token stop,
+                                     const ApprovalCallback& own) override {
+    const ApprovalCallback& approve = own ? own : options_.approve;
+    const std::optional<Cause> cause =
+        audit_ ? admission_.Admit(run, method,
+                                  audit_->TrailOf(run).Recording(approve), stop)
+               : admission_.Admit(run, method, approve, stop);
     if (!cause) return std::nullopt;
-    return NotStarted(*cause, run.plan);
+    v1::RunResult result = NotStarted(*cause, run.plan);
+    if (audit_) audit_->TrailOf(run).Ended(result);
+    return result;
   }
 
   absl::Status Permit(const v1::Operation& operation,
                       std::stop_token stop) override {
-    return admission_.Permit(operation, stop);
+    absl::Status answer = admission_.Permit(operation, stop);
+    if (audit_ && operation.paths().empty() && operation.method() != "Check" &&
+        !absl::IsCancelled(answer)) {
+      RETURN_IF_ERROR(
+          audit_->Decided(operation, answer, v1::GUARD_REFUSED).status());
+    }
+    return answer;
   }
 
   absl::StatusOr<v1::RunResult> Execute(const PlannedRun& run,
                                         Execution execution) override {
-    ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
-    ASSIGN_OR_RETURN(MaskIndex* const masks, Masks());
-    return LaunchAndSupervise(
-        {*scope_, *machine, sandboxes_, *masks, options_.approve}, run,
-        std::move(execution));
+    const ApprovalCallback own = std::move(execution.approve);
+    const ApprovalCallback& approve = own ? own : options_.approve;
+    if (!audit_) return Launch(run, std::move(execution), approve, nullptr);
+    const AuditTrail trail = audit_->TrailOf(run);
+    absl::StatusOr<v1::RunResult> result =
+        Launch(run, std::move(execution), trail.Recording(approve), &trail);
+    if (result.ok()) {
+      trail.Ended(*result);
+    } else {
+      trail.Ended(result.status()).IgnoreError();
+    }
+    return result;
+  }
+
+  const AuditLog* audit() const override { return audit_ ? &*audit_ : nullptr; }
+
+  Redactor RedactorFor(const v1::RunRequest& request) const override {
+    if (!Redactor::IsWanted(policy().redact())) return {};
+    return {policy().redact(), scope_->environment.Build(request, false)};
+  }
+
+  // Not before it is needed: a check should not pay for the search.
+  absl::StatusOr<MaskIndex*> Masks() override {
+    const std::lock_guard lock(mutex_);
+    if (masks_ == nullptr) {
+      ASSIGN_OR_RETURN(masks_, MaskIndex::Create(scope_->files, scope_->host));
+    }
+    return masks_.get();
   }
 
   absl::StatusOr<Handle> ShareTemp() override {
@@ -115,16 +175,22 @@ class SandboxEngine final : public Engine {
                                      const v1::RunRequest& request,
                                      PlanOptions options) const {
     options.guarded = Holds(machine.guarantees, v1::EXEC_GUARD);
-    return PlanRequest(*scope_, request, options);
+    absl::StatusOr<PlannedRun> run = PlanRequest(*scope_, request, options);
+    const absl::Status status =
+        run.ok() ? CheckWorkerFields(request, options) : run.status();
+    if (!status.ok()) return RedactorFor(request).MaskStatus(status);
+    return run;
   }
 
-  // Not before it is needed: a check should not pay for the search.
-  absl::StatusOr<MaskIndex*> Masks() {
-    const std::lock_guard lock(mutex_);
-    if (masks_ == nullptr) {
-      ASSIGN_OR_RETURN(masks_, MaskIndex::Create(scope_->files, scope_->host));
-    }
-    return masks_.get();
+  absl::StatusOr<v1::RunResult> Launch(const PlannedRun& run,
+                                       Execution&& execution,
+                                       const ApprovalCallback& approve,
+                                       const AuditTrail* trail) {
+    ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
+    ASSIGN_OR_RETURN(MaskIndex* const masks, Masks());
+    return LaunchAndSupervise(
+        {*scope_, *machine, sandboxes_, *masks, approve, trail}, run,
+        std::move(execution));
   }
 
   absl::StatusOr<const Machine*> DetectForRun() {
@@ -141,6 +207,7 @@ class SandboxEngine final : public Engine {
   }
 
   const std::shared_ptr<const Scope> scope_;
+  const std::optional<AuditLog> audit_;
   const Options options_;
   const Admission admission_;
   SandboxSupply sandboxes_;
@@ -150,6 +217,11 @@ class SandboxEngine final : public Engine {
 
 }  // namespace
 
+std::shared_ptr<EarlyFactory> Engine::StartEarly(const Policy& policy,
+                                                 const Host& host) {
+  return StartFactory(policy.settings(), host, {});
+}
+
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(
     std::shared_ptr<const Scope> scope, Options options) {
   if (options.prepared_sandboxes < 0 ||
@@ -158,7 +230,9 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(
         "prepared_sandboxes must be from 0 to ", kMaxPreparedSandboxes));
   }
   RETURN_IF_ERROR(ValidateEnforcement(scope->policy.settings()));
-  return std::make_unique<SandboxEngine>(std::move(scope), std::move(options));
+  ASSIGN_OR_RETURN(std::optional<AuditLog> audit, AuditLog::Open(*scope));
+  return std::make_unique<SandboxEngine>(std::move(scope), std::move(options),
+                                         std::move(audit));
 }
 
 }  // namespace bailiff

@@ -18,9 +18,16 @@
 #include "proto/system.pb.h"
 #include "runner/callbacks.h"
 #include "runner/ports/run_network.h"
+#include "runner/redact/redactor.h"
 #include "sandbox/input.h"
 
 namespace bailiff {
+
+class AuditLog;
+class EarlyFactory;
+class MaskIndex;
+class OutputJudge;
+struct StageKeeper;
 
 // What is known once the command's program has started.
 struct StartedRun {
@@ -30,13 +37,14 @@ struct StartedRun {
   Handle input;
   std::shared_ptr<RunNetwork> network;
   v1::Guarantees guarantees;
+  std::shared_ptr<TerminalControl> terminal;
 };
 
 // How one admitted run meets the world.
 struct Execution {
   Input input;
-  // Gets exact bytes on the supervising thread, so it must be quick. An error
-  // ends the run.
+  // Gets all of the output on the supervising thread, so it must be quick. An
+  // error ends the run.
   std::function<absl::Status(v1::Stream, absl::string_view)> sink;
   // The host's, on a thread of its own.
   OutputListener listener;
@@ -49,6 +57,12 @@ struct Execution {
   std::vector<uint32_t> sibling_ports;
   bool publish_ports = true;
   std::stop_token stop;
+  // In place of the engine's.
+  ApprovalCallback approve;
+  // Keeps what the run writes, if it is staged.
+  const StageKeeper* stages = nullptr;
+  // For a request with an output contract.
+  OutputJudge* output_judge = nullptr;
 };
 
 // The one path from a request to a result, which foreground runs, jobs and
@@ -64,7 +78,13 @@ class Engine {
     Handle temp;
     // A file that holds `LauncherImage()`, for processes that share its pages.
     std::string launcher_path;
+    // From `StartEarly`, for the same policy and host. It replaces those two.
+    std::shared_ptr<EarlyFactory> early;
   };
+
+  // Begins what needs no `Scope`, so that making one overlaps it.
+  static std::shared_ptr<EarlyFactory> StartEarly(const Policy& policy,
+                                                  const Host& host);
 
   static absl::StatusOr<std::unique_ptr<Engine>> Create(
       std::shared_ptr<const Scope> scope, Options options);
@@ -80,18 +100,31 @@ class Engine {
                                           PlanOptions options) = 0;
 
   // Puts the plan to the guard and, for ASK, to the host. Returns the result if
-  // the run goes no further. `method` is the guard's `Operation.method`.
-  virtual std::optional<v1::RunResult> Admit(const PlannedRun& run,
-                                             const std::string& method,
-                                             std::stop_token stop) = 0;
+  // the run goes no further. `method` is the guard's `Operation.method`, and
+  // `approve` stands in for the engine's.
+  virtual std::optional<v1::RunResult> Admit(
+      const PlannedRun& run, const std::string& method, std::stop_token stop,
+      const ApprovalCallback& approve = {}) = 0;
 
-  // The guard's answer for an operation that starts no command.
+  // The guard's answer for an operation that starts no command. Whoever gives
+  // it `paths` logs it too, since it then has an outcome.
   virtual absl::Status Permit(const v1::Operation& operation,
                               std::stop_token stop) = 0;
 
   // Runs an admitted plan, on this thread, until none of its processes is left.
   virtual absl::StatusOr<v1::RunResult> Execute(const PlannedRun& run,
                                                 Execution execution) = 0;
+
+  // What the policy has masked, for a run of this request. `Check` and
+  // `Execute` use it themselves. What comes from `Plan` and `Admit` is not
+  // masked yet.
+  virtual Redactor RedactorFor(const v1::RunRequest& request) const = 0;
+
+  // The workspace's hidden and protected files.
+  virtual absl::StatusOr<MaskIndex*> Masks() = 0;
+
+  // Null if the policy keeps none.
+  virtual const AuditLog* audit() const = 0;
 
   // For `Options::temp` of an engine in another process.
   virtual absl::StatusOr<Handle> ShareTemp() = 0;

@@ -42,8 +42,7 @@ v1::Violation DescribeAttempt(const ExecAttempt& attempt,
 void ExecGate::Judge(Sandbox::Exec exec) {
   ExecRuling ruling = judge_.Judge(exec.attempt);
   if (ruling.verdict == v1::ALLOW) {
-    if (exec.id == 0) return;
-    sandbox_.Rule(exec.id, ActionFor(ruling));
+    Allow(exec, std::move(ruling));
   } else if (ruling.verdict != v1::ASK || exec.attempt.first) {
     Refuse(exec, ruling.refusal);
   } else if (!approve_) {
@@ -52,6 +51,21 @@ void ExecGate::Judge(Sandbox::Exec exec) {
     questions_.push_back({std::move(exec), std::move(ruling.refusal)});
     if (!call_) Ask();
   }
+}
+
+void ExecGate::Allow(const Sandbox::Exec& exec, ExecRuling ruling) {
+  if (trail_ != nullptr) {
+    // The log must see each start.
+    ruling.standing = false;
+    if (const absl::Status logged = trail_->Exec(exec.attempt, {});
+        !logged.ok()) {
+      v1::Refusal refusal;
+      refusal.set_reason(v1::AUDIT_LOG_FAILED);
+      refusal.set_message(ToValidUtf8(logged.message()));
+      return Refuse(exec, refusal);
+    }
+  }
+  if (exec.id != 0) sandbox_.Rule(exec.id, ActionFor(ruling));
 }
 
 // The host is shown every argument, however long: it approves what it sees.
@@ -93,6 +107,7 @@ void ExecGate::Withdraw() {
 
 void ExecGate::Refuse(const Sandbox::Exec& exec, const v1::Refusal& refusal) {
   if (exec.id != 0) sandbox_.Rule(exec.id, ExecAction::kDeny);
+  if (trail_ != nullptr) trail_->Exec(exec.attempt, refusal).IgnoreError();
   if (exec.attempt.first) first_refusal_ = refusal;
   v1::Violation violation =
       DescribeAttempt(exec.attempt, refusal, kMaxRecordedArgvBytes);

@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "policy/guard/exec_judge.h"
 #include "proto/result.pb.h"
+#include "runner/audit/audit_log.h"
 #include "runner/callbacks.h"
 #include "runner/engine/host_call.h"
 #include "runner/engine/run_clock.h"
@@ -20,12 +21,14 @@ namespace bailiff {
 class ExecGate {
  public:
   ExecGate(ExecJudge& judge, Sandbox& sandbox, RunClock& clock,
-           const ApprovalCallback& approve, absl::Duration approval_limit)
+           const ApprovalCallback& approve, absl::Duration approval_limit,
+           const AuditTrail* trail)
       : judge_(judge),
         sandbox_(sandbox),
         clock_(clock),
         approve_(approve),
-        approval_limit_(approval_limit) {}
+        approval_limit_(approval_limit),
+        trail_(trail) {}
 
   void Judge(Sandbox::Exec exec);
 
@@ -48,6 +51,7 @@ class ExecGate {
     v1::Refusal refusal;
   };
 
+  void Allow(const Sandbox::Exec& exec, ExecRuling ruling);
   void Ask();
   void Refuse(const Sandbox::Exec& exec, const v1::Refusal& refusal);
 
@@ -56,6 +60,8 @@ class ExecGate {
   RunClock& clock_;
   const ApprovalCallback& approve_;
   absl::Duration approval_limit_;
+  // Null without an audit log.
+  const AuditTrail* trail_;
   // The first is the one that the host is being asked.
   std::deque<Question> questions_;
   std::optional<HostCall> call_;

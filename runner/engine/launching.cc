@@ -3,17 +3,42 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "base/clock.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/guard/exec_judge.h"
+#include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/host_call.h"
 #include "runner/engine/supervision.h"
 #include "runner/ports/network_settings.h"
+#include "runner/stage/keeper.h"
 
 namespace bailiff {
 namespace {
+
+// A contract forbids secrets, so a run with one shows none either.
+Redactor RedactorForLaunch(const v1::RedactionPolicy& policy,
+                           const internal::Launch& launch, bool contract) {
+  if (!contract && !Redactor::IsWanted(policy)) return {};
+  Variables variables;
+  for (const std::string& entry : launch.environment()) {
+    const size_t equals = entry.find('=');
+    variables[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  return {contract ? Redactor::Strictest(policy) : policy, variables};
+}
+
+// An overlay that cannot be mounted fails with little more than EINVAL.
+absl::Status ExplainStagingFailure(const absl::Status& failure) {
+  if (!absl::StrContains(failure.message(), "overlay")) return failure;
+  return absl::FailedPreconditionError(absl::StrCat(
+      failure.message(),
+      ". A staged run needs overlayfs in user namespaces (Linux 5.11), no "
+      "mount beneath a writable folder, and $XDG_STATE_HOME on a local file "
+      "system that is no overlay itself"));
+}
 
 class Launching {
  public:
@@ -26,9 +51,25 @@ class Launching {
                   LimitInMilliseconds(plan_.limits().launch_timeout_ms())),
         network_settings_(
             MergeNetworkGrants(means.scope.policy.settings().network(), plan_)),
-        judge_(means.scope, plan_, launch_) {}
+        judge_(means.scope, plan_, launch_),
+        redactor_(RedactorForLaunch(means.scope.policy.settings().redact(),
+                                    launch_,
+                                    execution_.output_judge != nullptr)) {}
 
   absl::StatusOr<v1::RunResult> Run() {
+    absl::StatusOr<v1::RunResult> result = Launch();
+    if (!result.ok()) return redactor_.MaskStatus(result.status());
+    if (execution_.output_judge != nullptr &&
+        result->outcome() == v1::RunResult::EXITED) {
+      execution_.output_judge->Judge(redactor_, *result);
+    }
+    if (redactor_.active()) MaskAllButOutput(*result);
+    if (stage_ != nullptr && program_started_) FinishStage(*result);
+    return result;
+  }
+
+ private:
+  absl::StatusOr<v1::RunResult> Launch() {
     if (!WorkspaceIsUnchanged()) {
       return NotStarted(
           {v1::RunResult::REFUSED, v1::PIN_MISMATCH,
@@ -51,7 +92,43 @@ class Launching {
     return result;
   }
 
- private:
+  // That was masked as it came.
+  void MaskAllButOutput(v1::RunResult& result) const {
+    v1::Output out = std::move(*result.mutable_standard_output());
+    v1::Output err = std::move(*result.mutable_standard_error());
+    redactor_.MaskFields(result);
+    *result.mutable_standard_output() = std::move(out);
+    *result.mutable_standard_error() = std::move(err);
+  }
+
+  absl::Status BeginStage() {
+    RETURN_IF_ERROR(StageKeeper::CheckPlatform());
+    if (const v1::Level level = means_.machine.guarantees.level();
+        level != v1::FULL) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "a staged run needs the FULL level, for its overlay, and this run "
+          "has ",
+          v1::Level_Name(level), ". `bailiff doctor` says what is missing"));
+    }
+    ASSIGN_OR_RETURN(const FileAccess files,
+                     means_.scope.files.With(sandbox_plan_.more_files));
+    ASSIGN_OR_RETURN(stage_, execution_.stages->Begin(files.grants()));
+    sandbox_plan_.overlays = &stage_->overlays();
+    return absl::OkStatus();
+  }
+
+  void FinishStage(v1::RunResult& result) {
+    absl::StatusOr<v1::Stage> stage = stage_->Finish();
+    if (stage.ok()) {
+      *result.mutable_stage() = *std::move(stage);
+      return;
+    }
+    Cause{v1::RunResult::ABORTED, v1::STAGE_LOST,
+          absl::StrCat("what the run wrote could not be kept: ",
+                       redactor_.Mask(stage.status().message()))}
+        .WriteTo(result);
+  }
+
   bool WorkspaceIsUnchanged() const {
     const FileAccess& files = means_.scope.files;
     const absl::StatusOr<FileInfo> now = StatNoFollow(files.workspace());
@@ -94,8 +171,13 @@ class Launching {
     sandbox_plan_.AddFileGrants(plan_);
     sandbox_plan_.settings.set_run_writable_programs(
         judge_.MayRunWritablePrograms());
-    ASSIGN_OR_RETURN(ready_, means_.sandboxes.Take(sandbox_plan_, deadline_,
-                                                   execution_.stop));
+    if (execution_.stages != nullptr) RETURN_IF_ERROR(BeginStage());
+    auto ready =
+        means_.sandboxes.Take(sandbox_plan_, deadline_, execution_.stop);
+    if (!ready.ok()) {
+      return stage_ ? ExplainStagingFailure(ready.status()) : ready.status();
+    }
+    ready_ = *std::move(ready);
     // The plan may have left words for the guard to judge.
     if (Holds(means_.machine.guarantees, v1::EXEC_GUARD) &&
         !Holds(ready_.guarantees, v1::EXEC_GUARD)) {
@@ -129,17 +211,19 @@ class Launching {
 
   absl::StatusOr<v1::RunResult> SuperviseStarted() {
     const auto on_started = [this](Sandbox::Started started) {
+      program_started_ = true;
       if (execution_.on_started) {
         execution_.on_started({started.pid, std::move(started.input), network_,
-                               ready_.guarantees});
+                               ready_.guarantees, std::move(started.terminal)});
       }
       // This thread has nothing to do while the program loads.
-      means_.sandboxes.Restock(sandbox_plan_);
+      if (stage_ == nullptr) means_.sandboxes.Restock(sandbox_plan_);
     };
     ASSIGN_OR_RETURN(
         v1::RunResult result,
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
-                   *clock_, means_.approve, execution_, on_started}));
+                   *clock_, means_.approve, means_.trail, execution_, redactor_,
+                   on_started}));
     *result.mutable_plan() = plan_;
     *result.mutable_guarantees() = ready_.guarantees;
     for (const std::string& package : judge_.skipped_install_scripts()) {
@@ -176,11 +260,14 @@ class Launching {
   const absl::Time deadline_;
   const v1::NetworkPolicy network_settings_;
   ExecJudge judge_;
+  const Redactor redactor_;
   const std::shared_ptr<RunClock> clock_ = std::make_shared<RunClock>();
   std::shared_ptr<RunNetwork> network_;
+  std::unique_ptr<StagedRun> stage_;
   SandboxPlan sandbox_plan_;
   SandboxSupply::Ready ready_;
   std::unique_ptr<MaskWatch> watch_;
+  bool program_started_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #define BAILIFF_RUNNER_ENGINE_LAUNCHING_H_
 
 #include "absl/status/statusor.h"
+#include "runner/audit/audit_log.h"
 #include "runner/engine/engine.h"
 #include "runner/engine/sandbox_supply.h"
 #include "runner/workspace/mask_index.h"
@@ -15,6 +16,8 @@ struct RunMeans {
   SandboxSupply& sandboxes;
   MaskIndex& masks;
   const ApprovalCallback& approve;
+  // Null without an audit log.
+  const AuditTrail* trail;
 };
 
 // Gives an admitted plan its ports, masks and sandbox, supervises it, and takes

@@ -54,6 +54,17 @@ void AddGrants(const FileAccess& files, internal::SandboxSpec& spec) {
   }
 }
 
+// A single file can have no overlay. Devices and FIFOs keep nothing.
+void Overlay(const Overlays& overlays, internal::Grant& grant) {
+  if (grant.kind() != internal::Grant::WRITE) return;
+  if (const auto found = overlays.find(grant.path()); found != overlays.end()) {
+    grant.set_overlay_folder(found->second);
+  } else if (const auto info = StatNoFollow(grant.source());
+             !info.ok() || info->type != FileType::kOther) {
+    grant.set_kind(internal::Grant::READ);
+  }
+}
+
 }  // namespace
 
 SandboxPlan SandboxPlan::Usual(const Scope& scope,
@@ -97,6 +108,8 @@ void SandboxPlan::AddFileGrants(const v1::Plan& plan) {
 }
 
 std::string SandboxPlan::Key() const {
+  // No sandbox that is prepared ahead has this one.
+  if (overlays != nullptr) return "staged";
   const std::string files = more_files.SerializeAsString();
   return absl::StrCat(files_stamp, ":", files.size(), ":", files,
                       settings.SerializeAsString());
@@ -110,6 +123,9 @@ absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
   } else {
     ASSIGN_OR_RETURN(const FileAccess wider, scope.files.With(more_files));
     AddGrants(wider, spec);
+  }
+  if (overlays != nullptr) {
+    for (internal::Grant& one : *spec.mutable_grants()) Overlay(*overlays, one);
   }
   for (internal::Mask& mask : ToSandboxMasks(masks->masks)) {
     *spec.add_masks() = std::move(mask);
@@ -153,6 +169,9 @@ internal::CommandSpec ToCommandSpec(const internal::Launch& launch,
   internal::CommandSpec command;
   command.set_program(launch.program());
   *command.mutable_argv() = launch.argv();
+  if (!launch.command_line().empty()) {
+    command.set_command_line(launch.command_line());
+  }
   command.set_working_directory(launch.working_directory());
   for (const std::string& entry : launch.environment()) {
     if (!overrides.contains(entry.substr(0, entry.find('=')))) {

@@ -11,6 +11,7 @@
 #include "policy/scope/launch.pb.h"
 #include "policy/scope/scope.h"
 #include "proto/plan.pb.h"
+#include "runner/stage/keeper.h"
 #include "runner/workspace/mask_index.h"
 #include "sandbox/spec.pb.h"
 
@@ -39,6 +40,8 @@ struct SandboxPlan {
   // Without grants, masks and the home.
   internal::SandboxSpec settings;
   v1::FileGrants more_files;
+  // For a staged run, which then writes to no file of the host's.
+  const Overlays* overlays = nullptr;
 };
 
 // The part of a spec that the policy's `sandbox` settings give.

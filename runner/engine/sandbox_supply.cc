@@ -19,11 +19,12 @@ bool IsPassingTrouble(const absl::Status& failure) {
 }  // namespace
 
 SandboxSupply::SandboxSupply(const Scope& scope,
-                             SandboxFactory::Options options, size_t pool_size)
+                             std::shared_ptr<EarlyFactory> early,
+                             size_t pool_size)
     : scope_(scope),
       pool_size_(pool_size),
-      options_(std::move(options)),
-      factory_(SandboxFactory::Create(options_).value_or(nullptr)) {}
+      early_(std::move(early)),
+      options_(early_->options()) {}
 
 const SandboxSupply::Machine* SandboxSupply::detected() const {
   const std::lock_guard lock(mutex_);
@@ -35,6 +36,7 @@ absl::StatusOr<const SandboxSupply::Machine*> SandboxSupply::Detect(
   const std::lock_guard lock(mutex_);
   Machine machine;
   while (!machine_) {
+    if (factory_ == nullptr) factory_ = early_->Take();
     if (factory_ == nullptr) {
       ASSIGN_OR_RETURN(factory_, SandboxFactory::Create(options_));
     }

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "policy/scope/scope.h"
+#include "runner/engine/early_factory.h"
 #include "runner/engine/sandbox_plan.h"
 #include "sandbox/sandbox.h"
 
@@ -33,8 +34,7 @@ class SandboxSupply {
     v1::Guarantees guarantees;
   };
 
-  // Begins to start the launcher, so that the caller's next work overlaps it.
-  SandboxSupply(const Scope& scope, SandboxFactory::Options options,
+  SandboxSupply(const Scope& scope, std::shared_ptr<EarlyFactory> early,
                 size_t pool_size);
 
   // The first call does the trying. Given a plan it tries with that, and keeps
@@ -69,6 +69,7 @@ class SandboxSupply {
 
   const Scope& scope_;
   const size_t pool_size_;
+  const std::shared_ptr<EarlyFactory> early_;
   mutable std::mutex mutex_;
   SandboxFactory::Options options_;
   std::optional<Machine> machine_;

@@ -4,9 +4,11 @@
 #include <optional>
 #include <stop_token>
 #include <variant>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/status_macros.h"
+#include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/exec_gate.h"
 #include "runner/engine/output_capture.h"
@@ -30,11 +32,13 @@ class SupervisionLoop {
                                                     : absl::ZeroDuration())),
         capture_(run.limits.keep_output_bytes(), run.limits.max_output_bytes()),
         gate_(run.judge, run.sandbox, run.clock, run.approve,
-              LimitInMilliseconds(run.limits.approval_timeout_ms())) {
+              LimitInMilliseconds(run.limits.approval_timeout_ms()),
+              run.trail) {
     const auto wake = [&sandbox = run.sandbox] { sandbox.Wake(); };
     delivery_.emplace(std::move(run.execution.listener),
                       std::move(run.execution.progress), wake);
     run.clock.OnResume(wake);
+    if (run.redactor.active()) masking_.assign(2, StreamRedactor(run.redactor));
   }
   ~SupervisionLoop() { run_.clock.OnResume(nullptr); }
 
@@ -143,12 +147,25 @@ class SupervisionLoop {
             failed.reason, failed.message});
   }
 
+  StreamRedactor& MaskingOf(v1::Stream stream) {
+    return masking_[stream == v1::STDOUT ? 0 : 1];
+  }
+
   void On(const Sandbox::Output& output) {
-    const absl::string_view bytes = capture_.Add(output.stream, output.bytes);
-    if (delivery_) delivery_->Add(output.stream, bytes);
+    if (run_.execution.output_judge != nullptr && output.stream == v1::STDOUT) {
+      run_.execution.output_judge->Add(output.bytes);
+    }
+    PassOn(output.stream, masking_.empty()
+                              ? output.bytes
+                              : MaskingOf(output.stream).Add(output.bytes));
+  }
+
+  void PassOn(v1::Stream stream, absl::string_view output) {
+    const absl::string_view bytes = capture_.Add(stream, output);
+    if (delivery_) delivery_->Add(stream, bytes);
     auto& sink = run_.execution.sink;
     if (sink && !bytes.empty()) {
-      if (const absl::Status sunk = sink(output.stream, bytes); !sunk.ok()) {
+      if (const absl::Status sunk = sink(stream, bytes); !sunk.ok()) {
         sink = nullptr;
         End({v1::RunResult::LISTENER_FAILED, v1::LISTENER_ERROR,
              std::string(sunk.message())});
@@ -189,6 +206,9 @@ class SupervisionLoop {
 
   void On(Sandbox::Drained) {
     drained_ = true;
+    for (const v1::Stream stream : {v1::STDOUT, v1::STDERR}) {
+      if (!masking_.empty()) PassOn(stream, MaskingOf(stream).Finish());
+    }
     if (delivery_) delivery_->Flush();
   }
 
@@ -214,6 +234,8 @@ class SupervisionLoop {
   const absl::Duration time_limit_;
   const absl::Duration grace_;
   const absl::Duration listener_limit_;
+  // One for each stream, or none.
+  std::vector<StreamRedactor> masking_;
   OutputCapture capture_;
   ExecGate gate_;
   std::optional<OutputDelivery> delivery_;

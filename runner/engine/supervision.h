@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "policy/guard/exec_judge.h"
+#include "runner/audit/audit_log.h"
 #include "runner/engine/engine.h"
 #include "runner/engine/run_clock.h"
 #include "runner/workspace/mask_index.h"
@@ -23,7 +24,9 @@ struct Supervision {
   MaskWatch& masks;
   RunClock& clock;
   const ApprovalCallback& approve;
+  const AuditTrail* trail;
   Execution& execution;
+  const Redactor& redactor;
   // Called when the program has started.
   std::function<void(Sandbox::Started)> on_started;
 };

@@ -1,0 +1,15 @@
+load("//tools:defs.bzl", "bailiff_binary")
+
+# //tests/results runs it.
+bailiff_binary(
+    name = "drive_worker",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//policy",
+        "//runner",
+    ],
+)

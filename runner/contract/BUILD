@@ -1,0 +1,26 @@
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "contract",
+    srcs = sources() + glob(
+        ["*.h"],
+        exclude = ["contract.h"],
+    ),
+    hdrs = ["contract.h"],
+    visibility = ["//:above_sandbox"],
+    deps = [
+        "//base",
+        "//proto:contract",
+        "//proto:result",
+        "//runner/redact",
+        "//third_party:json",
+        "//third_party:re2",
+        "//third_party:valijson",
+    ],
+)
+
+bailiff_fuzzer(
+    name = "contract_fuzz",
+    srcs = ["contract_fuzz.cc"],
+    deps = [":contract"],
+)
