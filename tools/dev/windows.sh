@@ -40,7 +40,10 @@ echo "dev: the libraries were ready after $SECONDS s" >&2
 # Without Mono and Gecko, which Wine would offer to download, and without a display.
 in_wine=(env -u DISPLAY -u WAYLAND_DISPLAY WINEPREFIX="$tools_cache/wine" WINEDEBUG=-all LC_ALL=C.UTF-8
   'WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=')
-[[ -d $tools_cache/wine ]] || "${in_wine[@]}" wine wineboot --init > /dev/null 2>&1 < /dev/null
+# Started here, or Bazel would end it with the first action that used it.
+mkdir -p "$tools_cache/wine"
+"${in_wine[@]}" wineserver --persistent=900 || true
+"${in_wine[@]}" wine wineboot > /dev/null 2>&1 < /dev/null
 trap '"${in_wine[@]}" wineserver --kill || true' EXIT
 
 bazel build --config=windows --show_result=0 --define=windows_libraries="$libraries" \
