@@ -100,27 +100,30 @@ absl::StatusOr<std::string> RealPath(const std::string& path) {
   return win32::PathOf(file);
 }
 
-absl::StatusOr<std::string> ReadLink(const std::string& path) {
-  ASSIGN_OR_RETURN(const Handle link,
-                   win32::Open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING,
-                               FILE_FLAG_OPEN_REPARSE_POINT));
+absl::StatusOr<std::string> win32::LinkText(const Handle& link) {
   ReparseData data{};
   DWORD size = 0;
-  RETURN_IF_ERROR(win32::Check(
-      DeviceIoControl(win32::Raw(link), FSCTL_GET_REPARSE_POINT, nullptr, 0,
-                      &data, MAXIMUM_REPARSE_DATA_BUFFER_SIZE, &size, nullptr),
-      ToWindowsPath(path)));
+  RETURN_IF_ERROR(Check(
+      DeviceIoControl(Raw(link), FSCTL_GET_REPARSE_POINT, nullptr, 0, &data,
+                      MAXIMUM_REPARSE_DATA_BUFFER_SIZE, &size, nullptr),
+      "read a link"));
   const bool symlink = data.tag == IO_REPARSE_TAG_SYMLINK;
   const size_t first = (symlink ? 2 : 0) + data.target_offset / 2;
   const size_t count = data.target_bytes / 2;
   if ((!symlink && data.tag != IO_REPARSE_TAG_MOUNT_POINT) ||
       first + count > std::size(data.names)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(ToWindowsPath(path), ": an unknown kind of link"));
+    return absl::InvalidArgumentError("an unknown kind of link");
   }
-  std::string target = win32::Narrow({data.names + first, count});
+  std::string target = Narrow({data.names + first, count});
   if (absl::StartsWith(target, R"(\??\)")) target[1] = '\\';
   return FromWindowsPath(target);
+}
+
+absl::StatusOr<std::string> ReadLink(const std::string& path) {
+  ASSIGN_OR_RETURN(const Handle link,
+                   win32::Open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING,
+                               FILE_FLAG_OPEN_REPARSE_POINT));
+  return win32::LinkText(link);
 }
 
 absl::StatusOr<std::string> CurrentDirectory() {

@@ -75,6 +75,9 @@ absl::StatusOr<Handle> OpenAt(const Handle& folder, absl::string_view name,
                               DWORD access, ULONG disposition, ULONG options,
                               void* security = nullptr);
 
+// Where a symlink or a junction, opened as itself, leads.
+absl::StatusOr<std::string> LinkText(const Handle& link);
+
 FileType TypeOf(DWORD attributes, DWORD reparse_tag);
 
 // Invalid if the process has ended or is closed to this user.

@@ -78,8 +78,10 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
       PlannedRun run,
       engine.Plan(request.run(),
                   {.terminal = request.has_terminal(), .job = true}));
+  const Redactor redactor = engine.RedactorFor(request.run());
   v1::StartJobResponse response;
   if (auto refusal = engine.Admit(run, kStartMethod, stop)) {
+    redactor.MaskFields(*refusal);
     *response.mutable_refusal() = *std::move(refusal);
     return response;
   }
@@ -89,6 +91,9 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   const v1::JobPolicy& bounds = scope().policy.settings().jobs();
   v1::JobRecord record;
   ASSIGN_OR_RETURN(*record.mutable_job(), DescribeJob(request, run, workspace));
+  v1::Job& job = *record.mutable_job();
+  job.set_command(ToValidUtf8(redactor.Mask(job.command())));
+  job.set_label(ToValidUtf8(redactor.Mask(job.label())));
   record.set_owner(tracker_.owner());
   record.set_revision(1);
   record.set_keep_jobs(bounds.keep_jobs());
@@ -104,6 +109,7 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   if (!IsSameJob(kept, record)) return Replay(request, *std::move(kept), stop);
   ASSIGN_OR_RETURN(*response.mutable_job(), AwaitStart(request, record, stop));
   ReportUnpublishedPorts(run.plan, response.job());
+  redactor.MaskFields(run.plan);
   *response.mutable_plan() = std::move(run.plan);
   return response;
 }

@@ -127,8 +127,8 @@ void LiveJob::OnStarted(StartedRun started) {
   if (started.input.valid()) {
     const std::lock_guard lock(mutex_);
     input_ = std::make_unique<JobInput>(
-        std::move(started.input), job.has_terminal(), nullptr,
-        std::move(*assignment_.mutable_input()));
+        std::move(started.input), job.has_terminal(),
+        std::move(started.terminal), std::move(*assignment_.mutable_input()));
   }
   Publish(std::move(status));
 }
