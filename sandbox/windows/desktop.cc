@@ -4,15 +4,12 @@
 #include "sandbox/windows/security.h"
 
 // <windows.h> declares this only together with GDI.
-extern "C" __declspec(dllimport) HDESK WINAPI CreateDesktopExW(
-    LPCWSTR name, LPCWSTR device, void* mode, DWORD flags, ACCESS_MASK access,
-    SECURITY_ATTRIBUTES* attributes, ULONG heap_size, void* reserved);
+extern "C" __declspec(dllimport) HDESK WINAPI
+CreateDesktopW(LPCWSTR name, LPCWSTR device, void* mode, DWORD flags,
+               ACCESS_MASK access, SECURITY_ATTRIBUTES* attributes);
 
 namespace bailiff::win32 {
 namespace {
-
-// The default of 20 MiB comes out of a pool that the whole session shares.
-constexpr ULONG kDesktopHeapKibibytes = 4096;
 
 // Not the rights to show the desktop, or to record or play back input.
 constexpr DWORD kDesktopRights = READ_CONTROL | DESKTOP_READOBJECTS |
@@ -40,9 +37,8 @@ absl::StatusOr<PrivateDesktop> PrivateDesktop::Create(
   ASSIGN_OR_RETURN(const std::string random, RandomName());
   const std::wstring name = Wide("bailiff-" + random);
   const HDESK before = GetThreadDesktop(GetCurrentThreadId());
-  const HDESK made =
-      CreateDesktopExW(name.c_str(), nullptr, nullptr, 0, kDesktopRights,
-                       &attributes, kDesktopHeapKibibytes, nullptr);
+  const HDESK made = CreateDesktopW(name.c_str(), nullptr, nullptr, 0,
+                                    kDesktopRights, &attributes);
   if (made == nullptr) return LastError("make a private desktop");
   // The call is documented to move the thread, which is the host's.
   if (GetThreadDesktop(GetCurrentThreadId()) != before) {

@@ -16,8 +16,7 @@ absl::StatusOr<Handle> OutputPipe::Connect() {
   ASSIGN_OR_RETURN(const std::string random, RandomName());
   const std::wstring name = Wide(R"(\\.\pipe\bailiff-output-)" + random);
   ASSIGN_OR_RETURN(PrivateSecurity security, PrivateSecurity::Create());
-  ASSIGN_OR_RETURN(done_, Adopt(CreateEventW(nullptr, TRUE, FALSE, nullptr),
-                                "make an event"));
+  ASSIGN_OR_RETURN(done_, MakeEvent());
   // It has one instance: if anybody else connects first, the open below fails.
   ASSIGN_OR_RETURN(
       pipe_, Adopt(CreateNamedPipeW(name.c_str(),

@@ -1,0 +1,216 @@
+// What the back end does at every level.
+
+#include "sandbox/windows/process.h"
+#include "tests/windows/sandbox_site.h"
+
+namespace bailiff::win32 {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+using Streams = BackEndTest;
+
+TEST_F(Streams, AreKeptApartAndTheExitCodeIsWhole) {
+  const v1::RunResult result = Try("exit 0xC0000005");
+  EXPECT_EQ(result.standard_output().data(), "out");
+  EXPECT_EQ(result.standard_error().data(), "err");
+  EXPECT_EQ(result.exit_code(), static_cast<int32_t>(0xC0000005));
+}
+
+TEST_F(Streams, CarryEveryByteAndCountWhatWasNotRead) {
+  std::string bytes;
+  for (int i = 0; i < 300'000; ++i) bytes += static_cast<char>(i);
+  EXPECT_TRUE(Try("cat", InputBytes{bytes}).standard_output().data() == bytes);
+  EXPECT_EQ(Try("cat 10", InputBytes{bytes}).unread_stdin_bytes(), 299'990);
+  EXPECT_THAT(Try("cat"), Printed(""));
+}
+
+TEST_F(Streams, LeaveTheHostsFileAtTheFirstUnreadByte) {
+  ASSERT_OK_AND_ASSIGN(const Handle file, OpenRegularFile(Put("in", "abcdef")));
+  EXPECT_THAT(Try("cat 2", InputHandle{file.get()}), Printed("ab"));
+  EXPECT_THAT(ReadToEnd(file, 10), IsOkAndHolds("cdef"));
+}
+
+TEST_F(Streams, LetGoOfAHostsPipeThatStaysOpen) {
+  ASSERT_OK_AND_ASSIGN(Pipe pipe, Pipe::Create());
+  ASSERT_OK(WriteAll(pipe.write.get(), "ab"));
+  EXPECT_THAT(Try("cat 2", InputHandle{pipe.read.get()}), Printed("ab"));
+  ASSERT_OK(WriteAll(pipe.write.get(), "later"));
+  pipe.write.Close();
+  EXPECT_THAT(ReadToEnd(pipe.read, 10), IsOkAndHolds("later"));
+}
+
+TEST_F(Streams, AreTheOnlyHandlesInherited) {
+  SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
+  const Handle event = Own(CreateEventW(&inherited, TRUE, FALSE, nullptr));
+  EXPECT_THAT(Try(absl::StrCat("signal ", event.get())), Printed(""));
+  EXPECT_EQ(WaitForSingleObject(Raw(event), 0), WAIT_TIMEOUT);
+}
+
+TEST_F(Streams, CanBeATerminalThatIsResized) {
+  Sandbox::Started terminal;
+  int answered = 0;
+  const v1::RunResult result = Finish(
+      *Prepare(), Probe("converse"),
+      InputTerminal{TextProto("columns: 90 rows: 30")},
+      [&](Sandbox::Event& event, const v1::RunResult& so_far) {
+        if (auto* started = std::get_if<Sandbox::Started>(&event)) {
+          terminal = std::move(*started);
+        }
+        const std::string& screen = so_far.standard_output().data();
+        if (answered == 0 && absl::StrContains(screen, "size=90x30.")) {
+          ++answered;
+          EXPECT_OK(
+              terminal.terminal->Resize(TextProto("columns: 100 rows: 40")));
+          // The console takes the new size in its own time.
+          Sleep(200);
+          EXPECT_OK(WriteAll(terminal.input.get(), "again\r\r"));
+        }
+      });
+  EXPECT_THAT(result, Printed(HasSubstr("again")));
+  EXPECT_THAT(terminal.terminal->Resize({}), FailsWith("has closed"));
+  EXPECT_THAT(result, Printed(HasSubstr("size=100x40.")));
+}
+
+using Trees = BackEndTest;
+
+TEST_F(Trees, EndWithTheCommandThoughAChildTriesToBreakAway) {
+  const std::unique_ptr<Sandbox> sandbox = Prepare();
+  EXPECT_FALSE(IsAlive(
+      NumberIn(Finish(*sandbox, Probe("abandon")).standard_output().data())));
+}
+
+TEST_F(Trees, DieWhenKilled) {
+  const std::unique_ptr<Sandbox> sandbox = Prepare();
+  const v1::RunResult result =
+      Finish(*sandbox, Probe("tree"), NoInput{},
+             [&](Sandbox::Event& event, const v1::RunResult& so_far) {
+               if (!std::holds_alternative<Sandbox::Output>(event)) return;
+               EXPECT_TRUE(IsAlive(NumberIn(so_far.standard_output().data())));
+               sandbox->Kill();
+             });
+  EXPECT_EQ(result.signal(), 9);
+  EXPECT_FALSE(IsAlive(NumberIn(result.standard_output().data())));
+}
+
+// As Node, cargo and Python's launcher do.
+TEST_F(Trees, CanMakeJobObjectsOfTheirOwn) {
+  EXPECT_THAT(Try("nest"), Printed("done"));
+}
+
+TEST_F(Trees, HaveADesktopOfTheirOwn) {
+  EXPECT_THAT(Try("desktop"), Printed(StartsWith("bailiff-")));
+}
+
+TEST_F(Trees, HaveMitigationsAndNoUserInterface) {
+  const v1::RunResult result = Try("confinement");
+  SKIP_UNDER_WINE("Wine keeps neither mitigations nor a job's UI restrictions");
+  EXPECT_THAT(result, Printed("mitigated=1 ui=ff"));
+}
+
+TEST_F(Trees, SayTrulyWhichLimitsAreHeld) {
+  spec_.mutable_limits()->set_memory_bytes(128 << 20);
+  spec_.mutable_limits()->set_open_files(10);
+  const v1::RunResult result = Try("allocate");
+  ASSERT_EQ(result.limits_size(), 2);
+  EXPECT_EQ(result.limits(0).mechanism() == v1::LimitReport::JOB_OBJECT,
+            result.standard_output().data() != "done");
+  EXPECT_EQ(result.limits(1).mechanism(), v1::LimitReport::NOT_ENFORCED);
+}
+
+TEST_F(Trees, AreHeldToTheirLimits) {
+  EXPECT_THAT(Try("start"), Printed("done"));
+  SKIP_UNDER_WINE("Wine does not enforce a job object's limits");
+  spec_.mutable_limits()->set_memory_bytes(128 << 20);
+  spec_.mutable_limits()->set_processes(1);
+  spec_.mutable_limits()->set_cpu_time_ms(500);
+  for (const int limit : {0, 1}) {
+    const v1::RunResult result = Try(limit == 0 ? "allocate" : "start");
+    EXPECT_THAT(result, Printed(StartsWith("error")));
+    EXPECT_TRUE(result.limits(limit).reached());
+  }
+  EXPECT_EQ(Try("spin").reason(), v1::CPU_TIME_LIMIT);
+}
+
+using Starting = BackEndTest;
+
+TEST_F(Starting, RefusesAPinnedFileThatChanged) {
+  ASSERT_OK_AND_ASSIGN(const FileInfo info, Stat(Put("ws/pinned", "old")));
+  internal::CommandSpec command = Probe("args ran");
+  internal::FilePin& pin = *command.add_pins();
+  pin.set_path(At("ws/pinned"));
+  pin.set_device(info.id.device);
+  pin.set_inode(info.id.inode);
+  pin.set_changed_ns(info.changed_ns);
+  EXPECT_THAT(Finish(*Prepare(), command), Printed("[ran]"));
+  EXPECT_THAT(Try("write pinned"), Printed("done"));
+  const v1::RunResult result = Finish(*Prepare(), command);
+  EXPECT_EQ(result.reason(), v1::PIN_MISMATCH);
+  EXPECT_EQ(result.standard_output().data(), "");
+}
+
+TEST_F(Starting, SaysWhyItCannot) {
+  const auto why = [&](const internal::CommandSpec& command) {
+    const v1::RunResult result = Finish(*Prepare(), command);
+    EXPECT_EQ(result.reason(), v1::EXEC_FAILED);
+    return result.message();
+  };
+  internal::CommandSpec command = Probe("args");
+  command.set_program(Put("x.cmd", "echo ran"));
+  EXPECT_THAT(why(command), HasSubstr("x.cmd: it is no .exe"));
+  command.set_program(At("gone.exe"));
+  EXPECT_THAT(why(command), HasSubstr("gone.exe: make its process"));
+  EXPECT_THAT(why(Probe(std::string(40'000, 'x'))), HasSubstr("allows 32766"));
+}
+
+TEST_F(Starting, SortsVariablesAndKeepsTheLastOfEachName) {
+  using std::string_literals::operator""s;
+  internal::CommandSpec command;
+  EXPECT_EQ(Narrow(EnvironmentBlock(command)), "\0\0"s);
+  for (const std::string& entry :
+       {"b=1"s, "Path=x"s, "A=2\0C=3"s, "PATH=y=z"s}) {
+    command.add_environment(entry);
+  }
+  EXPECT_EQ(Narrow(EnvironmentBlock(command)), "A=2\0b=1\0PATH=y=z\0\0"s);
+}
+
+using Folders = BackEndTest;
+
+TEST_F(Folders, AHomeLastsOneRunAndTempLastsWithItsLastRunner) {
+  internal::SeedFile& seed = *spec_.add_home_files();
+  seed.set_name(".config/git/ignore");
+  EXPECT_THAT(Try(R"(read %USERPROFILE%\.config\git\ignore)"), Printed("done"));
+  const auto folder = [&](const char* name) {
+    return FromWindowsPath(
+               Try(absl::StrCat("expand ", name)).standard_output().data())
+        .value();
+  };
+  EXPECT_FALSE(Stat(folder("%USERPROFILE%")).ok());
+  const std::string temp = folder("%TEMP%");
+  EXPECT_THAT(Try(R"(write %TMP%\note)"), Printed("done"));
+
+  ASSERT_OK_AND_ASSIGN(Handle shared, factory_->ShareTemp());
+  ASSERT_OK_AND_ASSIGN(
+      auto second,
+      SandboxFactory::Create({.level = v1::NONE, .shared_temp = shared.get()}));
+  shared.Close();
+  ASSERT_OK(second->Prepare(spec_, false));
+  factory_ = std::move(second);
+  EXPECT_THAT(Try(R"(read %TEMP%\note)"), Printed("done"));
+  factory_ = nullptr;
+  EXPECT_FALSE(Stat(std::string(DirName(temp))).ok());
+}
+
+TEST_F(Folders, ThoseThatACrashLeftAreRemoved) {
+  Put("tmp/bailiff-box-dead/tmp/.bailiff-in-use", "");
+  const std::string stubborn = Put("tmp/bailiff-box-dead/home-1/a/b", "");
+  SetFileAttributesW(SystemPath(stubborn)->c_str(), FILE_ATTRIBUTE_READONLY);
+  Put("tmp/bailiff-box-mine/notes", "kept");
+  Prepare();
+  EXPECT_FALSE(Stat(At("tmp/bailiff-box-dead")).ok());
+  EXPECT_EQ(Content("tmp/bailiff-box-mine/notes"), "kept");
+}
+
+}  // namespace
+}  // namespace bailiff::win32
