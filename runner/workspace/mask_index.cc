@@ -110,6 +110,8 @@ class MaskIndex::RunWatch final : public MaskWatch {
     return reports;
   }
 
+  void Dismiss() override { journal_.Discard(); }
+
  private:
   struct Applied {
     uint64_t placed = 0;

@@ -71,6 +71,8 @@ class MaskWatch {
   // names, and says what. If this is never reached, the workspace's next
   // MaskIndex sets aside what `TakeChanges` saw.
   virtual absl::StatusOr<std::vector<v1::Quarantined>> Finish() = 0;
+  // In place of `Finish`, for a run that could not write to the host's files.
+  virtual void Dismiss() = 0;
 };
 
 // Knows the hidden and protected files of one workspace, without walking it for

@@ -1,5 +1,13 @@
 load("//tools:defs.bzl", "bailiff_test")
 
+exports_files(
+    [
+        "program.cc",
+        "program.h",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)
+
 bailiff_test(
     name = "cli_test",
     size = "medium",
