@@ -1,12 +1,18 @@
-load("//tools:defs.bzl", "bailiff_binary")
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_library")
+
+bailiff_library(
+    name = "measure",
+    srcs = ["measure.cc"],
+    hdrs = ["measure.h"],
+    visibility = ["//bench:__subpackages__"],
+    deps = ["//base"],
+)
 
 bailiff_binary(
     name = "run_bench",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = ["run_bench.cc"],
     deps = [
+        ":measure",
         "//base",
         "//policy/planner",
         "//runner",
