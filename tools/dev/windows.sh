@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
 # ./dev windows [GOOGLETEST FLAGS]: builds out/bailiff.exe and out/windows-tests, and tests under Wine.
 
-need_build_tools googletest g++-mingw-w64-x86-64-posix wine wine64 \
+need_build_tools googletest g++-mingw-w64-x86-64-posix lld-19 llvm-19 wine wine64 \
   dpkg-dev make perl python3-six tcl unicode-data
 
 # The libraries' sources, from the machine's own Debian mirror. Apt gets lists of its own for

@@ -16,12 +16,17 @@ mingw_config(
 
 filegroup(name = "nothing")
 
+filegroup(
+    name = "linker",
+    srcs = ["collect2"],
+)
+
 cc_toolchain(
     name = "tools",
     all_files = ":nothing",
     compiler_files = ":nothing",
     dwp_files = ":nothing",
-    linker_files = ":nothing",
+    linker_files = ":linker",
     objcopy_files = ":nothing",
     strip_files = ":nothing",
     tags = ["manual"],

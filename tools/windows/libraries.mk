@@ -50,13 +50,14 @@ $(call unit,re2,$(RE2),re2/* util/rune util/strutil,set prefilter prefilter_tree
 $(call unit,re2_dfa,$(RE2),re2/set re2/dfa)
 $(call unit,re2_onepass,$(RE2),re2/onepass)
 
-lib/libraries.a: $(objects) obj/re2_tables.o obj/sqlite.o obj/sha2.o
-	mkdir -p lib && rm -f $@ && $(TOOL)ar rcs $@ $^
+lib/libraries.a: $(objects) obj/re2_tables.o obj/sqlite.o obj/sha1.o obj/sha1hl.o obj/sha2.o
+	mkdir -p lib && rm -f $@ && llvm-ar-19 rcs $@ $^
 
 # The last four have no compiled part, and are the same on every platform.
 include:
 	mkdir -p obj include.new/google
-	cp -r $(ABSEIL) $(RE2)/re2 $(LIBMD)/include/sha2.h $(GOOGLETEST)/google*/include/* include.new
+	touch obj/config.h
+	cp -r $(ABSEIL) $(RE2)/re2 $(LIBMD)/include/sha[12].h $(GOOGLETEST)/google*/include/* include.new
 	cp -r $(PROTOBUF) include.new/google
 	ln -s $(addprefix /usr/include/,CLI nlohmann sqlite3.h valijson) include.new
 	mv include.new $@
@@ -77,6 +78,5 @@ obj/sqlite.o: | include
 	cd $(SQLITE) && $(MAKE) -f Makefile.linux-gcc TOP=. BCC='gcc -w' sqlite3.c > /dev/null
 	$(TOOL)gcc-posix $(FLAGS) -DSQLITE_OMIT_LOAD_EXTENSION -c $(SQLITE)/sqlite3.c -o $@
 
-obj/sha2.o: | include
-	touch obj/config.h
-	$(TOOL)gcc-posix $(FLAGS) -O2 -Iobj -Iinclude -c $(LIBMD)/src/sha2.c -o $@
+obj/sha1.o obj/sha1hl.o obj/sha2.o: obj/%.o: | include
+	$(TOOL)gcc-posix $(FLAGS) -O2 -Iobj -Iinclude -c $(LIBMD)/src/$*.c -o $@

@@ -4,7 +4,6 @@ load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "artifact_name_pattern", "feature", "flag_group", "flag_set", "tool_path")
 
 _TOOLS = {
-    "ar": "ar",
     "cpp": "cpp-posix",
     "gcc": "g++-posix",
     "gcov": "gcov-posix",
@@ -30,6 +29,8 @@ _COMPILE = [
 _LINK = [
     "-static",
     "-s",
+    "-fno-use-linker-plugin",
+    "-Btools/windows",
     "-Wl,--dynamicbase,--high-entropy-va,--nxcompat,--no-insert-timestamp",
     # As on Linux, for which the parsers' limits on depth were chosen.
     "-Wl,--stack,8388608",
@@ -54,7 +55,8 @@ def _mingw_config(ctx):
         target_cpu = "x86_64",
         target_libc = "mingw",
         compiler = "gcc",
-        tool_paths = [tool_path(name = name, path = "/usr/bin/x86_64-w64-mingw32-" + tool) for name, tool in _TOOLS.items()],
+        tool_paths = [tool_path(name = name, path = "/usr/bin/x86_64-w64-mingw32-" + tool) for name, tool in _TOOLS.items()] +
+                     [tool_path(name = "ar", path = "/usr/bin/llvm-ar-19")],
         cxx_builtin_include_directories = ["/usr", libraries],
         artifact_name_patterns = [artifact_name_pattern(category_name = "executable", prefix = "", extension = ".exe")],
         features = [
