@@ -27,10 +27,11 @@ std::string NewAuditId() {
   return absl::StrFormat("%08x%08x", random(), random());
 }
 
+constexpr size_t kShortest = 12;
+
 // A host may put its own secrets in a command's words. A short value, as in
 // DESKTOP_SESSION=ubuntu, or a path would be masked wherever it stood.
 Variables LikelySecretsOf(const Scope& scope) {
-  static constexpr size_t kShortest = 12;
   Variables variables = scope.host.environment;
   std::erase_if(variables, [](const auto& variable) {
     return variable.second.size() < kShortest || IsAbsolute(variable.second);
