@@ -8,6 +8,7 @@ bailiff_library(
     visibility = [
         "//runner/ports:__pkg__",
         "//sandbox/net:__pkg__",
+        "//tests:__subpackages__",
     ],
     deps = [
         "//base",

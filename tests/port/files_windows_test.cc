@@ -82,9 +82,11 @@ TEST(File, HasOneIdentityInAnyCaseAndAtAnyLength) {
   ASSERT_OK_AND_ASSIGN(const FileInfo info, Stat(path));
   ASSERT_OK_AND_ASSIGN(const FileInfo same, Stat(absl::AsciiStrToUpper(path)));
   EXPECT_EQ(info.id, same.id);
-  EXPECT_TRUE(info.IsProgram());
+  EXPECT_TRUE(Stat(scratch.Write("a.Cmd", ""))->IsProgram());
+  EXPECT_FALSE(Stat(scratch.Write("a.txt", ""))->IsProgram());
   EXPECT_TRUE(IsWithin(absl::AsciiStrToUpper(path), scratch.path()));
-  EXPECT_THAT(RealPath(path), IsOkAndHolds(path));
+  EXPECT_THAT(RealPath(scratch / "ws/../a.txt"),
+              IsOkAndHolds(scratch / "a.txt"));
   EXPECT_THAT(ReadFile(path, 2), FailsWith("limit"));
   EXPECT_THAT(ReadFile(scratch / "ws", 9), FailsWith("not a regular file"));
   EXPECT_TRUE(absl::IsNotFound(Stat(path + "/x").status()));
