@@ -213,7 +213,11 @@ absl::Status FileAccessLists::Add(const std::string& path, const Aces& aces) {
 absl::Status FileAccessLists::Remove(const std::string& path,
                                      const Aces& aces) {
   RETURN_IF_ERROR(EditLabel(path, aces, false));
-  return EditDacl(path, aces, false);
+  const absl::Status removed = EditDacl(path, aces, false);
+  // As on another user's file, to which they could never be added.
+  const bool never_there = absl::IsPermissionDenied(removed) &&
+                           Missing(path, aces).value_or(Aces()) == aces;
+  return never_there ? absl::OkStatus() : removed;
 }
 
 }  // namespace bailiff::win32

@@ -6,6 +6,7 @@
 #include "sandbox/windows/output_pipe.h"
 #include "sandbox/windows/pseudo_console.h"
 #include "sandbox/windows/volumes.h"
+#include "sandbox/windows/wine.h"
 
 // Unlike GetVersionEx, it does not go by the program's manifest.
 extern "C" __declspec(dllimport) LONG WINAPI RtlGetVersion(OSVERSIONINFOW*);
@@ -60,11 +61,9 @@ std::string SandboxFactory::MendFor(v1::Level level) {
 void SandboxFactory::Describe(const Options&, v1::SystemReport& report) {
   OSVERSIONINFOW version{.dwOSVersionInfoSize = sizeof version};
   RtlGetVersion(&version);
-  const bool wine = GetProcAddress(GetModuleHandleW(L"ntdll.dll"),
-                                   "wine_get_version") != nullptr;
   report.set_platform(absl::StrCat(
       "Windows ", version.dwMajorVersion, ".", version.dwMinorVersion, ".",
-      version.dwBuildNumber, wine ? " (Wine)" : ""));
+      version.dwBuildNumber, win32::UnderWine() ? " (Wine)" : ""));
   SetFeature("exec guard", absl::UnimplementedError("Windows has none"), "",
              report);
   SetFeature("job object limits", TryJobLimits(),

@@ -58,18 +58,15 @@ absl::StatusOr<Handle> RestrictOwnToken(const std::vector<std::string>& names) {
 
 // The usual default DACL names no restricting SID, so a process could not write
 // to its own pipes, events and children, nor to a folder that inherits nothing.
-absl::Status SetTokenDefaults(const Handle& token, const std::string& run_sid) {
+absl::Status SetDefaultDacl(const Handle& token, const std::string& run_sid) {
   ASSIGN_OR_RETURN(const std::string user, UserSid());
-  ASSIGN_OR_RETURN(const SecurityData user_sid, ParseSid(user));
   ASSIGN_OR_RETURN(const SecurityData descriptor,
                    ParseDescriptor(absl::StrCat("D:(A;;GA;;;SY)(A;;GA;;;", user,
                                                 ")(A;;GA;;;", run_sid, ")")));
-  TOKEN_OWNER owner{user_sid.get()};
   TOKEN_DEFAULT_DACL defaults{DaclOf(descriptor)};
   return Check(
-      SetTokenInformation(Raw(token), TokenOwner, &owner, sizeof owner) &&
-          SetTokenInformation(Raw(token), TokenDefaultDacl, &defaults,
-                              sizeof defaults) &&
+      SetTokenInformation(Raw(token), TokenDefaultDacl, &defaults,
+                          sizeof defaults) &&
           // Programs also open their own token, which they can only weaken.
           SetKernelObjectSecurity(Raw(token), DACL_SECURITY_INFORMATION,
                                   descriptor.get()),
@@ -91,7 +88,7 @@ absl::StatusOr<Handle> MakeRestrictedToken(
   std::vector<std::string> restricting = capabilities;
   restricting.insert(restricting.end(), {run_sid, kEveryoneSid});
   ASSIGN_OR_RETURN(Handle token, RestrictOwnToken(restricting));
-  RETURN_IF_ERROR(SetTokenDefaults(token, run_sid));
+  RETURN_IF_ERROR(SetDefaultDacl(token, run_sid));
   RETURN_IF_ERROR(LowerIntegrity(token));
   return token;
 }

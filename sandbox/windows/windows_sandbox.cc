@@ -24,6 +24,7 @@
 #include "sandbox/windows/restricted_token.h"
 #include "sandbox/windows/security.h"
 #include "sandbox/windows/volumes.h"
+#include "sandbox/windows/wine.h"
 
 namespace bailiff::win32 {
 namespace {
@@ -181,7 +182,7 @@ class WindowsSandbox final : public Sandbox {
     if (terminal != nullptr) {
       started.terminal = console_;
       ASSIGN_OR_RETURN(started.input, console_->Keyboard());
-      return std::vector<Handle>();
+      return UnderWine() ? WineConsoleStreams() : std::vector<Handle>();
     }
     std::vector<Handle> streams(3);
     if (std::holds_alternative<InputPipe>(input)) {

@@ -98,13 +98,16 @@ void PipeFromChild(Operands) {
 
 // For each line typed, prints the console's size. An empty line ends it.
 void Converse(Operands) {
-  char line[64] = "start";
+  char line[64];
   do {
     CONSOLE_SCREEN_BUFFER_INFO screen{};
     GetConsoleScreenBufferInfo(Stream(STD_OUTPUT_HANDLE), &screen);
-    printf("size=%dx%d.\r\n", screen.dwSize.X,
-           screen.srWindow.Bottom - screen.srWindow.Top + 1);
-    fflush(stdout);
+    // In one write, or the console puts escape sequences between the letters.
+    const int size =
+        snprintf(line, sizeof line, "size=%dx%d.\r\n", screen.dwSize.X,
+                 screen.srWindow.Bottom - screen.srWindow.Top + 1);
+    DWORD count = 0;
+    WriteFile(Stream(STD_OUTPUT_HANDLE), line, size, &count, nullptr);
   } while (fgets(line, sizeof line, stdin) != nullptr && line[0] > ' ');
 }
 

@@ -49,28 +49,21 @@ TEST_F(Streams, AreTheOnlyHandlesInherited) {
 }
 
 TEST_F(Streams, CanBeATerminalThatIsResized) {
-  Sandbox::Started terminal;
-  int answered = 0;
-  const v1::RunResult result = Finish(
-      *Prepare(), Probe("converse"),
-      InputTerminal{TextProto("columns: 90 rows: 30")},
-      [&](Sandbox::Event& event, const v1::RunResult& so_far) {
-        if (auto* started = std::get_if<Sandbox::Started>(&event)) {
-          terminal = std::move(*started);
-        }
-        const std::string& screen = so_far.standard_output().data();
-        if (answered == 0 && absl::StrContains(screen, "size=90x30.")) {
-          ++answered;
-          EXPECT_OK(
-              terminal.terminal->Resize(TextProto("columns: 100 rows: 40")));
-          // The console takes the new size in its own time.
-          Sleep(200);
-          EXPECT_OK(WriteAll(terminal.input.get(), "again\r\r"));
-        }
-      });
-  EXPECT_THAT(result, Printed(HasSubstr("again")));
-  EXPECT_THAT(terminal.terminal->Resize({}), FailsWith("has closed"));
-  EXPECT_THAT(result, Printed(HasSubstr("size=100x40.")));
+  Sandbox::Started started;
+  const auto answer = [&](Sandbox::Event& event, const v1::RunResult& so_far) {
+    if (auto* now = std::get_if<Sandbox::Started>(&event))
+      started = std::move(*now);
+    const std::string& screen = so_far.standard_output().data();
+    if (!absl::StrContains(screen, "size=90x30.")) return;
+    // The console takes the new size in its own time, and may have closed.
+    started.terminal->Resize(TextProto("columns: 100 rows: 40")).IgnoreError();
+    const bool resized = absl::StrContains(screen, "size=100x40.");
+    WriteAll(started.input.get(), resized ? "\r" : "again\r").IgnoreError();
+  };
+  EXPECT_THAT(Finish(*Prepare(), Probe("converse"),
+                     InputTerminal{TextProto("columns: 90 rows: 30")}, answer),
+              Printed(HasSubstr("size=100x40.")));
+  EXPECT_THAT(started.terminal->Resize({}), FailsWith("has closed"));
 }
 
 using Trees = BackEndTest;
@@ -92,6 +85,16 @@ TEST_F(Trees, DieWhenKilled) {
              });
   EXPECT_EQ(result.signal(), 9);
   EXPECT_FALSE(IsAlive(NumberIn(result.standard_output().data())));
+}
+
+TEST_F(Trees, AreAskedToEndByTheirConsoleClosing) {
+  SKIP_UNDER_WINE("Wine tells no process that its pseudoconsole has closed");
+  const std::unique_ptr<Sandbox> sandbox = Prepare();
+  const auto ask = [&](Sandbox::Event& event, const v1::RunResult&) {
+    if (std::holds_alternative<Sandbox::Output>(event)) sandbox->Terminate();
+  };
+  EXPECT_EQ(Finish(*sandbox, Probe("tree"), NoInput{}, ask).exit_code(),
+            static_cast<int32_t>(STATUS_CONTROL_C_EXIT));
 }
 
 // As Node, cargo and Python's launcher do.

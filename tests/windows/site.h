@@ -14,13 +14,10 @@
 #include "base/win32.h"
 #include "proto/result.pb.h"
 #include "sandbox/windows/private_folders.h"
+#include "sandbox/windows/wine.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff::win32 {
-
-inline bool UnderWine() {
-  return GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version");
-}
 
 // Never on Windows, where a wall that does not hold is a failure.
 #define SKIP_UNDER_WINE(reason) \
@@ -54,9 +51,7 @@ inline uint32_t NumberIn(absl::string_view text) {
 }
 
 inline bool IsAlive(uint32_t pid) {
-  const Handle process = Own(OpenProcess(SYNCHRONIZE, FALSE, pid));
-  return process.valid() &&
-         WaitForSingleObject(Raw(process), 0) == WAIT_TIMEOUT;
+  return OpenLiveProcess(pid, SYNCHRONIZE).valid();
 }
 
 // The command exited with 0 and printed something that `output` matches.
