@@ -14,6 +14,7 @@ bailiff_library(
     deps = [
         "//base",
         "//policy",
+        "//policy/authoring",
         "//policy/planner",
         "//runner",
         "//runner/jobs",

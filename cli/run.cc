@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
+#include "cli/approval_prompt.h"
 #include "cli/attach.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
@@ -33,6 +34,7 @@ Examples:
 class PassThrough {
  public:
   absl::Status Write(const v1::OutputChunk& chunk) {
+    const auto screen = HoldScreen();
     absl::Status status = chunk.stream() == v1::STDERR
                               ? PrintToStderr(chunk.data())
                               : Print(chunk.data());
@@ -89,10 +91,12 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   ASSIGN_OR_RETURN(Runner* const runner, where.Open());
 
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
+  ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
+  SharedKeyboard keyboard(policy);
   RunOptions options{.stop = signals.token(),
                      .patient_listener = true,
                      .publish_ports = true,
-                     .input = kStdin};
+                     .input = keyboard.input()};
   const auto output = std::make_shared<PassThrough>();
   if (!json) {
     request.mutable_limits()->set_keep_output_bytes(0);
@@ -102,6 +106,7 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   }
   ASSIGN_OR_RETURN(v1::RunResult result,
                    runner->Run(request, std::move(options)));
+  keyboard.Close();
 
   // The command is gone, and only a reader can hold up what is left.
   const std::stop_callback on_signal(signals.token(), &LeaveShortly);

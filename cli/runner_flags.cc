@@ -1,8 +1,10 @@
 #include "cli/runner_flags.h"
 
+#include "absl/strings/str_cat.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "cli/approval_prompt.h"
 #include "cli/console.h"
 
 namespace bailiff::cli {
@@ -19,11 +21,14 @@ Flags::Reader ReadPathInto(std::optional<std::string>& target) {
 
 }  // namespace
 
-RunnerFlags::RunnerFlags(Flags& flags) {
-  flags.Value({"--policy", "POLICY",
-               "A policy file, builtin:read-only or builtin:dev\n"
-               "(default: builtin:dev)"},
-              ReadPathInto(policy_));
+RunnerFlags::RunnerFlags(Flags& flags, const char* policy_help) {
+  flags.Value({"--policy", "POLICY", policy_help}, ReadPathInto(policy_));
+  flags.Repeated(
+      {"--ceiling", "POLICY", "A policy that the other can only narrow"},
+      [this](const std::string& source) {
+        ceilings_.push_back(source);
+        return absl::OkStatus();
+      });
   flags.Value({"--workspace", "DIR",
                "The folder that commands work in\n"
                "(default: the current folder)"},
@@ -31,13 +36,35 @@ RunnerFlags::RunnerFlags(Flags& flags) {
 }
 
 absl::StatusOr<Policy> RunnerFlags::LoadPolicy() const {
+  if (loaded_) return *loaded_;
   ASSIGN_OR_RETURN(const Policy policy, Policy::Load(policy_source()));
-  return uses_default_policy() ? policy.WithMinimumLevel(v1::REDUCED) : policy;
+  ASSIGN_OR_RETURN(
+      loaded_,
+      UnderCeilings(uses_default_policy() ? policy.WithMinimumLevel(v1::REDUCED)
+                                          : policy));
+  if (const std::vector<std::string> cut = loaded_->Overruled(); !cut.empty()) {
+    Say(absl::StrCat(cut.front(), " goes beyond a ceiling, and is cut back",
+                     cut.size() > 1 ? "; bailiff policy show lists more" : ""));
+  }
+  return *loaded_;
+}
+
+absl::StatusOr<Policy> RunnerFlags::UnderCeilings(
+    absl::StatusOr<Policy> policy) const {
+  for (const std::string& source : ceilings_) {
+    RETURN_IF_ERROR(policy.status());
+    ASSIGN_OR_RETURN(const Policy ceiling, Policy::Load(source));
+    policy = policy->Under(ceiling, source);
+  }
+  return policy;
 }
 
 RunnerOptions RunnerFlags::Options() const {
   return {
       .workspace = workspace_.value_or("."),
+      .approve = loaded_ ? PromptAtTerminal(*loaded_, policy_source(),
+                                            workspace_.value_or("."))
+                         : nullptr,
       .diagnostics = [](const absl::Status& status) { Say(status.message()); },
       .prepared_sandboxes = 0,
   };
@@ -52,7 +79,8 @@ absl::StatusOr<Runner*> RunnerFlags::Open() const {
 
 std::string RunnerFlags::CurrentFolder() const {
   if (!workspace_) return ".";
-  const absl::StatusOr<std::string> root = RealPath(*workspace_);
+  const absl::StatusOr<std::string> root =
+      RealPath(PathFromUser(*workspace_).value_or(""));
   const absl::StatusOr<std::string> current = CurrentDirectory();
   if (!root.ok() || !current.ok() || !IsWithin(*current, *root)) return ".";
   return std::string(RelativeTo(*current, *root));

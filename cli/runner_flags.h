@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "cli/flags.h"
@@ -12,10 +13,13 @@
 
 namespace bailiff::cli {
 
-// --policy and --workspace, and the runner that they describe.
+// --policy, --ceiling and --workspace, and the runner that they describe.
 class RunnerFlags {
  public:
-  explicit RunnerFlags(Flags& flags);
+  explicit RunnerFlags(Flags& flags,
+                       const char* policy_help =
+                           "A policy file, builtin:read-only or builtin:dev\n"
+                           "(default: builtin:dev)");
   RunnerFlags(const RunnerFlags&) = delete;
   RunnerFlags& operator=(const RunnerFlags&) = delete;
 
@@ -25,8 +29,11 @@ class RunnerFlags {
   bool names_workspace() const { return workspace_.has_value(); }
 
   std::string policy_source() const { return policy_.value_or("builtin:dev"); }
+  // It is read once, and is under the ceilings.
   absl::StatusOr<Policy> LoadPolicy() const;
-  // For a runner that makes one call.
+  absl::StatusOr<Policy> UnderCeilings(absl::StatusOr<Policy> policy) const;
+  // For a runner that makes one call. After `LoadPolicy`, a person at the
+  // terminal is asked about its ASKs.
   RunnerOptions Options() const;
   // It is never destroyed: that would wait for its sandboxes to be taken apart,
   // which goes on just as well after this program has left.
@@ -39,6 +46,8 @@ class RunnerFlags {
  private:
   std::optional<std::string> policy_;
   std::optional<std::string> workspace_;
+  std::vector<std::string> ceilings_;
+  mutable std::optional<Policy> loaded_;
 };
 
 }  // namespace bailiff::cli

@@ -5,5 +5,11 @@ bailiff_library(
     srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//cli:__subpackages__"],
-    deps = ["//cli"],
+    deps = [
+        "//cli",
+        "//policy/authoring",
+        "//policy/load",
+        "//runner/learn",
+        "//runner/workspace",
+    ],
 )

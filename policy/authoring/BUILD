@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
 
 package(default_visibility = ["//:above_policy"])
 
@@ -7,4 +7,36 @@ bailiff_library(
     srcs = ["junit.cc"],
     hdrs = ["junit.h"],
     deps = ["//base"],
+)
+
+bailiff_library(
+    name = "authoring",
+    srcs = sources(exclude = ["junit.cc"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["junit.h"],
+    ),
+    deps = [
+        ":junit",
+        "//base",
+        "//base/temporary",
+        "//policy",
+        "//policy/environment",
+        "//policy/files",
+        "//policy/load",
+        "//policy/planner",
+        "//policy/rules",
+        "//policy/scope",
+        "//policy/scripts",
+        "//policy/windows",
+        "//proto:authoring",
+        "//proto:result",
+        "//serve/json",
+    ],
+)
+
+bailiff_fuzzer(
+    name = "authoring_fuzz",
+    srcs = ["authoring_fuzz.cc"],
+    deps = [":authoring"],
 )

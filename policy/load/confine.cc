@@ -247,9 +247,8 @@ class FieldPair {
   }
 
   void Replace() {
-    const bool written =
-        in_.HasField(full_, &field_) ||
-        field_.cpp_type() == FieldDescriptor::CPPTYPE_BOOL;
+    const bool written = in_.HasField(full_, &field_) ||
+                         field_.cpp_type() == FieldDescriptor::CPPTYPE_BOOL;
     found_.push_back(
         written ? Excess{{path_, ValueText(full_, field_)},
                          /*lacking=*/false,
@@ -301,20 +300,12 @@ void ConfineBlock(Message& own, const Message& full, const Message& bound,
     } else if (how.bounding == Bounding::kBoth) {
       if (!of_rule) pair.AddLacking();
     } else if (how.bounding == Bounding::kCeilings) {
-      of_rule && field.is_repeated() ? pair.KeepCovered(nullptr)
-                                     : pair.TakeCeilings();
+      of_rule&& field.is_repeated() ? pair.KeepCovered(nullptr)
+                                    : pair.TakeCeilings();
     } else if (how.bounding != Bounding::kElsewhere) {
       pair.TakeStricter(how.bounding);
     }
   }
-}
-
-v1::Policy GrantsOf(const v1::Rule& rule) {
-  v1::Policy grants;
-  *grants.mutable_network() = rule.network();
-  *grants.mutable_files()->mutable_read() = rule.files().read();
-  *grants.mutable_files()->mutable_write() = rule.files().write();
-  return grants;
 }
 
 bool HasGrants(const v1::Rule& rule) {
@@ -373,11 +364,11 @@ void ImposeVariables(const v1::EnvironmentPolicy& bound, v1::Policy& policy,
     const auto [own, lacking] =
         policy.mutable_env()->mutable_set()->insert({name, value});
     if (!lacking && own->second == value) continue;
-    found.push_back({{"env.set", absl::StrCat("{ key: ", Literal(name),
-                                              " value: ", Literal(own->second),
-                                              " }")},
-                     lacking,
-                     lacking ? "" : Literal(value)});
+    found.push_back(
+        {{"env.set", absl::StrCat("{ key: ", Literal(name),
+                                  " value: ", Literal(own->second), " }")},
+         lacking,
+         lacking ? "" : Literal(value)});
     own->second = value;
   }
 }

@@ -79,6 +79,14 @@ std::vector<Setting> ListSettings(const v1::Policy& policy) {
   return settings;
 }
 
+v1::Policy GrantsOf(const v1::Rule& rule) {
+  v1::Policy grants;
+  *grants.mutable_network() = rule.network();
+  *grants.mutable_files()->mutable_read() = rule.files().read();
+  *grants.mutable_files()->mutable_write() = rule.files().write();
+  return grants;
+}
+
 std::string Literal(absl::string_view text) {
   std::string escaped = absl::Utf8SafeCEscape(text);
   if (EscapeForDisplay(escaped) != escaped) escaped = absl::CEscape(text);

@@ -27,6 +27,9 @@ struct Setting {
 // All but the rules, in the order of the schema.
 std::vector<Setting> ListSettings(const v1::Policy& policy);
 
+// A rule's `network` and `files`, as the settings of a policy.
+v1::Policy GrantsOf(const v1::Rule& rule);
+
 // A string in quotes. Whatever `text` holds, it is one token, on one line, and
 // safe for a terminal.
 std::string Literal(absl::string_view text);

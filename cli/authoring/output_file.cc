@@ -1,0 +1,75 @@
+#include "cli/authoring/output_file.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "cli/console.h"
+
+namespace bailiff::cli {
+
+absl::StatusOr<OutputFile> OutputFile::Open(const std::string& path,
+                                            bool replace) {
+  OutputFile file;
+  if (path == "-" || path == "/dev/stdout") return file;
+  if (path.empty())
+    return absl::InvalidArgumentError("the output's path is empty");
+  ASSIGN_OR_RETURN(const std::string named, PathFromUser(path));
+  const absl::StatusOr<FileInfo> old = StatNoFollow(named);
+  if (old.ok() && old->type != FileType::kRegular) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, " is there already, and is not a plain file"));
+  }
+  if (old.ok() && !replace) {
+    return absl::AlreadyExistsError(
+        absl::StrCat(path, " is there already; --force replaces it"));
+  }
+  ASSIGN_OR_RETURN(const std::string folder,
+                   RealPath(std::string(DirName(named))));
+  ASSIGN_OR_RETURN(file.folder_, workspace::Folder::Open(folder));
+  file.name_ = std::string(BaseName(named));
+  file.shown_ = path;
+  // Better to fail now than after a long run.
+  const std::string trial =
+      absl::StrCat(".", file.name_, absl::GetCurrentTimeNanos());
+  if (const absl::Status made = file.folder_->WriteFile(trial, "", 0600);
+      !made.ok()) {
+    return absl::Status(
+        made.code(), absl::StrCat("cannot write ", path, ": ", made.message()));
+  }
+  RETURN_IF_ERROR(file.folder_->RemoveFile(trial));
+  return file;
+}
+
+std::string OutputFile::path() const {
+  return folder_ ? JoinPath(folder_->path(), name_) : "";
+}
+
+absl::Status OutputFile::Write(absl::string_view text) const {
+  if (!folder_) return Print(text);
+  const std::string fresh =
+      absl::StrCat(".", name_, absl::GetCurrentTimeNanos());
+  absl::Status status = folder_->WriteFile(fresh, text, 0644);
+  if (status.ok()) {
+    folder_->RemoveFile(name_).IgnoreError();
+    status = folder_->Rename(fresh, name_);
+  }
+  if (!status.ok()) {
+    folder_->RemoveFile(fresh).IgnoreError();
+    return status;
+  }
+  // A command may have moved the folder away, and left its own in its place.
+  if (ReadFile(path(), text.size()).value_or("") == text) return status;
+  return absl::AbortedError(absl::StrCat(
+      "the folder of ", shown_, " was replaced, so do not use that file"));
+}
+
+absl::Status OutputFile::WriteDraft(const authoring::Draft& draft) const {
+  RETURN_IF_ERROR(Write(draft.text));
+  for (const std::string& note : draft.notes) Say(note);
+  if (folder_) Say(absl::StrCat("wrote ", shown_));
+  return absl::OkStatus();
+}
+
+}  // namespace bailiff::cli

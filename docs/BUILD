@@ -1,0 +1,4 @@
+exports_files([
+    "policy-reference.md",
+    "policy.schema.json",
+])

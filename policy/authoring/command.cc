@@ -1,0 +1,116 @@
+#include "policy/authoring/command.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/path.h"
+#include "base/utf8.h"
+#include "policy/authoring/policy_text.h"
+#include "policy/windows/names.h"
+
+namespace bailiff::authoring {
+namespace {
+
+std::string NameForRules(const Scope& scope, absl::string_view path) {
+  return scope.host.platform == Platform::kWindows
+             ? windows::ProgramName(BaseName(path))
+             : std::string(BaseName(path));
+}
+
+}  // namespace
+
+std::optional<Command> Command::OfStep(const Scope& scope,
+                                       const v1::Step& step) {
+  const bool program = step.kind() == v1::Step::PROGRAM;
+  if ((!program && step.kind() != v1::Step::BUILTIN) || step.words().empty() ||
+      step.words(0).dynamic()) {
+    return std::nullopt;
+  }
+  Command command{.name = NameForRules(scope, step.words(0).text())};
+  for (int i = 1; i < step.words_size() && !command.open_ended; ++i) {
+    command.open_ended = step.words(i).dynamic();
+    if (!command.open_ended) command.arguments.push_back(step.words(i).text());
+  }
+  if (!program) return command;
+  const std::optional<Program> found =
+      step.program().empty()
+          ? std::nullopt
+          : scope.programs.Find(PathFromUser(step.program()).value_or(""), "/");
+  command.missing = !found;
+  command.writable = found && found->file.writable;
+  return command;
+}
+
+Command Command::OfAttempt(const Scope& scope, const v1::Violation& attempt) {
+  Command command{.name = NameForRules(scope, attempt.subject())};
+  if (!attempt.argv().empty()) {
+    command.arguments.assign(attempt.argv().begin() + 1, attempt.argv().end());
+  }
+  // What the host cannot see is in the sandbox's own folders.
+  const std::optional<Program> found =
+      scope.programs.Find(attempt.subject(), "/");
+  command.writable = !found || found->file.writable;
+  return command;
+}
+
+Ruling Command::JudgedBy(const RuleSet& rules) const {
+  std::vector<Argument> words;
+  words.reserve(arguments.size() + 1);
+  for (const std::string& argument : arguments) words.push_back({argument});
+  if (open_ended) words.push_back({"...", /*dynamic=*/true});
+  return rules.Judge({.name = name,
+                      .writable = writable,
+                      .arguments = words,
+                      .guarded = true});
+}
+
+std::string Command::Line() const {
+  std::vector<std::string> words = {absl::StrCat(writable ? "./" : "", name)};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return CommandLine(words) + (open_ended ? " ..." : "");
+}
+
+std::optional<v1::Rule> Command::ProgramRule() const {
+  std::string pattern = name;
+  const bool printable = EscapeForDisplay(name) == name;
+  for (char& c : pattern) {
+    if (c == '*' || c == ' ' || (!printable && !absl::ascii_isgraph(c))) {
+      c = '?';
+    }
+  }
+  const bool wild = absl::StrContains(pattern, '?');
+  if (wild && !writable && !missing) return std::nullopt;
+  v1::Rule rule;
+  rule.set_verdict(v1::ALLOW);
+  rule.add_program(pattern);
+  rule.set_only_in_workspace(writable || wild);
+  rule.set_in_workspace(missing && !wild);
+  if (!CheckLoads(rule).ok()) return std::nullopt;
+  return rule;
+}
+
+std::string Command::ArgumentsPattern() const {
+  if (arguments.empty() && open_ended) return "";
+  const std::string pattern = absl::StrJoin(
+      arguments, " ", [](std::string* out, const std::string& argument) {
+        *out += WordPattern(argument);
+      });
+  if (open_ended) return pattern + "( .*)?";
+  return pattern.empty() ? "^$" : pattern;
+}
+
+std::optional<std::string> RefusedVariable(const v1::Step& step) {
+  if (step.reason() != v1::VARIABLE_NOT_ALLOWED || step.words().empty()) {
+    return std::nullopt;
+  }
+  const std::string& name = step.words(0).text();
+  const bool plain = !name.empty() && std::ranges::all_of(name, [](char c) {
+    return absl::ascii_isalnum(c) || c == '_';
+  });
+  return plain ? std::optional(name) : std::nullopt;
+}
+
+}  // namespace bailiff::authoring

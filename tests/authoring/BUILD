@@ -1,0 +1,17 @@
+load("//tools:defs.bzl", "bailiff_test")
+
+bailiff_test(
+    name = "authoring_test",
+    size = "medium",
+    srcs = glob(["*.cc"]) + [
+        "//tests/cli:program.cc",
+        "//tests/cli:program.h",
+    ],
+    data = ["//cli:bailiff"],
+    deps = [
+        "//policy/authoring",
+        "//policy/guard",
+        "//runner/ports",
+        "//tests/net:peers",
+    ],
+)

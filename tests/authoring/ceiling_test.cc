@@ -1,0 +1,73 @@
+#include "tests/cli/program.h"
+
+namespace bailiff {
+namespace {
+
+using testing::HasSubstr;
+
+class CeilingTest : public ProgramTest {
+ protected:
+  void SetCeiling(const std::string& text) {
+    scratch_.Write("org.txtpb", "version: 1\n" + text);
+  }
+};
+
+TEST_F(CeilingTest, ACommandNeedsBothPolicies) {
+  SetCeiling("rule { verdict: ALLOW program: ['wc', 'ls'] }");
+  SetPolicy(
+      "ceiling: 'org.txtpb' rule { verdict: ALLOW program: ['wc', 'touch'] }");
+  EXPECT_EQ(Output("bailiff run $P -- wc -l f"), "2 f\n");
+  EXPECT_EQ(Shell("bailiff run $P -- ls").status, 126);
+  const ShellResult refused = Shell("bailiff run $P -- touch canary");
+  EXPECT_EQ(refused.status, 126);
+  EXPECT_THAT(refused.err, HasSubstr("by the ceiling org.txtpb"));
+  EXPECT_THAT(refused.err, Not(HasSubstr("To allow it")));
+}
+
+TEST_F(CeilingTest, MayRunLiftsOnlyItsOwnPolicysDefault) {
+  scratch_.Write("ws/Makefile", "all:\n\t-@touch canary\n\t@wc -l f\n");
+  SetCeiling("rule { verdict: ALLOW program: 'make' may_run: 'wc' }");
+  SetPolicy("rule { verdict: ALLOW program: 'make' may_run: '**' }");
+  EXPECT_EQ(Output("bailiff run $P --ceiling ../org.txtpb -- make"), "2 f\n");
+  EXPECT_FALSE(scratch_.Exists("ws/canary"));
+  Output("bailiff run $P -- make");
+  EXPECT_TRUE(scratch_.Exists("ws/canary"));
+}
+
+TEST_F(CeilingTest, GrantsBeyondItAreCutAndNamed) {
+  scratch_.Write("out/a/f", "open\n");
+  scratch_.Write("out/b/f", "shut\n");
+  SetCeiling("default_verdict: ALLOW files { read: '" + scratch_ / "out/a" +
+             "' }");
+  SetPolicy("ceiling: 'org.txtpb' default_verdict: ALLOW\nfiles { read: ['" +
+            scratch_ / "out/a/f" + "', '" + scratch_ / "out/b" + "'] }");
+  const ShellResult result =
+      Shell("bailiff run $P -- cat ../out/a/f ../out/b/f");
+  EXPECT_EQ(result.out, "open\n");
+  EXPECT_THAT(result.err, HasSubstr("policy.txtpb:3: files { read"));
+  EXPECT_THAT(Shell("bailiff policy lint $P").out, HasSubstr("[overruled]"));
+}
+
+TEST_F(CeilingTest, ANameCannotLiftWhatItHides) {
+  SetCeiling("default_verdict: ALLOW");
+  SetPolicy(
+      "ceiling: 'org.txtpb' default_verdict: ALLOW files { read: '.env' }");
+  const ShellResult result = Shell("bailiff run $P -- true");
+  EXPECT_EQ(result.status, 125);
+  EXPECT_THAT(result.err, HasSubstr("read .env, which its ceiling"));
+}
+
+TEST_F(CeilingTest, ItsFileIsProtectedAndMustLoad) {
+  scratch_.Write("ws/org.txtpb", "version: 1 default_verdict: ALLOW");
+  EXPECT_NE(Shell("bailiff run $P --ceiling org.txtpb -- rm org.txtpb").status,
+            0);
+  EXPECT_TRUE(scratch_.Exists("ws/org.txtpb"));
+  for (const char* name : {"missing.txtpb", "policy.txtpb"}) {
+    SetPolicy(std::string("ceiling: '") + name + "'");
+    EXPECT_THAT(Shell("bailiff run $P -- true").err,
+                HasSubstr("policy.txtpb:2:10: cannot load the ceiling"));
+  }
+}
+
+}  // namespace
+}  // namespace bailiff

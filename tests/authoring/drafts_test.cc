@@ -1,0 +1,206 @@
+// policy init, policy import and learn.
+
+#include "absl/strings/str_cat.h"
+#include "policy/policy.h"
+#include "tests/cli/program.h"
+#include "tests/net/peers.h"
+
+namespace bailiff {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class DraftTest : public ProgramTest {
+ protected:
+  // The exit status under the drafted policy.
+  int Under(const std::string& verb, const std::string& text) {
+    scratch_.Write("text", text);
+    return Shell("bailiff " + verb +
+                 " --policy ../new.txtpb -c \"$(cat ../text)\"")
+        .status;
+  }
+
+  v1::Policy Drafted() {
+    const absl::StatusOr<Policy> policy = Policy::Load(scratch_ / "new.txtpb");
+    EXPECT_OK(policy);
+    return policy.ok() ? policy->settings() : v1::Policy();
+  }
+
+  void WriteNodeProject() {
+    scratch_.Write("ws/package.json", R"({"scripts": {
+        "pretest": "mkdir -p out && PYTHONPATH=x node gen.js", "test": "check"}})");
+    scratch_.Write("ws/gen.js",
+                   "require('child_process').execSync('wc f >out/n')");
+    scratch_.Write("ws/node_modules/.bin/check", "#!/bin/sh\ngrep -q 2 out/n\n",
+                   0755);
+  }
+
+  void WritePythonProject() {
+    scratch_.Write("ws/pyproject.toml", "[tool.ruff]\n");
+    scratch_.Write(
+        "ws/test_it.py",
+        "import subprocess, unittest\nclass T(unittest.TestCase):\n"
+        "  def test(self): subprocess.run(['wc', 'f'], check=True)\n");
+  }
+};
+
+TEST_F(DraftTest, InitFitsANodeAndAPythonProject) {
+  WriteNodeProject();
+  WritePythonProject();
+  Output("bailiff policy init ../new.txtpb");
+  EXPECT_FALSE(scratch_.Exists("ws/out"));
+  EXPECT_EQ(Under("run", "npm test && python3 -m unittest"), 0);
+  EXPECT_EQ(Under("check", "ruff check"), 0);
+  for (const char* other : {"touch x", "npm publish", "python3 -c 1"}) {
+    EXPECT_EQ(Under("check", other), 126) << other;
+  }
+  EXPECT_THAT(Shell("bailiff policy init ../new.txtpb").err,
+              HasSubstr("--force"));
+}
+
+TEST_F(DraftTest, AHostilePackageGetsNoGrants) {
+  scratch_.Write("ws/.env", "SECRET=1");
+  scratch_.Write("ws/package.json", R"({"scripts": {
+      "a\"\nfiles { read: \".env\" }\n\u001b[2J": "cat <.env >.git/hooks/x >~/.ssh/x",
+      "b": "'x\" } files { write: \"~\" } rule { program: \"y'; '*'; '????'",
+      "c": "sudo id; npx left-pad", "test": "cat .env; cat <.env"}})");
+  const ShellResult result = Shell("bailiff policy init ../new.txtpb");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err + scratch_.Read("new.txtpb"), Not(HasSubstr("\x1b")));
+  EXPECT_EQ(Drafted().files().ShortDebugString(), "toolchains: true");
+  EXPECT_FALSE(Drafted().has_packages());
+  for (const char* other : {"touch x", "sort f", "sudo id", "npm test"}) {
+    EXPECT_EQ(Under("check", other), 126) << other;
+  }
+  EXPECT_EQ(Shell("bailiff learn --output ../other.txtpb -- npm test").status,
+            126);
+  EXPECT_FALSE(scratch_.Exists("other.txtpb"));
+}
+
+TEST_F(DraftTest, LearnFitsANodeAndAPythonProject) {
+  WriteNodeProject();
+  WritePythonProject();
+  Output(
+      "bailiff learn --output ../node.txtpb -- npm test\n"
+      "bailiff learn --policy ../node.txtpb --output ../new.txtpb -- python3 "
+      "-m unittest");
+  EXPECT_EQ(Under("run", "npm test && python3 -m unittest"), 0);
+  for (const char* other :
+       {"wc f", "node -e 1", "npm install", "python3 -c 1"}) {
+    EXPECT_EQ(Under("check", other), 126) << other;
+  }
+}
+
+TEST_F(DraftTest, LearningStaysConfinedAndGrantsNoPath) {
+  scratch_.Write("ws/.env", "SECRET=1");
+  scratch_.Write("out/canary", "kept");
+  scratch_.Write(
+      "ws/go",
+      "#!/bin/sh\ncat .env; echo x > ../out/canary\n"
+      "cp /bin/true 'a\" *'; './a\" *'; ln -s ../out/canary new.txtpb\n",
+      0755);
+  EXPECT_EQ(
+      Shell("bailiff learn --output new.txtpb -- ./go --token=hunter2").out,
+      "");
+  EXPECT_EQ(scratch_.Read("out/canary"), "kept");
+  Output("mv new.txtpb ..; rm a*");
+  EXPECT_FALSE(Drafted().has_files());
+  EXPECT_THAT(Drafted().rule(0).may_run(),
+              testing::UnorderedElementsAre("cat", "cp", "ln", "./a\" \\*"));
+  EXPECT_THAT(scratch_.Read("new.txtpb"), Not(HasSubstr("hunter2")));
+  EXPECT_THAT(Shell("bailiff run --policy ../new.txtpb -- ./go").err,
+              Not(HasSubstr("blocked")));
+}
+
+TEST_F(DraftTest, LearningKeepsTheBasesRefusals) {
+  SetPolicy(
+      "rule { verdict: DENY program: 'touch' } rule { verdict: ASK program: "
+      "'mkdir' }");
+  scratch_.Write("ws/go", "#!/bin/sh\ntouch a; mkdir b; wc f\n", 0755);
+  Output("bailiff learn $P --output ../new.txtpb -- ./go");
+  EXPECT_FALSE(scratch_.Exists("ws/a") || scratch_.Exists("ws/b"));
+  EXPECT_THAT(Drafted().rule(2).may_run(), testing::ElementsAre("wc"));
+}
+
+TEST_F(DraftTest, LearnRecordsHostsAndReachesThemOnlyOnline) {
+  // It stands in for the company's proxy, so that nothing leaves the machine.
+  const net::TestServer upstream;
+  const std::string learn =
+      absl::StrCat("http_proxy=127.0.0.1:", upstream.port(),
+                   " exec bailiff learn --force --output ../new.txtpb ");
+  Shell(learn + "-c 'curl -s a.test:81; curl -s --noproxy x 127.0.0.1:" +
+        absl::StrCat(upstream.port(), "'"));
+  EXPECT_FALSE(upstream.HasCaller());
+  EXPECT_THAT(Drafted().ShortDebugString(),
+              AllOf(HasSubstr("allow_host: \"a.test:81\""),
+                    Not(HasSubstr("allow_host: \"127"))));
+
+  Conversation online(scratch_,
+                      WithSettings(learn + "--online -- curl -s b.test"));
+  net::Peer peer = upstream.Accept();
+  EXPECT_THAT(peer.ReadThrough(), HasSubstr("b.test"));
+  peer.Write("HTTP/1.1 204 No Content\r\n\r\n");
+  EXPECT_EQ(online.Wait(), 0);
+  EXPECT_THAT(Drafted().rule(0).network().allow_host(),
+              testing::ElementsAre("b.test"));
+}
+
+TEST_F(DraftTest, LearnRecordsAServersPort) {
+  Output(
+      "bailiff learn --output ../new.txtpb -- python3 -c \"import socket, "
+      "time\n"
+      "s = socket.create_server(('127.0.0.1', 3111)); time.sleep(0.7)\"");
+  EXPECT_THAT(Drafted().rule(0).network().listen_port(),
+              testing::ElementsAre(3111));
+}
+
+TEST_F(DraftTest, ImportsClaudeCodesPermissions) {
+  scratch_.Write("settings.json",
+                 "\xEF\xBB\xBF"
+                 R"json({"permissions": {
+      "allow": ["Bash(git log:*)", "Bash(wc -l f)", "Bash(ls*)", "Bash(git * main)",
+                "Bash(echo 'a b' *)", "Bash(a && b)", "mcp__x", "Edit(.vscode)",
+                "WebFetch(domain:a.test)"],
+      "ask": ["Bash(git merge *)"],
+      "deny": ["Bash(git push:*)", "Read(*.pem)", "Edit(/deploy/**)", "Bash(X=1 y)"],
+      "defaultMode": "dontAsk"}, "hooks": {}})json");
+  const ShellResult result =
+      Shell("bailiff policy import ../settings.json --output ../new.txtpb");
+  for (const char* lost : {"Bash(a && b)", "mcp__x", "Bash(X=1 y)", "hooks"}) {
+    EXPECT_THAT(result.err, HasSubstr(lost));
+  }
+  for (const char* text : {"git log", "git log -3", "wc -l f", "ls -a", "lsof",
+                           "git checkout -q main"}) {
+    EXPECT_EQ(Under("check", text), 0) << text;
+  }
+  for (const char* text :
+       {"git logs", "git -c a=b log", "wc -l f g", "git merge main",
+        "git -C . push origin main", "touch x"}) {
+    EXPECT_EQ(Under("check", text), 126) << text;
+  }
+  EXPECT_EQ(Drafted().files().ShortDebugString(),
+            R"(hide: "**/*.pem" protect: "./deploy" toolchains: true)");
+  EXPECT_EQ(Drafted().network().allow_host(0), "a.test");
+}
+
+TEST_F(DraftTest, ImportsSandboxRuntimesSettings) {
+  scratch_.Write("srt.json", R"({
+      "network": {"allowedDomains": ["*.a.test", "http://b"], "deniedDomains": ["x.a.test"]},
+      "filesystem": {"denyRead": ["~/.ssh"], "allowWrite": ["src/", "/tmp"],
+                     "denyWrite": [".env"]},
+      "ignoreViolations": {"*": ["/usr/bin"]}})");
+  const ShellResult result =
+      Shell("bailiff policy import ../srt.json > ../new.txtpb");
+  EXPECT_THAT(result.err, AllOf(HasSubstr("http://b"), HasSubstr("/tmp"),
+                                HasSubstr("ignoreViolations")));
+  EXPECT_EQ(Drafted().files().ShortDebugString(),
+            R"(write: "src" hide: "~/.ssh" protect: ".env" )"
+            "read_only_workspace: true toolchains: true");
+  EXPECT_EQ(Drafted().network().ShortDebugString(),
+            R"(allow_host: "*.a.test" deny_host: "x.a.test")");
+  EXPECT_EQ(Shell("echo '[]' | bailiff policy import /dev/stdin").status, 125);
+}
+
+}  // namespace
+}  // namespace bailiff

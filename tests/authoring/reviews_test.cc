@@ -1,0 +1,177 @@
+// policy show, test, lint and diff.
+
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "policy/authoring/diff.h"
+#include "policy/authoring/junit.h"
+#include "policy/authoring/lint.h"
+#include "tests/cli/program.h"
+
+namespace bailiff {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+class ReviewTest : public ProgramTest {
+ protected:
+  static Policy Parsed(const std::string& text) {
+    absl::StatusOr<Policy> policy = Policy::Parse("version: 1 " + text);
+    EXPECT_OK(policy);
+    return *std::move(policy);
+  }
+
+  std::string KindsFound(const std::string& text) {
+    Host host = scratch_.MakeHost();
+    host.environment["PATH"] += ":" + scratch_ / "out/bin";
+    const auto scope = Scope::Create(Parsed(text), host, scratch_ / "ws");
+    std::string kinds;
+    const auto found = authoring::Lint(**scope);
+    for (const authoring::LintFinding& one : found.value()) {
+      absl::StrAppend(&kinds, kinds.empty() ? "" : " ", one.kind);
+    }
+    return kinds;
+  }
+
+  std::string Examples(const std::string& before, const std::string& after) {
+    const auto found = authoring::FindWidenings(
+        Parsed(before), Parsed(after), scratch_.MakeHost(), scratch_ / "ws");
+    std::string examples;
+    for (const authoring::Widening& one : found.value()) {
+      absl::StrAppend(&examples, one.example, ";");
+    }
+    return examples;
+  }
+};
+
+TEST_F(ReviewTest, ShowGivesOriginsAndLoadsAgain) {
+  SetPolicy(
+      "extends: 'builtin:dev'\nlimits { timeout_ms: 5 }\n"
+      "rule { verdict: DENY program: 'x' reason: 'a\\n\\033\"' }");
+  const std::string shown =
+      Output("bailiff policy show ../policy.txtpb | tee ../shown");
+  for (const char* line : {"timeout_ms: 5 } +# policy.txtpb:3\n",
+                           "toolchains: true } +# builtin:dev\n",
+                           "default_verdict: DENY +# default\n",
+                           "program: \"x\".* # policy.txtpb:4\n"}) {
+    EXPECT_THAT(shown, ContainsRegex(line));
+  }
+  EXPECT_THAT(shown, Not(HasSubstr("\x1b")));
+  Output(
+      "bailiff policy diff ../policy.txtpb ../shown\n"
+      "bailiff policy diff ../shown ../policy.txtpb");
+}
+
+TEST_F(ReviewTest, TestRunsCasesAndReportsCoverage) {
+  SetPolicy(
+      "rule { verdict: ALLOW program: 'npm' matches: 'npm test' }\n"
+      "rule { id: 'offline' verdict: DENY program: 'curl' }\n"
+      "rule { id: 'deploy' verdict: ASK program: 'npm' script: 'deploy' }\n"
+      "rule { id: 'idle' verdict: ALLOW program: 'ls' }");
+  scratch_.Write("cases", R"(version: 1
+      case { request { argv: ["npm", "test"] }
+             file { key: "package.json" value: '{"scripts": {"test": "curl x"}}' }
+             verdict: DENY rule: "offline" reason: MATCHED_RULE }
+      case { request { command: "npm run deploy" }
+             file { key: "package.json" value: '{"scripts": {"deploy": "true"}}' }
+             verdict: ASK rule: "deploy" })");
+  EXPECT_EQ(Output("bailiff policy test ../policy.txtpb ../cases"),
+            "policy.txtpb:5: rule idle: no case covers it\n"
+            "3 passed, 0 failed, 1 rule not covered\n");
+  EXPECT_EQ(Shell("bailiff policy test $P ../cases --require-coverage").status,
+            1);
+
+  for (const char* wrong : {"verdict: ALLOW", "verdict: DENY rule: 'idle'",
+                            "verdict: DENY reason: PLAN_LIMIT"}) {
+    scratch_.Write(
+        "cases", absl::StrCat("version: 1 case { request { command: 'curl' } ",
+                              wrong, " }"));
+    EXPECT_EQ(Shell("bailiff policy test $P ../cases --junit r.xml").status, 1);
+    EXPECT_THAT(scratch_.Read("ws/r.xml"),
+                HasSubstr("<failure message=\"expected"));
+  }
+  scratch_.Write("cases",
+                 "version: 1 case { request { command: 'ls' } verdict: ALLOW "
+                 "file { key: '../escaped' value: '' } }");
+  EXPECT_EQ(Shell("bailiff policy test $P ../cases").status, 125);
+}
+
+TEST_F(ReviewTest, JUnitKeepsTextAsText) {
+  const JUnitCase one{"<&\"", "\x1b\xff", JUnitCase::Outcome::kFailed,
+                      "]]></a>\nb"};
+  scratch_.Write("ws/r.xml", JUnitXml("s", {&one, 1}));
+  EXPECT_EQ(Output("python3 -c \"import xml.etree.ElementTree as t\n"
+                   "c = t.parse('r.xml').find('.//testcase')\n"
+                   "print(c.get('classname'), c.get('name'), c[0].text)\""),
+            "<&\" \\x1b\\xff ]]></a>\nb\n");
+}
+
+TEST_F(ReviewTest, LintFindsEachKind) {
+  scratch_.Write("out/bin/x", "");
+  const std::string wc = "rule { verdict: ALLOW program: 'wc' ";
+  const std::pair<std::string, std::string> cases[] = {
+      {wc + "}", ""},
+      {wc + "} rule { verdict: DENY program: 'w*' }", "shadowed"},
+      {wc + "} rule { verdict: DENY program: 'wc' require_flag: '-l' }", ""},
+      {wc + "approved: true } rule { verdict: ASK program: 'wc' }", ""},
+      {wc + "} " + wc + "}", "shadowed"},
+      {wc + "forbid_flag: '-l' } " + wc + "}", "shadowed"},
+      {wc + "may_run: '**' }", "runs-anything"},
+      {"rule { verdict: ALLOW program: 'python3*' }", "runs-anything"},
+      {"rule { verdict: ALLOW program: 'node' argv_match: '--version' }", ""},
+      {"files { write: '" + scratch_ / "out" + "' }", "writable-path"},
+      {"env { set { key: 'PATH' value: 'bin:/usr/bin' } }", "writable-path"},
+      {"env { pass: ['NPM_TOKEN', 'NODE_ENV', 'AWS_*'] }", "secret"},
+      {"env { set { key: 'API_KEY' value: 'x' } }", "secret"},
+      {"files { read: ['~/.ssh', '.env', '~/data'] }", "secret secret"},
+      {"files { write: ['~', '.git/hooks'] read: '/' }", "broad broad broad"},
+      {wc + "network { allow_host: ['*', '*.com:443', '*.a.test'] } }",
+       "broad broad"},
+      {"default_verdict: ALLOW", "broad"}};
+  for (const auto& [text, kinds] : cases)
+    EXPECT_EQ(KindsFound(text), kinds) << text;
+  EXPECT_EQ(Shell("bailiff policy lint $P").status, 1);
+  EXPECT_EQ(Output("bailiff policy lint $P --ignore broad"), "0 findings\n");
+}
+
+TEST_F(ReviewTest, DiffGivesAnExampleOfEachWidening) {
+  const std::string git = "rule { verdict: ALLOW program: 'git' ";
+  const std::string npm = "rule { verdict: ALLOW program: 'npm' script: ";
+  const std::string now = "  (was DENY, now ALLOW);";
+  const std::array<std::string, 3> cases[] = {
+      {git + "subcommand: 'log' }", git + "subcommand: ['log', 'push'] }",
+       "git push" + now},
+      {git + "forbid_flag: '-c' }", git + "}", "git -c" + now},
+      {git + "argv_match: 'a' }", git + "argv_match: '(a|b\\\\d)' }",
+       "git b1" + now},
+      {git + "}", git + "in_workspace: true }", "./git" + now},
+      {git + "} rule { verdict: DENY program: 'git' subcommand: 'push' }",
+       git + "}", "git push" + now},
+      {"", "default_verdict: ALLOW", "any-other-program" + now},
+      {git + "}", git + "may_run: 'ssh' }", "git can start ssh;"},
+      {git + "}", git + "network { allow_host: 'a.test' } }",
+       "connect to a.test;"},
+      {npm + "'test' }", npm + "['test', 'deploy'] }", "npm run deploy;"},
+      {"files { hide: 'keys' }", "", "cat keys;"},
+      {"", "files { read: '.env' }", "read .env;"},
+      {"files { read: '~/a/b' }", "files { read: '~/a' }", "cat ~/a;"},
+      {"env { pass: 'A_*' }", "env { pass: 'A_TOKEN' }", "printenv A_TOKEN;"},
+      {"limits { processes: 5 }", "limits { processes: 6 }",
+       "run with a limit of 6;"}};
+  for (const auto& [before, after, example] : cases) {
+    EXPECT_EQ(Examples(before, after), example) << after;
+    if (before.starts_with("env") || before.find("argv_match") != before.npos)
+      continue;
+    EXPECT_EQ(Examples(after, before), "") << "back from " << after;
+  }
+  const ShellResult result =
+      Shell("bailiff policy diff builtin:read-only builtin:dev");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, AllOf(HasSubstr("allows touch"),
+                                HasSubstr("read_only_workspace")));
+}
+
+}  // namespace
+}  // namespace bailiff
