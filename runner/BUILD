@@ -37,6 +37,7 @@ bailiff_library(
         "//runner/audit",
         "//runner/contract",
         "//runner/engine",
+        "//runner/files",
         "//runner/jobs",
         "//runner/stage",
         "//runner/text",

@@ -37,6 +37,9 @@ struct Runner::State {
   State(std::unique_ptr<Engine> made, RunnerOptions options)
       : engine(std::move(made)),
         stages(*engine, calls, options.owner_key),
+        files({.engine = engine.get(),
+               .owner_key = options.owner_key,
+               .approve = options.approve}),
         jobs({.engine = engine.get(),
               .owner_key = std::move(options.owner_key),
               .supervisor_program = std::move(options.supervisor_program),
@@ -87,6 +90,7 @@ struct Runner::State {
   const std::unique_ptr<Engine> engine;
   CallRegistry calls;
   GuardedStages stages;
+  Files files;
   Jobs jobs;
 };
 
@@ -153,7 +157,10 @@ absl::StatusOr<v1::ProbeResult> Runner::Probe(const v1::ProbeRequest& request,
   return RunProbe(*state_->engine, request, call.stop());
 }
 
-void Runner::CancelAll() { state_->calls.CancelAll(); }
+void Runner::CancelAll() {
+  state_->calls.CancelAll();
+  state_->files.CancelAll();
+}
 
 absl::StatusOr<v1::PathAccess> Runner::CheckPath(
     const v1::CheckPathRequest& request) {
@@ -170,6 +177,8 @@ absl::StatusOr<v1::PathAccess> Runner::CheckPath(
 v1::SystemReport Runner::SystemInfo() { return state_->engine->SystemInfo(); }
 
 Jobs& Runner::jobs() { return state_->jobs; }
+
+Files& Runner::files() { return state_->files; }
 
 Stages& Runner::stages() { return state_->stages; }
 

@@ -33,6 +33,7 @@
 #include "proto/result.pb.h"
 #include "proto/system.pb.h"
 #include "runner/callbacks.h"
+#include "runner/files/files.h"
 #include "runner/jobs/jobs.h"
 #include "runner/stage/stages.h"
 
@@ -107,7 +108,8 @@ class Runner {
   absl::StatusOr<v1::ProbeResult> Probe(const v1::ProbeRequest& request,
                                         std::stop_token stop = {});
 
-  // Cancels the runs under way. Later ones are not affected.
+  // Cancels the runs and file operations under way. Later ones are not
+  // affected.
   void CancelAll();
 
   absl::StatusOr<v1::PathAccess> CheckPath(const v1::CheckPathRequest& request);
@@ -116,6 +118,9 @@ class Runner {
 
   // See runner/jobs/jobs.h.
   Jobs& jobs();
+
+  // See runner/files/files.h.
+  Files& files();
 
   // See runner/stage/stages.h.
   Stages& stages();

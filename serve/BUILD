@@ -11,7 +11,9 @@ bailiff_library(
         "//policy/files",
         "//proto:service",
         "//runner",
+        "//runner/files",
         "//runner/jobs",
+        "//runner/stage",
         "//runner/workspace",
     ],
 )

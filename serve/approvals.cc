@@ -44,20 +44,22 @@ class RememberedAnswers {
 
 }  // namespace
 
-ApprovalCallback AskClient(std::shared_ptr<Client> client,
-                           std::string runner_id) {
+Asker AskClient(std::shared_ptr<Client> client, std::string runner_id) {
   return [client = std::move(client), runner_id = std::move(runner_id),
           memory = std::make_shared<RememberedAnswers>()](
-             const v1::ApprovalRequest& request, std::stop_token stop) {
-    const std::string key = QuestionKey(request);
-    if (const std::optional<bool> known = memory->Find(key)) return *known;
-    v1::ApprovalQuestion question;
-    question.set_runner_id(runner_id);
-    *question.mutable_request() = request;
-    const v1::ApprovalAnswer answer =
-        client->Approve(question, std::move(stop));
-    if (answer.remember()) memory->Add(key, answer.approved());
-    return answer.approved();
+             const std::string& call_id) -> ApprovalCallback {
+    return [=](const v1::ApprovalRequest& request, std::stop_token stop) {
+      const std::string key = QuestionKey(request);
+      if (const std::optional<bool> known = memory->Find(key)) return *known;
+      v1::ApprovalQuestion question;
+      question.set_runner_id(runner_id);
+      question.set_call_id(call_id);
+      *question.mutable_request() = request;
+      const v1::ApprovalAnswer answer =
+          client->Approve(question, std::move(stop));
+      if (answer.remember()) memory->Add(key, answer.approved());
+      return answer.approved();
+    };
   };
 }
 

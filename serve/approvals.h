@@ -1,6 +1,7 @@
 #ifndef BAILIFF_SERVE_APPROVALS_H_
 #define BAILIFF_SERVE_APPROVALS_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -9,10 +10,12 @@
 
 namespace bailiff::serve {
 
-// One runner's approval callback. It asks the client, and keeps the answers
-// that the client wants remembered.
-ApprovalCallback AskClient(std::shared_ptr<Client> client,
-                           std::string runner_id);
+// Gives the approval callback for one call or, with an empty id, for no call.
+using Asker = std::function<ApprovalCallback(const std::string& call_id)>;
+
+// One runner's. Its callbacks ask the client, and share the answers that the
+// client wants remembered.
+Asker AskClient(std::shared_ptr<Client> client, std::string runner_id);
 
 }  // namespace bailiff::serve
 

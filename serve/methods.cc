@@ -21,6 +21,7 @@ absl::StatusOr<v1::RunResult> Run(const CallContext& call,
                                   const v1::RunRequest& request) {
   RunOptions options{.stop = call.stop,
                      .publish_ports = call.options.publish_ports()};
+  if (call.hosted.ask) options.approve = call.hosted.ask(call.id);
   if (call.options.stream_output()) {
     options.listener = [client = call.client,
                         id = call.id](const v1::OutputChunk& chunk) {
@@ -139,12 +140,19 @@ absl::StatusOr<v1::UnsubscribeResponse> Unsubscribe(
   return v1::UnsubscribeResponse();
 }
 
-// A handler is one of the functions above, or a method of Jobs. These two only
-// give its request's type.
+// A handler is one of the functions above, or a method of a runner or of one of
+// its parts. These only give its types.
 template <typename Result, typename Request>
 Request RequestOf(Result (*)(const CallContext&, const Request&));
-template <typename Result, typename Request>
-Request RequestOf(Result (Jobs::*)(const Request&, std::stop_token));
+template <typename Result, typename Part, typename Request>
+Request RequestOf(Result (Part::*)(const Request&, std::stop_token));
+template <typename Member, typename Part>
+Part* PartOf(Member Part::*);
+
+Runner& Select(Runner& runner, Runner*) { return runner; }
+Jobs& Select(Runner& runner, Jobs*) { return runner.jobs(); }
+Files& Select(Runner& runner, Files*) { return runner.files(); }
+Stages& Select(Runner& runner, Stages*) { return runner.stages(); }
 
 template <typename Response>
 Answer ToAnswer(absl::StatusOr<Response> response) {
@@ -162,8 +170,9 @@ constexpr Method Entry(absl::string_view name, Lane lane) {
       [](const CallContext& call, const Message& message) {
         const auto& request = static_cast<const Request&>(message);
         if constexpr (std::is_member_pointer_v<decltype(kHandler)>) {
-          return ToAnswer(
-              (call.hosted.runner->jobs().*kHandler)(request, call.stop));
+          auto& part =
+              Select(*call.hosted.runner, decltype(PartOf(kHandler)){});
+          return ToAnswer((part.*kHandler)(request, call.stop));
         } else {
           return ToAnswer(kHandler(call, request));
         }
@@ -173,6 +182,7 @@ constexpr Method Entry(absl::string_view name, Lane lane) {
 constexpr Method kMethods[] = {
     Entry<Run>("Run", Lane::kRun),
     Entry<Check>("Check", Lane::kBrief),
+    Entry<&Runner::Probe>("Probe", Lane::kRun),
     Entry<CheckPath>("CheckPath", Lane::kBrief),
     Entry<SystemInfo>("SystemInfo", Lane::kBrief),
     Entry<Initialize>("Initialize", Lane::kControl),
@@ -197,6 +207,22 @@ constexpr Method kMethods[] = {
     Entry<&Jobs::ResizeTerminal>("ResizeTerminal", Lane::kJobInput),
     Entry<&Jobs::InterruptTerminal>("InterruptTerminal", Lane::kJobInput),
     Entry<&Jobs::CloseTerminal>("CloseTerminal", Lane::kJobInput),
+    Entry<&Files::Stat>("Stat", Lane::kFileRead),
+    Entry<&Files::List>("List", Lane::kFileRead),
+    Entry<&Files::ReadFile>("ReadFile", Lane::kFileRead),
+    Entry<&Files::WriteFile>("WriteFile", Lane::kFileChange),
+    Entry<&Files::EditFile>("EditFile", Lane::kFileChange),
+    Entry<&Files::MakeDirectory>("MakeDirectory", Lane::kFileChange),
+    Entry<&Files::Copy>("Copy", Lane::kFileChange),
+    Entry<&Files::Move>("Move", Lane::kFileChange),
+    Entry<&Files::Delete>("Delete", Lane::kFileChange),
+    Entry<&Files::StartSearch>("StartSearch", Lane::kWait),
+    Entry<&Files::ReadSearch>("ReadSearch", Lane::kWait),
+    Entry<&Files::CancelSearch>("CancelSearch", Lane::kBrief),
+    Entry<&Stages::Get>("GetStage", Lane::kBrief),
+    Entry<&Stages::List>("ListStages", Lane::kBrief),
+    Entry<&Stages::Apply>("ApplyStage", Lane::kFileChange),
+    Entry<&Stages::Discard>("DiscardStage", Lane::kBrief),
 };
 
 }  // namespace

@@ -27,6 +27,11 @@ enum class Lane : uint8_t {
   kBrief,
   // In order, for each value of the request's `job_id`.
   kJobInput,
+  // In order, for each runner.
+  kFileChange,
+  // With those, unless a change may wait for the client's approval. The client
+  // must be able to look at the file before it answers.
+  kFileRead,
 };
 
 struct Method {

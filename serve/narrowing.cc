@@ -19,6 +19,9 @@ using google::protobuf::Message;
 enum class Permitted : uint8_t {
   kAnyValue,
   kAskOrDeny,
+  // The same, and no milder than the server's.
+  kStricter,
+  kTrue,
   kLower,
   // The same, where 0 means no limit.
   kLowerNonZero,
@@ -44,6 +47,10 @@ constexpr NarrowingField kNarrowingFields[] = {
     {"rule.reason", Permitted::kAnyValue},
     {"rule.matches", Permitted::kAnyValue},
     {"rule.rejects", Permitted::kAnyValue},
+    {"file_change_verdict", Permitted::kStricter},
+    {"redact.secret_variables", Permitted::kTrue},
+    {"redact.known_shapes", Permitted::kTrue},
+    {"redact.variable", Permitted::kAnyValue},
     {"files.hide", Permitted::kAnyValue},
     {"files.protect", Permitted::kAnyValue},
     {"network.deny_host", Permitted::kAnyValue},
@@ -82,8 +89,18 @@ absl::Status CheckValue(const Message& added, const Message& server,
                         const NarrowingField& entry) {
   const auto& reflection = *added.GetReflection();
   if (entry.permitted == Permitted::kAnyValue) return absl::OkStatus();
-  if (entry.permitted == Permitted::kAskOrDeny) {
+  if (entry.permitted == Permitted::kTrue) {
+    return reflection.GetBool(added, &field)
+               ? absl::OkStatus()
+               : Widens(entry.path, "must be true");
+  }
+  if (entry.permitted == Permitted::kAskOrDeny ||
+      entry.permitted == Permitted::kStricter) {
     const int verdict = reflection.GetEnumValue(added, &field);
+    if (entry.permitted == Permitted::kStricter && verdict != v1::DENY &&
+        reflection.GetEnumValue(server, &field) == v1::DENY) {
+      return Widens(entry.path, "must be DENY");
+    }
     if (verdict == v1::ASK || verdict == v1::DENY) return absl::OkStatus();
     return Widens(entry.path, "must be ASK or DENY");
   }

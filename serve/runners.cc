@@ -152,12 +152,14 @@ absl::Status Runners::Install(RunnerSpec spec) {
   options.workspace = spec.workspace.path;
   options.expected_workspace = spec.workspace.id;
   options.owner_key = spec.owner_key;
-  options.approve = asks_client_ ? AskClient(client_, spec.id) : nullptr;
+  Asker ask = asks_client_ ? AskClient(client_, spec.id) : nullptr;
+  options.approve = ask ? ask("") : nullptr;
   ASSIGN_OR_RETURN(std::unique_ptr<Runner> runner,
                    Runner::Create(policy, std::move(options)));
   std::shared_ptr<HostedRunner>& slot = runners_[spec.id];
   slot = std::make_shared<HostedRunner>(std::move(spec), std::move(policy),
                                         std::move(runner));
+  slot->ask = std::move(ask);
   return absl::OkStatus();
 }
 

@@ -12,6 +12,7 @@
 #include "policy/policy.h"
 #include "proto/service.pb.h"
 #include "runner/runner.h"
+#include "serve/approvals.h"
 #include "serve/client.h"
 #include "serve/options.h"
 #include "serve/workspaces.h"
@@ -40,6 +41,8 @@ struct HostedRunner {
   RunnerSpec spec;
   Policy policy;
   std::unique_ptr<Runner> runner;
+  // Unset if the client answers no approvals.
+  Asker ask;
   // Calls that have been accepted, and may yet start an attached job.
   std::atomic<int> attached_starts = 0;
 };

@@ -32,7 +32,8 @@ TEST(Methods, AreExactlyThoseOfTheProtoService) {
 
 absl::Status NarrowsServer(const char* added) {
   ASSIGN_OR_RETURN(const Policy server,
-                   Policy::Parse("version: 1 limits { timeout_ms: 5000 "
+                   Policy::Parse("version: 1 file_change_verdict: DENY "
+                                 "limits { timeout_ms: 5000 "
                                  "memory_bytes: 1073741824 cpu_time_ms: 0 }"));
   return CheckOnlyNarrows(TextProto(added), server.settings());
 }
@@ -45,6 +46,8 @@ TEST(Narrowing, TakesWhatOnlyTakesAway) {
           R"(rule { verdict: ASK program: "rm" reason: "Deletes" })",
           R"(files { hide: "*.pem" protect: "deploy" } network { deny_host: "example.com" })",
           "limits { timeout_ms: 5000 memory_bytes: 1000 keep_output_bytes: 0 }",
+          "file_change_verdict: DENY",
+          R"(redact { known_shapes: true variable: "KEY" })",
           "limits { cpu_time_ms: 99999999 } jobs { max_running: 1 }",
       }) {
     EXPECT_OK(NarrowsServer(added)) << added;
@@ -74,6 +77,10 @@ TEST(Narrowing, NamesTheFieldThatCouldWiden) {
        "limits.timeout_ms must be from 0 to 5000"},
       {"limits { memory_bytes: 0 }", "limits.memory_bytes must be from 1"},
       {"jobs { max_running: 100000 }", "jobs.max_running"},
+      {"file_change_verdict: ASK", "file_change_verdict must be DENY"},
+      {"redact { known_shapes: false }", "redact.known_shapes must be true"},
+      {"audit {}", "audit cannot be set"},
+      {R"(ceiling: "builtin:dev")", "ceiling cannot be set"},
       {"jobs { keep_jobs: 0 }", "jobs.keep_jobs"},
   };
   for (const auto& [added, words] : cases) {

@@ -19,9 +19,19 @@ bool StartsAttachedJob(const google::protobuf::Message& request) {
          !static_cast<const v1::StartJobRequest&>(request).detached();
 }
 
-std::string JobIdOf(const google::protobuf::Message& request) {
-  return request.GetReflection()->GetString(
-      request, request.GetDescriptor()->FindFieldByName("job_id"));
+// Calls with the same strand are made in order. Empty for none.
+std::string StrandOf(Lane lane, const google::protobuf::Message& request,
+                     const HostedRunner& hosted) {
+  if (lane == Lane::kJobInput) {
+    return "job " +
+           request.GetReflection()->GetString(
+               request, request.GetDescriptor()->FindFieldByName("job_id"));
+  }
+  const bool asks = hosted.policy.settings().file_change_verdict() == v1::ASK;
+  if (lane == Lane::kFileChange || (lane == Lane::kFileRead && !asks)) {
+    return "files " + hosted.spec.id;
+  }
+  return "";
 }
 
 }  // namespace
@@ -54,7 +64,10 @@ struct Service::State {
 
   WorkerPool& PoolOf(Lane lane) {
     if (lane == Lane::kRun) return run_lane;
-    return lane == Lane::kWait ? wait_lane : brief_lane;
+    // A strand keeps its order only within one pool.
+    const bool waits = lane == Lane::kWait || lane == Lane::kFileChange ||
+                       lane == Lane::kFileRead;
+    return waits ? wait_lane : brief_lane;
   }
 
   const ServiceOptions options;
@@ -96,7 +109,7 @@ void Service::Start(Call call, Done done) {
   if (lane == Lane::kControl)
     return done(state.Handle(call, *std::move(hosted), {}));
 
-  std::string strand = lane == Lane::kJobInput ? JobIdOf(*call.request) : "";
+  std::string strand = StrandOf(lane, *call.request, **hosted);
   if (StartsAttachedJob(*call.request)) ++(*hosted)->attached_starts;
   Calls::Label label{call.id, call.options.runner_id()};
   auto task = state.calls.Add(

@@ -5,5 +5,8 @@ bailiff_library(
     srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//:above_sandbox"],
-    deps = ["//base"],
+    deps = [
+        "//base",
+        "//policy/windows",
+    ],
 )

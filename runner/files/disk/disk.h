@@ -14,6 +14,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "base/file.h"
@@ -113,6 +114,8 @@ class Directory {
   absl::StatusOr<File> MakeFile(const std::string& name, uint32_t mode) const;
   absl::Status MakeSymlink(const std::string& name,
                            const std::string& text) const;
+  absl::Status CopySymlink(const std::string& name, const Directory& to,
+                           const std::string& new_name) const;
 
   // A file that vanishes unless `GiveName` is called. Empty if this file system
   // has none such.
@@ -134,6 +137,15 @@ class Directory {
  private:
   Handle handle_;
 };
+
+inline absl::Status NotARegularFile() {
+  return absl::FailedPreconditionError("it is not a regular file");
+}
+
+inline absl::Status TooManyEntries(size_t most) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the folder has more than ", most, " entries"));
+}
 
 // Commands have no privileges even where the host is root. While this lives,
 // this thread has none either.

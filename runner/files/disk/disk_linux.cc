@@ -33,6 +33,13 @@ absl::Status Checked(int64_t result) {
   return result < 0 ? LastError() : absl::OkStatus();
 }
 
+// Only what Bailiff has just made gets a mode, so these two errors mean a file
+// system that has none, such as FAT.
+absl::Status CheckedModeChange(int result) {
+  return Checked(result < 0 && (errno == EPERM || errno == ENOTSUP) ? 0
+                                                                    : result);
+}
+
 absl::StatusOr<Handle> OpenAt(int folder, const char* name, int flags,
                               uint32_t mode = 0) {
   Handle handle(openat(folder, name, flags | O_NOFOLLOW | O_CLOEXEC, mode));
@@ -126,7 +133,7 @@ absl::Status File::Resize(uint64_t size) const {
 absl::Status File::Sync() const { return Checked(fsync(handle_.get())); }
 
 absl::Status File::SetMode(uint32_t mode) const {
-  return Checked(fchmod(handle_.get(), mode));
+  return CheckedModeChange(fchmod(handle_.get(), mode));
 }
 
 absl::Status File::SetTimes(const Metadata& like) const {
@@ -219,8 +226,7 @@ absl::StatusOr<std::vector<DirectoryEntry>> Directory::List(size_t most) const {
       entries.push_back({std::string(name), TypeOfMode(mode)});
     }
   }
-  return absl::ResourceExhaustedError(
-      absl::StrCat("the folder has more than ", most, " entries"));
+  return TooManyEntries(most);
 }
 
 absl::Status Directory::CheckWritable(const std::string& name) const {
@@ -243,9 +249,7 @@ absl::StatusOr<File> Directory::OpenFile(const std::string& name, Access access,
                                          flags | O_NONBLOCK | O_NOCTTY));
   File file(std::move(handle));
   ASSIGN_OR_RETURN(const Metadata metadata, file.Inspect());
-  if (metadata.type != FileType::kRegular) {
-    return absl::FailedPreconditionError("it is not a regular file");
-  }
+  if (metadata.type != FileType::kRegular) return NotARegularFile();
   if (found != nullptr) *found = metadata;
   return file;
 }
@@ -265,6 +269,13 @@ absl::StatusOr<File> Directory::MakeFile(const std::string& name,
 absl::Status Directory::MakeSymlink(const std::string& name,
                                     const std::string& text) const {
   return Checked(symlinkat(text.c_str(), handle_.get(), name.c_str()));
+}
+
+absl::Status Directory::CopySymlink(const std::string& name,
+                                    const Directory& to,
+                                    const std::string& new_name) const {
+  ASSIGN_OR_RETURN(const std::string text, ReadLink(name));
+  return to.MakeSymlink(new_name, text);
 }
 
 std::optional<File> Directory::MakeUnnamedFile(uint32_t mode) const {
@@ -301,7 +312,7 @@ absl::Status Directory::Remove(const std::string& name, FileType type) const {
 }
 
 absl::Status Directory::SetMode(uint32_t mode) const {
-  return Checked(chmod(ProcPath(handle_).c_str(), mode));
+  return CheckedModeChange(chmod(ProcPath(handle_).c_str(), mode));
 }
 
 absl::Status Directory::SetTimes(const std::string& name,

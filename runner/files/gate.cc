@@ -1,0 +1,134 @@
+#include "runner/files/gate.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "runner/audit/audit_log.h"
+#include "runner/engine/admission.h"
+#include "runner/engine/host_call.h"
+#include "runner/workspace/mask_index.h"
+
+namespace bailiff::file_ops {
+namespace {
+
+bool ChangesFiles(const Call& call) {
+  return std::ranges::any_of(call.targets, [](const Target& target) {
+    return target.use != Target::Use::kRead;
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Tree>> Gate::CurrentTree() {
+  // The first use starts the launcher, which this thread should not do while it
+  // is without its privileges.
+  std::call_once(launched_, [&] { engine_.ShareTemp().IgnoreError(); });
+  ASSIGN_OR_RETURN(MaskIndex* const index, engine_.Masks());
+  ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks, index->Current());
+  return std::make_shared<const Tree>(
+      Rules(engine_.scope().files, std::move(masks)),
+      [&engine = engine_] { return engine.ShareTemp(); });
+}
+
+absl::Status Gate::AskPolicy(const Intent& intent, Call& call,
+                             v1::Operation& operation) {
+  ASSIGN_OR_RETURN(const auto tree, CurrentTree());
+  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+  absl::Status refusal;
+  for (const Target& target : call.targets) {
+    const absl::StatusOr<Node> node = target.Find(*tree);
+    if (node.ok()) {
+      call.admitted.emplace_back(node->path);
+      operation.add_paths(ToValidUtf8(
+          IsWithin(node->path, "/tmp") ? node->path : PathForUser(node->path)));
+      continue;
+    }
+    call.admitted.emplace_back(node.status());
+    if (intent.independent) continue;
+    operation.add_paths(ToValidUtf8(target.text));
+    refusal.Update(node.status());
+  }
+  if (ChangesFiles(call) &&
+      engine_.scope().policy.settings().file_change_verdict() == v1::DENY) {
+    return absl::PermissionDeniedError(
+        "the policy's file_change_verdict is DENY, so files can only be read");
+  }
+  return refusal;
+}
+
+absl::Status Gate::AskApproval(const v1::Operation& operation,
+                               const std::stop_token& stop,
+                               v1::Reason& reason) const {
+  const v1::Policy& policy = engine_.scope().policy.settings();
+  if (policy.file_change_verdict() != v1::ASK) return absl::OkStatus();
+  std::optional<absl::Status> answer;
+  if (approve_) {
+    v1::ApprovalRequest question;
+    *question.mutable_operation() = operation;
+    answer =
+        HostCall(AskFor(approve_, std::move(question)))
+            .Wait(LimitInMilliseconds(policy.limits().approval_timeout_ms()),
+                  stop);
+  }
+  if (stop.stop_requested()) return absl::CancelledError("cancelled");
+  if (answer && answer->ok()) return absl::OkStatus();
+  v1::Refusal asked;
+  asked.set_message("the policy's file_change_verdict is ASK");
+  const v1::Refusal refusal = Unapproved(asked, approve_ != nullptr, answer);
+  reason = refusal.reason();
+  return absl::PermissionDeniedError(refusal.message());
+}
+
+absl::Status Gate::Carry(Call& call,
+                         absl::FunctionRef<absl::Status(const Call&)> work) {
+  std::unique_lock lock(changing_, std::defer_lock);
+  while (ChangesFiles(call) &&
+         !lock.try_lock_for(std::chrono::milliseconds(20))) {
+    RETURN_IF_ERROR(call.CheckNotCancelled());
+  }
+  // Anew, since the host may have taken long to answer.
+  ASSIGN_OR_RETURN(call.tree, CurrentTree());
+  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+  return work(call);
+}
+
+absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,
+                           absl::FunctionRef<absl::Status(const Call&)> work) {
+  const CallRegistry::Call registered(calls_, stop);
+  Call call{.targets = std::move(intent.targets),
+            .most_file_bytes =
+                engine_.scope().policy.settings().limits().file_size_bytes(),
+            .stop = registered.stop()};
+  RETURN_IF_ERROR(call.CheckNotCancelled());
+  v1::Operation operation;
+  operation.set_method(intent.method);
+  operation.set_job_id(ToValidUtf8(intent.search_id));
+
+  v1::Reason reason = v1::PATH_NOT_ALLOWED;
+  absl::Status answer = AskPolicy(intent, call, operation);
+  if (answer.ok()) {
+    reason = v1::GUARD_REFUSED;
+    answer = engine_.Permit(operation, call.stop);
+  }
+  if (answer.ok() && ChangesFiles(call)) {
+    answer = AskApproval(operation, call.stop, reason);
+  }
+  // The engine has recorded an operation that has no paths.
+  const AuditLog* const audit = engine_.audit();
+  if (audit == nullptr || operation.paths().empty() ||
+      absl::IsCancelled(answer)) {
+    return answer.ok() ? Carry(call, work) : answer;
+  }
+  ASSIGN_OR_RETURN(const AuditTrail trail,
+                   audit->Decided(operation, answer, reason));
+  RETURN_IF_ERROR(answer);
+  absl::Status outcome = Carry(call, work);
+  RETURN_IF_ERROR(trail.Ended(outcome));
+  return outcome;
+}
+
+}  // namespace bailiff::file_ops
