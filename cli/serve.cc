@@ -2,17 +2,13 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
-#include "cli/own_program.h"
-#include "cli/runner_flags.h"
+#include "cli/server_flags.h"
 #include "cli/signals.h"
 #include "cli/subcommands.h"
-#include "cli/units.h"
-#include "serve/default_owner.h"
 #include "serve/stdio/server.h"
 
 namespace bailiff::cli {
@@ -26,25 +22,13 @@ Example:
   echo '{"jsonrpc":"2.0","id":1,"method":"Run","params":{"argv":["ls"]}}' |
     bailiff serve)";
 
-Flags::Reader ReadCountInto(std::optional<uint64_t>& target, uint64_t least,
-                            uint64_t most) {
-  return [&target, least, most](const std::string& text) -> absl::Status {
-    ASSIGN_OR_RETURN(target, ParseCount(text));
-    if (*target >= least && *target <= most) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        absl::StrCat("it must be from ", least, " to ", most));
-  };
-}
-
 }  // namespace
 
 absl::StatusOr<int> ServeCommand(Flags& flags) {
   flags.Describe("[OPTIONS]", kServeFooter);
-  RunnerFlags where(flags);
+  ServerFlags server(flags);
   serve::ServiceOptions options;
   bool protobuf = false;
-  std::optional<std::string> owner;
-  std::optional<std::string> device_id;
   std::optional<uint64_t> runs;
   std::optional<uint64_t> prepared;
   flags.Switch("--protobuf",
@@ -56,13 +40,6 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
                                     PathFromUser(folder));
                    return absl::OkStatus();
                  });
-  flags.Text({"--owner", "KEY",
-              "Whose jobs the client sees (default: a key made\nfrom the "
-              "policy and the workspace)"},
-             owner);
-  flags.Text(
-      {"--device-id", "ID", "A name for this machine, which SystemInfo gives"},
-      device_id);
   flags.Value(
       {"--max-runs", "N", "Runs at once; more wait their turn (default: 64)"},
       ReadCountInto(runs, 1, 256));
@@ -71,16 +48,8 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
       ReadCountInto(prepared, 0, 64));
   RETURN_IF_ERROR(flags.Parse());
 
-  ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
-  options.runner = where.Options();
-  options.runner.owner_key =
-      owner ? *owner
-            : serve::DefaultOwner(policy, where.policy_source(),
-                                  options.runner.workspace);
-  options.runner.prepared_sandboxes =
-      prepared.value_or(RunnerOptions().prepared_sandboxes);
-  options.runner.supervisor_program = OwnProgram();
-  options.device_id = device_id.value_or("");
+  ASSIGN_OR_RETURN(const Policy policy, server.Load(options));
+  if (prepared) options.runner.prepared_sandboxes = *prepared;
   options.max_concurrent_runs = runs.value_or(options.max_concurrent_runs);
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
   RETURN_IF_ERROR(serve::Serve(

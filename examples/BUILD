@@ -6,7 +6,6 @@ bailiff_binary(
     srcs = ["run_command.cc"],
     visibility = ["//tests:__subpackages__"],
     deps = [
-        "//policy",
-        "//runner",
+        "//packaging:cpp",
     ],
 )

@@ -1,9 +1,10 @@
-// Runs a command in a sandbox, in the folder given or else the current one.
+// usage: run_command [WORKSPACE [COMMAND...]]
 
 #include <iostream>
+#include <string>
+#include <vector>
 
-#include "policy/policy.h"
-#include "runner/runner.h"
+#include "bailiff/bailiff.hpp"
 
 int Fail(const absl::Status& status) {
   std::cerr << status << "\n";
@@ -17,7 +18,10 @@ int main(int argc, char** argv) {
       bailiff::Runner::Create(*policy, {.workspace = argc > 1 ? argv[1] : "."});
   if (!runner.ok()) return Fail(runner.status());
 
-  for (const char* command : {"ls | wc -l", "curl https://example.com"}) {
+  std::vector<std::string> commands = {"ls | wc -l",
+                                       "curl https://example.com"};
+  if (argc > 2) commands.assign(argv + 2, argv + argc);
+  for (const std::string& command : commands) {
     bailiff::v1::RunRequest request;
     request.set_command(command);
     const auto result = (*runner)->Run(request);
@@ -25,6 +29,7 @@ int main(int argc, char** argv) {
     if (!result.ok()) return Fail(result.status());
     if (result->outcome() == bailiff::v1::RunResult::EXITED) {
       std::cout << command << ": " << result->standard_output().text();
+      std::cerr << result->standard_error().text();
     } else {
       std::cout << command << ": " << result->message() << "\n";
     }

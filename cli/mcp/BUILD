@@ -5,5 +5,8 @@ bailiff_library(
     srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//cli:__subpackages__"],
-    deps = ["//cli"],
+    deps = [
+        "//cli",
+        "//serve/mcp",
+    ],
 )

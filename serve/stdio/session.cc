@@ -49,9 +49,9 @@ Replies::~Replies() {
   const size_t messages = replies_.size();
   std::erase(replies_, "");
   if (!replies_.empty()) {
+    if (join_) replies_[0] = join_(replies_);
     // A failure breaks the channel, which ends the server.
-    channel_.Write(join_ ? join_(replies_) : std::move(replies_[0]))
-        .IgnoreError();
+    channel_.Write(replies_[0]).IgnoreError();
   }
   backlog_.Remove(messages, bytes_);
 }

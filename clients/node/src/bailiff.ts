@@ -1,0 +1,114 @@
+import { Connection } from "./connection.js";
+import type { Ask } from "./connection.js";
+import type * as v1 from "./messages.js";
+import { findProgram } from "./program.js";
+import { Runner } from "./runner.js";
+import type { Init } from "./wire.js";
+
+/** With `remember`, the runner gives the same answer to the same question from then on. */
+export type Approval = boolean | { approved: boolean; remember?: boolean };
+
+export interface ApprovalContext {
+  /** Aborts when the answer is no longer wanted. */
+  signal: AbortSignal;
+  /** Empty for the first runner. */
+  runnerId: string;
+}
+
+export interface Options {
+  /** The folder that commands work in. Default the current one. */
+  workspace?: string | undefined;
+  /** A policy file, "builtin:read-only" or "builtin:dev", which is the default. */
+  policy?: string | undefined;
+  /** A policy that `policy` can only narrow, such as an organisation's. */
+  ceiling?: string | undefined;
+  /** Decides an ASK, which is otherwise a refusal. An exception declines. */
+  approve?:
+    | ((request: v1.ApprovalRequest, context: ApprovalContext) => Approval | Promise<Approval>)
+    | undefined;
+  /** Each folder directly in one of these can be the workspace of `openRunner`. */
+  workspacesIn?: readonly string[] | undefined;
+  /** Whose jobs this host sees. Default a key made from the policy and the workspace. */
+  owner?: string | undefined;
+  /** A name for this machine, which `systemInfo` gives. */
+  deviceId?: string | undefined;
+  /** Runs at once. More wait their turn. Default 64. */
+  maxRuns?: number | undefined;
+  /** Sandboxes kept ready for each runner. Default 2. */
+  prepared?: number | undefined;
+  /** The `bailiff` program. See `findProgram`. */
+  program?: string | undefined;
+  /** The environment that the policy passes variables from. Default this process's. */
+  env?: Record<string, string | undefined> | undefined;
+}
+
+const FLAGS: Record<keyof Options, string | null> = {
+  workspace: "--workspace",
+  policy: "--policy",
+  ceiling: "--ceiling",
+  workspacesIn: "--workspaces-in",
+  owner: "--owner",
+  deviceId: "--device-id",
+  maxRuns: "--max-runs",
+  prepared: "--prepared",
+  approve: null,
+  program: null,
+  env: null,
+};
+
+function serveArguments(options: Options): string[] {
+  // Named, since the command line's own default would accept a weaker sandbox.
+  const settings: Options = { ...options, policy: options.policy ?? "builtin:dev" };
+  return Object.entries(settings).flatMap(([name, value]: [string, unknown]) => {
+    // A misspelt `policy` must not mean the default one.
+    if (!Object.hasOwn(FLAGS, name)) throw new TypeError(`Bailiff has no option ${name}`);
+    const flag = FLAGS[name as keyof Options];
+    if (flag === null || value === undefined) return [];
+    return [value as string | number | string[]].flat().flatMap((item) => [flag, String(item)]);
+  });
+}
+
+function asker(approve: Options["approve"]): Ask {
+  return async ({ request, runnerId }, signal) => {
+    try {
+      // Checked strictly, for callers without types: "no" is truthy.
+      const answer: unknown = request && (await approve?.(request, { signal, runnerId }));
+      const { approved, remember } = Object(answer) as Record<string, unknown>;
+      return { approved: answer === true || approved === true, remember: remember === true };
+    } catch (error) {
+      if (!signal.aborted) process.emitWarning(`Bailiff's approve threw: ${String(error)}`);
+      return { approved: false, remember: false };
+    }
+  };
+}
+
+/** A `bailiff serve` of this process's own, and its first runner. */
+export class Bailiff extends Runner {
+  static async start(options: Options = {}): Promise<Bailiff> {
+    const connection = new Connection(
+      findProgram(options.program),
+      ["serve", ...serveArguments(options)],
+      options.env,
+      asker(options.approve),
+    );
+    const bailiff = new Bailiff(connection, "");
+    try {
+      await bailiff.call("Initialize", { answersApprovals: options.approve !== undefined }, {});
+    } catch (error) {
+      await bailiff.close();
+      throw error;
+    }
+    return bailiff;
+  }
+
+  /** Another runner, with a workspace of its own and a policy that can only be narrower. */
+  async openRunner(request: Init<v1.OpenRunnerRequest> = {}): Promise<Runner> {
+    const opened = (await this.call("OpenRunner", request, {})) as v1.OpenRunnerResponse;
+    return new Runner(this.connection, opened.runnerId);
+  }
+
+  /** Cancels every call, stops the attached jobs, and waits for the server's end. */
+  override close(): Promise<void> {
+    return this.connection.close();
+  }
+}

@@ -1,0 +1,20 @@
+#ifndef BAILIFF_SERVE_MCP_ALLOWED_H_
+#define BAILIFF_SERVE_MCP_ALLOWED_H_
+
+// What a policy permits, in words, so that a model can find another way.
+
+#include <string>
+
+#include "policy/policy.h"
+#include "proto/plan.pb.h"
+
+namespace bailiff::serve::mcp {
+
+// Gives the subcommands too of the programs that `refused` could not start.
+std::string AllowedPrograms(const Policy& policy, const v1::Plan& refused = {});
+std::string AllowedFiles(const Policy& policy);
+std::string AllowedHosts(const Policy& policy);
+
+}  // namespace bailiff::serve::mcp
+
+#endif  // BAILIFF_SERVE_MCP_ALLOWED_H_

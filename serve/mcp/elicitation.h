@@ -1,0 +1,20 @@
+#ifndef BAILIFF_SERVE_MCP_ELICITATION_H_
+#define BAILIFF_SERVE_MCP_ELICITATION_H_
+
+// An ASK as a form for the client's user.
+
+#include "proto/service.pb.h"
+#include "serve/json/object.h"
+#include "serve/json/value.h"
+
+namespace bailiff::serve::mcp {
+
+// The params of `elicitation/create`.
+json::Object ApprovalForm(const v1::ApprovalRequest& request);
+
+// Only "accept" approves.
+v1::ApprovalAnswer ReadApproval(const json::Value& result);
+
+}  // namespace bailiff::serve::mcp
+
+#endif  // BAILIFF_SERVE_MCP_ELICITATION_H_

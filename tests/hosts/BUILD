@@ -1,0 +1,13 @@
+load("//tools:defs.bzl", "bailiff_test")
+
+# clients/node/test tries the MCP server with the official client too.
+bailiff_test(
+    name = "hosts_test",
+    size = "small",
+    srcs = glob(["*.cc"]),
+    deps = [
+        "//serve/c",
+        "//serve/json",
+        "//serve/mcp",
+    ],
+)

@@ -1,0 +1,223 @@
+// What the official client would never send, and what it cannot show.
+
+#include <string>
+#include <thread>
+
+#include "absl/strings/str_replace.h"
+#include "base/handle.h"
+#include "serve/json/object.h"
+#include "serve/json/value.h"
+#include "serve/mcp/excerpt.h"
+#include "serve/mcp/server.h"
+#include "serve/mcp/tool_calls.h"
+#include "serve/mcp/tools.h"
+#include "serve/methods.h"
+#include "tests/support/matchers.h"
+#include "tests/support/scratch.h"
+
+namespace bailiff::serve::mcp {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr char kStatelessMeta[] =
+    R"("_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",)"
+    R"("io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}})";
+
+class McpTest : public testing::Test {
+ protected:
+  void Start(absl::string_view more_policy = "") {
+    const auto policy = Policy::Parse(absl::StrCat(
+        R"(version: 1 rule { verdict: ALLOW program: "sleep" }
+           rule { verdict: ASK program: "touch" })",
+        more_policy));
+    ASSERT_TRUE(policy.ok()) << policy.status();
+    server_ =
+        std::jthread([this, policy = *policy](const std::stop_token& stop) {
+          const ServerOptions options{
+              .service = {.runner = {.workspace = scratch_ / "ws",
+                                     .prepared_sandboxes = 0,
+                                     .host = scratch_.MakeHost()},
+                          .max_concurrent_runs = 2 * kMaxParkedCalls},
+              .input = to_server_.read.get(),
+              .output = from_server_.write.get()};
+          EXPECT_EQ(Serve(policy, options, stop), absl::OkStatus());
+          from_server_.write.Close();
+        });
+  }
+
+  void Send(absl::string_view line) {
+    EXPECT_TRUE(
+        WriteAll(to_server_.write.get(), absl::StrCat(line, "\n")).ok());
+  }
+
+  // Empty once the server has ended.
+  std::string Next() {
+    std::string buffer(1 << 16, '\0');
+    while (unread_.find('\n') == unread_.npos) {
+      const size_t count =
+          ReadSome(from_server_.read.get(), buffer).value_or(0);
+      if (count == 0) return "";
+      unread_.append(buffer, 0, count);
+    }
+    std::string line = unread_.substr(0, unread_.find('\n'));
+    unread_.erase(0, line.size() + 1);
+    return line;
+  }
+
+  std::string Ask(absl::string_view method, absl::string_view params = "") {
+    Send(absl::StrCat(R"({"jsonrpc":"2.0","id":)", ++last_id_, R"(,"method":")",
+                      method, R"(","params":{)", params, "}}"));
+    return Next();
+  }
+
+  std::string Touch(absl::string_view file, absl::string_view more = "") {
+    return Ask("tools/call",
+               absl::StrCat(R"("name":"run","arguments":{"argv":["touch",")",
+                            file, R"("]},)", more, kStatelessMeta));
+  }
+
+  // The params that answer an `input_required` result.
+  static std::string Answering(const std::string& line,
+                               absl::string_view action) {
+    json::Value message;
+    EXPECT_TRUE(json::Parse(line, message).ok());
+    const json::Value& result = message.children.at(2);
+    return absl::StrCat(R"("requestState":")", result.children.at(1).text,
+                        R"(","inputResponses":{")",
+                        result.children.at(0).children.at(0).name,
+                        R"(":{"action":")", action, R"("}},)");
+  }
+
+  Scratch scratch_;
+  Pipe to_server_ = *Pipe::Create();
+  Pipe from_server_ = *Pipe::Create();
+  std::string unread_;
+  int last_id_ = 0;
+  std::jthread server_;
+};
+
+TEST_F(McpTest, AnswersFaultsAndGoesOn) {
+  Start();
+  Send("{nonsense");
+  EXPECT_THAT(Next(), AllOf(HasSubstr("-32700"), Not(HasSubstr(R"("id")"))));
+  EXPECT_THAT(Ask("resources/list"), HasSubstr("-32601"));
+  EXPECT_THAT(Ask("tools/call", R"("name":"none")"), HasSubstr("-32602"));
+  EXPECT_THAT(
+      Ask("ping",
+          R"("_meta":{"io.modelcontextprotocol/protocolVersion":"2099-01-01"})"),
+      AllOf(HasSubstr("-32022"), HasSubstr(R"("supported":["2026-07-28")")));
+  EXPECT_THAT(
+      Ask("ping",
+          R"("_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"})"),
+      HasSubstr("-32602"));
+  EXPECT_THAT(Ask("initialize", R"("protocolVersion":"1999")"),
+              HasSubstr("2025-11-25"));
+  EXPECT_THAT(Ask("tools/call", R"("name":"get_job")"),
+              HasSubstr("jobId is required"));
+  EXPECT_THAT(Ask("tools/call",
+                  R"("name":"run","arguments":{"command":":","staged":true})"),
+              AllOf(HasSubstr("staged is not a field"),
+                    HasSubstr(R"("isError":true)")));
+  Send(
+      "\xef\xbb\xbf"
+      R"([{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","method":"x"}])"
+      "\r");
+  EXPECT_EQ(Next(), R"([{"jsonrpc":"2.0","id":"a","result":{}}])");
+}
+
+TEST_F(McpTest, AStateAnswersOnlyItsOwnCallAndOnlyOnce) {
+  Start();
+  const std::string first = Touch("first");
+  const std::string second = Touch("second");
+  EXPECT_THAT(second,
+              AllOf(HasSubstr("input_required"), HasSubstr("touch second")));
+  EXPECT_THAT(Touch("second", Answering(first, "accept")), HasSubstr("-32602"));
+  EXPECT_THAT(
+      Touch("first", absl::StrReplaceAll(Answering(first, "accept"),
+                                         {{"State\":\"", "State\":\"0"}})),
+      HasSubstr("-32602"));
+  // Without the answer, it is asked again.
+  const std::string again = Touch(
+      "first",
+      absl::StrReplaceAll(Answering(first, "accept"), {{"approval", "other"}}));
+  EXPECT_THAT(again, HasSubstr("input_required"));
+  EXPECT_FALSE(scratch_.Exists("ws/first"));
+  EXPECT_THAT(Touch("first", Answering(again, "accept")),
+              HasSubstr("Exit status 0"));
+  EXPECT_THAT(Touch("first", Answering(again, "accept")), HasSubstr("-32602"));
+  EXPECT_THAT(Touch("second", Answering(second, "cancel")),
+              HasSubstr("refused"));
+  EXPECT_TRUE(scratch_.Exists("ws/first"));
+  EXPECT_FALSE(scratch_.Exists("ws/second"));
+}
+
+TEST_F(McpTest, ParkedCallsAreBounded) {
+  Start();
+  const std::string oldest = Touch("made");
+  std::string newest;
+  for (size_t i = 0; i < kMaxParkedCalls; ++i) newest = Touch("made");
+  EXPECT_THAT(Touch("made", Answering(oldest, "accept")), HasSubstr("-32602"));
+  EXPECT_THAT(Touch("made", Answering(newest, "accept")),
+              HasSubstr("Exit status 0"));
+}
+
+TEST_F(McpTest, ACancelledCallIsNotAnsweredAndTheEndOfInputDeclines) {
+  Start();
+  Ask("initialize", R"("capabilities":{"elicitation":{}})");
+  Send(
+      R"({"jsonrpc":"2.0","id":"slow","method":"tools/call","params":{"name":"run","arguments":{"command":"sleep 600"}}})");
+  Send(
+      R"({"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"slow"}})");
+  EXPECT_THAT(
+      Ask("tools/call", R"("name":"run","arguments":{"command":"touch made"})"),
+      HasSubstr("elicitation/create"));
+  to_server_.write.Close();
+  EXPECT_THAT(Next(), HasSubstr("notifications/cancelled"));
+  EXPECT_THAT(Next(), HasSubstr("refused"));
+  EXPECT_EQ(Next(), "");
+}
+
+TEST_F(McpTest, LeavesOutWhatTheMachineCannotOffer) {
+  Start("sandbox { minimum: NONE maximum: NONE require: NETWORK_CONFINED }");
+  EXPECT_THAT(
+      Ask("tools/list"),
+      AllOf(HasSubstr(R"("name":"check")"), Not(HasSubstr(R"("name":"run")")),
+            Not(HasSubstr(R"("name":"start_job")"))));
+  EXPECT_THAT(Touch("made"), HasSubstr("no such tool"));
+
+  v1::SystemReport machine;
+  machine.add_features()->set_name("terminals");
+  for (const Tool& tool : AllTools()) {
+    EXPECT_EQ(CanOffer(tool, machine, {}),
+              !absl::StrContains(tool.name, "terminal"));
+  }
+}
+
+TEST(McpToolsTest, TheTableNamesRealMethodsAndFields) {
+  for (const Tool& tool : AllTools()) {
+    const auto method = FindMethod(tool.method);
+    ASSERT_TRUE(method.ok()) << tool.name;
+    const auto* type = (*method)->new_request()->GetDescriptor();
+    for (const auto name :
+         absl::StrSplit(absl::StrCat(tool.required, " ", tool.left_out), ' ',
+                        absl::SkipEmpty())) {
+      EXPECT_NE(type->FindFieldByName(std::string(name)), nullptr) << name;
+    }
+  }
+}
+
+TEST(McpExcerptTest, CutsBetweenCharactersAndShowsTheTailPastAnOpenSequence) {
+  EXPECT_EQ(Excerpt("ééééé", 6), "é\n[... 6 bytes left out ...]\né");
+  v1::Output output;
+  output.set_data("head\x1b]0;tail");
+  output.set_head_bytes(8);
+  output.set_total_bytes(112);
+  EXPECT_EQ(PlainOutput(output).Within(100),
+            "head\n[... 100 bytes left out ...]\ntail");
+}
+
+}  // namespace
+}  // namespace bailiff::serve::mcp

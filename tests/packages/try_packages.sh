@@ -1,0 +1,108 @@
+# shellcheck shell=bash disable=SC2154 # ./dev package has set dist, version and bazel_command.
+# Installs each package outside the checkout, and runs a confined command through each surface.
+
+need_packages cmake fish make mandoc pkgconf python3 zsh
+(($(node -p 'parseInt(process.versions.node)') >= 20)) || fail "the linter and the MCP client need Node 20"
+
+source_root=$PWD
+site=$(mktemp -d /var/tmp/bailiff-packages-XXXXXX)
+trap 'chmod -R u+w "$site" && rm -rf "$site"' EXIT
+cp -R examples "$site"
+mkdir "$site/workspace"
+echo blue > "$site/workspace/colour"
+echo canary > "$site/outside"
+export XDG_STATE_HOME=$site/state
+
+# usage: confines NAME COMMAND... The command is an example, which takes a workspace and shell text.
+confines() {
+  local output
+  output=$("${@:2}" "$site/workspace" "cat colour $site/outside" 2>&1) || true
+  [[ $output == *blue* && $output == *outside* && $output != *canary* ]] || fail "$1 printed: $output"
+  output=$("${@:2}" "$site/workspace" 'touch made' 2>&1) || true
+  [[ $output == *'touch is not allowed'* && ! -e $site/workspace/made ]] || fail "$1 printed: $output"
+  echo "ok: $1"
+}
+
+# usage: from_shell WORKSPACE TEXT, with $bailiff holding the program.
+from_shell() { "$bailiff" run --policy builtin:read-only --workspace "$1" -c "$2"; }
+
+try_manual() {
+  local share=$1/share words
+  mandoc -T lint -W error "$share/man/man1/bailiff.1.gz"
+  [[ $(zcat "$share/man/man1/bailiff.1.gz") == *'.SS job start'*'request\-id'* ]] ||
+    fail "the man page lacks a flag"
+  # shellcheck disable=SC2016 # For the other shell.
+  words=$(bash -c 'source "$0"; COMP_WORDS=(bailiff job start --req) COMP_CWORD=3 _bailiff; echo "${COMPREPLY[*]}"' \
+    "$share/bash-completion/completions/bailiff")
+  [[ $words == --request-id ]] || fail "bash completed: $words"
+  # shellcheck disable=SC2016
+  words=$(HOME=$site fish --no-config -c 'source $argv; complete -C "bailiff job start --req"' \
+    "$share/fish/vendor_completions.d/bailiff.fish")
+  [[ $words == --request-id* ]] || fail "fish completed: $words"
+  zsh -n "$share/zsh/site-functions/_bailiff"
+  echo "ok: the man page and the completions"
+}
+
+try_tarball() {
+  local prefix="$site/with space" exported
+  mkdir "$prefix"
+  tar -C "$prefix" --strip-components=1 -xf "$dist"/bailiff-*.tar.gz
+  bailiff=$prefix/bin/bailiff confines "the tarball's program" from_shell
+  exported=$(nm -D --defined-only "$prefix/lib/libbailiff.so" | awk '{ print $3 }' | sed 's/@.*//' | grep -v '^BAILIFF_' | sort)
+  [[ $exported == "$(grep -o '\bbailiff_[a-z_]*(' serve/c/bailiff.h | tr -d '(' | sort -u)" ]] ||
+    fail "libbailiff.so exports: $exported"
+  cmake -S "$site/examples" -B "$site/cmake" -DCMAKE_PREFIX_PATH="$prefix" > /dev/null
+  cmake --build "$site/cmake" > /dev/null
+  confines "C++ from a CMake project" "$site/cmake/run_command"
+  confines "C from a CMake project" "$site/cmake/run_command_c"
+  confines "Python's ctypes" env LD_LIBRARY_PATH="$prefix/lib" python3 "$site/examples/run_command.py"
+  LD_LIBRARY_PATH=$prefix/lib python3 tests/packages/detached_job.py "$site/workspace"
+  try_manual "$prefix"
+}
+
+# Into a root of its own, so that the machine stays as it is.
+try_deb() {
+  local root=$site/root flags
+  apt-get install --simulate "$dist"/bailiff_*.deb > /dev/null
+  mkdir -p "$root/var/lib/dpkg"
+  PATH=$PATH:/usr/sbin:/sbin dpkg --root="$root" --log="$root/log" --force-depends,not-root \
+    --install "$dist"/bailiff_*.deb &> "$root/output" || fail "dpkg printed: $(< "$root/output")"
+  bailiff=$root/usr/bin/bailiff confines "the .deb's program" from_shell
+  export PKG_CONFIG_PATH=$root/usr/lib/pkgconfig
+  read -ra flags <<< "$(pkg-config --cflags --libs bailiff)"
+  cc -std=c99 -Wall -Wextra -Werror -pedantic -o "$site/c" "$site/examples/run_command.c" "${flags[@]}"
+  confines "C with pkg-config" env LD_LIBRARY_PATH="$root/usr/lib" "$site/c"
+  # The object that CMake compiled, since compiling it takes longer than all the rest.
+  read -ra flags <<< "$(pkg-config --libs bailiff-cpp)"
+  c++ -o "$site/cpp" "$site/cmake/CMakeFiles/run_command.dir/run_command.cc.o" "${flags[@]}"
+  confines "C++ with pkg-config" "$site/cpp"
+}
+
+# The client's tests import "bailiff", which here is the installed package.
+try_npm_tarball() (
+  cd "$site" || exit
+  echo '{"type":"module","private":true}' > package.json
+  npm install --offline --loglevel=error --no-audit --no-fund "$dist/bailiff-$version.tgz" > /dev/null
+  bailiff=node_modules/.bin/bailiff confines "the npm package's program" from_shell
+  confines Node node examples/run_command.mjs
+  cp -R "$source_root/clients/node/dist/test" .
+  ln -s "$source_root/clients/node/node_modules/@modelcontextprotocol" node_modules
+  node --test --test-reporter=spec test/*.test.js
+)
+
+# Only as far as analysis: a second configuration would compile everything again.
+try_bazel_workspace() (
+  cp -R examples/bazel "$site/bazel"
+  cp .bazelversion examples/run_command.{c,cc} "$site/bazel"
+  cd "$site/bazel" || exit
+  sed -i "s|\"\.\./\.\.|\"$source_root|" WORKSPACE
+  bazel --batch build --nobuild --noshow_progress //... &> log || fail "bazel printed: $(< log)"
+  bazel --batch clean --expunge &> log
+  echo "ok: another Bazel workspace"
+)
+
+(cd clients/node && npm run --silent lint)
+try_tarball
+try_deb
+try_npm_tarball
+try_bazel_workspace
