@@ -16,7 +16,7 @@ def _precompiled_header(ctx):
     )
     flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts
     if toolchain.compiler == "clang":
-        flags = flags + ["-Xclang", "-fno-pch-timestamp"]
+        flags = flags + ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
     ctx.actions.run(
         executable = cc_common.get_tool_for_action(
             feature_configuration = features,
