@@ -27,7 +27,8 @@ absl::StatusOr<int> CheckOnePath(const RunnerFlags& where,
                                  const std::string& path, bool json) {
   ASSIGN_OR_RETURN(Runner* const runner, where.Open());
   v1::CheckPathRequest request;
-  request.set_path(JoinPath(where.CurrentFolder(), path));
+  ASSIGN_OR_RETURN(const std::string asked, PathFromUser(path));
+  request.set_path(JoinPath(where.CurrentFolder(), asked));
   ASSIGN_OR_RETURN(const v1::PathAccess access, runner->CheckPath(request));
   RETURN_IF_ERROR(
       json ? PrintJson(access)

@@ -115,7 +115,7 @@ absl::StatusOr<v1::Job> DescribeJob(const v1::StartJobRequest& request,
   }
   job.set_request_id(request.request_id());
   job.set_command(StorableCommand(request.run()));
-  job.set_workspace(ToValidUtf8(workspace));
+  job.set_workspace(ToValidUtf8(PathForUser(workspace)));
   job.set_created_us(absl::ToUnixMicros(absl::Now()));
   return job;
 }

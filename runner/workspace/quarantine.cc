@@ -8,8 +8,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/files/git_folder.h"
@@ -28,7 +30,11 @@ std::string TimeName(absl::Time time) {
 
 // Where a path goes within one run's folder of the quarantine.
 std::string PlaceInBatch(const FileAccess& files, absl::string_view path) {
-  if (!IsWithin(path, files.workspace())) return absl::StrCat("outside", path);
+  if (!IsWithin(path, files.workspace())) {
+    // A drive's colon cannot be part of a name.
+    return absl::StrCat(
+        "outside", kWindows ? absl::StrReplaceAll(path, {{":", ""}}) : path);
+  }
   return absl::StrCat("workspace", path.substr(files.workspace().size()));
 }
 
@@ -168,11 +174,11 @@ absl::Status Quarantine::SetAside(
   const Unlocked unlocked(parent);
   const std::string name(BaseName(path));
   v1::Quarantined report;
-  report.set_path(ToValidUtf8(path));
+  report.set_path(ToValidUtf8(PathForUser(path)));
   report.set_explanation(ToValidUtf8(explanation));
   if (const absl::StatusOr<std::string> moved = Move(parent, name);
       moved.ok()) {
-    report.set_moved_to(ToValidUtf8(*moved));
+    report.set_moved_to(ToValidUtf8(PathForUser(*moved)));
   } else {
     // No tool looks for it under another name.
     const std::string inert =
@@ -188,7 +194,7 @@ absl::Status Quarantine::SetAside(
       RETURN_IF_ERROR(parent.MoveTo(inert, top));
       now_at = JoinPath(top.path(), inert);
     }
-    report.set_moved_to(ToValidUtf8(now_at));
+    report.set_moved_to(ToValidUtf8(PathForUser(now_at)));
     report.set_explanation(
         ToValidUtf8(absl::StrCat(explanation, "; renamed in the workspace (",
                                  moved.status().message(), ")")));

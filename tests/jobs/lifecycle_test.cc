@@ -252,7 +252,8 @@ TEST_F(JobSite, NoVariableOrInputIsStored) {
                "rule { verdict: ALLOW program: 'id' args_match: '-u' }");
   scratch_.Write("ws/script", "id $GIVEN $POLICY $INLINE; true");
   const std::string id = host.Start(
-      ": visible; INLINE=secret1 bash script; cat >/dev/null <<< secret2",
+      ": visible; INLINE=secret1 bash script; cat >/dev/null <<< secret2; "
+      "cat >/dev/null",
       "detached: true request_id: 'k' open_input: true run { "
       "set_env { key: 'GIVEN' value: 'secret3' } stdin_bytes: 'secret4 ' }");
   ASSERT_OK(host->WriteInput(About(id, "data: 'secret5' close: true")));
