@@ -8,6 +8,8 @@ bailiff_library(
     deps = [
         "//base",
         "//policy",
+        "//policy/files",
+        "//policy/windows",
         "//proto:plan",
         "//proto:request",
         "//third_party:re2",

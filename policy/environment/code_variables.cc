@@ -189,6 +189,22 @@ constexpr VariableFamily kFamilies[] = {
     {"ASAN_SYMBOLIZER_PATH LLVM_SYMBOLIZER_PATH", kStarts, kEmpty},
 };
 
+// No value of these is harmless.
+constexpr VariableFamily kWindowsFamilies[] = {
+    {"PATHEXT NODEFAULTCURRENTDIRECTORYINEXEPATH DPATH",
+     "chooses which file a program's name stands for"},
+    {"COMSPEC", kStarts},
+    {"SYSTEMROOT WINDIR SYSTEMDRIVE PROGRAMFILES* PROGRAMW6432 "
+     "COMMONPROGRAM* PSMODULEPATH COR_* COMPLUS_* APPDOMAIN_MANAGER_* DEVPATH "
+     "__COMPAT_LAYER",
+     kLoads},
+    {"USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMDATA "
+     "ALLUSERSPROFILE",
+     kSettings},
+    // The first three change how Git Bash splits a command line.
+    {"MSYS MSYS2_* CYGWIN CL _CL_ _LINK_", kOptions},
+};
+
 // The table, arranged so that an ordinary name is dismissed quickly.
 class FamilyIndex {
  public:
@@ -239,6 +255,15 @@ std::optional<absl::string_view> EffectOnCode(
     return std::nullopt;
   }
   return family->effect;
+}
+
+std::optional<absl::string_view> EffectOnWindowsCode(absl::string_view name) {
+  for (const VariableFamily& family : kWindowsFamilies) {
+    for (const absl::string_view pattern : absl::StrSplit(family.names, ' ')) {
+      if (MatchesNamePattern(pattern, name)) return family.effect;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace bailiff

@@ -12,6 +12,9 @@ namespace bailiff {
 std::optional<absl::string_view> EffectOnCode(
     absl::string_view name, std::optional<absl::string_view> value);
 
+// The same for what only Windows has. `name` is in upper case.
+std::optional<absl::string_view> EffectOnWindowsCode(absl::string_view name);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_POLICY_ENVIRONMENT_CODE_VARIABLES_H_

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/path.h"
 #include "base/utf8.h"
 #include "policy/environment/code_variables.h"
 #include "policy/environment/variable_names.h"
+#include "policy/files/windows_system.h"
+#include "policy/windows/names.h"
 
 namespace bailiff {
 namespace {
@@ -20,24 +24,30 @@ constexpr absl::string_view kPassedByDefault[] = {
     "LC_PAPER",       "LC_TIME",     "LC_TELEPHONE", "TZ",
     "USER",           "LOGNAME"};
 
+// Without some of these, Windows loads neither its sockets nor its ciphers.
+constexpr absl::string_view kPassedOnWindows[] = {"SYSTEMROOT",
+                                                  "SYSTEMDRIVE",
+                                                  "WINDIR",
+                                                  "OS",
+                                                  "COMPUTERNAME",
+                                                  "USERNAME",
+                                                  "USERDOMAIN",
+                                                  "NUMBER_OF_PROCESSORS",
+                                                  "PROCESSOR_ARCHITECTURE",
+                                                  "PROGRAMDATA",
+                                                  "ALLUSERSPROFILE",
+                                                  "PROGRAMFILES",
+                                                  "PROGRAMFILES(X86)",
+                                                  "PROGRAMW6432",
+                                                  "COMMONPROGRAMFILES",
+                                                  "COMMONPROGRAMFILES(X86)",
+                                                  "COMMONPROGRAMW6432"};
+
 // They name places of the host's that commands do not have.
 constexpr absl::string_view kNotPassedByPattern[] = {
     "TMPDIR", "TMP", "TEMP", "OLDPWD", "XDG_RUNTIME_DIR"};
 
 constexpr size_t kShownNameBytes = 100;
-
-bool HostVariablePasses(const v1::EnvironmentPolicy& policy,
-                        absl::string_view name, absl::string_view value) {
-  if (std::ranges::count(kPassedByDefault, name) > 0) return true;
-  bool by_pattern = false;
-  for (const std::string& entry : policy.pass()) {
-    if (entry == name) return true;
-    by_pattern = by_pattern || MatchesNamePattern(entry, name);
-  }
-  return by_pattern && !LooksSecret(name, value) &&
-         !EffectOnCode(name, value) &&
-         std::ranges::count(kNotPassedByPattern, name) == 0;
-}
 
 v1::Refusal RefuseVariable(absl::string_view name, absl::string_view what,
                            absl::string_view why) {
@@ -63,8 +73,10 @@ v1::Refusal RefuseUnlessNamed(absl::string_view name, absl::string_view what,
 
 EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
                                    const std::vector<std::string>& path,
-                                   const Variables& needed)
+                                   const Variables& needed,
+                                   const std::vector<std::string>& extensions)
     : policy_(policy),
+      windows_(host.platform == Platform::kWindows),
       common_(needed),
       // The terminal is Bailiff's own, whatever the host's may be.
       with_terminal_{{"TERM", "xterm-256color"}},
@@ -73,39 +85,84 @@ EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
                         {"CI", "1"},
                         {"GIT_TERMINAL_PROMPT", "0"}} {
   const v1::EnvironmentPolicy& settings = policy.settings().env();
-  common_["HOME"] = host.home;
+  common_["HOME"] = windows_ ? ToWindowsPath(host.home) : host.home;
   for (const auto& [name, value] : host.environment) {
-    if (HostVariablePasses(settings, name, value)) common_[name] = value;
+    if (HostVariablePasses(name, value)) common_[name] = value;
   }
-  for (const auto& [name, value] : settings.set()) common_[name] = value;
+  for (const auto& [name, value] : settings.set()) common_[Key(name)] = value;
   // Last: commands must search the folders that the planner searched.
-  common_["PATH"] = absl::StrJoin(path, ":");
+  if (!windows_) {
+    common_["PATH"] = absl::StrJoin(path, ":");
+    return;
+  }
+  common_["PATH"] =
+      absl::StrJoin(path, ";", [](std::string* out, const std::string& folder) {
+        *out += ToWindowsPath(folder);
+      });
+  common_["PATHEXT"] = absl::AsciiStrToUpper(absl::StrJoin(extensions, ";"));
+  common_["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1";
+  const std::string folder = ToWindowsPath(WindowsFolder(host));
+  common_["SYSTEMROOT"] = folder;
+  // npm runs a script's body with it.
+  common_["COMSPEC"] = folder + "\\System32\\cmd.exe";
+}
+
+std::string EnvironmentRules::Key(absl::string_view name) const {
+  return windows_ ? absl::AsciiStrToUpper(name) : std::string(name);
+}
+
+std::optional<absl::string_view> EnvironmentRules::Effect(
+    absl::string_view name, std::optional<absl::string_view> value) const {
+  if (windows_) {
+    if (const auto effect = EffectOnWindowsCode(name)) return effect;
+  }
+  return EffectOnCode(name, value);
+}
+
+bool EnvironmentRules::HostVariablePasses(absl::string_view name,
+                                          absl::string_view value) const {
+  if (std::ranges::count(kPassedByDefault, name) > 0 ||
+      (windows_ && std::ranges::count(kPassedOnWindows, name) > 0)) {
+    return true;
+  }
+  bool by_pattern = false;
+  for (const std::string& written : policy_.settings().env().pass()) {
+    const std::string entry = Key(written);
+    if (entry == name) return true;
+    by_pattern = by_pattern || MatchesNamePattern(entry, name);
+  }
+  return by_pattern && !LooksSecret(name, value) && !Effect(name, value) &&
+         std::ranges::count(kNotPassedByPattern, name) == 0;
 }
 
 std::optional<v1::Refusal> EnvironmentRules::JudgeAssignment(
     absl::string_view name, std::optional<absl::string_view> value) const {
   // "PATH=x" as a name would set PATH.
   if (name.empty() || absl::StrContains(name, '=') ||
-      absl::StrContains(name, '\0')) {
+      absl::StrContains(name, '\0') ||
+      (windows_ && !windows::IsVariableName(name))) {
     return RefuseVariable(name, "setting", "is not a variable's name");
   }
-  const std::optional<absl::string_view> effect = EffectOnCode(name, value);
-  if (!effect || MaySet(name)) return std::nullopt;
-  const auto given = common_.find(std::string(name));
+  const std::string key = Key(name);
+  const std::optional<absl::string_view> effect = Effect(key, value);
+  if (!effect || MaySet(key)) return std::nullopt;
+  const auto given = common_.find(key);
   if (given != common_.end() && value == given->second) return std::nullopt;
   return RefuseUnlessNamed(name, "setting", *effect);
 }
 
 std::optional<v1::Refusal> EnvironmentRules::JudgeRemoval(
     absl::string_view name) const {
-  const std::optional<absl::string_view> effect =
-      EffectOnCode(name, std::nullopt);
-  if (!effect || MaySet(name)) return std::nullopt;
+  const std::string key = Key(name);
+  const std::optional<absl::string_view> effect = Effect(key, std::nullopt);
+  if (!effect || MaySet(key)) return std::nullopt;
   // Without a PATH, bash searches the working directory. Package managers'
   // settings are how a run is kept from fetching.
   const bool relied_on =
-      name == "PATH" ||
-      policy_.settings().env().set().contains(std::string(name)) ||
+      key == "PATH" || (windows_ && EffectOnWindowsCode(key)) ||
+      std::ranges::any_of(
+          policy_.settings().env().set(),
+          [&](const auto& set) { return Key(set.first) == key; }) ||
       absl::StartsWithIgnoreCase(name, "npm_config_") ||
       absl::StartsWithIgnoreCase(name, "pnpm_config_") ||
       absl::StartsWithIgnoreCase(name, "yarn_") ||
@@ -119,15 +176,17 @@ Variables EnvironmentRules::Build(const v1::RunRequest& request,
   Variables variables = common_;
   const Variables& defaults = terminal ? with_terminal_ : without_terminal_;
   variables.insert(defaults.begin(), defaults.end());
-  for (const std::string& name : request.unset_env()) variables.erase(name);
-  for (const auto& [name, value] : request.set_env()) variables[name] = value;
+  for (const std::string& name : request.unset_env())
+    variables.erase(Key(name));
+  for (const auto& [name, value] : request.set_env())
+    variables[Key(name)] = value;
   return variables;
 }
 
 bool EnvironmentRules::MaySet(absl::string_view name) const {
   return std::ranges::any_of(policy_.settings().env().allow_set(),
                              [&](const std::string& pattern) {
-                               return MatchesNamePattern(pattern, name);
+                               return MatchesNamePattern(Key(pattern), name);
                              });
 }
 

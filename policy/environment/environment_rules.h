@@ -17,9 +17,11 @@ namespace bailiff {
 class EnvironmentRules {
  public:
   // `path` is the commands' PATH, and `needed` is what their toolchains need.
+  // `extensions` are their PATHEXT on Windows.
   EnvironmentRules(const Policy& policy, const Host& host,
                    const std::vector<std::string>& path,
-                   const Variables& needed);
+                   const Variables& needed,
+                   const std::vector<std::string>& extensions = {});
 
   // Why a request or a command may not set this variable, if it may not.
   // `value` is empty when it is known only at run time.
@@ -32,10 +34,19 @@ class EnvironmentRules {
   // The environment of a request whose additions and removals have been judged.
   Variables Build(const v1::RunRequest& request, bool terminal) const;
 
+  // The name as the environment has it: on Windows, in upper case.
+  std::string Key(absl::string_view name) const;
+
  private:
+  bool HostVariablePasses(absl::string_view name,
+                          absl::string_view value) const;
+  // These two take a key.
+  std::optional<absl::string_view> Effect(
+      absl::string_view name, std::optional<absl::string_view> value) const;
   bool MaySet(absl::string_view name) const;
 
   Policy policy_;
+  bool windows_;
   // What every command gets, and what it gets besides by default with and
   // without a terminal.
   Variables common_;

@@ -8,6 +8,7 @@ bailiff_library(
     deps = [
         "//base",
         "//policy",
+        "//policy/windows",
         "//proto:access",
         "//third_party:libmd",
     ],

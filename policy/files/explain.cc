@@ -49,6 +49,13 @@ bool IsGitsOwnEntry(const std::string& folder, absl::string_view name) {
          IsGitFolder(folder);
 }
 
+PathAnswer ExplainNotGranted(absl::string_view path,
+                             absl::string_view workspace) {
+  return {false, false,
+          absl::StrCat("outside everything that the policy grants",
+                       HowToAllow("read", path, workspace))};
+}
+
 PathAnswer ExplainOutsideGrants(const FileView& view,
                                 const FileView::Resolved& resolved,
                                 absl::string_view workspace,
@@ -79,9 +86,7 @@ PathAnswer ExplainOutsideGrants(const FileView& view,
   if (view.IsPassage(path) || path == "/dev") {
     return {true, false, "a folder that shows only what is granted beneath it"};
   }
-  return {false, false,
-          absl::StrCat("outside everything that the policy grants",
-                       HowToAllow("read", path, workspace))};
+  return ExplainNotGranted(path, workspace);
 }
 
 PathAnswer ExplainInGrant(const FileView::Resolved& resolved,
@@ -117,12 +122,15 @@ NameClass FileAccess::Classify(const std::string& real_path) const {
   NameClass all;
 
   bool searched = false;
+  // There the sandbox covers git's own settings, and none of the default names.
+  bool in_dot_git = false;
   for (const absl::string_view name :
        absl::StrSplit(real_path, '/', absl::SkipEmpty())) {
     const absl::string_view path(real_path.data(),
                                  name.data() + name.size() - real_path.data());
     const absl::string_view folder = DirName(path);
-    const NameClass one = settings.names.OfEntry(folder, name, searched);
+    const NameClass one =
+        settings.names.OfEntry(folder, name, searched && !in_dot_git);
     if (!one.hidden.empty() &&
         !(one.hidden_by_default &&
           IsSpared(std::string(path), settings.projects))) {
@@ -139,6 +147,8 @@ NameClass FileAccess::Classify(const std::string& real_path) const {
     }
     if (IsSkippedFolder(name) || path == settings.home) searched = false;
     if (std::ranges::count(settings.projects, path) != 0) searched = true;
+    if (absl::EqualsIgnoreCase(name, ".git")) in_dot_git = true;
+    if (path == settings.workspace) in_dot_git = false;
   }
   return all;
 }
@@ -150,8 +160,12 @@ v1::PathAccess FileAccess::Explain(const std::string& path) const {
     answer.explanation = "a path cannot hold a NUL byte";
   } else if (resolved.too_many_links) {
     answer.explanation = "its symlinks form a loop";
+  } else if (!resolved.problem.empty()) {
+    answer.explanation = resolved.problem;
   } else if (resolved.place.grant != nullptr) {
     answer = ExplainInGrant(resolved, Classify(resolved.path), workspace());
+  } else if (windows()) {
+    answer = ExplainNotGranted(resolved.path, workspace());
   } else {
     answer = ExplainOutsideGrants(state_->view, resolved, workspace(), home());
   }

@@ -81,7 +81,7 @@ bool FileAccess::InWritableArea(absl::string_view real_path) const {
 absl::StatusOr<FileAccess::Located> FileAccess::Locate(
     const std::string& path) const {
   FileView::Resolved resolved = state_->view.Resolve(path);
-  if (!resolved.info) {
+  if (!resolved.info || resolved.place.grant == nullptr) {
     return absl::NotFoundError(absl::StrCat(path, ": no such file"));
   }
   if (const NameClass covered = Classify(resolved.path);
@@ -93,6 +93,30 @@ absl::StatusOr<FileAccess::Located> FileAccess::Locate(
       FileView::HostPath(*resolved.place.grant, resolved.path);
   return Located{std::move(resolved.path), std::move(host_path),
                  *resolved.info};
+}
+
+absl::StatusOr<FileAccess::Located> FileAccess::Reach(
+    const std::string& path) const {
+  if (!windows()) return Locate(path);
+  const FileView::Resolved resolved = state_->view.Resolve(path);
+  if (!resolved.problem.empty()) {
+    return absl::InvalidArgumentError(resolved.problem);
+  }
+  if (!resolved.info) {
+    return absl::NotFoundError(absl::StrCat(path, ": no such file"));
+  }
+  const bool planted = std::ranges::any_of(
+      resolved.links,
+      [&](const Trail::Link& link) { return InWritableArea(link.path); });
+  return Located{resolved.path, resolved.path, *resolved.info, planted};
+}
+
+bool FileAccess::windows() const {
+  return state_->settings->platform == Platform::kWindows;
+}
+
+const std::string& FileAccess::git_root() const {
+  return state_->settings->git_root;
 }
 
 }  // namespace bailiff

@@ -64,8 +64,20 @@ class FileAccess {
     // The same, but in an image or the persistent home.
     std::string host_path;
     FileInfo info;
+    // On Windows: a link on the way lies where commands can write.
+    bool planted = false;
   };
   absl::StatusOr<Located> Locate(const std::string& path) const;
+
+  // The same for what a command will really open. On Windows, where nothing
+  // confines reads, that includes what is hidden or not granted. A path that
+  // names no plain file there is InvalidArgument.
+  absl::StatusOr<Located> Reach(const std::string& path) const;
+
+  // Whether paths mean what they do on Windows.
+  bool windows() const;
+  // The real path of Git for Windows, or "".
+  const std::string& git_root() const;
 
   // What a command could do with an absolute path, which need not exist. It
   // goes by names. MaskIndex::Explain also knows what they lead to.

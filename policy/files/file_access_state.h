@@ -27,6 +27,7 @@ struct FileAccess::Settings {
   // The view with `wishes` added.
   absl::StatusOr<FileView> MakeView(const std::vector<Wish>& wishes) const;
 
+  Platform platform = Platform::kPosix;
   std::string workspace;
   FileId workspace_id;
   std::string home;
@@ -34,6 +35,7 @@ struct FileAccess::Settings {
   std::string records_folder;
   std::string persistent_home;
   std::string image;
+  std::string git_root;
   std::vector<std::string> projects;
   // Where a command of any run may have written.
   std::vector<std::string> untrusted;
@@ -49,6 +51,7 @@ struct FileAccess::Settings {
                          std::vector<Wish>& wishes) const;
   absl::Status AddWorkspace(const std::string& named, bool read_only);
   absl::Status AddSystem(const v1::Policy& policy, const Host& host);
+  absl::Status AddWindowsSystem(const v1::FilePolicy& files, const Host& host);
   void AddPersistentHome(const Host& host);
   void AddOwnFiles(const Policy& policy, const Host& host);
 };

@@ -12,6 +12,7 @@
 #include "policy/files/home_rules.h"
 #include "policy/files/system_paths.h"
 #include "policy/files/toolchains.h"
+#include "policy/files/windows_system.h"
 
 namespace bailiff {
 namespace {
@@ -74,8 +75,9 @@ absl::Status FileAccess::Settings::AddWishes(GrantKind kind,
                                              absl::string_view text,
                                              std::vector<Wish>& wishes) const {
   const std::string why = SpellSetting(FieldOf(kind), text);
-  ASSIGN_OR_RETURN(const auto patterns,
-                   ParseSetting(FieldOf(kind), text, workspace, home));
+  ASSIGN_OR_RETURN(
+      const auto patterns,
+      ParseSetting(FieldOf(kind), text, workspace, home, platform));
   for (const PathPattern& pattern : patterns) {
     const bool root = pattern.literal() && pattern.base() == "/";
     const auto paths = root ? EntriesOfRoot() : pattern.Expand();
@@ -84,7 +86,7 @@ absl::Status FileAccess::Settings::AddWishes(GrantKind kind,
           absl::StrCat(why, ": ", paths.status().message()));
     }
     for (const std::string& path : *paths) {
-      wishes.push_back({kind, FollowTrail(path), why});
+      wishes.push_back({kind, FollowTrail(path, "/", platform), why});
     }
   }
   return absl::OkStatus();
@@ -110,12 +112,13 @@ absl::Status FileAccess::Settings::AddWorkspace(const std::string& named,
     ASSIGN_OR_RETURN(from, CurrentDirectory());
   }
   const Wish wish{read_only ? GrantKind::kRead : GrantKind::kWrite,
-                  FollowTrail(named, from),
+                  FollowTrail(named, from, platform),
                   read_only ? "files { read_only_workspace: true }"
                             : "the default for the workspace"};
   workspace = wish.trail.end;
   const auto refuse = [&](absl::StatusCode code, absl::string_view why) {
-    return absl::Status(code, absl::StrCat("the workspace ", named, " ", why));
+    return absl::Status(
+        code, absl::StrCat("the workspace ", PathForUser(named), " ", why));
   };
   if (!wish.trail.info) {
     const absl::Status status = Stat(named).status();
@@ -146,6 +149,7 @@ absl::Status FileAccess::Settings::AddWorkspace(const std::string& named,
 absl::Status FileAccess::Settings::AddSystem(const v1::Policy& policy,
                                              const Host& host) {
   const v1::FilePolicy& files = policy.files();
+  if (platform == Platform::kWindows) return AddWindowsSystem(files, host);
   if (!files.root_image().empty()) {
     const std::string& text = files.root_image();
     ASSIGN_OR_RETURN(const auto patterns,
@@ -191,14 +195,42 @@ absl::Status FileAccess::Settings::AddSystem(const v1::Policy& policy,
   return absl::OkStatus();
 }
 
+absl::Status FileAccess::Settings::AddWindowsSystem(const v1::FilePolicy& files,
+                                                    const Host& host) {
+  if (!files.root_image().empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        SpellSetting("root_image", files.root_image()), ": it needs Linux"));
+  }
+  if (IsWithin(WindowsFolder(host), workspace)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the workspace ", ToWindowsPath(workspace),
+                     " would open the whole system; name a project's folder"));
+  }
+  for (const Wish& wish : WindowsSystemWishes(host)) {
+    GrantWish(wish, untrusted, candidates);
+  }
+  git_root = FindGitRoot(host, untrusted);
+  if (!files.toolchains()) return absl::OkStatus();
+  Toolchains found = FindWindowsToolchains(host, home, git_root, untrusted);
+  for (const Wish& wish : found.wishes) GrantWish(wish, untrusted, candidates);
+  variables = std::move(found.variables);
+  return absl::OkStatus();
+}
+
 void FileAccess::Settings::AddPersistentHome(const Host& host) {
   if (std::ranges::count(candidates, home, &PathGrant::path) != 0) return;
-  const std::string venv = JoinPath(host.home, ".venv");
-  const std::string prefix = JoinPath(host.home, ".npm-global");
-  variables["NPM_CONFIG_PREFIX"] = prefix;
-  extra_path = {JoinPath(venv, "bin"), JoinPath(prefix, "bin")};
-  // It is missing only for `check`, which makes nothing.
   const std::string source = JoinPath(records_folder, "home");
+  if (platform == Platform::kWindows) {
+    // Nothing can be mounted, so commands use it where it is.
+    const std::string prefix = JoinPath(source, ".npm-global");
+    variables["NPM_CONFIG_PREFIX"] = ToWindowsPath(prefix);
+    extra_path = {JoinPath(source, ".venv/Scripts"), prefix};
+  } else {
+    const std::string prefix = JoinPath(host.home, ".npm-global");
+    variables["NPM_CONFIG_PREFIX"] = prefix;
+    extra_path = {JoinPath(host.home, ".venv/bin"), JoinPath(prefix, "bin")};
+  }
+  // It is missing only for `check`, which makes nothing.
   const absl::StatusOr<FileInfo> info = StatNoFollow(source);
   if (!info.ok() || info->type != FileType::kDirectory) return;
   persistent_home = source;
@@ -226,13 +258,15 @@ void FileAccess::Settings::AddOwnFiles(const Policy& policy, const Host& host) {
 absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
                                         const std::string& named_workspace) {
   const v1::FilePolicy& files = policy.settings().files();
+  platform = host.platform;
   const Trail to_home = FollowTrail(host.home);
   home = to_home.end == "/" ? host.home : to_home.end;
   if (home != host.home) GrantLinks(to_home, candidates);
   state_folder = FollowTrail(host.StateDirectory()).end;
-  RETURN_IF_ERROR(AddWorkspace(named_workspace, files.read_only_workspace()));
+  ASSIGN_OR_RETURN(const std::string named, PathFromUser(named_workspace));
+  RETURN_IF_ERROR(AddWorkspace(named, files.read_only_workspace()));
   records_folder = RecordsFolder(host, workspace);
-  ASSIGN_OR_RETURN(names, NameRules::Create(files, workspace, home));
+  ASSIGN_OR_RETURN(names, NameRules::Create(files, workspace, home, platform));
   AddOwnFiles(policy, host);
 
   v1::FileGrants always;
@@ -274,7 +308,8 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
   for (const Wish& wish : wishes) GrantWish(wish, untrusted, candidates);
   RETURN_IF_ERROR(AddSystem(policy.settings(), host));
   if (files.persistent_home()) AddPersistentHome(host);
-  if (policy.settings().sandbox().minimum() != v1::FULL &&
+  if (platform == Platform::kPosix &&
+      policy.settings().sandbox().minimum() != v1::FULL &&
       IsSystemGitConfigShut(candidates)) {
     variables["GIT_CONFIG_NOSYSTEM"] = "1";
   }
@@ -314,7 +349,7 @@ absl::StatusOr<FileView> FileAccess::Settings::MakeView(
     ASSIGN_OR_RETURN(const auto of_image, ImageGrants(image, kept, home));
     kept.insert(kept.end(), of_image.begin(), of_image.end());
   }
-  return FileView(std::move(kept), workspace, home);
+  return FileView(std::move(kept), workspace, home, platform);
 }
 
 }  // namespace bailiff

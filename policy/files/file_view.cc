@@ -4,9 +4,12 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "policy/files/trail.h"
+#include "policy/windows/names.h"
+#include "policy/windows/paths.h"
 
 namespace bailiff {
 namespace {
@@ -22,14 +25,31 @@ auto GrantOrder(const PathGrant& grant) {
       grant.kind != PathGrant::Kind::kWrite);
 }
 
+// A name in `path` that may be, or may come to be, another file's short name.
+absl::string_view FindShortName(absl::string_view path) {
+  for (; path.size() > 1; path = DirName(path)) {
+    const absl::string_view name = BaseName(path);
+    if (!windows::LooksLikeShortName(name)) continue;
+    const auto entries = ListDirectory(std::string(DirName(path)));
+    if (!entries.ok() ||
+        std::ranges::count(*entries, name, &DirectoryEntry::name) == 0) {
+      return name;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 FileView::FileView(std::vector<PathGrant> candidates,
-                   const std::string& workspace, const std::string& home)
-    : mounts_({{"/tmp", {Area::kTmp}},
+                   const std::string& workspace, const std::string& home,
+                   Platform platform)
+    : windows_(platform == Platform::kWindows),
+      mounts_({{"/tmp", {Area::kTmp}},
                {"/dev", {Area::kDev}},
                {"/proc", {Area::kProc}},
                {home, {Area::kHome}}}) {
+  if (windows_) mounts_.clear();
   std::ranges::stable_sort(candidates, {}, GrantOrder);
   for (PathGrant& grant : candidates) {
     const PathGrant* outer = PlaceOf(grant.path).grant;
@@ -43,7 +63,7 @@ FileView::FileView(std::vector<PathGrant> candidates,
     if (adds) Keep(std::move(grant));
   }
 
-  PinParents(home);
+  if (!windows_) PinParents(home);
   std::ranges::sort(grants_, {}, &PathGrant::path);
   for (size_t i = 0; i < grants_.size(); ++i)
     mounts_[grants_[i].path].grant = i;
@@ -111,7 +131,46 @@ std::optional<std::string> FileView::Inspect(Resolved& resolved) const {
   return ReadLink(host_path).value_or(std::string(BaseName(host_path)));
 }
 
+FileView::Resolved FileView::ResolveOnWindows(absl::string_view path) const {
+  const auto on_other_share = [&](absl::string_view at) {
+    return windows::IsOnShare(at) &&
+           std::ranges::none_of(grants_, [&](const PathGrant& grant) {
+             return absl::EqualsIgnoreCase(windows::VolumeOf(grant.source),
+                                           windows::VolumeOf(at));
+           });
+  };
+  const absl::StatusOr<std::string> clean =
+      windows::ResolvePath("/", ToWindowsPath(path));
+  if (!clean.ok()) {
+    return {.path = std::string(path),
+            .problem = std::string(clean.status().message())};
+  }
+  Trail trail = on_other_share(*clean)
+                    ? Trail{*clean}
+                    : FollowTrail(*clean, "/", Platform::kWindows);
+  Resolved resolved{.path = std::move(trail.end),
+                    .too_many_links = std::ssize(trail.links) >= kMostSymlinks,
+                    .links = std::move(trail.links)};
+  if (on_other_share(resolved.path)) {
+    resolved.problem = "it lies on a network share that is not granted";
+  } else if (const auto name = FindShortName(resolved.path); !name.empty()) {
+    resolved.problem =
+        absl::StrCat("\"", name, "\" may be the short name of another file");
+  } else {
+    resolved.problem = windows::PathProblem(resolved.path);
+  }
+  if (!resolved.problem.empty() || resolved.too_many_links) return resolved;
+  resolved.info = trail.info;
+  // Nothing is mounted, so the persistent home does not cover the host's.
+  if (const Place place = PlaceOf(resolved.path);
+      place.grant != nullptr && place.grant->path == place.grant->source) {
+    resolved.place = place;
+  }
+  return resolved;
+}
+
 FileView::Resolved FileView::Resolve(absl::string_view path) const {
+  if (windows_) return ResolveOnWindows(path);
   Resolved resolved{.path = "/"};
   PendingNames names(path);
   bool inspected = false;

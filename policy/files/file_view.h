@@ -10,7 +10,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 #include "base/file.h"
+#include "base/platform.h"
 #include "policy/files/path_grant.h"
+#include "policy/files/trail.h"
 
 namespace bailiff {
 
@@ -31,12 +33,15 @@ class FileView {
     // Set if the host has a file there.
     std::optional<FileInfo> info;
     bool too_many_links = false;
+    // On Windows: why it names no plain file, and the links on the way.
+    std::string problem;
+    std::vector<Trail::Link> links;
   };
 
   // Drops the candidates that others make needless. The grant of `workspace`
-  // stays read-only even inside a writable one.
+  // stays read-only even inside a writable one. Windows has grants alone.
   FileView(std::vector<PathGrant> candidates, const std::string& workspace,
-           const std::string& home);
+           const std::string& home, Platform platform);
 
   const std::vector<PathGrant>& grants() const { return grants_; }
 
@@ -62,9 +67,11 @@ class FileView {
   Place PlaceOf(const Mount& mount) const;
   void Keep(PathGrant grant);
   void PinParents(const std::string& path);
+  Resolved ResolveOnWindows(absl::string_view path) const;
   // Fills in `resolved.info`. Returns the text of the symlink there, if any.
   std::optional<std::string> Inspect(Resolved& resolved) const;
 
+  bool windows_;
   std::vector<PathGrant> grants_;
   absl::flat_hash_map<std::string, Mount> mounts_;
   absl::flat_hash_set<std::string> passages_;

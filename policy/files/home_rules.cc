@@ -31,15 +31,33 @@ constexpr absl::string_view kStartUpFiles =
     ".config/git .config/fish .config/nvim .config/autostart .config/systemd "
     ".config/environment.d .config/direnv";
 
+// What Windows has besides, split at "|".
+constexpr absl::string_view kWindowsCredentials =
+    "_netrc|NTUSER.DAT|AppData/Local/Microsoft/Credentials|"
+    "AppData/Local/Microsoft/Vault|AppData/Local/Microsoft/Edge/User Data|"
+    "AppData/Local/Google/Chrome/User Data|AppData/Local/BraveSoftware|"
+    "AppData/Roaming/Microsoft/Credentials|AppData/Roaming/Microsoft/Crypto|"
+    "AppData/Roaming/Microsoft/Protect|AppData/Roaming/Microsoft/UserSecrets|"
+    "AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine|"
+    "AppData/Roaming/Mozilla|AppData/Roaming/Thunderbird|AppData/Roaming/gnupg|"
+    "AppData/Roaming/GitHub CLI|AppData/Roaming/gcloud|AppData/Roaming/pip|"
+    "AppData/Roaming/NuGet|AppData/Roaming/postgresql|AppData/Roaming/rclone";
+constexpr absl::string_view kWindowsStartUpFiles =
+    "Documents/PowerShell|Documents/WindowsPowerShell|AppData/Roaming/npm|"
+    "AppData/Roaming/Microsoft/Windows/Start Menu|AppData/Roaming/Code/User|"
+    "AppData/Local/Microsoft/WindowsApps|AppData/Local/Programs";
+
 }  // namespace
 
 void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
                   const std::string& home, NameRules& names) {
+  const bool windows = host.platform == Platform::kWindows;
   std::vector<const PathGrant*> folders;
   for (const PathGrant& grant : grants) {
     // The private home covers the real one in a grant of a folder above it.
     const bool above_home = grant.path != home && IsWithin(home, grant.path);
-    if (grant.directory && grant.path == grant.source && !above_home) {
+    if (grant.directory && grant.path == grant.source &&
+        (windows || !above_home)) {
       folders.push_back(&grant);
     }
   }
@@ -54,19 +72,28 @@ void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
                hide ? "the default for credentials"
                     : "the default for the home's start-up files"});
   };
-  if (const std::string cargo = host.Variable("CARGO_HOME");
+  if (const std::string cargo =
+          PathFromUser(host.Variable("CARGO_HOME")).value_or("");
       IsAbsolute(cargo)) {
     add(CleanPath(JoinPath(cargo, "credentials")), true);
     add(CleanPath(JoinPath(cargo, "credentials.toml")), true);
   }
-  std::erase_if(
-      folders, [&](const auto* grant) { return !IsWithin(grant->path, home); });
+  std::erase_if(folders, [&](const auto* grant) {
+    return !IsWithin(grant->path, home) && !IsWithin(home, grant->path);
+  });
   if (folders.empty()) return;
   for (const absl::string_view name : absl::StrSplit(kCredentials, ' ')) {
     add(JoinPath(home, name), true);
   }
   for (const absl::string_view name : absl::StrSplit(kStartUpFiles, ' ')) {
     add(JoinPath(home, name), false);
+  }
+  if (!windows) return;
+  for (const bool hide : {true, false}) {
+    for (const absl::string_view name : absl::StrSplit(
+             hide ? kWindowsCredentials : kWindowsStartUpFiles, '|')) {
+      add(JoinPath(home, name), hide);
+    }
   }
 }
 

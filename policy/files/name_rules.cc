@@ -67,18 +67,19 @@ bool AnySpells(const std::vector<PathPattern>& patterns,
 
 absl::StatusOr<NameRules> NameRules::Create(const v1::FilePolicy& policy,
                                             const std::string& workspace,
-                                            const std::string& home) {
+                                            const std::string& home,
+                                            Platform platform) {
   NameRules names;
   for (const bool hide : {true, false}) {
     const absl::string_view field = hide ? "hide" : "protect";
     for (const std::string& text : hide ? policy.hide() : policy.protect()) {
       ASSIGN_OR_RETURN(const auto patterns,
-                       ParseSetting(field, text, workspace, home));
+                       ParseSetting(field, text, workspace, home, platform));
       for (const PathPattern& pattern : patterns) {
         const std::string why = SpellSetting(field, text);
         names.Add({pattern, hide, why});
         // Following a planted link here can only cover more.
-        std::string real = FollowTrail(pattern.base()).end;
+        std::string real = FollowTrail(pattern.base(), "/", platform).end;
         if (real != pattern.base()) {
           names.Add({pattern.WithBase(std::move(real)), hide, why});
         }
@@ -88,9 +89,9 @@ absl::StatusOr<NameRules> NameRules::Create(const v1::FilePolicy& policy,
   for (const bool write : {true, false}) {
     std::vector<PathPattern>& opened = write ? names.write_ : names.read_;
     for (const std::string& text : write ? policy.write() : policy.read()) {
-      ASSIGN_OR_RETURN(
-          const auto patterns,
-          ParseSetting(write ? "write" : "read", text, workspace, home));
+      ASSIGN_OR_RETURN(const auto patterns,
+                       ParseSetting(write ? "write" : "read", text, workspace,
+                                    home, platform));
       opened.insert(opened.end(), patterns.begin(), patterns.end());
     }
   }
@@ -173,8 +174,15 @@ std::string SpellSetting(absl::string_view field, absl::string_view value) {
 absl::StatusOr<std::vector<PathPattern>> ParseSetting(absl::string_view field,
                                                       absl::string_view value,
                                                       absl::string_view folder,
-                                                      absl::string_view home) {
-  auto patterns = PathPattern::Parse(value, folder, home);
+                                                      absl::string_view home,
+                                                      Platform platform) {
+  // A policy for several platforms has paths such as /opt, which match nothing.
+  const bool posix = platform == Platform::kPosix ||
+                     (IsAbsolute(value) && !absl::StartsWith(value, "//"));
+  const absl::StatusOr<std::string> path =
+      posix ? std::string(value) : FromWindowsPath(value);
+  auto patterns =
+      path.ok() ? PathPattern::Parse(*path, folder, home) : path.status();
   if (patterns.ok()) return patterns;
   return absl::InvalidArgumentError(
       absl::StrCat(SpellSetting(field, value.substr(0, 200)), ": ",

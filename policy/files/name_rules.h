@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/platform.h"
 #include "policy/files/path_pattern.h"
 #include "proto/access.pb.h"
 
@@ -35,7 +36,8 @@ class NameRules {
   // `write` do not lift. `workspace` and `home` are real paths.
   static absl::StatusOr<NameRules> Create(const v1::FilePolicy& policy,
                                           const std::string& workspace,
-                                          const std::string& home);
+                                          const std::string& home,
+                                          Platform platform);
 
   void Add(Rule rule) { rules_.push_back(std::move(rule)); }
   const std::vector<Rule>& rules() const { return rules_; }
@@ -77,11 +79,11 @@ bool IsPythonEnvironment(const std::string& folder);
 // A setting as a policy would spell it: files { hide: "x" }.
 std::string SpellSetting(absl::string_view field, absl::string_view value);
 
-// PathPattern::Parse, with errors that name the setting.
-absl::StatusOr<std::vector<PathPattern>> ParseSetting(absl::string_view field,
-                                                      absl::string_view value,
-                                                      absl::string_view folder,
-                                                      absl::string_view home);
+// PathPattern::Parse, with errors that name the setting. On Windows a backslash
+// separates names, and escapes nothing.
+absl::StatusOr<std::vector<PathPattern>> ParseSetting(
+    absl::string_view field, absl::string_view value, absl::string_view folder,
+    absl::string_view home, Platform platform = Platform::kPosix);
 
 }  // namespace bailiff
 

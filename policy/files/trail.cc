@@ -3,11 +3,47 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/windows/paths.h"
 
 namespace bailiff {
+namespace {
+
+// The entry that Windows opens for `name`. A disk that tells case apart is
+// searched, so that a plan for Windows can be tested anywhere.
+std::string EntryOnWindows(const std::string& folder, absl::string_view name) {
+  std::string path = JoinPath(folder, name);
+  const absl::StatusOr<FileInfo> info = StatNoFollow(path);
+  if (kWindows && info.ok() && info->type != FileType::kSymlink) {
+    return RealPath(path).value_or(path);
+  }
+  if (kWindows || info.ok()) return path;
+  for (const DirectoryEntry& entry :
+       ListDirectory(folder).value_or(std::vector<DirectoryEntry>())) {
+    if (absl::EqualsIgnoreCase(entry.name, name)) {
+      return JoinPath(folder, entry.name);
+    }
+  }
+  return path;
+}
+
+// A look at a share sends the user's credentials to whoever a link names.
+bool LeadsToAnotherShare(absl::string_view link, absl::string_view target) {
+  return windows::IsOnShare(target) &&
+         !absl::EqualsIgnoreCase(windows::VolumeOf(link),
+                                 windows::VolumeOf(CleanPath(target)));
+}
+
+}  // namespace
+
+bool HasEntryOnWindows(const std::string& folder, absl::string_view name) {
+  return StatNoFollow(kWindows ? JoinPath(folder, name)
+                               : EntryOnWindows(folder, name))
+      .ok();
+}
 
 std::optional<absl::string_view> PendingNames::Next() {
   while (position_ < rest_.size()) {
@@ -25,17 +61,22 @@ void PendingNames::Prepend(absl::string_view path) {
   position_ = 0;
 }
 
-Trail FollowTrail(absl::string_view path, absl::string_view folder) {
+Trail FollowTrail(absl::string_view path, absl::string_view folder,
+                  Platform platform) {
+  const bool windows = kWindows || platform == Platform::kWindows;
   Trail trail{.end = std::string(IsAbsolute(path) ? "/" : folder)};
   PendingNames names(path);
   bool looked = false;
   while (const std::optional<absl::string_view> name = names.Next()) {
     if (*name == "..") {
-      trail.end = std::string(DirName(trail.end));
+      if (!windows || windows::VolumeOf(trail.end) != trail.end) {
+        trail.end = std::string(DirName(trail.end));
+      }
       looked = false;
       continue;
     }
-    std::string next = JoinPath(trail.end, *name);
+    std::string next =
+        windows ? EntryOnWindows(trail.end, *name) : JoinPath(trail.end, *name);
     const absl::StatusOr<FileInfo> info = StatNoFollow(next);
     looked = !info.ok() || info->type != FileType::kSymlink;
     trail.info.reset();
@@ -47,6 +88,11 @@ Trail FollowTrail(absl::string_view path, absl::string_view folder) {
     absl::StatusOr<std::string> text = ReadLink(next);
     if (!text.ok() || std::ssize(trail.links) == kMostSymlinks) {
       trail.end = std::move(next);
+      return trail;
+    }
+    if (windows && LeadsToAnotherShare(next, *text)) {
+      trail.end = CleanPath(*text);
+      trail.links.push_back({std::move(next), *std::move(text)});
       return trail;
     }
     if (IsAbsolute(*text)) trail.end = "/";

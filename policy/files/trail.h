@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/file.h"
+#include "base/platform.h"
 
 namespace bailiff {
 
@@ -28,8 +29,14 @@ struct Trail {
   std::vector<Link> links;
 };
 
-// `path` is absolute, or relative to `folder`, which is a real path.
-Trail FollowTrail(absl::string_view path, absl::string_view folder = "/");
+// `path` is absolute, or relative to `folder`, which is a real path. On Windows
+// the end has the long names and the letter case of the disk, and the trail
+// stops at a link to another machine.
+Trail FollowTrail(absl::string_view path, absl::string_view folder = "/",
+                  Platform platform = Platform::kPosix);
+
+// Whether the folder has an entry of this name, in any letter case.
+bool HasEntryOnWindows(const std::string& folder, absl::string_view name);
 
 // ReadFile, but only if no symlink is on the way.
 absl::StatusOr<std::string> ReadUnlinkedFile(const std::string& path,

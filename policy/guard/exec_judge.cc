@@ -111,10 +111,12 @@ class ExecJudge::State {
             ScriptExpander::Handles(BaseName(launch.program()))),
         steps_(plan, scope.programs),
         roles_(scope),
-        may_run_(scope.files),
+        may_run_(layers().size(), MayRun(scope.files)),
         watch_(scope, plan) {
     for (const v1::RuleGrant& grant : plan.grants()) {
-      for (const std::string& entry : grant.may_run()) may_run_.Add(entry);
+      for (const std::string& entry : grant.may_run()) {
+        may_run_.back().Add(entry);
+      }
     }
     for (const auto& shell : launch.shells()) shells_.insert(shell.text());
   }
@@ -163,6 +165,10 @@ class ExecJudge::State {
   }
 
  private:
+  std::span<const RuleSet* const> layers() const {
+    return scope_.policy.rules().layers();
+  }
+
   ProgramFile Describe(const ExecFile& file, bool script) const {
     if (file.real_path.empty() || file.info.links == 0) {
       return {.path = std::string(kUnnamedFile),
@@ -182,11 +188,11 @@ class ExecJudge::State {
     const absl::string_view name = BaseName(file.path);
     const ProgramFile caller{.path = attempt.caller,
                              .real_path = attempt.caller};
-    return may_run_.covers_all() && !attempt.first && !file.writable &&
-           !attempt.argv.empty() && BaseName(attempt.argv[0]) == name &&
-           attempt.caller_argv.empty() && !SetsVariables(caller) &&
-           roles_.HasOneRole(caller) && !SetsVariables(file) &&
-           roles_.HasOneRole(file) && name != "node" &&
+    return std::ranges::all_of(may_run_, &MayRun::covers_all) &&
+           !attempt.first && !file.writable && !attempt.argv.empty() &&
+           BaseName(attempt.argv[0]) == name && attempt.caller_argv.empty() &&
+           !SetsVariables(caller) && roles_.HasOneRole(caller) &&
+           !SetsVariables(file) && roles_.HasOneRole(file) && name != "node" &&
            !ScriptExpander::Handles(name) &&
            !scope_.policy.rules().MayRestrict(
                {.name = name, .real_name = BaseName(file.real_path)});
@@ -292,11 +298,18 @@ class ExecJudge::State {
         finding.Object(v1::DENY, *std::move(broken));
       }
     }
+    for (size_t i = 0; i < layers().size(); ++i) {
+      JudgeInLayer(role, *layers()[i], may_run_[i], finding);
+    }
+  }
+
+  void JudgeInLayer(const Role& role, const RuleSet& layer, MayRun& may_run,
+                    Finding& finding) const {
     const Ruling ruling =
-        scope_.policy.rules().Judge({.name = BaseName(role.file.path),
-                                     .real_name = BaseName(role.file.real_path),
-                                     .writable = role.file.writable,
-                                     .arguments = role.arguments});
+        layer.JudgeAlone({.name = BaseName(role.file.path),
+                          .real_name = BaseName(role.file.real_path),
+                          .writable = role.file.writable,
+                          .arguments = role.arguments});
     if (role.scrutiny == Scrutiny::kFull) {
       finding.granting.insert(finding.granting.end(), ruling.granting.begin(),
                               ruling.granting.end());
@@ -304,7 +317,7 @@ class ExecJudge::State {
     if (ruling.verdict == v1::ALLOW) return;
     if (ruling.rule == nullptr && ruling.reason == v1::NO_MATCHING_RULE &&
         (role.scrutiny == Scrutiny::kRestrictions ||
-         steps_.IsBuiltinTwin(role) || may_run_.Covers(role.file))) {
+         steps_.IsBuiltinTwin(role) || may_run.Covers(role.file))) {
       return;
     }
     if (ruling.verdict == v1::ASK && steps_.Approved(role, ruling.rule)) return;
@@ -337,7 +350,10 @@ class ExecJudge::State {
       // A package manager passes its own variables on to its scripts.
       watch_.Accept(attempt);
     } else if (SetsVariables(file) &&
-               (finding.deferred_env || !may_run_.Covers(file))) {
+               (finding.deferred_env ||
+                !std::ranges::all_of(may_run_, [&](MayRun& layer) {
+                  return layer.Covers(file);
+                }))) {
       // With `may_run`, a build tool's recipes set what they like.
       watch_.WatchIfSetter(attempt, file);
     }
@@ -348,8 +364,10 @@ class ExecJudge::State {
       if (rule->settings->may_run().empty() || !granted_.insert(rule).second) {
         continue;
       }
+      size_t layer = 0;
+      while (!layers()[layer]->Holds(rule)) ++layer;
       for (const std::string& entry : rule->settings->may_run()) {
-        may_run_.Add(entry);
+        may_run_[layer].Add(entry);
       }
     }
     shells_.insert(finding.shells.begin(), finding.shells.end());
@@ -360,7 +378,8 @@ class ExecJudge::State {
   const bool starts_package_manager_;
   const PlannedSteps steps_;
   RoleFinder roles_;
-  MayRun may_run_;
+  // One for each of `layers`. A plan has only the grants of the last.
+  std::vector<MayRun> may_run_;
   ShellWatch watch_;
   FollowUps follow_ups_;
   absl::flat_hash_set<const CompiledRule*> granted_;
@@ -384,14 +403,17 @@ bool ExecJudge::NeedsContent() const {
 
 bool ExecJudge::MayRunWritablePrograms() const {
   const Scope& scope = state_->scope();
-  if (scope.policy.rules().MayAllowWritablePrograms()) return true;
-  // Every rule counts, since any may first match while the command runs.
-  for (const v1::Rule& rule : scope.policy.settings().rule()) {
-    for (const std::string& entry : rule.may_run()) {
-      if (MayRun::ReachesWritable(scope.files, entry)) return true;
-    }
-  }
-  return false;
+  return std::ranges::all_of(
+      scope.policy.rules().layers(), [&](const RuleSet* layer) {
+        if (layer->MayAllowWritablePrograms()) return true;
+        // Every rule counts, since any may first match while the command runs.
+        for (const CompiledRule& rule : layer->all()) {
+          for (const std::string& entry : rule.settings->may_run()) {
+            if (MayRun::ReachesWritable(scope.files, entry)) return true;
+          }
+        }
+        return false;
+      });
 }
 
 ExecRuling ExecJudge::Judge(const ExecAttempt& attempt) {

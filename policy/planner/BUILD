@@ -14,6 +14,7 @@ bailiff_library(
         "//policy/scope",
         "//policy/scripts",
         "//policy/shell",
+        "//policy/windows",
         "//proto:plan",
         "//proto:request",
     ],

@@ -70,6 +70,7 @@ std::optional<Program> CommandPlanner::PlanProgram(const Context& at,
     PlanUnknownProgram(id, at, words);
     return std::nullopt;
   }
+  if (plan_.scope().windows()) return PlanOnWindows(id, at, words);
   const absl::string_view word = words[0].text;
   const bool searched = !absl::StrContains(word, '/');
   std::vector<std::string> directories;
@@ -85,24 +86,34 @@ std::optional<Program> CommandPlanner::PlanProgram(const Context& at,
     plan_.LeaveToGuard(id, at.site, "PATH has changed");
   }
 
-  const absl::string_view real_name =
-      judged.program ? BaseName(judged.program->file.real_path) : "";
-  for (const absl::string_view name : {BaseName(word), real_name}) {
+  PlanInside(id, at, words, BaseName(word),
+             judged.program ? BaseName(judged.program->file.real_path) : "",
+             judged.rules);
+  return std::move(judged.program);
+}
+
+// Plans what the program starts, if either name is that of a wrapper, a shell
+// or a package manager.
+void CommandPlanner::PlanInside(StepId id, const Context& at, Words words,
+                                absl::string_view name,
+                                absl::string_view real_name,
+                                std::span<const CompiledRule* const> rules) {
+  for (const absl::string_view known : {name, real_name}) {
     const std::optional<Unwrapped> wrapped =
-        Unwrap(name, words.subspan(1), plan_.scope().policy.settings(), texts_);
-    const bool runs_scripts = ScriptExpander::Handles(name);
+        Unwrap(known, words.subspan(1), plan_.scope().policy.settings(), texts_,
+               plan_.scope().windows());
+    const bool runs_scripts = ScriptExpander::Handles(known);
     if (!wrapped && !runs_scripts) {
-      if (name == real_name) break;
+      if (known == real_name) return;
       continue;
     }
     Context inside = at;
     inside.site.parent = id;
-    if (!plan_.Descend(inside.site, text)) break;
-    if (wrapped) PlanWrapped(id, inside, *wrapped, DialectOf(name, real_name));
-    if (runs_scripts) PlanScripts(inside, name, words, judged.rules);
-    break;
+    if (!plan_.Descend(inside.site, plan_.step(id).text())) return;
+    if (wrapped) PlanWrapped(id, inside, *wrapped, DialectOf(known, real_name));
+    if (runs_scripts) PlanScripts(inside, known, words, rules);
+    return;
   }
-  return std::move(judged.program);
 }
 
 // A package's folders can be written, so the finder searches them every time.
@@ -114,12 +125,15 @@ std::optional<Program> CommandPlanner::Find(absl::string_view word,
   const auto find = [&] {
     return scope.programs.Find(
         word, directory.empty() ? scope.files.workspace() : directory,
-        at.search_first);
+        at.search_first, at.searcher);
   };
-  if (at.search_first.empty() || !directory.empty()) return find();
+  // On Windows it remembers nothing.
+  if ((at.search_first.empty() && !scope.windows()) || !directory.empty())
+    return find();
   const absl::string_view separator("\0", 1);
   const auto [known, added] = found_.try_emplace(
-      absl::StrCat(absl::StrJoin(at.search_first, separator), separator, word));
+      absl::StrCat(static_cast<int>(at.searcher),
+                   absl::StrJoin(at.search_first, separator), separator, word));
   if (added) known->second = find();
   return known->second;
 }
@@ -127,11 +141,8 @@ std::optional<Program> CommandPlanner::Find(absl::string_view word,
 void CommandPlanner::PlanUnknownProgram(StepId id, const Context& at,
                                         Words words) {
   if (const absl::string_view name = WrittenBaseName(words[0]); !name.empty()) {
-    Ruling ruling =
-        plan_.scope().policy.rules().Judge({.name = name,
-                                            .writable = true,
-                                            .arguments = ArgumentsOf(words),
-                                            .guarded = plan_.guarded()});
+    Ruling ruling = plan_.Judge(
+        {.name = name, .writable = true, .arguments = ArgumentsOf(words)});
     if (ruling.rule != nullptr) plan_.Apply(id, std::move(ruling));
   }
   plan_.LeaveToGuard(id, at.site, "the program is known only at run time");
@@ -147,10 +158,8 @@ CommandPlanner::Judged CommandPlanner::JudgeProgram(
   Judged judged;
   if (placed) judged.program = Find(word, at, directory);
   const auto arguments = ArgumentsOf(words);
-  Invocation invocation{.name = BaseName(word),
-                        .writable = !placed,
-                        .arguments = arguments,
-                        .guarded = plan_.guarded()};
+  Invocation invocation{
+      .name = BaseName(word), .writable = !placed, .arguments = arguments};
   if (judged.program) {
     invocation.real_name = BaseName(judged.program->file.real_path);
     invocation.writable = judged.program->file.writable;
@@ -161,20 +170,25 @@ CommandPlanner::Judged CommandPlanner::JudgeProgram(
     invocation.writable =
         access.writable() || scope.files.InWritableArea(access.path());
   }
-  Ruling ruling = scope.policy.rules().Judge(invocation);
+  Ruling ruling = plan_.Judge(invocation);
   judged.rules = ruling.granting;
   plan_.Apply(id, std::move(ruling));
   if (!judged.program) {
     plan_.Remark(id, placed ? "not there yet" : "its folder is not known yet");
     return judged;
   }
-  plan_.step(id).set_program(ToValidUtf8(judged.program->file.path));
-  JudgeInterpreters(id, *judged.program, words);
-  if (auto mismatch = scope.programs.CheckPins(*judged.program)) {
+  JudgeFound(id, *judged.program, words);
+  return judged;
+}
+
+void CommandPlanner::JudgeFound(StepId id, const Program& program,
+                                Words words) {
+  plan_.step(id).set_program(ToValidUtf8(PathForUser(program.file.path)));
+  JudgeInterpreters(id, program, words);
+  if (auto mismatch = plan_.scope().programs.CheckPins(program)) {
     plan_.Refuse(id, v1::DENY, *std::move(mismatch));
   }
-  Pin(*judged.program);
-  return judged;
+  Pin(program);
 }
 
 // A trusted script vouches for a trusted interpreter. Otherwise the script
@@ -185,13 +199,12 @@ void CommandPlanner::JudgeInterpreters(StepId id, const Program& program,
     if (!interpreter.writable && !program.file.writable) continue;
     auto arguments = ArgumentsOf(words);
     arguments.insert(arguments.begin(), {.text = program.file.path});
-    Ruling ruling = plan_.scope().policy.rules().Judge(
-        {.name = BaseName(interpreter.path),
-         .real_name = BaseName(interpreter.real_path),
-         .writable = interpreter.writable,
-         .arguments = arguments,
-         .guarded = plan_.guarded()});
+    Ruling ruling = plan_.Judge({.name = BaseName(interpreter.path),
+                                 .real_name = BaseName(interpreter.real_path),
+                                 .writable = interpreter.writable,
+                                 .arguments = arguments});
     if (ruling.verdict == v1::ALLOW) continue;
+    ruling.granting.clear();
     if (ruling.rule != nullptr || !program.file.writable) {
       plan_.Apply(id, std::move(ruling));
     }
@@ -233,15 +246,20 @@ Directories CommandPlanner::Enter(const Context& at,
   if (directory.dynamic || !at.directories.known()) return {};
   std::vector<Directories::Entry> entries;
   for (const std::string& path : at.directories.Paths()) {
-    entries.push_back(
-        {plan_.scope().files.Explain(JoinPath(path, directory.text)).path()});
+    const std::optional<std::string> entered =
+        plan_.scope().windows() ? BashPath(path, directory.text)
+                                : JoinPath(path, directory.text);
+    if (!entered) return {};
+    entries.push_back({plan_.scope().files.Explain(*entered).path()});
   }
   return Directories(std::move(entries));
 }
 
 void CommandPlanner::PlanScript(const Context& at, const shell::Script& script,
                                 shell::Dialect dialect) {
-  ShellWalker(*this, dialect).Run(script, at);
+  Context in_shell = at;
+  in_shell.searcher = Searcher::kBash;
+  ShellWalker(*this, dialect).Run(script, in_shell);
 }
 
 void CommandPlanner::Finish() {

@@ -22,6 +22,7 @@
 #include "policy/scripts/script_expander.h"
 #include "policy/shell/script.h"
 #include "policy/shell/value.h"
+#include "policy/windows/cmd_text.h"
 
 namespace bailiff::planner {
 
@@ -35,6 +36,10 @@ struct Context {
   const Variables* inherited = nullptr;
   // A wrapper has emptied the environment.
   bool cleared = false;
+  // On Windows: who looks for the program, and if that is cmd.exe, the
+  // arguments as it hands them over.
+  Searcher searcher = Searcher::kDirect;
+  const std::string* line = nullptr;
 };
 
 using Words = std::span<const shell::Value>;
@@ -62,6 +67,14 @@ class CommandPlanner {
   // Plans what a new shell does with the script.
   void PlanScript(const Context& at, const shell::Script& script,
                   shell::Dialect dialect);
+  // Plans what cmd.exe does with the text.
+  void PlanCmdText(const Context& outside, absl::string_view text);
+  // Judges a redirection's file on Windows. `opening` has no paths yet.
+  void JudgeWindowsFile(const Context& at, absl::string_view text,
+                        RedirectionJudge::Opening opening);
+  // Where a path of Git Bash leads from `directory`, if that is known.
+  std::optional<std::string> BashPath(absl::string_view directory,
+                                      absl::string_view text) const;
   // Judges what had to wait until the whole plan was known.
   void Finish();
 
@@ -88,12 +101,23 @@ class CommandPlanner {
     std::vector<const CompiledRule*> rules;
   };
 
+  // A file that a word may stand for on Windows.
+  struct Candidate {
+    std::optional<Program> program;
+    // If it is not there yet: a command could put it there.
+    bool writable = false;
+  };
+
   // command_planner.cc
   std::optional<Program> Find(absl::string_view word, const Context& at,
                               const std::string& directory);
   void PlanUnknownProgram(StepId id, const Context& at, Words words);
   Judged JudgeProgram(StepId id, const Context& at, Words words,
                       const std::string& directory);
+  void JudgeFound(StepId id, const Program& program, Words words);
+  void PlanInside(StepId id, const Context& at, Words words,
+                  absl::string_view name, absl::string_view real_name,
+                  std::span<const CompiledRule* const> rules);
   void JudgeInterpreters(StepId id, const Program& program, Words words);
   void PlanWrapped(StepId id, const Context& inside, const Unwrapped& wrapped,
                    std::optional<shell::Dialect> dialect);
@@ -105,6 +129,32 @@ class CommandPlanner {
   void PlanRun(const Context& inside, const ScriptRun& run);
   void PlanBody(const Context& at, const std::string& text);
 
+  // windows_programs.cc
+  absl::StatusOr<std::vector<std::string>> WindowsPaths(const Context& at,
+                                                        absl::string_view text);
+  void RefuseWindowsPath(StepId id, absl::string_view text,
+                         const absl::Status& why);
+  absl::StatusOr<std::vector<Candidate>> WindowsCandidates(
+      const Context& at, absl::string_view word);
+  std::vector<shell::Value> WindowsWords(StepId id, const Context& at,
+                                         Words words,
+                                         const std::optional<Program>& program);
+  std::vector<const CompiledRule*> JudgeCandidate(StepId id, const Context& at,
+                                                  Words words,
+                                                  const Candidate& candidate);
+  void PlanCmdCall(const Context& inside, Words words, const std::string* line);
+  void PlanInsideOnWindows(StepId id, const Context& at, Words words,
+                           const Candidate& candidate,
+                           std::span<const CompiledRule* const> rules);
+  std::optional<Program> PlanOnWindows(StepId id, const Context& at,
+                                       Words words);
+
+  // plan_cmd.cc
+  Directories PlanCmdCd(StepId id, const Context& at,
+                        absl::string_view arguments);
+  Directories PlanCmdCommand(const Context& at,
+                             const windows::CmdCommand& command);
+
   PlanBuilder& plan_;
   internal::Launch& launch_;
   VariableJudge variables_;
@@ -114,7 +164,7 @@ class CommandPlanner {
       scripts_;
   int directory_uses_ = 0;
   absl::flat_hash_set<std::string> pinned_;
-  // By the folders searched first, and then the name.
+  // By the searcher, the folders searched first, and the name.
   absl::flat_hash_map<std::string, std::optional<Program>> found_;
 
   std::optional<ScriptExpander> expander_;

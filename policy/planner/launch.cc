@@ -5,6 +5,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "policy/programs/windows_search.h"
+#include "policy/windows/names.h"
 
 namespace bailiff::planner {
 namespace {
@@ -15,6 +17,20 @@ constexpr size_t kMaxArgumentBytes = size_t{120} << 10;
 // `enable -f` loads a library into bash with no exec for the guard to judge.
 constexpr absl::string_view kDisableLoading = "enable -n enable; ";
 
+constexpr absl::string_view kWindowsShells = "cmd powershell pwsh";
+constexpr absl::string_view kForeign =
+    " has a language that the planner does not read; use bash or sh";
+
+std::nullopt_t RefuseShell(const std::string& name, v1::Reason reason,
+                           absl::string_view why, PlanBuilder& plan,
+                           std::string suggestion = "") {
+  plan.Refuse(
+      plan.Add(v1::Step::CONSTRUCT, {}, name), v1::DENY,
+      MakeRefusal(reason, absl::StrCat("the shell ", Excerpt(name), why),
+                  std::move(suggestion)));
+  return std::nullopt;
+}
+
 std::string DefaultShell(const v1::ShellPolicy& policy) {
   if (policy.has_default_shell()) return policy.default_shell();
   return policy.allow().empty() || absl::c_linear_search(policy.allow(), "bash")
@@ -24,7 +40,8 @@ std::string DefaultShell(const v1::ShellPolicy& policy) {
 
 bool ShellAllowed(const v1::ShellPolicy& policy, const std::string& name) {
   if (name == DefaultShell(policy)) return true;
-  return policy.allow().empty() ? shell::IsListed(name, "bash sh")
+  return policy.allow().empty() ? shell::IsListed(name, "bash sh") ||
+                                      shell::IsListed(name, kWindowsShells)
                                 : absl::c_linear_search(policy.allow(), name);
 }
 
@@ -41,44 +58,54 @@ std::optional<shell::Dialect> DialectOf(absl::string_view name,
   return {};
 }
 
-std::optional<ChosenShell> ChooseShell(const std::string& asked,
+std::optional<std::string> ChooseShell(const std::string& asked,
                                        PlanBuilder& plan) {
   const Scope& scope = plan.scope();
   const v1::ShellPolicy& policy = scope.policy.settings().shell();
-  const std::string name = asked.empty() ? DefaultShell(policy) : asked;
-  const auto refuse = [&](v1::Refusal refusal) {
-    plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, name), v1::DENY,
-                std::move(refusal));
-    return std::nullopt;
-  };
-  const auto refusal = [&](v1::Reason reason, absl::string_view why,
-                           std::string suggestion = "") {
-    return MakeRefusal(reason, absl::StrCat("the shell ", Excerpt(name), why),
-                       std::move(suggestion));
-  };
-  constexpr absl::string_view kForeign =
-      " has a language that the planner does not read; use bash or sh";
-
-  if (!DialectOf(name, "")) {
-    return refuse(refusal(v1::SHELL_NOT_ALLOWED, kForeign));
+  std::string name = asked.empty() ? DefaultShell(policy) : asked;
+  if (scope.windows()) name = windows::ProgramName(name);
+  if (!DialectOf(name, "") &&
+      !(scope.windows() && shell::IsListed(name, kWindowsShells))) {
+    return RefuseShell(name, v1::SHELL_NOT_ALLOWED, kForeign, plan);
   }
   if (!ShellAllowed(policy, name)) {
-    return refuse(refusal(v1::SHELL_NOT_ALLOWED, " is not allowed",
-                          absl::StrCat("shell { allow: \"", name, "\" }")));
+    return RefuseShell(name, v1::SHELL_NOT_ALLOWED, " is not allowed", plan,
+                       absl::StrCat("shell { allow: \"", name, "\" }"));
   }
+  return name;
+}
+
+std::optional<ChosenShell> FindShell(const std::string& name,
+                                     PlanBuilder& plan) {
+  const Scope& scope = plan.scope();
   std::optional<Program> program =
       scope.programs.Find(name, scope.files.workspace());
+  // Windows has a bash of its own, which starts Linux outside the sandbox.
+  if (scope.windows() && !(program && UsesMsys(program->file))) {
+    return RefuseShell(name, v1::PROGRAM_NOT_FOUND,
+                       " needs Git for Windows, which is not on the trusted "
+                       "PATH; install it, or choose the shell cmd",
+                       plan);
+  }
   if (!program || program->file.writable) {
-    return refuse(
-        refusal(v1::PROGRAM_NOT_FOUND, " is not on the trusted PATH"));
+    return RefuseShell(name, v1::PROGRAM_NOT_FOUND,
+                       " is not on the trusted PATH", plan);
   }
   const std::optional<shell::Dialect> dialect =
-      DialectOf(name, BaseName(program->file.real_path));
-  if (!dialect) return refuse(refusal(v1::SHELL_NOT_ALLOWED, kForeign));
+      scope.windows() ? DialectOnWindows(name)
+                      : DialectOf(name, BaseName(program->file.real_path));
+  if (!dialect) return RefuseShell(name, v1::SHELL_NOT_ALLOWED, kForeign, plan);
   if (auto mismatch = scope.programs.CheckPins(*program)) {
-    return refuse(*std::move(mismatch));
+    plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, name), v1::DENY,
+                *std::move(mismatch));
+    return std::nullopt;
   }
   return ChosenShell{name, *std::move(program), *dialect};
+}
+
+shell::Dialect DialectOnWindows(absl::string_view name) {
+  return shell::IsListed(name, "dash ash") ? shell::Dialect::kPosix
+                                           : shell::Dialect::kBash;
 }
 
 void LaunchShell(const ChosenShell& chosen, absl::string_view text, bool unseen,

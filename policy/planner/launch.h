@@ -26,8 +26,15 @@ std::optional<shell::Dialect> DialectOf(absl::string_view name,
                                         absl::string_view real_name);
 
 // The shell that a request names, or else the policy's. Nothing if refused.
-std::optional<ChosenShell> ChooseShell(const std::string& asked,
+std::optional<std::string> ChooseShell(const std::string& asked,
                                        PlanBuilder& plan);
+
+// The file of a chosen bash, sh or dash. Nothing if refused.
+std::optional<ChosenShell> FindShell(const std::string& name,
+                                     PlanBuilder& plan);
+
+// The language of one of Git's shells, whose sh is bash.
+shell::Dialect DialectOnWindows(absl::string_view name);
 
 // Makes `launch` run `text`, or an interactive shell if there is none. No
 // start-up file is read. `unseen` says that the text may run builtins that the

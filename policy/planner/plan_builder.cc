@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/utf8.h"
+#include "policy/windows/names.h"
 
 namespace bailiff::planner {
 namespace {
@@ -78,14 +79,32 @@ StepId PlanBuilder::Add(v1::Step::Kind kind, const Site& site,
   }
   if (!Spend(site, bytes)) return kNoStep;
   const StepId id = Add(kind, site, text);
+  SetWords(id, words);
+  return id;
+}
+
+void PlanBuilder::SetWords(StepId id, std::span<const shell::Value> words) {
   auto& added = *step(id).mutable_words();
+  added.Clear();
   added.Reserve(static_cast<int>(words.size()));
   for (const shell::Value& word : words) {
     v1::Word& copy = *added.Add();
     copy.set_text(ToValidUtf8(word.text));
     copy.set_dynamic(word.dynamic);
   }
-  return id;
+}
+
+Ruling PlanBuilder::Judge(Invocation invocation) const {
+  invocation.guarded = guarded_;
+  if (!scope_.windows()) return scope_.policy.rules().Judge(invocation);
+  const std::string name = windows::ProgramName(invocation.name);
+  const std::string real_name = windows::ProgramName(invocation.real_name);
+  invocation.windows = true;
+  invocation.extension = windows::ProgramExtension(invocation.name);
+  invocation.real_extension = windows::ProgramExtension(invocation.real_name);
+  invocation.name = name;
+  invocation.real_name = real_name;
+  return scope_.policy.rules().Judge(invocation);
 }
 
 v1::Step& PlanBuilder::step(StepId id) {
@@ -124,6 +143,8 @@ void PlanBuilder::Grant(const CompiledRule& rule) {
       !settings.has_files()) {
     return;
   }
+  // A ceiling's rules only bound what the policy's own may grant.
+  if (!scope_.policy.rules().Holds(&rule)) return;
   if (absl::c_linear_search(granted_, &rule)) return;
   granted_.push_back(&rule);
   v1::RuleGrant& grant = *run_.plan.add_grants();

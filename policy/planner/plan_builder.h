@@ -50,6 +50,10 @@ class PlanBuilder {
   StepId Add(v1::Step::Kind kind, const Site& site, absl::string_view text,
              std::span<const shell::Value> words);
   v1::Step& step(StepId id);
+  void SetWords(StepId id, std::span<const shell::Value> words);
+
+  // What the rules say of a program, given its files' names as they are.
+  Ruling Judge(Invocation invocation) const;
 
   // Keeps the stricter of this verdict and the step's own.
   void Refuse(StepId id, v1::Verdict verdict, v1::Refusal refusal);

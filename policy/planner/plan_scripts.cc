@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "policy/planner/command_planner.h"
 #include "policy/planner/launch.h"
+#include "policy/planner/launch_line.h"
 
 namespace bailiff::planner {
 
@@ -101,7 +102,15 @@ void CommandPlanner::PlanRun(const Context& inside, const ScriptRun& run) {
     variables_.Assign(at.site, assignment, assignment, std::nullopt,
                       {Content::kUnknown});
   }
-  if (words.empty()) {
+  if (plan_.scope().windows()) at.searcher = Searcher::kCmd;
+  if (words.empty() && plan_.scope().windows()) {
+    UseCmd(at.site, *this);
+    PlanCmdText(at, run.text);
+    if (run.maybe_posix) {
+      constexpr shell::Dialect kDialect = shell::Dialect::kBash;
+      PlanScript(at, Parse(run.text, kDialect), kDialect);
+    }
+  } else if (words.empty()) {
     for (const std::string& older : run.older_texts) {
       launch_.add_shells()->set_text(older);
     }

@@ -13,6 +13,7 @@
 #include "base/utf8.h"
 #include "policy/planner/command_planner.h"
 #include "policy/planner/launch.h"
+#include "policy/planner/launch_line.h"
 #include "policy/planner/plan_builder.h"
 #include "policy/planner/request_checks.h"
 #include "policy/planner/shell_walker.h"
@@ -53,6 +54,13 @@ std::vector<shell::Value> LiteralCommand(const shell::Script& script,
 // A shell runs a file that has no "#!" line itself, where exec would fail.
 bool IsBareScript(absl::string_view word, const Context& at,
                   const Scope& scope) {
+  if (scope.windows()) {
+    // There it runs every script, and only it knows where its /bin is.
+    const std::string& directory = at.directories.entries().front().path;
+    return IsAbsolute(word) ||
+           (!scope.programs.Find(word, directory) &&
+            scope.programs.Find(word, directory, {}, Searcher::kBash));
+  }
   if (!absl::StrContains(word, '/')) return false;
   const auto found =
       scope.files.Locate(JoinPath(at.directories.entries().front().path, word));
@@ -75,35 +83,80 @@ void PlanDirectStart(const Context& at, Words words, absl::string_view text,
   for (const shell::Value& word : words) {
     run.launch.add_argv(word.text.data(), word.text.size());
   }
+  if (planner.plan().scope().windows())
+    SetCommandLine(*program, planner, run.launch);
+}
+
+// Adds the step for a request's text, and makes it the parent.
+void BeginText(const std::string& shell, absl::string_view text, Context& at,
+               PlanBuilder& plan) {
+  at.site.parent =
+      plan.Add(v1::Step::SCRIPT, at.site,
+               text.empty() ? shell + " -i" : absl::StripAsciiWhitespace(text));
+  if (text.empty()) {
+    plan.LeaveToGuard(at.site.parent, at.site,
+                      "an interactive shell runs whatever is typed");
+  }
+}
+
+void PlanTextInCmd(Context at, absl::string_view text, CommandPlanner& planner,
+                   PlannedRun& run) {
+  const std::optional<Program> cmd = UseCmd(at.site, planner);
+  if (!cmd) return;
+  text = absl::StripAsciiWhitespace(text);
+  BeginText("cmd", text, at, planner.plan());
+  planner.PlanCmdText(at, text);
+  planner.Finish();
+  run.plan.set_shell(ToValidUtf8(PathForUser(cmd->file.path)));
+  LaunchCmd(*cmd, text, planner.plan(), run.launch);
+}
+
+// As a program, whose text then gets the default verdict.
+void PlanTextInPowerShell(const Context& at, const std::string& name,
+                          absl::string_view text, CommandPlanner& planner,
+                          PlannedRun& run) {
+  std::vector<shell::Value> words = {{name}, {"-NoLogo"}, {"-NoProfile"}};
+  if (!text.empty()) {
+    words.insert(words.end(), {{"-NonInteractive"}, {"-Command"}, {text}});
+  }
+  PlanDirectStart(at, words, ShowWords(words), planner, run);
 }
 
 void PlanText(Context at, const v1::RunRequest& request,
               CommandPlanner& planner, PlannedRun& run) {
   PlanBuilder& plan = planner.plan();
-  const std::optional<ChosenShell> chosen = ChooseShell(request.shell(), plan);
-  if (!chosen) return;
+  const std::optional<std::string> name = ChooseShell(request.shell(), plan);
+  if (!name) return;
   const absl::string_view text = request.command();
-  const shell::Script& script = planner.Parse(text, chosen->dialect);
+  if (name == "cmd") return PlanTextInCmd(at, text, planner, run);
+  if (name == "powershell" || name == "pwsh") {
+    return PlanTextInPowerShell(at, *name, text, planner, run);
+  }
+  // Windows may have no bash, and a lone command needs none.
+  const bool windows = plan.scope().windows();
+  std::optional<ChosenShell> chosen;
+  if (!windows) chosen = FindShell(*name, plan);
+  if (!windows && !chosen) return;
+  const shell::Dialect dialect =
+      chosen ? chosen->dialect : DialectOnWindows(*name);
+  const shell::Script& script = planner.Parse(text, dialect);
   const std::vector<shell::Value> words = LiteralCommand(
-      script, {chosen->dialect, planner.variables().home(), &planner.texts()});
+      script, {dialect, planner.variables().home(), &planner.texts()});
   if (!words.empty() && !IsBareScript(words[0].text, at, plan.scope())) {
     const absl::string_view source = script.lines()[0].children[0].source;
     at.site.position = script.Locate(source);
     return PlanDirectStart(at, words, source, planner, run);
   }
 
-  at.site.parent = plan.Add(
-      v1::Step::SCRIPT, at.site,
-      text.empty() ? chosen->name + " -i" : absl::StripAsciiWhitespace(text));
-  if (text.empty()) {
-    plan.LeaveToGuard(at.site.parent, at.site,
-                      "an interactive shell runs whatever is typed");
-  }
+  if (windows) chosen = FindShell(*name, plan);
+  if (!chosen) return;
+  BeginText(chosen->name, text, at, plan);
   planner.Pin(chosen->program);
   planner.PlanScript(at, script, chosen->dialect);
   planner.Finish();
-  run.plan.set_shell(ToValidUtf8(chosen->program.file.path));
+  run.plan.set_shell(ToValidUtf8(PathForUser(chosen->program.file.path)));
   LaunchShell(*chosen, text, plan.left_to_guard(), run.launch);
+  if (windows) SetCommandLine(chosen->program, planner, run.launch);
 }
 
 // What the request itself sets is the host's doing, so no default verdict
@@ -131,16 +184,18 @@ void JudgeEnvironment(const v1::RunRequest& request, PlanBuilder& plan) {
 
 void PlanCommand(const v1::RunRequest& request, const std::string& directory,
                  bool terminal, PlanBuilder& plan, PlannedRun& run) {
-  run.plan.set_working_directory(ToValidUtf8(directory));
+  run.plan.set_working_directory(ToValidUtf8(PathForUser(directory)));
   run.launch.set_working_directory(directory);
-  Variables environment = plan.scope().environment.Build(request, terminal);
+  const EnvironmentRules& rules = plan.scope().environment;
+  Variables environment = rules.Build(request, terminal);
   CommandPlanner planner(plan, environment, run.launch);
-  for (const char* name : {"PATH", "PREFIX", "DESTDIR"}) {
-    if (request.set_env().count(name) > 0 ||
-        std::ranges::count(request.unset_env(), name) > 0) {
+  const auto note = [&](const std::string& name) {
+    if (shell::IsListed(rules.Key(name), "PATH PATHEXT PREFIX DESTDIR")) {
       planner.variables().NoteChange(name);
     }
-  }
+  };
+  for (const auto& [name, value] : request.set_env()) note(name);
+  std::ranges::for_each(request.unset_env(), note);
   const Context at{.directories = Directories(directory)};
   if (request.argv().empty()) {
     PlanText(at, request, planner, run);
@@ -151,7 +206,7 @@ void PlanCommand(const v1::RunRequest& request, const std::string& directory,
     PlanDirectStart(at, words, ShowWords(words), planner, run);
   }
   for (const auto& [name, value] : planner.needed_variables()) {
-    environment[name] = value;
+    environment[rules.Key(name)] = value;
   }
   run.launch.mutable_environment()->Reserve(
       static_cast<int>(environment.size()));
@@ -167,8 +222,11 @@ absl::StatusOr<PlannedRun> PlanRequest(const Scope& scope,
                                        const v1::RunRequest& request,
                                        const PlanOptions& options) {
   RETURN_IF_ERROR(planner::ValidateRequest(request, options));
+  if (scope.windows()) {
+    RETURN_IF_ERROR(planner::CheckNamesDiffer(request, scope.environment));
+  }
   PlannedRun run;
-  planner::PlanBuilder plan(scope, options.guarded, run);
+  planner::PlanBuilder plan(scope, options.guarded && !scope.windows(), run);
   *run.plan.mutable_limits() = JudgeLimits(request.limits(), options, plan);
   planner::JudgeEnvironment(request, plan);
   ASSIGN_OR_RETURN(const std::optional<std::string> directory,

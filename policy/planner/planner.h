@@ -14,6 +14,7 @@ namespace bailiff {
 
 struct PlanOptions {
   // The exec guard will run, so words known only at run time can wait for it.
+  // Windows has none, whatever this says.
   bool guarded = false;
   // With a terminal, a request with no command runs the policy's shell.
   bool terminal = false;

@@ -33,7 +33,7 @@ v1::Refusal RefusePath(const FileAccess& files, const v1::PathAccess& access,
   return MakeRefusal(
       v1::PATH_NOT_ALLOWED,
       absl::StrCat(writes ? "writing " : "reading ",
-                   RelativeTo(path, files.workspace()),
+                   PathForUser(RelativeTo(path, files.workspace())),
                    " is not allowed: ", access.explanation()),
       absl::StrCat("files { ", writes ? "write" : "read", ": \"",
                    absl::Utf8SafeCEscape(RelativeTo(path, files.workspace())),

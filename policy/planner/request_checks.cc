@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/windows/paths.h"
 
 namespace bailiff::planner {
 namespace {
@@ -111,7 +113,33 @@ std::string SuggestLimit(absl::string_view name, uint64_t value, bool job) {
                       ": ", value, " }");
 }
 
+// It need not exist.
+absl::StatusOr<std::string> RealPathOnWindows(const FileAccess& files,
+                                              const std::string& asked) {
+  ASSIGN_OR_RETURN(
+      const std::string path,
+      windows::ResolvePath(files.workspace(), IsWithin(asked, files.workspace())
+                                                  ? ToWindowsPath(asked)
+                                                  : asked));
+  const absl::Status status = files.Reach(path).status();
+  if (absl::IsInvalidArgument(status)) return status;
+  return files.Explain(path).path();
+}
+
 }  // namespace
+
+absl::Status CheckNamesDiffer(const v1::RunRequest& request,
+                              const EnvironmentRules& rules) {
+  absl::flat_hash_set<std::string> keys;
+  for (const std::string& name : request.unset_env())
+    keys.insert(rules.Key(name));
+  for (const auto& [name, value] : request.set_env()) {
+    if (keys.insert(rules.Key(name)).second) continue;
+    return Malformed(EscapeForDisplay(Excerpt(rules.Key(name))),
+                     " is named twice, in different letter case");
+  }
+  return absl::OkStatus();
+}
 
 absl::Status ValidateRequest(const v1::RunRequest& request,
                              const PlanOptions& options) {
@@ -173,7 +201,12 @@ absl::StatusOr<std::optional<std::string>> JudgeWorkingDirectory(
   const FileAccess& files = plan.scope().files;
   if (asked.empty()) return files.workspace();
   const std::string path = JoinPath(files.workspace(), asked);
-  const absl::StatusOr<std::string> real = RealPath(path);
+  const absl::StatusOr<std::string> real =
+      files.windows() ? RealPathOnWindows(files, asked) : RealPath(path);
+  if (files.windows() && !real.ok()) {
+    return Malformed("the working directory ", EscapeForDisplay(Excerpt(asked)),
+                     ": ", EscapeForDisplay(Excerpt(real.status().message())));
+  }
   // A missing folder outside is refused like any other, so that the answer
   // tells nothing of the host's files.
   const std::string found = real.ok() ? *real : files.Explain(path).path();

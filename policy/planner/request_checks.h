@@ -17,6 +17,10 @@ namespace bailiff::planner {
 absl::Status ValidateRequest(const v1::RunRequest& request,
                              const PlanOptions& options);
 
+// Fails if two of the request's variables are one to Windows.
+absl::Status CheckNamesDiffer(const v1::RunRequest& request,
+                              const EnvironmentRules& rules);
+
 // The limits for the run. Refuses each that is above the policy's maximum.
 v1::Limits JudgeLimits(const v1::Limits& asked, const PlanOptions& options,
                        PlanBuilder& plan);

@@ -61,7 +61,7 @@ class VariableJudge {
   void RemoveAll(const Site& site, absl::string_view text);
   void MarkArray(absl::string_view name);
   // The variable may no longer be what the policy gives every run.
-  void NoteChange(absl::string_view name);
+  void NoteChange(absl::string_view written);
 
   // A place where bash evaluates a value, which can run commands.
   struct Evaluation {

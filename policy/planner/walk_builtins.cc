@@ -115,7 +115,10 @@ ShellWalker::Flow ShellWalker::CallCommand(Call call) {
       plan_.scope().policy.rules().Judge({.name = name,
                                           .arguments = ArgumentsOf(call.words),
                                           .guarded = plan_.guarded()});
-  if (!shell::IsListed(name, kHarmlessBuiltins) ||
+  const bool harmless = shell::IsListed(name, kHarmlessBuiltins);
+  // It earns no grants when allowed, so being asked about must not earn any.
+  if (harmless) ruling.granting.clear();
+  if (!harmless ||
       (ruling.verdict != v1::ALLOW && ruling.reason != v1::NO_MATCHING_RULE)) {
     plan_.Apply(call.step, std::move(ruling));
   }
@@ -284,14 +287,18 @@ ShellWalker::Flow ShellWalker::WalkCd(const Call& call) {
 
   const bool physical = options.HasAny("P");
   std::vector<Directories::Entry> entries;
-  bool known = plain && (here.known() || IsAbsolute(target));
-  if (known && !here.known()) {
-    AddDestinations(files, "", target, physical, entries);
-  }
+  // False if it is not known where that leads.
+  const auto add = [&](const std::string& from, absl::string_view to) {
+    const std::optional<std::string> path =
+        files.windows() ? planner_.BashPath(from, to) : std::string(to);
+    if (path) AddDestinations(files, from, *path, physical, entries);
+    return path.has_value();
+  };
+  bool known =
+      plain && (here.known() || (IsAbsolute(target) && add("", target)));
   for (const Directories::Entry& from : here.entries()) {
     const absl::string_view to = target == "-" ? from.previous : target;
-    known = known && !to.empty();
-    if (known) AddDestinations(files, from.path, to, physical, entries);
+    known = known && !to.empty() && add(from.path, to);
   }
   const Directories there =
       known ? Directories(std::move(entries)) : Directories();

@@ -225,6 +225,9 @@ void ShellWalker::JudgeTarget(const shell::Redirection& redirection,
       .step = id,
       .reads = redirection.kind == kRead || redirection.kind == kReadWrite,
       .writes = redirection.kind != kRead};
+  if (!target.dynamic && plan_.scope().windows()) {
+    return planner_.JudgeWindowsFile(at, target.text, std::move(opening));
+  }
   if (!target.dynamic && IsAbsolute(target.text)) {
     opening.paths.emplace_back(target.text);
   } else if (!target.dynamic) {

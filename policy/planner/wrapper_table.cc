@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
+#include "policy/windows/names.h"
 
 namespace bailiff::planner {
 namespace {
@@ -76,14 +77,18 @@ constexpr WrapperSyntax kWrappers[] = {
 
 std::optional<WrapperSyntax> FindWrapperSyntax(absl::string_view program,
                                                const v1::Policy& policy,
-                                               shell::TextPool& texts) {
+                                               shell::TextPool& texts,
+                                               bool windows) {
   const auto list = [&](const auto& items) {
     return texts.Keep(absl::StrJoin(items, " "));
+  };
+  const auto is_it = [&](const std::string& named) {
+    return windows ? windows::IsSameProgram(named, program) : named == program;
   };
   // The extending file's entries come last, and win.
   for (int i = policy.wrapper_size() - 1; i >= 0; --i) {
     const v1::Wrapper& wrapper = policy.wrapper(i);
-    if (!absl::c_linear_search(wrapper.program(), program)) continue;
+    if (absl::c_none_of(wrapper.program(), is_it)) continue;
     return WrapperSyntax{.subcommands = list(wrapper.subcommand()),
                          .flags = list(wrapper.flag()),
                          .value_flags = list(wrapper.value_flag()),

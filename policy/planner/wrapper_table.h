@@ -47,7 +47,8 @@ struct WrapperSyntax {
 // From the policy, or else built in.
 std::optional<WrapperSyntax> FindWrapperSyntax(absl::string_view program,
                                                const v1::Policy& policy,
-                                               shell::TextPool& texts);
+                                               shell::TextPool& texts,
+                                               bool windows);
 
 }  // namespace bailiff::planner
 

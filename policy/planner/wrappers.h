@@ -43,7 +43,7 @@ inline constexpr absl::string_view kUncertainArguments =
 std::optional<Unwrapped> Unwrap(absl::string_view program,
                                 std::span<const shell::Value> arguments,
                                 const v1::Policy& policy,
-                                shell::TextPool& texts);
+                                shell::TextPool& texts, bool windows = false);
 
 Unwrapped UnwrapFind(std::span<const shell::Value> arguments);
 Unwrapped UnwrapShell(std::span<const shell::Value> arguments);

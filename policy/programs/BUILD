@@ -9,6 +9,7 @@ bailiff_library(
         "//base",
         "//policy",
         "//policy/files",
+        "//policy/windows",
         "//proto:plan",
     ],
 )

@@ -1,6 +1,7 @@
 #include "policy/programs/pin_set.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "absl/strings/ascii.h"
@@ -11,6 +12,7 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/programs/content.h"
+#include "policy/windows/names.h"
 
 namespace bailiff {
 namespace {
@@ -41,8 +43,9 @@ absl::StatusOr<std::string> HashUnchanged(const Handle& content,
 
 }  // namespace
 
-void PinSet::Add(const v1::Pin& pin, std::string real_path) {
-  Entry& entry = pins_.emplace_back(Entry{pin.program(), std::move(real_path)});
+void PinSet::Add(const v1::Pin& pin, std::string real_path, bool windows) {
+  Entry& entry =
+      pins_.emplace_back(Entry{pin.program(), std::move(real_path), windows});
   for (const std::string& digest : pin.sha256()) {
     entry.digests.push_back(absl::AsciiStrToLower(digest));
   }
@@ -50,6 +53,14 @@ void PinSet::Add(const v1::Pin& pin, std::string real_path) {
 
 bool PinSet::Entry::Covers(const ProgramFile& file) const {
   if (!real_path.empty() && real_path == file.real_path) return true;
+  if (windows) {
+    const std::string named = FromWindowsPath(program).value_or(program);
+    return std::ranges::any_of(
+        std::array{file.path, file.real_path}, [&](const std::string& path) {
+          return windows::IsSameProgram(
+              named, IsAbsolute(named) ? path : BaseName(path));
+        });
+  }
   if (absl::StrContains(program, '/')) {
     return program == CleanPath(file.path) || program == file.real_path;
   }

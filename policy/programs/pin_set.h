@@ -22,7 +22,7 @@ class PinSet {
  public:
   // `real_path` is the file that the pin's program stands for now, if any. The
   // pin holds for that file under its other names too.
-  void Add(const v1::Pin& pin, std::string real_path);
+  void Add(const v1::Pin& pin, std::string real_path, bool windows);
 
   bool empty() const { return pins_.empty(); }
 
@@ -35,6 +35,7 @@ class PinSet {
   struct Entry {
     std::string program;
     std::string real_path;
+    bool windows = false;
     std::vector<std::string> digests;
 
     bool Covers(const ProgramFile& file) const;

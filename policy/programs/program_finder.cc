@@ -12,6 +12,7 @@
 #include "policy/programs/program_cache.h"
 #include "policy/programs/search_path.h"
 #include "policy/programs/trust.h"
+#include "policy/programs/windows_search.h"
 
 namespace bailiff {
 namespace {
@@ -34,11 +35,11 @@ class ProgramFinder::State {
   State(FileAccess files, SearchPath path, const v1::Policy& policy)
       : files_(std::move(files)), path_(std::move(path)) {
     for (const v1::Pin& pin : policy.pin()) {
-      const Found found = Lookup(pin.program(), files_.workspace(), {});
-      pins_.Add(pin, found ? found->file.real_path : "");
+      pins_.Add(pin, RealPathOf(pin.program()), files_.windows());
     }
   }
 
+  const FileAccess& files() const { return files_; }
   const SearchPath& path() const { return path_; }
   const PinSet& pins() const { return pins_; }
 
@@ -63,6 +64,17 @@ class ProgramFinder::State {
   }
 
  private:
+  std::string RealPathOf(const std::string& word) const {
+    if (files_.windows()) {
+      const std::optional<Program> program =
+          WindowsSearch(files_, path_)
+              .Find(word, files_.workspace(), {}, Searcher::kDirect);
+      return program ? program->file.real_path : "";
+    }
+    const Found found = Lookup(word, files_.workspace(), {});
+    return found ? found->file.real_path : "";
+  }
+
   static bool Vouches(const Found& found, const std::string& real_path) {
     return found && !found->file.writable && found->file.real_path == real_path;
   }
@@ -142,9 +154,18 @@ const std::vector<std::string>& ProgramFinder::trusted_path() const {
   return state_->path().folders;
 }
 
-std::optional<Program> ProgramFinder::Find(
-    absl::string_view word, const std::string& directory,
-    std::span<const std::string> first) const {
+const std::vector<std::string>& ProgramFinder::extensions() const {
+  return state_->path().extensions;
+}
+
+std::optional<Program> ProgramFinder::Find(absl::string_view word,
+                                           const std::string& directory,
+                                           std::span<const std::string> first,
+                                           Searcher searcher) const {
+  if (state_->files().windows()) {
+    return WindowsSearch(state_->files(), state_->path())
+        .Find(word, directory, first, searcher);
+  }
   State::Found found = state_->Lookup(word, directory, first);
   if (!found) return std::nullopt;
   Program program{found->file};

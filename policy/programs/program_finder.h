@@ -29,11 +29,15 @@ class ProgramFinder {
   // The folders of the commands' PATH.
   const std::vector<std::string>& trusted_path() const;
 
+  // On Windows, those of their PATHEXT.
+  const std::vector<std::string>& extensions() const;
+
   // Looks for `word` as a shell would: from `directory` if it has a slash, else
   // in `first` and then on the trusted PATH. Empty if it is not there (yet).
   std::optional<Program> Find(absl::string_view word,
                               const std::string& directory,
-                              std::span<const std::string> first = {}) const;
+                              std::span<const std::string> first = {},
+                              Searcher searcher = Searcher::kDirect) const;
 
   // Why the program or an interpreter breaks the policy's `pin`s, if one does.
   std::optional<v1::Refusal> CheckPins(const Program& program) const;

@@ -19,6 +19,8 @@ struct SearchPath {
   std::vector<std::string> folders;
   // For each folder, whether only the host can change it.
   std::vector<bool> stable;
+  // On Windows, the commands' PATHEXT.
+  std::vector<std::string> extensions;
 };
 
 }  // namespace bailiff

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "policy/scope/under_ceiling.h"
 
 namespace bailiff {
 
@@ -13,10 +14,12 @@ absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
   ASSIGN_OR_RETURN(ProgramFinder programs,
                    ProgramFinder::Create(policy, host, files));
   EnvironmentRules environment(policy, host, programs.trusted_path(),
-                               files.variables());
-  return std::make_shared<const Scope>(Scope{policy, host, std::move(files),
-                                             std::move(programs),
-                                             std::move(environment)});
+                               files.variables(), programs.extensions());
+  auto scope = std::make_shared<const Scope>(
+      Scope{policy, host, std::move(files), std::move(programs),
+            std::move(environment)});
+  RETURN_IF_ERROR(CheckUnderCeilings(*scope));
+  return scope;
 }
 
 }  // namespace bailiff

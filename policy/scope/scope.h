@@ -19,6 +19,9 @@ struct Scope {
   static absl::StatusOr<std::shared_ptr<const Scope>> Create(
       const Policy& policy, const Host& host, const std::string& workspace);
 
+  // Whether commands are planned by the rules of Windows.
+  bool windows() const { return host.platform == Platform::kWindows; }
+
   Policy policy;
   Host host;
   FileAccess files;

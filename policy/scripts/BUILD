@@ -13,6 +13,7 @@ bailiff_library(
         "//policy/files",
         "//policy/rules",
         "//policy/scope",
+        "//policy/windows",
         "//proto:plan",
         "//third_party:json",
         "//third_party:re2",

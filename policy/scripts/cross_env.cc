@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -61,6 +62,13 @@ void AddCrossEnv(Draft& draft, Arguments arguments, bool shell) {
     if (!texts.back().empty()) words.push_back({texts.back(), word.dynamic});
   }
   if (words.empty()) return;
+  // There it writes variables' values into the command.
+  if (draft.scope().windows() &&
+      std::ranges::any_of(texts, [](const std::string& text) {
+        return absl::StrContains(text, '$');
+      })) {
+    draft.Defer("the command");
+  }
   if (shell) {
     draft.AddText(draft.JoinAsText(words).value_or(""), std::move(assignments));
   } else {

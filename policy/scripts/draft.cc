@@ -4,10 +4,13 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/utf8.h"
 #include "policy/scripts/word_list.h"
+#include "policy/windows/command_line.h"
+#include "policy/windows/names.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -105,7 +108,7 @@ void Draft::AddScript(const Package& package, absl::string_view name,
   if (hooks) AddHook(package, absl::StrCat("pre", name), name);
   if (!script.body.empty()) {
     AddBody(package, name, name, script,
-            WithArguments(script.body, arguments, quote));
+            WithArguments(script.body, arguments, quote, package.directory));
   }
   if (hooks) AddHook(package, absl::StrCat("post", name), name);
 }
@@ -174,16 +177,25 @@ void Draft::AddExec(Arguments words, const std::string& directory) {
                directory);
 }
 
-void Draft::AddInPackage(ScriptRun run, const std::string& directory) {
-  run.directory = files().RealPathOf(directory);
-  for (const std::string& folder : Ancestors(directory)) {
+std::vector<std::string> Draft::BinFolders(const std::string& directory) {
+  std::vector<std::string> folders;
+  // On Windows the folder may have been written with backslashes.
+  for (const std::string& folder : Ancestors(
+           scope_.windows() ? files().RealPathOf(directory) : directory)) {
     std::string bin = JoinPath(folder, "node_modules/.bin");
     // A folder that commands cannot see would only slow every search.
     if (scope_.files.InWritableArea(folder) ||
         files().Is(FileType::kDirectory, bin)) {
-      run.search_first.push_back(std::move(bin));
+      folders.push_back(std::move(bin));
     }
   }
+  return folders;
+}
+
+void Draft::AddInPackage(ScriptRun run, const std::string& directory) {
+  run.directory = files().RealPathOf(directory);
+  for (std::string& bin : BinFolders(directory))
+    run.search_first.push_back(std::move(bin));
   Add(std::move(run));
 }
 
@@ -211,12 +223,54 @@ void Draft::Add(ScriptRun run) {
   }
   run.origin = ToValidUtf8(run.origin);
   run.inherited = passed_on_;
+  // Yarn 2 has such a shell, and pnpm can be told to use it.
+  run.maybe_posix =
+      scope_.windows() && HasWord("yarn yarnpkg pnpm pnpx", call_.program) &&
+      run.text.find_first_of("$`;'(){}*?[~=#^\\") != std::string::npos;
   run.identity = IdentityOf(run);
   if (Spend(run.identity.size())) expansion_.runs.push_back(std::move(run));
 }
 
+// As npm decides it: by the first word, searched from its own folder.
+bool Draft::StartsBatchFile(absl::string_view text,
+                            const std::string& directory) {
+  const absl::string_view word = text.substr(0, text.find(' '));
+  std::vector<std::string> first = BinFolders(directory);
+  first.insert(first.begin(), call_.directory.value_or(directory));
+  const std::optional<Program> program =
+      scope_.programs.Find(word, first[0], first);
+  return windows::IsBatchName(program ? program->file.path : word);
+}
+
+std::string Draft::WithCmdArguments(std::string text, Arguments arguments,
+                                    const std::string& directory) {
+  const bool npm = HasWord("npm npx", call_.program);
+  const bool twice =
+      npm && !arguments.empty() && StartsBatchFile(text, directory);
+  for (const Argument& argument : arguments) {
+    const std::string word(argument.text);
+    if (argument.dynamic) {
+      Defer("an argument");
+    } else if (npm) {
+      text += windows::EscapeAsNpm(word, twice);
+    } else if (windows::IsPlainToCmd(word) && !absl::StrContains(word, '\\')) {
+      text += windows::QuoteArguments({&word, 1});
+    } else {
+      Unreadable(absl::StrCat("how ", call_.program, " quotes ", word,
+                              " for cmd.exe depends on its release"));
+    }
+  }
+  return text;
+}
+
 std::string Draft::WithArguments(std::string text, Arguments arguments,
-                                 Quoter quote) {
+                                 Quoter quote, absl::string_view directory) {
+  if (scope_.windows()) {
+    return WithCmdArguments(
+        std::move(text), arguments,
+        directory.empty() ? call_.directory.value_or(scope_.files.workspace())
+                          : std::string(directory));
+  }
   for (const Argument& argument : arguments) {
     // The planner takes an expansion for a word known only at run time.
     absl::StrAppend(&text, " ",

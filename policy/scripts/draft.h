@@ -21,7 +21,7 @@ namespace bailiff::scripts {
 
 // What the calls of one plan share.
 struct PlanState {
-  explicit PlanState(const Scope& scope) : files(scope), rules(scope.policy) {}
+  explicit PlanState(const Scope& scope) : files(scope), rules(scope) {}
 
   ProjectFiles files;
   ScriptRules rules;
@@ -76,9 +76,10 @@ class Draft {
   // What a script runner starts, where it stands.
   void AddText(std::string text, std::vector<std::string> assignments = {});
   void AddWords(Arguments words, std::vector<std::string> assignments = {});
-  // `text`, then each argument as `quote` writes it.
-  std::string WithArguments(std::string text, Arguments arguments,
-                            Quoter quote);
+  // `text`, then each argument as `quote` writes it, or on Windows as the tool
+  // does there. `directory` is the package's, if not the call's.
+  std::string WithArguments(std::string text, Arguments arguments, Quoter quote,
+                            absl::string_view directory = {});
   // The words as one text. If one is dynamic, the call is deferred.
   std::optional<std::string> JoinAsText(Arguments words);
 
@@ -119,6 +120,11 @@ class Draft {
                std::string text);
   void CheckScriptRules(absl::string_view name, absl::string_view asked_for,
                         absl::string_view body, absl::string_view origin);
+  // The node_modules/.bin of the folder and of each one above it.
+  std::vector<std::string> BinFolders(const std::string& directory);
+  bool StartsBatchFile(absl::string_view text, const std::string& directory);
+  std::string WithCmdArguments(std::string text, Arguments arguments,
+                               const std::string& directory);
   void AddInPackage(ScriptRun run, const std::string& directory);
   void Add(ScriptRun run);
 

@@ -131,8 +131,11 @@ class NpmExec {
 
   void Start(const std::string& program, Arguments arguments) {
     const auto text = [&](const std::string& word) {
-      return draft_.WithArguments(word, arguments, QuoteAsNpm);
+      return draft_.WithArguments(word, arguments, QuoteAsNpm, directory_);
     };
+    if (draft_.scope().windows()) {
+      return draft_.AddExec(text(program), directory_, search_first_);
+    }
     std::vector<std::string> older;
     if (QuoteAsNpm(program) == program) {
       older = {text(program), text(absl::StrCat("\"", program, "\""))};

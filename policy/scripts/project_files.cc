@@ -50,8 +50,10 @@ std::string Package::WorkspaceName() const {
 
 const FileAccess::Located* ProjectFiles::Locate(const std::string& path) {
   const auto [entry, added] = located_.try_emplace(path);
-  if (added) {
-    if (auto located = scope_.files.Locate(path); located.ok()) {
+  // On Windows the host's home is in reach, but is not the commands' home.
+  if (added &&
+      !(scope_.windows() && path == JoinPath(scope_.host.home, ".npmrc"))) {
+    if (auto located = scope_.files.Reach(path); located.ok()) {
       entry->second = *std::move(located);
     }
   }

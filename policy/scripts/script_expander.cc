@@ -3,9 +3,12 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
 #include "policy/scripts/dependencies.h"
 #include "policy/scripts/draft.h"
 #include "policy/scripts/tools.h"
+#include "policy/windows/paths.h"
 
 namespace bailiff {
 namespace {
@@ -52,6 +55,24 @@ size_t FlagWork(std::span<const Argument> arguments) {
   return bytes * kWorkPerFlagByte;
 }
 
+// The tools' models know nothing of drives. Returns a flag's value that names
+// one or depends on one, as "C:\a" and "\a" do.
+absl::string_view FindPathOnDrive(std::span<const Argument> arguments) {
+  bool after_flag = false;
+  for (const Argument& word : arguments) {
+    if (word.text == "--") break;
+    const bool flag = absl::StartsWith(word.text, "-");
+    const absl::string_view value =
+        flag ? word.text.substr(word.text.find('=') + 1) : word.text;
+    if ((flag || after_flag) && windows::HasFolder(value) &&
+        (windows::IsRooted(value) || !FromWindowsPath(value).ok())) {
+      return value;
+    }
+    after_flag = flag && !absl::StrContains(word.text, '=');
+  }
+  return {};
+}
+
 }  // namespace
 
 ScriptExpander::ScriptExpander(const Scope& scope) : scope_(scope) {}
@@ -68,6 +89,13 @@ Expansion ScriptExpander::Expand(const ScriptCall& call) {
   if (state_ == nullptr) state_ = std::make_unique<scripts::PlanState>(scope_);
   const bool already_lost = scripts::HooksAreLost(*state_);
   scripts::Draft draft(scope_, *state_, call);
+  if (const absl::string_view path =
+          scope_.windows() ? FindPathOnDrive(call.arguments) : "";
+      !path.empty()) {
+    draft.Unreadable(absl::StrCat(
+        "on Windows, only a relative path is read in the flags of ",
+        call.program, ", and not ", path));
+  }
   if (draft.Spend(FlagWork(call.arguments)))
     tool->expand(draft, call.arguments);
   scripts::CheckForLostHooks(draft, already_lost);

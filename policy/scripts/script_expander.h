@@ -34,12 +34,15 @@ struct ScriptCall {
   bool starting = false;
 };
 
-// One thing that the call would start: shell text for `sh -c`, or else words.
+// One thing that the call would start: shell text for `sh -c` or cmd.exe, or
+// else words.
 struct ScriptRun {
   // Such as "pretest (package.json:7)".
   std::string origin;
   std::string text;
   std::vector<v1::Word> words;
+  // On Windows: the tool may read the text with a POSIX shell of its own.
+  bool maybe_posix = false;
   // Other ways in which the tool may write the same text, as older releases do.
   std::vector<std::string> older_texts;
   // "NAME=value" for each variable that the call sets for it, to be judged.

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <string>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/utf8.h"
+#include "policy/files/path_pattern.h"
 #include "policy/scripts/project_files.h"
+#include "policy/windows/names.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -44,8 +47,7 @@ std::string ShortName(const NamedScript& script) {
 
 // None of the rules that allowed the call covers the script.
 ScriptProblem NotCovered(v1::Verdict verdict, const ScriptCall& call,
-                         const NamedScript& script) {
-  const CompiledRule& rule = *call.rules[0];
+                         const CompiledRule& rule, const NamedScript& script) {
   const bool pinned = Pins(*rule.settings, script.name);
   ScriptProblem problem = ScriptRuleProblem(
       verdict, pinned ? v1::PIN_MISMATCH : v1::NO_MATCHING_RULE,
@@ -60,25 +62,37 @@ ScriptProblem NotCovered(v1::Verdict verdict, const ScriptCall& call,
 
 }  // namespace
 
-ScriptRules::ScriptRules(const Policy& policy)
-    : default_verdict_(policy.settings().default_verdict()) {
-  for (const v1::Rule& rule : policy.settings().rule()) {
-    if (rule.verdict() != v1::ALLOW && NamesScripts(rule))
-      against_.push_back(&rule);
+ScriptRules::ScriptRules(const Scope& scope)
+    : rules_(scope.policy.rules()), windows_(scope.windows()) {
+  for (const RuleSet* layer : rules_.layers()) {
+    for (const CompiledRule& rule : layer->all()) {
+      if (rule.settings->verdict() != v1::ALLOW && NamesScripts(*rule.settings))
+        against_.push_back(&rule);
+    }
   }
 }
 
 std::optional<ScriptProblem> ScriptRules::Judge(
     const ScriptCall& call, const NamedScript& script) const {
+  const auto is_it = [&](const std::string& pattern) {
+    return NameMatches(windows_ ? windows::ProgramName(pattern) : pattern,
+                       call.program);
+  };
   const v1::Rule* strictest = nullptr;
-  for (const v1::Rule* rule : against_) {
-    if (IsListed(rule->program(), call.program) && RuleCovers(*rule, script) &&
-        (strictest == nullptr || rule->verdict() > strictest->verdict())) {
+  absl::InlinedVector<const CompiledRule*, 4> matched;
+  for (const CompiledRule* one : against_) {
+    const v1::Rule* rule = one->settings;
+    if (std::ranges::none_of(rule->program(), is_it) ||
+        !RuleCovers(*rule, script))
+      continue;
+    matched.push_back(one);
+    if (strictest == nullptr || rule->verdict() > strictest->verdict()) {
       strictest = rule;
     }
   }
+  std::optional<ScriptProblem> problem;
   if (strictest != nullptr) {
-    return ScriptRuleProblem(
+    problem = ScriptRuleProblem(
         strictest->verdict(), v1::MATCHED_RULE,
         absl::StrCat(
             "the script ", ShortName(script),
@@ -87,13 +101,22 @@ std::optional<ScriptProblem> ScriptRules::Judge(
             strictest->id().empty() ? call.program : strictest->id(),
             strictest->reason().empty() ? "" : ": ", strictest->reason()));
   }
-  if (call.rules.empty() ||
-      std::any_of(call.rules.begin(), call.rules.end(), [&](const auto* rule) {
-        return RuleCovers(*rule->settings, script);
-      })) {
-    return std::nullopt;
+  for (const RuleSet* layer : rules_.layers()) {
+    // In its own layer a rule decides in place of the default verdict.
+    bool covered = std::ranges::any_of(
+        matched, [&](const CompiledRule* rule) { return layer->Holds(rule); });
+    const CompiledRule* limiting = nullptr;
+    for (const CompiledRule* rule : call.rules) {
+      if (!layer->Holds(rule)) continue;
+      if (limiting == nullptr) limiting = rule;
+      covered = covered || RuleCovers(*rule->settings, script);
+    }
+    if (limiting != nullptr && !covered &&
+        (!problem || layer->default_verdict() > problem->verdict)) {
+      problem = NotCovered(layer->default_verdict(), call, *limiting, script);
+    }
   }
-  return NotCovered(default_verdict_, call, script);
+  return problem;
 }
 
 }  // namespace bailiff::scripts

@@ -21,15 +21,16 @@ struct NamedScript {
 // Applies the `script` and `script_body` fields of a policy's rules.
 class ScriptRules {
  public:
-  explicit ScriptRules(const Policy& policy);
+  explicit ScriptRules(const Scope& scope);
 
   std::optional<ScriptProblem> Judge(const ScriptCall& call,
                                      const NamedScript& script) const;
 
  private:
-  v1::Verdict default_verdict_;
+  const RuleSet& rules_;
+  bool windows_;
   // The ASK and DENY rules that name scripts. They match no command as a whole.
-  std::vector<const v1::Rule*> against_;
+  std::vector<const CompiledRule*> against_;
 };
 
 }  // namespace bailiff::scripts

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "windows",
@@ -6,4 +6,17 @@ bailiff_library(
     hdrs = glob(["*.h"]),
     visibility = ["//:above_policy"],
     deps = ["//base"],
+)
+
+bailiff_test(
+    name = "windows_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [":windows"],
+)
+
+bailiff_fuzzer(
+    name = "cmd_text_fuzz",
+    srcs = ["cmd_text_fuzz.cc"],
+    deps = [":windows"],
 )

@@ -302,7 +302,7 @@ std::optional<std::string> ReadAgain(absl::string_view arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const char c = arguments[i];
     if (c == '"') quoted = !quoted;
-    if (!quoted && absl::StrContains("&|<>", c)) return std::nullopt;
+    if (!quoted && absl::StrContains("&|<>)", c)) return std::nullopt;
     if (!quoted && c == '^' && ++i == arguments.size()) return std::nullopt;
     passed += arguments[i];
   }

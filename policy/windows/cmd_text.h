@@ -48,7 +48,7 @@ struct CmdCommand {
 absl::StatusOr<std::vector<CmdCommand>> ReadCmdText(absl::string_view text);
 
 // What a batch file passes on when it uses %*, which cmd.exe reads once more.
-// Nothing if that would start a command or open a file.
+// Nothing if that would start a command, open a file or end a group.
 std::optional<std::string> ReadAgain(absl::string_view arguments);
 
 struct CmdCall {

@@ -61,7 +61,8 @@ std::string PathProblem(absl::string_view path) {
 absl::StatusOr<std::string> ResolvePath(absl::string_view folder,
                                         absl::string_view text) {
   const bool from_root = !text.empty() && IsSeparator(text[0]) &&
-                         (text.size() == 1 || !IsSeparator(text[1]));
+                         (text.size() == 1 || !IsSeparator(text[1])) &&
+                         !HasDrive(text.substr(1));
   std::string path;
   if (from_root) {
     path = absl::StrCat(VolumeOf(folder),
@@ -92,7 +93,8 @@ std::optional<std::string> FromBashPath(absl::string_view text,
   const std::string path = CleanPath(text);
   if (path.size() >= 2 && absl::ascii_isalpha(path[1]) &&
       (path.size() == 2 || path[2] == '/')) {
-    return absl::StrCat(path.substr(1, 1), ":/", path.substr(2));
+    return absl::StrCat(path.substr(1, 1), ":",
+                        path.size() == 2 ? "/" : path.substr(2));
   }
   const bool in_bin = IsWithin(path, "/bin");
   if (git_root.empty() ||
