@@ -18,8 +18,11 @@ namespace {
 bool ExtendsAFile(absl::string_view text) {
   loading::Document document("fuzz");
   loading::ParseDocument(text, document).IgnoreError();
-  for (const std::string& source : document.settings().extends()) {
-    if (!absl::StartsWith(source, "builtin:")) return true;
+  const v1::Policy& settings = document.settings();
+  for (const auto* sources : {&settings.extends(), &settings.ceiling()}) {
+    for (const std::string& source : *sources) {
+      if (!absl::StartsWith(source, "builtin:")) return true;
+    }
   }
   return false;
 }

@@ -79,7 +79,8 @@ size_t OffsetOf(absl::string_view file, loading::Position position) {
     if (file[at] == '\n') ++line;
   }
   for (uint32_t column = 1; column < position.column && at < file.size();) {
-    if (++at == file.size() || (file[at] & 0xc0) != 0x80) ++column;
+    ++at;
+    if (at == file.size() || (file[at] & 0xc0) != 0x80) ++column;
   }
   return at;
 }

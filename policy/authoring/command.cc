@@ -30,9 +30,14 @@ std::optional<Command> Command::OfStep(const Scope& scope,
     return std::nullopt;
   }
   Command command{.name = NameForRules(scope, step.words(0).text())};
-  for (int i = 1; i < step.words_size() && !command.open_ended; ++i) {
-    command.open_ended = step.words(i).dynamic();
-    if (!command.open_ended) command.arguments.push_back(step.words(i).text());
+  for (int i = 1; i < step.words_size(); ++i) {
+    if (step.words(i).dynamic()) {
+      command.open_ended = true;
+      command.ending.clear();
+    } else {
+      (command.open_ended ? command.ending : command.arguments)
+          .push_back(step.words(i).text());
+    }
   }
   if (!program) return command;
   const std::optional<Program> found =
@@ -93,13 +98,17 @@ std::optional<v1::Rule> Command::ProgramRule() const {
 }
 
 std::string Command::ArgumentsPattern() const {
-  if (arguments.empty() && open_ended) return "";
-  const std::string pattern = absl::StrJoin(
-      arguments, " ", [](std::string* out, const std::string& argument) {
-        *out += WordPattern(argument);
-      });
-  if (open_ended) return pattern + "( .*)?";
-  return pattern.empty() ? "^$" : pattern;
+  const auto joined = [](const std::vector<std::string>& words) {
+    return absl::StrJoin(words, " ",
+                         [](std::string* out, const std::string& word) {
+                           *out += WordPattern(word);
+                         });
+  };
+  const std::string start = joined(arguments);
+  if (!open_ended) return start.empty() ? "^$" : start;
+  if (arguments.empty()) return ending.empty() ? "" : "(.* )?" + joined(ending);
+  return absl::StrCat(start, "( .*)?", ending.empty() ? "" : " ",
+                      joined(ending));
 }
 
 std::optional<std::string> RefusedVariable(const v1::Step& step) {

@@ -37,6 +37,8 @@ struct Command {
   bool open_ended = false;
   // No such program is there yet.
   bool missing = false;
+  // If `open_ended`, the arguments that follow the last unknown one.
+  std::vector<std::string> ending;
 };
 
 // The variable that a refused step sets, if `env.allow_set` would allow it.

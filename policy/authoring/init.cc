@@ -31,6 +31,8 @@ struct BuildSystem {
   bool in_workspace = false;
   // Programs of which each gets a rule if one of `files` mentions it.
   absl::string_view tools;
+  // Policy text that follows the rule.
+  absl::string_view more;
 };
 
 constexpr absl::string_view kPythonFiles =
@@ -48,7 +50,11 @@ constexpr BuildSystem kBuildSystems[] = {
      .id = "python-tools",
      .programs = "pytest pip pip3",
      .in_workspace = true,
-     .tools = "tox nox coverage mypy pyright ruff black isort flake8 pylint"},
+     .tools = "tox nox coverage mypy pyright ruff black isort flake8 pylint",
+     .more =
+         R"(rule { verdict: ALLOW program: ["source", "."] argv_match: "[^ ]*/bin/activate" }
+env { allow_set: "PYTHONPATH" }
+)"},
     {"uv.lock", "uv", "uv", "run sync lock build"},
     {"poetry.lock", "poetry", "poetry", "run install lock build check"},
     {"Makefile makefile GNUmakefile", "make", "make"},
@@ -69,9 +75,9 @@ constexpr BuildSystem kBuildSystems[] = {
 };
 
 constexpr absl::string_view kDraftStart =
-    R"(# A first policy for this project. Commands that no rule allows are refused.
-# Build tools and tests run the project's own code, so their rules let them start
-# anything: it is the sandbox that confines them.
+    R"(# A first policy for this project. What no rule allows is refused.
+# Build tools and tests run the project's own code, so they may start anything:
+# it is the sandbox that confines them.
 version: 1
 
 # Toolchains that your PATH finds under your home.
@@ -133,7 +139,7 @@ std::string BuildSystemText(const Scope& scope, const BuildSystem& system,
   rule.set_argv_match(std::string(system.argv_match));
   rule.set_in_workspace(system.in_workspace);
   rule.add_may_run("**");
-  return RuleText(rule);
+  return absl::StrCat(RuleText(rule), system.more);
 }
 
 absl::Status AddBuildSystems(const Scope& scope, Draft& draft) {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "policy/load/ceiling.h"
 #include "policy/load/defaults.h"
+#include "policy/load/field_bounds.h"
 #include "policy/load/grant_cover.h"
 #include "policy/rules/cover.h"
 
@@ -17,93 +18,6 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
-
-enum class Bounding : uint8_t {
-  // The ceiling's value. A field that the table lacks gets this, so a new one
-  // cannot become a way out.
-  kCeilings,
-  // Bounded by other means.
-  kElsewhere,
-  // A list of restrictions: those of both hold.
-  kBoth,
-  // A list of grants: those stay that the ceiling's cover.
-  kCovered,
-  // False is lower than true.
-  kLower,
-  kHigher,
-  // As kLower, where no limit is written as 0, or by leaving the field out.
-  kLowerUnlessZero,
-  kLowerIfSet,
-};
-
-struct FieldBound {
-  absl::string_view path;
-  Bounding bounding;
-  bool (*covers)(absl::string_view wide, absl::string_view narrow) = nullptr;
-};
-
-constexpr FieldBound kFieldBounds[] = {
-    {"version", Bounding::kElsewhere},
-    {"default_verdict", Bounding::kElsewhere},
-    {"rule", Bounding::kElsewhere},
-    {"file_change_verdict", Bounding::kHigher},
-    {"files.read", Bounding::kCovered, PathCovers},
-    {"files.write", Bounding::kCovered, PathCovers},
-    {"files.socket", Bounding::kCovered},
-    {"files.hide", Bounding::kBoth},
-    {"files.protect", Bounding::kBoth},
-    {"files.read_only_workspace", Bounding::kHigher},
-    {"files.toolchains", Bounding::kLower},
-    {"files.persistent_home", Bounding::kLower},
-    {"network.allow_host", Bounding::kCovered, HostCovers},
-    {"network.deny_host", Bounding::kBoth},
-    {"network.unlisted_host", Bounding::kHigher},
-    {"network.listen_port", Bounding::kCovered},
-    {"network.publish", Bounding::kCovered},
-    {"network.connect_port", Bounding::kCovered},
-    {"network.share_host_network", Bounding::kLower},
-    {"env.pass", Bounding::kCovered, NameCovers},
-    {"env.set", Bounding::kElsewhere},
-    {"env.allow_set", Bounding::kCovered, NameCovers},
-    {"limits.memory_bytes", Bounding::kLowerUnlessZero},
-    {"limits.processes", Bounding::kLowerUnlessZero},
-    {"limits.cpu_time_ms", Bounding::kLowerUnlessZero},
-    {"limits.file_size_bytes", Bounding::kLowerUnlessZero},
-    {"limits.open_files", Bounding::kLowerUnlessZero},
-    {"limits.temp_bytes", Bounding::kLowerUnlessZero},
-    {"limits.timeout_ms", Bounding::kLower},
-    {"limits.max_timeout_ms", Bounding::kLower},
-    {"limits.keep_output_bytes", Bounding::kLower},
-    {"limits.max_output_bytes", Bounding::kLower},
-    {"limits.grace_ms", Bounding::kLower},
-    {"limits.launch_timeout_ms", Bounding::kLower},
-    {"limits.listener_timeout_ms", Bounding::kLower},
-    {"limits.approval_timeout_ms", Bounding::kLower},
-    {"sandbox.minimum", Bounding::kHigher},
-    {"sandbox.maximum", Bounding::kHigher},
-    {"sandbox.require", Bounding::kBoth},
-    {"sandbox.allow_syscall", Bounding::kCovered},
-    {"sandbox.allow_debuggers", Bounding::kLower},
-    {"sandbox.allow_browsers", Bounding::kLower},
-    {"arguments.max_count", Bounding::kLowerIfSet},
-    {"arguments.max_bytes", Bounding::kLowerIfSet},
-    {"arguments.forbid_options", Bounding::kHigher},
-    {"arguments.forbid_newlines", Bounding::kHigher},
-    {"pin", Bounding::kBoth},
-    {"shell.allow", Bounding::kElsewhere},
-    {"shell.default_shell", Bounding::kElsewhere},
-    {"packages.install_scripts", Bounding::kCovered, PackageCovers},
-    {"packages.fetch", Bounding::kCovered, PackageCovers},
-    {"packages.allow_setting", Bounding::kCovered},
-    {"jobs.max_running", Bounding::kLower},
-    {"jobs.timeout_ms", Bounding::kLower},
-    {"jobs.max_output_bytes", Bounding::kLower},
-    {"jobs.keep_jobs", Bounding::kLower},
-    {"jobs.keep_bytes", Bounding::kLower},
-    {"redact.secret_variables", Bounding::kHigher},
-    {"redact.known_shapes", Bounding::kHigher},
-    {"redact.variable", Bounding::kBoth},
-};
 
 // A copy in which what is left out is written as what it means.
 v1::Policy SpelledOut(const v1::Policy& policy) {
@@ -289,10 +203,7 @@ void ConfineBlock(Message& own, const Message& full, const Message& bound,
       if (block.ByteSizeLong() == 0) in.ClearField(&own, &field);
       continue;
     }
-    const auto* line = std::ranges::find(kFieldBounds, path, &FieldBound::path);
-    const FieldBound how = line == std::end(kFieldBounds)
-                               ? FieldBound{path, Bounding::kCeilings}
-                               : *line;
+    const FieldBound how = BoundOfField(path);
     FieldPair pair(field, path, own, full, bound, found);
     if (how.bounding == Bounding::kCovered) {
       pair.KeepCovered(of_rule && how.covers == PathCovers ? nullptr
@@ -316,9 +227,13 @@ bool HasGrants(const v1::Rule& rule) {
 void ConfineRules(const v1::Policy& bound, v1::Policy& policy,
                   std::vector<Excess>& found) {
   const v1::Policy for_all = SpelledOut(bound);
+  absl::flat_hash_set<std::string> same;
+  for (const v1::Rule& above : bound.rule()) {
+    if (HasGrants(above)) same.insert(above.SerializeAsString());
+  }
   for (int i = 0; i < policy.rule_size(); ++i) {
     v1::Rule& rule = *policy.mutable_rule(i);
-    if (!HasGrants(rule)) continue;
+    if (!HasGrants(rule) || same.contains(rule.SerializeAsString())) continue;
     v1::Policy given = for_all;
     for (const v1::Rule& above : bound.rule()) {
       if (HasGrants(above) && above.verdict() == rule.verdict() &&

@@ -93,7 +93,10 @@ std::string Literal(absl::string_view text) {
   // CEscape's \' is right, and hard to read.
   std::string literal = "\"";
   for (size_t i = 0; i < escaped.size(); ++i) {
-    if (escaped[i] == '\\' && escaped[++i] != '\'') literal += '\\';
+    if (escaped[i] == '\\') {
+      ++i;
+      if (escaped[i] != '\'') literal += '\\';
+    }
     literal += escaped[i];
   }
   return literal + "\"";

@@ -29,16 +29,21 @@ constexpr size_t kMostNamesInFolder = 8;
 // read, or that should not be written down.
 Command Readable(Command command) {
   size_t bytes = 0;
-  const auto end = std::ranges::find_if(command.arguments, [&](auto& word) {
+  const auto unfit = [&](const std::string& word) {
     bytes += word.size() + 1;
     const bool file = absl::StrContains(BaseName(word), '.') &&
                       word.find_first_of("=: ") == std::string::npos;
     return bytes > kMostPatternBytes ||
            absl::StrContains(word, "\xEF\xBF\xBD") ||
            (!file && LooksSecret(word.substr(0, word.find('=')), word));
-  });
-  command.open_ended |= end != command.arguments.end();
-  command.arguments.erase(end, command.arguments.end());
+  };
+  const auto end = std::ranges::find_if(command.arguments, unfit);
+  if (end != command.arguments.end() ||
+      std::ranges::any_of(command.ending, unfit)) {
+    command.open_ended = true;
+    command.arguments.erase(end, command.arguments.end());
+    command.ending.clear();
+  }
   return command;
 }
 

@@ -51,7 +51,7 @@ TEST_F(DraftTest, InitFitsANodeAndAPythonProject) {
   Output("bailiff policy init ../new.txtpb");
   EXPECT_FALSE(scratch_.Exists("ws/out"));
   EXPECT_EQ(Under("run", "npm test && python3 -m unittest"), 0);
-  EXPECT_EQ(Under("check", "ruff check"), 0);
+  EXPECT_EQ(Under("check", ". .venv/bin/activate; PYTHONPATH=. ruff check"), 0);
   for (const char* other : {"touch x", "npm publish", "python3 -c 1"}) {
     EXPECT_EQ(Under("check", other), 126) << other;
   }
@@ -90,6 +90,12 @@ TEST_F(DraftTest, LearnFitsANodeAndAPythonProject) {
        {"wc f", "node -e 1", "npm install", "python3 -c 1"}) {
     EXPECT_EQ(Under("check", other), 126) << other;
   }
+}
+
+TEST_F(DraftTest, LearnLeavesOnlyUnknownWordsOpen) {
+  Output("bailiff learn --output ../new.txtpb -c 'cp -p f* copy'");
+  EXPECT_EQ(Under("run", "cp -p f* copy"), 0);
+  EXPECT_EQ(Under("check", "cp -p f other"), 126);
 }
 
 TEST_F(DraftTest, LearningStaysConfinedAndGrantsNoPath) {
