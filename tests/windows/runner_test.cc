@@ -111,14 +111,27 @@ TEST_F(Library, AnAttachedJobTakesInput) {
   EXPECT_EQ(AwaitOutput("typed"), "typed");
 }
 
-TEST_F(Library, ATerminalJobIsResizedAndInterrupted) {
+TEST_F(Library, ATerminalJobIsTypedIntoAndInterrupted) {
   Start("run { argv: ['probe', 'converse'] } terminal {}");
   AwaitOutput("size=80x24.");
-  ASSERT_OK(jobs().ResizeTerminal(About("size { columns: 100 rows: 40 }")));
   ASSERT_OK(jobs().WriteInput(About(R"(data: 'typed\r')")));
   AwaitOutput("typed");
   ASSERT_OK(jobs().InterruptTerminal(About()));
   EXPECT_FALSE(jobs().WaitJob(About("timeout_ms: 30000")).value().timed_out());
+}
+
+TEST_F(Library, ATerminalJobIsResized) {
+  Start("run { argv: ['probe', 'converse'] } terminal {}");
+  AwaitOutput("size=80x24.");
+  const auto resized =
+      jobs().ResizeTerminal(About("size { columns: 100 rows: 40 }"));
+  if (UnderWine() && !resized.ok())
+    GTEST_SKIP() << "Wine cannot " << resized.status().message();
+  // The console takes the new size in its own time.
+  EXPECT_TRUE(Eventually([&] {
+    EXPECT_OK(jobs().WriteInput(About(R"(data: 'again\r')")));
+    return absl::StrContains(AwaitOutput(""), "size=100x40.");
+  }));
 }
 
 TEST_F(Library, APortIsTheJobsUnlessTheTableNamesNoOwner) {

@@ -48,21 +48,18 @@ TEST_F(Streams, AreTheOnlyHandlesInherited) {
   EXPECT_EQ(WaitForSingleObject(Raw(event), 0), WAIT_TIMEOUT);
 }
 
-TEST_F(Streams, CanBeATerminalThatIsResized) {
+TEST_F(Streams, CanBeATerminal) {
   Sandbox::Started started;
-  const auto answer = [&](Sandbox::Event& event, const v1::RunResult& so_far) {
-    if (auto* now = std::get_if<Sandbox::Started>(&event))
+  const auto type = [&](Sandbox::Event& event, const v1::RunResult&) {
+    if (auto* now = std::get_if<Sandbox::Started>(&event)) {
       started = std::move(*now);
-    const std::string& screen = so_far.standard_output().data();
-    if (!absl::StrContains(screen, "size=90x30.")) return;
-    // The console takes the new size in its own time, and may have closed.
-    started.terminal->Resize(TextProto("columns: 100 rows: 40")).IgnoreError();
-    const bool resized = absl::StrContains(screen, "size=100x40.");
-    WriteAll(started.input.get(), resized ? "\r" : "again\r").IgnoreError();
+      EXPECT_OK(WriteAll(started.input.get(), "typed\r\r"));
+    }
   };
-  EXPECT_THAT(Finish(*Prepare(), Probe("converse"),
-                     InputTerminal{TextProto("columns: 90 rows: 30")}, answer),
-              Printed(HasSubstr("size=100x40.")));
+  EXPECT_THAT(
+      Finish(*Prepare(), Probe("converse"),
+             InputTerminal{TextProto("columns: 90 rows: 30")}, type),
+      Printed(testing::AllOf(HasSubstr("size=90x30."), HasSubstr("typed"))));
   EXPECT_THAT(started.terminal->Resize({}), FailsWith("has closed"));
 }
 
