@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "policy/windows/command_line.h"
 #include "tests/windows/site.h"
@@ -13,9 +14,12 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr char kProbeAllowed[] =
-    "version: 1 rule { verdict: ALLOW program: 'probe' } limits { grace_ms: "
-    "100 }";
+std::string ProbeAllowed() {
+  return absl::StrCat(
+      "version: 1 rule { verdict: ALLOW program: 'probe' } limits { grace_ms: "
+      "100 } files { read: '",
+      absl::CEscape(ToWindowsPath(DirName(Bundled("probe.exe")))), "' }");
+}
 
 const Words& AwkwardWords() {
   static const Words words = {"",        "a b",      "\"",      R"(a\"b)",
@@ -34,8 +38,8 @@ class Library : public WindowsTest {
     Host host = Host::Current();
     host.environment["PATH"] = ToWindowsPath(DirName(Bundled("probe.exe")));
     host.environment["LOCALAPPDATA"] = ToWindowsPath(At("state"));
-    const std::string policy =
-        absl::StrCat(kProbeAllowed, " sandbox { minimum: NONE maximum: NONE }");
+    const std::string policy = absl::StrCat(
+        ProbeAllowed(), " sandbox { minimum: NONE maximum: NONE }");
     runner_ =
         Runner::Create(Policy::Parse(policy).value(),
                        {.workspace = ToWindowsPath(At("ws")), .host = host})
@@ -206,9 +210,10 @@ class Program : public WindowsTest {
 
   std::string PolicyNeeding(const std::string& level) const {
     return "--policy=" +
-           ToWindowsPath(Put(level + ".txtpb",
-                             absl::StrCat(kProbeAllowed, " sandbox { minimum: ",
-                                          level, " }")));
+           ToWindowsPath(
+               Put(level + ".txtpb",
+                   absl::StrCat(ProbeAllowed(), " sandbox { minimum: ", level,
+                                " }")));
   }
 
   const std::string any_level_ = PolicyNeeding("NONE");
