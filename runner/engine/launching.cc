@@ -237,6 +237,8 @@ class Launching {
 
   void Collect(absl::StatusOr<v1::RunResult>& result) {
     std::vector<v1::Violation> refused = network_->Close();
+    // Whatever has appeared in the workspace is not a staged run's doing.
+    if (stage_ && watch_) std::exchange(watch_, nullptr)->Dismiss();
     absl::StatusOr<std::vector<v1::Quarantined>> set_aside =
         watch_ ? watch_->Finish() : std::vector<v1::Quarantined>();
     if (!result.ok()) return;

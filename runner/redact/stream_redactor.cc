@@ -11,8 +11,10 @@ namespace {
 
 constexpr char kRedactionMark[] = "[redacted]";
 
-// This much of a value's start is masked too, since text gets cut short.
+// Text gets cut short, so this much of a value's start is masked too, and of a
+// token's before an ellipsis.
 constexpr size_t kTellingStartBytes = 12;
+constexpr absl::string_view kEllipses[] = {"...", "…"};
 
 }  // namespace
 
@@ -53,12 +55,20 @@ bool StreamRedactor::MatchShapes(size_t at, bool last) {
       continue;
     }
     const absl::string_view start = rest.substr(0, shape.shortest);
-    if (!std::ranges::all_of(start, shape.allows)) continue;
-    if (start.size() == shape.shortest) {
-      MaskThrough(at + shape.shortest);
+    const size_t size =
+        std::ranges::find_if_not(start, shape.allows) - start.begin();
+    if (size == shape.shortest) {
+      MaskThrough(at + size);
       if (open_token_ == nullptr) open_token_ = &shape;
-    } else if (!last) {
-      return false;
+      continue;
+    }
+    for (const absl::string_view ellipsis : kEllipses) {
+      const absl::string_view next = rest.substr(size, ellipsis.size());
+      if (next == ellipsis && size >= kTellingStartBytes)
+        MaskThrough(at + size);
+      if (next != ellipsis && absl::StartsWith(ellipsis, next) && !last) {
+        return false;
+      }
     }
   }
   if (EndsWithKeyHeader(before) && CanStartKey(rest[0])) {

@@ -30,9 +30,10 @@ absl::Status NoSuchStage(const std::string& id) {
 }
 
 bool IsStageId(const std::string& id) {
-  return !id.empty() && id.size() <= kLongestStageId &&
-         std::ranges::all_of(
-             id, [](char c) { return absl::ascii_isalnum(c) || c == '-'; });
+  return id.size() <= kLongestStageId && absl::ascii_isdigit(id[0]) &&
+         std::ranges::all_of(id, [](char c) {
+           return absl::ascii_isalnum(c) || c == '-' || c == '.';
+         });
 }
 
 bool IsWellFormed(const Manifest& manifest) {

@@ -31,6 +31,7 @@ TEST(RedactorTest, MasksValuesAndShapesAndNothingElse) {
       {"a canary-canary-value b", "a [redacted] b"},
       {"canary-canary-canary-value", "[redacted]"},
       {"cut canary-canary...", "cut [redacted]..."},
+      {kFakeToken.substr(0, 30) + "…", "ghp_[redacted]…"},
       {"login hunter22, pin 4711", "login [redacted], pin [redacted]"},
       {"two\r\n\"lines\" two\\n\\\"lines\\\"", "[redacted] [redacted]"},
       {"x=" + kFakeToken + "FF;", "x=ghp_[redacted];"},

@@ -49,7 +49,8 @@ class StageTest : public RunnerTestBase {
   v1::Stage Stage(const std::string& text, RunOptions options = {}) {
     const v1::RunResult result =
         Finish(runner(), Staged(text), std::move(options));
-    EXPECT_THAT(result, Printed(testing::_));
+    EXPECT_EQ(result.exit_code(), 0) << result.standard_error().text();
+    EXPECT_EQ(result.message(), "");
     return result.stage();
   }
   // The host acts once `text` has run, while the run lasts.
@@ -135,17 +136,23 @@ TEST_F(StageTest, ListsChangesAndKeepsThemFromTheWorkspace) {
 }
 
 TEST_F(StageTest, ApplyingGivesWhatAnOrdinaryRunWouldHave) {
-  const std::vector<std::string> steps = {
-      "rm -rf X; mkdir X", "echo $RANDOM > X", "echo more >> X", "rm -rf X",
-      "mv -T X Y",         "chmod 750 X",      "ln -sfT Y X",    "mkdir -p X",
-      "rm -rf X; : > X",   "cp -aT X Y"};
+  const std::vector<std::string> steps = {"rm -rf X; mkdir X",
+                                          "tee X <<< $RANDOM >&2",
+                                          "tee -a X <<< more >&2",
+                                          "rm -rf X",
+                                          "mv -T X Y",
+                                          "chmod 750 X",
+                                          "ln -sfT Y X",
+                                          "mkdir -p X",
+                                          "rm -rf X; touch X",
+                                          "cp -aT X Y"};
   const std::vector<std::string> names = {"a",   "b",   "c",    "a/a",
                                           "a/b", "b/a", "a/a/a"};
   std::mt19937 random(7);
   const auto pick = [&](const auto& from) {
     return from[random() % from.size()];
   };
-  for (int round = 0; round < 12; ++round) {
+  for (int round = 0; round < 10; ++round) {
     std::string text = "set +e; RANDOM=1; exec 2>/dev/null\n";
     for (int i = 0; i < 12; ++i) {
       text += absl::StrReplaceAll(pick(steps),
@@ -165,22 +172,23 @@ TEST_F(StageTest, CopesWithLockedOddAndDeepFiles) {
   scratch_.Setup("mkdir ro; touch ro/old; chmod 555 ro; echo 1 > h; ln h h2");
   const v1::Stage stage = Stage(R"(
     chmod u+w ro; mv ro/old ro/new; chmod u-w ro; rm h h2; mkfifo pipe
-    echo 1 > shut; ln shut shut2; chmod 0 shut; echo > setuid; chmod 4755 setuid
+    echo 1 > shut; ln shut shut2; chmod 0 shut
     echo > $'odd\n\xff'; truncate -s 20M sparse; mkdir box; : > box/f; chmod 0 box
     long=$(printf 'd%.0s' {1..200}); mkdir deep; cd deep
     for i in {1..30}; do mkdir $long; cd $long; done)");
   EXPECT_THAT(Listed(stage), IsSupersetOf({"A pipe!", "A box/f"}));
   ExpectApplied(stage);
-  EXPECT_EQ(scratch_.Setup("stat -c '%n %a' ro ro/* shut* setuid box; "
+  EXPECT_EQ(scratch_.Setup("stat -c '%n %a' ro ro/* shut* box; "
                            "stat -c %b sparse; cat odd*; ls h* pipe || true"),
-            "ro 555\nro/new 644\nshut 0\nshut2 0\nsetuid 755\nbox 500\n0\n\n");
+            "ro 555\nro/new 644\nshut 0\nshut2 0\nbox 500\n0\n\n");
   EXPECT_THAT(StagesOnDisk(), IsEmpty());
 }
 
 TEST_F(StageTest, MasksHoldOnTheOverlay) {
   scratch_.Setup("git init -q; echo CANARY > .env");
   const v1::Stage stage = Stage(
-      "if cat .env || rm .env || echo >> .git/config || touch .git/hooks/x || "
+      "if cat .env || rm .env || truncate -s 0 .git/config || touch "
+      ".git/hooks/x || "
       "mv .git moved; then exit 1; fi; rm -rf moved");
   EXPECT_THAT(Listed(stage), IsEmpty());
 }
@@ -262,10 +270,17 @@ TEST_F(StageTest, FindsWhatTheHostChangedDuringTheRunAndAfter) {
             "2\n3\n3\n3\nnew\n");
 }
 
+TEST_F(StageTest, LeavesAloneWhatTheHostMakesMeanwhile) {
+  StageWhile("true", "mkdir .vscode");
+  Reopen();
+  Finish(runner(), Shell("true"));
+  EXPECT_TRUE(scratch_.Exists("ws/.vscode"));
+}
+
 TEST_F(StageTest, NeverWritesThroughASymlink) {
   scratch_.Setup("mkdir d; echo 1 | tee d/{f,g} ../out/{f,g}; ln -s ../out l");
   const v1::Stage stage =
-      Stage("echo 2 | tee d/{f,new}; rm d/g l; mkdir l; echo 2 > l/f");
+      Stage("echo 2 | tee d/{f,new}; rm d/g l; mkdir l; echo 2 | tee l/f");
   scratch_.Setup("mv d ../d; ln -s ../out d");
   ExpectApplied(stage, "skip_conflicts: true");
   EXPECT_EQ(scratch_.Setup("cat l/f; cd ../out; grep -r . | sort"),

@@ -1,0 +1,97 @@
+#include <fcntl.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "absl/strings/match.h"
+#include "absl/time/clock.h"
+#include "tests/cli/program.h"
+
+namespace bailiff {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class StageCommandTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    if (!absl::StrContains(Shell("bailiff run --json -- true").out, "FULL")) {
+      GTEST_SKIP() << "overlays need the FULL level";
+    }
+  }
+
+  // Returns what the terminal showed before the question.
+  std::string Review(absl::string_view command, absl::string_view answer) {
+    Handle master(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+    EXPECT_EQ(unlockpt(master.get()), 0);
+    const std::string name = ptsname(master.get());
+    const Handle slave(open(name.c_str(), O_RDWR | O_NOCTTY | O_CLOEXEC));
+    Conversation person(scratch_,
+                        WithSettings(absl::StrCat(
+                            "exec bailiff run $P --review -c '", command, "'")),
+                        name, *Handle::Duplicate(master.get()));
+    std::string shown = person.ReadThrough("[y/N] ");
+    person.Send(answer);
+    EXPECT_EQ(person.Wait(), 0);
+    return shown;
+  }
+};
+
+TEST_F(StageCommandTest, ADryRunListsOnStderrAndKeepsNothing) {
+  const ShellResult result = Shell(
+      R"(bailiff run $P --dry-run -c 'touch $(printf "a\033"); rm f; echo hi; exit 3')");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_EQ(result.out, "hi\n");
+  EXPECT_EQ(result.err,
+            "bailiff: dry run: 2 changes, not applied\n"
+            "  added   a\\x1b\n  deleted f\n");
+  EXPECT_EQ(Output("ls; bailiff stage list"), "f\n");
+}
+
+TEST_F(StageCommandTest, ReviewShowsADiffAndFollowsTheAnswer) {
+  EXPECT_THAT(
+      Review(R"(printf "x\033[2J\n" > new)", "\r"),
+      testing::AllOf(HasSubstr("+x\\x1b[2J"), Not(HasSubstr("\x1b[2J"))));
+  EXPECT_EQ(Output("ls; bailiff stage list"), "f\n");
+  Review("mv f new", "Y\r");
+  EXPECT_EQ(Output("ls; bailiff stage list"), "new\n");
+}
+
+TEST_F(StageCommandTest, APipeCannotApproveAndTheStageWaits) {
+  Output(
+      "yes | bailiff run $P --review -c 'echo mine > f; touch g'; test ! -e g");
+  const std::string id = " $(bailiff stage list | cut -d' ' -f1)";
+  EXPECT_THAT(Output("bailiff stage show" + id), HasSubstr("+mine"));
+  const ShellResult conflict =
+      Shell("echo yours > f; bailiff stage apply" + id);
+  EXPECT_EQ(conflict.status, 125);
+  EXPECT_THAT(conflict.err, HasSubstr("f  (conflict: changed since"));
+  Output("bailiff stage apply --skip-conflicts" + id);
+  EXPECT_EQ(Output("cat f g"), "yours\n");
+}
+
+TEST_F(StageCommandTest, AnApplyThatIsKilledCanBeResumed) {
+  Output(R"(mkdir was-folder; touch was-folder/x
+    bailiff run $P --review -c 'rm -r f was-folder; mkdir f; echo 1 > was-folder
+                                cd f; echo 1 | tee {1..3000} >/dev/null')");
+  const std::string apply =
+      "exec bailiff stage apply $(bailiff stage list | cut -d' ' -f1)";
+  Conversation first(scratch_, WithSettings(apply));
+  const absl::Time deadline = absl::Now() + absl::Minutes(1);
+  while (!scratch_.Exists("ws/f/1") && absl::Now() < deadline) {
+  }
+  first.Signal(SIGKILL);
+  first.Wait();
+  if (Output("bailiff stage list").empty()) {
+    GTEST_SKIP() << "it finished before the signal came";
+  }
+  EXPECT_THAT(Output("bailiff stage list"), HasSubstr("partly applied"));
+  EXPECT_EQ(Output("find f -type f ! -size 2c"), "");
+  Output(apply);
+  EXPECT_EQ(Output("ls -A; cat f/* was-folder | wc -l; bailiff stage list"),
+            "f\nwas-folder\n3001\n");
+}
+
+}  // namespace
+}  // namespace bailiff
