@@ -170,8 +170,12 @@ absl::StatusOr<v1::PathAccess> Runner::CheckPath(
   }
   ASSIGN_OR_RETURN(const std::string path, PathFromUser(request.path()));
   RETURN_IF_ERROR(state_->Permit("CheckPath", request.path()));
-  return state_->engine->Explain(
-      JoinPath(state_->engine->scope().files.workspace(), path));
+  Engine& engine = *state_->engine;
+  ASSIGN_OR_RETURN(
+      v1::PathAccess access,
+      engine.Explain(JoinPath(engine.scope().files.workspace(), path)));
+  access.set_path(PathForUser(access.path()));
+  return access;
 }
 
 v1::SystemReport Runner::SystemInfo() { return state_->engine->SystemInfo(); }

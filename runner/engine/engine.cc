@@ -91,6 +91,7 @@ class SandboxEngine final : public Engine {
     ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
     absl::StatusOr<PlannedRun> run = PlanFor(*machine, request, options);
     if (run.ok() && audit_) {
+      options.guarded = Holds(machine->guarantees, v1::EXEC_GUARD);
       RETURN_IF_ERROR(audit_->Planned(request, options, run->plan));
     }
     return run;

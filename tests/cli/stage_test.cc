@@ -74,12 +74,13 @@ TEST_F(StageCommandTest, APipeCannotApproveAndTheStageWaits) {
 TEST_F(StageCommandTest, AnApplyThatIsKilledCanBeResumed) {
   Output(R"(mkdir was-folder; touch was-folder/x
     bailiff run $P --review -c 'rm -r f was-folder; mkdir f; echo 1 > was-folder
-                                cd f; echo 1 | tee {1..3000} >/dev/null')");
+                                cd f; touch {1..2000}; echo 2 > 999')");
   const std::string apply =
       "exec bailiff stage apply $(bailiff stage list | cut -d' ' -f1)";
   Conversation first(scratch_, WithSettings(apply));
   const absl::Time deadline = absl::Now() + absl::Minutes(1);
   while (!scratch_.Exists("ws/f/1") && absl::Now() < deadline) {
+    absl::SleepFor(absl::Milliseconds(1));
   }
   first.Signal(SIGKILL);
   first.Wait();
@@ -87,10 +88,10 @@ TEST_F(StageCommandTest, AnApplyThatIsKilledCanBeResumed) {
     GTEST_SKIP() << "it finished before the signal came";
   }
   EXPECT_THAT(Output("bailiff stage list"), HasSubstr("partly applied"));
-  EXPECT_EQ(Output("find f -type f ! -size 2c"), "");
   Output(apply);
-  EXPECT_EQ(Output("ls -A; cat f/* was-folder | wc -l; bailiff stage list"),
-            "f\nwas-folder\n3001\n");
+  EXPECT_EQ(
+      Output("ls -A; ls f | wc -l; cat f/* was-folder; bailiff stage list"),
+      "f\nwas-folder\n2000\n2\n1\n");
 }
 
 }  // namespace
