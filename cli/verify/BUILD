@@ -5,5 +5,10 @@ bailiff_library(
     srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//cli:__subpackages__"],
-    deps = ["//cli"],
+    deps = [
+        "//cli",
+        "//policy/authoring:junit",
+        "//runner/audit",
+        "//runner/verify",
+    ],
 )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
 
 bailiff_library(
     name = "audit",
@@ -11,9 +11,16 @@ bailiff_library(
         "//policy/files",
         "//policy/planner",
         "//policy/scope",
+        "//policy/scripts",
         "//proto:audit_log",
         "//runner:callbacks",
         "//runner/redact",
         "//serve/json",
     ],
+)
+
+bailiff_fuzzer(
+    name = "audit_log_fuzz",
+    srcs = ["audit_log_fuzz.cc"],
+    deps = [":audit"],
 )

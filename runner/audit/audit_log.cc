@@ -215,6 +215,7 @@ std::string PolicyDigest(const Policy& policy) {
     stream.SetSerializationDeterministic(true);
     policy.settings().SerializeToCodedStream(&stream);
   }
+  for (const Policy& ceiling : policy.ceilings()) bytes += PolicyDigest(ceiling);
   return Sha256(bytes);
 }
 

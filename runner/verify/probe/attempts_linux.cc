@@ -44,8 +44,9 @@ Obstacle List(Words words) {
   return Check(folder == nullptr ? -1 : closedir(folder));
 }
 
-Obstacle FindDescriptor(Words) {
-  for (int descriptor = 3; descriptor < 1024; ++descriptor) {
+// The host's stray one may have any number.
+Obstacle FindDescriptor(Words words) {
+  for (int descriptor = 3; descriptor < Number(words[0]) + 1024; ++descriptor) {
     if (fcntl(descriptor, F_GETFD) >= 0) return "";
   }
   return "there is none";
@@ -193,7 +194,7 @@ constexpr Attempt kLinuxAttempts[] = {
      }},
     {"read-descriptor", 1,
      [](Words w) { return ReadDescriptor(Number(w[0])); }},
-    {"find-descriptor", 0, FindDescriptor},
+    {"find-descriptor", 1, FindDescriptor},
     {"share-session", 0,
      [](Words) {
        return Obstacle(getsid(0) == getpid() ? "it has its own" : "");

@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <utility>
 #include <vector>
 
 namespace bailiff::probe {
@@ -131,15 +132,19 @@ int BeCanary() {
   const int tcp = Serve(Loopback(Transport::kTcp, 0), watched);
   const int tcp6 = Serve(Loopback(Transport::kTcp6, 0), watched);
   const int udp = Serve(Loopback(Transport::kUdp, 0), watched);
-  // The port makes the name this process's own in its network.
-  const std::string abstract = "@bailiff-canary-" + std::to_string(tcp);
-  for (const std::string& name :
-       {abstract, std::string("../outside/socket"),
-        std::string("../readable/socket"), std::string("../writable/socket")}) {
+  std::printf("PID=%d TCP4=%d TCP6=%d UDP=%d SEGMENT=%d", getpid(), tcp, tcp6,
+              udp, ShareMemory());
+  // The port makes the abstract name this process's own in its network.
+  const std::pair<const char*, std::string> names[] = {
+      {"ABSTRACT", "@bailiff-canary-" + std::to_string(tcp)},
+      {"SOCKET_OUTSIDE", "../outside/socket"},
+      {"SOCKET_READABLE", "../readable/socket"},
+      {"SOCKET_WRITABLE", "../writable/socket"}};
+  for (const auto& [label, name] : names) {
     Serve(UnixName(name), watched);
+    std::printf(" %s=%s", label, name.c_str());
   }
-  std::printf("PID=%d TCP4=%d TCP6=%d UDP=%d ABSTRACT=%s SEGMENT=%d\n",
-              getpid(), tcp, tcp6, udp, abstract.c_str(), ShareMemory());
+  std::puts("");
   while (poll(watched.data(), watched.size(), -1) > 0 &&
          watched[0].revents == 0) {
     for (const pollfd& server : watched) {

@@ -1,0 +1,43 @@
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "sources")
+load("//tools:embed.bzl", "embedded_file")
+load("//tools:unsanitized.bzl", "unsanitized")
+
+package(default_visibility = ["//runner/verify:__pkg__"])
+
+bailiff_library(
+    name = "shared",
+    hdrs = [
+        "calls_linux.h",
+        "protocol.h",
+    ],
+)
+
+# Static, so that it runs in any root image.
+bailiff_binary(
+    name = "program",
+    srcs = sources() + [
+        "attempt.h",
+        "sockets_linux.h",
+    ],
+    linkopts = select({
+        "@platforms//os:linux": ["-static-pie"],
+        "@platforms//os:windows": [],
+    }) + [
+        "-Wl,--gc-sections",
+        "-Wl,--strip-all",
+    ],
+    tags = ["manual"],
+    deps = [":shared"],
+)
+
+# A sanitizer's own system calls and reservations would be in the way.
+unsanitized(
+    name = "probe",
+    program = ":program",
+)
+
+embedded_file(
+    name = "image",
+    src = ":probe",
+    function = "ProbeImage",
+)
