@@ -59,17 +59,19 @@ bool TemporaryWorkspace::Exists(absl::string_view name) const {
 }
 
 Host TemporaryWorkspace::MakeHost() const {
-  Host host{.environment = {{"HOME", PathForUser(*this / "home")},
+  const std::string home = *this / "home";
+  if (!kWindows) {
+    return {.environment = {{"HOME", home},
                             {"LANG", "C.UTF-8"},
                             {"PATH", "/usr/local/bin:/usr/bin:/bin"}},
-            .home = *this / "home"};
-  if (!kWindows) return host;
-  const Host real = Host::Current();
-  for (const char* name : {"COMSPEC", "PATH", "PATHEXT", "SYSTEMROOT", "TEMP"}) {
-    host.environment[name] = real.Variable(name);
+            .home = home};
   }
-  host.environment["USERPROFILE"] = host.environment["HOME"];
-  return host;
+  const std::string windows = Host::Current().Variable("SYSTEMROOT");
+  return {.environment = {{"USERPROFILE", PathForUser(home)},
+                          {"SYSTEMROOT", windows},
+                          {"PATH", windows + "\\system32"},
+                          {"PATHEXT", ".COM;.EXE;.BAT;.CMD"}},
+          .home = home};
 }
 
 }  // namespace bailiff
