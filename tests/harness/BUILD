@@ -9,6 +9,7 @@ bailiff_library(
     deps = [
         "//base",
         "//runner",
+        "//testing:matchers",
         "//tests/support",
     ],
 )

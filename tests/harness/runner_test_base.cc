@@ -32,15 +32,11 @@ std::unique_ptr<Runner> RunnerTestBase::MakeRunner(
 }
 
 v1::RunRequest RunnerTestBase::Shell(const std::string& text) {
-  v1::RunRequest request;
-  request.set_command(text);
-  return request;
+  return ShellRequest(text);
 }
 
 v1::RunRequest RunnerTestBase::Argv(const std::vector<std::string>& words) {
-  v1::RunRequest request;
-  request.mutable_argv()->Add(words.begin(), words.end());
-  return request;
+  return ArgvRequest(words);
 }
 
 v1::RunResult RunnerTestBase::Finish(Runner& runner,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runner/runner.h"
+#include "testing/matchers.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
@@ -46,20 +47,6 @@ bool Eventually(const std::function<bool()>& condition);
 // A number that no other process has in its arguments, fit to give to `sleep`.
 std::string NewProcessTag();
 int CountProcessesTagged(const std::string& tag);
-
-// The command exited with 0 and printed something that `output` matches.
-MATCHER_P(Printed, output, "") {
-  *result_listener << arg.message() << " " << arg.standard_output().text()
-                   << arg.standard_error().text();
-  return arg.outcome() == v1::RunResult::EXITED && arg.exit_code() == 0 &&
-         testing::Matches(output)(arg.standard_output().data());
-}
-
-MATCHER_P2(EndedAs, outcome, reason, "") {
-  *result_listener << v1::RunResult::Outcome_Name(arg.outcome()) << " "
-                   << v1::Reason_Name(arg.reason()) << " " << arg.message();
-  return arg.outcome() == outcome && arg.reason() == reason;
-}
 
 }  // namespace bailiff
 

@@ -8,6 +8,7 @@ bailiff_library(
     visibility = ["//:__subpackages__"],
     deps = [
         "//base",
+        "//testing:workspace",
         "//third_party:googletest",
         "//third_party:protobuf",
     ],

@@ -1,16 +1,13 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <fstream>
 #include <vector>
 
 #include "base/file.h"
-#include "base/path.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
@@ -56,37 +53,9 @@ ShellResult RunBash(const std::string& text, const std::string& folder,
 
 }  // namespace
 
-Scratch::Scratch(const std::string& parent)
-    : path_(parent + "/bailiff-test-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) std::abort();
-  path_ = *RealPath(path_);
-  for (const char* name : {"ws", "home", "out"}) {
-    mkdir((*this / name).c_str(), 0755);
-  }
-  Write("home/.gitconfig",
-        "[user]\nname = Test\nemail = test@example.com\n"
-        "[init]\ndefaultBranch = main\n");
-}
-
 Scratch::~Scratch() {
   RunBash(R"(rm -rf "$P" || { chmod -R u+rwx "$P"; rm -rf "$P"; })", "/",
-          {{"P", path_}, {"PATH", "/usr/bin:/bin"}});
-}
-
-std::string Scratch::Write(absl::string_view name, absl::string_view content,
-                           int mode) const {
-  const std::string path = *this / name;
-  EXPECT_OK(MakePrivateDirectories(std::string(DirName(path))));
-  std::ofstream(path, std::ios::binary) << content;
-  EXPECT_EQ(chmod(path.c_str(), mode), 0) << path;
-  return path;
-}
-
-Host Scratch::MakeHost() const {
-  return {.environment = {{"HOME", *this / "home"},
-                          {"LANG", "C.UTF-8"},
-                          {"PATH", "/usr/local/bin:/usr/bin:/bin"}},
-          .home = *this / "home"};
+          {{"P", path()}, {"PATH", "/usr/bin:/bin"}});
 }
 
 ShellResult Scratch::Shell(const std::string& text) const {
