@@ -194,10 +194,13 @@ AuditTrail AuditLog::TrailOf(const PlannedRun& run) const {
 
 absl::StatusOr<AuditTrail> AuditLog::Decided(const v1::Operation& operation,
                                              const absl::Status& answer,
-                                             v1::Reason reason) const {
+                                             v1::Reason reason, bool ask) const {
   Record record;
-  record.set_verdict(answer.ok() ? v1::ALLOW : v1::DENY);
-  if (!answer.ok()) record.set_reason(reason);
+  record.set_verdict(ask ? v1::ASK : v1::ALLOW);
+  if (!answer.ok()) {
+    record.set_verdict(v1::DENY);
+    record.set_reason(reason);
+  }
   record.set_message(ToValidUtf8(answer.message()));
   *record.mutable_operation() = operation;
   record.mutable_operation()->clear_plan();

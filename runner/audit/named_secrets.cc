@@ -108,11 +108,11 @@ std::string MaskNamedSecrets(absl::string_view text) {
 
 void MaskNamedSecrets(google::protobuf::RepeatedPtrField<std::string>& words) {
   absl::string_view before;
+  // What follows a shell's -c is no single value.
+  bool shell_text = false;
   for (std::string& word : words) {
     const size_t name = NameLength(word);
-    // The text after a shell's -c is no single value.
-    const bool assigns = name < word.size() && word[name] == '=' &&
-                         before != "-c" &&
+    const bool assigns = !shell_text && name < word.size() && word[name] == '=' &&
                          LooksSecret(word.substr(0, name), "");
     if (IsSecretOption(before) && !word.starts_with('-')) {
       word = std::string(kMask);
@@ -122,6 +122,7 @@ void MaskNamedSecrets(google::protobuf::RepeatedPtrField<std::string>& words) {
       word = MaskNamedSecrets(word);
     }
     before = word;
+    shell_text = shell_text || (word.starts_with('-') && word.ends_with('c'));
   }
 }
 

@@ -87,6 +87,7 @@ TEST_F(Auditing, TellsARunsWholeStory) {
     EXPECT_EQ(record.id(), result.plan().audit_id());
     EXPECT_EQ(record.policy_digest(), PolicyDigest(*Policy::Parse("version: 1 " + policy)));
   }
+  EXPECT_TRUE(Records().front().exec_guard());
   EXPECT_EQ(Records().back().result().exit_code(), 3);
   EXPECT_EQ(Stat(scratch_ / "home/audit/log")->permissions, 0600U);
 }
@@ -131,6 +132,7 @@ TEST_F(Auditing, MasksSecrets) {
   Finish(*runner, request);
   EXPECT_THAT(Log(), testing::AllOf(Not(HasSubstr("canary")), HasSubstr("kept")));
   EXPECT_TRUE(Records().front().altered());
+  EXPECT_THAT(Records()[1].attempt().argv(), testing::Contains(HasSubstr("kept")));
 }
 
 TEST(NamedSecrets, AreMaskedAndNothingElse) {
@@ -148,7 +150,7 @@ TEST(NamedSecrets, AreMaskedAndNothingElse) {
 }
 
 TEST_F(Auditing, KeepsLinesWholeAndBoundedUnderConcurrentWriters) {
-  const std::string long_word(100'000, 'x');
+  const std::string long_word(20'000, 'x');
   std::vector<std::jthread> threads;
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([&] {

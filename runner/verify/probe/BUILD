@@ -1,4 +1,5 @@
-load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "sources")
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools:defs.bzl", "SOURCE_COPTS", "bailiff_library", "sources")
 load("//tools:embed.bzl", "embedded_file")
 load("//tools:unsanitized.bzl", "unsanitized")
 
@@ -12,13 +13,14 @@ bailiff_library(
     ],
 )
 
-# Static, so that it runs in any root image.
-bailiff_binary(
+# Static, so that it runs in any root image. The precompiled header would double its size.
+cc_binary(
     name = "program",
     srcs = sources() + [
         "attempt.h",
         "sockets_linux.h",
     ],
+    copts = SOURCE_COPTS,
     linkopts = select({
         "@platforms//os:linux": ["-static-pie"],
         "@platforms//os:windows": [],
