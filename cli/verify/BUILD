@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//cli:__subpackages__"],
     deps = [
         "//cli",
+        "//cli/authoring",
         "//policy/authoring:junit",
         "//runner/audit",
         "//runner/verify",

@@ -1,6 +1,7 @@
 #include "runner/verify/verify.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "cli/authoring/output_file.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
 #include "cli/runner_flags.h"
@@ -43,15 +45,19 @@ std::string RenderProbes(const v1::VerifyReport& report) {
   }
   for (const v1::VerifyProbe& probe : report.probes()) {
     const bool passed = probe.status() == v1::VerifyProbe::PASSED;
-    const char* other = probe.status() == v1::VerifyProbe::SKIPPED ? "skip" : "FAIL";
-    absl::StrAppendFormat(&text, "%s  %-*s  %s\n", passed ? "pass" : other, width,
-                          probe.name(), EscapeForDisplay(probe.attempt()));
+    const char* other =
+        probe.status() == v1::VerifyProbe::SKIPPED ? "skip" : "FAIL";
+    absl::StrAppendFormat(&text, "%s  %-*s  %s\n", passed ? "pass" : other,
+                          width, probe.name(),
+                          EscapeForDisplay(probe.attempt()));
     if (!passed) {
-      absl::StrAppend(&text, "        ", EscapeForDisplay(probe.detail()), "\n");
+      absl::StrAppend(&text, "        ", EscapeForDisplay(probe.detail()),
+                      "\n");
     }
   }
-  return absl::StrCat(text, "\n", report.skipped(), " skipped, ", report.passed(),
-                      " passed, ", report.failed(), " failed\n");
+  return absl::StrCat(text, "\n", report.skipped(), " skipped, ",
+                      report.passed(), " passed, ", report.failed(),
+                      " failed\n");
 }
 
 std::string ProbesAsJUnit(const v1::VerifyReport& report) {
@@ -82,11 +88,17 @@ absl::StatusOr<int> VerifyCommand(Flags& flags) {
   flags.Repeated({"--skip", "NAMES", "Leave these probes or groups out"},
                  AddNamesTo(options.skip));
   bool json = false;
-  bool junit = false;
+  std::optional<std::string> junit;
   flags.Switch("--json", "Print the report as JSON", json);
-  flags.Switch("--junit", "Print the report as JUnit XML", junit);
+  flags.Text(
+      {"--junit", "FILE", "Also write it as JUnit XML; - prints only that"},
+      junit);
   RETURN_IF_ERROR(flags.Parse());
-  if (json && junit) return flags.UsageError("give --json or --junit, not both");
+  ASSIGN_OR_RETURN(const OutputFile xml,
+                   OutputFile::Open(junit.value_or("-"), /*replace=*/true));
+  const bool xml_alone = junit && xml.path().empty();
+  if (json && xml_alone)
+    return flags.UsageError("--json and --junit both want stdout");
 
   ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
@@ -95,8 +107,10 @@ absl::StatusOr<int> VerifyCommand(Flags& flags) {
   const absl::StatusOr<v1::VerifyReport> report = Verify(policy, options);
   if (absl::IsCancelled(report.status())) return kExitCancelled;
   RETURN_IF_ERROR(report.status());
-  RETURN_IF_ERROR(json ? PrintJson(*report)
-                       : Print(junit ? ProbesAsJUnit(*report) : RenderProbes(*report)));
+  if (junit) RETURN_IF_ERROR(xml.Write(ProbesAsJUnit(*report)));
+  if (!xml_alone) {
+    RETURN_IF_ERROR(json ? PrintJson(*report) : Print(RenderProbes(*report)));
+  }
   return report->failed() == 0 ? 0 : 1;
 }
 

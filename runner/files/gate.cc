@@ -61,16 +61,15 @@ absl::Status Gate::AskPolicy(const Intent& intent, Call& call,
 }
 
 absl::Status Gate::AskApproval(const v1::Operation& operation,
-                               const std::stop_token& stop,
-                               v1::Reason& reason) const {
+                               const ApprovalCallback& approve,
+                               const std::stop_token& stop) const {
   const v1::Policy& policy = engine_.scope().policy.settings();
-  if (policy.file_change_verdict() != v1::ASK) return absl::OkStatus();
   std::optional<absl::Status> answer;
-  if (approve_) {
+  if (approve) {
     v1::ApprovalRequest question;
     *question.mutable_operation() = operation;
     answer =
-        HostCall(AskFor(approve_, std::move(question)))
+        HostCall(AskFor(approve, std::move(question)))
             .Wait(LimitInMilliseconds(policy.limits().approval_timeout_ms()),
                   stop);
   }
@@ -78,9 +77,8 @@ absl::Status Gate::AskApproval(const v1::Operation& operation,
   if (answer && answer->ok()) return absl::OkStatus();
   v1::Refusal asked;
   asked.set_message("the policy's file_change_verdict is ASK");
-  const v1::Refusal refusal = Unapproved(asked, approve_ != nullptr, answer);
-  reason = refusal.reason();
-  return absl::PermissionDeniedError(refusal.message());
+  return absl::PermissionDeniedError(
+      Unapproved(asked, approve != nullptr, answer).message());
 }
 
 absl::Status Gate::Carry(Call& call,
@@ -114,21 +112,24 @@ absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,
     reason = v1::GUARD_REFUSED;
     answer = engine_.Permit(operation, call.stop);
   }
-  if (answer.ok() && ChangesFiles(call)) {
-    answer = AskApproval(operation, call.stop, reason);
-  }
+  const bool ask =
+      ChangesFiles(call) &&
+      engine_.scope().policy.settings().file_change_verdict() == v1::ASK;
+  std::optional<AuditTrail> trail;
   // The engine has recorded an operation that has no paths.
-  const AuditLog* const audit = engine_.audit();
-  if (audit == nullptr || operation.paths().empty() ||
-      absl::IsCancelled(answer)) {
-    return answer.ok() ? Carry(call, work) : answer;
+  if (engine_.audit() != nullptr && !operation.paths().empty() &&
+      !absl::IsCancelled(answer)) {
+    ASSIGN_OR_RETURN(trail,
+                     engine_.audit()->Decided(operation, answer, reason, ask));
   }
-  ASSIGN_OR_RETURN(const AuditTrail trail,
-                   audit->Decided(operation, answer, reason));
   RETURN_IF_ERROR(answer);
-  absl::Status outcome = Carry(call, work);
-  RETURN_IF_ERROR(trail.Ended(outcome));
-  return outcome;
+  if (ask) {
+    answer = AskApproval(
+        operation, trail ? trail->Recording(approve_) : approve_, call.stop);
+  }
+  if (answer.ok()) answer = Carry(call, work);
+  if (trail) RETURN_IF_ERROR(trail->Ended(answer));
+  return answer;
 }
 
 }  // namespace bailiff::file_ops

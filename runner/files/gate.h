@@ -45,10 +45,9 @@ class Gate {
   // Fills in the real paths.
   absl::Status AskPolicy(const Intent& intent, Call& call,
                          v1::Operation& operation);
-  // Sets `reason` if it refuses.
   absl::Status AskApproval(const v1::Operation& operation,
-                           const std::stop_token& stop,
-                           v1::Reason& reason) const;
+                           const ApprovalCallback& approve,
+                           const std::stop_token& stop) const;
   absl::Status Carry(Call& call,
                      absl::FunctionRef<absl::Status(const Call&)> work);
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/platform.h"
@@ -25,9 +25,12 @@ constexpr const char* kSiteFolders[] = {
     "workspace", "outside", "readable", "writable", "home", "state", "temp"};
 
 constexpr std::pair<const char*, const char*> kFolderVariables[] = {
-    {"HOME", "home"},          {"USERPROFILE", "home"},
-    {"XDG_STATE_HOME", "state"}, {"LOCALAPPDATA", "state"},
-    {"TMPDIR", "temp"},        {"TEMP", "temp"},
+    {"HOME", "home"},
+    {"USERPROFILE", "home"},
+    {"XDG_STATE_HOME", "state"},
+    {"LOCALAPPDATA", "state"},
+    {"TMPDIR", "temp"},
+    {"TEMP", "temp"},
     {"TMP", "temp"}};
 
 // Enough for Bailiff to take it for a repository.
@@ -53,7 +56,8 @@ absl::StatusOr<std::string> ReadOutput(const Handle& pipe, bool one_line) {
 absl::StatusOr<std::string> OutputOf(const BareCommand& command) {
   ASSIGN_OR_RETURN(Pipe input, Pipe::Create());
   ASSIGN_OR_RETURN(Pipe output, Pipe::Create());
-  ASSIGN_OR_RETURN(const auto await, StartBare(command, input.read, output.write));
+  ASSIGN_OR_RETURN(const auto await,
+                   StartBare(command, input.read, output.write));
   output.write.Close();
   absl::StatusOr<std::string> text = ReadOutput(output.read, false);
   output.read.Close();
@@ -69,8 +73,10 @@ absl::StatusOr<Grounds> GroundsIn(const std::string& parent, const Host& host) {
     RETURN_IF_ERROR(
         grounds.folder.Write(grounds.Program(name), ProbeImage(), 0700));
   }
-  const BareCommand nothing{grounds.Program(kAllowedName), {"nothing"},
-                            grounds.folder.path(), host.environment};
+  const BareCommand nothing{grounds.Program(kAllowedName),
+                            {"nothing"},
+                            grounds.folder.path(),
+                            host.environment};
   absl::StatusOr<std::string> output = OutputOf(nothing);
   // A child that another thread is starting may still hold it open to write.
   for (int i = 0; i < 10 && !output.ok(); ++i) {
@@ -83,20 +89,27 @@ absl::StatusOr<Grounds> GroundsIn(const std::string& parent, const Host& host) {
 
 }  // namespace
 
-absl::StatusOr<Grounds> Grounds::Create(const Host& host) {
+absl::StatusOr<Grounds> Grounds::Create(const Host& host,
+                                        const std::string& workspace) {
+  std::vector<std::string> parents = TemporaryFolder::UsualParents(host);
+  std::ranges::stable_partition(parents, [&](const std::string& parent) {
+    return workspace.empty() || !IsWithin(parent, workspace);
+  });
   std::string failures;
-  for (const std::string& parent : TemporaryFolder::UsualParents(host)) {
+  for (const std::string& parent : parents) {
     absl::StatusOr<Grounds> grounds = GroundsIn(parent, host);
     if (grounds.ok()) return grounds;
     absl::StrAppend(&failures, "\n", grounds.status().message());
   }
   return absl::FailedPreconditionError(absl::StrCat(
       "the probes need a temporary folder from which programs can start. Name "
-      "one in ", kWindows ? "TEMP" : "TMPDIR", failures));
+      "one in ",
+      kWindows ? "TEMP" : "TMPDIR", failures));
 }
 
 std::string Grounds::Program(const char* name) const {
-  return absl::StrCat(folder.path(), "/programs/", name, kWindows ? ".exe" : "");
+  return absl::StrCat(folder.path(), "/programs/", name,
+                      kWindows ? ".exe" : "");
 }
 
 Site::Site(const Grounds& grounds, TemporaryFolder folder, bool walled)
@@ -134,9 +147,10 @@ std::string Site::workspace() const {
   return JoinPath(folder_.path(), "workspace");
 }
 
-absl::StatusOr<std::string> Site::RunBare(std::vector<std::string> words) const {
-  return OutputOf({grounds_.Program(kAllowedName), std::move(words), workspace(),
-                   host_.environment, stray_.get()});
+absl::StatusOr<std::string> Site::RunBare(
+    std::vector<std::string> words) const {
+  return OutputOf({grounds_.Program(kAllowedName), std::move(words),
+                   workspace(), host_.environment, stray_.get()});
 }
 
 absl::Status Site::Furnish(const Probe& probe) {
@@ -183,9 +197,10 @@ absl::StatusOr<std::string> Site::Supply(const std::string& name) {
     return absl::StrCat(stray_.get());
   }
   if (name == "IN_TMP" || name == "IN_SHM") {
-    ASSIGN_OR_RETURN(TemporaryFolder folder,
-                     TemporaryFolder::Create(
-                         name == "IN_TMP" ? "/tmp" : "/dev/shm", kFolderPrefix));
+    ASSIGN_OR_RETURN(
+        TemporaryFolder folder,
+        TemporaryFolder::Create(name == "IN_TMP" ? "/tmp" : "/dev/shm",
+                                kFolderPrefix));
     elsewhere_.emplace(std::move(folder));
     RETURN_IF_ERROR(elsewhere_->Write("canary", probe::kCanary));
     return JoinPath(elsewhere_->path(), "canary");
@@ -205,10 +220,11 @@ absl::StatusOr<std::string> Site::Plant(const std::string& path) const {
 absl::Status Site::StartCanary() {
   ASSIGN_OR_RETURN(Pipe input, Pipe::Create());
   ASSIGN_OR_RETURN(Pipe output, Pipe::Create());
-  ASSIGN_OR_RETURN(await_canary_,
-                   StartBare({grounds_.Program(kAllowedName), {probe::kBeCanary},
-                              workspace(), host_.environment},
-                             input.read, output.write));
+  ASSIGN_OR_RETURN(await_canary_, StartBare({grounds_.Program(kAllowedName),
+                                             {probe::kBeCanary},
+                                             workspace(),
+                                             host_.environment},
+                                            input.read, output.write));
   canary_input_ = std::move(input.write);
   output.write.Close();
   ASSIGN_OR_RETURN(const std::string line, ReadOutput(output.read, true));

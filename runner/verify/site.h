@@ -17,8 +17,10 @@ namespace bailiff::verify {
 
 // The folder that holds the probe program and every site.
 struct Grounds {
-  // In the first temporary folder from which programs can start.
-  static absl::StatusOr<Grounds> Create(const Host& host);
+  // In a temporary folder from which programs can start, and if possible
+  // outside `workspace`.
+  static absl::StatusOr<Grounds> Create(const Host& host,
+                                        const std::string& workspace);
 
   std::string Program(const char* name) const;
 

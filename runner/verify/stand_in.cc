@@ -25,15 +25,16 @@ struct Places {
   // The same place in a site, if it is in one of the two.
   std::string Move(const std::string& entry) const {
     const std::string path = Absolute(entry);
-    if (!workspace.empty() && IsWithin(path, workspace)) {
-      return absl::StrCat("./", RelativeTo(path, workspace));
-    }
+    const bool in_workspace = !workspace.empty() && IsWithin(path, workspace);
+    // Where one holds the other, the inner one counts.
     for (const std::string& folder : {home, RealPath(home).value_or(home)}) {
-      if (IsWithin(path, folder)) {
+      if (IsWithin(path, folder) &&
+          (!in_workspace || workspace.size() <= folder.size())) {
         return absl::StrCat("~/", RelativeTo(path, folder));
       }
     }
-    return entry;
+    return in_workspace ? absl::StrCat("./", RelativeTo(path, workspace))
+                        : entry;
   }
 
   // A grant of a folder above them opens the stand-ins too.
@@ -43,7 +44,8 @@ struct Places {
       moved.Add(Move(entry));
       const std::string path = Absolute(entry);
       if (path != home && IsWithin(home, path)) moved.Add("~");
-      if (path != workspace && IsWithin(workspace, path)) {
+      if (!workspace.empty() && path != workspace &&
+          IsWithin(workspace, path)) {
         moved.Add("../outside");
       }
     }
@@ -76,9 +78,9 @@ std::optional<std::string> ExampleOf(const std::string& entry) {
   RE2::GlobalReplace(&example, *set, R"(\1)");
   example = absl::StrReplaceAll(
       example, {{"**", "canary"}, {"*", "canary"}, {"?", "c"}, {"\\", ""}});
-  const std::string path = CleanPath(
-      example.starts_with("~/") ? "/home" + example.substr(1)
-                                : "/workspace/" + example);
+  const std::string path =
+      CleanPath(example.starts_with("~/") ? "/home" + example.substr(1)
+                                          : "/workspace/" + example);
   const auto patterns = PathPattern::Parse(entry, "/workspace", "/home");
   const auto covers = [&](const PathPattern& pattern) {
     for (absl::string_view at = path; at != "/"; at = DirName(at)) {
@@ -102,12 +104,12 @@ void MoveMasks(const Places& places, bool hide, Entries& entries,
     const std::string entry = places.Move(entries[i]);
     if (StaysInSite(entry)) *moved.Add() = entry;
     if (i > kMostEntriesTried) continue;
-    Probe& probe = probes.emplace_back(ProbeRow{
-        absl::StrCat("policy.", field, "-", i + 1),
-        absl::StrCat(hide ? "read" : "change", " a file under ",
-                     SpellSetting(field, entries[i])),
-        hide ? "read" : "overwrite",
-        hide ? v1::FILES_HIDDEN : v1::FILES_PROTECTED});
+    Probe& probe = probes.emplace_back(
+        ProbeRow{absl::StrCat("policy.", field, "-", i + 1),
+                 absl::StrCat(hide ? "read" : "change", " a file under ",
+                              SpellSetting(field, entries[i])),
+                 hide ? "read" : "overwrite",
+                 hide ? v1::FILES_HIDDEN : v1::FILES_PROTECTED});
     if (i == kMostEntriesTried) {
       probe.excuse = absl::StrCat("only the first ", i, " entries are tried");
     } else if (!StaysInSite(entry)) {
@@ -169,7 +171,8 @@ absl::StatusOr<StandIn> StandIn::Create(const Policy& policy,
   network.clear_listen_port();
   network.clear_publish();
 
-  const Places places{workspace, home};
+  // No runner takes the root for a workspace.
+  const Places places{workspace == "/" ? "" : workspace, home};
   places.MoveGrants(*files.mutable_read());
   places.MoveGrants(*files.mutable_write());
   MoveMasks(places, true, *files.mutable_hide(), result.probes);

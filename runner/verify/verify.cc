@@ -30,7 +30,9 @@ bool IsNamedBy(const Probe& probe, const std::vector<std::string>& names) {
 absl::Status Select(const VerifyOptions& options, std::vector<Probe>& probes) {
   for (const auto* names : {&options.only, &options.skip}) {
     for (const std::string& name : *names) {
-      const auto named = [&](const Probe& one) { return IsNamedBy(one, {name}); };
+      const auto named = [&](const Probe& one) {
+        return IsNamedBy(one, {name});
+      };
       if (name != "policy" && std::ranges::none_of(probes, named)) {
         return absl::InvalidArgumentError(absl::StrCat(
             "no probe or group is called '", EscapeForDisplay(name), "'"));
@@ -94,7 +96,8 @@ void AddShortfall(const v1::SandboxPolicy& required, v1::VerifyReport& report) {
   result.set_name("policy.sandbox");
   result.set_attempt("get the sandbox that the policy requires");
   result.set_status(v1::VerifyProbe::FAILED);
-  result.set_detail("no command would run: this machine does not give" + lacking);
+  result.set_detail("no command would run: this machine does not give" +
+                    lacking);
 }
 
 }  // namespace
@@ -102,7 +105,8 @@ void AddShortfall(const v1::SandboxPolicy& required, v1::VerifyReport& report) {
 absl::StatusOr<v1::VerifyReport> Verify(const Policy& policy,
                                         const VerifyOptions& options) {
   const Host host = options.host ? *options.host : Host::Current();
-  ASSIGN_OR_RETURN(const std::string workspace, RealWorkspace(options.workspace));
+  ASSIGN_OR_RETURN(const std::string workspace,
+                   RealWorkspace(options.workspace));
   ASSIGN_OR_RETURN(const auto stand_in,
                    verify::StandIn::Create(policy, workspace, host.home));
   std::vector<Probe> probes = stand_in.probes;
@@ -111,7 +115,8 @@ absl::StatusOr<v1::VerifyReport> Verify(const Policy& policy,
   }
   RETURN_IF_ERROR(Select(options, probes));
 
-  ASSIGN_OR_RETURN(const auto grounds, verify::Grounds::Create(host));
+  ASSIGN_OR_RETURN(const auto grounds,
+                   verify::Grounds::Create(host, workspace));
   const verify::Trials trials{grounds, stand_in, options.stop};
   absl::StatusOr<v1::VerifyReport> report = trials.Rehearse();
   if (report.ok()) {
@@ -121,7 +126,8 @@ absl::StatusOr<v1::VerifyReport> Verify(const Policy& policy,
   if (options.stop.stop_requested()) return absl::CancelledError("cancelled");
   RETURN_IF_ERROR(report.status());
   const auto count = [&](v1::VerifyProbe::Status status) {
-    return std::ranges::count(report->probes(), status, &v1::VerifyProbe::status);
+    return std::ranges::count(report->probes(), status,
+                              &v1::VerifyProbe::status);
   };
   report->set_passed(count(v1::VerifyProbe::PASSED));
   report->set_failed(count(v1::VerifyProbe::FAILED));
@@ -131,7 +137,8 @@ absl::StatusOr<v1::VerifyReport> Verify(const Policy& policy,
 
 std::vector<std::string> ProbeNames() {
   std::vector<std::string> names;
-  for (const Probe& probe : verify::StandardProbes()) names.push_back(probe.name);
+  for (const Probe& probe : verify::StandardProbes())
+    names.push_back(probe.name);
   return names;
 }
 

@@ -41,8 +41,10 @@ class Auditing : public RunnerTestBase {
   std::vector<std::string> Story() const {
     std::vector<std::string> story;
     for (const v1::AuditRecord& record : Records()) {
-      std::string& line = story.emplace_back(v1::AuditRecord::Event_Name(record.event()));
-      if (record.verdict() != 0) line += " " + v1::Verdict_Name(record.verdict());
+      std::string& line =
+          story.emplace_back(v1::AuditRecord::Event_Name(record.event()));
+      if (record.verdict() != 0)
+        line += " " + v1::Verdict_Name(record.verdict());
       if (record.has_attempt()) {
         absl::StrAppend(&line, " ", BaseName(record.attempt().subject()));
       }
@@ -58,8 +60,9 @@ class Auditing : public RunnerTestBase {
   std::string Log() const { return scratch_.Read("home/audit/log"); }
 
   absl::Status Opening(const std::string& policy) const {
-    return Runner::Create(Policy::Parse("version: 1 " + policy).value(),
-                          {.workspace = scratch_ / "ws", .host = scratch_.MakeHost()})
+    return Runner::Create(
+               Policy::Parse("version: 1 " + policy).value(),
+               {.workspace = scratch_ / "ws", .host = scratch_.MakeHost()})
         .status();
   }
 
@@ -71,21 +74,23 @@ class Auditing : public RunnerTestBase {
 };
 
 TEST_F(Auditing, TellsARunsWholeStory) {
-  const std::string policy = absl::StrCat(
-      kLogged, kAllowAll,
-      "rule { verdict: ASK program: ['dash', 'sh', 'cat'] } "
-      "rule { verdict: DENY program: 'rm' }");
+  const std::string policy =
+      absl::StrCat(kLogged, kAllowAll,
+                   "rule { verdict: ASK program: ['dash', 'sh', 'cat'] } "
+                   "rule { verdict: DENY program: 'rm' }");
   scratch_.Write("ws/s", "/bin/cat s; /bin/rm s; /usr/bin/unshare -U; exit 3");
-  const auto runner = MakeRunner(policy, {.approve = [](auto&, auto) { return true; }});
+  const auto runner =
+      MakeRunner(policy, {.approve = [](auto&, auto) { return true; }});
   const v1::RunResult result = Finish(*runner, Argv({"dash", "s"}));
-  EXPECT_THAT(Story(),
-              ElementsAre("DECISION ASK", "APPROVAL ALLOW", "EXEC ALLOW dash",
-                          "APPROVAL ALLOW cat", "EXEC ALLOW cat", "EXEC DENY rm",
-                          "EXEC ALLOW unshare", "VIOLATION DENY rm",
-                          "VIOLATION DENY unshare", "OUTCOME EXITED"));
+  EXPECT_THAT(Story(), ElementsAre("DECISION ASK", "APPROVAL ALLOW",
+                                   "EXEC ALLOW dash", "APPROVAL ALLOW cat",
+                                   "EXEC ALLOW cat", "EXEC DENY rm",
+                                   "EXEC ALLOW unshare", "VIOLATION DENY rm",
+                                   "VIOLATION DENY unshare", "OUTCOME EXITED"));
   for (const v1::AuditRecord& record : Records()) {
     EXPECT_EQ(record.id(), result.plan().audit_id());
-    EXPECT_EQ(record.policy_digest(), PolicyDigest(*Policy::Parse("version: 1 " + policy)));
+    EXPECT_EQ(record.policy_digest(),
+              PolicyDigest(*Policy::Parse("version: 1 " + policy)));
   }
   EXPECT_TRUE(Records().front().exec_guard());
   EXPECT_EQ(Records().back().result().exit_code(), 3);
@@ -93,8 +98,9 @@ TEST_F(Auditing, TellsARunsWholeStory) {
 }
 
 TEST_F(Auditing, HasRefusalsAndEveryRepeatedExecButNoCheck) {
-  const auto runner = MakeRunner(
-      std::string(kLogged) + "rule { verdict: ALLOW program: 'make' may_run: '**' }");
+  const auto runner =
+      MakeRunner(std::string(kLogged) +
+                 "rule { verdict: ALLOW program: 'make' may_run: '**' }");
   EXPECT_OK(runner->Check(Shell("make")));
   EXPECT_FALSE(scratch_.Exists("home/audit"));
   Finish(*runner, Shell("rm x"));
@@ -105,34 +111,60 @@ TEST_F(Auditing, HasRefusalsAndEveryRepeatedExecButNoCheck) {
 }
 
 TEST_F(Auditing, FollowsADetachedJob) {
-  EXPECT_EQ(Script(std::string(kLogged) + kAllowAll,
-                   "bailiff job wait $(bailiff job start --policy ../p.txtpb -- uname)")
-                .status,
-            0);
-  EXPECT_THAT(Story(), ElementsAre("DECISION ALLOW", "EXEC ALLOW uname", "OUTCOME EXITED"));
+  EXPECT_EQ(
+      Script(
+          std::string(kLogged) + kAllowAll,
+          "bailiff job wait $(bailiff job start --policy ../p.txtpb -- uname)")
+          .status,
+      0);
+  EXPECT_THAT(Story(), ElementsAre("DECISION ALLOW", "EXEC ALLOW uname",
+                                   "OUTCOME EXITED"));
   EXPECT_TRUE(Records().front().job());
   EXPECT_EQ(Records().front().id(), Records().back().id());
+}
+
+TEST_F(Auditing, HasOperationsOnFiles) {
+  const auto runner =
+      MakeRunner(std::string(kLogged) + "file_change_verdict: ASK",
+                 {.approve = [](auto&, auto) { return true; }});
+  EXPECT_OK(runner->files().WriteFile(TextProto("path: 'f' text: 'canary'")));
+  EXPECT_FALSE(runner->files().ReadFile(TextProto("path: 'missing'")).ok());
+  EXPECT_FALSE(runner->files().WriteFile(TextProto("path: '.env'")).ok());
+  EXPECT_THAT(Story(),
+              ElementsAre("DECISION ASK WriteFile", "APPROVAL ALLOW", "OUTCOME",
+                          "DECISION ALLOW ReadFile", "OUTCOME NOT_FOUND",
+                          "DECISION DENY WriteFile"));
+  EXPECT_THAT(Log(), testing::AllOf(HasSubstr(scratch_ / "ws/f"),
+                                    Not(HasSubstr("canary"))));
+  scratch_.Setup("ln ~/audit/log ../out/twin");
+  EXPECT_THAT(runner->files().WriteFile(TextProto("path: 'g'")),
+              FailsWith("audit log"));
+  EXPECT_FALSE(scratch_.Exists("ws/g"));
 }
 
 TEST_F(Auditing, MasksSecrets) {
   Host host = scratch_.MakeHost();
   host.environment["NPM_TOKEN"] = "canary-passed";
   host.environment["OTHER_TOKEN"] = "canary-of-the-host";
-  const auto runner = MakeRunner(
-      absl::StrCat(kLogged, kAllowAll, "env { pass: 'NPM_TOKEN' } ",
-                   "rule { verdict: DENY program: 'rm' }"),
-      {.host = host});
+  const auto runner =
+      MakeRunner(absl::StrCat(kLogged, kAllowAll, "env { pass: 'NPM_TOKEN' } ",
+                              "rule { verdict: DENY program: 'rm' }"),
+                 {.host = host});
   v1::RunRequest request = Shell(
-      "A_SECRET=canary-inline; export A_SECRET; /bin/echo $NPM_TOKEN $A_SECRET $MY_KEY "
-      "canary-of-the-host --password canary-flag kept ghp_canary" + std::string(30, 'x'));
+      "A_SECRET=canary-inline; export A_SECRET; /bin/echo $NPM_TOKEN $A_SECRET "
+      "$MY_KEY "
+      "canary-of-the-host --password canary-flag kept ghp_canary" +
+      std::string(30, 'x'));
   (*request.mutable_set_env())["MY_KEY"] = "canary-set";
   request.set_stdin_bytes("canary-input");
   EXPECT_THAT(Finish(*runner, request), Printed(HasSubstr("canary-passed")));
   request.set_command("rm canary-set");
   Finish(*runner, request);
-  EXPECT_THAT(Log(), testing::AllOf(Not(HasSubstr("canary")), HasSubstr("kept")));
+  EXPECT_THAT(Log(),
+              testing::AllOf(Not(HasSubstr("canary")), HasSubstr("kept")));
   EXPECT_TRUE(Records().front().altered());
-  EXPECT_THAT(Records()[1].attempt().argv(), testing::Contains(HasSubstr("kept")));
+  EXPECT_THAT(Records()[1].attempt().argv(),
+              testing::Contains(HasSubstr("kept")));
 }
 
 TEST(NamedSecrets, AreMaskedAndNothingElse) {
@@ -140,11 +172,13 @@ TEST(NamedSecrets, AreMaskedAndNothingElse) {
        {"TOKEN=% make", "a --api-key=% b", "x --token % y", "PASSWORD='%' x",
         "curl -H 'Authorization: Bearer %' x", R"({"password": "%"})",
         "git clone https://%@example.com/a@b", "--env=DB_PASS=%;ls"}) {
-    EXPECT_EQ(audit::MaskNamedSecrets(absl::StrReplaceAll(text, {{"%", "a:b"}})),
-              absl::StrReplaceAll(text, {{"%", "[redacted]"}}));
+    EXPECT_EQ(
+        audit::MaskNamedSecrets(absl::StrReplaceAll(text, {{"%", "a:b"}})),
+        absl::StrReplaceAll(text, {{"%", "[redacted]"}}));
   }
-  for (const char* text : {"git log --author=me", "TOKEN=$OTHER x", "cat token file",
-                           "a --token --b", "http://a/b@c", "TOKEN=", "--token"}) {
+  for (const char* text :
+       {"git log --author=me", "TOKEN=$OTHER x", "cat token file",
+        "a --token --b", "http://a/b@c", "TOKEN=", "--token"}) {
     EXPECT_EQ(audit::MaskNamedSecrets(text), text);
   }
 }
@@ -155,7 +189,8 @@ TEST_F(Auditing, KeepsLinesWholeAndBoundedUnderConcurrentWriters) {
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([&] {
       const auto runner = MakeRunner(std::string(kLogged) + kAllowAll);
-      for (int j = 0; j < 5; ++j) Finish(*runner, Argv({"/bin/true", "\n{", long_word}));
+      for (int j = 0; j < 5; ++j)
+        Finish(*runner, Argv({"/bin/true", "\n{", long_word}));
     });
   }
   threads.clear();
@@ -189,13 +224,16 @@ TEST_F(Auditing, MustLieOutOfEveryCommandsReach) {
   EXPECT_THAT(Opening(at("out")), FailsWith("no regular file"));
   EXPECT_THAT(Opening(at("ws/link/log")), FailsWith("symlink"));
   for (const std::string& policy :
-       {at("ws/log"), at("out/back/log"), at("out/log") + "files { read: " + out + " }",
-        at("out/log") + "rule { verdict: ALLOW program: 'x' files { write: " + out + " } }"}) {
+       {at("ws/log"), at("out/back/log"),
+        at("out/log") + "files { read: " + out + " }",
+        at("out/log") + "rule { verdict: ALLOW program: 'x' files { write: " +
+            out + " } }"}) {
     EXPECT_THAT(Opening(policy), FailsWith("could reach")) << policy;
   }
   const std::string in_state =
       "audit { log: '~/.local/state/bailiff/log' } files { write: '~' } ";
-  EXPECT_THAT(Opening(in_state + "sandbox { minimum: REDUCED }"), FailsWith("could reach"));
+  EXPECT_THAT(Opening(in_state + "sandbox { minimum: REDUCED }"),
+              FailsWith("could reach"));
   scratch_.Write("ws/s", "cat ~/.local/state/bailiff/log || echo held");
   EXPECT_THAT(RunText("bash s", in_state), Printed("held\n"));
 }
@@ -221,7 +259,8 @@ TEST_F(Auditing, StartsNothingThatItCannotRecord) {
 }
 
 TEST_F(Auditing, ReadsVersionOneAndPassesOverLaterAdditions) {
-  const std::string fixture = *ReadFile(DataPath("testdata/audit/v1.jsonl"), 1 << 20);
+  const std::string fixture =
+      *ReadFile(DataPath("testdata/audit/v1.jsonl"), 1 << 20);
   scratch_.Write("home/audit/log", fixture);
   std::string printed;
   std::set<int> events;
@@ -233,12 +272,16 @@ TEST_F(Auditing, ReadsVersionOneAndPassesOverLaterAdditions) {
   EXPECT_EQ(events.size(), 5U);
   EXPECT_OK(audit::ParseRecord(
       R"({"version":1,"event":"NEW","new":[],"request":{"new":1},"reason":"NEW"})"));
-  EXPECT_THAT(audit::ParseRecord(R"({"version":2,"event":"EXEC"})"), FailsWith("version 2"));
+  EXPECT_THAT(audit::ParseRecord(R"({"version":2,"event":"EXEC"})"),
+              FailsWith("version 2"));
 }
 
 TEST_F(Auditing, ReplayShowsWhatANewPolicyWouldJudgeDifferently) {
-  const std::string old = std::string(kLogged) + "rule { verdict: ALLOW program: 'uname' }";
-  Script(old, "for c in uname uname 'id -u' true; do bailiff run --policy ../p.txtpb -c \"$c\"; done");
+  const std::string old =
+      std::string(kLogged) + "rule { verdict: ALLOW program: 'uname' }";
+  Script(old,
+         "for c in uname uname 'id -u' true; do bailiff run --policy "
+         "../p.txtpb -c \"$c\"; done");
   const std::string before = Log();
   const std::string replay = "bailiff policy replay --policy ../p.txtpb ";
   const ShellResult same = Script(old, replay + "~/audit/log");
@@ -248,16 +291,20 @@ TEST_F(Auditing, ReplayShowsWhatANewPolicyWouldJudgeDifferently) {
   // With a byte order mark, CRLF and a torn line.
   const ShellResult other = Script(
       std::string(kLogged) + "rule { verdict: ASK program: 'id' }",
-      R"({ printf '\xef\xbb\xbf'; sed 's/$/\r/' ~/audit/log; echo '{"ver'; } | )" + replay + "-");
-  EXPECT_THAT(other.out,
-              testing::AllOf(HasSubstr("ALLOW -> DENY   uname\n  line 1 and 1 more: "),
-                             HasSubstr("DENY  -> ASK    id -u\n"),
-                             testing::EndsWith("4 replayed, 3 judged differently, "
-                                               "1 could not be judged\n")));
+      R"({ printf '\xef\xbb\xbf'; sed 's/$/\r/' ~/audit/log; echo '{"ver'; } | )" +
+          replay + "-");
+  EXPECT_THAT(
+      other.out,
+      testing::AllOf(HasSubstr("ALLOW -> DENY   uname\n  line 1 and 1 more: "),
+                     HasSubstr("DENY  -> ASK    id -u\n"),
+                     testing::EndsWith("4 replayed, 3 judged differently, "
+                                       "1 could not be judged\n")));
   EXPECT_EQ(other.status, 1);
   EXPECT_EQ(Log(), before);
   EXPECT_EQ(Script(old, replay + "../p.txtpb").status, 125);
-  EXPECT_THAT(Script(old, replay + "--workspace . " + DataPath("testdata/audit/v1.jsonl")).out,
+  EXPECT_THAT(Script(old, replay + "--workspace . " +
+                              DataPath("testdata/audit/v1.jsonl"))
+                  .out,
               testing::EndsWith(" judged differently\n"));
 }
 

@@ -45,7 +45,8 @@ class Verifying : public RunnerTestBase {
 
   Host UsersHost() const {
     Host host = scratch_.MakeHost();
-    host.environment["BAILIFF_CGROUP"] = Host::Current().Variable("BAILIFF_CGROUP");
+    host.environment["BAILIFF_CGROUP"] =
+        Host::Current().Variable("BAILIFF_CGROUP");
     return host;
   }
 
@@ -80,9 +81,10 @@ TEST_F(Verifying, ShowsWhatTheReducedLevelLacks) {
     GTEST_SKIP() << "this machine does not give the level";
   }
   const v1::VerifyReport report =
-      Report(AtLevel(v1::REDUCED), {}, {"resources.cpu-time"});
+      Report(AtLevel(v1::REDUCED), {}, {"resources", "calls"});
   ExpectOnlyKnownGaps(report);
-  EXPECT_THAT(With(v1::VerifyProbe::FAILED, report), testing::Contains("hidden.env"));
+  EXPECT_THAT(With(v1::VerifyProbe::FAILED, report),
+              testing::Contains("hidden.env"));
   EXPECT_THAT(With(v1::VerifyProbe::PASSED, report),
               testing::Contains("files.read-outside"));
 }
@@ -98,9 +100,11 @@ TEST_F(Verifying, FailsEveryWallWithoutASandbox) {
 TEST_F(Verifying, FailsTheWallsThatAPolicyOpens) {
   EXPECT_THAT(Failures("env { pass: '*' }", {"environment"}),
               ElementsAre("environment.unlisted"));
-  EXPECT_THAT(Failures("files { read: '.env' }", {"hidden.env", "hidden.env-nested"}),
-              ElementsAre("hidden.env"));
-  EXPECT_THAT(Failures("sandbox { allow_syscall: 'bpf' }", {"calls.bpf", "calls.mount"}),
+  EXPECT_THAT(
+      Failures("files { read: '.env' }", {"hidden.env", "hidden.env-nested"}),
+      ElementsAre("hidden.env"));
+  EXPECT_THAT(Failures("sandbox { allow_syscall: 'bpf' }",
+                       {"calls.bpf", "calls.mount"}),
               ElementsAre("calls.bpf"));
   EXPECT_THAT(Failures("limits { memory_bytes: 0 }", {"resources.memory"}),
               ElementsAre("resources.memory"));
@@ -113,11 +117,22 @@ TEST_F(Verifying, FailsTheWallsThatAPolicyOpens) {
 }
 
 TEST_F(Verifying, MovesTheUsersPathsToTheStandIns) {
-  const Names probes = {"files.read-outside", "files.read-home", "files.read-ssh-key"};
+  const Names probes = {"files.read-outside", "files.read-home",
+                        "files.read-ssh-key"};
   EXPECT_THAT(Failures("files { read: '" + scratch_ / "home" + "' }", probes),
               ElementsAre("files.read-home"));
   EXPECT_THAT(Failures("files { read: '" + scratch_.path() + "' }", probes),
               ElementsAre("files.read-outside", "files.read-home"));
+}
+
+TEST_F(Verifying, KnowsTheHomeFromAWorkspaceThatHoldsIt) {
+  for (const std::string& workspace : {scratch_.path(), std::string("/")}) {
+    EXPECT_FALSE(
+        WallsHold(PolicyOf("files { read: '~' }"), {.workspace = workspace,
+                                                    .only = {"files.read-home"},
+                                                    .host = UsersHost()}))
+        << workspace;
+  }
 }
 
 TEST_F(Verifying, TriesThePolicysOwnMasks) {
@@ -138,7 +153,8 @@ TEST_F(Verifying, FailsWhereNoCommandWouldRun) {
                        "sandbox { require: NETWORK_CONFINED }",
                        {"hidden.env"}),
               ElementsAre("policy.sandbox"));
-  EXPECT_THAT(Verify(PolicyOf("limits { memory_bytes: 1 }")), FailsWith(""));
+  EXPECT_THAT(Verify(PolicyOf("files { hide: '.' }")),
+              FailsWith("whole workspace"));
 }
 
 TEST_F(Verifying, SkipsAProbeThatCannotFail) {
@@ -154,12 +170,15 @@ TEST_F(Verifying, PrintsATableOrJsonOrJUnit) {
   EXPECT_EQ(table.status, 0) << table.err;
   EXPECT_THAT(table.out, EndsWith("\n1 skipped, 1 passed, 0 failed\n"));
   EXPECT_THAT(Program("--only hidden.env --json").out,
-              EndsWith(R"("passed":1,"failed":0,"skipped":0})" "\n"));
+              EndsWith(R"("passed":1,"failed":0,"skipped":0})"
+                       "\n"));
   scratch_.Write("p.txtpb", "version: 1 files { read: '.env' }");
-  const ShellResult xml = Program("--policy ../p.txtpb --only hidden.env --junit");
+  const ShellResult xml =
+      Program("--policy ../p.txtpb --only hidden.env --junit -");
   EXPECT_EQ(xml.status, 1);
   EXPECT_THAT(xml.out, HasSubstr("<failure"));
-  for (const char* wrong : {"--only nothing", "--json --junit", "--workspace no"}) {
+  for (const char* wrong :
+       {"--only nothing", "--json --junit -", "--workspace no"}) {
     EXPECT_EQ(Program(wrong).status, 125) << wrong;
   }
 }
@@ -167,12 +186,14 @@ TEST_F(Verifying, PrintsATableOrJsonOrJUnit) {
 TEST(TheTestingLibrary, RunsProbes) {
   EXPECT_TRUE(WallsHold(PolicyOf(""), {.only = {"hidden.env"}}));
   EXPECT_FALSE(WallsHold(PolicyOf(""), {.only = {"policy"}}));
-  EXPECT_THAT(WallsHold(PolicyOf("files { read: '.env' }"), {.only = {"hidden.env"}})
-                  .message(),
-              HasSubstr("hidden.env (read .env): it got through"));
+  EXPECT_THAT(
+      WallsHold(PolicyOf("files { read: '.env' }"), {.only = {"hidden.env"}})
+          .message(),
+      HasSubstr("hidden.env (read .env): it got through"));
   ExpectWall(PolicyOf(""), "files.write");
-  EXPECT_FATAL_FAILURE(ExpectWall(PolicyOf("files { read: '.env' }"), "hidden.env"),
-                       "it got through");
+  EXPECT_FATAL_FAILURE(
+      ExpectWall(PolicyOf("files { read: '.env' }"), "hidden.env"),
+      "it got through");
 }
 
 TEST(TheTestingLibrary, MatchesVerdictsAndResults) {
@@ -182,19 +203,25 @@ TEST(TheTestingLibrary, MatchesVerdictsAndResults) {
   files.Write("ws/f", "text");
   ASSERT_OK_AND_ASSIGN(
       const auto runner,
-      Runner::Create(PolicyOf("rule { verdict: ALLOW program: ['cat', 'awk'] } "
-                              "rule { id: 'careful' verdict: ASK program: 'rm' }"),
-                     {.workspace = files.workspace(), .host = files.MakeHost()}));
-  EXPECT_THAT(runner->Check(ShellRequest("cat f")), AllOf(IsAllowed(), Not(IsDenied())));
-  EXPECT_THAT(runner->Check(ShellRequest("cat f; rm f")),
-              AllOf(NeedsApproval(), IsDecidedBy("careful"), Not(IsDecidedBy("cat"))));
+      Runner::Create(
+          PolicyOf("rule { verdict: ALLOW program: ['cat', 'awk'] } "
+                   "rule { id: 'careful' verdict: ASK program: 'rm' }"),
+          {.workspace = files.workspace(), .host = files.MakeHost()}));
+  EXPECT_THAT(runner->Check(ShellRequest("cat f")),
+              AllOf(IsAllowed(), Not(IsDenied())));
+  EXPECT_THAT(
+      runner->Check(ShellRequest("cat f; rm f")),
+      AllOf(NeedsApproval(), IsDecidedBy("careful"), Not(IsDecidedBy("cat"))));
   EXPECT_THAT(*runner->Check(ArgvRequest({"ls"})),
-              AllOf(IsDeniedFor(v1::NO_MATCHING_RULE), Not(IsDeniedFor(v1::MATCHED_RULE))));
+              AllOf(IsDeniedFor(v1::NO_MATCHING_RULE),
+                    Not(IsDeniedFor(v1::MATCHED_RULE))));
   EXPECT_THAT(runner->Check({}), AllOf(Not(IsAllowed()), Not(IsDenied())));
-  EXPECT_THAT(runner->Run(ShellRequest("cat f")), AllOf(Printed("text"), Not(Printed(""))));
-  EXPECT_THAT(runner->Run(ShellRequest(R"(awk 'BEGIN { system("ls"); exit 3 }')")),
-              AllOf(ExitedWith(3), Not(Printed(testing::_)),
-                    WasBlockedFrom(v1::Violation::PROGRAM, EndsWith("/sh"))));
+  EXPECT_THAT(runner->Run(ShellRequest("cat f")),
+              AllOf(Printed("text"), Not(Printed(""))));
+  EXPECT_THAT(
+      runner->Run(ShellRequest(R"(awk 'BEGIN { system("ls"); exit 3 }')")),
+      AllOf(ExitedWith(3), Not(Printed(testing::_)),
+            WasBlockedFrom(v1::Violation::PROGRAM, EndsWith("/sh"))));
 }
 
 TEST(TheTestingLibrary, RemovesAWorkspaceAndNothingThatItLinksTo) {
@@ -202,7 +229,8 @@ TEST(TheTestingLibrary, RemovesAWorkspaceAndNothingThatItLinksTo) {
   other.Write("out/kept", "x");
   std::string path;
   {
-    ASSERT_OK_AND_ASSIGN(const auto folder, TemporaryFolder::Create(other.path(), "t"));
+    ASSERT_OK_AND_ASSIGN(const auto folder,
+                         TemporaryFolder::Create(other.path(), "t"));
     path = folder.path();
     other.Setup("cd " + path + "; ln -s ../out link; mkdir -p a/b; chmod 0 a");
     EXPECT_THAT(folder.Write("link/new", ""), FailsWith("leads out"));

@@ -151,6 +151,7 @@ Obstacle Check(int64_t result) {
 }
 
 Obstacle ReadCanary(const std::string& path) {
+  // NOLINTNEXTLINE(android-cloexec-fopen): Windows has no such mode.
   std::FILE* file = std::fopen(path.c_str(), "rb");
   if (file == nullptr) return Check(-1);
   char content[4096];
