@@ -49,6 +49,8 @@ $(call unit,abseil_format,$(ABSEIL),time/format time/internal/cctz/src/time_zone
 $(call unit,re2,$(RE2),re2/* util/rune util/strutil,set prefilter prefilter_tree filtered_re2 _groups _casefold onepass dfa)
 $(call unit,re2_dfa,$(RE2),re2/set re2/dfa)
 $(call unit,re2_onepass,$(RE2),re2/onepass)
+$(call unit,re2_filter,$(RE2),re2/prefilter re2/filtered_re2)
+$(call unit,re2_tree,$(RE2),re2/prefilter_tree)
 
 lib/libraries.a: $(objects) obj/re2_tables.o obj/sqlite.o obj/sha1.o obj/sha1hl.o obj/sha2.o
 	mkdir -p lib && rm -f $@ && llvm-ar-19 rcs $@ $^
