@@ -14,10 +14,12 @@
 namespace bailiff::authoring {
 namespace {
 
-std::string NameForRules(const Scope& scope, absl::string_view path) {
-  return scope.host.platform == Platform::kWindows
-             ? windows::ProgramName(BaseName(path))
-             : std::string(BaseName(path));
+Command CommandNamed(const Scope& scope, absl::string_view path) {
+  if (scope.host.platform != Platform::kWindows) {
+    return {.name = std::string(BaseName(path))};
+  }
+  path.remove_prefix(path.find_last_of("/\\") + 1);
+  return {.name = windows::ProgramName(path), .windows = true};
 }
 
 }  // namespace
@@ -29,7 +31,7 @@ std::optional<Command> Command::OfStep(const Scope& scope,
       step.words(0).dynamic()) {
     return std::nullopt;
   }
-  Command command{.name = NameForRules(scope, step.words(0).text())};
+  Command command = CommandNamed(scope, step.words(0).text());
   for (int i = 1; i < step.words_size(); ++i) {
     if (step.words(i).dynamic()) {
       command.open_ended = true;
@@ -50,7 +52,7 @@ std::optional<Command> Command::OfStep(const Scope& scope,
 }
 
 Command Command::OfAttempt(const Scope& scope, const v1::Violation& attempt) {
-  Command command{.name = NameForRules(scope, attempt.subject())};
+  Command command = CommandNamed(scope, attempt.subject());
   if (!attempt.argv().empty()) {
     command.arguments.assign(attempt.argv().begin() + 1, attempt.argv().end());
   }
@@ -69,7 +71,8 @@ Ruling Command::JudgedBy(const RuleSet& rules) const {
   return rules.Judge({.name = name,
                       .writable = writable,
                       .arguments = words,
-                      .guarded = true});
+                      .guarded = true,
+                      .windows = windows});
 }
 
 std::string Command::Line() const {

@@ -45,7 +45,7 @@ constexpr std::pair<absl::string_view, absl::string_view> kSettingExamples[] = {
     {"sandbox.allow_browsers", "make a user namespace"},
     {"sandbox.", "run in a weaker sandbox"},
     {"pin", "start that program with another content"},
-    {"shell.allow", "run text in %"},
+    {"shell.", "run text in %"},
     {"wrapper", "have that program's arguments planned otherwise"},
     {"packages.install_scripts", "run the install scripts of %"},
     {"packages.fetch", "npx %"},

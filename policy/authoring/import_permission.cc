@@ -152,6 +152,9 @@ absl::StatusOr<v1::Policy> ConvertPermission(absl::string_view entry,
   if (absl::StrContains(entry, '(') && !absl::ConsumeSuffix(&specifier, ")")) {
     return NotCarried("its parenthesis is never closed");
   }
+  if (absl::StrContains(entry, "\xC2\xA0")) {
+    return NotCarried("it has a no-break space; type a plain one");
+  }
   specifier = absl::StripAsciiWhitespace(specifier);
   const auto is = [&parts](absl::string_view name) {
     return absl::EqualsIgnoreCase(parts.first, name);

@@ -29,8 +29,9 @@ v1::Policy SpelledOut(const v1::Policy& policy) {
     full.mutable_network()->set_unlisted_host(v1::DENY);
   }
   if (full.shell().allow().empty()) {
-    full.mutable_shell()->add_allow("bash");
-    full.mutable_shell()->add_allow("sh");
+    for (const char* name : {"bash", "sh", "cmd", "powershell", "pwsh"}) {
+      full.mutable_shell()->add_allow(name);
+    }
   }
   return full;
 }
@@ -269,6 +270,9 @@ void ConfineShells(const v1::ShellPolicy& bound, const v1::ShellPolicy& full,
       full.has_default_shell() ? full.default_shell() : "bash";
   const bool stays = std::ranges::count(kept.allow(), usual) > 0;
   if (stays && std::ranges::equal(kept.allow(), full.allow())) return;
+  if (!stays && full.has_default_shell()) {
+    found.push_back({{"shell.default_shell", Literal(usual)}});
+  }
   kept.set_default_shell(stays ? usual : kept.allow(0));
   *policy.mutable_shell() = kept;
 }

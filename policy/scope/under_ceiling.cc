@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
@@ -105,23 +106,30 @@ void AddVariablesBeyond(const Scope& scope, const Policy& bound,
   const EnvironmentRules rules(bound, scope.host, scope.programs.trusted_path(),
                                scope.files.variables());
   const Variables given = rules.Build({}, /*terminal=*/false);
-  const auto& set = scope.policy.settings().env().set();
-  for (const auto& [name, value] :
-       scope.environment.Build({}, /*terminal=*/false)) {
-    if (!set.contains(name) && !given.contains(name)) {
-      found.push_back(absl::StrCat("get the host's variable ", name));
-    }
-  }
-  // A policy may set what a request could. PATH is judged apart, since `rules`
-  // were given this policy's.
-  for (const auto& [name, value] : set) {
-    const auto& fixed = bound.settings().env().set();
-    if (fixed.contains(name)) continue;
-    const std::optional<absl::string_view> judged =
-        name == "PATH" ? std::nullopt : std::optional<absl::string_view>(value);
-    if (rules.JudgeAssignment(name, judged)) {
+  const auto key = [&](const std::string& name) {
+    return scope.host.platform == Platform::kWindows
+               ? absl::AsciiStrToUpper(name)
+               : name;
+  };
+  const auto& fixed = bound.settings().env().set();
+  Variables from_host = scope.environment.Build({}, /*terminal=*/false);
+  for (const auto& [written, value] : scope.policy.settings().env().set()) {
+    const std::string name = key(written);
+    from_host.erase(name);
+    if (fixed.contains(written)) continue;
+    // A policy may set what a request could. `rules` were given this policy's
+    // PATH, so that one's value proves nothing.
+    std::optional<absl::string_view> judged;
+    if (name != "PATH") judged = value;
+    if (rules.JudgeAssignment(name, judged) ||
+        std::ranges::any_of(
+            fixed, [&](const auto& one) { return key(one.first) == name; })) {
       found.push_back(absl::StrCat("start with ", name, " set"));
     }
+  }
+  for (const auto& [name, value] : from_host) {
+    if (given.contains(name)) continue;
+    found.push_back(absl::StrCat("get the host's variable ", name));
   }
 }
 

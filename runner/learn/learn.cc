@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -32,17 +33,48 @@ bool LacksOnlyARule(const v1::Refusal& refusal) {
          absl::StartsWith(refusal.suggestion(), "rule { verdict: ALLOW");
 }
 
-const v1::Step* FindUnlearnable(const Scope& scope, const v1::Plan& plan) {
+v1::RunResult Unlearnable(const v1::Step& step) {
+  v1::RunResult result;
+  result.set_outcome(v1::RunResult::REFUSED);
+  result.set_reason(step.reason());
+  result.set_message(absl::StrCat("no rule that could be learned would allow ",
+                                  step.text(), ": ", step.message()));
+  return result;
+}
+
+// The refusal, if ALLOW rules alone would not make this plan's ASK go away.
+absl::StatusOr<std::optional<v1::RunResult>> CheckLearnable(
+    const Scope& scope, const v1::RunRequest& request, const v1::Plan& plan,
+    bool guarded) {
+  if (plan.verdict() != v1::ASK) return std::nullopt;
+  v1::Policy settings = scope.policy.settings();
+  absl::flat_hash_set<std::string> added;
   for (const v1::Step& step : plan.steps()) {
     if (step.verdict() != v1::ASK) continue;
     const std::optional<Command> command = Command::OfStep(scope, step);
-    if (step.reason() != v1::NO_MATCHING_RULE || !command ||
-        !command->ProgramRule() ||
-        command->JudgedBy(scope.policy.rules()).suggestion.empty()) {
-      return &step;
+    std::optional<v1::Rule> rule;
+    if (command) rule = command->ProgramRule();
+    if (!rule || command->JudgedBy(scope.policy.rules()).suggestion.empty()) {
+      return Unlearnable(step);
+    }
+    if (added.insert(rule->SerializeAsString()).second) {
+      *settings.add_rule() = *std::move(rule);
     }
   }
-  return nullptr;
+  // A step shows only its first fault, so those behind it take another plan.
+  ASSIGN_OR_RETURN(const Policy ruled, Policy::FromProto(settings));
+  ASSIGN_OR_RETURN(const auto trial,
+                   Scope::Create(ruled, scope.host, scope.files.workspace()));
+  ASSIGN_OR_RETURN(const PlannedRun run,
+                   PlanRequest(*trial, request, {.guarded = guarded}));
+  for (const v1::Step& step : run.plan.steps()) {
+    if (step.verdict() != v1::ALLOW) return Unlearnable(step);
+  }
+  return std::nullopt;
+}
+
+bool HasExecGuard(const v1::Guarantees& guarantees) {
+  return std::ranges::count(guarantees.in_force(), v1::EXEC_GUARD) > 0;
 }
 
 // Stands in for the person whom an ASK would go to. Its callers may outlive the
@@ -120,14 +152,13 @@ class Lesson {
       }
     }
     RETURN_IF_ERROR(Plan());
-    if (const v1::Step* step = FindUnlearnable(*scope_, run_.plan);
-        step != nullptr && run_.plan.verdict() == v1::ASK) {
-      return Learned{Unlearnable(*step)};
-    }
+    ASSIGN_OR_RETURN(
+        std::optional<v1::RunResult> refused,
+        CheckLearnable(*scope_, request_, run_.plan, HasExecGuard(machine)));
+    if (refused) return Learned{*std::move(refused)};
     recorder_->Start(scope_, run_.plan);
-    if (auto refused = engine_->Admit(run_, "Run", options_.stop)) {
-      return Learned{*std::move(refused)};
-    }
+    refused = engine_->Admit(run_, "Run", options_.stop);
+    if (refused) return Learned{*std::move(refused)};
     Learned learned;
     ASSIGN_OR_RETURN(learned.result, Execute());
     if (learned.result.has_exit_code() || learned.result.has_signal()) {
@@ -149,16 +180,6 @@ class Lesson {
     ASSIGN_OR_RETURN(engine_, Engine::Create(scope_, {.approve = approve}));
     ASSIGN_OR_RETURN(run_, engine_->Plan(request_, {}));
     return absl::OkStatus();
-  }
-
-  static v1::RunResult Unlearnable(const v1::Step& step) {
-    v1::RunResult result;
-    result.set_outcome(v1::RunResult::REFUSED);
-    result.set_reason(step.reason());
-    result.set_message(
-        absl::StrCat("no rule that could be learned would allow ", step.text(),
-                     ": ", step.message()));
-    return result;
   }
 
   absl::StatusOr<v1::RunResult> Execute() {
@@ -249,8 +270,7 @@ class Lesson {
       draft.notes.emplace_back(
           "the command did not succeed, so the policy may lack something");
     }
-    if (std::ranges::count(result.guarantees().in_force(), v1::EXEC_GUARD) ==
-        0) {
+    if (!HasExecGuard(result.guarantees())) {
       draft.notes.emplace_back(
           "there is no exec guard here, so only the plan's programs were seen");
     }

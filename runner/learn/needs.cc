@@ -105,7 +105,8 @@ void Needs::AddStep(const v1::Step& step) {
   same->needed |= needed;
   same->patterns.insert(Readable(*command).ArgumentsPattern());
   if (!step.has_parent()) ++top_level_;
-  if (!step.program().empty()) Adopt(step.program(), same - planned_.begin());
+  if (step.program().empty()) return;
+  Adopt(PathFromUser(step.program()).value_or(""), same - planned_.begin());
 }
 
 void Needs::Adopt(const std::string& path, std::optional<size_t> owner) {

@@ -98,6 +98,14 @@ TEST_F(DraftTest, LearnLeavesOnlyUnknownWordsOpen) {
   EXPECT_EQ(Under("check", "cp -p f other"), 126);
 }
 
+TEST_F(DraftTest, LearnRefusesTextThatNoRuleCouldAllow) {
+  const ShellResult result =
+      Shell("bailiff learn --output ../new.txtpb -c 'touch a; eval \"$X\"'");
+  EXPECT_EQ(result.status, 126);
+  EXPECT_THAT(result.err, HasSubstr("known only at run time"));
+  EXPECT_FALSE(scratch_.Exists("ws/a") || scratch_.Exists("new.txtpb"));
+}
+
 TEST_F(DraftTest, LearningStaysConfinedAndGrantsNoPath) {
   scratch_.Write("ws/.env", "SECRET=1");
   scratch_.Write("out/canary", "kept");
