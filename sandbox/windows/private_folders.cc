@@ -42,7 +42,11 @@ absl::StatusOr<std::string> UsableTempParent(const std::string& asked) {
 
 void RemoveIfUnused(const std::string& base) {
   const auto marker = SystemPath(JoinPath(base, kInUseFile));
-  if (marker.ok() && DeleteFileW(marker->c_str())) RemoveTree(base);
+  if (!marker.ok() || !DeleteFileW(marker->c_str())) return;
+  RemoveTree(base);
+  // If something in it was still open, the next runner tries again.
+  if (Stat(base).ok())
+    WriteNewFile(JoinPath(base, kInUseFile), "").IgnoreError();
 }
 
 void RemoveAbandonedBases(const std::string& parent) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sandbox/windows/access_journal.h"
+#include "sandbox/windows/home.h"
 #include "sandbox/windows/known_failures.h"
 #include "sandbox/windows/report.h"
 #include "sandbox/windows/windows_sandbox.h"
@@ -92,6 +93,16 @@ TEST_F(Walls, AJunctionOpensNothingOutside) {
   EXPECT_THAT(Try("write way/file"), Printed("denied"));
 }
 
+TEST_F(Walls, AFileCanBeCoveredLater) {
+  SKIP_UNDER_WINE(kWineIgnoresTokens);
+  factory_ = Factory(v1::REDUCED);
+  const std::unique_ptr<Sandbox> sandbox = Prepare();
+  internal::Mask mask;
+  mask.set_path(At("ws/file"));
+  sandbox->Cover({mask});
+  EXPECT_THAT(Finish(*sandbox, Probe("write file")), Printed("denied"));
+}
+
 TEST_F(Walls, TheTokenIsRestrictedAndLowAndHasOnePrivilege) {
   SKIP_UNDER_WINE(kWineIgnoresTokens);
   factory_ = Factory(v1::REDUCED);
@@ -145,6 +156,32 @@ TEST_F(UnderTheToken, PythonGetsItsModuleFirst) {
                                      testing::EndsWith(R"(;C:\mine)"))));
   EXPECT_THAT(Restricted(Probe(R"(read %PYTHONPATH%\sitecustomize.py)")),
               Printed("done"));
+}
+
+TEST_F(UnderTheToken, PythonWritesInItsOwnTemporaryFolder) {
+  wchar_t python[MAX_PATH];
+  // The Store's stand-in of that name only offers to install it.
+  if (SearchPathW(nullptr, L"python.exe", nullptr, MAX_PATH, python, nullptr) ==
+          0 ||
+      absl::StrContains(Narrow(python), "WindowsApps")) {
+    GTEST_SKIP() << "there is no python.exe on the PATH";
+  }
+  internal::CommandSpec command = Probe("");
+  command.set_program(FromWindowsPath(Narrow(python)).value());
+  command.set_command_line(absl::StrCat(
+      "\"", Narrow(python), "\" -c \"import tempfile; ",
+      "print(open(tempfile.mkdtemp() + '/x', 'w').write('abc'), end='')\""));
+  EXPECT_THAT(Restricted(command), Printed("3"));
+}
+
+TEST_F(UnderTheToken, GitKeepsItsSettingsAndAvoidsSchannel) {
+  internal::SeedFile& seed = *spec_.add_home_files();
+  seed.set_name(".gitconfig");
+  seed.set_content("[user]\n");
+  internal::CommandSpec command;
+  ASSERT_OK(MoveIn(spec_, At("home"), At("tmp"), true, command));
+  EXPECT_EQ(Content("home/.gitconfig"),
+            "[user]\n[http]\n\tsslBackend = openssl\n");
 }
 
 TEST_F(UnderTheToken, AKnownFailureIsExplainedOnlyIfTheCommandFails) {
