@@ -6,7 +6,7 @@ need_packages cmake fish make mandoc pkgconf python3 zsh
 
 source_root=$PWD
 site=$(mktemp -d /var/tmp/bailiff-packages-XXXXXX)
-trap 'chmod -R u+w "$site" && rm -rf "$site"' EXIT
+trap 'wait && chmod -R u+w "$site" && rm -rf "$site"' EXIT
 cp -R examples "$site"
 mkdir "$site/workspace"
 echo blue > "$site/workspace/colour"
@@ -32,7 +32,7 @@ try_manual() {
   [[ $(zcat "$share/man/man1/bailiff.1.gz") == *'.SS job start'*'request\-id'* ]] ||
     fail "the man page lacks a flag"
   # shellcheck disable=SC2016 # For the other shell.
-  words=$(bash -c 'source "$0"; COMP_WORDS=(bailiff job start --req) COMP_CWORD=3 _bailiff; echo "${COMPREPLY[*]}"' \
+  words=$(bash -c 'source "$0"; COMP_WORDS=(bailiff job start --req) COMP_CWORD=3; _bailiff; echo "${COMPREPLY[*]}"' \
     "$share/bash-completion/completions/bailiff")
   [[ $words == --request-id ]] || fail "bash completed: $words"
   # shellcheck disable=SC2016
@@ -90,19 +90,31 @@ try_npm_tarball() (
   node --test --test-reporter=spec test/*.test.js
 )
 
-# Only as far as analysis: a second configuration would compile everything again.
+try_prefix() (
+  set -- "$site/prefix"
+  # shellcheck source=/dev/null
+  source tools/dev/prefix.sh
+  bailiff=$1/bin/bailiff confines "./dev install" from_shell
+)
+
+# It analyses everything, but compiles only the host's files and one of Bailiff's: linking would
+# need all of Bailiff compiled again.
 try_bazel_workspace() (
   cp -R examples/bazel "$site/bazel"
   cp .bazelversion examples/run_command.{c,cc} "$site/bazel"
   cd "$site/bazel" || exit
   sed -i "s|\"\.\./\.\.|\"$source_root|" WORKSPACE
-  bazel --batch build --nobuild --noshow_progress //... &> log || fail "bazel printed: $(< log)"
-  bazel --batch clean --expunge &> log
+  bazel --batch --output_base="$site/bazel-output" build --spawn_strategy=local \
+    --output_groups=compilation_outputs //... @bailiff//serve/mcp:descriptors &> log ||
+    fail "bazel printed: $(< log)"
   echo "ok: another Bazel workspace"
 )
 
+try_bazel_workspace &
+other_workspace=$!
 (cd clients/node && npm run --silent lint)
 try_tarball
 try_deb
+try_prefix
 try_npm_tarball
-try_bazel_workspace
+wait "$other_workspace"
