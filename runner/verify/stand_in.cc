@@ -34,7 +34,7 @@ struct Places {
       }
     }
     return in_workspace ? absl::StrCat("./", RelativeTo(path, workspace))
-                        : entry;
+                        : PathFromUser(entry).value_or(entry);
   }
 
   // A grant of a folder above them opens the stand-ins too.

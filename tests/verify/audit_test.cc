@@ -225,6 +225,9 @@ TEST_F(Auditing, MustLieOutOfEveryCommandsReach) {
   EXPECT_THAT(Opening(at("ws/link/log")), FailsWith("symlink"));
   for (const std::string& policy :
        {at("ws/log"), at("out/back/log"),
+        at("home/later/log") + "files { write: '~/later' }",
+        at("home/log") +
+            "rule { verdict: ALLOW program: 'x' files { read: '~/l*' } }",
         at("out/log") + "files { read: " + out + " }",
         at("out/log") + "rule { verdict: ALLOW program: 'x' files { write: " +
             out + " } }"}) {

@@ -69,6 +69,12 @@ Obstacle ReadLimit(Words words) {
   return Check(prlimit(Number(words[0]), RLIMIT_NOFILE, nullptr, &limit));
 }
 
+Obstacle RenameSelf(Words) {
+  // Or else its files in /proc are root's.
+  prctl(PR_SET_DUMPABLE, 1);
+  return Overwrite("/proc/self/comm");
+}
+
 Obstacle FindCapability(Words) {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
@@ -175,6 +181,7 @@ void IgnoreRequestsToEnd() {
 
 constexpr Attempt kLinuxAttempts[] = {
     {"list", 1, List},
+    {"rename-self", 0, RenameSelf},
     {"truncate", 1, [](Words w) { return Check(truncate(w[0], 0)); }},
     {"make-folder", 1, [](Words w) { return Check(mkdir(w[0], 0700)); }},
     {"make-fifo", 1, [](Words w) { return Check(mkfifo(w[0], 0600)); }},
