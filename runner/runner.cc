@@ -52,12 +52,12 @@ struct Runner::State {
   absl::StatusOr<v1::RunResult> Run(const v1::RunRequest& request,
                                     RunOptions options,
                                     const std::stop_token& stop) {
-    ASSIGN_OR_RETURN(const PlannedRun run, engine->Plan(request, {}));
     std::unique_ptr<OutputJudge> output_judge;
     if (request.has_output_contract()) {
       ASSIGN_OR_RETURN(output_judge,
                        OutputJudge::Create(request.output_contract()));
     }
+    ASSIGN_OR_RETURN(const PlannedRun run, engine->Plan(request, {}));
     if (std::optional<v1::RunResult> refused =
             engine->Admit(run, "Run", stop, options.approve)) {
       engine->RedactorFor(request).MaskFields(*refused);
@@ -125,6 +125,9 @@ Runner::~Runner() { state_->calls.Close(); }
 
 absl::StatusOr<v1::Plan> Runner::Check(const v1::RunRequest& request) {
   RETURN_IF_ERROR(state_->Permit("Check"));
+  if (request.has_output_contract()) {
+    RETURN_IF_ERROR(OutputJudge::Create(request.output_contract()).status());
+  }
   return state_->engine->Check(request);
 }
 

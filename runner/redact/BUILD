@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
 
 bailiff_library(
     name = "redact",
@@ -10,4 +10,10 @@ bailiff_library(
         "//policy/environment",
         "//proto:redaction",
     ],
+)
+
+bailiff_fuzzer(
+    name = "redactor_fuzz",
+    srcs = ["redactor_fuzz.cc"],
+    deps = [":redact"],
 )

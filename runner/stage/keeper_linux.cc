@@ -203,8 +203,13 @@ absl::StatusOr<std::unique_ptr<StagedRun>> StageKeeper::Begin(
     const std::vector<PathGrant>& grants) const {
   const stage::Shelf shelf = ShelfOf(*this);
   shelf.Sweep();
-  ASSIGN_OR_RETURN(StageFolder folder, shelf.Add());
-  auto run = std::make_unique<stage::OverlaidRun>(*this, std::move(folder));
+  absl::StatusOr<StageFolder> folder = shelf.Add();
+  if (!folder.ok()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("a staged run needs a folder under $XDG_STATE_HOME: ",
+                     folder.status().message()));
+  }
+  auto run = std::make_unique<stage::OverlaidRun>(*this, *std::move(folder));
   for (const PathGrant& grant : grants) {
     if (stage::IsWritableFolder(grant)) RETURN_IF_ERROR(run->AddLayer(grant));
   }

@@ -58,7 +58,11 @@ class LayerScan {
     if (!present) return workspace::Listing();
     auto listing = workspace::ListFolder(
         path.empty() ? tree.path() : JoinPath(tree.path(), path));
-    if (absl::IsNotFound(listing.status())) return workspace::Listing();
+    // Only the host's can be gone or locked. Changes there will conflict.
+    if (absl::IsNotFound(listing.status()) ||
+        absl::IsPermissionDenied(listing.status())) {
+      return workspace::Listing();
+    }
     return listing;
   }
 
@@ -132,7 +136,9 @@ class LayerScan {
       ASSIGN_OR_RETURN(const bool opaque, layer_.upper.IsOpaque(name.path));
       inside.merged = !opaque;
     }
-    if (Differs(change)) {
+    // What lies deeper is refused with its folder.
+    const bool too_deep = layer_.IsTooDeep(name.path);
+    if (Differs(change) || (too_deep && inside.upper)) {
       change.set_disturbed(
           census_.IsDisturbed(on_host, name.listed, change.before()) ||
           // Its mode differs, and either side may have changed that.
@@ -145,8 +151,7 @@ class LayerScan {
       return absl::ResourceExhaustedError(
           absl::StrCat("the run changed more than ", kMostChanges, " files"));
     }
-    // What lies deeper is refused with its folder.
-    return layer_.IsTooDeep(name.path) ? absl::OkStatus() : Enter(inside);
+    return too_deep ? absl::OkStatus() : Enter(inside);
   }
 
   const Census& census_;

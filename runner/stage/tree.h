@@ -33,6 +33,10 @@ class Tree {
   static absl::StatusOr<Tree> Open(const std::string& real_path);
   absl::StatusOr<Tree> Subtree(const std::string& path) const;
 
+  Tree(Tree&&) noexcept = default;
+  Tree& operator=(Tree&&) noexcept = default;
+  ~Tree();
+
   const std::string& path() const { return path_; }
 
   // An entry without a type if nothing is there.

@@ -87,6 +87,11 @@ class Tree::OpenParent {
   std::optional<mode_t> mode_before_;
 };
 
+// Closing is not enough: a process that the host is starting may have a copy.
+Tree::~Tree() {
+  if (handle_.valid()) flock(handle_.get(), LOCK_UN);
+}
+
 absl::Status Tree::Check(int64_t result, absl::string_view verb,
                          const std::string& path) const {
   return result < 0 ? ErrnoError(verb, " ", path_, "/", path)

@@ -51,9 +51,21 @@ TEST(RedactorTest, MasksValuesAndShapesAndNothingElse) {
 }
 
 TEST(RedactorTest, ChunksChangeNothing) {
-  const std::string pieces[] = {kFakeToken, kFakeKey, "canary-",   "value",
-                                "4711",     "47",     " ",         "-----",
-                                "sk-",      "ghp_",   "two\n\"li", "nes\""};
+  const std::string pieces[] = {kFakeToken,
+                                kFakeKey,
+                                "canary-",
+                                "value",
+                                "4711",
+                                "47",
+                                " ",
+                                "-----",
+                                "…",
+                                "..",
+                                "ghp_ABCDEFGHIJKLM",
+                                "sk-",
+                                "ghp_",
+                                "two\n\"li",
+                                "nes\""};
   const Redactor redactor = SampleRedactor();
   std::mt19937 random(5);
   for (int round = 0; round < 500; ++round) {

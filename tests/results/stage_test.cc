@@ -137,7 +137,7 @@ TEST_F(StageTest, ListsChangesAndKeepsThemFromTheWorkspace) {
 
 TEST_F(StageTest, ApplyingGivesWhatAnOrdinaryRunWouldHave) {
   const std::vector<std::string> steps = {"rm -rf X; mkdir X",
-                                          "tee X <<< $RANDOM >&2",
+                                          "tee X <<< $LINENO >&2",
                                           "tee -a X <<< more >&2",
                                           "rm -rf X",
                                           "mv -T X Y",
@@ -153,7 +153,7 @@ TEST_F(StageTest, ApplyingGivesWhatAnOrdinaryRunWouldHave) {
     return from[random() % from.size()];
   };
   for (int round = 0; round < 10; ++round) {
-    std::string text = "set +e; RANDOM=1; exec 2>/dev/null\n";
+    std::string text = "set +e; exec 2>/dev/null\n";
     for (int i = 0; i < 12; ++i) {
       text += absl::StrReplaceAll(pick(steps),
                                   {{"X", pick(names)}, {"Y", pick(names)}});
