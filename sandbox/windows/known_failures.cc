@@ -15,30 +15,23 @@ constexpr char kWithoutToken[] = "sandbox { minimum: NONE maximum: NONE }";
 constexpr char kMsysFailure[] =
     "Git Bash and other MSYS or Cygwin programs cannot start under a "
     "restricted token, which cannot open their signal pipe or shared memory";
-constexpr char kSchannelFailure[] =
-    "Schannel, Windows' own TLS, gives a restricted token no credentials. "
-    "Programs with a TLS library of their own work, such as Node and Python";
 
 struct KnownFailure {
-  const char* call;
-  // The message holds both.
+  // The program's message holds both.
   const char* words[2];
   const char* cause;
 };
 
 constexpr KnownFailure kKnownFailures[] = {
-    {"CreateNamedPipe",
-     {"EPERM", "spawn"},
+    {{"EPERM", "spawn"},
      "Node cannot give a child piped streams under a restricted token, which "
      "cannot write to its own named pipes. Use stdio: 'inherit', 'ignore' or a "
      "file"},
-    {"AcquireCredentialsHandle",
-     {"SEC_E_NO_CREDENTIALS", ""},
-     kSchannelFailure},
-    {"CreateNamedPipe", {"*** fatal error - ", "Win32 error 5"}, kMsysFailure},
-    {"NtCreateDirectoryObject",
-     {"*** fatal error - ", "0xC0000022"},
-     kMsysFailure},
+    {{"SEC_E_NO_CREDENTIALS", ""},
+     "Schannel, Windows' own TLS, gives a restricted token no credentials. "
+     "Use a program with a TLS library of its own, such as Node or Python"},
+    {{"*** fatal error - ", "Win32 error 5"}, kMsysFailure},
+    {{"*** fatal error - ", "0xC0000022"}, kMsysFailure},
 };
 
 // Since 3.12.4, mode 0o700 gives a folder an access list for its owner alone,
@@ -107,28 +100,19 @@ absl::Status AdaptPython(const std::string& folder,
 }
 
 void FailureSpotter::Read(absl::string_view output) {
-  for (size_t i = 0; i < std::size(kKnownFailures); ++i) {
-    const auto& [first, second] = kKnownFailures[i].words;
-    if (absl::StrContains(output, first) && absl::StrContains(output, second)) {
-      seen_ |= 1U << i;
+  for (const auto& [words, cause] : kKnownFailures) {
+    if (absl::StrContains(output, words[0]) &&
+        absl::StrContains(output, words[1])) {
+      cause_ = cause;
     }
   }
 }
 
 void FailureSpotter::Explain(v1::RunResult& result) const {
-  if (result.exit_code() == 0) return;
-  for (size_t i = 0; i < std::size(kKnownFailures); ++i) {
-    if ((seen_ >> i & 1) == 0) continue;
-    v1::Violation& violation = *result.add_violations();
-    violation.set_kind(v1::Violation::SYSTEM_CALL);
-    violation.set_subject(kKnownFailures[i].call);
-    violation.set_count(1);
-    v1::Refusal& refusal = *violation.mutable_refusal();
-    refusal.set_reason(v1::SYSTEM_CALL_NOT_ALLOWED);
-    refusal.set_message(
-        absl::StrCat("judging by the output: ", kKnownFailures[i].cause));
-    refusal.set_suggestion(kWithoutToken);
-  }
+  if (result.exit_code() == 0 || cause_ == nullptr) return;
+  result.set_message(
+      absl::StrCat("the command failed, and its output suggests why: ", cause_,
+                   ". Or accept less with: ", kWithoutToken));
 }
 
 }  // namespace bailiff::win32

@@ -5,7 +5,6 @@
 // their own objects access lists that name the user and no restricting SID.
 // Each is worked around, refused before it starts, or explained when it fails.
 
-#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -31,11 +30,12 @@ inline constexpr char kGitWithoutSchannel[] =
 class FailureSpotter {
  public:
   void Read(absl::string_view output);
-  // Adds a violation with the cause of each, if the command failed.
+  // If the command failed, gives the likely cause as the result's message. It
+  // is no violation, since a command can print anything.
   void Explain(v1::RunResult& result) const;
 
  private:
-  uint32_t seen_ = 0;
+  const char* cause_ = nullptr;
 };
 
 }  // namespace bailiff::win32

@@ -177,7 +177,9 @@ class Program : public WindowsTest {
     Variables variables = Host::Current().environment;
     variables["PATH"] = ToWindowsPath(DirName(Bundled("probe.exe")));
     variables["LOCALAPPDATA"] = ToWindowsPath(At("state"));
-    variables["TEMP"] = variables["TMP"] = ToWindowsPath(At("tmp"));
+    EXPECT_OK(MakeInheritingFolders(At("host-temp")));
+    variables["TEMP"] = variables["TMP"] = ToWindowsPath(At("host-temp"));
+    variables.erase("TMPDIR");
     variables.erase("XDG_STATE_HOME");
     std::wstring environment;
     for (const auto& [key, value] : variables) {
@@ -226,6 +228,8 @@ TEST_F(Program, RunsAnAllowedProgramWithAwkwardArgumentsIntact) {
   const Ending ending = Bailiff(words);
   EXPECT_EQ(ending.status, 0) << ending.err;
   EXPECT_EQ(ending.out, Bracketed(AwkwardWords()));
+  // Its runner was taken apart, which is also what removes access entries.
+  EXPECT_THAT(ListDirectory(At("host-temp")), IsOkAndHolds(testing::IsEmpty()));
 }
 
 TEST_F(Program, RefusesAnotherWith126) {

@@ -186,18 +186,17 @@ TEST_F(UnderTheToken, GitKeepsItsSettingsAndAvoidsSchannel) {
 
 TEST_F(UnderTheToken, AKnownFailureIsExplainedOnlyIfTheCommandFails) {
   const v1::RunResult failed = Restricted(Probe("exit 1 as-node"));
-  ASSERT_EQ(failed.violations_size(), 1);
-  EXPECT_THAT(failed.violations(0).refusal().message(),
+  EXPECT_EQ(failed.violations_size(), 0);
+  EXPECT_THAT(failed.message(),
               testing::HasSubstr("Node cannot give a child piped streams"));
-  EXPECT_EQ(Restricted(Probe("exit 0 as-node")).violations_size(), 0);
+  EXPECT_EQ(Restricted(Probe("exit 0 as-node")).message(), "");
 
   FailureSpotter spotter;
   spotter.Read(
       "curl: (35) schannel: failed: SEC_E_NO_CREDENTIALS (0x8009030e)");
   v1::RunResult curl = TextProto("exit_code: 35");
   spotter.Explain(curl);
-  ASSERT_EQ(curl.violations_size(), 1);
-  EXPECT_EQ(curl.violations(0).subject(), "AcquireCredentialsHandle");
+  EXPECT_THAT(curl.message(), testing::HasSubstr("Schannel"));
 }
 
 using Levels = BackEndTest;
