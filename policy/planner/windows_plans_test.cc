@@ -358,6 +358,7 @@ TEST_F(WindowsPlans, ReadsCmdButNotPowerShell) {
             {"true | cmd /c node", "powershell -enc AA", "powershell node",
              "powershell -File -", "PowerShell.exe -c a -File a.ps1"});
   ExpectAll(v1::UNREADABLE_COMMAND, {"node"}, "powershell");
+  ExpectAll(v1::UNREADABLE_COMMAND, {"node"}, "pwsh");
   ExpectAllowed({"powershell -NoProfile -File a.ps1 b"});
   Use("default_verdict: ASK");
   const PlannedRun asked = Text("Get-Date; \"a\"", "powershell");

@@ -25,6 +25,12 @@ absl::string_view LastName(absl::string_view word) {
   return word.substr(word.find_last_of("/\\") + 1);
 }
 
+bool IsOneOf(absl::string_view name, absl::string_view real_name,
+             absl::string_view programs) {
+  return shell::IsListed(windows::ProgramName(name), programs) ||
+         shell::IsListed(windows::ProgramName(real_name), programs);
+}
+
 bool IsBatch(const ProgramFile& file) {
   return windows::IsBatchName(file.path) ||
          windows::IsBatchName(file.real_path);
@@ -215,18 +221,30 @@ std::vector<const CompiledRule*> CommandPlanner::JudgeCandidate(
     StepId id, const Context& at, Words words, const Candidate& candidate) {
   const FileAccess& files = plan_.scope().files;
   const std::optional<Program>& program = candidate.program;
-  Ruling ruling = plan_.Judge(
-      {.name = program ? BaseName(program->file.path) : LastName(words[0].text),
-       .real_name = program ? BaseName(program->file.real_path) : "",
-       .writable = program ? program->file.writable : candidate.writable,
-       .arguments = ArgumentsOf(words)});
+  const auto arguments = ArgumentsOf(words);
+  Invocation invocation{
+      .name = program ? BaseName(program->file.path) : LastName(words[0].text),
+      .real_name = program ? BaseName(program->file.real_path) : "",
+      .writable = program ? program->file.writable : candidate.writable,
+      .arguments = arguments};
+  // First, since no rule that the next refusal suggests would help.
+  if (IsOneOf(invocation.name, invocation.real_name, "powershell pwsh") &&
+      !RunsPowerShellFile(words.subspan(1))) {
+    plan_.Unreadable(id, at.site, "the planner does not read PowerShell");
+  }
+  Ruling ruling = plan_.Judge(invocation);
   if (program && ruling.reason == v1::NO_MATCHING_RULE &&
       !files.Locate(program->file.real_path).ok()) {
-    absl::StrAppend(&ruling.message,
-                    "; its folder is not one that the policy grants");
-    absl::StrAppend(
-        &ruling.suggestion, "\n",
-        SpellSetting("read", ToWindowsPath(DirName(program->file.real_path))));
+    // On Linux commands would not see it at all.
+    invocation.writable = false;
+    const Ruling if_granted = plan_.Judge(invocation);
+    const std::string folder = ToWindowsPath(DirName(program->file.real_path));
+    ruling.message =
+        absl::StrCat(Excerpt(invocation.name),
+                     " is not allowed: the policy does not grant ", folder);
+    ruling.suggestion = absl::StrCat(SpellSetting("read", folder),
+                                     if_granted.suggestion.empty() ? "" : "\n",
+                                     if_granted.suggestion);
   }
   std::vector<const CompiledRule*> rules = ruling.granting;
   plan_.Apply(id, std::move(ruling));
@@ -286,15 +304,9 @@ void CommandPlanner::PlanInsideOnWindows(
   const std::string name = windows::ProgramName(LastName(words[0].text));
   const std::string real_name =
       program ? windows::ProgramName(BaseName(program->file.real_path)) : name;
-  const auto is_one_of = [&](absl::string_view names) {
-    return shell::IsListed(name, names) || shell::IsListed(real_name, names);
-  };
   Context inside = at;
   inside.line = nullptr;
-  if (is_one_of("powershell pwsh")) {
-    if (RunsPowerShellFile(words.subspan(1))) return;
-    plan_.Unreadable(id, at.site, "the planner does not read PowerShell");
-  } else if (is_one_of("cmd")) {
+  if (IsOneOf(name, real_name, "cmd")) {
     inside.site.parent = id;
     if (plan_.Descend(inside.site, name)) PlanCmdCall(inside, words, at.line);
   } else {

@@ -142,18 +142,18 @@ absl::StatusOr<std::string> BatchLine(absl::string_view cmd,
                                       Arguments arguments) {
   std::string text = InQuotes(batch_file);
   for (const std::string& word : arguments) {
-    if (absl::StrContains(word, '"') ||
+    if (HasAnyOf(word, "\"%") ||
         std::ranges::any_of(word, absl::ascii_iscntrl)) {
       return absl::InvalidArgumentError(
-          "a batch file cannot be given a quote or a control character safely");
+          "a batch file cannot be given a quote, a % or a control character "
+          "safely");
     }
     absl::StrAppend(&text, " ",
                     IsBareWord(word, "#$+-./:@\\_") ? word : InQuotes(word));
   }
-  if (std::ranges::count(text, '%') > 1) {
+  if (std::ranges::count(batch_file, '%') > 1) {
     return absl::InvalidArgumentError(
-        "cmd.exe would take two % in a batch file's path and arguments for a "
-        "variable");
+        "cmd.exe would take two % in a batch file's path for a variable");
   }
   return CmdLine(cmd, text);
 }

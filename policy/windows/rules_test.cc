@@ -94,11 +94,11 @@ TEST(WindowsQuoting, BatchArgumentsComeBackOrAreRefused) {
     ASSERT_EQ(commands[0].name, R"(C:\a&b (1)\x.bat)");
     ASSERT_EQ(SplitArguments(ReadAgain(commands[0].arguments).value()), words);
   }
-  EXPECT_GT(passed, 1500);
-  for (const std::string word : {"a\"&b", "%PATH%", "a\nb", "a\rb"}) {
+  EXPECT_GT(passed, 1000);
+  for (const std::string word : {"a\"&b", "50%", "a\nb", "a\rb"}) {
     EXPECT_FALSE(BatchLine("cmd", "x.bat", {&word, 1}).ok()) << word;
   }
-  EXPECT_FALSE(BatchLine("cmd", "x.bat", Strings{"%a", "b%"}).ok());
+  EXPECT_FALSE(BatchLine("cmd", "%a%.bat", {}).ok());
 }
 
 TEST(WindowsQuoting, MsysGetsNothingToExpand) {
