@@ -114,7 +114,10 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
   absl::Status failure = json ? PrintJson(result) : output->failure();
   if (!json) {
     // The failure itself says more than the outcome that it caused.
-    if (!failure.ok()) result.set_outcome(v1::RunResult::EXITED);
+    if (!failure.ok()) {
+      result.set_outcome(v1::RunResult::EXITED);
+      result.clear_message();
+    }
     SayPublishedPorts(result.published_ports());
     SayResult(result);
   }

@@ -67,7 +67,8 @@ std::vector<std::string> RenderNotes(const v1::RunResult& result) {
   const bool refused = result.outcome() == v1::RunResult::REFUSED;
   if (refused && result.plan().has_refusal()) {
     notes.push_back(RenderRefusal(result.plan()));
-  } else if (result.outcome() != v1::RunResult::EXITED) {
+  } else if (result.outcome() != v1::RunResult::EXITED ||
+             !result.message().empty()) {
     add(refused ? "refused: " : "", OutcomeInWords(result));
   }
   return notes;
