@@ -18,6 +18,7 @@ absl::StatusOr<Node> Target::Find(const Tree& tree) const {
 }
 
 absl::StatusOr<Node> Call::Find(size_t target) const {
+  if (held) return *held;
   RETURN_IF_ERROR(admitted[target].status());
   ASSIGN_OR_RETURN(Node node, targets[target].Find(*tree));
   if (node.path == *admitted[target]) return node;

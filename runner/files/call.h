@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -36,6 +37,9 @@ struct Call {
   std::vector<Target> targets;
   // The real path of each target.
   std::vector<absl::StatusOr<std::string>> admitted;
+  // A lone target that is only read. It is the very one that the host was asked
+  // about, so it is not looked for again.
+  std::optional<Node> held;
   // 0 for no limit.
   uint64_t most_file_bytes = 0;
   std::stop_token stop;

@@ -36,15 +36,17 @@ absl::StatusOr<std::shared_ptr<const Tree>> Gate::CurrentTree() {
 
 absl::Status Gate::AskPolicy(const Intent& intent, Call& call,
                              v1::Operation& operation) {
-  ASSIGN_OR_RETURN(const auto tree, CurrentTree());
+  ASSIGN_OR_RETURN(call.tree, CurrentTree());
   ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
   absl::Status refusal;
   for (const Target& target : call.targets) {
-    const absl::StatusOr<Node> node = target.Find(*tree);
+    absl::StatusOr<Node> node = target.Find(*call.tree);
     if (node.ok()) {
       call.admitted.emplace_back(node->path);
       operation.add_paths(ToValidUtf8(
           IsWithin(node->path, "/tmp") ? node->path : PathForUser(node->path)));
+      if (call.targets.size() == 1 && !ChangesFiles(call))
+        call.held = *std::move(node);
       continue;
     }
     call.admitted.emplace_back(node.status());
@@ -89,7 +91,9 @@ absl::Status Gate::Carry(Call& call,
     RETURN_IF_ERROR(call.CheckNotCancelled());
   }
   // Anew, since the host may have taken long to answer.
-  ASSIGN_OR_RETURN(call.tree, CurrentTree());
+  if (!call.held) {
+    ASSIGN_OR_RETURN(call.tree, CurrentTree());
+  }
   ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
   return work(call);
 }

@@ -12,7 +12,7 @@ namespace bailiff {
 namespace {
 
 constexpr const char* kFolders[] = {
-    "a", "b", "keys", "deploy", ".vscode", "node_modules", "hooks"};
+    "a", "b", "keys", "deploy", ".vscode", "node_modules", ".git", "hooks"};
 constexpr const char* kLeaves[] = {
     "f", "g", "x.pem", ".env", ".ENV.prod", ".env.example", ".envrc", "config"};
 constexpr const char* kLinks[] = {"l", "m", ".env.local", ".mcp.json"};
@@ -145,7 +145,7 @@ class Agreement : public FileOpsTest,
     switch (generator_.Below(5)) {
       case 0:
       case 1:
-        command = "echo more >> $0";
+        command = "echo more | tee -a $0";
         status = Write(quoted + "text: 'more\\n' append: true").status();
         break;
       case 2:
@@ -154,9 +154,8 @@ class Agreement : public FileOpsTest,
         status = Mkdir("path: '" + made + "'").status();
         break;
       case 3:
-        command = "rm -df $0 && ! [ -L $0 ]";
+        command = "rm -d $0";
         status = Delete(quoted).status();
-        if (absl::IsNotFound(status)) return false;
         break;
       default:
         made = absl::StrCat(generator_.AnyFolder(), "new", step);
@@ -168,6 +167,7 @@ class Agreement : public FileOpsTest,
     command = absl::Substitute(command, path, made);
     const v1::RunResult result =
         Finish(*commands_, Argv({"sh", "-c", command}));
+    EXPECT_EQ(result.outcome(), v1::RunResult::EXITED) << result.message();
     if (status.ok() == (result.exit_code() == 0)) {
       EXPECT_THAT(result.quarantined(), testing::IsEmpty()) << command;
       return status.ok();
@@ -186,7 +186,8 @@ class Agreement : public FileOpsTest,
     return false;
   }
 
-  Generator generator_{GetParam()};
+  // --gtest_random_seed=N tries other workspaces.
+  Generator generator_{GetParam() + 4 * GTEST_FLAG_GET(random_seed)};
   Scratch twin_;
   std::unique_ptr<Runner> commands_;
 };

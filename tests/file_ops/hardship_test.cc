@@ -15,6 +15,14 @@ namespace {
 
 using Hardship = FileOpsTest;
 
+// The sanitizers look for other faults, and make each operation ten times
+// slower.
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+constexpr int kSwappedOperations =
+    __has_feature(address_sanitizer) ? 10'000 : 100'000;
+
 // Performs one operation on what lies in `folder`, and returns its answer.
 absl::StatusOr<std::string> Operate(Files& files, const std::string& folder,
                                     unsigned choice) {
@@ -30,7 +38,7 @@ absl::StatusOr<std::string> Operate(Files& files, const std::string& folder,
                                   "' destination: '", folder, to, "' ", more));
   };
   // Most are reads, since each change waits for the disk.
-  switch (choice % 256) {
+  switch (choice % 512) {
     case 0:
       return answer(files.WriteFile(about("/f", "text: 'inside'")));
     case 1:
@@ -52,16 +60,15 @@ absl::StatusOr<std::string> Operate(Files& files, const std::string& folder,
     default:
       break;
   }
-  if (choice % 16 == 8)
+  if (choice % 128 == 8)
     return answer(files.List(about("/..", "recursive: true")));
-  if (choice % 16 == 9) return answer(files.Delete(about("/SECRET")));
+  if (choice % 32 == 9) return answer(files.Delete(about("/SECRET")));
   v1::ReadFileRequest read;
   read.set_path(folder + "/f");
   return answer(files.ReadFile(read));
 }
 
 TEST_F(Hardship, SwappingAFolderForASymlinkReachesNothingOutside) {
-  constexpr int kOperations = 100'000;
   // The search for hidden files, which would take most of the time, skips this.
   scratch_.Setup(
       "mkdir -p node_modules/d ../out/sub; echo inside > node_modules/d/f; "
@@ -76,18 +83,23 @@ TEST_F(Hardship, SwappingAFolderForASymlinkReachesNothingOutside) {
     while (!stop.stop_requested()) {
       renameat2(AT_FDCWD, folder.c_str(), AT_FDCWD, link.c_str(),
                 RENAME_EXCHANGE);
-      std::this_thread::sleep_for(std::chrono::microseconds(1));
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
   });
-  std::mt19937 random(1);
-  int done = 0;
-  int refused = 0;
-  for (int i = 0; i < kOperations; ++i) {
-    const auto answer = Operate(operations, "node_modules/d", random());
-    if (answer.ok()) ++done;
-    if (absl::IsPermissionDenied(answer.status())) ++refused;
-    ASSERT_FALSE(absl::StrContains(answer.value_or(""), "SECRET")) << i;
-  }
+  std::atomic<int> done = 0;
+  std::atomic<int> refused = 0;
+  const auto operate = [&](unsigned seed) {
+    std::mt19937 random(seed);
+    for (int i = 0; i < kSwappedOperations / 2; ++i) {
+      const auto answer = Operate(operations, "node_modules/d", random());
+      if (answer.ok()) ++done;
+      if (absl::IsPermissionDenied(answer.status())) ++refused;
+      ASSERT_FALSE(absl::StrContains(answer.value_or(""), "SECRET")) << i;
+    }
+  };
+  std::thread other(operate, 1);
+  operate(2);
+  other.join();
   swapper = {};
   EXPECT_GT(done, 1000);
   EXPECT_GT(refused, 1000);

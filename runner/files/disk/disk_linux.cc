@@ -1,6 +1,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/openat2.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -163,6 +164,12 @@ bool File::TryLock() const {
 }
 
 absl::StatusOr<Directory> Directory::Open(const std::string& real_path) {
+  open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+               .resolve = RESOLVE_NO_SYMLINKS};
+  Handle whole(
+      syscall(SYS_openat2, AT_FDCWD, real_path.c_str(), &how, sizeof how));
+  if (whole.valid()) return Directory(std::move(whole));
+  // The same step by step, since some containers refuse that call.
   ASSIGN_OR_RETURN(Handle root, OpenAt(AT_FDCWD, "/", O_PATH | O_DIRECTORY));
   Directory folder(std::move(root));
   for (const absl::string_view name :

@@ -97,8 +97,10 @@ absl::Status Rules::CheckVisible(const std::string& path) const {
     if (files_.view().IsPassage(path)) return absl::OkStatus();
     if (place.area == FileView::Area::kNothing) return Refusal(path);
     return absl::PermissionDeniedError(
-        "each run has its own home, /dev and /proc, and file operations reach "
-        "only what the policy grants there");
+        place.area == FileView::Area::kHome
+            ? absl::StrCat("each run has its own home. To reach yours, add: ",
+                           SpellSetting("read", path))
+            : "each run has its own /dev and /proc");
   }
   const NameClass covered = files_.Classify(path);
   if (!covered.hidden.empty()) {

@@ -34,6 +34,12 @@ Node OnlyInSandbox(std::string path, FileType type) {
           .metadata = disk::Metadata{.type = type, .mode = 0755}};
 }
 
+// The first sandbox makes such a folder, to mount a grant beneath it.
+bool IsWayThroughTemp(const Rules& rules, const std::string& path) {
+  return rules.PlaceOf(path).area == FileView::Area::kTmp &&
+         rules.files().view().IsPassage(path);
+}
+
 absl::StatusOr<Node> NodeIn(disk::Directory folder, std::string name,
                             std::string path) {
   ASSIGN_OR_RETURN(const auto entry, folder.Inspect(name));
@@ -156,6 +162,9 @@ absl::StatusOr<Node> Tree::Child(const Folder& folder,
             .name = name};
   absl::Status found;
   if (folder.directory != nullptr) {
+    if (folder.has_mounts && IsWayThroughTemp(rules_, node.path)) {
+      node.folder->MakeDirectory(name, 0755).IgnoreError();
+    }
     absl::StatusOr<disk::Directory::Entry> entry = node.folder->Inspect(name);
     found = entry.status();
     if (entry.ok()) {
