@@ -83,10 +83,10 @@ absl::StatusOr<int> JobStartCommand(Flags& flags) {
   request.set_open_input(open_input);
   request.set_wait_ms(wait.value_or(0));
 
+  ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
   RunnerOptions options = where.Options();
   options.owner_key = owner.key();
   options.supervisor_program = OwnProgram();
-  ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
   ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
                    Runner::Create(policy, std::move(options)));
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());

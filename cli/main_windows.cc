@@ -3,6 +3,8 @@
 // After <windows.h>.
 #include <shellapi.h>
 
+#include <cstdio>
+
 #include "cli/dispatch.h"
 
 int main() {
@@ -15,7 +17,8 @@ int main() {
   for (int i = 1; i < count; ++i) {
     words.push_back(bailiff::win32::Narrow(arguments[i]));
   }
-  // Nothing is buffered, and threads may still be waiting for input.
-  TerminateProcess(GetCurrentProcess(),
-                   bailiff::cli::Dispatch(std::move(words)));
+  const int status = bailiff::cli::Dispatch(std::move(words));
+  std::fflush(stderr);
+  // Threads may still be waiting for input.
+  TerminateProcess(GetCurrentProcess(), status);
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -51,7 +52,8 @@ absl::string_view ProgramName(const PlannedRun& run) {
   for (const v1::Step& step : run.plan.steps()) {
     if (step.kind() == v1::Step::PROGRAM && !step.words().empty() &&
         !step.words(0).dynamic()) {
-      return BaseName(step.words(0).text());
+      const absl::string_view word = BaseName(step.words(0).text());
+      return kWindows ? word.substr(word.rfind('\\') + 1) : word;
     }
   }
   return BaseName(run.launch.program());
