@@ -48,8 +48,9 @@ absl::StatusOr<size_t> ReadSome(Handle::Native from, std::span<char> buffer) {
   const DWORD wanted = std::min<size_t>(buffer.size(), 1 << 30);
   DWORD count = 0;
   while (::ReadFile(source, buffer.data(), wanted, &count, nullptr)) {
-    // An empty write to a pipe is not its end.
-    if (count > 0 || wanted == 0 || GetFileType(source) != FILE_TYPE_PIPE) {
+    // An empty write to a pipe is not its end, as it is of a file or a socket.
+    if (count > 0 || wanted == 0 ||
+        !GetNamedPipeInfo(source, nullptr, nullptr, nullptr, nullptr)) {
       return count;
     }
   }
