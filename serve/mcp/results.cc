@@ -100,12 +100,20 @@ class Presenter {
 
   // Empty if nothing was refused.
   std::string WhatIsAllowed(const v1::RunResult& result) const {
-    const bool refused = result.outcome() == v1::RunResult::REFUSED;
+    const v1::Reason reason = result.reason();
     std::vector<std::string> parts;
-    if (refused && result.reason() == v1::PATH_NOT_ALLOWED) {
+    if (reason == v1::PATH_NOT_ALLOWED) {
       parts.push_back(AllowedFiles(policy_));
-    } else if (refused || WasBlocked(result, v1::Violation::PROGRAM)) {
+    } else if (reason == v1::NO_MATCHING_RULE || reason == v1::MATCHED_RULE ||
+               WasBlocked(result, v1::Violation::PROGRAM)) {
       parts.push_back(AllowedPrograms(policy_, result.plan()));
+    } else if (result.outcome() == v1::RunResult::REFUSED) {
+      // The plan shows that it needs approval, and not what came of that.
+      if (reason != result.plan().refusal().reason() &&
+          result.plan().has_refusal()) {
+        parts.push_back(EscapeForDisplay(result.message()));
+      }
+      parts.emplace_back("system_info lists what is allowed.");
     }
     if (WasBlocked(result, v1::Violation::NETWORK)) {
       parts.push_back(AllowedHosts(policy_));

@@ -133,7 +133,7 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
           return answers.shift() ?? { action: "cancel" };
         },
       });
-      assert.match(await use("run", { command: "touch made" }), /^error: refused/);
+      assert.match(await use("run", { command: "touch made" }), /^error: .*did not approve/s);
       assert.ok(!site.has("made"));
       for (let i = 0; i < 2; i++)
         assert.equal(await use("run", { command: "touch made" }), "Exit status 0");
