@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/status_macros.h"
 #include "cli/approval_prompt.h"
 #include "cli/console.h"
@@ -72,9 +73,14 @@ RunnerOptions RunnerFlags::Options() const {
 
 absl::StatusOr<Runner*> RunnerFlags::Open() const {
   ASSIGN_OR_RETURN(const Policy policy, LoadPolicy());
-  ASSIGN_OR_RETURN(std::unique_ptr<Runner> runner,
-                   Runner::Create(policy, Options()));
-  return runner.release();
+  ASSIGN_OR_RETURN(runner_, Runner::Create(policy, Options()));
+  return runner_.get();
+}
+
+// On Linux the sandboxes are taken apart just as well after this program has
+// left. On Windows only the runner takes its access entries off the workspace.
+RunnerFlags::~RunnerFlags() {
+  if (!kWindows) std::ignore = runner_.release();
 }
 
 std::string RunnerFlags::CurrentFolder() const {

@@ -22,6 +22,7 @@ class RunnerFlags {
                            "(default: builtin:dev)");
   RunnerFlags(const RunnerFlags&) = delete;
   RunnerFlags& operator=(const RunnerFlags&) = delete;
+  ~RunnerFlags();
 
   // The default policy accepts REDUCED, and the user must then be told.
   bool uses_default_policy() const { return !policy_.has_value(); }
@@ -35,8 +36,7 @@ class RunnerFlags {
   // For a runner that makes one call. After `LoadPolicy`, a person at the
   // terminal is asked about its ASKs.
   RunnerOptions Options() const;
-  // It is never destroyed: that would wait for its sandboxes to be taken apart,
-  // which goes on just as well after this program has left.
+  // It lasts as long as this object.
   absl::StatusOr<Runner*> Open() const;
 
   // Where relative paths start: the current folder as seen from the workspace,
@@ -48,6 +48,7 @@ class RunnerFlags {
   std::optional<std::string> workspace_;
   std::vector<std::string> ceilings_;
   mutable std::optional<Policy> loaded_;
+  mutable std::unique_ptr<Runner> runner_;
 };
 
 }  // namespace bailiff::cli
