@@ -19,6 +19,7 @@ std::optional<std::string> AskPerson(absl::string_view question,
     if (line.empty()) break;
     return absl::AsciiStrToLower(absl::StripAsciiWhitespace(line));
   }
+  WriteToConsole(kStderr, "\n").IgnoreError();
   return std::nullopt;
 }
 

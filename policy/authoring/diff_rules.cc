@@ -18,11 +18,13 @@
 #include "policy/authoring/samples.h"
 #include "policy/load/settings.h"
 #include "policy/rules/cover.h"
+#include "policy/rules/pattern.h"
 
 namespace bailiff::authoring {
 namespace {
 
 constexpr int kMostChangedPieces = 20'000;
+constexpr size_t kMostBorrowedSamples = 200;
 // No policy has a rule for it, so it shows the default verdict.
 constexpr char kUnknownProgram[] = "any-other-program";
 
@@ -44,6 +46,16 @@ std::string EssenceOfLayer(const RuleSet& layer) {
 std::string ScriptExample(const v1::Rule& piece, const std::string& script) {
   return CommandLine(std::vector<std::string>{
       piece.program(0), "run", absl::StrReplaceAll(script, {{"*", "x"}})});
+}
+
+// Two globs are taken to overlap.
+bool MayShareProgram(const v1::Rule& rule, const v1::Rule& piece) {
+  const std::string& own = piece.program(0);
+  return std::ranges::any_of(rule.program(), [&](const std::string& name) {
+    return matching::GlobMatches(name, own) ||
+           matching::GlobMatches(own, name) ||
+           (matching::IsGlob(name) && matching::IsGlob(own));
+  });
 }
 
 // Compares one layer of the old policy with the new policy's own rules.
@@ -72,15 +84,7 @@ class RuleDiff {
   }
 
   absl::Status Run() {
-    const Command unknown{kUnknownProgram};
-    if (new_.default_verdict() < old_.default_verdict()) {
-      if (const auto shown = Witness({unknown})) {
-        Add("default_verdict",
-            absl::StrCat("commands that no rule matches get ",
-                         v1::Verdict_Name(new_.default_verdict())),
-            *shown);
-      }
-    }
+    if (new_.default_verdict() < old_.default_verdict()) AddDefault();
     for (const CompiledRule& rule : new_.all()) {
       if (rule.settings->verdict() == v1::DENY ||
           old_rules_.contains(Essence(*rule.settings))) {
@@ -101,6 +105,22 @@ class RuleDiff {
  private:
   using Check = absl::Status (RuleDiff::*)(const CompiledRule&,
                                            const v1::Rule&);
+
+  void AddDefault() {
+    std::vector<Command> samples = {{kUnknownProgram},
+                                    {kUnknownProgram, {}, true}};
+    // Under a ceiling, only what that allows gets through.
+    for (const RuleSet* layer : new_.layers()) {
+      for (const CompiledRule& rule : layer->all()) {
+        if (layer == &new_ || samples.size() > kMostBorrowedSamples) break;
+        samples.push_back(SampleCommands(*rule.settings, {})[0]);
+      }
+    }
+    Add("default_verdict",
+        absl::StrCat("commands that no rule matches get ",
+                     v1::Verdict_Name(new_.default_verdict())),
+        Witness(samples).value_or(""));
+  }
 
   absl::Status EachPiece(const CompiledRule& rule, Check check) {
     const v1::Rule& whole = *rule.settings;
@@ -162,16 +182,19 @@ class RuleDiff {
       return other->settings->verdict() > piece.verdict() ||
              RestrictsScripts(*other->settings);
     });
-    const std::vector<Command> samples = Samples(piece);
+    std::vector<Command> samples = Samples(piece);
     CheckMayRun(rule, piece, covering, samples[0]);
     const bool lifts_ask =
         piece.approved() &&
-        std::ranges::none_of(covering, [](const CompiledRule* other) {
-          return other->settings->approved();
-        });
-    const bool certain =
-        !covering.empty() || old_.default_verdict() <= piece.verdict();
-    if (certain && !lifts_ask) return absl::OkStatus();
+        std::ranges::none_of(covering,
+                             [](const CompiledRule* other) {
+                               return other->settings->approved();
+                             }) &&
+        AddAskedAbout(piece, samples);
+    if (!lifts_ask &&
+        (!covering.empty() || old_.default_verdict() <= piece.verdict())) {
+      return absl::OkStatus();
+    }
     const std::string subject = absl::StrCat("rule ", rule.name);
     if (const auto shown = Witness(samples, &rule)) {
       Add(rule.origin,
@@ -179,11 +202,26 @@ class RuleDiff {
                        piece.verdict() == v1::ASK ? " asks about " : " allows ",
                        Subject(piece)),
           *shown);
-    } else if (!certain && !CheckScripts(rule, piece) && Reaches(piece)) {
+    } else if (!CheckScripts(rule, piece) && Reaches(piece)) {
       Add(rule.origin,
           absl::StrCat(subject, " may permit more of ", Subject(piece)), "");
     }
     return absl::OkStatus();
+  }
+
+  // Adds commands of the old ASK rules for the piece's program, if there are
+  // any.
+  bool AddAskedAbout(const v1::Rule& piece,
+                     std::vector<Command>& samples) const {
+    const size_t before = samples.size();
+    for (const CompiledRule& rule : old_.all()) {
+      if (rule.settings->verdict() != v1::ASK ||
+          !MayShareProgram(*rule.settings, piece))
+        continue;
+      samples.push_back(SampleCommands(*rule.settings, {})[0]);
+      if (samples.size() > before + kMostBorrowedSamples) break;
+    }
+    return samples.size() > before;
   }
 
   // False where a ceiling has no rule for the program, and refuses by default.
@@ -291,16 +329,12 @@ class RuleDiff {
 
   // Whether anything in the new policy could let the program through.
   bool MayPermit(const v1::Rule& piece) const {
-    const auto overlaps = [&](const std::string& name) {
-      return matching::GlobCovers(name, piece.program(0)) ||
-             matching::GlobCovers(piece.program(0), name);
-    };
     return new_.default_verdict() < piece.verdict() ||
            std::ranges::any_of(
                new_.all(),
                [&](const CompiledRule& rule) {
                  return rule.settings->verdict() < piece.verdict() &&
-                        std::ranges::any_of(rule.settings->program(), overlaps);
+                        MayShareProgram(*rule.settings, piece);
                });
   }
 

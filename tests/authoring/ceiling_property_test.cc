@@ -133,7 +133,7 @@ class CeilingPropertyTest : public testing::Test {
   void ExpectNoMoreFiles(const FileAccess& own, const FileAccess& bound) {
     for (const char* path : kProbePaths) {
       const v1::PathAccess mine = own.Explain(scratch_ / path);
-      const v1::PathAccess most = bound.Explain(scratch_ / path);
+      const v1::PathAccess most = bound.Explain(mine.path());
       EXPECT_LE(mine.readable(), most.readable()) << path;
       // What cannot be read is written in the private home, if at all.
       EXPECT_LE(mine.readable() && mine.writable(), most.writable()) << path;

@@ -59,6 +59,15 @@ TEST_F(PromptTest, AlwaysCannotAnswerForACeiling) {
   EXPECT_THAT(question_, HasSubstr("not offered: the policy's ceiling asks"));
 }
 
+TEST_F(PromptTest, AJobsPlanIsAskedAbout) {
+  SetPolicy("default_verdict: ASK");
+  const auto person = AtTerminal("bailiff job start $P --wait 30s -- touch a");
+  person->ReadThrough("[N]o: ");
+  person->Send("o\n");
+  EXPECT_EQ(person->Wait(), 0);
+  AwaitFile("ws/a");
+}
+
 TEST_F(PromptTest, AQuestionDuringARunSharesTheKeyboard) {
   SetPolicy("default_verdict: ALLOW rule { verdict: ASK program: 'wc' }");
   scratch_.Write("ws/go", "#!/bin/sh\nwc -l f; read x; echo \"got $x\"\n",
