@@ -224,6 +224,18 @@ TEST_F(StageTest, RefusesWhatMasksOrTheQuarantineWouldStop) {
   scratch_.Setup("git -C good status");
 }
 
+// Only the index changes, and that makes git enter a planted repository.
+TEST_F(StageTest, TheQuarantineHasTheLastWord) {
+  scratch_.Setup(R"(git init -q; git init -q node_modules/x
+    touch node_modules/x/.git/hooks/post-checkout)");
+  const v1::Stage stage =
+      Stage(absl::StrCat("git update-index --add --cacheinfo 160000,",
+                         std::string(40, '1'), ",node_modules/x"));
+  ASSERT_OK_AND_ASSIGN(const auto response, Apply(stage));
+  EXPECT_THAT(response.DebugString(), HasSubstr("post-checkout"));
+  EXPECT_FALSE(scratch_.Exists("ws/node_modules/x/.git/hooks/post-checkout"));
+}
+
 TEST_F(StageTest, TheApplyingRunnersPolicyGuardAndOwnerHold) {
   const v1::Stage stage = Stage("touch a b");
   Reopen("", {.owner_key = "another"});

@@ -212,8 +212,7 @@ class ExampleWorkerTest : public RunnerTestBase {
       cat > task; cat answer; )" +
                                last;
     scratch_.Write("ws/answer", output);
-    const std::string agent =
-        scratch_.Write("out/agent", script + tampering, 0755);
+    scratch_.Write("out/agent", script + tampering, 0755);
     const std::string policy = scratch_.Write(
         "policy",
         absl::StrCat("version: 1 rule { verdict: ALLOW program: 'cat' } "
