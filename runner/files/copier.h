@@ -1,6 +1,8 @@
 #ifndef BAILIFF_RUNNER_FILES_COPIER_H_
 #define BAILIFF_RUNNER_FILES_COPIER_H_
 
+#include <optional>
+
 #include "absl/status/status.h"
 #include "proto/files.pb.h"
 #include "runner/files/call.h"

@@ -1,5 +1,6 @@
 #include "runner/files/files.h"
 
+#include <type_traits>
 #include <utility>
 
 #include "base/status_macros.h"

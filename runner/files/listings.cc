@@ -1,6 +1,7 @@
 #include "runner/files/listings.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/numbers.h"

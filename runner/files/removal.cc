@@ -1,5 +1,7 @@
 #include "runner/files/removal.h"
 
+#include <optional>
+
 #include "base/status_macros.h"
 #include "runner/files/operations.h"
 #include "runner/files/steps.h"

@@ -1,6 +1,7 @@
 #include "runner/files/steps.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/ascii.h"

@@ -11,7 +11,10 @@
 #include <array>
 #include <climits>
 #include <cstdio>
+#include <optional>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"

@@ -1,3 +1,5 @@
+#include <vector>
+
 #include "base/status_macros.h"
 #include "base/win32.h"
 #include "runner/files/disk/disk.h"

@@ -1,6 +1,7 @@
 #include "runner/files/disk/new_file.h"
 
 #include <algorithm>
+#include <optional>
 #include <random>
 #include <vector>
 

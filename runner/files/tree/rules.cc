@@ -1,6 +1,7 @@
 #include "runner/files/tree/rules.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
