@@ -10,11 +10,13 @@ using testing::HasSubstr;
 using testing::Not;
 
 // Put together here, so that no scanner takes this file for a leak.
-const std::string kFakeToken = "ghp_" + std::string(36, 'F');
-const std::string kKeyHeader =
-    std::string("-----BEGIN EC ") + "PRIVATE KEY-----";
-const std::string kFakeKey =
-    kKeyHeader + "\nFAKE\nFAKE\n-----END EC PRIVATE KEY-----";
+std::string FakeToken() { return "ghp_" + std::string(36, 'F'); }
+std::string KeyHeader() {
+  return std::string("-----BEGIN EC ") + "PRIVATE KEY-----";
+}
+std::string FakeKey() {
+  return KeyHeader() + "\nFAKE\nFAKE\n-----END EC PRIVATE KEY-----";
+}
 
 Redactor SampleRedactor() {
   return {TextProto("secret_variables: true known_shapes: true variable: 'N*'"),
@@ -31,28 +33,28 @@ TEST(RedactorTest, MasksValuesAndShapesAndNothingElse) {
       {"a canary-canary-value b", "a [redacted] b"},
       {"canary-canary-canary-value", "[redacted]"},
       {"cut canary-canary...", "cut [redacted]..."},
-      {kFakeToken.substr(0, 30) + "…", "ghp_[redacted]…"},
+      {FakeToken().substr(0, 30) + "…", "ghp_[redacted]…"},
       {"login hunter22, pin 4711", "login [redacted], pin [redacted]"},
       {"two\r\n\"lines\" two\\n\\\"lines\\\"", "[redacted] [redacted]"},
-      {"x=" + kFakeToken + "FF;", "x=ghp_[redacted];"},
+      {"x=" + FakeToken() + "FF;", "x=ghp_[redacted];"},
       {"\x1b[1;31mAKIA" + std::string(16, 'F'), "\x1b[1;31mAKIA[redacted]"},
-      {kFakeKey + "\nnext",
-       kKeyHeader + "[redacted]-----END EC PRIVATE KEY-----\nnext"},
-      {kKeyHeader + "\nFAKE", kKeyHeader + "[redacted]"}};
+      {FakeKey() + "\nnext",
+       KeyHeader() + "[redacted]-----END EC PRIVATE KEY-----\nnext"},
+      {KeyHeader() + "\nFAKE", KeyHeader() + "[redacted]"}};
   const Redactor redactor = SampleRedactor();
   for (const auto& [text, masked] : cases)
     EXPECT_EQ(redactor.Mask(text), masked);
   for (const std::string& text :
        {std::string("true ordinary canary ghp_short npm_config_cache"),
-        "disk-" + std::string(64, 'f'), "\"" + kKeyHeader + "\" and more"}) {
+        "disk-" + std::string(64, 'f'), "\"" + KeyHeader() + "\" and more"}) {
     EXPECT_EQ(redactor.Mask(text), text);
   }
   EXPECT_FALSE(Redactor({}, {{"API_TOKEN", "canary-value"}}).active());
 }
 
 TEST(RedactorTest, ChunksChangeNothing) {
-  const std::string pieces[] = {kFakeToken,
-                                kFakeKey,
+  const std::string pieces[] = {FakeToken(),
+                                FakeKey(),
                                 "canary-",
                                 "value",
                                 "4711",
@@ -87,7 +89,7 @@ TEST(RedactorTest, HoldsBackOnlyWhatMayBeASecret) {
   StreamRedactor stream(SampleRedactor());
   EXPECT_EQ(stream.Add("$ gh"), "$ g");
   EXPECT_EQ(stream.Add("!"), "h!");
-  EXPECT_EQ(stream.Add(kFakeToken + std::string(1 << 16, 'F')),
+  EXPECT_EQ(stream.Add(FakeToken() + std::string(1 << 16, 'F')),
             "ghp_[redacted]");
   EXPECT_EQ(stream.Finish(), "");
 }
@@ -137,13 +139,13 @@ TEST_F(RedactedRunTest, MasksOutputChunksAndProgress) {
 
 TEST_F(RedactedRunTest, MasksPlansRefusalsViolationsAndErrors) {
   const auto runner = Open();
-  const v1::RunRequest refused = Argv({"uname", kSecret, kFakeToken});
+  const v1::RunRequest refused = Argv({"uname", kSecret, FakeToken()});
   v1::RunRequest malformed = Argv({"true"});
   malformed.set_working_directory(kSecret);
   for (const std::string& shown :
        {runner->Check(refused)->DebugString(),
         Finish(*runner, refused).DebugString(),
-        Finish(*runner, Argv({"true", kFakeToken})).DebugString(),
+        Finish(*runner, Argv({"true", FakeToken()})).DebugString(),
         Finish(*runner, Shell("echo 'uname $API_TOKEN' > s; sh s"))
             .DebugString(),
         runner->Run(malformed).status().ToString()}) {
@@ -154,7 +156,7 @@ TEST_F(RedactedRunTest, MasksPlansRefusalsViolationsAndErrors) {
 
 TEST_F(RedactedRunTest, MasksWhatAJobStores) {
   v1::StartJobRequest start;
-  *start.mutable_run() = Shell("echo $API_TOKEN " + kFakeToken);
+  *start.mutable_run() = Shell("echo $API_TOKEN " + FakeToken());
   start.set_request_id("lasting");
   start.set_wait_ms(60'000);
   ASSERT_OK_AND_ASSIGN(const auto started, Open()->jobs().StartJob(start));
