@@ -107,7 +107,7 @@ absl::StatusOr<v1::VerifyReport> Verify(const Policy& policy,
   const Host host = options.host ? *options.host : Host::Current();
   ASSIGN_OR_RETURN(const std::string workspace,
                    RealWorkspace(options.workspace));
-  ASSIGN_OR_RETURN(const auto stand_in,
+  ASSIGN_OR_RETURN(auto stand_in,
                    verify::StandIn::Create(policy, workspace, host.home));
   std::vector<Probe> probes = stand_in.probes;
   for (Probe& probe : verify::StandardProbes()) {
@@ -120,6 +120,9 @@ absl::StatusOr<v1::VerifyReport> Verify(const Policy& policy,
   const verify::Trials trials{grounds, stand_in, options.stop};
   absl::StatusOr<v1::VerifyReport> report = trials.Rehearse();
   if (report.ok()) {
+    // Or else each probe's runner would try the better levels again.
+    stand_in.settings.mutable_sandbox()->set_maximum(
+        report->guarantees().level());
     AddShortfall(policy.settings().sandbox(), *report);
     TryAll(trials, probes, *report);
   }
