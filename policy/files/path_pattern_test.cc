@@ -12,7 +12,7 @@ namespace {
 TEST(NameMatches, AgreesWithFnmatch) {
   constexpr const char* kParts[] = {"a", "b",    ".",    "*",     "*",
                                     "?", "[ab]", "[!a]", "[a-c]", "\\*"};
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   for (int i = 0; i < 20'000; ++i) {
     std::string glob;
     std::string name;

@@ -58,7 +58,7 @@ TEST(WindowsQuoting, SplitsAsMicrosoftDocuments) {
 }
 
 TEST(WindowsQuoting, AnyArgumentsComeBack) {
-  std::mt19937 random(8);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(8);
   for (int i = 0; i < 5000; ++i) {
     const Strings words = AwkwardWords(random);
     ASSERT_EQ(SplitArguments(QuoteArguments(words)), words);
@@ -66,7 +66,7 @@ TEST(WindowsQuoting, AnyArgumentsComeBack) {
 }
 
 TEST(WindowsQuoting, NpmArgumentsPassThroughCmdOnceOrTwice) {
-  std::mt19937 random(9);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(9);
   for (int i = 0; i < 3000; ++i) {
     const Strings words = AwkwardWords(random);
     const bool twice = i % 2 == 1;
@@ -81,7 +81,7 @@ TEST(WindowsQuoting, NpmArgumentsPassThroughCmdOnceOrTwice) {
 }
 
 TEST(WindowsQuoting, BatchArgumentsComeBackOrAreRefused) {
-  std::mt19937 random(10);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(10);
   int passed = 0;
   for (int i = 0; i < 3000; ++i) {
     const Strings words = AwkwardWords(random);

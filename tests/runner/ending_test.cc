@@ -100,7 +100,8 @@ TEST_F(Ending, ByTimeKillsWhatIgnoresTheWarning) {
 }
 
 TEST_F(Ending, ByTimeEvenIfInitWasStopped) {
-  EXPECT_THAT(RunText("kill -STOP $PPID; sleep 100",
+  // The output is read only once init has reported the start.
+  EXPECT_THAT(RunText("head -c 2000000 /dev/zero; kill -STOP $PPID; sleep 100",
                       AtLevel(v1::NONE) + "limits { timeout_ms: 500 }"),
               EndedAs(Result::TIMED_OUT, v1::TIME_LIMIT));
 }
