@@ -2,7 +2,6 @@
 #include <condition_variable>
 #include <functional>
 #include <optional>
-#include <stop_token>
 #include <string>
 #include <utility>
 
@@ -21,7 +20,7 @@ class ThreadedChannel : public Channel {
       : input_(input), output_(output) {}
 
   size_t Read(std::span<char> buffer) override {
-    if (broken_.stop_requested()) return 0;
+    if (IsBroken()) return 0;
     const auto bytes = std::make_shared<std::string>(buffer.size(), '\0');
     const absl::Status status = Transfer([input = input_, bytes] {
       const absl::StatusOr<size_t> count = ReadSome(input, *bytes);
@@ -31,21 +30,30 @@ class ThreadedChannel : public Channel {
     return status.ok() ? bytes->copy(buffer.data(), buffer.size()) : 0;
   }
 
-  void Break() override { broken_.request_stop(); }
+  void Break() override {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->broken = true;
+    shared_->changed.notify_all();
+  }
 
   // A reader who has left is noticed at the next write.
   void AwaitBreak() override {
-    Outcome never;
-    std::unique_lock lock(never.mutex);
-    never.known.wait(lock, broken_.get_token(), [] { return false; });
+    std::unique_lock lock(shared_->mutex);
+    shared_->changed.wait(lock, [this] { return shared_->broken; });
   }
 
  private:
-  struct Outcome {
+  // It also guards the transfers' outcomes.
+  struct Shared {
     std::mutex mutex;
-    std::condition_variable_any known;
-    std::optional<absl::Status> status;
+    std::condition_variable changed;
+    bool broken = false;
   };
+
+  bool IsBroken() const {
+    const std::lock_guard lock(shared_->mutex);
+    return shared_->broken;
+  }
 
   absl::Status WriteAlone(absl::string_view bytes) override {
     return Transfer([output = output_, copy = std::string(bytes)] {
@@ -59,26 +67,25 @@ class ThreadedChannel : public Channel {
   absl::Status Transfer(std::function<absl::Status()> work) {
     // After a break, a transfer that needs no waiting has ended by then.
     constexpr std::chrono::milliseconds kGrace(200);
-    const auto outcome = std::make_shared<Outcome>();
-    ASSIGN_OR_RETURN(std::thread thread,
-                     StartThread([outcome, work = std::move(work)] {
+    const auto outcome = std::make_shared<std::optional<absl::Status>>();
+    ASSIGN_OR_RETURN(std::thread thread, StartThread([shared = shared_, outcome,
+                                                      work = std::move(work)] {
                        absl::Status status = work();
-                       const std::lock_guard lock(outcome->mutex);
-                       outcome->status = std::move(status);
-                       outcome->known.notify_all();
+                       const std::lock_guard lock(shared->mutex);
+                       *outcome = std::move(status);
+                       shared->changed.notify_all();
                      }));
     thread.detach();
-    const auto ended = [&] { return outcome->status.has_value(); };
-    std::unique_lock lock(outcome->mutex);
-    outcome->known.wait(lock, broken_.get_token(), ended);
-    outcome->known.wait_for(lock, kGrace, ended);
-    return outcome->status.value_or(
-        absl::CancelledError("the server is stopping"));
+    const auto ended = [&] { return outcome->has_value(); };
+    std::unique_lock lock(shared_->mutex);
+    shared_->changed.wait(lock, [&] { return ended() || shared_->broken; });
+    shared_->changed.wait_for(lock, kGrace, ended);
+    return outcome->value_or(absl::CancelledError("the server is stopping"));
   }
 
   const Handle::Native input_;
   const Handle::Native output_;
-  std::stop_source broken_;
+  const std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
 }  // namespace
