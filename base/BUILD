@@ -4,6 +4,11 @@ bailiff_library(
     name = "base",
     srcs = sources(),
     hdrs = glob(["*.h"]),
+    linkopts = select({
+        # See detach_windows.cc.
+        "@platforms//os:windows": ["-Wl,--wrap=pthread_detach"],
+        "//conditions:default": [],
+    }),
     visibility = ["//:__subpackages__"],
     deps = [
         "//third_party:abseil",

@@ -83,6 +83,15 @@ TEST(Channel, TrustsOnlyTheProcessThatListened) {
   EXPECT_TRUE(absl::IsNotFound(Channel::Connect(scratch / "s").status()));
 }
 
+TEST(Threads, EveryDetachedOneRuns) {
+  ASSERT_OK_AND_ASSIGN(const Doorbell ran, Doorbell::Create());
+  for (int i = 0; i < 1500; ++i) {
+    std::thread([&] { ran.Ring(); }).detach();
+    ASSERT_OK(AwaitReady(ran.native(), Readiness::kRead, Patiently(), {}));
+    ran.Clear();
+  }
+}
+
 TEST(JobInput, NeverWaitsForTheReaderAndLosesNothing) {
   ASSERT_OK_AND_ASSIGN(Pipe pipe, Pipe::Create());
   JobInput input(std::move(pipe.write), false, nullptr, "first");
