@@ -13,12 +13,12 @@ bailiff_library(
     visibility = ["//cli:__subpackages__"],
     deps = [
         "//base",
+        "//base/json",
         "//policy",
         "//policy/authoring",
         "//policy/planner",
         "//runner",
         "//runner/jobs",
-        "//serve/json",
         "//serve/stdio",
         "//supervisor",
         "//third_party:cli11",

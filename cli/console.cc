@@ -7,8 +7,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/json/print.h"
 #include "base/utf8.h"
-#include "serve/json/print.h"
 
 namespace bailiff::cli {
 namespace {

@@ -19,6 +19,7 @@ bailiff_library(
     deps = [
         ":junit",
         "//base",
+        "//base/json",
         "//base/temporary",
         "//policy",
         "//policy/environment",
@@ -31,7 +32,6 @@ bailiff_library(
         "//policy/windows",
         "//proto:authoring",
         "//proto:result",
-        "//serve/json",
     ],
 )
 

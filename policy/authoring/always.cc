@@ -8,12 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "base/json/print.h"
 #include "base/status_macros.h"
 #include "policy/authoring/command.h"
 #include "policy/authoring/policy_text.h"
 #include "policy/load/grant_cover.h"
 #include "policy/load/parser.h"
-#include "serve/json/print.h"
 
 namespace bailiff::authoring {
 namespace {

@@ -8,13 +8,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/json/value.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/path_pattern.h"
 #include "policy/load/encoding.h"
 #include "policy/load/settings.h"
 #include "policy/policy.h"
-#include "serve/json/value.h"
 
 namespace bailiff::authoring {
 namespace {

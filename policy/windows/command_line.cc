@@ -88,7 +88,7 @@ std::optional<std::vector<std::string>> SplitArguments(absl::string_view line) {
     }
     if (!std::exchange(in_word, true)) words.emplace_back();
     std::string& word = words.back();
-    if (c == '"') word.resize(word.size() - (before + 1) / 2);
+    if (c == '"') word.erase(word.size() - (before + 1) / 2);
     if (c != '"' || before % 2 == 1) {
       word += c;
     } else if (quoted && line.substr(i + 1, 1) == "\"") {

@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:above_sandbox"],
     deps = [
         "//base",
+        "//base/json",
         "//policy/environment",
         "//policy/files",
         "//policy/planner",
@@ -15,7 +16,6 @@ bailiff_library(
         "//proto:audit_log",
         "//runner:callbacks",
         "//runner/redact",
-        "//serve/json",
     ],
 )
 

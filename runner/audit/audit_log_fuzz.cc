@@ -2,9 +2,9 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "base/json/print.h"
 #include "runner/audit/log_reader.h"
 #include "runner/audit/named_secrets.h"
-#include "serve/json/print.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const absl::string_view line(reinterpret_cast<const char*>(data), size);

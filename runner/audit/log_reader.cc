@@ -5,10 +5,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/json/read.h"
+#include "base/json/value.h"
 #include "base/status_macros.h"
 #include "runner/audit/writer.h"
-#include "serve/json/read.h"
-#include "serve/json/value.h"
 
 namespace bailiff::audit {
 namespace {
@@ -37,7 +37,8 @@ bool KeepKnown(const FieldDescriptor& field, json::Value& value) {
       if (KeepKnown(field, element)) known.push_back(std::move(element));
     }
     value.children = std::move(known);
-  } else if (field.enum_type() != nullptr && value.type == json::Value::kString) {
+  } else if (field.enum_type() != nullptr &&
+             value.type == json::Value::kString) {
     return field.enum_type()->FindValueByName(
                absl::AsciiStrToUpper(value.text)) != nullptr;
   } else if (field.message_type() != nullptr && !field.is_map()) {
@@ -80,12 +81,14 @@ absl::StatusOr<v1::AuditRecord> ParseRecord(absl::string_view line) {
 
 absl::Status ReadLog(
     Handle::Native log,
-    absl::FunctionRef<void(uint64_t, const absl::StatusOr<v1::AuditRecord>&)> take) {
+    absl::FunctionRef<void(uint64_t, const absl::StatusOr<v1::AuditRecord>&)>
+        take) {
   std::vector<char> buffer(size_t{64} << 10);
   std::string line;
   uint64_t number = 1;
   const auto finish_line = [&] {
-    if (!absl::StripAsciiWhitespace(line).empty()) take(number, ParseRecord(line));
+    if (!absl::StripAsciiWhitespace(line).empty())
+      take(number, ParseRecord(line));
     line.clear();
     ++number;
   };

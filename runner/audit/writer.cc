@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "base/json/print.h"
 #include "base/utf8.h"
 #include "policy/environment/variable_names.h"
 #include "runner/audit/log_file.h"
 #include "runner/audit/named_secrets.h"
-#include "serve/json/print.h"
 
 namespace bailiff::audit {
 namespace {

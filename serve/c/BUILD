@@ -9,8 +9,8 @@ bailiff_library(
     deps = [
         ":open_options",
         "//base",
+        "//base/json",
         "//serve",
-        "//serve/json",
         "//serve/stdio",
     ],
 )

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/json/print.h"
 #include "base/version.h"
 #include "serve/c/embedded_service.h"
 #include "serve/errors.h"
-#include "serve/json/print.h"
 #include "serve/stdio/codec.h"
 
 namespace bailiff::serve {

@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "base/json/print.h"
 #include "base/thread.h"
-#include "serve/json/print.h"
 
 namespace bailiff::serve {
 

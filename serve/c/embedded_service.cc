@@ -2,12 +2,12 @@
 
 #include <utility>
 
+#include "base/json/read.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "serve/c/installation.h"
 #include "serve/c/open_options.pb.h"
 #include "serve/default_owner.h"
-#include "serve/json/read.h"
 #include "serve/start_call.h"
 
 namespace bailiff::serve {

@@ -26,11 +26,11 @@ bailiff_library(
     deps = [
         ":descriptors",
         "//base",
+        "//base/json",
         "//policy/planner",
         "//runner",
         "//runner/text",
         "//serve",
-        "//serve/json",
         "//serve/stdio",
     ],
 )

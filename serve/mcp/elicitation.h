@@ -3,9 +3,9 @@
 
 // An ASK as a form for the client's user.
 
+#include "base/json/object.h"
+#include "base/json/value.h"
 #include "proto/service.pb.h"
-#include "serve/json/object.h"
-#include "serve/json/value.h"
 
 namespace bailiff::serve::mcp {
 

@@ -13,8 +13,8 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "serve/json/object.h"
-#include "serve/json/value.h"
+#include "base/json/object.h"
+#include "base/json/value.h"
 #include "serve/stdio/json_rpc.h"
 #include "serve/stdio/session.h"
 

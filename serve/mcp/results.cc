@@ -7,12 +7,12 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/json/print.h"
 #include "base/utf8.h"
 #include "policy/planner/render.h"
 #include "proto/service.pb.h"
 #include "runner/notes.h"
 #include "runner/text/plain_text.h"
-#include "serve/json/print.h"
 #include "serve/mcp/allowed.h"
 #include "serve/mcp/excerpt.h"
 

@@ -5,9 +5,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/json/object.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/descriptor.pb.h"
-#include "serve/json/object.h"
 #include "serve/mcp/descriptors.h"
 
 namespace bailiff::serve::mcp {

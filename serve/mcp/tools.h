@@ -9,10 +9,10 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "base/json/value.h"
 #include "google/protobuf/message.h"
 #include "proto/policy.pb.h"
 #include "proto/system.pb.h"
-#include "serve/json/value.h"
 
 namespace bailiff::serve::mcp {
 

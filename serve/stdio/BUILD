@@ -7,8 +7,8 @@ bailiff_library(
     visibility = ["//:above_runner"],
     deps = [
         "//base",
+        "//base/json",
         "//serve",
-        "//serve/json",
     ],
 )
 

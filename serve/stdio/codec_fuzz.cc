@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "serve/json/value.h"
+#include "base/json/value.h"
 #include "serve/stdio/codec.h"
 
 namespace bailiff::serve {

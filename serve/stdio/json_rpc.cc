@@ -6,8 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/json/object.h"
 #include "serve/errors.h"
-#include "serve/json/object.h"
 #include "serve/options.h"
 
 namespace bailiff::serve {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "base/json/value.h"
 #include "proto/service.pb.h"
-#include "serve/json/value.h"
 
 namespace bailiff::serve {
 

@@ -1,11 +1,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/json/print.h"
+#include "base/json/read.h"
+#include "base/json/value.h"
 #include "base/status_macros.h"
 #include "serve/errors.h"
-#include "serve/json/print.h"
-#include "serve/json/read.h"
-#include "serve/json/value.h"
 #include "serve/stdio/codec.h"
 
 namespace bailiff::serve {

@@ -21,7 +21,7 @@ bailiff_test(
     ],
     deps = [
         "//base",
+        "//base/json",
         "//proto:service",
-        "//serve/json",
     ],
 )

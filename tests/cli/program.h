@@ -8,7 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "base/handle.h"
-#include "serve/json/value.h"
+#include "base/json/value.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

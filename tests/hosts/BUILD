@@ -6,8 +6,8 @@ bailiff_test(
     size = "small",
     srcs = glob(["*.cc"]),
     deps = [
+        "//base/json",
         "//serve/c",
-        "//serve/json",
         "//serve/mcp",
     ],
 )

@@ -3,9 +3,9 @@
 #include <string>
 #include <thread>
 
+#include "base/json/object.h"
 #include "proto/service.pb.h"
 #include "serve/c/bailiff.h"
-#include "serve/json/object.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/handle.h"
-#include "serve/json/object.h"
-#include "serve/json/value.h"
+#include "base/json/object.h"
+#include "base/json/value.h"
 #include "serve/mcp/excerpt.h"
 #include "serve/mcp/server.h"
 #include "serve/mcp/tool_calls.h"

@@ -5,12 +5,12 @@
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/json/print.h"
 #include "base/path.h"
 #include "runner/audit/audit_log.h"
 #include "runner/audit/log_file.h"
 #include "runner/audit/log_reader.h"
 #include "runner/audit/named_secrets.h"
-#include "serve/json/print.h"
 #include "testing/matchers.h"
 #include "tests/harness/runner_test_base.h"
 

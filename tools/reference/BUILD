@@ -5,7 +5,7 @@ bailiff_binary(
     srcs = sources() + ["reference.h"],
     deps = [
         "//base",
-        "//serve/json",
+        "//base/json",
         "//third_party:protobuf",
     ],
 )

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "serve/json/print.h"
+#include "base/json/print.h"
 #include "tools/reference/reference.h"
 
 namespace bailiff::reference {

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVE_JSON_VALUE_H_
-#define BAILIFF_SERVE_JSON_VALUE_H_
+#ifndef BAILIFF_BASE_JSON_VALUE_H_
+#define BAILIFF_BASE_JSON_VALUE_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -41,4 +41,4 @@ absl::Status Parse(absl::string_view text, Value& document);
 
 }  // namespace bailiff::json
 
-#endif  // BAILIFF_SERVE_JSON_VALUE_H_
+#endif  // BAILIFF_BASE_JSON_VALUE_H_

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVE_JSON_PRINT_H_
-#define BAILIFF_SERVE_JSON_PRINT_H_
+#ifndef BAILIFF_BASE_JSON_PRINT_H_
+#define BAILIFF_BASE_JSON_PRINT_H_
 
 // Protobuf's JSON mapping, for messages without well-known types. The
 // library's own printer takes longer over a result than the run did.
@@ -20,4 +20,4 @@ void AppendString(absl::string_view text, std::string& out);
 
 }  // namespace bailiff::json
 
-#endif  // BAILIFF_SERVE_JSON_PRINT_H_
+#endif  // BAILIFF_BASE_JSON_PRINT_H_

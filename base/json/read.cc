@@ -1,4 +1,4 @@
-#include "serve/json/read.h"
+#include "base/json/read.h"
 
 #include <algorithm>
 #include <cmath>

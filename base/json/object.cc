@@ -1,8 +1,8 @@
-#include "serve/json/object.h"
+#include "base/json/object.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "serve/json/print.h"
+#include "base/json/print.h"
 
 namespace bailiff::json {
 

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVE_JSON_OBJECT_H_
-#define BAILIFF_SERVE_JSON_OBJECT_H_
+#ifndef BAILIFF_BASE_JSON_OBJECT_H_
+#define BAILIFF_BASE_JSON_OBJECT_H_
 
 #include <string>
 #include <vector>
@@ -30,4 +30,4 @@ std::string Quote(absl::string_view text);
 
 }  // namespace bailiff::json
 
-#endif  // BAILIFF_SERVE_JSON_OBJECT_H_
+#endif  // BAILIFF_BASE_JSON_OBJECT_H_

@@ -1,4 +1,4 @@
-#include "serve/json/value.h"
+#include "base/json/value.h"
 
 #include <algorithm>
 #include <utility>

@@ -4,7 +4,7 @@ bailiff_library(
     name = "json",
     srcs = sources(),
     hdrs = glob(["*.h"]),
-    visibility = ["//:above_policy"],
+    visibility = ["//:__subpackages__"],
     deps = [
         "//base",
         "//third_party:json",

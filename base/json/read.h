@@ -1,12 +1,12 @@
-#ifndef BAILIFF_SERVE_JSON_READ_H_
-#define BAILIFF_SERVE_JSON_READ_H_
+#ifndef BAILIFF_BASE_JSON_READ_H_
+#define BAILIFF_BASE_JSON_READ_H_
 
 #include <functional>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "base/json/value.h"
 #include "google/protobuf/message.h"
-#include "serve/json/value.h"
 
 namespace bailiff::json {
 
@@ -28,4 +28,4 @@ absl::Status ReadMessage(const Value& object, absl::string_view name,
 
 }  // namespace bailiff::json
 
-#endif  // BAILIFF_SERVE_JSON_READ_H_
+#endif  // BAILIFF_BASE_JSON_READ_H_

@@ -1,4 +1,4 @@
-#include "serve/json/print.h"
+#include "base/json/print.h"
 
 #include <cmath>
 #include <cstdint>
