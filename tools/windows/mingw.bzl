@@ -22,6 +22,10 @@ _COMPILE = [
     # Windows 10 version 1809, the first with pseudoconsoles.
     "-D_WIN32_WINNT=0x0A00",
     "-DNTDDI_VERSION=0x0A000006",
+    # With libstdc++ 12's own semaphore, destroying a std::stop_callback can wait for ever.
+    "-D_GLIBCXX_USE_POSIX_SEMAPHORE=1",
+    # GCC collects no garbage below 1 GiB, which saves time.
+    "--param=ggc-min-heapsize=1048576",
     "-Wa,-mbig-obj",
     "-pipe",
 ]
