@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "base/version.h"
@@ -58,7 +59,8 @@ absl::StatusOr<v1::SystemInfoResponse> SystemInfo(
   v1::SystemInfoResponse response;
   *response.mutable_system() = call.hosted.runner->SystemInfo();
   response.set_device_id(ToValidUtf8(call.service.device_id));
-  response.set_workspace(ToValidUtf8(call.hosted.spec.workspace.path));
+  response.set_workspace(
+      ToValidUtf8(PathForUser(call.hosted.spec.workspace.path)));
   response.set_owner_key(ToValidUtf8(call.hosted.spec.owner_key));
   *response.mutable_limits() = call.hosted.policy.settings().limits();
   *response.mutable_job_limits() = call.hosted.policy.settings().jobs();

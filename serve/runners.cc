@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "runner/jobs/jobs.h"
@@ -63,8 +64,9 @@ Runners::Runners(Policy policy, const ServiceOptions& options,
 
 absl::Status Runners::OpenFirst() {
   RETURN_IF_ERROR(CheckWorkspaceParents(options_.workspace_parents));
-  ASSIGN_OR_RETURN(Workspace workspace,
-                   FindWorkspace(options_.runner.workspace));
+  ASSIGN_OR_RETURN(const std::string path,
+                   PathFromUser(options_.runner.workspace));
+  ASSIGN_OR_RETURN(Workspace workspace, FindWorkspace(path));
   if (options_.runner.expected_workspace)
     workspace.id = *options_.runner.expected_workspace;
   return Install({.workspace = std::move(workspace),
@@ -96,9 +98,10 @@ absl::StatusOr<v1::OpenRunnerResponse> Runners::Open(
     absl::StrAppend(&spec.owner_key, "/", request.owner_key());
   }
   const HostedRunner& first = *runners_.at("");
+  ASSIGN_OR_RETURN(const std::string wanted, PathFromUser(request.workspace()));
   ASSIGN_OR_RETURN(
       spec.workspace,
-      ChooseWorkspace(request.workspace(),
+      ChooseWorkspace(wanted,
                       {.workspace = first.spec.workspace,
                        .policy = policy_,
                        .host = options_.runner.host.value_or(Host::Current()),
@@ -106,7 +109,7 @@ absl::StatusOr<v1::OpenRunnerResponse> Runners::Open(
                        .parents = options_.workspace_parents}));
   v1::OpenRunnerResponse response;
   response.set_runner_id(spec.id);
-  response.set_workspace(ToValidUtf8(spec.workspace.path));
+  response.set_workspace(ToValidUtf8(PathForUser(spec.workspace.path)));
   RETURN_IF_ERROR(Install(std::move(spec)));
   return response;
 }
@@ -149,7 +152,7 @@ absl::Status Runners::Remove(const std::string& id) {
 absl::Status Runners::Install(RunnerSpec spec) {
   ASSIGN_OR_RETURN(Policy policy, PolicyFor(spec, policy_));
   RunnerOptions options = options_.runner;
-  options.workspace = spec.workspace.path;
+  options.workspace = PathForUser(spec.workspace.path);
   options.expected_workspace = spec.workspace.id;
   options.owner_key = spec.owner_key;
   Asker ask = asks_client_ ? AskClient(client_, spec.id) : nullptr;

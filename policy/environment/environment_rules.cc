@@ -100,7 +100,7 @@ EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
         *out += ToWindowsPath(folder);
       });
   common_["PATHEXT"] = absl::AsciiStrToUpper(absl::StrJoin(extensions, ";"));
-  common_["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1";
+  common_["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = std::string("1");
   const std::string folder = ToWindowsPath(WindowsFolder(host));
   common_["SYSTEMROOT"] = folder;
   // npm runs a script's body with it.

@@ -30,11 +30,14 @@ std::optional<v1::PathAccess> FindBarred(
 v1::Refusal RefusePath(const FileAccess& files, const v1::PathAccess& access,
                        bool writes) {
   const std::string path = Excerpt(access.path());
+  // The explanation's own advice may be for reading.
+  const std::string& why = access.explanation();
   return MakeRefusal(
       v1::PATH_NOT_ALLOWED,
-      absl::StrCat(writes ? "writing " : "reading ",
-                   PathForUser(RelativeTo(path, files.workspace())),
-                   " is not allowed: ", access.explanation()),
+      absl::StrCat(
+          writes ? "writing " : "reading ",
+          PathForUser(RelativeTo(path, files.workspace())),
+          " is not allowed: ", why.substr(0, why.find(". To allow it"))),
       absl::StrCat("files { ", writes ? "write" : "read", ": \"",
                    absl::Utf8SafeCEscape(RelativeTo(path, files.workspace())),
                    "\" }"));
