@@ -274,6 +274,9 @@ void CommandPlanner::PlanCmdCall(const Context& inside, Words words,
   } else if (line == nullptr) {
     return plan_.Unreadable(id, inside.site,
                             "how the line reaches cmd.exe is not known");
+  } else if (absl::StrContains(words[0].text, '/')) {
+    return plan_.Unreadable(
+        id, inside.site, "cmd.exe may take a / in its own path for a switch");
   }
   const absl::StatusOr<windows::CmdCall> call =
       windows::ReadCmdCall(line == nullptr ? own_line : *line);

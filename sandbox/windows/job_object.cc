@@ -82,7 +82,7 @@ absl::Status JobObject::RestrictUserInterface() const {
                                     &all, sizeof all),
             "restrict a job object's user interface");
   // Windows may refuse these to a job that is nested in the host's own. The
-  // private desktop and the low integrity remain.
+  // private desktop and the low integrity remain, and the result says so.
   BOOL nested = FALSE;
   IsProcessInJob(GetCurrentProcess(), nullptr, &nested);
   return nested ? absl::OkStatus() : set;
@@ -123,6 +123,10 @@ absl::StatusOr<JobAccount> JobObject::KillAndWait() {
   ReadNotices();
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION peaks{};
   RETURN_IF_ERROR(QueryJob(job_, JobObjectExtendedLimitInformation, peaks));
+  JOBOBJECT_BASIC_UI_RESTRICTIONS kept{};
+  QueryJob(job_, JobObjectBasicUIRestrictions, kept).IgnoreError();
+  account_.interface_open =
+      account_.limits_held && kept.UIRestrictionsClass == 0;
   account_.peak_memory_bytes = peaks.PeakProcessMemoryUsed;
   account_.cpu_time_us =
       (usage.TotalUserTime.QuadPart + usage.TotalKernelTime.QuadPart) /

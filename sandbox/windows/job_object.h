@@ -16,6 +16,8 @@ struct JobAccount {
   uint64_t peak_memory_bytes = 0;
   // The system kept the limits that it was given. Wine does not.
   bool limits_held = false;
+  // The system keeps limits, but refused those on the user interface.
+  bool interface_open = false;
   bool memory_reached = false;
   bool processes_reached = false;
   bool cpu_time_reached = false;

@@ -1,5 +1,6 @@
 #include "sandbox/windows/private_folders.h"
 
+#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -8,6 +9,7 @@
 #include "base/status_macros.h"
 #include "sandbox/windows/access_plan.h"
 #include "sandbox/windows/security.h"
+#include "sandbox/windows/wine.h"
 
 namespace bailiff::win32 {
 namespace {
@@ -38,6 +40,40 @@ absl::StatusOr<std::string> UsableTempParent(const std::string& asked) {
                         "find the temporary folder"));
   ASSIGN_OR_RETURN(const std::string path, FromWindowsPath(Narrow(name)));
   return RealPath(path);
+}
+
+// A command can open its folders to another run's, which can then put a
+// junction in one's place at any time. Invalid if the path leads through one.
+Handle OpenInPlace(const std::string& path, DWORD access) {
+  absl::StatusOr<Handle> entry =
+      Open(path, access | FILE_READ_ATTRIBUTES, OPEN_EXISTING,
+           FILE_FLAG_OPEN_REPARSE_POINT);
+  if (entry.ok() && absl::EqualsIgnoreCase(PathOf(*entry).value_or(""), path)) {
+    return *std::move(entry);
+  }
+  return Handle();
+}
+
+void ClearReadOnly(const std::string& path) {
+  if (UnderWine()) {
+    // Wine may not open such a file to write its attributes.
+    SetFileAttributesW(SystemPath(path).value_or(L"").c_str(),
+                       FILE_ATTRIBUTE_NORMAL);
+    return;
+  }
+  const Handle entry = OpenInPlace(path, FILE_WRITE_ATTRIBUTES);
+  if (!entry.valid()) return;
+  FILE_BASIC_INFO plain{.FileAttributes = FILE_ATTRIBUTE_NORMAL};
+  SetFileInformationByHandle(Raw(entry), FileBasicInfo, &plain, sizeof plain);
+}
+
+// By handle, so that what goes is what was checked.
+bool RemoveInPlace(const std::string& path) {
+  const Handle entry = OpenInPlace(path, DELETE);
+  FILE_DISPOSITION_INFO removal{TRUE};
+  return entry.valid() &&
+         SetFileInformationByHandle(Raw(entry), FileDispositionInfo, &removal,
+                                    sizeof removal);
 }
 
 void RemoveIfUnused(const std::string& base) {
@@ -129,17 +165,17 @@ void RemoveTree(const std::string& path) {
   // Parents first, and without recursion: a command chose the depth.
   std::vector<std::string> folders;
   const auto remove = [](const std::string& one) {
-    const std::wstring name = SystemPath(one).value_or(L"");
-    if (DeleteFileW(name.c_str()) || RemoveDirectoryW(name.c_str())) return;
-    // Git's objects are read-only. This call does not follow a link either.
-    SetFileAttributesW(name.c_str(), FILE_ATTRIBUTE_NORMAL);
-    if (!DeleteFileW(name.c_str())) RemoveDirectoryW(name.c_str());
+    if (RemoveInPlace(one)) return;
+    // Git's objects are read-only.
+    ClearReadOnly(one);
+    RemoveInPlace(one);
   };
   if (StatNoFollow(path).value_or(FileInfo()).type != FileType::kDirectory) {
     return remove(path);
   }
   folders.push_back(path);
   for (size_t next = 0; next < folders.size(); ++next) {
+    if (!OpenInPlace(folders[next], 0).valid()) continue;
     const auto entries = ListDirectory(folders[next]);
     if (!entries.ok()) continue;
     for (const DirectoryEntry& entry : *entries) {

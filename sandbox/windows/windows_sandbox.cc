@@ -302,6 +302,12 @@ class WindowsSandbox final : public Sandbox {
       result.set_message(ToValidUtf8(absl::StrCat(
           "a file could not be covered again: ", mask_lost_.message())));
     }
+    if (account.interface_open) {
+      result.set_message(absl::StrCat(
+          result.message(), result.message().empty() ? "" : "; ",
+          "Windows refused to keep the command from the clipboard and the "
+          "system's settings, as the host is in a job object itself"));
+    }
     // A terminal's output ends only when the console does.
     pipes_[kUnseenScreen].Close();
     console_->HangUp();
