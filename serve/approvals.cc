@@ -13,7 +13,10 @@ namespace {
 // The same for the same question, whatever the limits or the parent process. A
 // plan holds its scripts' bodies, so a changed script is a new question.
 std::string QuestionKey(v1::ApprovalRequest request) {
-  if (request.has_plan()) request.mutable_plan()->clear_limits();
+  if (request.has_plan()) {
+    request.mutable_plan()->clear_limits();
+    request.mutable_plan()->clear_audit_id();
+  }
   if (request.has_attempt()) {
     request.mutable_attempt()->clear_parent();
     request.mutable_attempt()->clear_count();

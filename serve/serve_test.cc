@@ -6,6 +6,7 @@
 #include "absl/synchronization/notification.h"
 #include "policy/policy.h"
 #include "proto/service.pb.h"
+#include "serve/approvals.h"
 #include "serve/calls.h"
 #include "serve/methods.h"
 #include "serve/narrowing.h"
@@ -28,6 +29,26 @@ TEST(Methods, AreExactlyThoseOfTheProtoService) {
       EXPECT_NE(type->FindFieldByName("job_id"), nullptr);
     }
   }
+}
+
+TEST(Approvals, AreRememberedWhateverThePlansAuditId) {
+  struct Remembering : Client {
+    absl::Status Notify(absl::string_view,
+                        const google::protobuf::Message&) override {
+      return absl::OkStatus();
+    }
+    v1::ApprovalAnswer Approve(const v1::ApprovalQuestion&,
+                               std::stop_token) override {
+      ++asked;
+      return TextProto("approved: true remember: true");
+    }
+    int asked = 0;
+  };
+  const auto client = std::make_shared<Remembering>();
+  const ApprovalCallback approve = AskClient(client, "")("");
+  EXPECT_TRUE(approve(TextProto("plan { audit_id: 'a' }"), {}));
+  EXPECT_TRUE(approve(TextProto("plan { audit_id: 'b' }"), {}));
+  EXPECT_EQ(client->asked, 1);
 }
 
 absl::Status NarrowsServer(const char* added) {

@@ -53,9 +53,20 @@ void ShortenRequest(v1::RunRequest& request) {
   request = std::move(kept);
 }
 
+void MaskValues(std::span<const Redactor> redactors, v1::AuditRecord& record) {
+  redactors.front().MaskFields(record);
+  // A command chooses its own secrets, and must not hide what it started.
+  const std::string subject = record.attempt().subject();
+  const std::string parent = record.attempt().parent();
+  for (const Redactor& own : redactors.subspan(1)) own.MaskFields(record);
+  if (!record.has_attempt()) return;
+  record.mutable_attempt()->set_subject(subject);
+  record.mutable_attempt()->set_parent(parent);
+}
+
 // Shortening comes last: the start of a secret would not be recognised.
 void MakeFit(std::span<const Redactor> redactors, v1::AuditRecord& record) {
-  for (const Redactor& redactor : redactors) redactor.MaskFields(record);
+  MaskValues(redactors, record);
   record.set_message(MaskNamedSecrets(record.message()));
   if (record.has_request()) {
     MaskRequest(*record.mutable_request());
@@ -71,7 +82,8 @@ void MakeFit(std::span<const Redactor> redactors, v1::AuditRecord& record) {
 }
 
 std::string Subject(const v1::AuditRecord& record) {
-  return json::Print(record.request()) + json::Print(record.operation());
+  return json::Print(record.request()) + json::Print(record.operation()) +
+         json::Print(record.attempt());
 }
 
 }  // namespace

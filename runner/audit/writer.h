@@ -29,6 +29,7 @@ struct Writer {
   std::string workspace;
   v1::RedactionPolicy redaction;
   std::string id;
+  // The first knows the host's secrets, and the others a command's own.
   std::vector<Redactor> redactors;
 };
 

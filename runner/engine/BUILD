@@ -16,6 +16,7 @@ bailiff_library(
     visibility = ["//:above_sandbox"],
     deps = [
         "//base",
+        "//policy/environment",
         "//policy/guard",
         "//policy/planner",
         "//policy/rules",

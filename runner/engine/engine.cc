@@ -6,8 +6,10 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/environment/variable_names.h"
 #include "runner/audit/audit_log.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
@@ -59,6 +61,28 @@ absl::Status CheckWorkerFields(const v1::RunRequest& request,
   }
   if (request.stdin_schema().empty()) return absl::OkStatus();
   return CheckPayload(request.stdin_schema(), request.stdin_bytes());
+}
+
+// Whoever approves a command approves what it is given, which no step shows.
+void NoteInputs(const v1::RunRequest& request, v1::Plan& plan) {
+  const auto shown = [](absl::string_view text) {
+    constexpr size_t kMostBytes = 4096;
+    if (text.size() <= kMostBytes && IsValidUtf8(text))
+      return std::string(text);
+    return absl::StrCat(ToValidUtf8(text.substr(0, kMostBytes)), "... (",
+                        text.size(), " bytes, SHA-256 ", Sha256(text), ")");
+  };
+  for (const auto& [name, value] :
+       Variables(request.set_env().begin(), request.set_env().end())) {
+    plan.add_notes(
+        absl::StrCat("it sets ", name, "=",
+                     LooksSecret(name, value) ? "[redacted]" : shown(value)));
+  }
+  for (const std::string& name : request.unset_env()) {
+    plan.add_notes("it unsets " + name);
+  }
+  if (request.stdin_bytes().empty()) return;
+  plan.add_notes("its input is: " + shown(request.stdin_bytes()));
 }
 
 class SandboxEngine final : public Engine {
@@ -142,8 +166,11 @@ class SandboxEngine final : public Engine {
   const AuditLog* audit() const override { return audit_ ? &*audit_ : nullptr; }
 
   Redactor RedactorFor(const v1::RunRequest& request) const override {
-    if (!Redactor::IsWanted(policy().redact())) return {};
-    return {policy().redact(), scope_->environment.Build(request, false)};
+    const v1::RedactionPolicy wanted =
+        request.has_output_contract() ? Redactor::Strictest(policy().redact())
+                                      : policy().redact();
+    if (!Redactor::IsWanted(wanted)) return {};
+    return {wanted, scope_->environment.Build(request, false)};
   }
 
   // Not before it is needed: a check should not pay for the search.
@@ -180,6 +207,7 @@ class SandboxEngine final : public Engine {
     const absl::Status status =
         run.ok() ? CheckWorkerFields(request, options) : run.status();
     if (!status.ok()) return RedactorFor(request).MaskStatus(status);
+    if (run->plan.verdict() == v1::ASK) NoteInputs(request, run->plan);
     return run;
   }
 

@@ -18,6 +18,10 @@ namespace {
 // Anything shorter, as in AUTH=true, turns up everywhere.
 constexpr size_t kShortestGuessedSecret = 6;
 constexpr size_t kShortestSecretLine = 16;
+// Bounds the work for each byte of text: a command may choose both.
+constexpr size_t kPieceBytes = 128;
+// So that a value which is cut short has enough of its last piece to be known.
+constexpr size_t kPieceOverlapBytes = 16;
 
 // The password of postgres://user:password@host, or the token of
 // https://token@host.
@@ -56,6 +60,18 @@ void AddForms(absl::string_view value, std::set<std::string>& forms) {
   }
 }
 
+std::set<std::string> InPieces(const std::set<std::string>& forms) {
+  std::set<std::string> pieces;
+  for (absl::string_view rest : forms) {
+    while (rest.size() > kPieceBytes) {
+      pieces.emplace(rest.substr(0, kPieceBytes));
+      rest.remove_prefix(kPieceBytes - kPieceOverlapBytes);
+    }
+    pieces.emplace(rest);
+  }
+  return pieces;
+}
+
 bool IsSecret(const v1::RedactionPolicy& policy, const std::string& name,
               const std::string& value) {
   const auto names_it = [&](const std::string& pattern) {
@@ -76,6 +92,7 @@ Redactor::Redactor(const v1::RedactionPolicy& policy,
     if (IsSecret(policy, name, value)) AddForms(value, forms);
   }
   if (forms.empty() && !policy.known_shapes()) return;
+  forms = InPieces(forms);
   auto secrets = std::make_shared<Secrets>();
   secrets->values.assign(forms.begin(), forms.end());
   const auto hint = [&](char byte, Secrets::Hint what) {

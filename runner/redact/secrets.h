@@ -20,6 +20,7 @@ struct Redactor::Secrets {
 
   uint8_t HintFor(char byte) const { return hints[static_cast<uint8_t>(byte)]; }
 
+  // Sorted and distinct. A long value is here as pieces that overlap.
   std::vector<std::string> values;
   std::array<uint8_t, 256> hints{};
 };

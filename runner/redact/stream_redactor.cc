@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -15,6 +16,30 @@ constexpr char kRedactionMark[] = "[redacted]";
 // token's before an ellipsis.
 constexpr size_t kTellingStartBytes = 12;
 constexpr absl::string_view kEllipses[] = {"...", "…"};
+// A value's piece, with the colours in it.
+constexpr size_t kLongestMatchBytes = 512;
+
+// `values` are sorted, agree before `index`, and all have a byte there.
+std::span<const std::string> GoingOnWith(std::span<const std::string> values,
+                                         size_t index, char byte) {
+  if (values.front()[index] == values.back()[index]) {
+    return values.first(values.front()[index] == byte ? values.size() : 0);
+  }
+  const auto found = std::ranges::equal_range(
+      values, static_cast<uint8_t>(byte), {}, [&](const std::string& value) {
+        return static_cast<uint8_t>(value[index]);
+      });
+  return {found.begin(), found.end()};
+}
+
+// Of the sequence for a colour that starts the text, even if it is unfinished.
+size_t ColourLength(absl::string_view text) {
+  if (text == "\x1b") return 1;
+  if (!absl::StartsWith(text, "\x1b[")) return 0;
+  const size_t end = text.find_first_not_of("0123456789;:", 2);
+  if (end == absl::string_view::npos) return text.size();
+  return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
+}
 
 }  // namespace
 
@@ -33,14 +58,26 @@ void StreamRedactor::MaskThrough(size_t end) {
 }
 
 bool StreamRedactor::MatchValues(size_t at, bool last) {
-  const absl::string_view rest = absl::string_view(window_).substr(at);
-  for (const std::string& value : secrets_->values) {
-    if (value[0] != rest[0]) continue;
-    const size_t same = std::ranges::mismatch(value, rest).in1 - value.begin();
-    if (same == rest.size() && same < value.size() && !last) return false;
-    if (same >= std::min(value.size(), kTellingStartBytes)) {
-      MaskThrough(at + same);
+  const absl::string_view rest =
+      absl::string_view(window_).substr(at, kLongestMatchBytes);
+  const bool complete = last || rest.size() == kLongestMatchBytes;
+  // Those that begin with the `same` bytes that have been matched.
+  std::span<const std::string> values = secrets_->values;
+  size_t same = 0;
+  for (size_t read = 0; !values.empty();) {
+    if (read == rest.size()) return complete;
+    if (const auto next = GoingOnWith(values, same, rest[read]);
+        !next.empty()) {
+      ++read;
+      const bool whole = next.front().size() == ++same;
+      if (whole || same >= kTellingStartBytes) MaskThrough(at + read);
+      values = next.subspan(whole ? 1 : 0);
+      continue;
     }
+    // Grep colours a part of a value, and plain text joins the parts again.
+    const size_t colour = same == 0 ? 0 : ColourLength(rest.substr(read));
+    if (colour == 0) break;
+    read += colour;
   }
   return true;
 }

@@ -32,6 +32,8 @@ TEST(RedactorTest, MasksValuesAndShapesAndNothingElse) {
   const std::pair<std::string, std::string> cases[] = {
       {"a canary-canary-value b", "a [redacted] b"},
       {"canary-canary-canary-value", "[redacted]"},
+      {"\x1b[1;31m\x1b[Kcanary\x1b[m\x1b[K-canary-value\x1b[m",
+       "\x1b[1;31m\x1b[K[redacted]\x1b[m"},
       {"cut canary-canary...", "cut [redacted]..."},
       {FakeToken().substr(0, 30) + "…", "ghp_[redacted]…"},
       {"login hunter22, pin 4711", "login [redacted], pin [redacted]"},
@@ -53,21 +55,10 @@ TEST(RedactorTest, MasksValuesAndShapesAndNothingElse) {
 }
 
 TEST(RedactorTest, ChunksChangeNothing) {
-  const std::string pieces[] = {FakeToken(),
-                                FakeKey(),
-                                "canary-",
-                                "value",
-                                "4711",
-                                "47",
-                                " ",
-                                "-----",
-                                "…",
-                                "..",
-                                "ghp_ABCDEFGHIJKLM",
-                                "sk-",
-                                "ghp_",
-                                "two\n\"li",
-                                "nes\""};
+  const std::string pieces[] = {
+      FakeToken(),         FakeKey(), "canary-", "value",     "4711", "47",
+      "\x1b[0m",           "11",      " ",       "-----",     "…",    "..",
+      "ghp_ABCDEFGHIJKLM", "sk-",     "ghp_",    "two\n\"li", "nes\""};
   const Redactor redactor = SampleRedactor();
   std::mt19937 random(5);
   for (int round = 0; round < 500; ++round) {
@@ -83,6 +74,24 @@ TEST(RedactorTest, ChunksChangeNothing) {
     ASSERT_EQ(masked, redactor.Mask(text)) << text;
     ASSERT_THAT(masked, Not(testing::ContainsRegex("FF|FAKE|4711|y-canary-v")));
   }
+}
+
+TEST(RedactorTest, MasksALongValueWhereverItIsCut) {
+  std::mt19937 random(7);
+  std::string value;
+  while (value.size() < 400) absl::StrAppend(&value, random(), "é");
+  const Redactor redactor(Redactor::Strictest({}), {{"API_TOKEN", value}});
+  for (size_t size = 12; size <= value.size(); ++size) {
+    ASSERT_EQ(redactor.Mask(value.substr(0, size) + "!"), "[redacted]!");
+  }
+}
+
+// Looking ahead is what takes the time, so that is bounded too.
+TEST(RedactorTest, LooksOnlyALittleAheadHoweverLongAValueIs) {
+  StreamRedactor stream(Redactor(Redactor::Strictest({}),
+                                 {{"API_TOKEN", std::string(100'000, 'a')}}));
+  EXPECT_EQ(stream.Add(std::string(1000, 'a')), "[redacted]");
+  EXPECT_EQ(stream.Add("!"), "!");
 }
 
 TEST(RedactorTest, HoldsBackOnlyWhatMayBeASecret) {
@@ -152,6 +161,24 @@ TEST_F(RedactedRunTest, MasksPlansRefusalsViolationsAndErrors) {
     EXPECT_THAT(shown, HasSubstr("[redacted]"));
     EXPECT_THAT(shown, Not(testing::ContainsRegex("CANARY|FFFF")));
   }
+}
+
+TEST_F(RedactedRunTest, AContractMasksARefusalUnasked) {
+  v1::RunRequest request = Argv({"uname", kSecret});
+  request.mutable_output_contract();
+  EXPECT_THAT(Finish(*Open(""), request).DebugString(),
+              testing::AllOf(HasSubstr("[redacted]"), Not(HasSubstr(kSecret))));
+}
+
+TEST_F(RedactedRunTest, AQuestionShowsInputAndVariablesButNoSecret) {
+  v1::RunRequest request = Argv({"cat"});
+  request.set_stdin_bytes("drop table");
+  (*request.mutable_set_env())["MODE"] = "live";
+  (*request.mutable_set_env())["OWN_KEY"] = kSecret;
+  const auto runner = MakeRunner("rule { verdict: ASK program: 'cat' }");
+  EXPECT_THAT(runner->Check(request)->DebugString(),
+              testing::AllOf(HasSubstr("drop table"), HasSubstr("MODE=live"),
+                             HasSubstr("OWN_KEY="), Not(HasSubstr(kSecret))));
 }
 
 TEST_F(RedactedRunTest, MasksWhatAJobStores) {

@@ -167,6 +167,13 @@ TEST_F(Auditing, MasksSecrets) {
               testing::Contains(HasSubstr("kept")));
 }
 
+TEST_F(Auditing, ACommandCannotMaskWhatItStarts) {
+  RunText("A_TOKEN=$(type -P uname) B_TOKEN=--kernel-name uname --kernel-name",
+          kLogged);
+  ASSERT_THAT(Story(), testing::Contains("EXEC ALLOW uname"));
+  EXPECT_TRUE(Records().rbegin()[1].altered());
+}
+
 TEST(NamedSecrets, AreMaskedAndNothingElse) {
   for (const std::string text :
        {"TOKEN=% make", "a --api-key=% b", "x --token % y", "PASSWORD='%' x",
