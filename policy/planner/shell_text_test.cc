@@ -266,6 +266,10 @@ TEST_F(Planning, JudgesRedirections) {
              "ls <>a/locked", "cat <.env", "{ ls; } >|/etc/x", ">a/{locked,}"});
   ExpectAll(v1::HOST_NOT_ALLOWED, {"cat </dev/tcp/example.com/80"});
   ExpectAllowed({"cat <a/locked"});
+  EXPECT_THAT(
+      RenderRefusal(Text("ls >/etc/x").plan),
+      testing::AllOf(testing::HasSubstr("files { write:"),
+                     testing::Not(testing::HasSubstr("files { read:"))));
   UsePolicy("rule { verdict: ALLOW program: 'sort' files { write: '" +
             scratch_ / "out" + "' } }");
   ExpectAllowed({"ls >../out/x; sort f"});

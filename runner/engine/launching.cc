@@ -223,7 +223,7 @@ class Launching {
         v1::RunResult result,
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
                    *clock_, means_.approve, means_.trail, execution_, redactor_,
-                   on_started}));
+                   stage_ != nullptr, on_started}));
     *result.mutable_plan() = plan_;
     *result.mutable_guarantees() = ready_.guarantees;
     for (const std::string& package : judge_.skipped_install_scripts()) {

@@ -191,6 +191,15 @@ class SupervisionLoop {
     if (masks_lost_) {
       EndNow({v1::RunResult::ABORTED, v1::MASK_LOST,
               std::string(changes.status().message())});
+      return;
+    }
+    const auto hidden = std::ranges::find(*changes, true, &PathMask::hide);
+    if (run_.staged && hidden != changes->end()) {
+      // An overlay may show the host's new file only later, past its mask.
+      EndNow({v1::RunResult::ABORTED, v1::MASK_LOST,
+              absl::StrCat(hidden->path,
+                           " changed during a staged run, and could not be "
+                           "kept hidden")});
     } else if (!changes->empty()) {
       run_.sandbox.Cover(ToSandboxMasks(*changes));
     }

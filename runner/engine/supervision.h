@@ -27,6 +27,8 @@ struct Supervision {
   const AuditTrail* trail;
   Execution& execution;
   const Redactor& redactor;
+  // It runs on overlays.
+  bool staged;
   // Called when the program has started.
   std::function<void(Sandbox::Started)> on_started;
 };

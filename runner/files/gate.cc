@@ -22,6 +22,12 @@ bool ChangesFiles(const Call& call) {
   });
 }
 
+absl::Status WithoutPrivileges(
+    const Call& call, absl::FunctionRef<absl::Status(const Call&)> work) {
+  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+  return work(call);
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Tree>> Gate::CurrentTree() {
@@ -95,8 +101,22 @@ absl::Status Gate::Carry(Call& call,
   if (!call.held) {
     ASSIGN_OR_RETURN(call.tree, CurrentTree());
   }
-  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
-  return work(call);
+  if (!ChangesFiles(call)) return WithoutPrivileges(call, work);
+
+  // The rules go by names. What a file's content leads git to run, as with an
+  // index that names a submodule, is left to the quarantine, as after a run.
+  ASSIGN_OR_RETURN(MaskIndex* const index, engine_.Masks());
+  ASSIGN_OR_RETURN(const auto watch, index->Watch(call.tree->rules().masks()));
+  absl::Status status = WithoutPrivileges(call, work);
+  ASSIGN_OR_RETURN(const std::vector<v1::Quarantined> set_aside,
+                   watch->Finish());
+  if (set_aside.empty()) return status;
+  const v1::Quarantined& first = set_aside.front();
+  return absl::PermissionDeniedError(absl::StrCat(
+      status.ok() ? "the change was made" : status.message(), ", and then ",
+      first.path(), set_aside.size() > 1 ? " and more" : "",
+      " had to be set aside: ", first.explanation(), "; it is now at ",
+      first.moved_to()));
 }
 
 absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,

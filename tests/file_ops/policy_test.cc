@@ -98,6 +98,19 @@ TEST_F(UnderPolicy, NothingIsMadeThatTheQuarantineWouldTake) {
   EXPECT_OK(Write("path: '.git/HEAD' text: 'ref: refs/heads/other\\n'"));
 }
 
+TEST_F(UnderPolicy, AnIndexCannotLeadGitToAnUncheckedRepository) {
+  scratch_.Setup(R"(
+    git init -q; git init -q node_modules/r
+    git -C node_modules/r -c user.name=n -c user.email=e commit -qm m --allow-empty
+    git -C node_modules/r config core.fsmonitor "touch $PWD/../canary #"
+    GIT_INDEX_FILE=$PWD/made git update-index --add --cacheinfo \
+      "160000,$(git -C node_modules/r rev-parse HEAD),node_modules/r")");
+  EXPECT_THAT(Move("source: 'made' destination: '.git/index'"),
+              Refused("node_modules/r/.git/config had to be set aside"));
+  scratch_.Setup("git status");
+  EXPECT_FALSE(scratch_.Exists("canary"));
+}
+
 TEST_F(UnderPolicy, RootGetsNoMoreThanItsCommands) {
   scratch_.Setup(
       "echo s > locked; chmod 0 locked; mkdir d; touch d/f; chmod 555 d");

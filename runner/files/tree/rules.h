@@ -23,6 +23,7 @@ class Rules {
   Rules(FileAccess files, std::shared_ptr<const MaskSet> masks);
 
   const FileAccess& files() const { return files_; }
+  std::shared_ptr<const MaskSet> masks() const { return survey_; }
 
   // What supplies the path. The private /tmp is there on every platform.
   FileView::Place PlaceOf(absl::string_view path) const;

@@ -53,13 +53,15 @@ absl::Status MakeFileView(const Heritage& heritage,
   return absl::OkStatus();
 }
 
-// If the process has gone, `AwaitConfined` tells why.
+// After a failure, `AwaitConfined` tells what the process last said.
 void HandOverPaths(const Prepared& sandbox) {
   const int ruleset = sandbox.view.rules.ruleset().get();
   wire::Paths paths;
   paths.set_without_landlock(ruleset == Handle::kInvalid);
-  sandbox.to_command.Send(paths, {&ruleset, paths.without_landlock() ? 0U : 1U})
-      .IgnoreError();
+  const size_t count = paths.without_landlock() ? 0 : 1;
+  if (!sandbox.to_command.Send(paths, {&ruleset, count}).ok()) {
+    sandbox.to_command.Shutdown();
+  }
 }
 
 absl::Status JoinNetworkOf(const Channel& command) {
