@@ -51,13 +51,16 @@ absl::Status OutputFile::Write(absl::string_view text) const {
   const std::string fresh =
       absl::StrCat(".", name_, absl::GetCurrentTimeNanos());
   absl::Status status = folder_->WriteFile(fresh, text, 0644);
-  if (status.ok()) {
-    folder_->RemoveFile(name_).IgnoreError();
-    status = folder_->Rename(fresh, name_);
-  }
   if (!status.ok()) {
     folder_->RemoveFile(fresh).IgnoreError();
     return status;
+  }
+  folder_->RemoveFile(name_).IgnoreError();
+  status = folder_->Rename(fresh, name_);
+  if (!status.ok()) {
+    return {status.code(),
+            absl::StrCat(status.message(), "; the new text is kept in ",
+                         PathForUser(JoinPath(folder_->path(), fresh)))};
   }
   // A command may have moved the folder away, and left its own in its place.
   if (ReadFile(path(), text.size()).value_or("") == text) return status;

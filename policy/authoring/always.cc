@@ -45,7 +45,10 @@ absl::Status AddExactRule(const Policy& policy,
     return NoStandingApproval("some words are known only at run time");
   }
   std::optional<v1::Rule> rule = command->ProgramRule();
-  if (!rule) return NoStandingApproval("a policy cannot name this program");
+  // A "?" in its name would stand for other programs too.
+  if (!rule || absl::StrContains(rule->program(0), '?')) {
+    return NoStandingApproval("a policy cannot name this program alone");
+  }
   rule->set_argv_match(command->ArgumentsPattern());
   rule->set_approved(true);
   RETURN_IF_ERROR(CheckLoads(*rule));
@@ -60,6 +63,9 @@ absl::Status AddExactRule(const Policy& policy,
 
 absl::Status AddExactHost(const Policy& policy, const std::string& host,
                           v1::Policy& approval) {
+  if (host.find_first_of("*/") != host.npos) {
+    return NoStandingApproval("it is not one host");
+  }
   for (const Policy& ceiling : policy.ceilings()) {
     if (std::ranges::none_of(ceiling.settings().network().allow_host(),
                              [&](const std::string& entry) {

@@ -65,6 +65,7 @@ class RuleDiff {
            std::vector<Widening>& found)
       : old_(old_layer),
         new_(after.rules()),
+        network_(after.settings().network()),
         before_(before.rules()),
         old_layers_{&old_layer},
         old_index_(old_layers_),
@@ -93,10 +94,11 @@ class RuleDiff {
       RETURN_IF_ERROR(EachPiece(rule, &RuleDiff::CheckAdded));
     }
     for (const CompiledRule& rule : old_.all()) {
-      if (rule.settings->verdict() == v1::ALLOW ||
-          new_rules_.contains(Essence(*rule.settings))) {
-        continue;
+      if (new_rules_.contains(Essence(*rule.settings))) continue;
+      if (rule.settings->has_network()) {
+        RETURN_IF_ERROR(EachPiece(rule, &RuleDiff::CheckWithheldHosts));
       }
+      if (rule.settings->verdict() == v1::ALLOW) continue;
       RETURN_IF_ERROR(EachPiece(rule, &RuleDiff::CheckRemoved));
     }
     return absl::OkStatus();
@@ -311,6 +313,38 @@ class RuleDiff {
     return absl::OkStatus();
   }
 
+  // A rule's `network` can also take hosts away from the runs that use it.
+  absl::Status CheckWithheldHosts(const CompiledRule& rule,
+                                  const v1::Rule& piece) {
+    ASSIGN_OR_RETURN(const auto covering, new_index_.Covering(piece));
+    v1::NetworkPolicy now = network_;
+    bool asks = now.unlisted_host() == v1::ASK;
+    for (const CompiledRule* other : covering) {
+      if (RestrictsScripts(*other->settings)) continue;
+      if (other->settings->verdict() == v1::DENY) return absl::OkStatus();
+      now.MergeFrom(other->settings->network());
+      asks &= other->settings->network().unlisted_host() != v1::DENY;
+    }
+    v1::Rule refused = piece;
+    refused.set_verdict(v1::DENY);
+    if (!MayPermit(refused)) return absl::OkStatus();
+    const auto add = [&](absl::string_view host) {
+      Add(rule.origin,
+          absl::StrCat("the old rule ", rule.name, " no longer withholds ",
+                       host),
+          absl::StrCat("connect to ", host, ", where it is allowed"));
+    };
+    const absl::flat_hash_set<absl::string_view> denied(now.deny_host().begin(),
+                                                        now.deny_host().end());
+    for (const std::string& host : piece.network().deny_host()) {
+      if (!denied.contains(host)) add(host);
+    }
+    if (asks && piece.network().unlisted_host() == v1::DENY) {
+      add("an unlisted host");
+    }
+    return absl::OkStatus();
+  }
+
   // A default verdict gives way to `may_run`, where a rule did not.
   std::optional<std::string> StartedByOthers(
       const std::vector<Command>& samples) const {
@@ -333,8 +367,9 @@ class RuleDiff {
            std::ranges::any_of(
                new_.all(),
                [&](const CompiledRule& rule) {
-                 return rule.settings->verdict() < piece.verdict() &&
-                        MayShareProgram(*rule.settings, piece);
+                 return !rule.settings->may_run().empty() ||
+                        (rule.settings->verdict() < piece.verdict() &&
+                         MayShareProgram(*rule.settings, piece));
                });
   }
 
@@ -351,6 +386,7 @@ class RuleDiff {
 
   const RuleSet& old_;
   const RuleSet& new_;
+  const v1::NetworkPolicy& network_;
   // All the old layers, which decide what an example got before.
   const RuleSet& before_;
   const RuleSet* const old_layers_[1];

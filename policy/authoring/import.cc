@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -144,10 +145,14 @@ class Importer {
 
   void AddSingle(const json::Value& member, absl::string_view key,
                  const std::string& path) {
-    if (key == "permissions.defaultMode" && member.text == "dontAsk") {
-      return policy_.set_default_verdict(v1::DENY);
+    if (key == "permissions.defaultMode") {
+      const std::string mode =
+          absl::AsciiStrToLower(absl::StripAsciiWhitespace(member.text));
+      if (mode == "dontask") return policy_.set_default_verdict(v1::DENY);
+      if (mode == "default") return;
+      return Skip(absl::StrCat(path, " ", loading::Literal(member.text)),
+                  "only default and dontAsk have a default verdict");
     }
-    if (key == "permissions.defaultMode" && member.text == "default") return;
     // Bailiff's sandbox is always on.
     if (key == "enabled") return;
     for (const auto& [known, why] : kKnownGaps) {

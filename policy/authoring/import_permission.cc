@@ -97,11 +97,12 @@ absl::StatusOr<v1::Rule> ConvertCommand(absl::string_view pattern,
 
 // From gitignore's syntax, in which "//" is the root and "/" the project.
 std::string ConvertPath(absl::string_view pattern) {
-  absl::ConsumeSuffix(&pattern, "/**");
-  if (absl::StartsWith(pattern, "//")) return std::string(pattern.substr(1));
-  if (pattern == "/") return "/";
-  if (absl::StartsWith(pattern, "/")) return absl::StrCat(".", pattern);
-  return std::string(pattern);
+  if (absl::ConsumePrefix(&pattern, "//")) {
+    return absl::StrCat(
+        "/", pattern == "**" ? "" : absl::StripSuffix(pattern, "/**"));
+  }
+  const bool in_project = absl::StartsWith(pattern, "/");
+  return absl::StrCat(in_project ? "." : "", absl::StripSuffix(pattern, "/**"));
 }
 
 absl::Status ConvertFileRule(absl::string_view pattern, bool edit,
@@ -110,8 +111,9 @@ absl::Status ConvertFileRule(absl::string_view pattern, bool edit,
   if (absl::StartsWith(pattern, "!")) {
     return NotCarried("a path cannot be an exception to another");
   }
-  const bool all = pattern.empty() || pattern == "*" || pattern == "**";
   std::string path = absl::StrReplaceAll(ConvertPath(pattern), {{"{", "\\{"}});
+  const bool all =
+      path.empty() || path == "*" || path == "**" || CleanPath(path) == ".";
   const bool outside = IsAbsolute(path) || absl::StartsWith(path, "~") ||
                        absl::StartsWith(path, "..");
   if (verdict == v1::ALLOW) {

@@ -22,6 +22,14 @@ namespace {
 constexpr size_t kMostScripts = 500;
 constexpr size_t kMostScriptNotes = 20;
 
+// pnpm or Yarn would run its own command, and not a script of this name.
+constexpr absl::string_view kManagersOwnCommands[] = {
+    "access",   "add",    "adduser", "config",    "create",      "deprecate",
+    "dist-tag", "dlx",    "env",     "exec",      "global",      "link",
+    "login",    "logout", "m",       "multi",     "node",        "npm",
+    "owner",    "plugin", "publish", "recursive", "self-update", "set",
+    "tag",      "team",   "token",   "unpublish", "workspace",   "workspaces"};
+
 std::string ManagerOf(const Scope& scope, const scripts::Manifest& manifest) {
   for (const auto& [manager, lock_file] :
        {std::pair("pnpm", "pnpm-lock.yaml"), std::pair("yarn", "yarn.lock")}) {
@@ -57,7 +65,9 @@ class PackageDraft {
     // pnpm and Yarn take a script's name as a subcommand.
     v1::Rule with_name = manager_rule_;
     AddOnce(*with_name.mutable_subcommand(), std::string(name));
-    if (manager_ != "npm" && name != "publish" && CheckLoads(with_name).ok()) {
+    if (manager_ != "npm" && !absl::StrContains(name, ' ') &&
+        std::ranges::count(kManagersOwnCommands, name) == 0 &&
+        CheckLoads(with_name).ok()) {
       manager_rule_ = std::move(with_name);
     }
     v1::RunRequest request;

@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "policy/load/ceiling.h"
+#include "policy/load/cover_index.h"
 #include "policy/load/defaults.h"
 #include "policy/load/field_bounds.h"
 #include "policy/load/grant_cover.h"
 #include "policy/rules/cover.h"
+#include "policy/rules/pattern.h"
 
 namespace bailiff::loading {
 namespace {
@@ -87,15 +91,14 @@ class FieldPair {
 
   void KeepCovered(decltype(FieldBound::covers) covers) {
     const absl::flat_hash_set<std::string> given = Entries(bound_);
+    CoverIndex wider(covers);
+    for (int i = 0; covers != nullptr && i < Size(bound_); ++i) {
+      wider.Add(in_.GetRepeatedString(bound_, &field_, i));
+    }
     const auto is_covered = [&](int index) {
-      if (given.contains(ValueText(own_, field_, index))) return true;
-      for (int i = 0; covers != nullptr && i < Size(bound_); ++i) {
-        if (covers(in_.GetRepeatedString(bound_, &field_, i),
-                   in_.GetRepeatedString(own_, &field_, index))) {
-          return true;
-        }
-      }
-      return false;
+      return given.contains(ValueText(own_, field_, index)) ||
+             (covers != nullptr &&
+              wider.Covers(in_.GetRepeatedString(own_, &field_, index)));
     };
     int kept = 0;
     for (int i = 0; i < Size(own_); ++i) {
@@ -229,15 +232,25 @@ void ConfineRules(const v1::Policy& bound, v1::Policy& policy,
                   std::vector<Excess>& found) {
   const v1::Policy for_all = SpelledOut(bound);
   absl::flat_hash_set<std::string> same;
-  for (const v1::Rule& above : bound.rule()) {
-    if (HasGrants(above)) same.insert(above.SerializeAsString());
+  // The numbers of the rules that grant, by program. Globs are under "".
+  absl::flat_hash_map<absl::string_view, std::set<int>> granting;
+  for (int i = 0; i < bound.rule_size(); ++i) {
+    if (!HasGrants(bound.rule(i))) continue;
+    same.insert(bound.rule(i).SerializeAsString());
+    for (const absl::string_view name : bound.rule(i).program()) {
+      granting[matching::IsGlob(name) ? "" : name].insert(i);
+    }
   }
   for (int i = 0; i < policy.rule_size(); ++i) {
     v1::Rule& rule = *policy.mutable_rule(i);
     if (!HasGrants(rule) || same.contains(rule.SerializeAsString())) continue;
     v1::Policy given = for_all;
-    for (const v1::Rule& above : bound.rule()) {
-      if (HasGrants(above) && above.verdict() == rule.verdict() &&
+    std::set<int> candidates = granting[""];
+    const std::set<int>& named = granting[rule.program(0)];
+    candidates.insert(named.begin(), named.end());
+    for (const int number : candidates) {
+      const v1::Rule& above = bound.rule(number);
+      if (above.verdict() == rule.verdict() &&
           matching::RuleCoversRule(above, rule)) {
         given.MergeFrom(GrantsOf(above));
       }
@@ -295,12 +308,13 @@ void ImposeVariables(const v1::EnvironmentPolicy& bound, v1::Policy& policy,
 // Of "*" under a ceiling with two hosts, those two are left.
 void AddNarrowerHosts(const v1::NetworkPolicy& bound,
                       const v1::NetworkPolicy& wanted, v1::Policy& policy) {
+  CoverIndex asked(HostCovers);
+  CoverIndex kept(HostCovers);
+  for (const std::string& host : wanted.allow_host()) asked.Add(host);
+  for (const std::string& host : policy.network().allow_host()) kept.Add(host);
   for (const std::string& host : bound.allow_host()) {
-    const auto covers = [&](const std::string& entry) {
-      return HostCovers(entry, host);
-    };
-    if (std::ranges::any_of(wanted.allow_host(), covers) &&
-        std::ranges::none_of(policy.network().allow_host(), covers)) {
+    if (asked.Covers(host) && !kept.Covers(host)) {
+      kept.Add(host);
       policy.mutable_network()->add_allow_host(host);
     }
   }

@@ -20,9 +20,10 @@ constexpr size_t kMostEntries = 2000;
 constexpr size_t kMostPorts = 64;
 // The kernel hands out higher ones to whoever asks for any port.
 constexpr uint32_t kHighestChosenPort = 32767;
-// Past these a rule would be exact and unreadable.
+// Past this a rule would be exact and unreadable.
 constexpr size_t kMostPatternBytes = 200;
-constexpr size_t kMostPatterns = 8;
+// Past this a rule might not load.
+constexpr size_t kMostPatterns = 100;
 constexpr size_t kMostNamesInFolder = 8;
 
 // Leaves the end of a command open from the first word that is too long to
@@ -200,9 +201,14 @@ authoring::Draft Needs::Write() const {
   for (const std::string& host : hosts_) network.add_allow_host(host);
   for (const uint32_t port : ports_) network.add_listen_port(port);
   bool network_placed = network.ByteSizeLong() == 0;
+  std::vector<std::string> notes;
   for (const Planned& one : planned_) {
     v1::Rule rule = one.rule;
-    if (!one.patterns.contains("") && one.patterns.size() <= kMostPatterns) {
+    if (one.patterns.size() > kMostPatterns) {
+      notes.push_back(absl::StrCat(rule.program(0), " ran in more than ",
+                                   kMostPatterns,
+                                   " ways, so its rule allows any arguments"));
+    } else if (!one.patterns.contains("")) {
       rule.set_argv_match(absl::StrJoin(one.patterns, "|"));
     }
     for (const std::string& entry : Condensed(one.may_run)) {
@@ -217,7 +223,7 @@ authoring::Draft Needs::Write() const {
     }
   }
   if (!network_placed) *settings.mutable_network() = network;
-  authoring::Draft draft{authoring::SettingsText(settings)};
+  authoring::Draft draft{authoring::SettingsText(settings), std::move(notes)};
   if (!ports_.empty()) {
     draft.notes.push_back(absl::StrCat(
         "the command listened on ", absl::StrJoin(ports_, ", "),

@@ -57,6 +57,19 @@ TEST_F(CeilingTest, ANameCannotLiftWhatItHides) {
   EXPECT_THAT(result.err, HasSubstr("read .env, which its ceiling"));
 }
 
+TEST_F(CeilingTest, ARuleKeepsWhatItsProgramIsGranted) {
+  const auto grant = [](const std::string& program, const std::string& hosts) {
+    return "rule { verdict: ALLOW program: '" + program +
+           "' network { allow_host: [" + hosts + "] } }\n";
+  };
+  SetCeiling(grant("wc", "'a.test'") + grant("w*", "'b.test'") +
+             grant("ls", "'c.test'"));
+  SetPolicy("ceiling: 'org.txtpb' " +
+            grant("wc", "'a.test:1', 'b.test:1', 'c.test:1'"));
+  EXPECT_THAT(Output("bailiff check $P -- wc"),
+              HasSubstr("reach a.test:1 b.test:1\n"));
+}
+
 TEST_F(CeilingTest, ItsFileIsProtectedAndMustLoad) {
   scratch_.Write("ws/org.txtpb", "version: 1 default_verdict: ALLOW");
   EXPECT_NE(Shell("bailiff run $P --ceiling org.txtpb -- rm org.txtpb").status,

@@ -78,6 +78,35 @@ TEST_F(DraftTest, AHostilePackageGetsNoGrants) {
   EXPECT_FALSE(scratch_.Exists("other.txtpb"));
 }
 
+TEST_F(DraftTest, AScriptsNameDoesNotAllowTheManagersOwnCommand) {
+  scratch_.Write("ws/package.json", R"({"packageManager": "yarn@4.0.0",
+      "scripts": {"npm": "true", "npm publish": "true", "lint": "git status"}})");
+  Output("bailiff policy init ../new.txtpb");
+  EXPECT_THAT(
+      Drafted().rule(0).subcommand(),
+      testing::ElementsAre("install", "ci", "run", "test", "start", "lint"));
+}
+
+TEST_F(DraftTest, LearnKeepsTheArgumentsOfManyCalls) {
+  Output("bailiff learn --output ../new.txtpb -c \"$(seq -f 'touch a%g' 12)\"");
+  EXPECT_EQ(Under("check", "touch a12"), 0);
+  EXPECT_EQ(Under("check", "touch other"), 126);
+}
+
+TEST_F(DraftTest, ADraftThatCannotTakeItsNameIsKept) {
+  EXPECT_THAT(Shell("bailiff learn --output new -- mkdir new").err,
+              HasSubstr("the new text is kept in"));
+  EXPECT_THAT(Output("cat .new*"), HasSubstr("mkdir"));
+}
+
+TEST_F(DraftTest, ImportTakesOneSlashForTheProject) {
+  scratch_.Write("settings.json", R"json({"permissions": {"deny": ["Edit(/**)"],
+      "allow": ["Edit(/)", "Read(/)", "Read(//opt/**)"]}})json");
+  Output("bailiff policy import ../settings.json --output ../new.txtpb");
+  EXPECT_EQ(Drafted().files().ShortDebugString(),
+            R"(read: "/opt" read_only_workspace: true toolchains: true)");
+}
+
 TEST_F(DraftTest, LearnFitsANodeAndAPythonProject) {
   WriteNodeProject();
   WritePythonProject();
@@ -178,7 +207,7 @@ TEST_F(DraftTest, ImportsClaudeCodesPermissions) {
                 "WebFetch(domain:a.test)"],
       "ask": ["Bash(git merge *)"],
       "deny": ["Bash(git push:*)", "Read(*.pem)", "Edit(/deploy/**)", "Bash(X=1 y)"],
-      "defaultMode": "dontAsk"}, "hooks": {}})json");
+      "defaultMode": "DontAsk "}, "hooks": {}})json");
   const ShellResult result =
       Shell("bailiff policy import ../settings.json --output ../new.txtpb");
   for (const char* lost : {"Bash(a && b)", "mcp__x", "Bash(X=1 y)", "hooks"}) {
@@ -196,6 +225,7 @@ TEST_F(DraftTest, ImportsClaudeCodesPermissions) {
   EXPECT_EQ(Drafted().files().ShortDebugString(),
             R"(hide: "**/*.pem" protect: "./deploy" toolchains: true)");
   EXPECT_EQ(Drafted().network().allow_host(0), "a.test");
+  EXPECT_EQ(Drafted().default_verdict(), v1::DENY);
 }
 
 TEST_F(DraftTest, ImportsSandboxRuntimesSettings) {

@@ -59,6 +59,13 @@ TEST_F(PromptTest, AlwaysCannotAnswerForACeiling) {
   EXPECT_THAT(question_, HasSubstr("not offered: the policy's ceiling asks"));
 }
 
+TEST_F(PromptTest, AlwaysWritesNoWildcard) {
+  SetPolicy("default_verdict: ASK");
+  scratch_.Write("ws/a?", "#!/bin/sh\n", 0755);
+  EXPECT_EQ(Answer("-- './a?'", "n\n"), 126);
+  EXPECT_THAT(question_, HasSubstr("cannot name this program alone"));
+}
+
 TEST_F(PromptTest, AJobsPlanIsAskedAbout) {
   SetPolicy("default_verdict: ASK");
   const auto person = AtTerminal("bailiff job start $P --wait 30s -- touch a");

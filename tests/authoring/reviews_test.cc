@@ -156,6 +156,8 @@ TEST_F(ReviewTest, DiffGivesAnExampleOfEachWidening) {
       {git + "}", git + "may_run: 'ssh' }", "git can start ssh;"},
       {git + "}", git + "network { allow_host: 'a.test' } }",
        "connect to a.test;"},
+      {git + "network { deny_host: 'a.test' } }", git + "}",
+       "connect to a.test, where it is allowed;"},
       {npm + "'test' }", npm + "['test', 'deploy'] }", "npm run deploy;"},
       {"files { hide: 'keys' }", "", "cat keys;"},
       {"", "files { read: '.env' }", "read .env;"},
@@ -174,6 +176,25 @@ TEST_F(ReviewTest, DiffGivesAnExampleOfEachWidening) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.out, AllOf(HasSubstr("allows touch"),
                                 HasSubstr("read_only_workspace")));
+}
+
+TEST_F(ReviewTest, DiffListsALostDenialThatMayRunCouldPass) {
+  const std::string make =
+      "rule { verdict: ALLOW program: 'make' may_run: '**' }";
+  EXPECT_NE(Examples(make + R"(rule { verdict: DENY program: 'x'
+                     args_match: '.*a.*b.*' argv_match: '.*z.*y.*' })",
+                     make),
+            "");
+}
+
+TEST_F(ReviewTest, DiffComparesLongListsOfHosts) {
+  std::string before = "network { allow_host: 'Other.test.' ";
+  std::string after = "network { allow_host: ['other.test:1', 'new.test'] ";
+  for (int i = 0; i < 5000; ++i) {
+    absl::StrAppend(&before, "allow_host: '*.h", i, ".test' ");
+    absl::StrAppend(&after, "allow_host: 'a.b.h", i, ".test:443' ");
+  }
+  EXPECT_EQ(Examples(before + "}", after + "}"), "connect to new.test;");
 }
 
 }  // namespace
