@@ -25,21 +25,32 @@ std::string CountOfChanges(uint64_t count) {
   return absl::StrCat(count, count == 1 ? " change" : " changes");
 }
 
+// Of a new file: whether it is executable, or anybody may write it.
+bool HasNotableMode(const v1::StagedFile& file) {
+  if (file.type() == v1::StagedFile::SYMLINK) return false;
+  return (file.mode() & 0002) != 0 ||
+         (file.type() == v1::StagedFile::REGULAR && (file.mode() & 0111) != 0);
+}
+
 std::string RemarkOn(const v1::StagedChange& change) {
   if (!change.refusal().empty()) return "refused: " + change.refusal();
   if (!change.conflict().empty()) return "conflict: " + change.conflict();
   const v1::StagedFile& before = change.before();
   const v1::StagedFile& after = change.after();
   if (!change.has_after()) return "";
+  const std::string mode =
+      HasNotableMode(after) ? absl::StrFormat("mode %03o", after.mode()) : "";
   if (change.has_before() && before.type() != after.type()) {
     return absl::StrCat(InWords(v1::StagedFile::Type_Name(before.type())),
                         " to ",
-                        InWords(v1::StagedFile::Type_Name(after.type())));
+                        InWords(v1::StagedFile::Type_Name(after.type())),
+                        mode.empty() ? "" : ", ", mode);
   }
   if (change.has_before() && before.mode() != after.mode()) {
     return absl::StrFormat("mode %03o to %03o", before.mode(), after.mode());
   }
-  return after.type() == v1::StagedFile::SYMLINK ? "symlink" : "";
+  if (after.type() == v1::StagedFile::SYMLINK) return "symlink";
+  return change.has_before() ? "" : mode;
 }
 
 // Names and content are the command's, so all of it is escaped but for tabs.

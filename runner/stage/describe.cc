@@ -1,7 +1,11 @@
 #include "runner/stage/describe.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "runner/stage/diff.h"
@@ -10,6 +14,7 @@ namespace bailiff::stage {
 namespace {
 
 constexpr size_t kLargestDiffedFile = size_t{1} << 20;
+constexpr absl::string_view kMaskMark = "[redacted]";
 
 v1::StagedFile DescribeFile(const Entry& entry) {
   v1::StagedFile file;
@@ -36,6 +41,41 @@ absl::StatusOr<std::string> TextOf(const Tree& tree, const std::string& path,
     return absl::InvalidArgumentError("the file is binary");
   }
   return text;
+}
+
+// A command can write a key's header to hide code from whoever reviews it, so
+// a diff says how much of the new text is missing.
+std::string NoticeOfMasking(const Redactor& redactor, absl::string_view text) {
+  if (!redactor.FindsSecretIn(text)) return "";
+  const bool ends_line = absl::EndsWith(text, "\n");
+  auto bytes = std::ssize(text);
+  auto lines = std::ranges::count(text, '\n');
+  bool line_has_mask = false;
+  const auto subtract_shown = [&](absl::string_view output) {
+    bool follows_mask = false;
+    for (const absl::string_view shown : absl::StrSplit(output, kMaskMark)) {
+      if (std::exchange(follows_mask, true) &&
+          !std::exchange(line_has_mask, true)) {
+        ++lines;
+      }
+      bytes -= std::ssize(shown);
+      lines -= std::ranges::count(shown, '\n');
+      if (absl::StrContains(shown, '\n')) line_has_mask = false;
+    }
+  };
+  StreamRedactor stream(redactor);
+  while (!text.empty()) {
+    // The text's own marks are cut in two, so that they do not pass for masks.
+    const size_t size = std::min(text.find(kMaskMark), text.size() - 1) + 1;
+    subtract_shown(stream.Add(text.substr(0, size)));
+    text.remove_prefix(size);
+  }
+  subtract_shown(stream.Finish());
+  // No line follows a last line feed that is masked.
+  if (line_has_mask && ends_line) --lines;
+  return absl::StrCat("masked and not shown: ", bytes,
+                      bytes == 1 ? " byte in " : " bytes in ", lines,
+                      lines == 1 ? " line" : " lines", " of the new text\n");
 }
 
 }  // namespace
@@ -71,11 +111,12 @@ std::string Describer::DiffOf(const Change& change) const {
     return ToValidUtf8(
         redactor.Mask(absl::StrCat("no diff: ", status.message(), "\n")));
   }
+  if (*before == *after) return "";
   const std::string diff =
       UnifiedDiff(redactor.Mask(*before), redactor.Mask(*after));
-  return diff.empty() && *before != *after
-             ? "no diff: only masked text differs\n"
-             : ToValidUtf8(diff);
+  return NoticeOfMasking(redactor, *after) +
+         (diff.empty() ? "no diff: only masked text differs\n"
+                       : ToValidUtf8(diff));
 }
 
 }  // namespace bailiff::stage

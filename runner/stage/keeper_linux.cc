@@ -7,6 +7,7 @@
 #include "runner/stage/census.h"
 #include "runner/stage/describe.h"
 #include "runner/stage/keeper.h"
+#include "runner/stage/left_out.h"
 #include "runner/stage/scan.h"
 #include "runner/stage/shelf.h"
 
@@ -104,13 +105,14 @@ absl::StatusOr<v1::Stage> PageOf(const StageKeeper& keeper,
 // Counts the changes into the response, and returns those still to be made.
 std::vector<const Change*> SortOut(const StageKeeper& keeper,
                                    const ReviewedStage& stage,
+                                   const std::string& id, bool applying,
                                    v1::ApplyStageResponse& response) {
   const Describer describer{stage.layers, keeper.files.workspace(),
                             keeper.redactor};
   std::vector<const Change*> pending;
   for (int i = 0; i < stage.layers.manifest.changes_size(); ++i) {
     const Change& change = stage.layers.manifest.changes(i);
-    const Standing& standing = stage.standings[i];
+    Standing standing = stage.standings[i];
     if (!standing.blocked()) {
       response.set_applied_count(response.applied_count() + 1);
       if (!standing.done) pending.push_back(&change);
@@ -123,9 +125,14 @@ std::vector<const Change*> SortOut(const StageKeeper& keeper,
     } else {
       response.set_refused_count(response.refused_count() + 1);
     }
-    if (list->size() < kUsualPageSize) {
-      list->Add(describer.Describe(change, standing));
+    if (list->size() >= kUsualPageSize) continue;
+    if (applying && Exists(change.after())) {
+      absl::StrAppend(
+          standing.refusal.empty() ? &standing.conflict : &standing.refusal,
+          "; the run's version is kept at ",
+          PlaceOfLeftOut(keeper.files.records_folder(), id, change));
     }
+    list->Add(describer.Describe(change, standing));
   }
   return pending;
 }
@@ -264,8 +271,14 @@ absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
   ASSIGN_OR_RETURN(const auto reviewed,
                    stage::ReviewedStage::Of(*this, folder));
   v1::ApplyStageResponse response;
-  const auto pending = stage::SortOut(*this, reviewed, response);
-  if (response.conflict_count() > 0 && !request.skip_conflicts()) {
+  const bool applying =
+      request.skip_conflicts() ||
+      std::ranges::all_of(reviewed.standings, [](const stage::Standing& one) {
+        return one.conflict.empty() || !one.refusal.empty();
+      });
+  const auto pending =
+      stage::SortOut(*this, reviewed, folder.id, applying, response);
+  if (!applying) {
     response.clear_applied_count();
     return response;
   }
@@ -278,6 +291,10 @@ absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
       stage::ApplyChanges(reviewed.layers, pending, folder.id, resuming, stop);
   const auto set_aside = watch->Finish();
   status.Update(set_aside.status());
+  if (status.ok()) {
+    status = stage::RetireStage(files.records_folder(), folder, reviewed.layers,
+                                reviewed.standings);
+  }
   if (!status.ok()) {
     return absl::Status(
         status.code(),
@@ -287,8 +304,6 @@ absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
   for (const v1::Quarantined& file : *set_aside) {
     stage::NoteSetAside(*this, file, response);
   }
-  // What cannot be removed now is swept up later.
-  folder.Remove().IgnoreError();
   response.set_applied(true);
   return response;
 }

@@ -111,9 +111,14 @@ absl::Status StageFolder::MarkBeingApplied() const {
   return tree.Store(kApplyingMark, "");
 }
 
+absl::Status StageFolder::RemoveRecords() const {
+  RETURN_IF_ERROR(tree.RemoveAll(kManifestFile));
+  return tree.RemoveAll(kApplyingMark);
+}
+
 absl::Status StageFolder::Remove() const {
   // First, so that a crash leaves an abandoned stage and not a damaged one.
-  RETURN_IF_ERROR(tree.RemoveAll(kManifestFile));
+  RETURN_IF_ERROR(RemoveRecords());
   ASSIGN_OR_RETURN(const Tree shelf,
                    Tree::Open(std::string(DirName(tree.path()))));
   return shelf.RemoveAll(id);

@@ -49,6 +49,19 @@ TEST_F(StageCommandTest, ADryRunListsOnStderrAndKeepsNothing) {
   EXPECT_EQ(Output("ls; bailiff stage list"), "f\n");
 }
 
+TEST_F(StageCommandTest, ANewFilesModeIsShownIfItMatters) {
+  EXPECT_EQ(Shell(R"(bailiff run $P --dry-run -c 'umask 022; rm f; touch p w x
+    mkdir d; mkdir -m 777 f; chmod 666 w; chmod 744 x; ln -s p l')")
+                .err,
+            "bailiff: dry run: 6 changes, not applied\n"
+            "  added   d/\n"
+            "  changed f/  (regular to folder, mode 777)\n"
+            "  added   l  (symlink)\n"
+            "  added   p\n"
+            "  added   w  (mode 666)\n"
+            "  added   x  (mode 744)\n");
+}
+
 TEST_F(StageCommandTest, ReviewShowsADiffAndFollowsTheAnswer) {
   EXPECT_THAT(
       Review(R"(printf "x\033[2J\n" > new)", "\r"),

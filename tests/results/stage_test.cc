@@ -19,6 +19,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::IsSupersetOf;
 using testing::Not;
+using testing::StartsWith;
 
 // Names, types, modes, links and content.
 constexpr char kDescribeTree[] = R"(
@@ -95,6 +96,12 @@ class StageTest : public RunnerTestBase {
                        change.conflict().empty() ? "" : "?"));
     }
     return lines;
+  }
+
+  // The place that a refusal or a conflict names.
+  static std::string KeptAt(const std::string& remark) {
+    EXPECT_THAT(remark, HasSubstr(" is kept at /"));
+    return remark.substr(remark.rfind(" /") + 1);
   }
 
   std::string StagesOnDisk() const {
@@ -257,6 +264,48 @@ TEST_F(StageTest, ADiffNeverShowsAFileThatHasSinceBeenHidden) {
   scratch_.Setup("ln -f .env f");
   ASSERT_OK_AND_ASSIGN(const v1::Stage page, Get(stage.id(), "diff: true"));
   EXPECT_THAT(page.DebugString(), Not(HasSubstr("CANARY")));
+}
+
+TEST_F(StageTest, ADiffBeginsWithHowMuchOfTheNewTextIsMasked) {
+  scratch_.Setup(R"(echo true > b.sh
+    printf -- '-----BEGIN PRIVATE KEY-----\nold\n' > c)");
+  Reopen("redact { known_shapes: true }");
+  const v1::Stage stage = Stage(R"(
+    printf '# %s\ntouch CANARY\n# %s\n' '-----'{BEGIN,END}' PRIVATE KEY-----' >> b.sh
+    echo '[redacted]' | tee -a b.sh c d)");
+  ASSERT_OK_AND_ASSIGN(const v1::Stage page, Get(stage.id(), "diff: true"));
+  ASSERT_THAT(Listed(page), ElementsAre("C b.sh", "C c", "A d"));
+  EXPECT_THAT(page.changes(0).diff(),
+              StartsWith("masked and not shown: 16 bytes in 3 lines of the new "
+                         "text\n@@"));
+  EXPECT_THAT(page.changes(1).diff(),
+              StartsWith("masked and not shown: 16 bytes in 3 lines"));
+  EXPECT_EQ(page.changes(2).diff(), "@@ -0,0 +1,1 @@\n+[redacted]\n");
+}
+
+TEST_F(StageTest, ARenameToARefusedNameLosesNothing) {
+  scratch_.Setup("mkdir src; echo only > src/f");
+  ASSERT_OK_AND_ASSIGN(const auto response,
+                       Apply(Stage("mv src .vscode; touch applied")));
+  EXPECT_EQ(scratch_.Setup("ls -A"), "applied\n");
+  EXPECT_THAT(StagesOnDisk(), IsEmpty());
+  ASSERT_EQ(response.refused_size(), 2);
+  EXPECT_EQ(scratch_.Setup(absl::StrCat(
+                "cat ", KeptAt(response.refused(1).refusal()), "; ls -A ",
+                KeptAt(response.refused(0).refusal()), "/..")),
+            "only\n.vscode\n");
+}
+
+TEST_F(StageTest, ARenameToASkippedConflictLosesNothing) {
+  scratch_.Setup("echo only > a");
+  const v1::Stage stage = Stage("mv a b");
+  scratch_.Setup("echo host > b");
+  EXPECT_THAT(Apply(stage)->DebugString(), Not(HasSubstr("kept at")));
+  ASSERT_OK_AND_ASSIGN(const auto response,
+                       Apply(stage, "skip_conflicts: true"));
+  ASSERT_EQ(response.conflicts_size(), 1);
+  EXPECT_EQ(scratch_.Setup("cat * " + KeptAt(response.conflicts(0).conflict())),
+            "host\nonly\n");
 }
 
 TEST_F(StageTest, FindsWhatTheHostChangedDuringTheRunAndAfter) {
