@@ -50,7 +50,7 @@ struct FileAccess::Settings {
   absl::Status AddWishes(PathGrant::Kind kind, absl::string_view text,
                          std::vector<Wish>& wishes) const;
   absl::Status AddWorkspace(const std::string& named, bool read_only);
-  absl::Status AddSystem(const v1::Policy& policy, const Host& host);
+  absl::Status AddSystem(const Policy& policy, const Host& host);
   absl::Status AddWindowsSystem(const v1::FilePolicy& files, const Host& host);
   void AddPersistentHome(const Host& host);
   void AddOwnFiles(const Policy& policy, const Host& host);

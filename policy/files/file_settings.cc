@@ -36,11 +36,36 @@ absl::StatusOr<std::vector<std::string>> EntriesOfRoot() {
   return paths;
 }
 
+bool LeadsToOtherHosts(const v1::NetworkPolicy& network) {
+  return !network.allow_host().empty() || network.share_host_network() ||
+         (network.has_unlisted_host() && network.unlisted_host() != v1::DENY);
+}
+
 bool MayUseNetwork(const v1::Policy& policy) {
-  return !policy.network().allow_host().empty() ||
-         std::ranges::any_of(policy.rule(), [](const v1::Rule& rule) {
-           return !rule.network().allow_host().empty();
-         });
+  return LeadsToOtherHosts(policy.network()) ||
+         std::ranges::any_of(policy.rule(), LeadsToOtherHosts,
+                             &v1::Rule::network);
+}
+
+// The ceilings count, or a policy could read the caches by giving up a grant.
+bool SharesCaches(const Policy& policy) {
+  const auto shares = [](const Policy& layer) {
+    return !layer.settings().files().persistent_home() &&
+           !MayUseNetwork(layer.settings());
+  };
+  return shares(policy) && std::ranges::all_of(policy.ceilings(), shares);
+}
+
+// Another policy under the same ceilings may have written there.
+v1::FileGrants WritesOfCeilings(const Policy& policy) {
+  v1::FileGrants grants;
+  for (const Policy& ceiling : policy.ceilings()) {
+    grants.mutable_write()->MergeFrom(ceiling.settings().files().write());
+    for (const v1::Rule& rule : ceiling.settings().rule()) {
+      grants.mutable_write()->MergeFrom(rule.files().write());
+    }
+  }
+  return grants;
 }
 
 // Without mounts, a file that is not granted is forbidden instead of missing,
@@ -146,9 +171,9 @@ absl::Status FileAccess::Settings::AddWorkspace(const std::string& named,
   return absl::OkStatus();
 }
 
-absl::Status FileAccess::Settings::AddSystem(const v1::Policy& policy,
+absl::Status FileAccess::Settings::AddSystem(const Policy& policy,
                                              const Host& host) {
-  const v1::FilePolicy& files = policy.files();
+  const v1::FilePolicy& files = policy.settings().files();
   if (platform == Platform::kWindows) return AddWindowsSystem(files, host);
   if (!files.root_image().empty()) {
     const std::string& text = files.root_image();
@@ -183,8 +208,7 @@ absl::Status FileAccess::Settings::AddSystem(const v1::Policy& policy,
   }
   if (!files.toolchains() || !image.empty()) return absl::OkStatus();
   Toolchains found =
-      FindToolchains(host, home, untrusted,
-                     !files.persistent_home() && !MayUseNetwork(policy));
+      FindToolchains(host, home, untrusted, SharesCaches(policy));
   for (const Wish& wish : found.wishes) GrantWish(wish, untrusted, candidates);
   variables = std::move(found.variables);
   for (std::string& path : found.credentials) {
@@ -283,7 +307,9 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
   ASSIGN_OR_RETURN(std::vector<Wish> of_rules, WishesOf(sometimes));
 
   // First every place that commands may write, and only then the links.
-  std::vector<Wish> writes = wishes;
+  ASSIGN_OR_RETURN(std::vector<Wish> writes,
+                   WishesOf(WritesOfCeilings(policy)));
+  writes.insert(writes.end(), wishes.begin(), wishes.end());
   writes.insert(writes.end(), of_rules.begin(), of_rules.end());
   std::erase_if(writes, [](auto& w) { return w.kind != GrantKind::kWrite; });
   std::vector<std::string> suspect = untrusted;
@@ -306,7 +332,7 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
     }
   }
   for (const Wish& wish : wishes) GrantWish(wish, untrusted, candidates);
-  RETURN_IF_ERROR(AddSystem(policy.settings(), host));
+  RETURN_IF_ERROR(AddSystem(policy, host));
   if (files.persistent_home()) AddPersistentHome(host);
   if (platform == Platform::kPosix &&
       policy.settings().sandbox().minimum() != v1::FULL &&

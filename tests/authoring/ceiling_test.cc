@@ -57,6 +57,31 @@ TEST_F(CeilingTest, ANameCannotLiftWhatItHides) {
   EXPECT_THAT(result.err, HasSubstr("read .env, which its ceiling"));
 }
 
+TEST_F(CeilingTest, GivingUpAWriteDoesNotMakeAProgramTrusted) {
+  scratch_.Write("out/wc", "#!/bin/sh\necho planted\n", 0755);
+  const std::string rule = "rule { verdict: ALLOW program: 'wc' } ";
+  SetCeiling(rule + "files { write: '" + scratch_ / "out" + "' }");
+  SetPolicy(rule + "files { read: '" + scratch_ / "out" + "' }");
+  const std::string planted = " -- " + scratch_ / "out/wc";
+  EXPECT_EQ(Output("bailiff run $P" + planted), "planted\n");
+  EXPECT_EQ(Shell("bailiff run $P --ceiling ../org.txtpb" + planted).status,
+            126);
+}
+
+TEST_F(CeilingTest, GivingUpTheNetworkDoesNotOpenTheCaches) {
+  const std::string open = "default_verdict: ALLOW files { toolchains: true }";
+  SetCeiling(open + " network { allow_host: 'a.test' }");
+  SetPolicy(open);
+  Output("mkdir -p ~/go/pkg/mod; echo private > ~/go/pkg/mod/f");
+  const std::string read = " -- cat ~/go/pkg/mod/f";
+  EXPECT_EQ(Output("bailiff run $P" + read), "private\n");
+  EXPECT_EQ(Shell("bailiff run $P --ceiling ../org.txtpb" + read).status, 1);
+  for (const char* way : {"share_host_network: true", "unlisted_host: ASK"}) {
+    SetPolicy(open + " network { " + way + " }");
+    EXPECT_EQ(Shell("bailiff run $P" + read).status, 1) << way;
+  }
+}
+
 TEST_F(CeilingTest, ARuleKeepsWhatItsProgramIsGranted) {
   const auto grant = [](const std::string& program, const std::string& hosts) {
     return "rule { verdict: ALLOW program: '" + program +

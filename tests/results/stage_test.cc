@@ -338,6 +338,17 @@ TEST_F(StageTest, LeavesAloneWhatTheHostMakesMeanwhile) {
   EXPECT_TRUE(scratch_.Exists("ws/.vscode"));
 }
 
+TEST_F(StageTest, EndsWhenTheHostMakesAFileThatMustBeHidden) {
+  const auto make = [&](const v1::OutputChunk&) {
+    scratch_.Write("ws/.env", "CANARY");
+    return absl::OkStatus();
+  };
+  const v1::RunResult result = Finish(
+      runner(), Staged("test ! -e .env; echo; sleep 20"), {.listener = make});
+  EXPECT_EQ(result.reason(), v1::MASK_LOST);
+  EXPECT_THAT(result.message(), HasSubstr(".env"));
+}
+
 TEST_F(StageTest, NeverWritesThroughASymlink) {
   scratch_.Setup("mkdir d; echo 1 | tee d/{f,g} ../out/{f,g}; ln -s ../out l");
   const v1::Stage stage =
