@@ -80,6 +80,8 @@ void AddRandomValue(pb::Message& message, const pb::FieldDescriptor& field,
       return put(&R::SetInt64, &R::AddInt64, number);
     case pb::FieldDescriptor::CPPTYPE_UINT64:
       return put(&R::SetUInt64, &R::AddUInt64, number);
+    case pb::FieldDescriptor::CPPTYPE_DOUBLE:
+      return put(&R::SetDouble, &R::AddDouble, static_cast<double>(number) / 7);
     default:
       FAIL() << "teach this test about " << field.full_name();
   }
@@ -89,7 +91,8 @@ void FillRandomly(pb::Message& message, std::mt19937_64& random) {
   for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
     const pb::FieldDescriptor& field = *message.GetDescriptor()->field(i);
     // One entry for a map, whose keys could collide.
-    for (size_t n = random() % (field.is_map() ? 2 : 3); n > 0; --n)
+    const bool list = field.is_repeated() && !field.is_map();
+    for (size_t n = std::min<size_t>(random() % 3, list ? 2 : 1); n > 0; --n)
       AddRandomValue(message, field, random);
   }
 }
@@ -101,8 +104,8 @@ void ExpectAgreement(const pb::Descriptor& type, std::mt19937_64& random) {
   FillRandomly(*original, random);
   const std::string ours = Print(*original);
   const std::unique_ptr<pb::Message> read_by_them(prototype.New());
-  ASSERT_TRUE(pb::util::JsonStringToMessage(ours, read_by_them.get()).ok())
-      << ours;
+  const auto read = pb::util::JsonStringToMessage(ours, read_by_them.get());
+  ASSERT_TRUE(read.ok()) << read << ours;
   EXPECT_TRUE(MessageDifferencer::Equals(*original, *read_by_them)) << ours;
 
   std::string theirs;
