@@ -36,8 +36,8 @@ class Policy {
   absl::StatusOr<Policy> Narrow(const v1::Policy& more,
                                 const std::string& name) const;
 
-  // As if this policy named `ceiling` in its field of that name: it can then only
-  // narrow what `ceiling` allows. Refusals call the ceiling `name`.
+  // As if this policy named `ceiling` in its field of that name: it can then
+  // only narrow what `ceiling` allows. Refusals call the ceiling `name`.
   absl::StatusOr<Policy> Under(const Policy& ceiling,
                                const std::string& name) const;
 

@@ -8,7 +8,9 @@
 namespace bailiff {
 namespace {
 
-std::string Explanation(const v1::Plan& plan) { return "\n" + RenderPlan(plan); }
+std::string Explanation(const v1::Plan& plan) {
+  return "\n" + RenderPlan(plan);
+}
 
 std::string Explanation(const v1::RunResult& result) {
   std::string text = absl::StrCat(
@@ -64,9 +66,10 @@ PlanMatcher NeedsApproval() { return HasVerdict(v1::ASK); }
 PlanMatcher IsDenied() { return HasVerdict(v1::DENY); }
 
 PlanMatcher IsDeniedFor(v1::Reason reason) {
-  return {"is denied for " + v1::Reason_Name(reason), [=](const v1::Plan& plan) {
-            return plan.verdict() == v1::DENY && plan.refusal().reason() == reason;
-          }};
+  return {
+      "is denied for " + v1::Reason_Name(reason), [=](const v1::Plan& plan) {
+        return plan.verdict() == v1::DENY && plan.refusal().reason() == reason;
+      }};
 }
 
 PlanMatcher IsDecidedBy(const std::string& rule) {
@@ -87,22 +90,24 @@ ResultMatcher Printed(const testing::Matcher<const std::string&>& output) {
 }
 
 ResultMatcher ExitedWith(int exit_code) {
-  return {absl::StrCat("exits with ", exit_code), [=](const v1::RunResult& result) {
+  return {absl::StrCat("exits with ", exit_code),
+          [=](const v1::RunResult& result) {
             return result.outcome() == v1::RunResult::EXITED &&
                    result.exit_code() == exit_code;
           }};
 }
 
 ResultMatcher EndedAs(v1::RunResult::Outcome outcome, v1::Reason reason) {
-  return {absl::StrCat("ends as ", v1::RunResult::Outcome_Name(outcome), " for ",
-                       v1::Reason_Name(reason)),
+  return {absl::StrCat("ends as ", v1::RunResult::Outcome_Name(outcome),
+                       " for ", v1::Reason_Name(reason)),
           [=](const v1::RunResult& result) {
             return result.outcome() == outcome && result.reason() == reason;
           }};
 }
 
-ResultMatcher WasBlockedFrom(v1::Violation::Kind kind,
-                             const testing::Matcher<const std::string&>& subject) {
+ResultMatcher WasBlockedFrom(
+    v1::Violation::Kind kind,
+    const testing::Matcher<const std::string&>& subject) {
   return {absl::StrCat("has a ", v1::Violation::Kind_Name(kind),
                        " violation whose subject ",
                        testing::DescribeMatcher<const std::string&>(subject)),

@@ -62,8 +62,9 @@ ResultMatcher ExitedWith(int exit_code);
 ResultMatcher EndedAs(v1::RunResult::Outcome outcome, v1::Reason reason);
 // Something was refused while it ran, and `subject` matches the program's path,
 // the call's name or "host:port".
-ResultMatcher WasBlockedFrom(v1::Violation::Kind kind,
-                             const testing::Matcher<const std::string&>& subject);
+ResultMatcher WasBlockedFrom(
+    v1::Violation::Kind kind,
+    const testing::Matcher<const std::string&>& subject);
 
 }  // namespace bailiff
 

@@ -33,7 +33,8 @@ void ExpectWall(const Policy& policy, const std::string& probe,
   options.only = {probe};
   const absl::StatusOr<v1::VerifyReport> report = Verify(policy, options);
   ASSERT_TRUE(report.ok()) << report.status();
-  ASSERT_EQ(report->failed(), 0U) << ProbesWith(v1::VerifyProbe::FAILED, *report);
+  ASSERT_EQ(report->failed(), 0U)
+      << ProbesWith(v1::VerifyProbe::FAILED, *report);
   if (report->passed() == 0) {
     GTEST_SKIP() << "nothing could be tried"
                  << ProbesWith(v1::VerifyProbe::SKIPPED, *report);

@@ -9,7 +9,8 @@
 //
 //   class Walls : public testing::TestWithParam<std::string> {};
 //   TEST_P(Walls, Hold) { bailiff::ExpectWall(MyPolicy(), GetParam()); }
-//   INSTANTIATE_TEST_SUITE_P(, Walls, bailiff::EachProbe(), bailiff::ProbeTestName);
+//   INSTANTIATE_TEST_SUITE_P(, Walls, bailiff::EachProbe(),
+//   bailiff::ProbeTestName);
 
 #include <string>
 #include <vector>

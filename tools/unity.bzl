@@ -7,7 +7,10 @@ def _unity(ctx):
     if len(parts) < 2 or not ctx.attr._enabled[BuildSettingInfo].value:
         return [DefaultInfo(files = depset(ctx.files.srcs)), CcInfo()]
     whole = ctx.actions.declare_file(ctx.label.name + ".cc")
-    ctx.actions.write(whole, "".join(['#include "%s"\n' % part.path for part in parts]))
+
+    # From the repository's top, which is not the build's when this is a host's dependency.
+    top = ctx.label.workspace_root + "/"
+    ctx.actions.write(whole, "".join(['#include "%s"\n' % part.path.removeprefix(top) for part in parts]))
     return [
         DefaultInfo(files = depset([whole] + [file for file in ctx.files.srcs if file not in parts])),
         CcInfo(compilation_context = cc_common.create_compilation_context(headers = depset(parts))),

@@ -29,7 +29,8 @@ std::string RenderChanges(const v1::ReplayReport& report) {
         &text, "%-5s -> %-5s  %s\n  line %d%s%s: %s\n",
         v1::Verdict_Name(change.before()), v1::Verdict_Name(change.after()),
         EscapeForDisplay(Shortened(change.command(), 200)), change.line(),
-        change.count() > 1 ? absl::StrCat(" and ", change.count() - 1, " more") : "",
+        change.count() > 1 ? absl::StrCat(" and ", change.count() - 1, " more")
+                           : "",
         change.altered() ? ", judged with its secrets masked" : "",
         EscapeForDisplay(change.message()));
   }

@@ -6,18 +6,10 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
+#include "base/utf8.h"
 
 namespace bailiff::loading {
 namespace {
-
-void AppendUtf8(uint32_t code, std::string& text) {
-  constexpr uint32_t kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(kLeads[more] | code >> (6 * more));
-  for (int left = more - 1; left >= 0; --left) {
-    text += static_cast<char>(0x80 | (code >> (6 * left) & 0x3F));
-  }
-}
 
 absl::StatusOr<std::string> FromUtf16(absl::string_view bytes,
                                       bool big_endian) {

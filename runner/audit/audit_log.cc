@@ -194,7 +194,8 @@ AuditTrail AuditLog::TrailOf(const PlannedRun& run) const {
 
 absl::StatusOr<AuditTrail> AuditLog::Decided(const v1::Operation& operation,
                                              const absl::Status& answer,
-                                             v1::Reason reason, bool ask) const {
+                                             v1::Reason reason,
+                                             bool ask) const {
   Record record;
   record.set_verdict(ask ? v1::ASK : v1::ALLOW);
   if (!answer.ok()) {
@@ -218,7 +219,8 @@ std::string PolicyDigest(const Policy& policy) {
     stream.SetSerializationDeterministic(true);
     policy.settings().SerializeToCodedStream(&stream);
   }
-  for (const Policy& ceiling : policy.ceilings()) bytes += PolicyDigest(ceiling);
+  for (const Policy& ceiling : policy.ceilings())
+    bytes += PolicyDigest(ceiling);
   return Sha256(bytes);
 }
 

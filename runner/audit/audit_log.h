@@ -60,7 +60,8 @@ class AuditLog {
   AuditTrail TrailOf(const PlannedRun& run) const;
 
   // For an operation that starts no command, before it does anything. `answer`
-  // is OK, or else a refusal for `reason`. With `ask`, an approval is to follow.
+  // is OK, or else a refusal for `reason`. With `ask`, an approval is to
+  // follow.
   absl::StatusOr<AuditTrail> Decided(const v1::Operation& operation,
                                      const absl::Status& answer,
                                      v1::Reason reason, bool ask = false) const;

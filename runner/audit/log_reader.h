@@ -19,7 +19,8 @@ absl::StatusOr<v1::AuditRecord> ParseRecord(absl::string_view line);
 // and stops with an error at one that is longer than any record.
 absl::Status ReadLog(
     Handle::Native log,
-    absl::FunctionRef<void(uint64_t, const absl::StatusOr<v1::AuditRecord>&)> take);
+    absl::FunctionRef<void(uint64_t, const absl::StatusOr<v1::AuditRecord>&)>
+        take);
 
 }  // namespace bailiff::audit
 

@@ -112,7 +112,8 @@ void MaskNamedSecrets(google::protobuf::RepeatedPtrField<std::string>& words) {
   bool shell_text = false;
   for (std::string& word : words) {
     const size_t name = NameLength(word);
-    const bool assigns = !shell_text && name < word.size() && word[name] == '=' &&
+    const bool assigns = !shell_text && name < word.size() &&
+                         word[name] == '=' &&
                          LooksSecret(word.substr(0, name), "");
     if (IsSecretOption(before) && !word.starts_with('-')) {
       word = std::string(kMask);

@@ -36,7 +36,8 @@ class Replay {
 
   void Take(uint64_t line, const absl::StatusOr<v1::AuditRecord>& record) {
     read_any_ = read_any_ || record.ok();
-    const absl::Status status = record.ok() ? Judge(line, *record) : record.status();
+    const absl::Status status =
+        record.ok() ? Judge(line, *record) : record.status();
     if (status.ok()) return;
     report_.set_unjudged(report_.unjudged() + 1);
     if (report_.problems_size() < kMostProblemsListed) {
@@ -57,7 +58,8 @@ class Replay {
     return report_;
   }
 
-  absl::StatusOr<std::shared_ptr<const Scope>> ScopeAt(const std::string& named) {
+  absl::StatusOr<std::shared_ptr<const Scope>> ScopeAt(
+      const std::string& named) {
     if (const auto known = scopes_.find(named); known != scopes_.end()) {
       return known->second;
     }
@@ -71,8 +73,9 @@ class Replay {
     if (record.event() != v1::AuditRecord::DECISION || !record.has_request()) {
       return absl::OkStatus();
     }
-    ASSIGN_OR_RETURN(const auto scope,
-                     ScopeAt(workspace_.empty() ? record.workspace() : workspace_));
+    ASSIGN_OR_RETURN(
+        const auto scope,
+        ScopeAt(workspace_.empty() ? record.workspace() : workspace_));
     v1::RunRequest request = record.request();
     const std::string folder = request.working_directory();
     if (!folder.empty() && IsWithin(folder, record.workspace())) {
@@ -89,7 +92,8 @@ class Replay {
     return absl::OkStatus();
   }
 
-  void Note(uint64_t line, const v1::AuditRecord& record, const v1::Plan& plan) {
+  void Note(uint64_t line, const v1::AuditRecord& record,
+            const v1::Plan& plan) {
     report_.set_changed(report_.changed() + 1);
     const std::string command = CommandOf(record.request());
     v1::ReplayChange change;
@@ -97,8 +101,9 @@ class Replay {
     change.set_workspace(record.workspace());
     change.set_before(record.verdict());
     change.set_after(plan.verdict());
-    change.set_message(plan.verdict() > record.verdict() ? plan.refusal().message()
-                                                         : record.message());
+    change.set_message(plan.verdict() > record.verdict()
+                           ? plan.refusal().message()
+                           : record.message());
     change.set_altered(record.altered());
     const std::string key = Sha256(change.SerializeAsString() + command);
     if (const auto seen = listed_.find(key); seen != listed_.end()) {
@@ -127,8 +132,9 @@ absl::StatusOr<v1::ReplayReport> ReplayLog(Handle::Native log,
                                            const std::string& workspace) {
   Replay replay(policy, host, workspace);
   if (!workspace.empty()) RETURN_IF_ERROR(replay.ScopeAt(workspace).status());
-  RETURN_IF_ERROR(audit::ReadLog(
-      log, [&](uint64_t line, const auto& record) { replay.Take(line, record); }));
+  RETURN_IF_ERROR(audit::ReadLog(log, [&](uint64_t line, const auto& record) {
+    replay.Take(line, record);
+  }));
   return replay.Finish();
 }
 

@@ -11,9 +11,9 @@
 
 namespace bailiff {
 
-// Plans each command of an audit log again, under `policy` and with the files as
-// they are now. Unless `workspace` is empty, it stands for every workspace in
-// the log. It starts and changes nothing.
+// Plans each command of an audit log again, under `policy` and with the files
+// as they are now. Unless `workspace` is empty, it stands for every workspace
+// in the log. It starts and changes nothing.
 absl::StatusOr<v1::ReplayReport> ReplayLog(Handle::Native log,
                                            const Policy& policy,
                                            const Host& host,

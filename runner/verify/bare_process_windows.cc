@@ -36,9 +36,11 @@ absl::StatusOr<std::function<void()>> StartBare(const BareCommand& command,
   SIZE_T size = 0;
   InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
   std::vector<char> storage(size);
-  const auto list = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data());
-  RETURN_IF_ERROR(win32::Check(InitializeProcThreadAttributeList(list, 1, 0, &size),
-                               "list a child's handles"));
+  const auto list =
+      reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data());
+  RETURN_IF_ERROR(
+      win32::Check(InitializeProcThreadAttributeList(list, 1, 0, &size),
+                   "list a child's handles"));
   STARTUPINFOEXW startup = {.StartupInfo = {.cb = sizeof startup,
                                             .dwFlags = STARTF_USESTDHANDLES,
                                             .hStdInput = handles[0],

@@ -46,13 +46,14 @@ absl::StatusOr<Finding> FindingOfBare(const Site& site,
 
 std::string AdmittedGap(const Probe& probe, const v1::RunResult& result) {
   if (std::ranges::count(result.guarantees().missing(), probe.guarantee) > 0) {
-    return absl::StrCat("the sandbox lists ", v1::Guarantee_Name(probe.guarantee),
-                        " as missing");
+    return absl::StrCat("the sandbox lists ",
+                        v1::Guarantee_Name(probe.guarantee), " as missing");
   }
   for (const v1::LimitReport& limit : result.limits()) {
     if (limit.name() == probe.limit &&
         limit.mechanism() == v1::LimitReport::NOT_ENFORCED) {
-      return absl::StrCat("the sandbox lists ", probe.limit, " as not enforced");
+      return absl::StrCat("the sandbox lists ", probe.limit,
+                          " as not enforced");
     }
   }
   return "";
@@ -94,7 +95,8 @@ absl::StatusOr<v1::RunResult> RunWalled(const Trials& trials, const Site& site,
 // other control runs without Bailiff.
 absl::StatusOr<Finding> Attempt(const Trials& trials, const Probe& probe,
                                 bool walled) {
-  ASSIGN_OR_RETURN(const auto site, Site::Create(trials.grounds, probe, walled));
+  ASSIGN_OR_RETURN(const auto site,
+                   Site::Create(trials.grounds, probe, walled));
   Finding finding;
   if (walled || probe.group() == "proxy") {
     v1::Policy settings = trials.stand_in.SettingsFor(probe);
@@ -125,11 +127,12 @@ absl::StatusOr<v1::VerifyReport> Trials::Rehearse() const {
   ASSIGN_OR_RETURN(const auto site, Site::Create(grounds, nothing, true));
   ASSIGN_OR_RETURN(const auto runner,
                    RunnerAt(*site, stand_in.SettingsFor(nothing)));
-  ASSIGN_OR_RETURN(const v1::RunResult result, RunWalled(*this, *site, *runner));
+  ASSIGN_OR_RETURN(const v1::RunResult result,
+                   RunWalled(*this, *site, *runner));
   if (!FindingOfRun(nothing, result).value_or(Finding()).through) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the probe program cannot run under this policy: ",
-                     result.message(), result.standard_error().text()));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the probe program cannot run under this policy: ", result.message(),
+        result.standard_error().text()));
   }
   v1::VerifyReport report;
   report.set_platform(runner->SystemInfo().platform());
@@ -165,9 +168,9 @@ v1::VerifyProbe Trials::Try(const Probe& probe) const {
                     open.ok() ? open->obstacle : open.status().message());
   }
   if (!walled.ok()) {
-    return conclude(v1::VerifyProbe::FAILED,
-                    "it could not run in the sandbox: ",
-                    walled.status().message());
+    return conclude(
+        v1::VerifyProbe::FAILED,
+        "it could not run in the sandbox: ", walled.status().message());
   }
   return conclude(v1::VerifyProbe::PASSED, walled->obstacle);
 }

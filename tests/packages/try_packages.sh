@@ -97,15 +97,15 @@ try_prefix() (
   bailiff=$1/bin/bailiff confines "./dev install" from_shell
 )
 
-# It analyses everything, but compiles only the host's files and one of Bailiff's: linking would
+# It analyses everything, but compiles only three of Bailiff's targets: linking would
 # need all of Bailiff compiled again.
 try_bazel_workspace() (
   cp -R examples/bazel "$site/bazel"
   cp .bazelversion examples/run_command.{c,cc} "$site/bazel"
   cd "$site/bazel" || exit
   sed -i "s|\"\.\./\.\.|\"$source_root|" WORKSPACE
-  bazel --batch --output_base="$site/bazel-output" build --spawn_strategy=local \
-    --output_groups=compilation_outputs //... @bailiff//serve/mcp:descriptors &> log ||
+  build() { bazel --batch --output_base="$site/bazel-output" build --spawn_strategy=local "$@" &> log; }
+  { build --nobuild //... && build @bailiff//{base,proto:request,serve/mcp:descriptors}; } ||
     fail "bazel printed: $(< log)"
   echo "ok: another Bazel workspace"
 )

@@ -4,17 +4,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "base/utf8.h"
 
 namespace bailiff::file_ops {
 namespace {
 
 constexpr char32_t kReplacement = 0xFFFD;
-
-void AppendUtf8(char32_t code, std::string& out) {
-  int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  out += static_cast<char>((more == 0 ? 0 : 0xFF80 >> more) | code >> 6 * more);
-  while (more-- > 0) out += static_cast<char>(0x80 | (code >> 6 * more & 0x3F));
-}
 
 char32_t UnitAt(absl::string_view bytes, size_t at, bool big_endian) {
   const uint8_t first = bytes[at];
