@@ -33,6 +33,7 @@ int SeedCount() {
 }
 
 // In each, "@" is the scratch folder.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long rows are wrapped.
 constexpr const char* kLayerSettings[] = {
     "default_verdict: ALLOW|default_verdict: ASK",
     "files { read: '@/out' }",
@@ -69,6 +70,7 @@ constexpr const char* kLayerSettings[] = {
     "audit { log: '@/log' }|audit { log: '@/other' }",
     "redact { known_shapes: true }|redact { known_shapes: false }",
     "file_change_verdict: DENY|file_change_verdict: ALLOW"};
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 constexpr const char* kLayerConditions =
     "program: '*'|program: '*'|program: 'git'|program: 'git' subcommand: "

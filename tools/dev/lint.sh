@@ -9,8 +9,8 @@ else
   buildifier=$npm_bin/buildifier
 fi
 
-# Debian's rules_cc has neither of the files that these two ask to be loaded.
-buildifier=("$buildifier" "-warnings=-native-cc-common,-native-cc-info")
+# These ask to load files that Debian's rules do not have.
+buildifier=("$buildifier" "-warnings=-native-cc-common,-native-cc-info,-native-sh-test")
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
