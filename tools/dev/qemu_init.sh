@@ -41,7 +41,8 @@ echo '+memory +pids' > $delegated/cgroup.subtree_control
 mkdir $delegated/bailiff
 chown -R nobody $delegated
 echo $$ > $delegated/session/cgroup.procs
-BAILIFF_CGROUP=$delegated/bailiff setpriv --reuid=nobody --regid=nogroup --clear-groups \
+# By its path, or the shell would use its own, which cannot change user.
+BAILIFF_CGROUP=$delegated/bailiff /usr/bin/setpriv --reuid=nobody --regid=nogroup --clear-groups \
   tests/sandbox/sandbox_test --gtest_filter='Resources*:Syscalls*' || status=1
 
 [ $status = 0 ] && echo "guest: every run passed"
