@@ -8,6 +8,9 @@ cp -RL . "$copy/runfiles"
 mkdir "$copy/tmp"
 chown -R nobody "$copy"
 cd "$copy/runfiles"
+# The test cannot reach the file that tells Bazel that it knows of shards.
+[[ -z ${TEST_SHARD_STATUS_FILE:-} ]] || touch "$TEST_SHARD_STATUS_FILE"
 setpriv --reuid=nobody --regid=nogroup --clear-groups \
   env -i PATH=/usr/local/bin:/usr/bin:/bin HOME="$copy/tmp" TEST_TMPDIR="$copy/tmp" \
+  GTEST_TOTAL_SHARDS="${TEST_TOTAL_SHARDS:-1}" GTEST_SHARD_INDEX="${TEST_SHARD_INDEX:-0}" \
   GTEST_FILTER="${TESTBRIDGE_TEST_ONLY:-*}" "./$TEST_BINARY" "${@:2}"
