@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
 #include "policy/environment/variable_names.h"
+#include "runner/redact/colours.h"
 #include "runner/redact/secrets.h"
 #include "runner/redact/shapes.h"
 
@@ -106,6 +108,11 @@ Redactor::Redactor(const v1::RedactionPolicy& policy,
   if (policy.known_shapes()) {
     for (const TokenShape& shape : TokenShapes()) hint_prefix(shape.prefix);
     hint_prefix("KEY-----");
+    // A colour may come before a prefix's last byte, or after it.
+    for (const char byte : kColourEnds) hint(byte, Secrets::kEndsPrefix);
+    for (const char byte : absl::StrCat("[", kColourCodes, kColourEnds)) {
+      hint(byte, Secrets::kNearlyEndsPrefix);
+    }
   }
   secrets_ = std::move(secrets);
 }

@@ -62,6 +62,7 @@ class StreamRedactor {
   // These are false if more input must decide what starts at `at`.
   bool MatchValues(size_t at, bool last);
   bool MatchShapes(size_t at, bool last);
+  bool FollowToken(size_t at, bool last);
   void MaskThrough(size_t end);
 
   std::shared_ptr<const Redactor::Secrets> secrets_;
@@ -71,6 +72,8 @@ class StreamRedactor {
   size_t masked_until_ = 0;
   // What is being masked for as long as it goes on.
   const TokenShape* open_token_ = nullptr;
+  // Past the colours inside it.
+  size_t token_goes_on_at_ = 0;
   size_t key_bytes_left_ = 0;
   bool in_mask_ = false;
   bool found_secret_ = false;

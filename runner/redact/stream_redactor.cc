@@ -3,6 +3,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "runner/redact/colours.h"
 #include "runner/redact/redactor.h"
 #include "runner/redact/secrets.h"
 #include "runner/redact/shapes.h"
@@ -16,7 +17,7 @@ constexpr char kRedactionMark[] = "[redacted]";
 // token's before an ellipsis.
 constexpr size_t kTellingStartBytes = 12;
 constexpr absl::string_view kEllipses[] = {"...", "…"};
-// A value's piece, with the colours in it.
+// A value's piece or a token's start, with the colours in it.
 constexpr size_t kLongestMatchBytes = 512;
 
 // `values` are sorted, agree before `index`, and all have a byte there.
@@ -32,13 +33,21 @@ std::span<const std::string> GoingOnWith(std::span<const std::string> values,
   return {found.begin(), found.end()};
 }
 
-// Of the sequence for a colour that starts the text, even if it is unfinished.
-size_t ColourLength(absl::string_view text) {
-  if (text == "\x1b") return 1;
-  if (!absl::StartsWith(text, "\x1b[")) return 0;
-  const size_t end = text.find_first_not_of("0123456789;:", 2);
-  if (end == absl::string_view::npos) return text.size();
-  return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
+struct TokenStart {
+  // Without and with the colours in it.
+  size_t size = 0;
+  size_t read = 0;
+};
+
+TokenStart ReadTokenStart(const TokenShape& shape, absl::string_view text) {
+  TokenStart start;
+  while (start.size < shape.shortest) {
+    if (start.size > 0) start.read += ColoursLength(text.substr(start.read));
+    if (start.read == text.size() || !shape.allows(text[start.read])) break;
+    ++start.size;
+    ++start.read;
+  }
+  return start;
 }
 
 }  // namespace
@@ -74,8 +83,7 @@ bool StreamRedactor::MatchValues(size_t at, bool last) {
       values = next.subspan(whole ? 1 : 0);
       continue;
     }
-    // Grep colours a part of a value, and plain text joins the parts again.
-    const size_t colour = same == 0 ? 0 : ColourLength(rest.substr(read));
+    const size_t colour = same == 0 ? 0 : ColoursLength(rest.substr(read));
     if (colour == 0) break;
     read += colour;
   }
@@ -85,31 +93,46 @@ bool StreamRedactor::MatchValues(size_t at, bool last) {
 bool StreamRedactor::MatchShapes(size_t at, bool last) {
   const absl::string_view window = window_;
   const size_t context = std::min(at, kShapeContextBytes);
-  const absl::string_view before = window.substr(at - context, context);
-  const absl::string_view rest = window.substr(at);
+  // A colour can stand before a prefix as a separator, or inside it.
+  const absl::string_view coloured = window.substr(at - context, context);
+  const std::string before = WithoutColours(coloured);
+  const absl::string_view rest = window.substr(at, kLongestMatchBytes);
+  const bool complete = last || rest.size() == kLongestMatchBytes;
   for (const TokenShape& shape : TokenShapes()) {
-    if (shape.prefix.back() != before.back() || !shape.Follows(before)) {
-      continue;
-    }
-    const absl::string_view start = rest.substr(0, shape.shortest);
-    const size_t size =
-        std::ranges::find_if_not(start, shape.allows) - start.begin();
+    if (!shape.Follows(before) && !shape.Follows(coloured)) continue;
+    const auto [size, read] = ReadTokenStart(shape, rest);
     if (size == shape.shortest) {
-      MaskThrough(at + size);
+      MaskThrough(at + read);
       if (open_token_ == nullptr) open_token_ = &shape;
       continue;
     }
     for (const absl::string_view ellipsis : kEllipses) {
-      const absl::string_view next = rest.substr(size, ellipsis.size());
+      const absl::string_view next = rest.substr(read, ellipsis.size());
       if (next == ellipsis && size >= kTellingStartBytes)
-        MaskThrough(at + size);
-      if (next != ellipsis && absl::StartsWith(ellipsis, next) && !last) {
+        MaskThrough(at + read);
+      if (next != ellipsis && absl::StartsWith(ellipsis, next) && !complete) {
         return false;
       }
     }
   }
   if (EndsWithKeyHeader(before) && CanStartKey(rest[0])) {
     key_bytes_left_ = kLongestKeyBytes;
+  }
+  return true;
+}
+
+bool StreamRedactor::FollowToken(size_t at, bool last) {
+  if (at < token_goes_on_at_ || open_token_->allows(window_[at])) return true;
+  const absl::string_view rest =
+      absl::string_view(window_).substr(at, kLongestMatchBytes);
+  const size_t colours = ColoursLength(rest);
+  if (colours == rest.size() && !last && colours < kLongestMatchBytes) {
+    return false;
+  }
+  if (colours < rest.size() && open_token_->allows(rest[colours])) {
+    token_goes_on_at_ = at + colours;
+  } else {
+    open_token_ = nullptr;
   }
   return true;
 }
@@ -127,9 +150,7 @@ absl::string_view StreamRedactor::Scan(bool last) {
         !MatchValues(at, last)) {
       break;
     }
-    if (open_token_ != nullptr && !open_token_->allows(window[at])) {
-      open_token_ = nullptr;
-    }
+    if (open_token_ != nullptr && !FollowToken(at, last)) break;
     if (at >= 2 &&
         (secrets.HintFor(window[at - 1]) & Secrets::kEndsPrefix) != 0 &&
         (secrets.HintFor(window[at - 2]) & Secrets::kNearlyEndsPrefix) != 0 &&
@@ -158,6 +179,7 @@ absl::string_view StreamRedactor::Scan(bool last) {
   window_.erase(0, dropped);
   next_ = at - dropped;
   masked_until_ -= std::min(masked_until_, dropped);
+  token_goes_on_at_ -= std::min(token_goes_on_at_, dropped);
   return output_;
 }
 

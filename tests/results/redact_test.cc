@@ -54,6 +54,21 @@ TEST(RedactorTest, MasksValuesAndShapesAndNothingElse) {
   EXPECT_FALSE(Redactor({}, {{"API_TOKEN", "canary-value"}}).active());
 }
 
+TEST(RedactorTest, AColourAnywhereInAShapeDoesNotHideIt) {
+  const Redactor redactor = SampleRedactor();
+  for (const std::string& secret :
+       {FakeToken(), "AKIA" + std::string(20, 'F'), FakeKey()}) {
+    for (size_t at = 0; at <= secret.size(); ++at) {
+      const std::string text =
+          secret.substr(0, at) + "\x1b[01;31m\x1b[K" + secret.substr(at);
+      EXPECT_THAT(redactor.Mask(text), Not(HasSubstr("F"))) << at;
+    }
+  }
+  EXPECT_EQ(redactor.Mask("\x1b[31mghp_\x1b[m" + FakeToken().substr(4) +
+                          "\x1b[m, next"),
+            "\x1b[31mghp_\x1b[m[redacted]\x1b[m, next");
+}
+
 TEST(RedactorTest, ChunksChangeNothing) {
   const std::string pieces[] = {
       FakeToken(),         FakeKey(), "canary-", "value",     "4711", "47",
