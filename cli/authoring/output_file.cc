@@ -30,6 +30,7 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::string& path,
   ASSIGN_OR_RETURN(file.folder_, workspace::Folder::Open(folder));
   file.name_ = std::string(BaseName(named));
   file.shown_ = path;
+  file.replace_ = replace;
   // Better to fail now than after a long run.
   const std::string trial =
       absl::StrCat(".", file.name_, absl::GetCurrentTimeNanos());
@@ -46,6 +47,19 @@ std::string OutputFile::path() const {
   return folder_ ? JoinPath(folder_->path(), name_) : "";
 }
 
+// What has appeared since may be a command's own policy, or somebody's work.
+void OutputFile::FreeName() const {
+  if (replace_) {
+    folder_->RemoveFile(name_).IgnoreError();
+    return;
+  }
+  const std::string suffix = absl::StrCat(".", absl::GetCurrentTimeNanos());
+  if (folder_->Rename(name_, name_ + suffix).ok()) {
+    Say(absl::StrCat(shown_, " appeared meanwhile, and is now ", shown_,
+                     suffix));
+  }
+}
+
 absl::Status OutputFile::Write(absl::string_view text) const {
   if (!folder_) return Print(text);
   const std::string fresh =
@@ -55,7 +69,7 @@ absl::Status OutputFile::Write(absl::string_view text) const {
     folder_->RemoveFile(fresh).IgnoreError();
     return status;
   }
-  folder_->RemoveFile(name_).IgnoreError();
+  FreeName();
   status = folder_->Rename(fresh, name_);
   if (!status.ok()) {
     return {status.code(),

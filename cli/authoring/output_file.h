@@ -27,10 +27,13 @@ class OutputFile {
   absl::Status WriteDraft(const authoring::Draft& draft) const;
 
  private:
+  void FreeName() const;
+
   std::optional<workspace::Folder> folder_;
   std::string name_;
   // As the user gave it.
   std::string shown_;
+  bool replace_ = false;
 };
 
 }  // namespace bailiff::cli

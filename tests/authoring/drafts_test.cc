@@ -94,9 +94,16 @@ TEST_F(DraftTest, LearnKeepsTheArgumentsOfManyCalls) {
 }
 
 TEST_F(DraftTest, ADraftThatCannotTakeItsNameIsKept) {
-  EXPECT_THAT(Shell("bailiff learn --output new -- mkdir new").err,
+  EXPECT_THAT(Shell("bailiff learn --force --output new -- mkdir new").err,
               HasSubstr("the new text is kept in"));
   EXPECT_THAT(Output("cat .new*"), HasSubstr("mkdir"));
+}
+
+TEST_F(DraftTest, AFileThatAppearsUnderADraftsNameIsMovedAside) {
+  EXPECT_THAT(Shell("bailiff learn --output new -c 'echo mine | tee new'").err,
+              HasSubstr("new appeared meanwhile"));
+  EXPECT_THAT(Output("cat new"), HasSubstr("program: \"tee\""));
+  EXPECT_EQ(Output("cat new.*"), "mine\n");
 }
 
 TEST_F(DraftTest, ImportTakesOneSlashForTheProject) {
