@@ -93,6 +93,7 @@ class RuleDiff {
       }
       RETURN_IF_ERROR(EachPiece(rule, &RuleDiff::CheckAdded));
     }
+    if (&old_ != &before_) RETURN_IF_ERROR(CheckCeilingsApprovals());
     for (const CompiledRule& rule : old_.all()) {
       if (new_rules_.contains(Essence(*rule.settings))) continue;
       if (rule.settings->has_network()) {
@@ -107,6 +108,19 @@ class RuleDiff {
  private:
   using Check = absl::Status (RuleDiff::*)(const CompiledRule&,
                                            const v1::Rule&);
+
+  // A ceiling that keeps its ASK rule can still stop asking.
+  absl::Status CheckCeilingsApprovals() {
+    for (const RuleSet* layer : new_.layers()) {
+      for (const CompiledRule& rule : layer->all()) {
+        if (layer != &new_ && rule.settings->approved() &&
+            !old_rules_.contains(Essence(*rule.settings))) {
+          RETURN_IF_ERROR(EachPiece(rule, &RuleDiff::CheckAdded));
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
 
   void AddDefault() {
     std::vector<Command> samples = {{kUnknownProgram},

@@ -187,6 +187,24 @@ TEST_F(ReviewTest, DiffListsALostDenialThatMayRunCouldPass) {
             "");
 }
 
+TEST_F(ReviewTest, DiffListsWhatACeilingNowApproves) {
+  const std::string git = "rule { verdict: ALLOW program: 'git' ";
+  const std::string asks =
+      git + "} rule { verdict: ASK program: 'git' subcommand: 'push' }";
+  const auto widenings = [&](const std::string& old, const std::string& now) {
+    return authoring::FindWidenings(*Parsed(git + "}").Under(Parsed(old), "a"),
+                                    *Parsed(git + "}").Under(Parsed(now), "b"),
+                                    scratch_.MakeHost(), scratch_ / "ws")
+        .value();
+  };
+  const std::string approves =
+      asks + git + "subcommand: 'push' approved: true }";
+  const auto found = widenings(asks, approves);
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].example, "git push  (was ASK, now ALLOW)");
+  EXPECT_TRUE(widenings(approves, asks).empty());
+}
+
 TEST_F(ReviewTest, DiffComparesLongListsOfHosts) {
   std::string before = "network { allow_host: 'Other.test.' ";
   std::string after = "network { allow_host: ['other.test:1', 'new.test'] ";
