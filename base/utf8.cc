@@ -41,7 +41,8 @@ Character FirstCharacter(absl::string_view bytes) {
 size_t ValidPrefix(absl::string_view bytes) {
   size_t at = 0;
   while (at < bytes.size()) {
-    const size_t size = FirstCharacter(bytes.substr(at)).size;
+    const bool ascii = static_cast<uint8_t>(bytes[at]) < 0x80;
+    const size_t size = ascii ? 1 : FirstCharacter(bytes.substr(at)).size;
     if (size == 0) break;
     at += size;
   }

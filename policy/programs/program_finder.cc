@@ -81,10 +81,11 @@ class ProgramFinder::State {
 
   Found OnPath(absl::string_view name) const {
     Found known = cache_.Get(name);
+    const absl::string_view known_in = known ? DirName(known->file.path) : "";
     for (size_t i = 0; i < path_.folders.size(); ++i) {
       // Folders that commands can write are searched every time.
       if (known && path_.stable[i]) {
-        if (DirName(known->file.path) == path_.folders[i]) return known;
+        if (known_in == path_.folders[i]) return known;
         continue;
       }
       Found found = Inspect(JoinPath(path_.folders[i], name));

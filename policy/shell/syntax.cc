@@ -1,6 +1,7 @@
 #include "policy/shell/syntax.h"
 
 #include <algorithm>
+#include <string_view>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -23,11 +24,14 @@ bool IsDigits(absl::string_view text) {
 
 bool IsListed(absl::string_view word, absl::string_view list) {
   if (word.empty() || word.size() > list.size()) return false;
-  for (size_t at = list.find(word); at != absl::string_view::npos;
-       at = list.find(word, at + 1)) {
+  // The standard view's search is inlined, and the planner spends much in it.
+  const std::string_view starts(list.data(), list.size() - word.size() + 1);
+  for (size_t at = starts.find(word[0]); at != std::string_view::npos;
+       at = starts.find(word[0], at + 1)) {
     const size_t end = at + word.size();
     if ((at == 0 || list[at - 1] == ' ') &&
-        (end == list.size() || list[end] == ' ')) {
+        (end == list.size() || list[end] == ' ') &&
+        list.substr(at, word.size()) == word) {
       return !absl::StrContains(word, ' ');
     }
   }
