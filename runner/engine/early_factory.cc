@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/processor.h"
 #include "base/thread.h"
 
 namespace bailiff {
@@ -9,9 +10,12 @@ namespace bailiff {
 EarlyFactory::EarlyFactory(SandboxFactory::Options options)
     : options_(std::move(options)) {
   const auto make = [this] {
+    placed_.wait();
     factory_ = SandboxFactory::Create(options_).value_or(nullptr);
   };
   maker_ = StartThread(make).value_or(std::thread());
+  if (maker_.joinable()) MoveToAnotherProcessor(maker_);
+  placed_.count_down();
 }
 
 EarlyFactory::~EarlyFactory() { Take(); }

@@ -1,6 +1,7 @@
 #ifndef BAILIFF_RUNNER_ENGINE_EARLY_FACTORY_H_
 #define BAILIFF_RUNNER_ENGINE_EARLY_FACTORY_H_
 
+#include <latch>
 #include <memory>
 #include <thread>
 
@@ -23,6 +24,7 @@ class EarlyFactory {
  private:
   const SandboxFactory::Options options_;
   std::unique_ptr<SandboxFactory> factory_;
+  std::latch placed_{1};
   std::thread maker_;
 };
 

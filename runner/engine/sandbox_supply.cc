@@ -145,32 +145,33 @@ bool Holds(const v1::Guarantees& guarantees, v1::Guarantee guarantee) {
 absl::Status CheckSufficient(const v1::Policy& policy,
                              const SandboxSupply::Machine& machine,
                              const v1::Guarantees& guarantees) {
-  const std::string& given = v1::Level_Name(guarantees.level());
+  // Not before it is needed: the first name costs a run 0.3 ms.
+  const auto given = [&] { return v1::Level_Name(guarantees.level()); };
   const v1::Level needed = policy.sandbox().minimum();
   if (guarantees.level() < needed) {
     std::string message =
         absl::StrCat("the policy needs the ", v1::Level_Name(needed),
-                     " level, and this machine gives ", given, ".");
+                     " level, and this machine gives ", given(), ".");
     for (const auto& [level, failure] : machine.failures) {
       absl::StrAppend(&message, " ", v1::Level_Name(level), " failed to ",
                       failure.message(), ". ", SandboxFactory::MendFor(level),
                       ".");
     }
     return absl::FailedPreconditionError(absl::StrCat(
-        message, " Or accept less with: sandbox { minimum: ", given, " }"));
+        message, " Or accept less with: sandbox { minimum: ", given(), " }"));
   }
   const v1::FilePolicy& files = policy.files();
   if (guarantees.level() != v1::FULL &&
       (!files.root_image().empty() || files.persistent_home())) {
     return absl::FailedPreconditionError(absl::StrCat(
         "files.", files.persistent_home() ? "persistent_home" : "root_image",
-        " needs the FULL level, and this run has ", given));
+        " needs the FULL level, and this run has ", given()));
   }
   for (const int required : policy.sandbox().require()) {
     if (Holds(guarantees, static_cast<v1::Guarantee>(required))) continue;
     return absl::FailedPreconditionError(
         absl::StrCat("the policy requires ", v1::Guarantee_Name(required),
-                     ", which this run cannot have at the ", given,
+                     ", which this run cannot have at the ", given(),
                      " level. `bailiff doctor` says what the machine lacks"));
   }
   return absl::OkStatus();

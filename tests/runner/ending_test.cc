@@ -1,3 +1,5 @@
+#include <sys/wait.h>
+
 #include <csignal>
 #include <future>
 
@@ -82,9 +84,8 @@ TEST_F(Ending, ByALaunchThatStalls) {
 
   // And a launcher that is lost is replaced.
   kill(launcher, SIGKILL);
-  ASSERT_TRUE(Eventually([&] {
-    return !ReadLink(absl::StrCat("/proc/", launcher, "/exe")).ok();
-  }));
+  siginfo_t death{};
+  ASSERT_EQ(waitid(P_PID, launcher, &death, WEXITED | WNOWAIT), 0);
   EXPECT_THAT(Finish(*runner, Shell("ls")), Printed(""));
 }
 

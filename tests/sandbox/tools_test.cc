@@ -48,6 +48,11 @@ TEST_F(Tools, KeepTheirIdentityAndPaths) {
   EXPECT_THAT(RunText(text), Printed(scratch_.Setup(text)));
 }
 
+TEST_F(Tools, MayUseEveryProcessorThatTheHostMay) {
+  const std::string text = "grep Cpus_allowed_list /proc/self/status";
+  EXPECT_THAT(RunText(text), Printed(scratch_.Setup(text)));
+}
+
 TEST_F(Tools, WorkUnderTmpBehindASymlinkAndUnderTheHome) {
   const Scratch under_tmp("/tmp");
   scratch_.Setup("ln -s ws ../link; mkdir -p ../home/src/app");

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/processor.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/command.h"
 #include "sandbox/linux/launcher/namespaces.h"
@@ -99,6 +100,7 @@ absl::StatusOr<Prepared> SetUpSandbox(Heritage& heritage,
   RETURN_IF_ERROR(ForkCommand({isolation, own_network, spec.limits(),
                                heritage.cgroups, name, request.filter()},
                               heritage.host_proc, sandbox));
+  if (!request.spare()) MoveToAnotherProcessor(sandbox.command);
   RETURN_IF_ERROR(MakeFileView(heritage, spec, name, sandbox));
   // Init keeps its capabilities, so no command may trace it or read its /proc.
   RETURN_IF_ERROR(CheckCall(prctl(PR_SET_DUMPABLE, 0), "stop being dumpable"));
