@@ -107,6 +107,13 @@ constexpr AccessCase kAccessCases[] = {
      "ws",
      "@/home/.cargo/bin:@/home/.nvm/versions/node/v1/bin:@/home/.local/bin:"
      "@/home/jdk/bin:@/home/app/bin:@/home:@:/:@/out"},
+    {"ALinkToAToolchain",
+     "cd ../home; mkdir -p bin {go,jdk}/{bin,src,etc}; touch go/bin/go "
+     "go/etc/k jdk/bin/java; ln -s ../go/bin/go bin/go; "
+     "ln -s ../home/jdk/bin/java ../ws/java; ln -s ../../ws/java bin/java",
+     "toolchains: true",
+     "r:home/go/bin/go r:home/go/src/x w:home/go/etc/k w:home/jdk/bin/java",
+     "ws", "@/home/bin"},
     {"APathEntryInTheWorkspace", "mkdir ../out/bin; ln -s ../out/bin bin",
      "toolchains: true", ":out/bin", "ws", "@/ws/bin"},
 };

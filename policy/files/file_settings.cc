@@ -188,14 +188,10 @@ absl::Status FileAccess::Settings::AddSystem(const Policy& policy,
         !trail.info || trail.info->type != FileType::kDirectory) {
       return refuse("it must be one folder, which holds an unpacked image");
     }
-    const auto is_untrusted = [&](const Trail::Link& link) {
-      return IsWithinAny(link.path, untrusted);
-    };
     const auto is_in_image = [&](const std::string& folder) {
       return IsWithin(folder, trail.end);
     };
-    if (IsWithinAny(trail.end, untrusted) ||
-        std::ranges::any_of(trail.links, is_untrusted) ||
+    if (IsWithinAny(trail.end, untrusted) || PassesThrough(trail, untrusted) ||
         std::ranges::any_of(untrusted, is_in_image)) {
       return refuse(
           "commands could change it; keep it apart from the "
@@ -315,10 +311,8 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
   std::vector<std::string> suspect = untrusted;
   for (const Wish& wish : writes) suspect.push_back(wish.trail.end);
   for (const Wish& wish : writes) {
-    const bool planted = std::ranges::any_of(wish.trail.links, [&](auto& link) {
-      return IsWithin(link.path, workspace);
-    });
-    if (!planted) untrusted.push_back(wish.trail.end);
+    if (!PassesThrough(wish.trail, {workspace}))
+      untrusted.push_back(wish.trail.end);
   }
   if (std::optional<Trail> git = OutsideGitFolder(workspace, suspect)) {
     const size_t before = candidates.size();

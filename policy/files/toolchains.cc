@@ -83,11 +83,13 @@ class ToolchainFinder {
     const auto* manager = std::ranges::find_if(
         kManagers, [&](const auto& m) { return IsWithin(entry, RootOf(m)); });
     if (manager != std::end(kManagers)) AddManager(*manager);
+    if (IsWithin(entry, "/usr/local")) FollowLinkedPrograms(entry);
     if (IsWithin(entry, "/usr")) return;
     const Trail trail = FollowTrail(entry);
     if (!trail.info || !MayHoldPrograms(trail.end)) return;
     Add(trail);
     if (BaseName(trail.end) != "bin" || IsWithin(trail.end, "/usr")) return;
+    if (!PassesThrough(trail, untrusted_)) FollowLinkedPrograms(trail.end);
     const std::string prefix(DirName(trail.end));
     if (prefix == JoinPath(home_, ".local") || !IsInstallation(prefix)) return;
     AddInstallation(prefix);
@@ -119,6 +121,22 @@ class ToolchainFinder {
            std::ranges::any_of(kToolchainRoots, [&](absl::string_view root) {
              return IsWithin(folder, root);
            });
+  }
+
+  // As bin/go leads to go/bin/go in a conda environment.
+  void FollowLinkedPrograms(const std::string& folder) {
+    for (const absl::string_view name : kInstalledPrograms) {
+      const std::string path = JoinPath(folder, name);
+      if (!ReadLink(path).ok()) continue;
+      const Trail trail = FollowTrail(path);
+      const std::string target(DirName(trail.end));
+      if (!trail.info || BaseName(target) != "bin" ||
+          IsWithin(target, "/usr") || PassesThrough(trail, untrusted_)) {
+        continue;
+      }
+      Add(trail);
+      AddPathEntry(target);
+    }
   }
 
   bool IsInstallation(const std::string& prefix) const {

@@ -13,6 +13,13 @@ bool IsWithinAny(absl::string_view path,
   });
 }
 
+bool PassesThrough(const Trail& trail,
+                   const std::vector<std::string>& folders) {
+  return std::ranges::any_of(trail.links, [&](const Trail::Link& link) {
+    return IsWithinAny(link.path, folders);
+  });
+}
+
 void GrantLinks(const Trail& trail, std::vector<PathGrant>& grants) {
   for (const Trail::Link& link : trail.links) {
     grants.push_back({.kind = PathGrant::Kind::kSymlink,
@@ -29,9 +36,7 @@ void GrantWish(const Wish& wish, const std::vector<std::string>& untrusted,
       (wish.kind == PathGrant::Kind::kSocket)) {
     return;
   }
-  for (const Trail::Link& link : trail.links) {
-    if (IsWithinAny(link.path, untrusted)) return;
-  }
+  if (PassesThrough(trail, untrusted)) return;
   GrantLinks(trail, grants);
   // The sandbox has a /proc of its own, where /etc/mtab leads.
   if (IsWithin(trail.end, "/proc")) return;

@@ -19,6 +19,8 @@ struct Wish {
 
 bool IsWithinAny(absl::string_view path,
                  const std::vector<std::string>& folders);
+// Whether one of the trail's symlinks lies in one of the folders.
+bool PassesThrough(const Trail& trail, const std::vector<std::string>& folders);
 
 // Appends the grants for a wish: its end, and each link on the way. Appends
 // nothing if the end is missing, or if a link lies in `untrusted`, where a

@@ -18,6 +18,7 @@
 #include "policy/planner/request_checks.h"
 #include "policy/planner/shell_walker.h"
 #include "policy/programs/content.h"
+#include "policy/programs/search_path.h"
 #include "policy/shell/expand.h"
 
 namespace bailiff {
@@ -238,6 +239,10 @@ absl::StatusOr<PlannedRun> PlanRequest(const Scope& scope,
   if (run.plan.verdict() == v1::DENY) run.missing_program.clear();
   if (run.plan.verdict() == v1::DENY || !run.missing_program.empty()) {
     run.launch.Clear();
+  }
+  if (!run.missing_program.empty()) {
+    run.unreadable_program =
+        FindUnreadableProgram(run.missing_program, scope.host, scope.files);
   }
   return run;
 }

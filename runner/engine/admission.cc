@@ -12,6 +12,16 @@ Cause RefusedFor(const v1::Refusal& refusal) {
   return {v1::RunResult::REFUSED, refusal.reason(), refusal.message()};
 }
 
+Cause NotFound(const PlannedRun& run) {
+  std::string message = run.missing_program + ": command not found";
+  if (!run.unreadable_program.empty()) {
+    absl::StrAppend(&message, ". The host has ", run.unreadable_program,
+                    ", which files { read: ... } would let commands see");
+  }
+  return {v1::RunResult::NOT_FOUND, v1::PROGRAM_NOT_FOUND,
+          EscapeForDisplay(message)};
+}
+
 }  // namespace
 
 Cause Cause::Cancelled() {
@@ -69,11 +79,7 @@ std::optional<Cause> Admission::Admit(const PlannedRun& run,
   if (plan.verdict() != v1::ALLOW && plan.verdict() != v1::ASK) {
     return RefusedFor(plan.refusal());
   }
-  if (!run.missing_program.empty()) {
-    return Cause{v1::RunResult::NOT_FOUND, v1::PROGRAM_NOT_FOUND,
-                 absl::StrCat(EscapeForDisplay(run.missing_program),
-                              ": command not found")};
-  }
+  if (!run.missing_program.empty()) return NotFound(run);
 
   v1::Operation operation;
   if (guard) {

@@ -50,6 +50,18 @@ TEST_F(Ending, BySignal) {
   EXPECT_FALSE(result.has_exit_code());
 }
 
+TEST_F(Ending, SaysWhereTheHostHasAProgramThatIsNotFound) {
+  scratch_.Write("out/tool", "#!/bin/sh\n", 0755);
+  scratch_.Setup("ln -s ../out/tool planted");
+  Host host = scratch_.MakeHost();
+  host.environment["PATH"] += ":" + scratch_ / "ws" + ":" + scratch_ / "out";
+  const auto runner = MakeRunner(kAllowAll, {.host = host});
+  EXPECT_THAT(Finish(*runner, Argv({"tool"})).message(),
+              testing::HasSubstr("The host has " + scratch_ / "out/tool"));
+  EXPECT_EQ(Finish(*runner, Argv({"planted"})).message(),
+            "planted: command not found");
+}
+
 TEST_F(Ending, BeforeTheStart) {
   EXPECT_THAT(Finish(*MakeRunner(""), Shell("touch canary")),
               EndedAs(Result::REFUSED, v1::NO_MATCHING_RULE));
