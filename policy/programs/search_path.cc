@@ -9,7 +9,6 @@
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
-#include "policy/files/trail.h"
 #include "policy/files/windows_system.h"
 #include "policy/programs/trust.h"
 #include "policy/windows/names.h"
@@ -142,27 +141,6 @@ SearchPath SearchPath::Create(const Policy& policy, const Host& host,
   path.folders.insert(path.folders.begin(), extra.begin(), extra.end());
   path.stable.insert(path.stable.begin(), extra.size(), false);
   return path;
-}
-
-std::string FindUnreadableProgram(absl::string_view name, const Host& host,
-                                  const FileAccess& files) {
-  if (files.windows() || absl::StrContains(name, '/')) return "";
-  const std::string list = host.Variable("PATH");
-  for (const absl::string_view entry : absl::StrSplit(list, ':')) {
-    if (!IsAbsolute(entry)) continue;
-    const Trail trail = FollowTrail(JoinPath(entry, name));
-    // With a link of its own, a command could ask what the host has.
-    const auto planted = [&](const Trail::Link& link) {
-      return IsWithin(link.path, files.workspace()) ||
-             files.InWritableArea(link.path);
-    };
-    if (trail.info && trail.info->IsProgram() &&
-        std::ranges::none_of(trail.links, planted) &&
-        absl::IsNotFound(files.Locate(trail.end).status())) {
-      return trail.end;
-    }
-  }
-  return "";
 }
 
 }  // namespace bailiff

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/string_view.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
 #include "policy/policy.h"
@@ -23,11 +22,6 @@ struct SearchPath {
   // On Windows, the commands' PATHEXT.
   std::vector<std::string> extensions;
 };
-
-// The real path of a program that the host's PATH has and commands cannot read,
-// or "".
-std::string FindUnreadableProgram(absl::string_view name, const Host& host,
-                                  const FileAccess& files);
 
 }  // namespace bailiff
 

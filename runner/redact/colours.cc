@@ -1,28 +1,69 @@
 #include "runner/redact/colours.h"
 
+#include <optional>
+
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 
 namespace bailiff {
+namespace {
 
-size_t ColoursLength(absl::string_view text) {
-  size_t length = 0;
-  while (absl::StartsWith(text.substr(length), "\x1b[")) {
-    const size_t end = text.find_first_not_of(kColourCodes, length + 2);
-    if (end == absl::string_view::npos) return text.size();
-    if (!absl::StrContains(kColourEnds, text[end])) return length;
-    length = end + 1;
+// More between two letters count as text, which bounds what a match holds back.
+constexpr size_t kLongestRunBytes = 256;
+// A part of terminfo's reset.
+constexpr absl::string_view kUsualLetters = "\x1b(B";
+
+// Of the sequence that starts the text: 0 for none, and nothing if more text
+// must decide.
+std::optional<size_t> ColourLength(absl::string_view text) {
+  if (absl::StartsWith(text, kUsualLetters)) return kUsualLetters.size();
+  if (absl::StartsWith(kUsualLetters, text)) return std::nullopt;
+  if (!absl::StartsWith(text, "\x1b[")) return 0;
+  const size_t end = text.find_first_not_of("0123456789;:", 2);
+  if (end == absl::string_view::npos) return std::nullopt;
+  return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
+}
+
+}  // namespace
+
+void Colours::Split(absl::string_view bytes, bool last, std::string& plain) {
+  std::string joined;
+  if (!unfinished_.empty()) {
+    bytes = joined = absl::StrCat(std::exchange(unfinished_, ""), bytes);
   }
-  return text.substr(length) == "\x1b" ? text.size() : length;
+  while (!bytes.empty()) {
+    const size_t room = kLongestRunBytes - run_bytes_;
+    const std::optional<size_t> length = ColourLength(bytes.substr(0, room));
+    if (!length && !last && bytes.size() < room) {
+      unfinished_ = std::string(bytes);
+      return;
+    }
+    absl::string_view piece = bytes.substr(0, length.value_or(0));
+    if (piece.empty()) {
+      piece = bytes.substr(0, bytes.find('\x1b', 1));
+      absl::StrAppend(&plain, piece);
+      plain_bytes_ += piece.size();
+      run_bytes_ = 0;
+    } else {
+      if (kept_.empty() || kept_.back().first != plain_bytes_) {
+        kept_.emplace_back(plain_bytes_, "");
+      }
+      absl::StrAppend(&kept_.back().second, piece);
+      run_bytes_ += piece.size();
+    }
+    bytes.remove_prefix(piece.size());
+  }
+}
+
+std::string Colours::Take() {
+  std::string text = std::move(kept_.front().second);
+  kept_.pop_front();
+  return text;
 }
 
 std::string WithoutColours(absl::string_view text) {
   std::string plain;
-  while (!text.empty()) {
-    text.remove_prefix(ColoursLength(text));
-    const absl::string_view piece = text.substr(0, text.find('\x1b', 1));
-    plain.append(piece.data(), piece.size());
-    text.remove_prefix(piece.size());
-  }
+  Colours().Split(text, true, plain);
   return plain;
 }
 

@@ -1,21 +1,37 @@
 #ifndef BAILIFF_RUNNER_REDACT_COLOURS_H_
 #define BAILIFF_RUNNER_REDACT_COLOURS_H_
 
-// Grep colours a part of a secret, and plain text joins the parts again.
-
 #include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <string>
+#include <utility>
 
 #include "absl/strings/string_view.h"
 
 namespace bailiff {
 
-// A colour's sequence is "\x1b[", any of the first, and one of the second.
-inline constexpr absl::string_view kColourCodes = "0123456789;:";
-inline constexpr absl::string_view kColourEnds = "mK";
+// Takes the sequences for colours out of a stream, and keeps them to be put
+// back. Grep colours a part of a secret, and plain text joins the parts again.
+class Colours {
+ public:
+  // Appends the rest to `plain`. What may be an unfinished sequence waits for
+  // the next call, unless this is the `last`.
+  void Split(absl::string_view bytes, bool last, std::string& plain);
 
-// Of the sequences that start the text, even if the last is unfinished.
-size_t ColoursLength(absl::string_view text);
+  // Whether the first that are kept came before this byte of the plain text.
+  bool StandAt(uint64_t offset) const {
+    return !kept_.empty() && kept_.front().first == offset;
+  }
+  std::string Take();
+
+ private:
+  std::deque<std::pair<uint64_t, std::string>> kept_;
+  uint64_t plain_bytes_ = 0;
+  // Of the colours since the last plain byte.
+  size_t run_bytes_ = 0;
+  std::string unfinished_;
+};
 
 std::string WithoutColours(absl::string_view text);
 

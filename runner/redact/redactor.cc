@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
 #include "policy/environment/variable_names.h"
-#include "runner/redact/colours.h"
 #include "runner/redact/secrets.h"
 #include "runner/redact/shapes.h"
 
@@ -91,7 +89,7 @@ Redactor::Redactor(const v1::RedactionPolicy& policy,
                    const Variables& variables) {
   std::set<std::string> forms;
   for (const auto& [name, value] : variables) {
-    if (IsSecret(policy, name, value)) AddForms(value, forms);
+    if (IsSecret(policy, name, value)) AddForms(WithoutColours(value), forms);
   }
   if (forms.empty() && !policy.known_shapes()) return;
   forms = InPieces(forms);
@@ -108,11 +106,6 @@ Redactor::Redactor(const v1::RedactionPolicy& policy,
   if (policy.known_shapes()) {
     for (const TokenShape& shape : TokenShapes()) hint_prefix(shape.prefix);
     hint_prefix("KEY-----");
-    // A colour may come before a prefix's last byte, or after it.
-    for (const char byte : kColourEnds) hint(byte, Secrets::kEndsPrefix);
-    for (const char byte : absl::StrCat("[", kColourCodes, kColourEnds)) {
-      hint(byte, Secrets::kNearlyEndsPrefix);
-    }
   }
   secrets_ = std::move(secrets);
 }

@@ -2,6 +2,7 @@
 #define BAILIFF_RUNNER_REDACT_REDACTOR_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -10,6 +11,7 @@
 #include "base/host.h"
 #include "google/protobuf/message.h"
 #include "proto/redaction.pb.h"
+#include "runner/redact/colours.h"
 
 namespace bailiff {
 
@@ -62,18 +64,18 @@ class StreamRedactor {
   // These are false if more input must decide what starts at `at`.
   bool MatchValues(size_t at, bool last);
   bool MatchShapes(size_t at, bool last);
-  bool FollowToken(size_t at, bool last);
   void MaskThrough(size_t end);
 
   std::shared_ptr<const Redactor::Secrets> secrets_;
-  // A little that was already given out, and then what is held back.
+  Colours colours_;
+  // Without colours: a little that was already given out, and then what is held
+  // back.
   std::string window_;
+  uint64_t window_offset_ = 0;
   size_t next_ = 0;
   size_t masked_until_ = 0;
   // What is being masked for as long as it goes on.
   const TokenShape* open_token_ = nullptr;
-  // Past the colours inside it.
-  size_t token_goes_on_at_ = 0;
   size_t key_bytes_left_ = 0;
   bool in_mask_ = false;
   bool found_secret_ = false;

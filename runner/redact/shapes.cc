@@ -56,7 +56,7 @@ constexpr TokenShape kTokenShapes[] = {
     {"AGE-SECRET-KEY-", IsCapital, 50},
 };
 
-// A letter can end a separator: "\n" in JSON, or the sequence for a colour.
+// A letter can end a separator: "\n" in JSON, or an escape sequence.
 bool EndsWithSeparator(absl::string_view text) {
   if (text.empty() || !IsAlphanumeric(text.back())) return true;
   text.remove_suffix(1);

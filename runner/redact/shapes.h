@@ -12,7 +12,7 @@
 namespace bailiff {
 
 // No match looks further back than this.
-inline constexpr size_t kShapeContextBytes = 128;
+inline constexpr size_t kShapeContextBytes = 64;
 
 struct TokenShape {
   bool Follows(absl::string_view before) const;

@@ -64,9 +64,22 @@ TEST(RedactorTest, AColourAnywhereInAShapeDoesNotHideIt) {
       EXPECT_THAT(redactor.Mask(text), Not(HasSubstr("F"))) << at;
     }
   }
+  for (const std::string colour : {"\x1b[01;31m\x1b[K", "\x1b(B\x1b[m"}) {
+    const std::string text = FakeToken() + " canary-canary-value " + FakeKey();
+    std::string coloured;
+    for (const char letter : text) coloured += colour + letter + colour;
+    EXPECT_EQ(WithoutColours(redactor.Mask(coloured)), redactor.Mask(text));
+  }
   EXPECT_EQ(redactor.Mask("\x1b[31mghp_\x1b[m" + FakeToken().substr(4) +
                           "\x1b[m, next"),
             "\x1b[31mghp_\x1b[m[redacted]\x1b[m, next");
+}
+
+TEST(RedactorTest, EndlessColoursAreNotHeldBack) {
+  StreamRedactor stream(SampleRedactor());
+  size_t given = stream.Add("canary").size();
+  for (int i = 0; i < 1000; ++i) given += stream.Add("\x1b[0m").size();
+  EXPECT_GT(given, 3500);
 }
 
 TEST(RedactorTest, ChunksChangeNothing) {
