@@ -13,6 +13,7 @@ constexpr char kEscapeByte = '\x1b';
 constexpr char kCancelByte = '\x18';
 constexpr char kSubstituteByte = '\x1a';
 constexpr char kDeleteByte = '\x7f';
+constexpr absl::string_view kC1Introducer = "\u009b";
 
 uint8_t Unsigned(char byte) { return static_cast<uint8_t>(byte); }
 
@@ -53,11 +54,12 @@ std::string EscapeStripper::Finish() {
 void EscapeStripper::Take(absl::string_view character, std::string& text) {
   const char byte = character[0];
   if (byte == kEscapeByte || IsC1Control(character)) {
-    mode_ = Mode::kEscape;
+    // No C1 control opens a string: text that was encoded twice is full of
+    // them.
+    mode_ = byte == kEscapeByte          ? Mode::kEscape
+            : character == kC1Introducer ? Mode::kControl
+                                         : Mode::kText;
     sequence_bytes_ = 1;
-    if (byte != kEscapeByte) {
-      TakeAfterEscape(static_cast<char>(Unsigned(character[1]) - 0x40));
-    }
     return;
   }
   sequence_bytes_ += character.size();
@@ -65,7 +67,9 @@ void EscapeStripper::Take(absl::string_view character, std::string& text) {
       byte == kSubstituteByte) {
     mode_ = Mode::kText;
   }
-  if (mode_ == Mode::kCommand && byte == '\a') mode_ = Mode::kText;
+  if (mode_ == Mode::kCommand && (byte == '\a' || byte == '\n')) {
+    mode_ = Mode::kText;
+  }
   if (mode_ == Mode::kCommand || mode_ == Mode::kString) return;
 
   if (character.size() > 1) mode_ = Mode::kText;

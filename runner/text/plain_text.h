@@ -29,7 +29,7 @@ class EscapeStripper {
     kEscape,
     kIntermediate,  // ESC ( B
     kControl,       // CSI
-    kCommand,       // OSC, which BEL ends too
+    kCommand,       // OSC, which BEL or a newline ends too
     kString,        // DCS, SOS, PM, APC, and screen's ESC k
   };
 
