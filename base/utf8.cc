@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -38,15 +39,11 @@ Character FirstCharacter(absl::string_view bytes) {
   return {code, size};
 }
 
-size_t ValidPrefix(absl::string_view bytes) {
-  size_t at = 0;
-  while (at < bytes.size()) {
-    const bool ascii = static_cast<uint8_t>(bytes[at]) < 0x80;
-    const size_t size = ascii ? 1 : FirstCharacter(bytes.substr(at)).size;
-    if (size == 0) break;
-    at += size;
-  }
-  return at;
+bool StartsWithEightAscii(absl::string_view bytes) {
+  uint64_t word = 0;
+  if (bytes.size() < sizeof word) return false;
+  std::memcpy(&word, bytes.data(), sizeof word);
+  return (word & 0x8080808080808080) == 0;
 }
 
 bool MisleadsAReader(char32_t code) {
@@ -69,15 +66,26 @@ std::string EscapeCharacter(uint32_t code) {
 
 }  // namespace
 
+size_t ValidUtf8Prefix(absl::string_view bytes) {
+  absl::string_view rest = bytes;
+  while (!rest.empty()) {
+    const size_t size =
+        StartsWithEightAscii(rest) ? 8 : FirstCharacter(rest).size;
+    if (size == 0) break;
+    rest.remove_prefix(size);
+  }
+  return bytes.size() - rest.size();
+}
+
 bool IsValidUtf8(absl::string_view bytes) {
-  return ValidPrefix(bytes) == bytes.size();
+  return ValidUtf8Prefix(bytes) == bytes.size();
 }
 
 std::string ToValidUtf8(absl::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
   while (true) {
-    const size_t valid = ValidPrefix(bytes);
+    const size_t valid = ValidUtf8Prefix(bytes);
     text.append(bytes.data(), valid);
     if (valid == bytes.size()) return text;
     text += "\xEF\xBF\xBD";

@@ -9,6 +9,8 @@
 namespace bailiff {
 
 bool IsValidUtf8(absl::string_view bytes);
+// How many bytes at the start are.
+size_t ValidUtf8Prefix(absl::string_view bytes);
 
 // With U+FFFD for each byte that belongs to no character. Whatever goes into a
 // proto's string field from outside passes through here.

@@ -1,17 +1,35 @@
 #include "runner/files/call.h"
 
 #include "absl/strings/str_cat.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 
 namespace bailiff::file_ops {
+namespace {
+
+bool EndsInDots(absl::string_view path) {
+  path = path.substr(0, path.find_last_not_of('/') + 1);
+  return BaseName(path) == "." || BaseName(path) == "..";
+}
+
+}  // namespace
 
 absl::StatusOr<Node> Target::Find(const Tree& tree) const {
   ASSIGN_OR_RETURN(const std::string path, tree.Absolute(text));
-  absl::StatusOr<Node> node = tree.Resolve(path, follow);
+  const absl::string_view last_name = BaseName(path);
+  // To a command, "link/" is the folder that the link leads to.
+  const bool through =
+      use == Use::kRead && (last_name.empty() || last_name == ".");
+  absl::StatusOr<Node> node =
+      tree.Resolve(path, through ? Follow::kYes : follow);
   absl::Status status = node.status();
   if (node.ok() && use != Use::kRead) {
     status = use == Use::kChange ? tree.rules().CheckChange(node->path)
                                  : tree.rules().CheckRemoval(node->path);
+  }
+  if (status.ok() && use == Use::kRemove && EndsInDots(path)) {
+    status = absl::InvalidArgumentError(
+        "a path that ends in . or .. cannot be removed; name the folder");
   }
   RETURN_IF_ERROR(tree.About(path, status));
   return node;

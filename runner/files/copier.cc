@@ -20,6 +20,12 @@ disk::Overwrite OverwriteOf(const Node& to) {
   return to.exists() ? disk::Overwrite::kYes : disk::Overwrite::kNo;
 }
 
+bool LinksTo(const Call& call, const Node& link, const Node& target) {
+  if (!link.Is(FileType::kSymlink) || !target.exists()) return false;
+  const absl::StatusOr<Node> end = call.tree->Resolve(link.path, Follow::kYes);
+  return end.ok() && end->path == target.path;
+}
+
 absl::Status CheckDestination(const Call& call, const Node& from,
                               const Node& to, bool overwrite) {
   if (to.exists() && !overwrite) {
@@ -30,6 +36,9 @@ absl::Status CheckDestination(const Call& call, const Node& from,
       from.Is(FileType::kDirectory) != to.Is(FileType::kDirectory)) {
     return absl::FailedPreconditionError(
         "a folder and a file cannot replace each other");
+  }
+  if (LinksTo(call, from, to)) {
+    return absl::InvalidArgumentError("the source is a symlink to it");
   }
   return CheckPlace(call, to, from.metadata->type);
 }

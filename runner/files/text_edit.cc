@@ -17,10 +17,10 @@ std::string WithLineFeeds(absl::string_view text) {
   return absl::StrReplaceAll(text, {{"\r\n", "\n"}});
 }
 
-// Where `needle` starts, without overlaps. By Knuth, Morris and Pratt, since
+// Where `needle` starts. By Knuth, Morris and Pratt, since
 // `find` takes quadratic time on repetitive text.
-std::vector<uint32_t> FindAll(absl::string_view text,
-                              absl::string_view needle) {
+std::vector<uint32_t> FindAll(absl::string_view text, absl::string_view needle,
+                              bool overlapping) {
   std::vector<uint32_t> fallback(needle.size() + 1);
   const auto advance = [&](size_t matched, char next) {
     while (matched > 0 && needle[matched] != next) matched = fallback[matched];
@@ -34,7 +34,7 @@ std::vector<uint32_t> FindAll(absl::string_view text,
     matched = advance(matched, text[i]);
     if (matched < needle.size()) continue;
     starts.push_back(i + 1 - matched);
-    matched = 0;
+    matched = overlapping ? fallback[matched] : 0;
   }
   return starts;
 }
@@ -98,7 +98,8 @@ absl::StatusOr<std::string> ReplaceText(absl::string_view file,
   }
   const std::string text = WithLineFeeds(file);
   const std::string needle = WithLineFeeds(old_text);
-  const std::vector<uint32_t> starts = FindAll(text, needle);
+  // Two matches that overlap leave it open which one is meant.
+  const std::vector<uint32_t> starts = FindAll(text, needle, count == 1);
   if (starts.size() != count) {
     return absl::AbortedError(absl::StrCat(
         "conflict: old_text occurs ", starts.size(), " times, and not ", count,

@@ -174,6 +174,36 @@ TEST_F(Changing, AMoveAcrossFileSystemsLosesNothing) {
   EXPECT_EQ(Found("d"), "holes link sub sub/f sub/pipe");
 }
 
+TEST_F(Changing, ALinkCannotReplaceItsOwnTarget) {
+  scratch_.Setup(
+      "mkdir a b; echo kept > b/f; ln -s ../b/f a/f; ln -s b/f link");
+  const std::string onto = " destination: 'b/f' overwrite: true";
+  EXPECT_THAT(Copy("source: 'link'" + onto), FailsWith("a symlink to it"));
+  EXPECT_THAT(Move("source: 'link'" + onto), FailsWith("a symlink to it"));
+  EXPECT_THAT(
+      Copy("source: 'a' destination: 'b' overwrite: true recursive: true"),
+      FailsWith("a symlink to it"));
+  EXPECT_EQ(scratch_.Read("ws/b/f"), "kept\n");
+}
+
+TEST_F(Changing, PathsThatEndOddlyMeanWhatTheyDoToACommand) {
+  scratch_.Setup("mkdir -p a/b; touch a/f; ln -s a link");
+  for (const char* path : {"a/b/..", "a/b/../", "a/."}) {
+    EXPECT_THAT(Delete(absl::StrCat("recursive: true path: '", path, "'")),
+                Fails(StatusCode::kInvalidArgument, "name the folder"));
+  }
+  EXPECT_THAT(List("path: 'a/f'"),
+              Fails(StatusCode::kFailedPrecondition, "Not a directory"));
+  EXPECT_OK(Copy("source: 'link/' destination: 'c' recursive: true"));
+  EXPECT_EQ(Found("c"), "b f");
+}
+
+TEST_F(Changing, AnEditWhoseMatchesOverlapIsAmbiguous) {
+  scratch_.Write("ws/f", "}\n}\n}\n");
+  EXPECT_THAT(Edit(R"(path: 'f' old_text: '}\n}\n' new_text: 'x')"),
+              Conflicts("occurs 2 times"));
+}
+
 TEST_F(Changing, DeletingATreeNeedsRecursiveAndFollowsNoLink) {
   scratch_.Setup(
       "mkdir -p d/sub keep empty; touch d/sub/f keep/f; ln -s ../keep d/link; "

@@ -31,7 +31,7 @@ TEST_F(Reading, StatDescribesEachPathOrItsError) {
   EXPECT_EQ(entries[5].error().status(), "PERMISSION_DENIED");
   EXPECT_EQ(entries[5].size(), 0);
   EXPECT_EQ(entries[6].error().status(), "PERMISSION_DENIED");
-  EXPECT_EQ(entries[7].error().status(), "NOT_FOUND");
+  EXPECT_EQ(entries[7].error().status(), "FAILED_PRECONDITION");
   ASSERT_OK_AND_ASSIGN(const auto followed,
                        Stat("paths: 'link' follow_symlinks: true"));
   EXPECT_EQ(followed.entries(0).path(), "f");

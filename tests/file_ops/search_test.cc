@@ -1,6 +1,7 @@
 #include <random>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "re2/re2.h"
 #include "runner/files/search/matcher.h"
@@ -57,6 +58,15 @@ class Search : public FileOpsTest {
     scratch_.Setup("seq -f 'hit %060g' 3000 | tee a m > z; truncate -s 100G m");
   }
 };
+
+TEST_F(Search, TakesAnInvalidByteForOneCharacter) {
+  scratch_.Write("ws/latin", "none\ncaf\xe9 = 1\n");
+  for (const char* pattern : {"^.*= 1", "^[a-z]{3}.[ ]"}) {
+    EXPECT_THAT(Places(All(Start(
+                    absl::StrCat("regex: true pattern: '", pattern, "'")))),
+                ElementsAre("latin:2"));
+  }
+}
 
 TEST_F(Search, FindsLinesByLiteralOrPattern) {
   scratch_.Setup(
@@ -237,7 +247,8 @@ TEST(SearchMatcher, AgreesWithPlainRe2OnEachLine) {
     for (const absl::string_view whole :
          absl::StrSplit(absl::StripSuffix(text, "\n"), '\n')) {
       const std::string line(absl::StripSuffix(whole, "\r"));
-      if (RE2::PartialMatch(line, plain)) expected.push_back(line);
+      const std::string valid = absl::StrReplaceAll(line, {{"\xFF", "?"}});
+      if (RE2::PartialMatch(valid, plain)) expected.push_back(line);
     }
     ASSERT_OK_AND_ASSIGN(const auto matcher,
                          file_ops::Matcher::Create(request));

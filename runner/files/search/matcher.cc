@@ -82,6 +82,16 @@ bool HasUnicodeTwin(absl::string_view text) {
   return absl::StrContains(text, "\u212A") || absl::StrContains(text, "\u017F");
 }
 
+// RE2 matches no invalid byte, not even by ".". This one keeps the offsets.
+std::string WithSubstitutes(absl::string_view line) {
+  std::string valid(line);
+  for (size_t at = ValidUtf8Prefix(line); at < line.size();
+       at += 1 + ValidUtf8Prefix(line.substr(at + 1))) {
+    valid[at] = '\x1a';
+  }
+  return valid;
+}
+
 }  // namespace
 
 absl::StatusOr<Matcher> Matcher::Create(const v1::StartSearchRequest& request) {
@@ -127,6 +137,8 @@ std::optional<size_t> Matcher::FindInLine(absl::string_view line) const {
     const size_t at = needles_.front().Find(line, 0);
     return at == kNowhere ? std::nullopt : std::optional(at);
   }
+  std::string valid;
+  if (!IsValidUtf8(line)) line = valid = WithSubstitutes(line);
   re2::StringPiece match;
   if (!regex_->Match({line.data(), line.size()}, 0, line.size(),
                      RE2::UNANCHORED, &match, 1)) {
@@ -139,8 +151,8 @@ bool Matcher::FindInLines(absl::string_view text, Found found) const {
   const bool by_needles =
       !needles_.empty() && !(has_unicode_twins_ && HasUnicodeTwin(text));
   // RE2's "$" does not match before "\r\n".
-  const bool by_regex =
-      !by_needles && !line_by_line_ && !absl::StrContains(text, '\r');
+  const bool by_regex = !by_needles && !line_by_line_ &&
+                        !absl::StrContains(text, '\r') && IsValidUtf8(text);
   std::array<size_t, kMostNeedles> next{};
   // A place in the first line from here on that may match.
   const auto candidate = [&](size_t from) {

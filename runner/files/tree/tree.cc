@@ -18,7 +18,9 @@ namespace {
 constexpr size_t kLongestPath = 4096;
 constexpr size_t kMostFolderEntries = 1'000'000;
 
-absl::Status NotAFolder() { return absl::NotFoundError("Not a directory"); }
+absl::Status NotAFolder() {
+  return absl::FailedPreconditionError("Not a directory");
+}
 
 // The next name goes last.
 void PushNames(absl::string_view path, std::vector<std::string>& pending) {
@@ -228,6 +230,10 @@ absl::StatusOr<Node> Tree::Resolve(absl::string_view path,
       node.path = JoinPath(node.path, name);
       node.missing_parents.push_back(std::exchange(node.name, std::move(name)));
       continue;
+    }
+    // Nothing lies beneath a file.
+    if (!node.Is(FileType::kDirectory)) {
+      return absl::NotFoundError(NotAFolder().message());
     }
     ASSIGN_OR_RETURN(const Folder folder, Enter(node));
     if (name == ".." && above.empty()) {
