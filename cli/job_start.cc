@@ -93,12 +93,15 @@ absl::StatusOr<int> JobStartCommand(Flags& flags) {
   ASSIGN_OR_RETURN(const v1::StartJobResponse response,
                    runner->jobs().StartJob(request, signals.token()));
   const v1::RunResult* failure = WhyNotStarted(response);
+  if (response.reused() && !json) {
+    Say(absl::StrCat("the request id had started this job already: ",
+                     response.job().id()));
+  }
   if (json) {
     RETURN_IF_ERROR(PrintJson(response));
   } else if (failure != nullptr) {
     SayResult(*failure);
   } else {
-    if (response.reused()) Say("the request id had started this job already");
     SayJobStart(response.job(), where.uses_default_policy());
     RETURN_IF_ERROR(Print(absl::StrCat(response.job().id(), "\n")));
   }

@@ -41,6 +41,19 @@ TEST_F(JobTest, AJobIsFoundAgainFromAnywhere) {
   EXPECT_EQ(Job("logs", id).status, 125);
 }
 
+TEST_F(JobTest, TheLastLinesMayBeMegabytes) {
+  const std::string id = StartJob("--wait 60s -- seq 400000");
+  EXPECT_TRUE(Job("logs -n 300000", id).out == Output("seq 100001 400000"));
+  EXPECT_TRUE(Job("logs -n 500000", id).out == Output("seq 400000"));
+}
+
+TEST_F(JobTest, AReplayOfAFailedStartSaysSo) {
+  scratch_.Write("ws/broken", "#!/bin/sh\r\n", 0755);
+  const std::string start = "bailiff job start $P --request-id k -- ./broken";
+  EXPECT_THAT(Shell(start).err, HasSubstr("its #! line ends in CRLF"));
+  EXPECT_THAT(Shell(start).err, HasSubstr("had started this job already"));
+}
+
 TEST_F(JobTest, ARefusalPrintsNoId) {
   SetPolicy("");
   const ShellResult result = Shell("bailiff job start $P -- touch canary");

@@ -100,6 +100,11 @@ TEST_F(TerminalTest, DetachingLeavesTheJobForTheNextAttach) {
   EXPECT_EQ(Modes(), before_);
 }
 
+TEST_F(TerminalTest, InputEndsEvenInTheMiddleOfALine) {
+  EXPECT_EQ(Output("printf abc | bailiff run $P --timeout 30s --pty -- wc -c"),
+            "abc3\r\n");
+}
+
 TEST_F(TerminalTest, WorksWithoutAPersonsTerminal) {
   EXPECT_THAT(
       Output("echo hello | bailiff run $P --pty -c 'stty size; tr a-z A-Z'"),

@@ -30,7 +30,10 @@ TEST_P(Terminal, RunsThePolicysShellAndCanBeResizedAndClosed) {
 TEST_P(Terminal, InterruptEndsTheForegroundCommandOnly) {
   JobHost host(scratch_);
   const std::string id = host.Start("", Kind() + "terminal {}");
-  host.Type(id, "python3 -c 'import time; print(6*7); time.sleep(99)'\r");
+  // Python sleeps through a signal that comes just before a sleep.
+  host.Type(id,
+            "python3 -c 'import time; print(6*7); [time.sleep(0.1) for _ in "
+            "range(999)]'\r");
   ASSERT_TRUE(host.Shows(id, "42\n"));
   ASSERT_OK(host->InterruptTerminal(About(id)));
   host.Type(id, "exit $?\r");

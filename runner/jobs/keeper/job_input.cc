@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
@@ -13,6 +14,11 @@ namespace {
 
 constexpr size_t kMaxQueuedBytes = 16 << 20;
 constexpr size_t kRememberedRequests = 4096;
+
+// A line's end, Ctrl-C or Ctrl-D leaves the terminal with no unfinished line.
+bool EndsInLine(absl::string_view typed) {
+  return !absl::StrContains("\n\r\x03\x04", typed.back());
+}
 
 }  // namespace
 
@@ -53,8 +59,11 @@ absl::StatusOr<bool> JobInput::Write(const v1::WriteInputRequest& request) {
   }
   std::string bytes = request.data();
   if (request.close() && terminal_) {
+    ASSIGN_OR_RETURN(const std::string flush,
+                     KeyBytes(handle_, TerminalKey::kFlushLine));
     ASSIGN_OR_RETURN(const std::string key,
                      KeyBytes(handle_, TerminalKey::kEndOfFile));
+    if (bytes.empty() ? in_line_ : EndsInLine(bytes)) bytes += flush;
     bytes += key;
   }
   const bool last = request.close() && !terminal_;
@@ -78,7 +87,10 @@ void JobInput::Remember(const std::string& request_id, std::string digest) {
 
 absl::Status JobInput::Enqueue(std::string bytes) {
   queued_bytes_ += bytes.size();
-  if (!bytes.empty()) queue_.push_back(std::move(bytes));
+  if (!bytes.empty()) {
+    in_line_ = EndsInLine(bytes);
+    queue_.push_back(std::move(bytes));
+  }
   if (feeding_ || !Drain()) return absl::OkStatus();
   if (feeder_.joinable()) feeder_.join();
   absl::StatusOr<std::thread> feeder =

@@ -51,6 +51,7 @@ class JobInput {
   size_t front_written_ = 0;
   size_t queued_bytes_ = 0;
   bool closed_ = false;
+  bool in_line_ = false;
   bool feeding_ = false;
   std::map<std::string, std::string> digest_by_request_;
   std::deque<std::string> requests_in_order_;

@@ -17,7 +17,12 @@ absl::Status MakeNonBlocking(const Handle& handle);
 absl::Status SetTerminalSize(const Handle& master,
                              const v1::TerminalSize& size);
 
-enum class TerminalKey : uint8_t { kInterrupt, kEndOfFile };
+enum class TerminalKey : uint8_t {
+  kInterrupt,
+  kEndOfFile,
+  // Hands over an unfinished line. Only then does the end of file count.
+  kFlushLine,
+};
 
 // What the terminal's program has chosen for the key.
 absl::StatusOr<std::string> KeyBytes(const Handle& master, TerminalKey key);

@@ -29,6 +29,9 @@ absl::StatusOr<std::string> KeyBytes(const Handle& master, TerminalKey key) {
   termios settings{};
   RETURN_IF_ERROR(CheckCall(tcgetattr(master.get(), &settings),
                             "read the terminal's settings"));
+  if (key == TerminalKey::kFlushLine && (settings.c_lflag & ICANON) == 0) {
+    return "";
+  }
   const bool interrupt = key == TerminalKey::kInterrupt;
   const cc_t chosen = settings.c_cc[interrupt ? VINTR : VEOF];
   const cc_t usual = interrupt ? CINTR : CEOF;

@@ -17,6 +17,7 @@ absl::Status SetTerminalSize(const Handle&, const v1::TerminalSize&) {
 }
 
 absl::StatusOr<std::string> KeyBytes(const Handle&, TerminalKey key) {
+  if (key == TerminalKey::kFlushLine) return "\r";
   return key == TerminalKey::kInterrupt ? "\x03" : "\x1a\r";
 }
 

@@ -133,7 +133,12 @@ absl::Status Become(internal::CommandSpec& command,
   RETURN_IF_ERROR(EnterDirectory(command.working_directory()));
   execve(command.program().c_str(), Pointers(*command.mutable_argv()).data(),
          Pointers(*command.mutable_environment()).data());
-  return ErrnoError("start ", command.program());
+  const bool missing = errno == ENOENT;
+  absl::Status failure = ErrnoError("start ", command.program());
+  if (!missing || !Stat(command.program()).ok()) return failure;
+  return absl::NotFoundError(absl::StrCat(
+      "start ", command.program(),
+      ": its interpreter does not exist, or its #! line ends in CRLF"));
 }
 
 // Init's pivot moves this process's root along with its own.
