@@ -54,6 +54,11 @@ int LockOperation(Tree::Lock kind) {
   return kind == Tree::Lock::kShared ? LOCK_SH : LOCK_EX;
 }
 
+// A folder without its sticky bit would be open to more than the run meant.
+mode_t KeptMode(const struct stat& info) {
+  return info.st_mode & (S_ISDIR(info.st_mode) ? 01777 : 0777);
+}
+
 }  // namespace
 
 // The folder that holds a path, writable by its owner while this lasts.
@@ -123,7 +128,7 @@ absl::StatusOr<Entry> Tree::Inspect(const std::string& path) const {
   RETURN_IF_ERROR(
       Check(file.valid() ? fstat(file.get(), &info) : -1, "look at", path));
   entry.set_type(TypeOf(info.st_mode));
-  entry.set_mode(info.st_mode & 0777);
+  entry.set_mode(KeptMode(info));
   if (!IsFolder(entry)) entry.set_size(info.st_size);
   entry.set_inode(info.st_ino);
   entry.set_links(info.st_nlink);
@@ -236,10 +241,10 @@ absl::Status Tree::SetMode(const std::string& path, uint32_t mode) const {
   ASSIGN_OR_RETURN(const Handle file, OpenAt(path, O_PATH));
   struct stat info{};
   RETURN_IF_ERROR(Check(fstat(file.get(), &info), "look at", path));
-  if (S_ISLNK(info.st_mode) || (info.st_mode & 0777) == mode) {
+  if (S_ISLNK(info.st_mode) || KeptMode(info) == mode) {
     return absl::OkStatus();
   }
-  const mode_t kept = S_ISDIR(info.st_mode) ? info.st_mode & 07000 : 0;
+  const mode_t kept = S_ISDIR(info.st_mode) ? info.st_mode & 06000 : 0;
   return Check(ChangeMode(file, mode | kept), "change the mode of", path);
 }
 

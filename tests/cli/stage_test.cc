@@ -107,5 +107,11 @@ TEST_F(StageCommandTest, AnApplyThatIsKilledCanBeResumed) {
       "f\nwas-folder\n2000\n2\n1\n");
 }
 
+TEST_F(StageCommandTest, AFolderKeepsItsStickyBit) {
+  Shell("bailiff run --review -- mkdir -m 1777 t < /dev/null");
+  Output("bailiff stage apply $(bailiff stage list | cut -d' ' -f1)");
+  EXPECT_EQ(Output("stat -c %a t"), "1777\n");
+}
+
 }  // namespace
 }  // namespace bailiff
