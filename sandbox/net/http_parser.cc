@@ -1,10 +1,12 @@
 #include "sandbox/net/http_parser.h"
 
 #include <boost/beast/http/basic_parser.hpp>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 
 namespace bailiff::net {
@@ -97,6 +99,36 @@ class BeastParser : public AnyParser, http::basic_parser<kIsRequest> {
   ParsedMessage& message_;
 };
 
+// Clients accept a response whose lines end in a bare LF, or whose status has
+// no space after it. Beast does not.
+class HeadMender {
+ public:
+  std::string Mend(absl::string_view bytes) {
+    constexpr size_t kBareStatusBytes = sizeof "HTTP/1.1 200" - 1;
+    std::string mended;
+    while (!ended_) {
+      const size_t end = bytes.find('\n');
+      absl::StrAppend(&line_, bytes.substr(0, end));
+      if (end == absl::string_view::npos) return mended;
+      bytes.remove_prefix(end + 1);
+      const absl::string_view line = absl::StripSuffix(line_, "\r");
+      const bool bare =
+          std::exchange(first_, false) && line.size() == kBareStatusBytes;
+      absl::StrAppend(&mended, line, bare ? " \r\n" : "\r\n");
+      ended_ = line.empty();
+      line_.clear();
+    }
+    return absl::StrCat(mended, bytes);
+  }
+
+  size_t held_bytes() const { return line_.size(); }
+
+ private:
+  std::string line_;
+  bool first_ = true;
+  bool ended_ = false;
+};
+
 absl::Status HeadTooLarge() {
   return absl::ResourceExhaustedError(
       absl::StrCat("the HTTP header is over the limit of ", kMaxHttpHeadBytes,
@@ -112,6 +144,7 @@ class HttpParser::Impl {
       parser_ = std::make_unique<BeastParser<true>>(message);
     } else {
       parser_ = std::make_unique<BeastParser<false>>(message);
+      mender.emplace();
     }
   }
 
@@ -136,6 +169,8 @@ class HttpParser::Impl {
   ParsedMessage message;
   std::string unparsed;
   size_t head_bytes = 0;
+  // For a response.
+  std::optional<HeadMender> mender;
 
  private:
   std::unique_ptr<AnyParser> parser_;
@@ -146,10 +181,15 @@ HttpParser::~HttpParser() = default;
 
 absl::StatusOr<bool> HttpParser::ReadHead(absl::string_view bytes) {
   const bool& complete = impl_->message.has_head;
+  std::optional<HeadMender>& mender = impl_->mender;
+  std::string mended;
+  if (mender) bytes = mended = mender->Mend(bytes);
   ASSIGN_OR_RETURN(const size_t used, impl_->Parse(bytes, complete));
   // Beast's own limit does not count the lines that it has finished with.
   impl_->head_bytes += used;
-  const size_t unfinished = complete ? 0 : impl_->unparsed.size();
+  const size_t unfinished =
+      complete ? 0
+               : impl_->unparsed.size() + (mender ? mender->held_bytes() : 0);
   if (impl_->head_bytes + unfinished > kMaxHttpHeadBytes) return HeadTooLarge();
   return complete;
 }

@@ -67,6 +67,22 @@ TEST(ProxyHandshakeTest, KeepsAChunkedBodyInPiecesOfAnySize) {
   }
 }
 
+TEST(HttpParserTest, TakesAResponseThatClientsTake) {
+  for (const std::string head : {"HTTP/1.1 200\r\nContent-Length: 2\r\n\r\n",
+                                 "HTTP/1.1 200 OK\nContent-Length: 2\n\n"}) {
+    for (size_t cut = 0; cut < head.size(); ++cut) {
+      HttpParser parser(HttpParser::kResponse);
+      ASSERT_FALSE(parser.ReadHead(head.substr(0, cut)).value());
+      ASSERT_TRUE(parser.ReadHead(head.substr(cut) + "a\n").value());
+      EXPECT_EQ(parser.head().status, 200);
+      EXPECT_EQ(parser.ReadBody("").value(), "a\n");
+    }
+  }
+  EXPECT_FALSE(HttpParser(HttpParser::kResponse)
+                   .ReadHead(std::string(kMaxHttpHeadBytes + 1, 'x'))
+                   .ok());
+}
+
 TEST(HttpParserTest, BoundsAChunkLineButNotABody) {
   HttpParser parser(HttpParser::kRequest);
   ASSERT_OK(parser.ReadHead(
