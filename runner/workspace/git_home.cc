@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -10,22 +11,31 @@
 #include "policy/files/git_folder.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/path_pattern.h"
+#include "policy/files/wish.h"
 
 namespace bailiff::workspace {
 namespace {
 
 constexpr int kMostUserConfigFiles = 32;
 constexpr char kIgnoreList[] = ".gitignore-hidden";
+constexpr size_t kMostExcludesBytes = 1 << 20;
+constexpr absl::string_view kPassedKeys[] = {
+    "user.name",     "user.email", "init.defaultbranch",
+    "core.autocrlf", "core.eol",   "pull.rebase",
+    "pull.ff"};
 
 class UserConfigReader {
  public:
-  UserConfigReader(const Host& host, const std::string& workspace)
-      : host_(host), workspace_(workspace) {}
+  // `excludes` is the file that counts if the config names none.
+  UserConfigReader(const Host& host, const FileAccess& files,
+                   std::string excludes)
+      : host_(host), files_(files), excludes_(std::move(excludes)) {}
 
   void Read(const std::string& file) {
     if (--files_left_ < 0) return;
     const absl::StatusOr<GitConfig> config = ReadGitConfig(file);
     if (!config.ok()) return;
+    steerable_ = steerable_ || CommandsCanChange(FollowTrail(file));
     for (const GitSetting& setting : config->settings) {
       const std::string included = IncludedPath(setting, file, host_.home);
       if (!included.empty()) {
@@ -34,19 +44,36 @@ class UserConfigReader {
         }
       } else if (setting.subsection || !setting.value) {
         continue;
-      } else if (setting.Is("user", "name")) {
-        user_.name = *setting.value;
-      } else if (setting.Is("user", "email")) {
-        user_.email = *setting.value;
+      } else if (std::ranges::count(kPassedKeys, setting.Key()) > 0) {
+        user_.passed.push_back(setting);
+      } else if (setting.Is("core", "excludesfile")) {
+        excludes_ =
+            ExpandGitPath(*setting.value, files_.workspace(), host_.home);
       } else if (setting.Is("core", "hookspath")) {
         user_.hooks_path = *setting.value;
       }
     }
   }
 
-  const UserGitConfig& user() const { return user_; }
+  // Commands get a copy of the excludes, so they may not choose the file.
+  UserGitConfig Finish() && {
+    const Trail excludes = FollowTrail(excludes_);
+    if (!steerable_ && !CommandsCanChange(excludes)) {
+      user_.excludes = ReadFile(excludes.end, kMostExcludesBytes).value_or("");
+    }
+    return std::move(user_);
+  }
 
  private:
+  bool CommandsCanChange(const Trail& trail) const {
+    std::vector<std::string> writable = files_.projects();
+    for (const PathGrant& grant : files_.widest_grants()) {
+      if (grant.kind == PathGrant::Kind::kWrite)
+        writable.push_back(grant.source);
+    }
+    return IsWithinAny(trail.end, writable) || PassesThrough(trail, writable);
+  }
+
   // Of includeIf's conditions, only those on the git folder's path.
   bool Holds(absl::string_view condition, const std::string& file) const {
     const bool any_case = absl::ConsumePrefix(&condition, "gitdir/i:");
@@ -62,8 +89,9 @@ class UserConfigReader {
         patterns->front().WithBase(FollowTrail(patterns->front().base()).end);
     const bool beneath =
         absl::EndsWith(condition, "/") || absl::EndsWith(condition, "/**");
-    const std::optional<Trail> own = GitFolderOf(workspace_);
-    const std::string folder = own ? own->end : JoinPath(workspace_, ".git");
+    const std::optional<Trail> own = GitFolderOf(files_.workspace());
+    const std::string folder =
+        own ? own->end : JoinPath(files_.workspace(), ".git");
     for (absl::string_view path = folder; path != "/"; path = DirName(path)) {
       if (pattern.Matches(path,
                           any_case ? LetterCase::kAny : LetterCase::kExact)) {
@@ -75,7 +103,9 @@ class UserConfigReader {
   }
 
   const Host& host_;
-  const std::string& workspace_;
+  const FileAccess& files_;
+  std::string excludes_;
+  bool steerable_ = false;
   int files_left_ = kMostUserConfigFiles;
   UserGitConfig user_;
 };
@@ -92,20 +122,18 @@ std::string IgnoreLine(absl::string_view path) {
 
 }  // namespace
 
-UserGitConfig UserGitConfig::Read(const Host& host,
-                                  const std::string& workspace) {
-  UserConfigReader reader(host, workspace);
+UserGitConfig UserGitConfig::Read(const Host& host, const FileAccess& files) {
+  std::string settings = host.Variable("XDG_CONFIG_HOME");
+  if (!IsAbsolute(settings)) settings = JoinPath(host.home, ".config");
+  UserConfigReader reader(host, files, JoinPath(settings, "git/ignore"));
   if (const std::string file = host.Variable("GIT_CONFIG_GLOBAL");
       IsAbsolute(file)) {
     reader.Read(file);
-    return reader.user();
+  } else {
+    reader.Read(JoinPath(settings, "git/config"));
+    reader.Read(JoinPath(host.home, ".gitconfig"));
   }
-  const std::string settings = host.Variable("XDG_CONFIG_HOME");
-  reader.Read(
-      JoinPath(IsAbsolute(settings) ? settings : JoinPath(host.home, ".config"),
-               "git/config"));
-  reader.Read(JoinPath(host.home, ".gitconfig"));
-  return reader.user();
+  return std::move(reader).Finish();
 }
 
 std::string ExpandGitPath(absl::string_view path, absl::string_view folder,
@@ -125,13 +153,11 @@ std::string IncludedPath(const GitSetting& setting, absl::string_view file,
 std::vector<HomeFile> GitHomeFiles(const UserGitConfig& user,
                                    const std::vector<std::string>& ignored,
                                    bool likenesses) {
-  std::vector<GitSetting> settings;
+  std::vector<GitSetting> settings = user.passed;
   const auto set = [&](const char* section, const char* name,
                        const std::string& value) {
-    if (!value.empty()) settings.push_back({section, {}, name, value});
+    settings.push_back({section, {}, name, value});
   };
-  set("user", "name", user.name);
-  set("user", "email", user.email);
   set("core", "excludesFile", absl::StrCat("~/", kIgnoreList));
   if (likenesses) {
     // A mask can share a file's size and time, and not its inode.
@@ -140,7 +166,12 @@ std::vector<HomeFile> GitHomeFiles(const UserGitConfig& user,
   }
   // Inside, files of other users all seem to be nobody's.
   set("safe", "directory", "*");
-  std::string lines = DefaultHiddenAsGitIgnore();
+  // A worktree that is out of sight seems to be gone.
+  set("gc", "worktreePruneExpire", "never");
+  // The last line that matches decides.
+  std::string lines =
+      absl::StrCat(DefaultHiddenAsGitIgnore(),
+                   absl::StripPrefix(user.excludes, "\xEF\xBB\xBF"), "\n");
   for (const std::string& path : ignored) lines += IgnoreLine(path);
   return {{".gitconfig", FormatGitConfig(settings)}, {kIgnoreList, lines}};
 }

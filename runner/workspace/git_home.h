@@ -6,6 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "base/host.h"
+#include "policy/files/file_access.h"
 #include "policy/files/git_config.h"
 #include "runner/workspace/mask_index.h"
 
@@ -14,11 +15,13 @@ namespace bailiff::workspace {
 // What Bailiff takes from the user's own git config.
 struct UserGitConfig {
   // Follows includes, also those that depend on the workspace's git folder.
-  static UserGitConfig Read(const Host& host, const std::string& workspace);
+  static UserGitConfig Read(const Host& host, const FileAccess& files);
 
-  std::string name;
-  std::string email;
+  // The identity, and habits that start no program.
+  std::vector<GitSetting> passed;
   std::string hooks_path;
+  // The content of the user's global ignore file.
+  std::string excludes;
 };
 
 // The file that a setting includes, if it is an include, under any condition.

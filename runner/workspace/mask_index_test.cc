@@ -279,6 +279,7 @@ TEST(MaskIndex, CoversAFileMadeJustBeforeOnEveryThread) {
 TEST(MaskIndex, GivesGitOnlyTheUsersIdentityAndAnIgnoreList) {
   IndexFixture f(R"(git init -q; git init -q n; touch 'n/a [1].pem' f .env.dist
       git config --global http.extraHeader canary
+      git config --global init.defaultBranch trunk
       git config --global "includeIf.gitdir:$PWD/.path" work
       git config --global "includeIf.gitdir:/elsewhere/.path" other
       git config -f ~/work user.name 'A "B" \C'
@@ -289,9 +290,28 @@ TEST(MaskIndex, GivesGitOnlyTheUsersIdentityAndAnIgnoreList) {
     f.scratch.Write("out/" + file.name, file.content);
   }
   EXPECT_EQ(f.scratch.Setup(R"(export HOME=$PWD/../out; touch .env.late
-      git config user.name; git config user.email
+      git config user.name; git config user.email; git config init.defaultBranch
       git -C n status --short; git ls-files -o --exclude-standard)"),
-            "A \"B\" \\C\ntest@example.com\n.env.dist\nf\nn/\n");
+            "A \"B\" \\C\ntest@example.com\ntrunk\n.env.dist\nf\nn/\n");
+}
+
+TEST(MaskIndex, GivesGitTheUsersExcludesUnlessACommandCouldChooseThem) {
+  const std::pair<const char*, bool> cases[] = {
+      {"mkdir -p ~/.config/git; cp ../out/list ~/.config/git/ignore", true},
+      {"git config --global core.excludesFile $PWD/../out/list", true},
+      {"ln -s ../out/list l; git config --global core.excludesFile $PWD/l",
+       false},
+      {"git config -f c core.excludesFile $PWD/../out/list; "
+       "git config --global include.path $PWD/c",
+       false}};
+  for (const auto& [setup, given] : cases) {
+    IndexFixture f(std::string("echo '*.canary' > ../out/list; ") + setup);
+    const auto masks = f.Open()->Current().value();
+    EXPECT_EQ(
+        masks->home_files.back().content.find("*.canary") != std::string::npos,
+        given)
+        << setup;
+  }
 }
 
 TEST(MaskIndex, ExplainsWhatNamesLeadTo) {

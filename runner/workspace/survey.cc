@@ -70,7 +70,7 @@ std::optional<size_t> Survey::MaskOver(absl::string_view path) const {
 Surveyor::Surveyor(const FileAccess& files, const Host& host,
                    size_t most_watches)
     : files_(files),
-      user_(UserGitConfig::Read(host, files.workspace())),
+      user_(UserGitConfig::Read(host, files)),
       tree_(files_, most_watches),
       lead_finder_(files_, user_.hooks_path) {}
 

@@ -272,5 +272,16 @@ TEST_F(RunTest, TheExampleRunsOneCommandAndIsRefusedAnother) {
           "ls \\| wc -l: 1\ncurl https://example.com: .*curl.*not allowed.*"));
 }
 
+TEST_F(RunTest, GitDoesNotPruneAWorktreeThatItCannotSee) {
+  scratch_.Setup(
+      "git init -q; git commit -q --allow-empty -m one; "
+      "git worktree add -q ../away; "
+      "touch -d '4 months ago' .git/worktrees/away/{index,gitdir}");
+  EXPECT_EQ(Shell("bailiff run -- git worktree prune").status, 126);
+  Output("bailiff run -- git gc -q");
+  EXPECT_THAT(scratch_.Setup("git worktree list; git -C ../away status"),
+              testing::HasSubstr("away"));
+}
+
 }  // namespace
 }  // namespace bailiff
