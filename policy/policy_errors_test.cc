@@ -36,6 +36,16 @@ TEST(PolicyErrors, Version) {
               FailsWith("not .yml"));
 }
 
+TEST(PolicyErrors, SpellingsThatWouldMeanSomethingElse) {
+  ExpectErrors(
+      "version: 1",
+      {{"rule { verdict: ALLOW program: 'ls' argv_match: '' }",
+        "p:2:49: the pattern \"\" would mean any arguments"},
+       {"rule { verdict: DENY program: '{touch,cp}' }", "is several names"},
+       {"network { deny_host: '.a.test' }", "write \"*.a.test\""},
+       {"network { allow_host: '*.' }", "has an empty part"}});
+}
+
 TEST(PolicyErrors, TextFormat) {
   ExpectErrors(
       "version: 1",

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "cli/console.h"
+#include "policy/programs/content.h"
 
 namespace bailiff::cli {
 
@@ -41,6 +42,17 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::string& path,
   }
   RETURN_IF_ERROR(file.folder_->RemoveFile(trial));
   return file;
+}
+
+absl::StatusOr<OutputFile> OutputFile::OpenReport(const std::string& path) {
+  ASSIGN_OR_RETURN(OutputFile file, Open(path, /*replace=*/true));
+  const absl::StatusOr<Handle> old = OpenRegularFile(file.path());
+  const std::string start = old.ok() ? ReadFileHead(*old, 1) : "";
+  if (start.empty() || start == "<") return file;
+  return absl::AlreadyExistsError(
+      absl::StrCat(path,
+                   " is there already, and is no XML report; --junit names the "
+                   "file to write"));
 }
 
 std::string OutputFile::path() const {

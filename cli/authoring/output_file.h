@@ -17,6 +17,8 @@ class OutputFile {
  public:
   // "-" is stdout. Without `replace`, a name that is taken is an error.
   static absl::StatusOr<OutputFile> Open(const std::string& path, bool replace);
+  // For JUnit XML, which replaces an earlier report and nothing else.
+  static absl::StatusOr<OutputFile> OpenReport(const std::string& path);
 
   // The real path, or "" for stdout.
   std::string path() const;

@@ -151,8 +151,7 @@ absl::StatusOr<int> PolicyTestCommand(Flags& flags) {
           : std::vector<JUnitCase>{{suite, "loads", JUnitCase::Outcome::kFailed,
                                     std::string(tester.status().message())}};
   if (junit) {
-    ASSIGN_OR_RETURN(const OutputFile report,
-                     OutputFile::Open(*junit, /*replace=*/true));
+    ASSIGN_OR_RETURN(const OutputFile report, OutputFile::OpenReport(*junit));
     RETURN_IF_ERROR(report.Write(JUnitXml(suite, results)));
     if (report.path().empty() && tester.ok()) {
       return std::ranges::count(results, JUnitCase::Outcome::kFailed,

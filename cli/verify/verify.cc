@@ -95,7 +95,7 @@ absl::StatusOr<int> VerifyCommand(Flags& flags) {
       junit);
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const OutputFile xml,
-                   OutputFile::Open(junit.value_or("-"), /*replace=*/true));
+                   OutputFile::OpenReport(junit.value_or("-")));
   const bool xml_alone = junit && xml.path().empty();
   if (json && xml_alone)
     return flags.UsageError("--json and --junit both want stdout");

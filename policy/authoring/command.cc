@@ -22,6 +22,16 @@ Command CommandNamed(const Scope& scope, absl::string_view path) {
   return {.name = windows::ProgramName(path), .windows = true};
 }
 
+// A word that was not valid UTF-8 has lost its bytes, so it too is unknown.
+void AddWord(const std::string& text, bool dynamic, Command& command) {
+  if (dynamic || absl::StrContains(text, "\uFFFD")) {
+    command.open_ended = true;
+    command.ending.clear();
+  } else {
+    (command.open_ended ? command.ending : command.arguments).push_back(text);
+  }
+}
+
 }  // namespace
 
 std::optional<Command> Command::OfStep(const Scope& scope,
@@ -33,13 +43,7 @@ std::optional<Command> Command::OfStep(const Scope& scope,
   }
   Command command = CommandNamed(scope, step.words(0).text());
   for (int i = 1; i < step.words_size(); ++i) {
-    if (step.words(i).dynamic()) {
-      command.open_ended = true;
-      command.ending.clear();
-    } else {
-      (command.open_ended ? command.ending : command.arguments)
-          .push_back(step.words(i).text());
-    }
+    AddWord(step.words(i).text(), step.words(i).dynamic(), command);
   }
   if (!program) return command;
   const std::optional<Program> found =
@@ -53,8 +57,8 @@ std::optional<Command> Command::OfStep(const Scope& scope,
 
 Command Command::OfAttempt(const Scope& scope, const v1::Violation& attempt) {
   Command command = CommandNamed(scope, attempt.subject());
-  if (!attempt.argv().empty()) {
-    command.arguments.assign(attempt.argv().begin() + 1, attempt.argv().end());
+  for (int i = 1; i < attempt.argv_size(); ++i) {
+    AddWord(attempt.argv(i), false, command);
   }
   // What the host cannot see is in the sandbox's own folders.
   const std::optional<Program> found =

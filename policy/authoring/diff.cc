@@ -74,7 +74,7 @@ void AddSettingWidenings(const Policy& before, const Policy& after,
   v1::Policy settings = after.settings();
   for (const loading::Excess& excess :
        loading::Confine(before.settings(), settings)) {
-    std::string change = excess.setting.Line();
+    std::string change = excess.setting.LineForLogs();
     std::string origin = new_origins.Of(excess.setting);
     if (excess.rule >= 0) {
       const CompiledRule& rule = after.rules().all()[excess.rule];
@@ -83,6 +83,8 @@ void AddSettingWidenings(const Policy& before, const Policy& after,
     } else if (excess.lacking) {
       origin = old_origins.Of(excess.setting);
       change += " is gone";
+    } else if (excess.setting.path == "env.set") {
+      change += " has a new value";
     } else {
       absl::StrAppend(&change, excess.bound.empty() ? " is new" : ", was ",
                       excess.bound);

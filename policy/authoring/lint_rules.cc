@@ -12,6 +12,7 @@
 #include "policy/authoring/rule_index.h"
 #include "policy/load/loader.h"
 #include "policy/rules/cover.h"
+#include "policy/rules/pattern.h"
 
 namespace bailiff::authoring {
 namespace {
@@ -25,7 +26,8 @@ struct CodeRunner {
 };
 
 constexpr CodeRunner kCodeRunners[] = {
-    {"python python2 python3 python3.9 python3.10 python3.11 python3.12 "
+    {"python python2 python2.7 python3 python3.6 python3.7 python3.8 python3.9 "
+     "python3.10 python3.11 python3.12 "
      "python3.13 python3.14 pypy pypy3 ipython py",
      "-c CODE|x.py|-m pytest|-m unittest|-m pip install x"},
     {"node nodejs bun deno tsx ts-node", "-e CODE|x.js|run x.js|--test"},
@@ -38,7 +40,7 @@ constexpr CodeRunner kCodeRunners[] = {
     {"java jshell kotlin scala groovy dotnet mono", "X.java|-jar x.jar|run"},
     {"make gmake ninja cmake meson bazel bazelisk gradle gradlew mvn mvnw ant "
      "sbt rake just task scons",
-     "|test|build|-f x"},
+     "|test|build|check|all|install|lint|-f x"},
     {"cargo go", "run|test|build"},
     {"pip pip3 pipx uv poetry gem bundle composer conda",
      "install x|run x|exec x"},
@@ -78,6 +80,23 @@ std::map<const CompiledRule*, std::vector<Command>> FindCodeRunners(
   return found;
 }
 
+// The first code runner that an entry of `may_run` stands for, or "".
+absl::string_view RunnerStartedBy(const v1::Rule& rule) {
+  for (const std::string& entry : rule.may_run()) {
+    for (const CodeRunner& runner : kCodeRunners) {
+      for (const absl::string_view name :
+           absl::StrSplit(runner.programs, ' ')) {
+        if (entry == name ||
+            matching::GlobMatches(entry, absl::StrCat("/usr/bin/", name)) ||
+            matching::GlobMatches(entry, absl::StrCat("/bin/", name))) {
+          return name;
+        }
+      }
+    }
+  }
+  return "";
+}
+
 std::string NamesOf(const std::vector<Command>& commands) {
   constexpr size_t kMostNamed = 5;
   const auto shown =
@@ -111,6 +130,9 @@ void LintBreadth(const CompiledRule& rule, const std::vector<Command>& runners,
                      ", which can run any code, as in: ", runners[0].Line()));
   } else if (std::ranges::any_of(settings.may_run(), is_any)) {
     add(kRunsAnything, "lets its commands start any program, by may_run");
+  } else if (const auto name = RunnerStartedBy(settings); !name.empty()) {
+    add(kRunsAnything, absl::StrCat("lets its commands start ", name,
+                                    ", which can run any code, by may_run"));
   } else if (allows &&
              (settings.in_workspace() || settings.only_in_workspace())) {
     add(kRunsAnything,

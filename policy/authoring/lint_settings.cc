@@ -2,8 +2,10 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/authoring/lint.h"
@@ -11,6 +13,7 @@
 #include "policy/environment/variable_names.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
+#include "policy/files/wish.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff::authoring {
@@ -18,7 +21,8 @@ namespace {
 
 struct BroadValue {
   absl::string_view path;
-  // Values without their quotes, separated by spaces. "%" is any value.
+  // Values without their quotes, separated by spaces. "%" is any value. A
+  // setting's pattern counts if it matches one.
   absl::string_view values;
   absl::string_view effect;
 };
@@ -29,8 +33,8 @@ constexpr BroadValue kBroadValues[] = {
     {"network.share_host_network", "true",
      "opens the whole network, and the host's own ports"},
     {"env.allow_set",
-     "* LD_* LD_PRELOAD LD_LIBRARY_PATH LD_AUDIT PATH BASH_ENV ENV "
-     "NODE_OPTIONS GIT_*",
+     "LD_PRELOAD LD_LIBRARY_PATH LD_AUDIT PATH BASH_ENV ENV NODE_OPTIONS "
+     "GIT_SSH GIT_SSH_COMMAND GIT_EXEC_PATH GIT_CONFIG_COUNT",
      "lets a command load code into allowed programs"},
     {"sandbox.minimum", "NONE", "accepts running without a sandbox"},
     {"sandbox.maximum", "NONE REDUCED", "switches protections off"},
@@ -41,8 +45,11 @@ constexpr BroadValue kBroadValues[] = {
     {"packages.allow_setting", "*", "lets a project choose what npm runs"},
 };
 
-constexpr absl::string_view kSystemFolders[] = {"/usr", "/bin", "/sbin", "/lib",
-                                                "/etc", "/opt", "/var"};
+// Beneath /opt and /var, projects keep their own data.
+bool IsOfSystem(absl::string_view path) {
+  return path == "/opt" || path == "/var" ||
+         IsWithinAny(path, {"/usr", "/bin", "/sbin", "/lib", "/etc", "/boot"});
+}
 
 absl::string_view Unquoted(absl::string_view value) {
   return value.size() > 1 && value[0] == '"' ? value.substr(1, value.size() - 2)
@@ -51,7 +58,8 @@ absl::string_view Unquoted(absl::string_view value) {
 
 bool IsBroadHost(absl::string_view entry) {
   if (absl::StartsWith(entry, "*")) {
-    return std::ranges::count(entry.substr(0, entry.find(':')), '.') < 2;
+    const absl::string_view name = entry.substr(0, entry.find(':'));
+    return std::ranges::count(absl::StripSuffix(name, "."), '.') < 2;
   }
   const size_t slash = entry.find('/');
   if (slash == entry.npos) return false;
@@ -74,8 +82,10 @@ class SettingsLinter {
     for (const BroadValue& broad : kBroadValues) {
       const std::vector<absl::string_view> values =
           absl::StrSplit(broad.values, ' ');
-      if (setting.path == broad.path &&
-          (broad.values == "%" || std::ranges::count(values, value) > 0)) {
+      const auto covers = [&](absl::string_view one) {
+        return one == "%" || MatchesNamePattern(value, one);
+      };
+      if (setting.path == broad.path && std::ranges::any_of(values, covers)) {
         Add(kBroad, broad.effect);
       }
     }
@@ -121,7 +131,12 @@ class SettingsLinter {
     };
     const std::string name = text(entry.GetDescriptor()->map_key());
     const std::string value = text(entry.GetDescriptor()->map_value());
-    if (value.empty() || !LooksSecret(name, value)) return;
+    // Not a switch, such as USE_AUTH=false.
+    bool on = false;
+    if (value.empty() || absl::SimpleAtob(value, &on) ||
+        !LooksSecret(name, value)) {
+      return;
+    }
     found_.push_back(
         {kSecret, origin_,
          absl::StrCat("env.set gives every command ", name,
@@ -136,9 +151,19 @@ class SettingsLinter {
                            files.workspace(), files.home());
     for (const PathPattern& pattern :
          patterns.value_or(std::vector<PathPattern>())) {
-      const std::string path = FollowTrail(pattern.base()).end;
-      if (CheckOnePath(path, pattern, write)) return;
+      for (const std::string& path : PathsToJudge(pattern)) {
+        if (CheckOnePath(FollowTrail(path).end, pattern, write)) return;
+      }
     }
+  }
+
+  // A glob that picks some of the home's entries opens those, and not the home.
+  std::vector<std::string> PathsToJudge(const PathPattern& pattern) const {
+    if (FollowTrail(pattern.base()).end != scope_.files.home() ||
+        pattern.literal() || pattern.MayMatchName("any", LetterCase::kExact)) {
+      return {pattern.base()};
+    }
+    return pattern.Expand().value_or(std::vector{pattern.base()});
   }
 
   // Returns whether it found something.
@@ -162,8 +187,7 @@ class SettingsLinter {
     } else if (!in_workspace && IsWithin(files.home(), path)) {
       Add(kBroad, path == files.home() ? "opens the whole home"
                                        : "opens far more than a project needs");
-    } else if (path == "/etc" ||
-               (write && std::ranges::count(kSystemFolders, path) > 0)) {
+    } else if (path == "/etc" || (write && !in_workspace && IsOfSystem(path))) {
       Add(kBroad, "opens the system's own files");
     } else {
       return false;

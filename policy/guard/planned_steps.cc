@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/utf8.h"
 
 namespace bailiff {
 namespace {
@@ -18,6 +19,12 @@ constexpr absl::string_view kTwinnedBuiltins[] = {"echo", "printf", "test", "[",
 
 bool HasDynamicWord(const v1::Step& step) {
   return std::ranges::any_of(step.words(), &v1::Word::dynamic);
+}
+
+// A plan has U+FFFD for each invalid byte, and that is what the host approved.
+bool IsShownAs(absl::string_view argument, absl::string_view word) {
+  return argument == word ||
+         (!IsValidUtf8(argument) && ToValidUtf8(argument) == word);
 }
 
 // Matches as a glob does, with each dynamic word for a star. Rather than take
@@ -35,7 +42,7 @@ bool WordsMatch(const v1::Step& step, std::span<const Argument> arguments) {
       star = word++;
       star_end = argument;
     } else if (word < count &&
-               step.words(word).text() == arguments[argument].text) {
+               IsShownAs(arguments[argument].text, step.words(word).text())) {
       ++word;
       ++argument;
     } else if (star != 0) {

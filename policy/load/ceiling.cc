@@ -51,7 +51,7 @@ void NoteOverruled(const std::vector<Excess>& found,
     }
     if (excess.lacking || origin.empty() || NamesProfile(origin)) continue;
     internal::Written& overruled = *policy.add_overruled();
-    overruled.set_setting(line);
+    overruled.set_setting(excess.setting.LineForLogs());
     overruled.set_origin(std::string(origin));
   }
 }

@@ -41,6 +41,9 @@ class Document {
 
   // False if the place has a position already, which it then keeps.
   bool Record(Place place, Position position);
+  bool Has(Place place) const {
+    return positions_.contains({place.message, place.field, place.index});
+  }
   // Falls back on the position of the enclosing message.
   Position Find(Place place) const;
 

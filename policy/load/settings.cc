@@ -73,6 +73,12 @@ std::string Setting::Line() const {
                       Setting{path.substr(dot + 1), value}.Line(), " }");
 }
 
+std::string Setting::LineForLogs() const {
+  const size_t cut = path == "env.set" ? value.find(" value: ") : value.npos;
+  if (cut == value.npos) return Line();
+  return Setting{path, value.substr(0, cut) + " }"}.Line();
+}
+
 std::vector<Setting> ListSettings(const v1::Policy& policy) {
   std::vector<Setting> settings;
   AddSettings(policy, "", settings);

@@ -16,6 +16,8 @@ namespace bailiff::loading {
 struct Setting {
   // Such as `files { read: "~/data" }`.
   std::string Line() const;
+  // Without a variable's value, which may be a secret.
+  std::string LineForLogs() const;
 
   // Such as "files.read".
   std::string path;

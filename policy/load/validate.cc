@@ -130,11 +130,16 @@ absl::Status ValidateNetwork(const Document& document,
 absl::StatusOr<int> ValidatePattern(const Document& document, Place place,
                                     const std::string& pattern,
                                     PatternBudget& budget) {
-  if (pattern.empty()) return 0;
   const auto fail = [&](absl::string_view why) {
     return document.Error(
         place, absl::StrCat("the pattern ", Quoted(pattern), " ", why));
   };
+  if (pattern.empty()) {
+    if (!document.Has(place)) return 0;
+    return fail(
+        "would mean any arguments; for none, write argv_match: \"^$\", and "
+        "for any, leave it out");
+  }
   if (absl::StrContains(pattern, '\b')) {
     return fail("has a backspace; for a word boundary, write \\\\b");
   }

@@ -25,7 +25,7 @@ bool HasSpace(absl::string_view text) { return HasAny(text, " \t\n\r"); }
 
 std::string CheckProgram(absl::string_view name) {
   if (name.size() > 255) return "is longer than a file's name can be";
-  if (HasSpace(name) && HasAny(name, ",")) {
+  if (HasAny(name, " \t\n\r{") && HasAny(name, ",")) {
     return "is several names; write a list, such as [\"ls\", \"cat\"]";
   }
   if (HasSpace(name)) {
@@ -149,6 +149,14 @@ std::string CheckHost(absl::string_view host) {
   if (absl::StrContains(host.substr(1), '*') ||
       (host[0] == '*' && host.size() > 1 && !HasAny(host.substr(1, 1), ".:"))) {
     return "has a misplaced *; a wildcard looks like \"*.example.com\"";
+  }
+  if (host[0] == '.') {
+    return absl::StrCat(
+        "starts with a dot; for the hosts beneath a name, write ",
+        Quoted(absl::StrCat("*", host)));
+  }
+  if (absl::StrContains(host, "..") || host.substr(0, host.find(':')) == "*.") {
+    return "has an empty part after a dot";
   }
   const size_t colon = host.rfind(':');
   if (colon == host.npos) return "";

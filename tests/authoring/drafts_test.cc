@@ -93,6 +93,12 @@ TEST_F(DraftTest, LearnKeepsTheArgumentsOfManyCalls) {
   EXPECT_EQ(Under("check", "touch other"), 126);
 }
 
+TEST_F(DraftTest, LearnTakesAWordThatIsNotUtf8) {
+  Output("bailiff learn --output ../new.txtpb -- touch $'caf\\xe9'");
+  Output("rm caf*; bailiff run --policy ../new.txtpb -- touch $'caf\\xe9'");
+  EXPECT_TRUE(scratch_.Exists("ws/caf\xe9"));
+}
+
 TEST_F(DraftTest, ADraftThatCannotTakeItsNameIsKept) {
   EXPECT_THAT(Shell("bailiff learn --force --output new -- mkdir new").err,
               HasSubstr("the new text is kept in"));

@@ -98,6 +98,26 @@ TEST_F(ReviewTest, TestRunsCasesAndReportsCoverage) {
   EXPECT_EQ(Shell("bailiff policy test $P ../cases").status, 125);
 }
 
+TEST_F(ReviewTest, AReportReplacesNoPolicy) {
+  const std::string policy = scratch_.Read("policy.txtpb");
+  EXPECT_THAT(Shell("bailiff policy test $P --junit ../policy.txtpb").err,
+              HasSubstr("is no XML report"));
+  EXPECT_EQ(scratch_.Read("policy.txtpb"), policy);
+}
+
+TEST_F(ReviewTest, ReviewsPrintNoVariablesValue) {
+  for (const std::string name : {"old", "new"}) {
+    scratch_.Write(
+        name, "version: 1 env { set { key: 'A_TOKEN' value: 'canary" + name +
+                  "' } }");
+  }
+  for (const char* words :
+       {"diff ../old ../new", "lint ../new --ceiling ../old"}) {
+    EXPECT_THAT(Shell(absl::StrCat("bailiff policy ", words, " 2>&1")).out,
+                AllOf(HasSubstr("A_TOKEN"), testing::Not(HasSubstr("canary"))));
+  }
+}
+
 TEST_F(ReviewTest, JUnitKeepsTextAsText) {
   const JUnitCase one{"<&\"", "\x1b\xff", JUnitCase::Outcome::kFailed,
                       "]]></a>\nb"};
@@ -109,7 +129,9 @@ TEST_F(ReviewTest, JUnitKeepsTextAsText) {
 }
 
 TEST_F(ReviewTest, LintFindsEachKind) {
-  scratch_.Write("out/bin/x", "");
+  for (const char* file : {"out/bin/x", "home/a.pdf", "home/.ssh/id"}) {
+    scratch_.Write(file, "");
+  }
   const std::string wc = "rule { verdict: ALLOW program: 'wc' ";
   const std::pair<std::string, std::string> cases[] = {
       {wc + "}", ""},
@@ -129,6 +151,16 @@ TEST_F(ReviewTest, LintFindsEachKind) {
       {"files { write: ['~', '.git/hooks'] read: '/' }", "broad broad broad"},
       {wc + "network { allow_host: ['*', '*.com:443', '*.a.test'] } }",
        "broad broad"},
+      {"env { allow_set: ['**', 'LD*', 'GIT_SSH_COMMAND', 'MY_*'] }",
+       "broad broad broad"},
+      {"files { write: '/etc/cron.d' } network { allow_host: '*.com.' }",
+       "broad broad"},
+      {"files { read: ['~/*.pdf', '~/.s*'] }", "secret"},
+      {"files { read: '~/*' }", "broad"},
+      {"env { set { key: 'USE_AUTH' value: 'false' } }", ""},
+      {wc + "may_run: 'bash' }", "runs-anything"},
+      {wc + "may_run: '/usr/bin/*' }", "runs-anything"},
+      {wc + "may_run: 'sort' }", ""},
       {"default_verdict: ALLOW", "broad"}};
   for (const auto& [text, kinds] : cases)
     EXPECT_EQ(KindsFound(text), kinds) << text;
