@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -18,6 +19,15 @@
 namespace bailiff {
 namespace contract {
 namespace {
+
+// 1.0 and 1 are the same number.
+bool IsWrittenAs(const Json& value, const std::string& text) {
+  if (value.is_string()) return value.get<std::string>() == text;
+  double number = 0;
+  return value.is_number()
+             ? absl::SimpleAtod(text, &number) && value.get<double>() == number
+             : value.dump() == text;
+}
 
 constexpr size_t kUsualOutputBytes = size_t{1} << 20;
 constexpr size_t kMostOutputBytes = size_t{16} << 20;
@@ -154,9 +164,7 @@ class ContractJudge final : public OutputJudge {
     for (int i = 0; i < terms_.budget_stops_size(); ++i) {
       stop_paths_[i].Visit(document, [&](const Json* value) -> const char* {
         if (value == nullptr || value->is_structured()) return nullptr;
-        reported |=
-            terms_.budget_stops(i).equals() ==
-            (value->is_string() ? value->get<std::string>() : value->dump());
+        reported |= IsWrittenAs(*value, terms_.budget_stops(i).equals());
         return nullptr;
       });
     }

@@ -140,6 +140,14 @@ TEST(ContractTest, SumsBudgetsAcrossWildcards) {
   }
 }
 
+TEST(ContractTest, ABudgetStopComparesNumbersByValue) {
+  const v1::OutputContract contract =
+      TextProto("budget_stops { path: 'a' equals: '1.0' }");
+  EXPECT_EQ(Judged(contract, R"({"a": 1.0})").reason(),
+            v1::BUDGET_STOP_REPORTED);
+  EXPECT_EQ(Judged(contract, R"({"a": 2})").message(), "");
+}
+
 using WorkerTest = RunnerTestBase;
 
 TEST_F(WorkerTest, AContractSeesAllOutputAndShowsNoSecret) {
