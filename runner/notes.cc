@@ -1,6 +1,7 @@
 #include "runner/notes.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -56,7 +57,9 @@ std::vector<std::string> RenderNotes(const v1::RunResult& result) {
         result.skipped_install_scripts(0), "\" }");
   }
   for (const v1::LimitReport& limit : result.limits()) {
-    if (!limit.reached()) continue;
+    if (!limit.reached() || absl::StrContains(result.message(), limit.name())) {
+      continue;
+    }
     add("the command reached limits { ", limit.name(), ": ", limit.value(),
         " }");
   }

@@ -90,8 +90,8 @@ PathAnswer ExplainOutsideGrants(const FileView& view,
 }
 
 PathAnswer ExplainInGrant(const FileView::Resolved& resolved,
-                          const NameClass& covered,
-                          absl::string_view workspace) {
+                          const NameClass& covered, const FileAccess& files) {
+  const std::string& workspace = files.workspace();
   const PathGrant& grant = *resolved.place.grant;
   const std::string& path = resolved.path;
   if (!covered.hidden.empty()) {
@@ -105,9 +105,10 @@ PathAnswer ExplainInGrant(const FileView::Resolved& resolved,
     return {true, true, absl::StrCat("a socket, granted by ", grant.why)};
   }
   if (grant.kind == PathGrant::Kind::kRead) {
-    return {true, false,
-            absl::StrCat("read-only by ", grant.why,
-                         HowToAllow("write", path, workspace))};
+    return {
+        true, false,
+        absl::StrCat("read-only by ", grant.why,
+                     HowToAllow("write", files.GrantToWrite(path), workspace))};
   }
   if (!covered.protect.empty()) {
     return {true, false, absl::StrCat("protected by ", covered.protect)};
@@ -153,6 +154,23 @@ NameClass FileAccess::Classify(const std::string& real_path) const {
   return all;
 }
 
+// A default is lifted by its own name, and a grant of a missing path is
+// skipped. Outside the workspace, a folder above that path could be far too
+// much.
+std::string FileAccess::GrantToWrite(std::string real_path) const {
+  const bool covered = !Classify(real_path).protect.empty();
+  for (std::string folder(DirName(real_path));
+       folder != "/" && IsWithin(folder, workspace());
+       folder = std::string(DirName(folder))) {
+    if (covered ? Classify(folder).protect.empty()
+                : StatNoFollow(real_path).ok()) {
+      break;
+    }
+    real_path = folder;
+  }
+  return real_path;
+}
+
 v1::PathAccess FileAccess::Explain(const std::string& path) const {
   const FileView::Resolved resolved = state_->view.Resolve(path);
   PathAnswer answer;
@@ -163,7 +181,7 @@ v1::PathAccess FileAccess::Explain(const std::string& path) const {
   } else if (!resolved.problem.empty()) {
     answer.explanation = resolved.problem;
   } else if (resolved.place.grant != nullptr) {
-    answer = ExplainInGrant(resolved, Classify(resolved.path), workspace());
+    answer = ExplainInGrant(resolved, Classify(resolved.path), *this);
   } else if (windows()) {
     answer = ExplainNotGranted(resolved.path, workspace());
   } else {

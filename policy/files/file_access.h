@@ -83,6 +83,9 @@ class FileAccess {
   // goes by names. MaskIndex::Explain also knows what they lead to.
   v1::PathAccess Explain(const std::string& path) const;
 
+  // What `files { write }` has to name for this real path to be writable.
+  std::string GrantToWrite(std::string real_path) const;
+
   // Whether this real path, or a folder above it, is hidden or protected, and
   // why. See name_rules.h.
   NameClass Classify(const std::string& real_path) const;

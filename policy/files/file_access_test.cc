@@ -153,6 +153,22 @@ TEST(FileAccess, SaysWhyAndWhatWouldAllowIt) {
               HasSubstr(R"(add: files { write: "/usr/x" })"));
 }
 
+TEST(FileAccess, SuggestsAGrantThatWorks) {
+  const Scratch scratch;
+  scratch.Setup("mkdir -p .vscode d; touch .vscode/old");
+  for (const std::string settings : {"", "read_only_workspace: true "}) {
+    for (const char* name : {"new", "d/e/new", ".vscode/old", ".vscode/new"}) {
+      const std::string path = scratch / "ws/" + name;
+      const std::string grant =
+          AccessFor(scratch, settings)->GrantToWrite(path);
+      EXPECT_TRUE(AccessFor(scratch, settings + "write: '" + grant + "'")
+                      ->Explain(path)
+                      .writable())
+          << settings << name;
+    }
+  }
+}
+
 TEST(FileAccess, LocatesOnlyWhatCommandsSee) {
   const Scratch scratch("/tmp");
   scratch.Setup("touch f .env ../out/f; ln -s f l; ln -s ../out/f o");

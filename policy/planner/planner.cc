@@ -18,7 +18,7 @@
 #include "policy/planner/request_checks.h"
 #include "policy/planner/shell_walker.h"
 #include "policy/programs/content.h"
-#include "policy/programs/search_path.h"
+#include "policy/programs/missing.h"
 #include "policy/shell/expand.h"
 
 namespace bailiff {
@@ -240,9 +240,9 @@ absl::StatusOr<PlannedRun> PlanRequest(const Scope& scope,
   if (run.plan.verdict() == v1::DENY || !run.missing_program.empty()) {
     run.launch.Clear();
   }
-  if (!run.missing_program.empty()) {
-    run.unreadable_program =
-        FindUnreadableProgram(run.missing_program, scope.host, scope.files);
+  if (directory && !run.missing_program.empty()) {
+    run.why_missing =
+        WhyMissing(run.missing_program, *directory, scope.host, scope.files);
   }
   return run;
 }

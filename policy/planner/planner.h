@@ -28,8 +28,8 @@ struct PlannedRun {
   internal::Launch launch;
   // The name of a lone, allowed program that is not there.
   std::string missing_program;
-  // Where the host has it, if commands only cannot read it.
-  std::string unreadable_program;
+  // A sentence, if there is more to say.
+  std::string why_missing;
 };
 
 // Judges everything that a request would start. It reads files, and starts and

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "policy/files/name_rules.h"
 
 namespace bailiff::planner {
 namespace {
@@ -32,15 +33,18 @@ v1::Refusal RefusePath(const FileAccess& files, const v1::PathAccess& access,
   const std::string path = Excerpt(access.path());
   // The explanation's own advice may be for reading.
   const std::string& why = access.explanation();
+  const std::string grant = writes ? files.GrantToWrite(path) : path;
+  const bool skipped = writes && !IsWithin(grant, files.workspace()) &&
+                       !StatNoFollow(grant).ok();
   return MakeRefusal(
       v1::PATH_NOT_ALLOWED,
       absl::StrCat(
           writes ? "writing " : "reading ",
           PathForUser(RelativeTo(path, files.workspace())),
-          " is not allowed: ", why.substr(0, why.find(". To allow it"))),
-      absl::StrCat("files { ", writes ? "write" : "read", ": \"",
-                   absl::Utf8SafeCEscape(RelativeTo(path, files.workspace())),
-                   "\" }"));
+          " is not allowed: ", why.substr(0, why.find(". To allow it")),
+          skipped ? ". Only a path that exists can be granted" : ""),
+      SpellSetting(writes ? "write" : "read",
+                   RelativeTo(grant, files.workspace())));
 }
 
 }  // namespace

@@ -13,13 +13,10 @@ Cause RefusedFor(const v1::Refusal& refusal) {
 }
 
 Cause NotFound(const PlannedRun& run) {
-  std::string message = run.missing_program + ": command not found";
-  if (!run.unreadable_program.empty()) {
-    absl::StrAppend(&message, ". The host has ", run.unreadable_program,
-                    ", which files { read: ... } would let commands see");
-  }
   return {v1::RunResult::NOT_FOUND, v1::PROGRAM_NOT_FOUND,
-          EscapeForDisplay(message)};
+          EscapeForDisplay(absl::StrCat(
+              run.missing_program, ": command not found",
+              run.why_missing.empty() ? "" : ". ", run.why_missing))};
 }
 
 }  // namespace

@@ -179,7 +179,9 @@ v1::RunResult DescribeEnd(const SandboxTraits& traits, const wire::Ready& ready,
   }
   const int status = ended.wait_status();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  const v1::Reason limit = LimitBehind(signal, traits, ended);
+  // A shell says by its status which signal ended its last command.
+  const v1::Reason limit = LimitBehind(
+      signal != 0 ? signal : WEXITSTATUS(status) - 128, traits, ended);
   DescribeLimits(traits, ready, ended, limit, result);
   if (signal != 0) {
     DescribeSignal(signal, limit, result);

@@ -50,7 +50,7 @@ TEST_F(Ending, BySignal) {
   EXPECT_FALSE(result.has_exit_code());
 }
 
-TEST_F(Ending, SaysWhereTheHostHasAProgramThatIsNotFound) {
+TEST_F(Ending, SaysWhyAProgramThatExistsIsNotFound) {
   scratch_.Write("out/tool", "#!/bin/sh\n", 0755);
   scratch_.Setup("ln -s ../out/tool planted");
   Host host = scratch_.MakeHost();
@@ -60,6 +60,9 @@ TEST_F(Ending, SaysWhereTheHostHasAProgramThatIsNotFound) {
               testing::HasSubstr("The host has " + scratch_ / "out/tool"));
   EXPECT_EQ(Finish(*runner, Argv({"planted"})).message(),
             "planted: command not found");
+  scratch_.Write("ws/script", "#!/bin/sh\n", 0644);
+  EXPECT_THAT(Finish(*runner, Argv({"./script"})).message(),
+              testing::HasSubstr("is not executable"));
 }
 
 TEST_F(Ending, BeforeTheStart) {

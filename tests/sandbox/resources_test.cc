@@ -61,6 +61,16 @@ TEST_P(Resources, FileSize) {
   EXPECT_EQ(scratch_.Read("ws/big").size(), 8192U);
 }
 
+TEST_P(Resources, FileSizeUnderAShell) {
+  const v1::RunResult result = Confined("head -c 9000 /dev/zero > big; exit $?",
+                                        "limits { file_size_bytes: 8192 }");
+  std::string reached;
+  for (const v1::LimitReport& limit : result.limits()) {
+    if (limit.reached()) reached += limit.name();
+  }
+  EXPECT_EQ(reached, "file_size_bytes");
+}
+
 TEST_P(Resources, OpenFiles) {
   EXPECT_THAT(Confined("./probe open"), Printed("done"));
   EXPECT_THAT(Confined("./probe open", "limits { open_files: 32 }"),
