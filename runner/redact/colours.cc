@@ -1,5 +1,6 @@
 #include "runner/redact/colours.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "absl/strings/match.h"
@@ -10,6 +11,8 @@ namespace {
 
 // More between two letters count as text, which bounds what a match holds back.
 constexpr size_t kLongestRunBytes = 256;
+// Enough for a token's prefix with a colour before each letter.
+constexpr size_t kRemembered = 16;
 // A part of terminfo's reset.
 constexpr absl::string_view kUsualLetters = "\x1b(B";
 
@@ -57,8 +60,14 @@ void Colours::Split(absl::string_view bytes, bool last, std::string& plain) {
 
 std::string Colours::Take() {
   std::string text = std::move(kept_.front().second);
+  if (taken_at_.size() == kRemembered) taken_at_.pop_front();
+  taken_at_.push_back(kept_.front().first);
   kept_.pop_front();
   return text;
+}
+
+bool Colours::StoodAt(uint64_t offset) const {
+  return std::ranges::binary_search(taken_at_, offset);
 }
 
 std::string WithoutColours(absl::string_view text) {

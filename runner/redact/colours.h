@@ -24,9 +24,12 @@ class Colours {
     return !kept_.empty() && kept_.front().first == offset;
   }
   std::string Take();
+  // Whether some of the last few that were taken did.
+  bool StoodAt(uint64_t offset) const;
 
  private:
   std::deque<std::pair<uint64_t, std::string>> kept_;
+  std::deque<uint64_t> taken_at_;
   uint64_t plain_bytes_ = 0;
   // Of the colours since the last plain byte.
   size_t run_bytes_ = 0;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
@@ -48,6 +49,11 @@ void AddForms(absl::string_view value, std::set<std::string>& forms) {
                                            {"\r", "\\r"},
                                            {"\t", "\\t"}}));
   forms.insert(absl::StrReplaceAll(value, {{"'", "'\\''"}}));
+  // Its start can complete a colour's sequence that was cut off.
+  const std::string rest = WithoutColours(absl::StrCat("\x1b[", value));
+  if (rest.size() >= kShortestGuessedSecret && rest.size() < value.size()) {
+    forms.insert(rest);
+  }
   if (LoginIn(value).size() >= kShortestGuessedSecret) {
     forms.emplace(LoginIn(value));
   }

@@ -70,9 +70,9 @@ bool EndsWithSeparator(absl::string_view text) {
 
 }  // namespace
 
-bool TokenShape::Follows(absl::string_view before) const {
+bool TokenShape::Follows(absl::string_view before, bool coloured) const {
   return absl::ConsumeSuffix(&before, prefix) &&
-         (!starts_word || EndsWithSeparator(before));
+         (!starts_word || coloured || EndsWithSeparator(before));
 }
 
 std::span<const TokenShape> TokenShapes() { return kTokenShapes; }

@@ -15,7 +15,8 @@ namespace bailiff {
 inline constexpr size_t kShapeContextBytes = 64;
 
 struct TokenShape {
-  bool Follows(absl::string_view before) const;
+  // `coloured`: a colour stood before the prefix, and separates it.
+  bool Follows(absl::string_view before, bool coloured) const;
 
   absl::string_view prefix;
   // What the rest is made of, and how long it is at the least.

@@ -70,7 +70,9 @@ bool StreamRedactor::MatchShapes(size_t at, bool last) {
   const absl::string_view before = window.substr(at - context, context);
   const absl::string_view rest = window.substr(at);
   for (const TokenShape& shape : TokenShapes()) {
-    if (shape.prefix.back() != before.back() || !shape.Follows(before)) {
+    if (shape.prefix.back() != before.back() ||
+        !shape.Follows(before, colours_.StoodAt(window_offset_ + at -
+                                                shape.prefix.size()))) {
       continue;
     }
     const absl::string_view start = rest.substr(0, shape.shortest);

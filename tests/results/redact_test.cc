@@ -24,6 +24,7 @@ Redactor SampleRedactor() {
            {"DB", "postgres://me:hunter22@db/x"},
            {"PASSWORD", "two\n\"lines\""},
            {"NUMBER", "4711"},
+           {"MY_SECRET", "mistaken-secret"},
            {"AUTH", "true"},
            {"EDITOR", "ordinary"}}};
 }
@@ -40,6 +41,8 @@ TEST(RedactorTest, MasksValuesAndShapesAndNothingElse) {
       {"two\r\n\"lines\" two\\n\\\"lines\\\"", "[redacted] [redacted]"},
       {"x=" + FakeToken() + "FF;", "x=ghp_[redacted];"},
       {"\x1b[1;31mAKIA" + std::string(16, 'F'), "\x1b[1;31mAKIA[redacted]"},
+      {"id\x1b[1mAKIA" + std::string(16, 'F'), "id\x1b[1mAKIA[redacted]"},
+      {"\x1b[3mistaken-secret", "\x1b[3m[redacted]"},
       {FakeKey() + "\nnext",
        KeyHeader() + "[redacted]-----END EC PRIVATE KEY-----\nnext"},
       {KeyHeader() + "\nFAKE", KeyHeader() + "[redacted]"}};
