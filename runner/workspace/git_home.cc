@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -55,16 +56,26 @@ class UserConfigReader {
     }
   }
 
-  // Commands get a copy of the excludes, so they may not choose the file.
   UserGitConfig Finish() && {
     const Trail excludes = FollowTrail(excludes_);
-    if (!steerable_ && !CommandsCanChange(excludes)) {
-      user_.excludes = ReadFile(excludes.end, kMostExcludesBytes).value_or("");
+    if (MayCopy(excludes)) {
+      user_.excludes =
+          ReadUnlinkedFile(excludes.end, kMostExcludesBytes).value_or("");
     }
     return std::move(user_);
   }
 
  private:
+  // Commands get the copy, so they may not choose the file. Its name counts
+  // too, since a run in another workspace may have planted a link.
+  bool MayCopy(const Trail& excludes) const {
+    const std::string name = absl::AsciiStrToLower(BaseName(excludes.end));
+    return !steerable_ && !CommandsCanChange(excludes) &&
+           (absl::StrContains(name, "ignore") ||
+            absl::StrContains(name, "exclude")) &&
+           files_.Classify(excludes.end).hidden.empty();
+  }
+
   bool CommandsCanChange(const Trail& trail) const {
     std::vector<std::string> writable = files_.projects();
     for (const PathGrant& grant : files_.widest_grants()) {

@@ -297,15 +297,18 @@ TEST(MaskIndex, GivesGitOnlyTheUsersIdentityAndAnIgnoreList) {
 
 TEST(MaskIndex, GivesGitTheUsersExcludesUnlessACommandCouldChooseThem) {
   const std::pair<const char*, bool> cases[] = {
-      {"mkdir -p ~/.config/git; cp ../out/list ~/.config/git/ignore", true},
-      {"git config --global core.excludesFile $PWD/../out/list", true},
-      {"ln -s ../out/list l; git config --global core.excludesFile $PWD/l",
+      {"mkdir -p ~/.config/git; cp ../out/ignore ~/.config/git/ignore", true},
+      {"git config --global core.excludesFile $PWD/../out/ignore", true},
+      {"mv ../out/ignore ../out/key; ln -s key ../out/ignore; "
+       "git config --global core.excludesFile $PWD/../out/ignore",
        false},
-      {"git config -f c core.excludesFile $PWD/../out/list; "
+      {"ln -s ../out/ignore l; git config --global core.excludesFile $PWD/l",
+       false},
+      {"git config -f c core.excludesFile $PWD/../out/ignore; "
        "git config --global include.path $PWD/c",
        false}};
   for (const auto& [setup, given] : cases) {
-    IndexFixture f(std::string("echo '*.canary' > ../out/list; ") + setup);
+    IndexFixture f(std::string("echo '*.canary' > ../out/ignore; ") + setup);
     const auto masks = f.Open()->Current().value();
     EXPECT_EQ(
         masks->home_files.back().content.find("*.canary") != std::string::npos,
