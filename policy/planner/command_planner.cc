@@ -11,6 +11,7 @@
 #include "base/utf8.h"
 #include "policy/planner/launch.h"
 #include "policy/planner/shell_walker.h"
+#include "policy/scripts/manifest.h"
 
 namespace bailiff::planner {
 namespace {
@@ -33,6 +34,12 @@ absl::string_view WrittenBaseName(const shell::Value& word) {
   }
   const absl::string_view name = BaseName(last.text);
   return std::ranges::all_of(name, NeedsNoQuotes) ? name : "";
+}
+
+bool IsDependency(const Context& at, absl::string_view name) {
+  return at.manifest != nullptr &&
+         (at.manifest->dependencies.contains(name) ||
+          at.manifest->dependencies.contains(absl::StrCat("@", name, "/cli")));
 }
 
 }  // namespace
@@ -171,6 +178,12 @@ CommandPlanner::Judged CommandPlanner::JudgeProgram(
         access.writable() || scope.files.InWritableArea(access.path());
   }
   Ruling ruling = plan_.Judge(invocation);
+  if (!judged.program && searched && ruling.rule == nullptr &&
+      ruling.verdict != v1::ALLOW && IsDependency(at, word)) {
+    // An install will put it in node_modules/.bin.
+    invocation.writable = true;
+    ruling = plan_.Judge(invocation);
+  }
   judged.rules = ruling.granting;
   plan_.Apply(id, std::move(ruling));
   if (!judged.program) {

@@ -93,6 +93,7 @@ void CommandPlanner::PlanRun(const Context& inside, const ScriptRun& run) {
     }
   }
   at.search_first = search_first;
+  if (run.manifest != nullptr) at.manifest = run.manifest;
   at.inherited = &run.inherited;
   at.directories =
       run.directory.empty() ? Directories() : Directories(run.directory);

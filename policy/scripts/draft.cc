@@ -144,7 +144,8 @@ void Draft::AddBody(const Package& package, absl::string_view name,
                     absl::string_view asked_for, const Script& script,
                     std::string text) {
   ScriptRun run = {.origin = ScriptOrigin(package, name, script),
-                   .text = std::move(text)};
+                   .text = std::move(text),
+                   .manifest = &package.manifest};
   CheckScriptRules(name, asked_for, script.body, run.origin);
   AddInPackage(std::move(run), package.directory);
 }

@@ -100,6 +100,22 @@ TEST_F(PackagesTest, OnlyNamedDependenciesAndTheProjectRunInstallScripts) {
             "./member/ran\n./node_modules/named/ran\n./ran\n");
 }
 
+TEST_F(PackagesTest, AHookMayUseADependencyThatIsNotInstalledYet) {
+  const std::string own =
+      "rule { verdict: ALLOW program: '*' only_in_workspace: true may_run: "
+      "'node' }";
+  Pack("fresh", "fresh", R"("bin":"cli.js",)");
+  const std::string hook = R"("scripts":{"prepare":"fresh"}})";
+  scratch_.Write("ws/package.json", "{" + hook);
+  EXPECT_EQ(Run(own, "npm install --offline").outcome(),
+            v1::RunResult::REFUSED);
+  scratch_.Write("ws/package.json",
+                 R"({"devDependencies":{"fresh":"file:fresh.tgz"},)" + hook);
+  EXPECT_EQ(Run("", "npm install --offline").outcome(), v1::RunResult::REFUSED);
+  EXPECT_THAT(Run(own, "npm install --offline").standard_output().text(),
+              testing::HasSubstr("tool ran"));
+}
+
 TEST_F(PackagesTest, ARegistrysPackageIsKnownByItsAddress) {
   Pack("tool", "tool", R"("bin":"cli.js",)");
   Pack("outer", "outer",
