@@ -110,9 +110,12 @@ constexpr AccessCase kAccessCases[] = {
     {"ALinkToAToolchain",
      "cd ../home; mkdir -p bin {go,jdk}/{bin,src,etc}; touch go/bin/go "
      "go/etc/k jdk/bin/java; ln -s ../go/bin/go bin/go; "
+     "mkdir -p app/{bin,src,.git}; touch app/{bin/node,src/k}; "
+     "ln -s ../app/bin/node bin/node; "
      "ln -s ../home/jdk/bin/java ../ws/java; ln -s ../../ws/java bin/java",
      "toolchains: true",
-     "r:home/go/bin/go r:home/go/src/x w:home/go/etc/k w:home/jdk/bin/java",
+     "r:home/go/bin/go r:home/go/src/x w:home/go/etc/k w:home/jdk/bin/java "
+     "w:home/app/src/k",
      "ws", "@/home/bin"},
     {"APathEntryInTheWorkspace", "mkdir ../out/bin; ln -s ../out/bin bin",
      "toolchains: true", ":out/bin", "ws", "@/ws/bin"},

@@ -53,6 +53,10 @@ constexpr absl::string_view kInstalledPrograms[] = {
     "node",  "python3", "java", "go",     "ruby", "perl",  "rustc", "gcc",
     "clang", "cmake",   "mvn",  "gradle", "brew", "conda", "julia", "swift"};
 
+// Not build tools: a link to one of those often leads to a project's wrapper.
+constexpr absl::string_view kLinkedPrograms[] = {
+    "node", "python3", "java", "go", "ruby", "julia", "swift"};
+
 // Not "etc" or "var", where an installation keeps its settings and data.
 constexpr absl::string_view kInstallationParts[] = {
     "bin",    "sbin",       "lib", "lib64",  "libexec", "include", "share",
@@ -125,7 +129,7 @@ class ToolchainFinder {
 
   // As bin/go leads to go/bin/go in a conda environment.
   void FollowLinkedPrograms(const std::string& folder) {
-    for (const absl::string_view name : kInstalledPrograms) {
+    for (const absl::string_view name : kLinkedPrograms) {
       const std::string path = JoinPath(folder, name);
       if (!ReadLink(path).ok()) continue;
       const Trail trail = FollowTrail(path);
@@ -134,6 +138,8 @@ class ToolchainFinder {
           IsWithin(target, "/usr") || PassesThrough(trail, untrusted_)) {
         continue;
       }
+      // That is somebody's project, and no installation.
+      if (StatNoFollow(JoinPath(DirName(target), ".git")).ok()) continue;
       Add(trail);
       AddPathEntry(target);
     }

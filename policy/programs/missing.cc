@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/path.h"
+#include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
 
 namespace bailiff {
@@ -19,6 +20,7 @@ bool IsUnreadableProgram(const Trail& trail, const FileAccess& files) {
   };
   return trail.info && trail.info->IsProgram() &&
          std::ranges::none_of(trail.links, planted) &&
+         files.Classify(trail.end).hidden.empty() &&
          absl::IsNotFound(files.Locate(trail.end).status());
 }
 
@@ -40,7 +42,7 @@ std::string WhyMissing(absl::string_view word, absl::string_view directory,
     const Trail trail = FollowTrail(JoinPath(entry, word));
     if (!IsUnreadableProgram(trail, files)) continue;
     return absl::StrCat("The host has ", trail.end,
-                        ", which files { read: ... } would let commands see");
+                        ", in a folder that files { read: ... } has to grant");
   }
   return "";
 }
