@@ -19,6 +19,7 @@ bailiff_library(
         "//policy/planner",
         "//runner",
         "//runner/jobs",
+        "//runner/ports",
         "//serve/stdio",
         "//supervisor",
         "//third_party:cli11",

@@ -12,8 +12,9 @@ namespace bailiff::cli {
 void PrepareConsole() {
   for (const int stream : {kStdin, kStdout, kStderr}) {
     if (fcntl(stream, F_GETFD) >= 0) continue;
-    // It gets the lowest free number, which is this one.
-    fcntl(open("/dev/null", O_RDWR | O_CLOEXEC), F_SETFD, 0);
+    // It gets the lowest free number, which is this one. Output still fails.
+    const int access = stream == kStdout ? O_RDONLY : O_RDWR;
+    fcntl(open("/dev/null", access | O_CLOEXEC), F_SETFD, 0);
   }
   // A handler, unlike SIG_IGN, is not passed on to other programs.
   std::signal(SIGPIPE, [](int) {});

@@ -12,6 +12,7 @@
 #include "cli/console.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
+#include "runner/ports/network_settings.h"
 
 namespace bailiff::cli {
 namespace {
@@ -70,6 +71,15 @@ absl::Status CheckRequirements(const v1::SandboxPolicy& required,
   return absl::OkStatus();
 }
 
+absl::Status CheckWorksBelowFull(const v1::Policy& policy) {
+  const v1::FilePolicy& files = policy.files();
+  if (!files.root_image().empty() || files.persistent_home()) {
+    return absl::FailedPreconditionError(
+        "files.root_image and files.persistent_home need the FULL level");
+  }
+  return CheckEnforceableOnHostNetwork(policy.network());
+}
+
 absl::StatusOr<std::unique_ptr<Runner>> OpenForReport(
     const Policy& policy, const RunnerFlags& where) {
   // The report matters most on a machine that falls short.
@@ -99,6 +109,9 @@ absl::StatusOr<int> DoctorCommand(Flags& flags) {
   RETURN_IF_ERROR(json ? PrintJson(report) : Print(RenderSystem(report)));
   RETURN_IF_ERROR(
       CheckRequirements(policy.settings().sandbox(), report.guarantees()));
+  if (report.guarantees().level() != v1::FULL) {
+    RETURN_IF_ERROR(CheckWorksBelowFull(policy.settings()));
+  }
   return 0;
 }
 

@@ -195,4 +195,30 @@ v1::PathAccess FileAccess::Explain(const std::string& path) const {
   return access;
 }
 
+v1::PathAccess FileAccess::ExplainWithoutMounts(const std::string& path) const {
+  v1::PathAccess access = Explain(path);
+  const FileView::Resolved resolved = state_->view.Resolve(path);
+  const FileView::Area area = resolved.place.area;
+  PathAnswer answer;
+  if (resolved.place.grant != nullptr) {
+    const NameClass covered = Classify(resolved.path);
+    if (covered.hidden.empty() && covered.protect.empty()) return access;
+    answer = ExplainInGrant(resolved, {}, *this);
+    answer.explanation =
+        absl::StrCat("only at the FULL level is it ",
+                     access.explanation().substr(
+                         0, access.explanation().find(". To allow")));
+  } else if (area == FileView::Area::kTmp || area == FileView::Area::kHome) {
+    answer.explanation =
+        "at this level the private folders are elsewhere; use $TMPDIR and "
+        "$HOME";
+  } else {
+    return access;
+  }
+  access.set_readable(answer.readable);
+  access.set_writable(answer.writable);
+  access.set_explanation(answer.explanation);
+  return access;
+}
+
 }  // namespace bailiff

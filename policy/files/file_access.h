@@ -83,6 +83,10 @@ class FileAccess {
   // goes by names. MaskIndex::Explain also knows what they lead to.
   v1::PathAccess Explain(const std::string& path) const;
 
+  // The same under Landlock alone: no masks, and no /tmp or home at their usual
+  // places.
+  v1::PathAccess ExplainWithoutMounts(const std::string& path) const;
+
   // What `files { write }` has to name for this real path to be writable.
   std::string GrantToWrite(std::string real_path) const;
 

@@ -22,7 +22,8 @@ constexpr absl::string_view kSystemFolders[] = {
 // rules out gitconfig, npmrc, pip.conf, ssl/private and Maven's settings.
 constexpr absl::string_view kEtcPaths[] = {
     // Programs and libraries.
-    "alternatives", "ld.so.cache", "ld-musl-*.path", "os-release",
+    "alternatives", "ld.so.cache", "ld-musl-*.path", "*-release",
+    "debian_version",
     // Users, services and time.
     "passwd", "group", "nsswitch.conf", "services", "protocols", "localtime",
     // TLS.

@@ -36,7 +36,8 @@ std::string SuggestionFor(const std::string& call) {
   return absl::StrCat("sandbox { allow_syscall: \"", call, "\" }");
 }
 
-v1::Violation DescribeRefusedCall(const wire::RefusedCall& call) {
+v1::Violation DescribeRefusedCall(const SandboxTraits& traits,
+                                  const wire::RefusedCall& call) {
   v1::Violation violation;
   const std::string name = SyscallName(call.number());
   violation.set_kind(v1::Violation::SYSTEM_CALL);
@@ -46,7 +47,12 @@ v1::Violation DescribeRefusedCall(const wire::RefusedCall& call) {
   violation.set_routine(IsRoutinelyTried(name));
   v1::Refusal& refusal = *violation.mutable_refusal();
   refusal.set_reason(v1::SYSTEM_CALL_NOT_ALLOWED);
-  if (call.cause().empty()) {
+  if (name == "socket" && traits.level == v1::REDUCED &&
+      !traits.shares_network) {
+    refusal.set_message(
+        "a socket was refused: at the REDUCED level the only network is TCP on "
+        "the ports of network { listen_port } and { connect_port }");
+  } else if (call.cause().empty()) {
     refusal.set_message(absl::StrCat("the system call ", name,
                                      " is not allowed as it was made"));
     refusal.set_suggestion(SuggestionFor(name));
@@ -175,7 +181,7 @@ v1::RunResult DescribeEnd(const SandboxTraits& traits, const wire::Ready& ready,
   result.mutable_usage()->set_cpu_time_us(ended.cpu_time_us());
   result.mutable_usage()->set_peak_memory_bytes(ended.peak_memory_bytes());
   for (const wire::RefusedCall& call : ended.refused_calls()) {
-    *result.add_violations() = DescribeRefusedCall(call);
+    *result.add_violations() = DescribeRefusedCall(traits, call);
   }
   const int status = ended.wait_status();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -81,6 +81,7 @@ TEST_F(RunTest, ExitsWithTheStatusOfTheOutcome) {
       {"-- true > /dev/full", 0, ""},
       {"-- cat f > /dev/full", 125, "No space left"},
       {"-- cat <&- >&- 2>&-", 0, ""},
+      {"-- cat f >&-", 125, "write to stdout"},
   };
   for (const Expected& expected : cases) {
     const ShellResult result =

@@ -47,6 +47,18 @@ TEST_F(Machines, WithoutNamespacesStillConfineAndSayWhatIsMissing) {
               AllOf(HasSubstr("REDUCED"), HasSubstr("max_user_namespaces")));
 }
 
+TEST_F(Machines, WithoutNamespacesPromiseNoMaskAndNoProxy) {
+  scratch_.Write("ws/.env", "canary");
+  EXPECT_THAT(WithoutUserNamespaces("check --path .env").out,
+              HasSubstr(": readable, writable\n  only at the FULL level"));
+  EXPECT_THAT(WithoutUserNamespaces("check --path /tmp/x").out,
+              HasSubstr("not writable"));
+  scratch_.Write("ws/p",
+                 "version: 1 sandbox { minimum: REDUCED } "
+                 "network { allow_host: 'a.test' }");
+  EXPECT_EQ(WithoutUserNamespaces("doctor --policy p").status, 125);
+}
+
 // Bailiff inside Bailiff: the outer one has the tree's only seccomp listener.
 TEST_F(Machines, WithAnOuterListenerHaveTheLevelAndNoGuard) {
   scratch_.Setup("cp " + DataPath("cli/bailiff") + " " +
