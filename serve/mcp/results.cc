@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/json/print.h"
@@ -20,6 +21,7 @@ namespace bailiff::serve::mcp {
 namespace {
 
 constexpr char kPolicyIsTheUsers[] = "Only the user can change the policy.";
+constexpr size_t kLeastLineBytes = 60;
 
 std::string JoinLines(const std::vector<std::string>& parts) {
   std::string text;
@@ -233,8 +235,12 @@ class Presenter {
 
   ToolResult Show(const v1::ListJobsResponse& response) const {
     std::vector<std::string> lines;
-    for (const v1::Job& job : response.jobs())
+    for (const v1::Job& job : response.jobs()) {
       lines.push_back(JobInOneLine(job));
+      if (job.last_line().empty()) continue;
+      absl::StrAppend(&lines.back(), " Last line: ",
+                      Shortened(job.last_line(), kLeastLineBytes));
+    }
     return Page(lines, "No jobs.", "cursor", response.next_cursor());
   }
 
@@ -258,10 +264,15 @@ class Presenter {
   // A file is given exactly, since an edit has to quote it.
   ToolResult Show(const v1::ReadFileResponse& response) const {
     std::string text = response.text();
-    if (response.has_data()) {
+    const bool binary = absl::StrContains(response.data(), '\0');
+    if (response.has_data() && !binary) {
+      text =
+          ToValidUtf8(response.data()) +
+          "\n[This is not valid UTF-8. Each invalid byte is shown as \uFFFD.]";
+    } else if (binary) {
       constexpr size_t kShownBytes = 768;
       text = absl::StrCat(
-          "[This is not UTF-8. In base64, it starts: ",
+          "[This is not text. In base64, it starts: ",
           absl::Base64Escape(response.data().substr(0, kShownBytes)), "]");
     }
     absl::StrAppend(&text, "\n[The file has ", response.file().size(),
@@ -289,11 +300,15 @@ class Presenter {
 
   ToolResult Show(const v1::SearchPage& page) const {
     std::vector<std::string> lines;
+    const size_t share = budget_ / (page.matches_size() + 1);
     for (const v1::SearchMatch& match : page.matches()) {
       lines.push_back(EscapeForDisplay(match.path()));
       if (match.line() == 0) continue;
-      absl::StrAppend(&lines.back(), ":", match.line(), ": ",
-                      PlainText("", match.text(), true));
+      absl::StrAppend(&lines.back(), ":", match.line(), ": ");
+      // Each gets its share: the next page would not bring back one left out.
+      const size_t taken = std::min(share, lines.back().size() + sizeof "...");
+      lines.back() += Shortened(PlainText("", match.text(), true),
+                                std::max(share - taken, kLeastLineBytes));
     }
     if (lines.empty()) lines.emplace_back("No matches on this page.");
     for (const v1::FileError& error : page.errors()) {

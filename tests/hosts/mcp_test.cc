@@ -8,6 +8,7 @@
 #include "base/json/object.h"
 #include "base/json/value.h"
 #include "serve/mcp/excerpt.h"
+#include "serve/mcp/results.h"
 #include "serve/mcp/server.h"
 #include "serve/mcp/tool_calls.h"
 #include "serve/mcp/tools.h"
@@ -98,6 +99,31 @@ class McpTest : public testing::Test {
   int last_id_ = 0;
   std::jthread server_;
 };
+
+TEST(McpResults, APageOfLongMatchesKeepsEachOne) {
+  auto page = std::make_unique<v1::SearchPage>();
+  for (int line = 1; line <= 20; ++line) {
+    v1::SearchMatch& match = *page->add_matches();
+    match.set_path("f");
+    match.set_line(line);
+    match.set_text(std::string(1000, 'x'));
+  }
+  const std::string text =
+      Present(std::move(page), *Policy::Parse("version: 1"), 4096).text;
+  for (int line = 1; line <= 20; ++line) {
+    EXPECT_THAT(text, HasSubstr(absl::StrCat("f:", line, ": x")));
+  }
+}
+
+TEST_F(McpTest, ReadsTextThatHasAnInvalidByte) {
+  scratch_.Write("ws/f", "caf\xe9\n" + std::string(1000, 'x') + "end\n");
+  Start();
+  EXPECT_THAT(
+      Ask("tools/call",
+          absl::StrCat(R"("name":"read_file","arguments":{"path":"f"},)",
+                       kStatelessMeta)),
+      AllOf(HasSubstr("xend"), HasSubstr("not valid UTF-8")));
+}
 
 TEST_F(McpTest, AnswersFaultsAndGoesOn) {
   Start();
