@@ -81,6 +81,7 @@ void NoteInputs(const v1::RunRequest& request, v1::Plan& plan) {
   for (const std::string& name : request.unset_env()) {
     plan.add_notes("it unsets " + name);
   }
+  if (request.staged()) plan.add_notes("its changes are staged");
   if (request.stdin_bytes().empty()) return;
   plan.add_notes("its input is: " + shown(request.stdin_bytes()));
 }

@@ -111,25 +111,32 @@ absl::StatusOr<v1::MakeDirectoryResponse> Files::MakeDirectory(
 
 absl::StatusOr<v1::CopyResponse> Files::Copy(const v1::CopyRequest& request,
                                              std::stop_token stop) {
-  return state_->Perform({"Copy",
-                          {{request.source(), Use::kRead, Follow::kNo},
-                           {request.destination(), Use::kChange, Follow::kNo}}},
-                         request, stop, file_ops::Copy);
+  return state_->Perform(
+      {.method = "Copy",
+       .targets = {{request.source(), Use::kRead, Follow::kNo},
+                   {request.destination(), Use::kChange, Follow::kNo}},
+       .recursive = request.recursive(),
+       .overwrite = request.overwrite()},
+      request, stop, file_ops::Copy);
 }
 
 absl::StatusOr<v1::MoveResponse> Files::Move(const v1::MoveRequest& request,
                                              std::stop_token stop) {
-  return state_->Perform({"Move",
-                          {{request.source(), Use::kRemove, Follow::kNo},
-                           {request.destination(), Use::kChange, Follow::kNo}}},
-                         request, stop, file_ops::Move);
+  return state_->Perform(
+      {.method = "Move",
+       .targets = {{request.source(), Use::kRemove, Follow::kNo},
+                   {request.destination(), Use::kChange, Follow::kNo}},
+       .overwrite = request.overwrite()},
+      request, stop, file_ops::Move);
 }
 
 absl::StatusOr<v1::DeleteResponse> Files::Delete(
     const v1::DeleteRequest& request, std::stop_token stop) {
   return state_->Perform(
-      {"Delete", {{request.path(), Use::kRemove, Follow::kNo}}}, request, stop,
-      file_ops::Delete);
+      {.method = "Delete",
+       .targets = {{request.path(), Use::kRemove, Follow::kNo}},
+       .recursive = request.recursive()},
+      request, stop, file_ops::Delete);
 }
 
 absl::StatusOr<v1::SearchPage> Files::StartSearch(

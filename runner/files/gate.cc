@@ -130,6 +130,8 @@ absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,
   v1::Operation operation;
   operation.set_method(intent.method);
   operation.set_job_id(ToValidUtf8(intent.search_id));
+  operation.set_recursive(intent.recursive);
+  operation.set_overwrite(intent.overwrite);
 
   v1::Reason reason = v1::PATH_NOT_ALLOWED;
   absl::Status answer = AskPolicy(intent, call, operation);

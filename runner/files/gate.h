@@ -25,6 +25,8 @@ struct Intent {
   // A target that is refused fails alone, when it is looked for.
   bool independent = false;
   std::string search_id;
+  bool recursive = false;
+  bool overwrite = false;
 };
 
 // The one way to every file operation: past the policy, the host's guard and,

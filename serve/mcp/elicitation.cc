@@ -29,9 +29,12 @@ std::string QuestionInWords(const v1::ApprovalRequest& request) {
                         RenderPlan(plan));
   }
   if (request.has_operation()) {
-    return absl::StrCat("Allow ", request.operation().method(),
-                        " on these files?",
-                        Indented(request.operation().paths()));
+    const v1::Operation& operation = request.operation();
+    return absl::StrCat(
+        "Allow ", operation.method(), " on these files",
+        operation.recursive() ? " and all that they hold" : "",
+        operation.overwrite() ? ", replacing what is there" : "", "?",
+        Indented(operation.paths()));
   }
   const v1::Violation& attempt = request.attempt();
   return absl::StrCat(

@@ -183,6 +183,20 @@ TEST_F(UnderPolicy, ChangesCanNeedApproval) {
   EXPECT_EQ(Found(), "yes");
 }
 
+TEST_F(UnderPolicy, AnApproverIsToldOfRecursiveAndOverwrite) {
+  scratch_.Setup("mkdir d empty; touch d/f a b");
+  Open("file_change_verdict: ASK",
+       {.approve = [](const v1::ApprovalRequest& request, std::stop_token) {
+         return !request.operation().recursive() &&
+                !request.operation().overwrite();
+       }});
+  EXPECT_OK(Delete("path: 'empty'"));
+  EXPECT_THAT(Delete("path: 'd' recursive: true"), Refused("ASK"));
+  const std::string onto = "source: 'a' destination: 'b' overwrite: true";
+  EXPECT_THAT(Copy(onto), Refused("ASK"));
+  EXPECT_THAT(Move(onto), Refused("ASK"));
+}
+
 TEST_F(UnderPolicy, ServeKeepsTheOrderOfFileOperations) {
   std::string requests;
   int id = 0;
