@@ -61,11 +61,16 @@ class Search : public FileOpsTest {
 
 TEST_F(Search, TakesAnInvalidByteForOneCharacter) {
   scratch_.Write("ws/latin", "none\ncaf\xe9 = 1\n");
-  for (const char* pattern : {"^.*= 1", "^[a-z]{3}.[ ]"}) {
+  for (const char* pattern : {"^.*= 1", "^[a-z]{3}.[ ]", "[^[:ascii:]]"}) {
     EXPECT_THAT(Places(All(Start(
                     absl::StrCat("regex: true pattern: '", pattern, "'")))),
                 ElementsAre("latin:2"));
   }
+  EXPECT_EQ(Find("pattern: 'f\uFFFD'"), "latin:2");
+  EXPECT_EQ(Find("regex: true pattern: '[[:cntrl:]]'"), "");
+  const SearchPage page = All(Start("regex: true pattern: '=+'"));
+  ASSERT_EQ(page.matches_size(), 1);
+  EXPECT_EQ(page.matches(0).column(), 6);
 }
 
 TEST_F(Search, FindsLinesByLiteralOrPattern) {

@@ -19,6 +19,7 @@ constexpr size_t kLongestPattern = 16 << 10;
 constexpr size_t kShortestNeedle = 2;
 constexpr size_t kMostNeedles = 8;
 constexpr size_t kNowhere = absl::string_view::npos;
+constexpr absl::string_view kForInvalidByte = "\uFFFD";
 
 std::string LongestAsciiRun(absl::string_view text) {
   absl::string_view longest;
@@ -82,14 +83,15 @@ bool HasUnicodeTwin(absl::string_view text) {
   return absl::StrContains(text, "\u212A") || absl::StrContains(text, "\u017F");
 }
 
-// RE2 matches no invalid byte, not even by ".". This one keeps the offsets.
-std::string WithSubstitutes(absl::string_view line) {
-  std::string valid(line);
-  for (size_t at = ValidUtf8Prefix(line); at < line.size();
-       at += 1 + ValidUtf8Prefix(line.substr(at + 1))) {
-    valid[at] = '\x1a';
+// Where in `line` the place `at` of `ToValidUtf8(line)` is.
+size_t BeforeReplacements(absl::string_view line, size_t at) {
+  for (size_t passed = 0;; ++passed) {
+    const size_t good = ValidUtf8Prefix(line.substr(passed));
+    if (at <= good) return passed + at;
+    passed += good;
+    if (at < good + kForInvalidByte.size()) return passed;
+    at -= good + kForInvalidByte.size();
   }
-  return valid;
 }
 
 }  // namespace
@@ -120,7 +122,8 @@ absl::StatusOr<Matcher> Matcher::Create(const v1::StartSearchRequest& request) {
   }
   matcher.line_by_line_ =
       request.regex() && RE2::PartialMatch(pattern, R"(\\[AzC]|\(\?\w*-)");
-  if (!request.regex() && !request.ignore_case() && !pattern.empty()) {
+  if (!request.regex() && !request.ignore_case() && !pattern.empty() &&
+      !absl::StrContains(pattern, kForInvalidByte)) {
     matcher.needles_.emplace_back(pattern, false);
     matcher.needle_decides_ = pattern.size() <= Needle::kLongest;
     return matcher;
@@ -137,14 +140,16 @@ std::optional<size_t> Matcher::FindInLine(absl::string_view line) const {
     const size_t at = needles_.front().Find(line, 0);
     return at == kNowhere ? std::nullopt : std::optional(at);
   }
-  std::string valid;
-  if (!IsValidUtf8(line)) line = valid = WithSubstitutes(line);
+  // RE2 matches no invalid byte, not even by ".".
+  const std::string replaced = IsValidUtf8(line) ? "" : ToValidUtf8(line);
+  const absl::string_view valid = replaced.empty() ? line : replaced;
   re2::StringPiece match;
-  if (!regex_->Match({line.data(), line.size()}, 0, line.size(),
+  if (!regex_->Match({valid.data(), valid.size()}, 0, valid.size(),
                      RE2::UNANCHORED, &match, 1)) {
     return std::nullopt;
   }
-  return match.data() - line.data();
+  const size_t at = match.data() - valid.data();
+  return replaced.empty() ? at : BeforeReplacements(line, at);
 }
 
 bool Matcher::FindInLines(absl::string_view text, Found found) const {
