@@ -128,6 +128,7 @@ TEST_F(JobSite, ANewerOrDamagedStoreIsRefusedAndLeftAlone) {
       {newer, "has version 2"},
       {std::string(good.size(), 'x'), "is damaged"},
       {good.substr(0, 5000), "is damaged"},
+      {"", "has been emptied"},
       {good.substr(0, 4096) + std::string(good.size() - 4096, 'x'),
        "is damaged"},
   };
@@ -139,6 +140,16 @@ TEST_F(JobSite, ANewerOrDamagedStoreIsRefusedAndLeftAlone) {
     EXPECT_TRUE(scratch_.Read(file) == bytes);
   }
   EXPECT_FALSE(scratch_.Exists("ws/x"));
+}
+
+TEST_F(JobSite, AStoreThatWasNeverFinishedOrWasMovedAwayStartsAfresh) {
+  const std::string file = "home/.local/state/bailiff/jobs/jobs.db";
+  scratch_.Write(file, "");
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_OK_AND_ASSIGN(const auto store, OpenSqliteJobStore(JobsDirectory()));
+    EXPECT_OK(store->Insert(NumberedRecord(1), 1));
+    scratch_.Setup("rm ../" + file);
+  }
 }
 
 // It runs a second time, in a namespace in which it can mount a small disk.

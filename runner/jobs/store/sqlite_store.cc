@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "runner/jobs/job_store.h"
@@ -71,9 +72,10 @@ absl::StatusOr<int64_t> SchemaVersion(Database& database) {
                    ": use the newer Bailiff that wrote it"));
 }
 
-absl::Status EnsureSchema(Database& database) {
+absl::Status EnsureSchema(Database& database, bool had_schema) {
   ASSIGN_OR_RETURN(const int64_t version, SchemaVersion(database));
   if (version == kSchemaVersion) return absl::OkStatus();
+  if (had_schema) return database.Damaged("it has been emptied");
   return database.Transact([&]() -> absl::Status {
     // Another process may have come first.
     ASSIGN_OR_RETURN(const int64_t locked_version, SchemaVersion(database));
@@ -241,9 +243,18 @@ absl::StatusOr<std::shared_ptr<JobStore>> OpenSqliteJobStore(
     const std::string& folder) {
   const std::string path = JoinPath(folder, jobs::kDatabaseName);
   RETURN_IF_ERROR(jobs::EnsurePrivateFolder(folder));
+  // SQLite takes an empty file for a new database. The mark tells one that was
+  // cut to nothing from one whose maker has not finished.
+  const std::string mark = path + "-made";
+  if (absl::IsNotFound(Stat(path).status())) {
+    RETURN_IF_ERROR(jobs::RemoveFile(mark));
+  }
   RETURN_IF_ERROR(jobs::EnsureFile(path));
+  const bool had_schema = Stat(mark).ok();
   ASSIGN_OR_RETURN(Database database, Database::Open(path));
-  RETURN_IF_ERROR(EnsureSchema(database));
+  RETURN_IF_ERROR(EnsureSchema(database, had_schema));
+  // A store on a full disk must still open.
+  jobs::EnsureFile(mark).IgnoreError();
   return std::make_shared<SqliteStore>(std::move(database));
 }
 
