@@ -37,9 +37,11 @@ absl::string_view WrittenBaseName(const shell::Value& word) {
 }
 
 bool IsDependency(const Context& at, absl::string_view name) {
-  return at.manifest != nullptr &&
-         (at.manifest->dependencies.contains(name) ||
-          at.manifest->dependencies.contains(absl::StrCat("@", name, "/cli")));
+  const std::string scoped = absl::StrCat("@", name, "/cli");
+  return std::ranges::any_of(at.manifests, [&](const scripts::Manifest* one) {
+    return one->dependencies.contains(name) ||
+           one->dependencies.contains(scoped);
+  });
 }
 
 }  // namespace

@@ -32,8 +32,8 @@ struct Context {
   Directories directories;
   // Searched before the PATH, such as node_modules/.bin.
   std::span<const std::string> search_first;
-  // Of the package whose script this is.
-  const scripts::Manifest* manifest = nullptr;
+  // Of the packages whose installs fill those.
+  std::span<const scripts::Manifest* const> manifests;
   // What the script around the command passed on.
   const Variables* inherited = nullptr;
   // A wrapper has emptied the environment.

@@ -93,7 +93,7 @@ void CommandPlanner::PlanRun(const Context& inside, const ScriptRun& run) {
     }
   }
   at.search_first = search_first;
-  if (run.manifest != nullptr) at.manifest = run.manifest;
+  if (!run.manifests.empty()) at.manifests = run.manifests;
   at.inherited = &run.inherited;
   at.directories =
       run.directory.empty() ? Directories() : Directories(run.directory);

@@ -144,8 +144,7 @@ void Draft::AddBody(const Package& package, absl::string_view name,
                     absl::string_view asked_for, const Script& script,
                     std::string text) {
   ScriptRun run = {.origin = ScriptOrigin(package, name, script),
-                   .text = std::move(text),
-                   .manifest = &package.manifest};
+                   .text = std::move(text)};
   CheckScriptRules(name, asked_for, script.body, run.origin);
   AddInPackage(std::move(run), package.directory);
 }
@@ -195,8 +194,13 @@ std::vector<std::string> Draft::BinFolders(const std::string& directory) {
 
 void Draft::AddInPackage(ScriptRun run, const std::string& directory) {
   run.directory = files().RealPathOf(directory);
-  for (std::string& bin : BinFolders(directory))
+  for (std::string& bin : BinFolders(directory)) {
+    const std::string folder(DirName(DirName(bin)));
+    if (const Package* package = files().PackageIn(folder)) {
+      run.manifests.push_back(&package->manifest);
+    }
     run.search_first.push_back(std::move(bin));
+  }
   Add(std::move(run));
 }
 

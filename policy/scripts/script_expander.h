@@ -52,8 +52,9 @@ struct ScriptRun {
   std::string directory;
   // Searched before the PATH, such as node_modules/.bin.
   std::vector<std::string> search_first;
-  // Of the package whose script it is. It lasts as long as the expander.
-  const scripts::Manifest* manifest = nullptr;
+  // Of the packages whose installs fill those. They last as long as the
+  // expander.
+  std::vector<const scripts::Manifest*> manifests;
   // To be given to calls inside it as `ScriptCall::inherited`.
   Variables inherited;
   // Equal for runs that plan alike. A repeat on the way down is a cycle.

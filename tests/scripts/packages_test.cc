@@ -100,6 +100,27 @@ TEST_F(PackagesTest, OnlyNamedDependenciesAndTheProjectRunInstallScripts) {
             "./member/ran\n./node_modules/named/ran\n./ran\n");
 }
 
+TEST_F(PackagesTest, NpxAndMembersMayUseWhatTheRequestInstallsFirst) {
+  const std::string own =
+      "rule { verdict: ALLOW program: '*' only_in_workspace: true may_run: "
+      "'node' }";
+  Pack("fresh", "fresh", R"("bin":"cli.js",)");
+  scratch_.Write("ws/package.json", R"({"workspaces":["member"],
+      "devDependencies":{"fresh":"file:fresh.tgz"}})");
+  scratch_.Write("ws/member/package.json",
+                 R"({"name":"member","scripts":{"go":"fresh"}})");
+  const std::string install = "npm install --offline && ";
+  EXPECT_EQ(Run(own, install + "npx stranger").outcome(),
+            v1::RunResult::REFUSED);
+  for (const char* use : {"npx fresh", "npm run go -w member"}) {
+    scratch_.Setup("rm -rf node_modules");
+    EXPECT_EQ(Run("", install + use).outcome(), v1::RunResult::REFUSED);
+    EXPECT_THAT(Run(own, install + use).standard_output().text(),
+                testing::HasSubstr("tool ran"))
+        << use;
+  }
+}
+
 TEST_F(PackagesTest, AHookMayUseADependencyThatIsNotInstalledYet) {
   const std::string own =
       "rule { verdict: ALLOW program: '*' only_in_workspace: true may_run: "
