@@ -1,14 +1,13 @@
 #include "policy/load/spelling.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/nearest.h"
 #include "policy/rules/explain.h"
 #include "proto/policy.pb.h"
 
@@ -28,20 +27,6 @@ constexpr std::pair<absl::string_view, absl::string_view> kOtherNames[] = {
     {"reject", "DENY"},
 };
 
-size_t EditDistance(absl::string_view from, absl::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 0; i < to.size(); ++i) {
-      const size_t replaced = diagonal + (c == to[i] ? 0 : 1);
-      diagonal = row[i + 1];
-      row[i + 1] = std::min({replaced, row[i] + 1, diagonal + 1});
-    }
-  }
-  return row.back();
-}
-
 // The block of the top level that has such a field, or "".
 std::string BlockWith(const std::string& name) {
   const Descriptor& top = *v1::Policy::descriptor();
@@ -58,26 +43,13 @@ std::string BlockWith(const std::string& name) {
 
 std::string Nearest(absl::string_view word,
                     std::span<const std::string> names) {
-  if (word.size() > 64) return "";
-  const std::string lower = absl::AsciiStrToLower(word);
-  std::string best;
-  size_t best_distance = std::max<size_t>(word.size() / 3, 2) + 1;
-  for (const std::string& name : names) {
-    const std::string other = absl::AsciiStrToLower(name);
-    size_t distance = EditDistance(lower, other);
-    if (lower.size() >= 3 && other.size() >= 3 &&
-        (absl::StartsWith(other, lower) || absl::StartsWith(lower, other))) {
-      distance = std::min<size_t>(distance, 2);
-    }
-    for (const auto& [theirs, ours] : kOtherNames) {
-      if (theirs == lower && ours == name) distance = 0;
-    }
-    if (distance < best_distance) {
-      best = name;
-      best_distance = distance;
+  for (const auto& [theirs, ours] : kOtherNames) {
+    if (absl::EqualsIgnoreCase(word, theirs) &&
+        std::ranges::count(names, ours) > 0) {
+      return std::string(ours);
     }
   }
-  return best;
+  return NearestName(word, names);
 }
 
 std::string UnknownFieldMessage(const Descriptor& type,

@@ -11,7 +11,7 @@
 
 namespace bailiff::loading {
 
-// The name that `word` is most likely a slip for, or "" if none is near.
+// The name that `word` is a slip or another tool's word for, or "".
 std::string Nearest(absl::string_view word, std::span<const std::string> names);
 
 // Whole messages, each with a correction or the choices.

@@ -18,6 +18,8 @@ bailiff_library(
         "//base",
         "//policy/environment",
         "//policy/guard",
+        "//policy/load",
+        "//policy/load:merged",
         "//policy/planner",
         "//policy/rules",
         "//policy/scope",

@@ -13,10 +13,10 @@
 #include "runner/audit/audit_log.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
+#include "runner/engine/enforceable.h"
 #include "runner/engine/launching.h"
 #include "runner/engine/sandbox_supply.h"
 #include "runner/engine/system_report.h"
-#include "runner/ports/network_settings.h"
 
 namespace bailiff {
 namespace {
@@ -24,18 +24,6 @@ namespace {
 using Machine = SandboxSupply::Machine;
 
 constexpr int kMaxPreparedSandboxes = 64;
-
-// What only the sandbox and the network can judge of a policy.
-absl::Status ValidateEnforcement(const v1::Policy& policy) {
-  RETURN_IF_ERROR(SandboxFactory::Validate(SyscallSettings(policy.sandbox())));
-  RETURN_IF_ERROR(ValidateNetworkSettings(policy.network()));
-  for (const v1::Rule& rule : policy.rule()) {
-    if (rule.has_network()) {
-      RETURN_IF_ERROR(ValidateNetworkSettings(rule.network()));
-    }
-  }
-  return absl::OkStatus();
-}
 
 std::shared_ptr<EarlyFactory> StartFactory(const v1::Policy& policy,
                                            const Host& host,
@@ -268,7 +256,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(
     return absl::InvalidArgumentError(absl::StrCat(
         "prepared_sandboxes must be from 0 to ", kMaxPreparedSandboxes));
   }
-  RETURN_IF_ERROR(ValidateEnforcement(scope->policy.settings()));
+  RETURN_IF_ERROR(CheckEnforceable(scope->policy));
   ASSIGN_OR_RETURN(std::optional<AuditLog> audit, AuditLog::Open(*scope));
   return std::make_unique<SandboxEngine>(std::move(scope), std::move(options),
                                          std::move(audit));

@@ -87,14 +87,23 @@ TEST_F(RunnerTestBase, APolicyAllowsMoreCallsByNameOrSwitch) {
   EXPECT_THAT(RunText("./probe unshare-mount", browsers), Printed("EPERM"));
 }
 
-TEST_F(RunnerTestBase, ACallThatCannotBeAllowedIsAnError) {
-  for (const std::string call : {"opne", "execve"}) {
+TEST_F(RunnerTestBase, ASettingThatCannotBeEnforcedIsAnErrorAtItsLine) {
+  const std::pair<std::string, std::string> kCases[] = {
+      {"sandbox { allow_syscall: 'vmsplise' }", R"(did you mean "vmsplice"?)"},
+      {"sandbox { allow_syscall: 'execve' }", "execve cannot be named"},
+      {"network { allow_host: '10.0.0.0/99' }", "10.0.0.0/99"},
+      {"rule { verdict: ALLOW program: 'a' network { deny_host: '[::1' } }",
+       "[::1"},
+  };
+  for (const auto& [line, fault] : kCases) {
     ASSERT_OK_AND_ASSIGN(
         const Policy policy,
-        Policy::Parse("version: 1 sandbox { allow_syscall: '" + call + "' }"));
-    EXPECT_THAT(Runner::Create(policy, {.workspace = scratch_ / "ws",
-                                        .host = scratch_.MakeHost()}),
-                FailsWith(call));
+        Policy::Parse("version: 1 sandbox { allow_syscall: 'bpf' }\n" + line,
+                      "p.txtpb"));
+    const auto runner = Runner::Create(
+        policy, {.workspace = scratch_ / "ws", .host = scratch_.MakeHost()});
+    EXPECT_THAT(runner, FailsWith("p.txtpb:2: "));
+    EXPECT_THAT(runner, FailsWith(fault));
   }
 }
 

@@ -17,6 +17,7 @@
 
 #include "absl/strings/str_split.h"
 #include "base/file.h"
+#include "base/nearest.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/filter/syscall_table.h"
 #include "sandbox/linux/wire/filter_marks.h"
@@ -184,6 +185,18 @@ void AllowSockets(const FilterOptions& options, FilterBuilder& filter) {
   }
 }
 
+std::vector<std::string> KnownCalls() {
+  constexpr int kPastLastCall = 1024;
+  std::vector<std::string> names;
+  for (int call = 0; call < kPastLastCall; ++call) {
+    std::string name = SyscallName(call);
+    if (seccomp_syscall_resolve_name(name.c_str()) == call) {
+      names.push_back(std::move(name));
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> CompileFilter(const FilterOptions& options) {
@@ -204,8 +217,10 @@ absl::StatusOr<std::string> CompileFilter(const FilterOptions& options) {
 absl::Status CheckExtraCall(const std::string& name) {
   const int call = seccomp_syscall_resolve_name(name.c_str());
   if (call == __NR_SCMP_ERROR) {
+    const std::string nearest = NearestName(name, KnownCalls());
     return absl::InvalidArgumentError(absl::StrCat(
-        "sandbox.allow_syscall: \"", name, "\" is no known system call"));
+        "sandbox.allow_syscall: \"", name, "\" is no known system call",
+        nearest.empty() ? "" : "; did you mean \"" + nearest + "\"?"));
   }
   if (call == SCMP_SYS(execve) || call == SCMP_SYS(execveat) ||
       call == SCMP_SYS(clone3) || call == SCMP_SYS(seccomp)) {
