@@ -39,6 +39,8 @@ struct FileInfo {
   // When the content or the metadata last changed. No program can set it,
   // except on Windows.
   int64_t changed_ns = 0;
+  // 0 on Windows.
+  uint32_t owner = 0;
 
   bool IsProgram() const {
     return type == FileType::kRegular && (permissions & 0111) != 0;
@@ -68,6 +70,10 @@ struct DirectoryEntry {
 // Sorted by name, without "." and "..". Symlinks are listed as such.
 absl::StatusOr<std::vector<DirectoryEntry>> ListDirectory(
     const std::string& path);
+
+// Tells a folder from an earlier one at its path, whose inode it may have
+// taken. It lasts through a reboot. Empty on Windows.
+std::string BirthMark(const std::string& folder);
 
 // Makes the folder and its missing parents, for this user alone.
 absl::Status MakePrivateDirectories(const std::string& path);

@@ -1,6 +1,8 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,7 +46,8 @@ absl::StatusOr<FileInfo> StatAt(int folder, const std::string& path,
       .permissions = info.st_mode & 07777,
       .size = static_cast<uint64_t>(info.st_size),
       .links = info.st_nlink,
-      .changed_ns = info.st_ctim.tv_sec * 1'000'000'000 + info.st_ctim.tv_nsec};
+      .changed_ns = info.st_ctim.tv_sec * 1'000'000'000 + info.st_ctim.tv_nsec,
+      .owner = info.st_uid};
 }
 
 }  // namespace
@@ -119,6 +122,28 @@ absl::StatusOr<std::vector<DirectoryEntry>> ListDirectory(
   if (errno != 0) return PathError(path);
   std::ranges::sort(entries, {}, &DirectoryEntry::name);
   return entries;
+}
+
+std::string BirthMark(const std::string& folder) {
+  // An overlay would give the folder a new birth at the first write in it.
+  if (struct statfs system{}; statfs(folder.c_str(), &system) == 0 &&
+                              system.f_type == OVERLAYFS_SUPER_MAGIC) {
+    [[maybe_unused]] const int copied_up = chown(folder.c_str(), -1, -1);
+  }
+  struct statx info{};
+  statx(AT_FDCWD, folder.c_str(), 0, STATX_INO | STATX_BTIME, &info);
+  if ((info.stx_mask & STATX_BTIME) != 0) {
+    return absl::StrCat(info.stx_ino, " ", info.stx_btime.tv_sec, ".",
+                        info.stx_btime.tv_nsec);
+  }
+  // A handle holds the inode's generation.
+  alignas(file_handle) char bytes[sizeof(file_handle) + MAX_HANDLE_SZ] = {};
+  auto* handle = reinterpret_cast<file_handle*>(bytes);
+  handle->handle_bytes = MAX_HANDLE_SZ;
+  int mount = 0;
+  name_to_handle_at(AT_FDCWD, folder.c_str(), handle, &mount, 0);
+  return absl::StrCat(info.stx_ino, " ",
+                      absl::string_view(bytes, sizeof bytes));
 }
 
 absl::Status MakePrivateDirectories(const std::string& path) {

@@ -177,6 +177,8 @@ absl::StatusOr<std::vector<DirectoryEntry>> ListDirectory(
   return entries;
 }
 
+std::string BirthMark(const std::string&) { return ""; }
+
 absl::Status MakePrivateDirectories(const std::string& path) {
   if (Stat(path).ok()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::wstring name, win32::SystemPath(path));

@@ -11,6 +11,16 @@ namespace bailiff {
 
 using Variables = std::map<std::string, std::string, std::less<>>;
 
+// From entries such as "NAME=value".
+Variables VariablesOf(const auto& entries) {
+  Variables variables;
+  for (const std::string& entry : entries) {
+    const size_t equals = entry.find('=');
+    variables[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  return variables;
+}
+
 // What Bailiff knows of the process that embeds it. It is captured once, so
 // that a later setenv changes nothing and a test can make its own.
 struct Host {
@@ -30,6 +40,9 @@ struct Host {
   // Whose rules to plan by.
   Platform platform = kWindows ? Platform::kWindows : Platform::kPosix;
 };
+
+// The home of the account with this name, or "". On Windows always "".
+std::string HomeOfUser(const std::string& name);
 
 }  // namespace bailiff
 

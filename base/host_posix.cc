@@ -14,11 +14,11 @@ bool IsUsableHome(const std::string& path) {
   return IsAbsolute(path) && CleanPath(path) != "/";
 }
 
-std::string HomeOfAccount() {
+std::string HomeOfAccount(auto look_up, auto account) {
   passwd entry{};
   passwd* found = nullptr;
   std::vector<char> buffer(size_t{16} << 10);
-  getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
+  look_up(account, &entry, buffer.data(), buffer.size(), &found);
   return found == nullptr ? "" : found->pw_dir;
 }
 
@@ -33,9 +33,13 @@ Host Host::Current() {
         absl::StrSplit(*entry, absl::MaxSplits('=', 1))));
   }
   std::string home = host.Variable("HOME");
-  if (!IsUsableHome(home)) home = HomeOfAccount();
+  if (!IsUsableHome(home)) home = HomeOfAccount(getpwuid_r, getuid());
   host.home = IsUsableHome(home) ? CleanPath(home) : "/nonexistent";
   return host;
+}
+
+std::string HomeOfUser(const std::string& name) {
+  return HomeOfAccount(getpwnam_r, name.c_str());
 }
 
 std::string Host::Variable(const std::string& name) const {

@@ -35,6 +35,8 @@ Host Host::Current() {
   return host;
 }
 
+std::string HomeOfUser(const std::string&) { return ""; }
+
 std::string Host::Variable(const std::string& name) const {
   const auto found = environment.find(absl::AsciiStrToUpper(name));
   return found == environment.end() ? "" : found->second;

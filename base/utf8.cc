@@ -10,13 +10,24 @@
 namespace bailiff {
 namespace {
 
-struct Character {
-  char32_t code = 0;
-  size_t size = 0;  // 0 when the bytes are no character.
-  bool unfinished = false;
-};
+bool StartsWithEightAscii(absl::string_view bytes) {
+  uint64_t word = 0;
+  if (bytes.size() < sizeof word) return false;
+  std::memcpy(&word, bytes.data(), sizeof word);
+  return (word & 0x8080808080808080) == 0;
+}
 
-Character FirstCharacter(absl::string_view bytes) {
+std::string EscapeCharacter(uint32_t code) {
+  if (code == '\n') return "\\n";
+  if (code == '\r') return "\\r";
+  if (code == '\t') return "\\t";
+  return code < 0x80 ? absl::StrFormat("\\x%02x", code)
+                     : absl::StrFormat("\\u{%x}", code);
+}
+
+}  // namespace
+
+Utf8Character FirstCharacter(absl::string_view bytes) {
   const auto lead = static_cast<uint8_t>(bytes[0]);
   if (lead < 0x80) return {lead, 1};
   if (lead < 0xC2 || lead > 0xF4) return {};
@@ -39,13 +50,6 @@ Character FirstCharacter(absl::string_view bytes) {
   return {code, size};
 }
 
-bool StartsWithEightAscii(absl::string_view bytes) {
-  uint64_t word = 0;
-  if (bytes.size() < sizeof word) return false;
-  std::memcpy(&word, bytes.data(), sizeof word);
-  return (word & 0x8080808080808080) == 0;
-}
-
 bool MisleadsAReader(char32_t code) {
   static constexpr std::pair<char32_t, char32_t> kRanges[] = {
       {0x00, 0x1F},     {0x7F, 0x9F},     {0xAD, 0xAD},      {0x61C, 0x61C},
@@ -55,16 +59,6 @@ bool MisleadsAReader(char32_t code) {
     return range.first <= code && code <= range.second;
   });
 }
-
-std::string EscapeCharacter(uint32_t code) {
-  if (code == '\n') return "\\n";
-  if (code == '\r') return "\\r";
-  if (code == '\t') return "\\t";
-  return code < 0x80 ? absl::StrFormat("\\x%02x", code)
-                     : absl::StrFormat("\\u{%x}", code);
-}
-
-}  // namespace
 
 size_t ValidUtf8Prefix(absl::string_view bytes) {
   absl::string_view rest = bytes;
@@ -114,7 +108,7 @@ size_t UnfinishedUtf8Suffix(absl::string_view bytes) {
 std::string EscapeForDisplay(absl::string_view bytes) {
   std::string text;
   while (!bytes.empty()) {
-    const Character next = FirstCharacter(bytes);
+    const Utf8Character next = FirstCharacter(bytes);
     if (next.size == 0) {
       absl::StrAppendFormat(&text, "\\x%02x", static_cast<uint8_t>(bytes[0]));
     } else if (MisleadsAReader(next.code)) {

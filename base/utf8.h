@@ -21,6 +21,19 @@ void AppendUtf8(char32_t code, std::string& text);
 // How many bytes at the end are the start of a character and not all of it.
 size_t UnfinishedUtf8Suffix(absl::string_view bytes);
 
+struct Utf8Character {
+  char32_t code = 0;
+  // 0 when the bytes are no character.
+  size_t size = 0;
+  bool unfinished = false;
+};
+
+// `bytes` is not empty.
+Utf8Character FirstCharacter(absl::string_view bytes);
+
+// Whether it is a control character, is invisible, or reorders text.
+bool MisleadsAReader(char32_t code);
+
 // On one line and safe for a terminal: control characters, invalid bytes and
 // characters that are invisible or reorder text become escapes such as \x1b.
 std::string EscapeForDisplay(absl::string_view bytes);

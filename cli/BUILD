@@ -20,6 +20,7 @@ bailiff_library(
         "//runner",
         "//runner/jobs",
         "//runner/ports",
+        "//runner/state",
         "//serve/stdio",
         "//supervisor",
         "//third_party:cli11",

@@ -46,6 +46,10 @@ constexpr Subcommand kSubcommands[] = {
     {"stage apply", "Make a stage's changes in the workspace",
      StageApplyCommand},
     {"stage discard", "Drop a stage's changes", StageDiscardCommand},
+    {"state show", "Show what Bailiff keeps, where, and how large it is",
+     StateShowCommand},
+    {"state clean", "Remove a workspace's private home and /tmp",
+     StateCleanCommand},
     {"serve", "Answer calls from another program on stdin and stdout",
      ServeCommand},
     {"doctor", "Report what this machine can enforce", DoctorCommand},
@@ -121,6 +125,9 @@ absl::StatusOr<int> RunSubcommand(std::vector<std::string> words) {
     words.emplace_back("--help");
   }
   const std::string prefix = TakeGroup(words);
+  if (prefix == "state " && (words.empty() || words[0] == "--json")) {
+    words.insert(words.begin(), "show");
+  }
   if (words.empty()) {
     PrintToStderr(Overview(prefix)).IgnoreError();
     return kExitOwnError;

@@ -20,6 +20,8 @@ struct Subcommand {
 absl::StatusOr<int> RunCommand(Flags& flags);
 absl::StatusOr<int> CheckCommand(Flags& flags);
 absl::StatusOr<int> DoctorCommand(Flags& flags);
+absl::StatusOr<int> StateShowCommand(Flags& flags);
+absl::StatusOr<int> StateCleanCommand(Flags& flags);
 absl::StatusOr<int> ServeCommand(Flags& flags);
 absl::StatusOr<int> JobStartCommand(Flags& flags);
 absl::StatusOr<int> JobGetCommand(Flags& flags);

@@ -127,6 +127,14 @@ absl::StatusOr<uint64_t> ParseShortNumber(absl::string_view text) {
   return Checked(std::nullopt, text, "a number from 1 to 65535");
 }
 
+std::string FormatBytes(uint64_t bytes) {
+  if (bytes < 1024) return absl::StrCat(bytes, " B");
+  double size = static_cast<double>(bytes) / 1024;
+  const char* unit = "KMGTPE";
+  for (; size >= 1024; size /= 1024) ++unit;
+  return absl::StrFormat("%.1f %ciB", size, *unit);
+}
+
 std::string FormatMilliseconds(uint64_t milliseconds) {
   if (milliseconds < kSecond) return absl::StrCat(milliseconds, "ms");
   if (milliseconds < kMinute) {

@@ -22,6 +22,9 @@ absl::StatusOr<uint64_t> ParseCount(absl::string_view text);
 // From 1 to 65535: a port, or a terminal's width or height.
 absl::StatusOr<uint64_t> ParseShortNumber(absl::string_view text);
 
+// Such as "512 B" or "1.5 GiB".
+std::string FormatBytes(uint64_t bytes);
+
 // To about three digits, such as "850ms", "4.2s" or "3h07m".
 std::string FormatMilliseconds(uint64_t milliseconds);
 

@@ -63,6 +63,14 @@ std::vector<std::string> RenderNotes(const v1::RunResult& result) {
     add("the command reached limits { ", limit.name(), ": ", limit.value(),
         " }");
   }
+  for (const std::string& line : result.ended_processes()) {
+    add("ended what the command left in the background: ",
+        Shortened(line, 200));
+  }
+  if (!result.ended_processes().empty()) {
+    notes.back() += "\nTo keep it running, start it as a job.";
+  }
+  for (const std::string& note : result.notes()) add(note);
   if (result.unread_stdin_bytes() > 0) {
     add("the command left ", result.unread_stdin_bytes(),
         " bytes of its input unread");

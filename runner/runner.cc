@@ -105,8 +105,9 @@ absl::StatusOr<std::unique_ptr<Runner>> Runner::Create(const Policy& policy,
   const Host host = options.host ? *std::move(options.host) : Host::Current();
   const auto early = Engine::StartEarly(policy, host);
   RETURN_IF_ERROR(PrepareWorkspace(policy, host, options.workspace));
-  ASSIGN_OR_RETURN(std::shared_ptr<const Scope> scope,
-                   Scope::Create(policy, host, options.workspace));
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<const Scope> scope,
+      Scope::Create(policy, host, options.workspace, options.owner_key));
   RETURN_IF_ERROR(CheckWorkspace(scope->files, options.expected_workspace));
   ASSIGN_OR_RETURN(
       std::unique_ptr<Engine> engine,

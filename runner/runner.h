@@ -43,7 +43,7 @@ struct RunnerOptions {
   std::string workspace;
   // If set, `Create` fails unless the workspace is this very folder.
   std::optional<FileId> expected_workspace;
-  // Whose jobs, stages and request ids this runner sees.
+  // Whose jobs, stages, request ids and private folders this runner sees.
   std::string owner_key;
 
   // Without it, ASK is a refusal.

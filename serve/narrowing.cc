@@ -22,6 +22,7 @@ enum class Permitted : uint8_t {
   // The same, and no milder than the server's.
   kStricter,
   kTrue,
+  kFalse,
   kLower,
   // The same, where 0 means no limit.
   kLowerNonZero,
@@ -53,6 +54,8 @@ constexpr NarrowingField kNarrowingFields[] = {
     {"redact.variable", Permitted::kAnyValue},
     {"files.hide", Permitted::kAnyValue},
     {"files.protect", Permitted::kAnyValue},
+    {"files.keep_private_folders", Permitted::kFalse},
+    {"files.enclosing_repository", Permitted::kFalse},
     {"network.deny_host", Permitted::kAnyValue},
     {"limits.timeout_ms", Permitted::kLower},
     {"limits.max_timeout_ms", Permitted::kLower},
@@ -89,10 +92,12 @@ absl::Status CheckValue(const Message& added, const Message& server,
                         const NarrowingField& entry) {
   const auto& reflection = *added.GetReflection();
   if (entry.permitted == Permitted::kAnyValue) return absl::OkStatus();
-  if (entry.permitted == Permitted::kTrue) {
-    return reflection.GetBool(added, &field)
+  if (entry.permitted == Permitted::kTrue ||
+      entry.permitted == Permitted::kFalse) {
+    const bool wanted = entry.permitted == Permitted::kTrue;
+    return reflection.GetBool(added, &field) == wanted
                ? absl::OkStatus()
-               : Widens(entry.path, "must be true");
+               : Widens(entry.path, wanted ? "must be true" : "must be false");
   }
   if (entry.permitted == Permitted::kAskOrDeny ||
       entry.permitted == Permitted::kStricter) {

@@ -178,6 +178,10 @@ absl::StatusOr<Workspace> ChooseWorkspace(const std::string& wanted,
     if (masks.ByteSizeLong() > 0)
       *found->carried_over.mutable_files() = std::move(masks);
   }
+  // Its neighbours are other clients'.
+  if (!inside && server.policy.settings().files().enclosing_repository()) {
+    found->carried_over.mutable_files()->set_enclosing_repository(false);
+  }
   return found;
 }
 

@@ -69,8 +69,9 @@ absl::StatusOr<std::shared_ptr<const Scope>> ScopeOf(const jobs::Order& order) {
   for (int i = 0; i + 1 < order.host_environment_size(); i += 2) {
     host.environment[order.host_environment(i)] = order.host_environment(i + 1);
   }
-  ASSIGN_OR_RETURN(std::shared_ptr<const Scope> scope,
-                   Scope::Create(policy, host, order.workspace()));
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<const Scope> scope,
+      Scope::Create(policy, host, order.workspace(), order.owner_key()));
   if (scope->files.workspace_id() !=
       FileId{order.workspace_device(), order.workspace_inode()}) {
     return absl::FailedPreconditionError(

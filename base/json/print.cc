@@ -24,23 +24,22 @@ struct Escape {
   uint32_t code = 0;
 };
 
-// Beyond what JSON requires: C1 controls, which terminals obey, and the two
-// separators at which some readers split lines.
+// Beyond what JSON requires: whatever could mislead a person who reads it.
 Escape EscapeAt(absl::string_view text) {
   const auto first = static_cast<uint8_t>(text[0]);
   if (first < 0x20 || first == '"' || first == '\\' || first == 0x7f) {
     return {1, first};
   }
-  if (first == 0xc2 && static_cast<uint8_t>(text[1]) < 0xa0) {
-    return {2, static_cast<uint8_t>(text[1])};
-  }
-  if (first != 0xe2) return {};
-  if (absl::StartsWith(text, "\u2028")) return {3, 0x2028};
-  if (absl::StartsWith(text, "\u2029")) return {3, 0x2029};
-  return {};
+  if (first < 0xc2) return {};
+  const Utf8Character next = FirstCharacter(text);
+  return MisleadsAReader(next.code) ? Escape{next.size, next.code} : Escape{};
 }
 
 void AppendEscape(uint32_t code, std::string& out) {
+  if (code > 0xFFFF) {
+    AppendEscape(0xD800 + ((code - 0x10000) >> 10), out);
+    code = 0xDC00 + (code & 0x3FF);
+  }
   constexpr absl::string_view kShort = "\"\\\n\r\t";
   constexpr absl::string_view kLetters = "\"\\nrt";
   const size_t index =

@@ -26,6 +26,8 @@ constexpr std::pair<absl::string_view, absl::string_view> kSettingExamples[] = {
     {"files.read_only_workspace", "touch x, in the workspace"},
     {"files.toolchains", "read a toolchain under the home"},
     {"files.persistent_home", "leave a program in the home for a later run"},
+    {"files.keep_private_folders", "leave a file in /tmp for a later run"},
+    {"files.enclosing_repository", "cat ../x, in a repository's subfolder"},
     {"files.root_image", "start other files under the same names"},
     {"network.allow_host", "connect to %"},
     {"network.deny_host", "connect to %, where it is allowed"},

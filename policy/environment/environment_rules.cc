@@ -17,12 +17,32 @@
 namespace bailiff {
 namespace {
 
-constexpr absl::string_view kPassedByDefault[] = {
-    "LANG",           "LANGUAGE",    "LC_ALL",       "LC_ADDRESS",
-    "LC_COLLATE",     "LC_CTYPE",    "LC_MESSAGES",  "LC_IDENTIFICATION",
-    "LC_MEASUREMENT", "LC_MONETARY", "LC_NAME",      "LC_NUMERIC",
-    "LC_PAPER",       "LC_TIME",     "LC_TELEPHONE", "TZ",
-    "USER",           "LOGNAME"};
+constexpr absl::string_view kPassedByDefault[] = {"LANG",
+                                                  "LANGUAGE",
+                                                  "LC_ALL",
+                                                  "LC_ADDRESS",
+                                                  "LC_COLLATE",
+                                                  "LC_CTYPE",
+                                                  "LC_MESSAGES",
+                                                  "LC_IDENTIFICATION",
+                                                  "LC_MEASUREMENT",
+                                                  "LC_MONETARY",
+                                                  "LC_NAME",
+                                                  "LC_NUMERIC",
+                                                  "LC_PAPER",
+                                                  "LC_TIME",
+                                                  "LC_TELEPHONE",
+                                                  "TZ",
+                                                  "USER",
+                                                  "LOGNAME",
+                                                  "CI",
+                                                  "EMAIL",
+                                                  "GIT_AUTHOR_NAME",
+                                                  "GIT_AUTHOR_EMAIL",
+                                                  "GIT_AUTHOR_DATE",
+                                                  "GIT_COMMITTER_NAME",
+                                                  "GIT_COMMITTER_EMAIL",
+                                                  "GIT_COMMITTER_DATE"};
 
 // Without some of these, Windows loads neither its sockets nor its ciphers.
 constexpr absl::string_view kPassedOnWindows[] = {"SYSTEMROOT",
@@ -80,10 +100,8 @@ EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
       common_(needed),
       // The terminal is Bailiff's own, whatever the host's may be.
       with_terminal_{{"TERM", "xterm-256color"}},
-      without_terminal_{{"TERM", "dumb"},
-                        {"NO_COLOR", "1"},
-                        {"CI", "1"},
-                        {"GIT_TERMINAL_PROMPT", "0"}} {
+      without_terminal_{
+          {"TERM", "dumb"}, {"NO_COLOR", "1"}, {"GIT_TERMINAL_PROMPT", "0"}} {
   const v1::EnvironmentPolicy& settings = policy.settings().env();
   common_["HOME"] = windows_ ? ToWindowsPath(host.home) : host.home;
   for (const auto& [name, value] : host.environment) {

@@ -24,16 +24,6 @@ constexpr absl::string_view kSecretWords[] = {
     "PAT", "JWT",  "CREDS", "PRIVATE", "SESSION",  "DSN",  "SALT",
     "OTP", "TOTP", "PIN",   "SAS",     "SIGNATURE"};
 
-// As in postgres://user:password@host or https://token@host.
-bool HasUrlWithLogin(absl::string_view value) {
-  for (size_t at = value.find("://"); at != absl::string_view::npos;
-       at = value.find("://")) {
-    value.remove_prefix(at + 3);
-    if (absl::StrContains(value.substr(0, value.find('/')), '@')) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 bool MatchesNamePattern(absl::string_view pattern, absl::string_view name) {
@@ -48,6 +38,15 @@ bool MatchesNamePattern(absl::string_view pattern, absl::string_view name) {
     if (found == absl::string_view::npos) return false;
     name.remove_prefix(found + star);
   }
+}
+
+bool HasUrlWithLogin(absl::string_view value) {
+  for (size_t at = value.find("://"); at != absl::string_view::npos;
+       at = value.find("://")) {
+    value.remove_prefix(at + 3);
+    if (absl::StrContains(value.substr(0, value.find('/')), '@')) return true;
+  }
+  return false;
 }
 
 bool LooksSecret(absl::string_view name, absl::string_view value) {

@@ -36,7 +36,7 @@ bool IsSpared(const std::string& path,
               const std::vector<std::string>& projects) {
   const absl::StatusOr<FileInfo> info = StatNoFollow(path);
   if (!info.ok()) return false;
-  return info->type == FileType::kDirectory ? IsPythonEnvironment(path)
+  return info->type == FileType::kDirectory ? IsSparedFolder(path)
                                             : IsAsGitRecords(path, projects);
 }
 
@@ -65,9 +65,22 @@ PathAnswer ExplainOutsideGrants(const FileView& view,
   if (std::ranges::any_of(kWritableDevices, holds)) {
     return {true, true, "one of the sandbox's own devices"};
   }
+  const char* lasting = resolved.place.grant != nullptr
+                            ? "lasts from run to run"
+                            : "starts empty";
   switch (resolved.place.area) {
     case FileView::Area::kTmp:
-      return {true, true, "in the private /tmp, which is not the host's"};
+      return {true, true,
+              absl::StrCat("in the private ", holds("/tmp") ? "" : "/var",
+                           "/tmp, which is not the host's")};
+    case FileView::Area::kSealed:
+      return {true, false,
+              absl::StrCat("settings of the private home, which later commands "
+                           "would obey",
+                           HowToAllow("write", path, workspace))};
+    case FileView::Area::kCache:
+      return {true, true,
+              "among your downloads; writes go to the private home"};
     case FileView::Area::kProc:
       return {true, false, "in the sandbox's own /proc"};
     case FileView::Area::kHome:
@@ -75,11 +88,12 @@ PathAnswer ExplainOutsideGrants(const FileView& view,
       if (path != home && !view.IsPassage(path) && StatNoFollow(path).ok()) {
         return {false, true,
                 absl::StrCat("the host's file is out of reach; writes go to "
-                             "the private home, which starts empty",
-                             HowToAllow("read", path, workspace))};
+                             "the private home, which ",
+                             lasting, HowToAllow("read", path, workspace))};
       }
       return {true, true,
-              "in the private home, which starts empty and is not the host's"};
+              absl::StrCat("in the private home, which ", lasting,
+                           " and is not the host's")};
     default:
       break;
   }
@@ -97,12 +111,19 @@ PathAnswer ExplainInGrant(const FileView::Resolved& resolved,
   if (!covered.hidden.empty()) {
     return {false, false,
             absl::StrCat("hidden by ", covered.hidden,
-                         covered.hidden_by_default
+                         covered.hidden_by_default || covered.hidden_as_unknown
                              ? HowToAllow("read", path, workspace)
                              : "")};
   }
   if (grant.kind == PathGrant::Kind::kSocket) {
     return {true, true, absl::StrCat("a socket, granted by ", grant.why)};
+  }
+  if (const std::string& top = files.enclosing_repository();
+      grant.kind == PathGrant::Kind::kRead && grant.path == top) {
+    return {true, false,
+            absl::StrCat("read-only outside the workspace. To change the whole "
+                         "repository, use: --workspace ",
+                         PathForUser(top))};
   }
   if (grant.kind == PathGrant::Kind::kRead) {
     return {
@@ -130,13 +151,15 @@ NameClass FileAccess::Classify(const std::string& real_path) const {
     const absl::string_view path(real_path.data(),
                                  name.data() + name.size() - real_path.data());
     const absl::string_view folder = DirName(path);
-    const NameClass one =
-        settings.names.OfEntry(folder, name, searched && !in_dot_git);
+    const NameClass one = settings.names.OfEntry(
+        folder, name,
+        searched && !in_dot_git && !IsWithin(settings.workspace, path));
     if (!one.hidden.empty() &&
         !(one.hidden_by_default &&
           IsSpared(std::string(path), settings.projects))) {
       all.hidden = one.hidden;
       all.hidden_by_default = one.hidden_by_default;
+      all.hidden_as_unknown = one.hidden_as_unknown;
       break;
     }
     if (all.protect.empty()) all.protect = one.protect;
@@ -180,7 +203,7 @@ v1::PathAccess FileAccess::Explain(const std::string& path) const {
     answer.explanation = "its symlinks form a loop";
   } else if (!resolved.problem.empty()) {
     answer.explanation = resolved.problem;
-  } else if (resolved.place.grant != nullptr) {
+  } else if (resolved.place.area == FileView::Area::kGrant) {
     answer = ExplainInGrant(resolved, Classify(resolved.path), *this);
   } else if (windows()) {
     answer = ExplainNotGranted(resolved.path, workspace());
@@ -200,7 +223,10 @@ v1::PathAccess FileAccess::ExplainWithoutMounts(const std::string& path) const {
   const FileView::Resolved resolved = state_->view.Resolve(path);
   const FileView::Area area = resolved.place.area;
   PathAnswer answer;
-  if (resolved.place.grant != nullptr) {
+  if (area == FileView::Area::kGrant && resolved.place.grant->needs_masks) {
+    answer.explanation =
+        "only the FULL level shows the repository around the workspace";
+  } else if (area == FileView::Area::kGrant) {
     const NameClass covered = Classify(resolved.path);
     if (covered.hidden.empty() && covered.protect.empty()) return access;
     answer = ExplainInGrant(resolved, {}, *this);
@@ -208,7 +234,9 @@ v1::PathAccess FileAccess::ExplainWithoutMounts(const std::string& path) const {
         absl::StrCat("only at the FULL level is it ",
                      access.explanation().substr(
                          0, access.explanation().find(". To allow")));
-  } else if (area == FileView::Area::kTmp || area == FileView::Area::kHome) {
+  } else if (area == FileView::Area::kTmp || area == FileView::Area::kHome ||
+             area == FileView::Area::kSealed ||
+             area == FileView::Area::kCache) {
     answer.explanation =
         "at this level the private folders are elsewhere; use $TMPDIR and "
         "$HOME";

@@ -11,9 +11,11 @@ namespace bailiff {
 
 absl::StatusOr<FileAccess> FileAccess::Create(const Policy& policy,
                                               const Host& host,
-                                              const std::string& workspace) {
+                                              const std::string& workspace,
+                                              absl::string_view owner_key) {
   auto settings = std::make_shared<Settings>();
   RETURN_IF_ERROR(settings->Load(policy, host, workspace));
+  settings->AddPrivateFolders(policy, owner_key);
   ASSIGN_OR_RETURN(FileView view, settings->MakeView({}));
   return FileAccess(
       std::make_shared<State>(State{std::move(settings), {}, std::move(view)}));
@@ -44,6 +46,10 @@ const std::vector<PathGrant>& FileAccess::grants() const {
 
 const FileView& FileAccess::view() const { return state_->view; }
 
+const Variables& FileAccess::mount_variables() const {
+  return state_->settings->mount_variables;
+}
+
 const Variables& FileAccess::variables() const {
   return state_->settings->variables;
 }
@@ -56,6 +62,23 @@ const NameRules& FileAccess::names() const { return state_->settings->names; }
 
 const std::vector<std::string>& FileAccess::projects() const {
   return state_->settings->projects;
+}
+
+const std::string& FileAccess::enclosing_repository() const {
+  return state_->settings->enclosing_repository;
+}
+
+const std::vector<std::pair<std::string, std::string>>&
+FileAccess::stranded_pythons() const {
+  return state_->settings->stranded_pythons;
+}
+
+UserGitConfig FileAccess::ReadUserGitConfig(const Host& host) const {
+  return state_->settings->ReadUserGitConfig(host);
+}
+
+const std::string& FileAccess::kept_set() const {
+  return state_->settings->kept_set;
 }
 
 const std::vector<PathGrant>& FileAccess::widest_grants() const {

@@ -18,6 +18,7 @@ namespace bailiff {
 
 class FileView;
 class NameRules;
+class UserGitConfig;
 struct NameClass;
 
 // What a policy's `files` settings mean for one workspace on one host. The
@@ -25,9 +26,11 @@ struct NameClass;
 // answers here take those into account. Immutable, cheap to copy.
 class FileAccess {
  public:
+  // Each owner has private folders of its own.
   static absl::StatusOr<FileAccess> Create(const Policy& policy,
                                            const Host& host,
-                                           const std::string& workspace);
+                                           const std::string& workspace,
+                                           absl::string_view owner_key = "");
 
   // With what some rules add for one run.
   absl::StatusOr<FileAccess> With(const v1::FileGrants& more) const;
@@ -48,6 +51,8 @@ class FileAccess {
 
   // What toolchains and the persistent home need in the environment.
   const Variables& variables() const;
+  // What a command needs besides, where it has a tree of its own.
+  const Variables& mount_variables() const;
   // Folders of the persistent home, which go before the host's PATH. Commands
   // can write them.
   const std::vector<std::string>& extra_path() const;
@@ -61,7 +66,7 @@ class FileAccess {
   // host's there, and PermissionDenied if it is hidden.
   struct Located {
     std::string real_path;  // As commands see it.
-    // The same, but in an image or the persistent home.
+    // The same, but in an image or a private folder.
     std::string host_path;
     FileInfo info;
     // On Windows: a link on the way lies where commands can write.
@@ -97,15 +102,26 @@ class FileAccess {
   // The rest serves the search for hidden and protected files.
 
   const NameRules& names() const;
-  // Where the default names count: the workspace, then its git folder if that
-  // lies outside.
+  // Where the default names count: the workspace, then what lies outside it of
+  // its repository.
   const std::vector<std::string>& projects() const;
+  // The top of the repository that is readable around the workspace, or "".
+  const std::string& enclosing_repository() const;
+  // Python environments that are protected, since their interpreter, which
+  // follows each, is out of sight.
+  const std::vector<std::pair<std::string, std::string>>& stranded_pythons()
+      const;
+  // Git's settings as they are now.
+  UserGitConfig ReadUserGitConfig(const Host& host) const;
   // The grants of a run that uses every rule.
   const std::vector<PathGrant>& widest_grants() const;
   // The real path of the folder for Bailiff's records of this workspace.
   const std::string& records_folder() const;
   // The real path of the persistent home, or "".
   const std::string& persistent_home() const;
+  // The real path of the folder that holds the kept private folders, or "". It
+  // need not exist.
+  const std::string& kept_set() const;
 
  private:
   struct Settings;
@@ -115,6 +131,9 @@ class FileAccess {
 
   std::shared_ptr<const State> state_;
 };
+
+// Where a home that is the workspace has git's settings instead: in the root.
+inline constexpr char kGitConfigInRoot[] = "/.gitconfig";
 
 // Where Bailiff keeps its records of the workspace with this real path.
 std::string RecordsFolder(const Host& host, absl::string_view workspace);

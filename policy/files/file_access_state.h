@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -12,6 +13,7 @@
 #include "policy/files/file_access.h"
 #include "policy/files/file_view.h"
 #include "policy/files/name_rules.h"
+#include "policy/files/user_git_config.h"
 #include "policy/files/wish.h"
 #include "proto/policy.pb.h"
 
@@ -21,6 +23,8 @@ namespace bailiff {
 struct FileAccess::Settings {
   absl::Status Load(const Policy& policy, const Host& host,
                     const std::string& named_workspace);
+  void AddPrivateFolders(const Policy& policy, absl::string_view owner_key);
+  UserGitConfig ReadUserGitConfig(const Host& host) const;
 
   // What `read` and `write` ask for.
   absl::StatusOr<std::vector<Wish>> WishesOf(const v1::FileGrants& more) const;
@@ -34,6 +38,8 @@ struct FileAccess::Settings {
   std::string state_folder;
   std::string records_folder;
   std::string persistent_home;
+  std::string kept_set;
+  std::string enclosing_repository;
   std::string image;
   std::string git_root;
   std::vector<std::string> projects;
@@ -42,8 +48,13 @@ struct FileAccess::Settings {
   std::vector<PathGrant> candidates;
   // Empty if no rule adds any.
   std::vector<PathGrant> widest_grants;
+  std::vector<PathGrant> kept;
+  std::vector<PathGrant> caches;
+  std::vector<std::string> sealed;
+  std::vector<std::pair<std::string, std::string>> stranded_pythons;
   NameRules names;
   Variables variables;
+  Variables mount_variables;
   std::vector<std::string> extra_path;
 
  private:
@@ -52,6 +63,11 @@ struct FileAccess::Settings {
   absl::Status AddWorkspace(const std::string& named, bool read_only);
   absl::Status AddSystem(const Policy& policy, const Host& host);
   absl::Status AddWindowsSystem(const v1::FilePolicy& files, const Host& host);
+  void AddToolchains(const Policy& policy, const Host& host);
+  void AddRepository(const v1::Policy& policy, const Host& host,
+                     const std::vector<std::string>& suspect);
+  void AddUserGitFiles(const Host& host);
+  void AddHomeAsWorkspace();
   void AddPersistentHome(const Host& host);
   void AddOwnFiles(const Policy& policy, const Host& host);
 };

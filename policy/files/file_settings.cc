@@ -8,7 +8,6 @@
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "policy/files/file_access_state.h"
-#include "policy/files/git_folder.h"
 #include "policy/files/home_rules.h"
 #include "policy/files/system_paths.h"
 #include "policy/files/toolchains.h"
@@ -34,26 +33,6 @@ absl::StatusOr<std::vector<std::string>> EntriesOfRoot() {
     }
   }
   return paths;
-}
-
-bool LeadsToOtherHosts(const v1::NetworkPolicy& network) {
-  return !network.allow_host().empty() || network.share_host_network() ||
-         (network.has_unlisted_host() && network.unlisted_host() != v1::DENY);
-}
-
-bool MayUseNetwork(const v1::Policy& policy) {
-  return LeadsToOtherHosts(policy.network()) ||
-         std::ranges::any_of(policy.rule(), LeadsToOtherHosts,
-                             &v1::Rule::network);
-}
-
-// The ceilings count, or a policy could read the caches by giving up a grant.
-bool SharesCaches(const Policy& policy) {
-  const auto shares = [](const Policy& layer) {
-    return !layer.settings().files().persistent_home() &&
-           !MayUseNetwork(layer.settings());
-  };
-  return shares(policy) && std::ranges::all_of(policy.ceilings(), shares);
 }
 
 // Another policy under the same ceilings may have written there.
@@ -202,16 +181,7 @@ absl::Status FileAccess::Settings::AddSystem(const Policy& policy,
   for (const Wish& wish : image.empty() ? SystemWishes() : MachineWishes()) {
     GrantWish(wish, untrusted, candidates);
   }
-  if (!files.toolchains() || !image.empty()) return absl::OkStatus();
-  Toolchains found =
-      FindToolchains(host, home, untrusted, SharesCaches(policy));
-  for (const Wish& wish : found.wishes) GrantWish(wish, untrusted, candidates);
-  variables = std::move(found.variables);
-  for (std::string& path : found.credentials) {
-    if (names.IsOpenedToRead(path)) continue;
-    names.Add(
-        {PathPattern(std::move(path)), true, "the default for credentials"});
-  }
+  if (files.toolchains() && image.empty()) AddToolchains(policy, host);
   return absl::OkStatus();
 }
 
@@ -235,32 +205,6 @@ absl::Status FileAccess::Settings::AddWindowsSystem(const v1::FilePolicy& files,
   for (const Wish& wish : found.wishes) GrantWish(wish, untrusted, candidates);
   variables = std::move(found.variables);
   return absl::OkStatus();
-}
-
-void FileAccess::Settings::AddPersistentHome(const Host& host) {
-  if (std::ranges::count(candidates, home, &PathGrant::path) != 0) return;
-  const std::string source = JoinPath(records_folder, "home");
-  if (platform == Platform::kWindows) {
-    // Nothing can be mounted, so commands use it where it is.
-    const std::string prefix = JoinPath(source, ".npm-global");
-    variables["NPM_CONFIG_PREFIX"] = ToWindowsPath(prefix);
-    extra_path = {JoinPath(source, ".venv/Scripts"), prefix};
-  } else {
-    const std::string prefix = JoinPath(host.home, ".npm-global");
-    variables["NPM_CONFIG_PREFIX"] = prefix;
-    extra_path = {JoinPath(host.home, ".venv/bin"), JoinPath(prefix, "bin")};
-  }
-  // It is missing only for `check`, which makes nothing.
-  const absl::StatusOr<FileInfo> info = StatNoFollow(source);
-  if (!info.ok() || info->type != FileType::kDirectory) return;
-  persistent_home = source;
-  untrusted.push_back(source);
-  candidates.push_back({.kind = GrantKind::kWrite,
-                        .path = home,
-                        .source = source,
-                        .id = info->id,
-                        .directory = true,
-                        .why = "files { persistent_home: true }"});
 }
 
 void FileAccess::Settings::AddOwnFiles(const Policy& policy, const Host& host) {
@@ -287,6 +231,14 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
   RETURN_IF_ERROR(AddWorkspace(named, files.read_only_workspace()));
   records_folder = RecordsFolder(host, workspace);
   ASSIGN_OR_RETURN(names, NameRules::Create(files, workspace, home, platform));
+  if (const std::string folder = CredentialsAround(workspace, home, names);
+      !folder.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the workspace ", PathForUser(workspace), " lies in ",
+        PathForUser(folder),
+        ", which holds credentials; name a project's folder, or add: ",
+        SpellSetting("read", PathForUser(folder))));
+  }
   AddOwnFiles(policy, host);
 
   v1::FileGrants always;
@@ -314,19 +266,11 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
     if (!PassesThrough(wish.trail, {workspace}))
       untrusted.push_back(wish.trail.end);
   }
-  if (std::optional<Trail> git = OutsideGitFolder(workspace, suspect)) {
-    const size_t before = candidates.size();
-    GrantWish(
-        {files.read_only_workspace() ? GrantKind::kRead : GrantKind::kWrite,
-         *git, "the default for the workspace's git folder"},
-        suspect, candidates);
-    if (candidates.size() > before) {
-      projects.push_back(git->end);
-      untrusted.push_back(git->end);
-    }
-  }
+  AddRepository(policy.settings(), host, suspect);
   for (const Wish& wish : wishes) GrantWish(wish, untrusted, candidates);
   RETURN_IF_ERROR(AddSystem(policy, host));
+  AddUserGitFiles(host);
+  if (workspace == home) AddHomeAsWorkspace();
   if (files.persistent_home()) AddPersistentHome(host);
   if (platform == Platform::kPosix &&
       policy.settings().sandbox().minimum() != v1::FULL &&
@@ -347,7 +291,7 @@ absl::StatusOr<FileView> FileAccess::Settings::MakeView(
     const std::vector<Wish>& wishes) const {
   std::vector<PathGrant> all = candidates;
   for (const Wish& wish : wishes) GrantWish(wish, untrusted, all);
-  std::vector<PathGrant> kept;
+  std::vector<PathGrant> shown;
   for (PathGrant& grant : all) {
     if (grant.path == "/") continue;
     // `hide` and `protect` win over a grant of the same path or one beneath it.
@@ -363,13 +307,21 @@ absl::StatusOr<FileView> FileAccess::Settings::MakeView(
         grant.why = std::string(covered.protect);
       }
     }
-    kept.push_back(std::move(grant));
+    shown.push_back(std::move(grant));
   }
   if (!image.empty()) {
-    ASSIGN_OR_RETURN(const auto of_image, ImageGrants(image, kept, home));
-    kept.insert(kept.end(), of_image.begin(), of_image.end());
+    ASSIGN_OR_RETURN(const auto of_image, ImageGrants(image, shown, home));
+    shown.insert(shown.end(), of_image.begin(), of_image.end());
   }
-  return FileView(std::move(kept), workspace, home, platform);
+  FileView::Layout layout{workspace, home, projects, kept, caches, sealed};
+  std::erase_if(layout.caches, [&](const PathGrant& cache) {
+    return !ClassAtOrAbove(names, cache.source).hidden.empty() ||
+           std::ranges::any_of(names.rules(), [&](const NameRules::Rule& rule) {
+             return rule.hide &&
+                    rule.pattern.LeadsInto(cache.source, LetterCase::kAny);
+           });
+  });
+  return FileView(std::move(shown), std::move(layout), platform);
 }
 
 }  // namespace bailiff

@@ -7,7 +7,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "policy/files/toolchains.h"
 #include "policy/files/trail.h"
+#include "policy/files/wish.h"
 #include "policy/windows/names.h"
 #include "policy/windows/paths.h"
 
@@ -20,9 +22,9 @@ bool IsHostFolder(const PathGrant* grant) {
 
 // Of two grants of one path, the lesser stands.
 auto GrantOrder(const PathGrant& grant) {
-  return std::tuple<const std::string&, bool, bool>(
+  return std::tuple<const std::string&, bool, bool, bool>(
       grant.path, grant.path != grant.source,
-      grant.kind != PathGrant::Kind::kWrite);
+      grant.kind != PathGrant::Kind::kWrite, grant.needs_masks);
 }
 
 // A name in `path` that may be, or may come to be, another file's short name.
@@ -41,32 +43,54 @@ absl::string_view FindShortName(absl::string_view path) {
 
 }  // namespace
 
-FileView::FileView(std::vector<PathGrant> candidates,
-                   const std::string& workspace, const std::string& home,
+FileView::FileView(std::vector<PathGrant> candidates, Layout layout,
                    Platform platform)
     : windows_(platform == Platform::kWindows),
+      layout_(std::move(layout)),
       mounts_({{"/tmp", {Area::kTmp}},
                {"/dev", {Area::kDev}},
                {"/proc", {Area::kProc}},
-               {home, {Area::kHome}}}) {
+               {layout_.home, {Area::kHome}}}) {
   if (windows_) mounts_.clear();
+  for (const PathGrant& folder : layout_.kept) {
+    mounts_.try_emplace(folder.path, Mount{Area::kTmp});
+  }
   std::ranges::stable_sort(candidates, {}, GrantOrder);
   for (PathGrant& grant : candidates) {
     const PathGrant* outer = PlaceOf(grant.path).grant;
     if (outer != nullptr && (outer->path == grant.path || !outer->directory)) {
       continue;
     }
-    const bool adds = !IsHostFolder(outer) || grant.path == workspace ||
+    const bool adds = !IsHostFolder(outer) || grant.path == layout_.workspace ||
                       grant.kind == PathGrant::Kind::kSocket ||
+                      (outer->needs_masks && !grant.needs_masks) ||
                       (grant.kind == PathGrant::Kind::kWrite &&
                        outer->kind == PathGrant::Kind::kRead);
     if (adds) Keep(std::move(grant));
   }
 
-  if (!windows_) PinParents(home);
+  if (!windows_) PinParents(layout_.home);
   std::ranges::sort(grants_, {}, &PathGrant::path);
   for (size_t i = 0; i < grants_.size(); ++i)
     mounts_[grants_[i].path].grant = i;
+  // A rule may have granted the host's own.
+  std::erase_if(layout_.kept, [&](const PathGrant& folder) {
+    return mounts_[folder.path].area == Area::kGrant;
+  });
+  for (size_t i = 0; i < layout_.kept.size(); ++i) {
+    mounts_[layout_.kept[i].path].grant = i;
+  }
+  if (!windows_) {
+    ClosePassageTo(layout_.home, false);
+    for (const PathGrant& grant : grants_) {
+      ClosePassageTo(
+          grant.path,
+          IsWithinAny(grant.path, layout_.projects) ||
+              (grant.kind == PathGrant::Kind::kWrite &&
+               !absl::StartsWith(RelativeTo(grant.path, layout_.home), ".")));
+    }
+    FurnishHome();
+  }
   for (const auto& [path, mount] : mounts_) {
     absl::string_view folder = DirName(path);
     while (passages_.emplace(folder).second) folder = DirName(folder);
@@ -97,9 +121,52 @@ void FileView::PinParents(const std::string& path) {
   }
 }
 
+// Tools write beside what they are granted in the home, as cargo does.
+void FileView::ClosePassageTo(const std::string& path, bool in_home_too) {
+  absl::string_view passage;
+  absl::string_view folder = DirName(path);
+  for (; folder != "/" && !mounts_.contains(folder); folder = DirName(folder)) {
+    passage = folder;
+  }
+  const Place outer = PlaceOf(folder);
+  const bool home = folder == layout_.home && !IsHostFolder(outer.grant);
+  if (passage.empty() || !(home ? in_home_too : outer.area == Area::kTmp)) {
+    return;
+  }
+  closed_.emplace_back(passage);
+  mounts_[passage] = {Area::kNothing};
+}
+
+void FileView::FurnishHome() {
+  const bool users_own = IsHostFolder(PlaceOf(layout_.home).grant);
+  const auto is_taken = [&](const std::string& path) {
+    return users_own || std::ranges::any_of(grants_, [&](const auto& grant) {
+             // pnpm keeps its store in a folder that is on the PATH.
+             return IsWithin(grant.path, path) ||
+                    (IsWithin(path, grant.path) &&
+                     !IsWithin(layout_.home, grant.path) &&
+                     grant.why != kToolchainsReason);
+           });
+  };
+  const auto path_of = [&](const std::string& name) {
+    return CleanPath(JoinPath(layout_.home, name));
+  };
+  std::erase_if(layout_.sealed, [&](const std::string& name) {
+    return is_taken(path_of(name));
+  });
+  std::erase_if(layout_.caches,
+                [&](const PathGrant& cache) { return is_taken(cache.path); });
+  for (const std::string& name : layout_.sealed) {
+    mounts_[path_of(name)] = {Area::kSealed};
+  }
+  for (const PathGrant& cache : layout_.caches) {
+    mounts_[cache.path] = {Area::kCache};
+  }
+}
+
 FileView::Place FileView::PlaceOf(const Mount& mount) const {
-  return {mount.area,
-          mount.area == Area::kGrant ? &grants_[mount.grant] : nullptr};
+  const auto& grants = mount.area == Area::kGrant ? grants_ : layout_.kept;
+  return {mount.area, mount.grant ? &grants[*mount.grant] : nullptr};
 }
 
 FileView::Place FileView::PlaceOf(absl::string_view path) const {

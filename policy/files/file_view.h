@@ -20,11 +20,34 @@ namespace bailiff {
 class FileView {
  public:
   // What supplies a path.
-  enum class Area : uint8_t { kNothing, kGrant, kTmp, kHome, kDev, kProc };
+  enum class Area : uint8_t {
+    kNothing,
+    kGrant,
+    kTmp,
+    kHome,
+    // In the home: settings that Bailiff supplies, and the user's downloads.
+    kSealed,
+    kCache,
+    kDev,
+    kProc
+  };
+
+  // What lies in the tree besides the grants.
+  struct Layout {
+    std::string workspace;
+    std::string home;
+    std::vector<std::string> projects;
+    // Private folders that are on the disk.
+    std::vector<PathGrant> kept;
+    std::vector<PathGrant> caches;
+    // From the home. One that ends in a slash is a folder.
+    std::vector<std::string> sealed;
+  };
 
   struct Place {
     Area area = Area::kNothing;
-    const PathGrant* grant = nullptr;  // For kGrant.
+    // For kGrant, and for a kTmp or kHome that is kept.
+    const PathGrant* grant = nullptr;
   };
 
   struct Resolved {
@@ -40,10 +63,14 @@ class FileView {
 
   // Drops the candidates that others make needless. The grant of `workspace`
   // stays read-only even inside a writable one. Windows has grants alone.
-  FileView(std::vector<PathGrant> candidates, const std::string& workspace,
-           const std::string& home, Platform platform);
+  FileView(std::vector<PathGrant> candidates, Layout layout, Platform platform);
 
   const std::vector<PathGrant>& grants() const { return grants_; }
+  // Without the caches and sealed names whose places grants have.
+  const Layout& layout() const { return layout_; }
+  // Folders in private ones that are read-only, since they seem to be the
+  // host's: what is moved there would leave the host's disk.
+  const std::vector<std::string>& closed_passages() const { return closed_; }
 
   // For a path without symlinks. Touches no disk.
   Place PlaceOf(absl::string_view path) const;
@@ -61,18 +88,23 @@ class FileView {
  private:
   struct Mount {
     Area area = Area::kNothing;
-    size_t grant = 0;
+    // A position in `grants_` for kGrant, and else in `layout_.kept`.
+    std::optional<size_t> grant;
   };
 
   Place PlaceOf(const Mount& mount) const;
   void Keep(PathGrant grant);
   void PinParents(const std::string& path);
+  void ClosePassageTo(const std::string& path, bool in_home_too);
+  void FurnishHome();
   Resolved ResolveOnWindows(absl::string_view path) const;
   // Fills in `resolved.info`. Returns the text of the symlink there, if any.
   std::optional<std::string> Inspect(Resolved& resolved) const;
 
   bool windows_;
+  Layout layout_;
   std::vector<PathGrant> grants_;
+  std::vector<std::string> closed_;
   absl::flat_hash_map<std::string, Mount> mounts_;
   absl::flat_hash_set<std::string> passages_;
 };

@@ -7,6 +7,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/file.h"
+#include "base/host.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 
 namespace bailiff {
@@ -168,6 +170,27 @@ GitConfig ParseGitConfig(absl::string_view text) {
 absl::StatusOr<GitConfig> ReadGitConfig(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kLargestGitConfig));
   return ParseGitConfig(text);
+}
+
+std::string ExpandGitPath(absl::string_view path, absl::string_view folder,
+                          absl::string_view home) {
+  absl::ConsumePrefix(&path, ":(optional)");
+  if (!absl::ConsumePrefix(&path, "~")) {
+    return JoinPath(folder, PathFromUser(path).value_or(std::string(path)));
+  }
+  const std::string user(path.substr(0, path.find('/')));
+  path.remove_prefix(user.size());
+  if (user.empty()) return absl::StrCat(home, path);
+  const std::string theirs = HomeOfUser(user);
+  return absl::StrCat(IsAbsolute(theirs) ? theirs : "/nonexistent", path);
+}
+
+std::string IncludedPath(const GitSetting& setting, absl::string_view file,
+                         absl::string_view home) {
+  const bool includes =
+      setting.Is(setting.subsection ? "includeif" : "include", "path");
+  if (!includes || setting.value.value_or("").empty()) return "";
+  return ExpandGitPath(*setting.value, DirName(file), home);
 }
 
 std::string FormatGitConfig(const std::vector<GitSetting>& settings) {

@@ -42,6 +42,16 @@ GitConfig ParseGitConfig(absl::string_view text);
 // A file of more than 1 MiB is an error.
 absl::StatusOr<GitConfig> ReadGitConfig(const std::string& path);
 
+// A path from git's config, made absolute: "~/", "~user/" and ":(optional)"
+// are read as git reads them.
+std::string ExpandGitPath(absl::string_view path, absl::string_view folder,
+                          absl::string_view home);
+
+// The file that a setting includes, if it is an include, under any condition.
+// `file` holds the setting. Empty otherwise.
+std::string IncludedPath(const GitSetting& setting, absl::string_view file,
+                         absl::string_view home);
+
 // Text that git, and ParseGitConfig, read as exactly these settings.
 std::string FormatGitConfig(const std::vector<GitSetting>& settings);
 

@@ -89,4 +89,26 @@ std::optional<Trail> OutsideGitFolder(
   return trail;
 }
 
+std::optional<std::string> EnclosingWorkTree(const std::string& workspace,
+                                             const std::string& home) {
+  std::string top = workspace;
+  while (top != "/" && !HasEntry(top, ".git")) top = std::string(DirName(top));
+  if (top == workspace || IsWithin(home, top) ||
+      (DirName(top) == home && absl::StartsWith(BaseName(top), "."))) {
+    return std::nullopt;
+  }
+  // Anybody can make a /tmp/.git.
+  const uint32_t owner = Stat(workspace).value_or(FileInfo()).owner;
+  for (const std::string& path : {top, JoinPath(top, ".git")}) {
+    const absl::StatusOr<FileInfo> info = StatNoFollow(path);
+    if (!info.ok() || info->owner != owner ||
+        (info->permissions & 01000) != 0) {
+      return std::nullopt;
+    }
+  }
+  const std::optional<Trail> git_folder = GitFolderOf(top);
+  if (!git_folder || !IsGitFolder(git_folder->end)) return std::nullopt;
+  return top;
+}
+
 }  // namespace bailiff

@@ -34,6 +34,11 @@ std::string CommonGitFolder(const std::string& git_folder);
 std::optional<Trail> OutsideGitFolder(
     const std::string& workspace, const std::vector<std::string>& untrusted);
 
+// The top of the repository that `workspace` is a subfolder of. Never one that
+// holds the home or is one of its dot-folders, nor one of another owner's.
+std::optional<std::string> EnclosingWorkTree(const std::string& workspace,
+                                             const std::string& home);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_POLICY_FILES_GIT_FOLDER_H_

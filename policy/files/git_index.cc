@@ -1,6 +1,9 @@
 #include "policy/files/git_index.h"
 
+#include <algorithm>
+#include <deque>
 #include <optional>
+#include <vector>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -71,19 +74,10 @@ std::optional<GitIndexEntry> TakeIndexEntry(absl::string_view& rest,
   return entry;
 }
 
-}  // namespace
-
-uint32_t BigEndian(absl::string_view bytes, size_t size) {
-  uint32_t value = 0;
-  for (size_t i = 0; i < size; ++i) {
-    value = value << 8 | static_cast<uint8_t>(bytes[i]);
-  }
-  return value;
-}
-
-absl::StatusOr<std::string> ParseGitIndex(absl::string_view bytes,
-                                          size_t hash_size,
-                                          GitIndexVisitor visit) {
+// Returns the extension that links a split index to its shared half, or "".
+absl::StatusOr<absl::string_view> ParseIndexFile(absl::string_view bytes,
+                                                 size_t hash_size,
+                                                 GitIndexVisitor visit) {
   if (bytes.size() < kIndexHeaderSize + hash_size ||
       !absl::StartsWith(bytes, "DIRC")) {
     return DamagedIndex();
@@ -103,23 +97,86 @@ absl::StatusOr<std::string> ParseGitIndex(absl::string_view bytes,
     const absl::string_view shared = data.substr(0, hash_size);
     if (absl::StartsWith(rest, "link") &&
         shared.find_first_not_of('\0') != absl::string_view::npos) {
-      return "sharedindex." + absl::BytesToHexString(shared);
+      return data;
     }
     rest.remove_prefix(8 + data.size());
   }
   return "";
 }
 
+// The first `most` bits of an EWAH bitmap: two counts, words of 64 bits, and a
+// position. A word gives a run of equal words, and how many follow as they are.
+std::vector<bool> TakeBitmap(absl::string_view& rest, size_t most) {
+  std::vector<bool> bits;
+  if (rest.size() < 8) return bits;
+  absl::string_view words =
+      rest.substr(8, size_t{8} * BigEndian(rest.substr(4)));
+  rest.remove_prefix(std::min(rest.size(), 8 + words.size() + 4));
+  for (uint64_t literals = 0; words.size() >= 8 && bits.size() < most;
+       words.remove_prefix(8)) {
+    const uint64_t word =
+        uint64_t{BigEndian(words)} << 32 | BigEndian(words.substr(4));
+    if (literals == 0) {
+      const uint64_t run = 64 * (word >> 1 & UINT32_MAX);
+      bits.resize(std::min<uint64_t>(bits.size() + run, most), (word & 1) != 0);
+      literals = word >> 33;
+      continue;
+    }
+    --literals;
+    for (int bit = 0; bit < 64; ++bit) bits.push_back((word >> bit & 1) != 0);
+  }
+  return bits;
+}
+
+}  // namespace
+
+uint32_t BigEndian(absl::string_view bytes, size_t size) {
+  uint32_t value = 0;
+  for (size_t i = 0; i < size; ++i) {
+    value = value << 8 | static_cast<uint8_t>(bytes[i]);
+  }
+  return value;
+}
+
+absl::Status ParseGitIndex(GitFileReader read, size_t hash_size,
+                           GitIndexVisitor visit) {
+  ASSIGN_OR_RETURN(const std::string own, read("index"));
+  // These have no path: each takes that of the shared entry that it replaces.
+  std::deque<GitIndexEntry> replacements;
+  ASSIGN_OR_RETURN(absl::string_view link,
+                   ParseIndexFile(own, hash_size, [&](const auto& entry) {
+                     entry.path.empty() ? replacements.push_back(entry)
+                                        : visit(entry);
+                   }));
+  if (link.size() < hash_size) return absl::OkStatus();
+  ASSIGN_OR_RETURN(
+      const std::string shared,
+      read("sharedindex." + absl::BytesToHexString(link.substr(0, hash_size))));
+  link.remove_prefix(hash_size);
+  const size_t most = shared.size() / kIndexStatSize;
+  const std::vector<bool> removed = TakeBitmap(link, most);
+  const std::vector<bool> replaced = TakeBitmap(link, most);
+  size_t position = 0;
+  const auto merge = [&](const GitIndexEntry& old) {
+    const size_t at = position++;
+    GitIndexEntry entry = old;
+    if (at < replaced.size() && replaced[at] && !replacements.empty()) {
+      entry = replacements.front();
+      entry.path = old.path;
+      replacements.pop_front();
+    }
+    if (at >= removed.size() || !removed[at]) visit(entry);
+  };
+  return ParseIndexFile(shared, hash_size, merge).status();
+}
+
 absl::Status ReadGitIndex(const std::string& git_folder, size_t hash_size,
                           GitIndexVisitor visit) {
-  std::string name = "index";
-  for (int half = 0; half < 2 && !name.empty(); ++half) {
-    ASSIGN_OR_RETURN(
-        const std::string bytes,
-        ReadUnlinkedFile(JoinPath(git_folder, name), kLargestGitIndex));
-    ASSIGN_OR_RETURN(name, ParseGitIndex(bytes, hash_size, visit));
-  }
-  return absl::OkStatus();
+  return ParseGitIndex(
+      [&](const std::string& name) {
+        return ReadUnlinkedFile(JoinPath(git_folder, name), kLargestGitIndex);
+      },
+      hash_size, visit);
 }
 
 }  // namespace bailiff

@@ -30,13 +30,15 @@ struct GitIndexEntry {
 
 using GitIndexVisitor = absl::FunctionRef<void(const GitIndexEntry&)>;
 
-// Reads versions 2 to 4. `hash_size` is 20 for SHA-1 and 32 for SHA-256. For a
-// split index, returns the name of the file with the other entries.
-absl::StatusOr<std::string> ParseGitIndex(absl::string_view bytes,
-                                          size_t hash_size,
-                                          GitIndexVisitor visit);
+// Gives the content of a git folder's file, by its name.
+using GitFileReader =
+    absl::FunctionRef<absl::StatusOr<std::string>(const std::string&)>;
 
-// Visits the index of a git folder, both halves if it is split.
+// Reads versions 2 to 4, and both halves of a split index. `hash_size` is 20
+// for SHA-1 and 32 for SHA-256.
+absl::Status ParseGitIndex(GitFileReader read, size_t hash_size,
+                           GitIndexVisitor visit);
+
 absl::Status ReadGitIndex(const std::string& git_folder, size_t hash_size,
                           GitIndexVisitor visit);
 

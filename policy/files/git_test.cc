@@ -82,9 +82,13 @@ TEST(GitIndex, RefusesOneThatIsCutShort) {
   scratch.Setup("git init -q; touch a b; git add .");
   const std::string whole = scratch.Read("ws/.git/index");
   const auto ignore = [](const GitIndexEntry&) {};
-  EXPECT_OK(ParseGitIndex(whole, 20, ignore));
+  const auto parse = [&](size_t size) {
+    return ParseGitIndex(
+        [&](const std::string&) { return whole.substr(0, size); }, 20, ignore);
+  };
+  EXPECT_OK(parse(whole.size()));
   for (size_t size = 0; size < whole.size(); ++size) {
-    EXPECT_FALSE(ParseGitIndex(whole.substr(0, size), 20, ignore).ok()) << size;
+    EXPECT_FALSE(parse(size).ok()) << size;
   }
 }
 

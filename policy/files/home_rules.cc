@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_split.h"
 #include "base/path.h"
+#include "policy/files/trail.h"
 
 namespace bailiff {
 namespace {
@@ -31,6 +32,22 @@ constexpr absl::string_view kStartUpFiles =
     ".config/git .config/fish .config/nvim .config/autostart .config/systemd "
     ".config/environment.d .config/direnv";
 
+// Programs that are installed there, and settings that hold no secret.
+constexpr absl::string_view kHarmless =
+    ".nvm .volta .pyenv .rbenv .nodenv .goenv .asdf .sdkman .rustup .elan "
+    ".ghcup .bun/bin .cargo/bin .cargo/registry .npm-global/bin "
+    ".npm-global/lib "
+    ".venv .local/bin .local/lib .local/pipx .local/share/pipx "
+    ".local/share/fnm "
+    ".local/share/mise .local/share/uv/python .local/share/uv/tools "
+    ".tool-versions .python-version .node-version .nvmrc .ruby-version "
+    ".go-version .editorconfig .gitignore .gitattributes .inputrc .hushlogin "
+    ".prettierrc .clang-format .terminfo";
+
+// Coding agents keep checkouts here, beside their credentials.
+constexpr absl::string_view kAgentsWorktrees =
+    ".claude/worktrees .codex/worktrees .gemini/worktrees";
+
 // What Windows has besides, split at "|".
 constexpr absl::string_view kWindowsCredentials =
     "_netrc|NTUSER.DAT|AppData/Local/Microsoft/Credentials|"
@@ -48,6 +65,34 @@ constexpr absl::string_view kWindowsStartUpFiles =
     "AppData/Local/Microsoft/WindowsApps|AppData/Local/Programs";
 
 }  // namespace
+
+void HideUnknownDotNames(const std::string& home, NameRules& names) {
+  std::vector<std::string> shown;
+  for (const absl::string_view name : absl::StrSplit(kHarmless, ' ')) {
+    shown.push_back(JoinPath(home, name));
+  }
+  names.HideDotNames(home, std::move(shown));
+}
+
+std::string CredentialsAround(const std::string& workspace,
+                              const std::string& home, const NameRules& names) {
+  // Where these are links, the workspace's real path may be anywhere.
+  const auto holds_workspace = [&](absl::string_view name) {
+    const Trail trail = FollowTrail(name, home);
+    return IsWithin(workspace, trail.end) && !IsWithin(home, trail.end);
+  };
+  for (const absl::string_view name : absl::StrSplit(kCredentials, ' ')) {
+    if (!holds_workspace(name)) continue;
+    const std::vector<absl::string_view> checkouts =
+        absl::StrSplit(kAgentsWorktrees, ' ');
+    std::string folder = JoinPath(home, name);
+    if (!names.IsOpenedToRead(folder) &&
+        std::ranges::none_of(checkouts, holds_workspace)) {
+      return folder;
+    }
+  }
+  return "";
+}
 
 void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
                   const std::string& home, NameRules& names) {

@@ -16,6 +16,15 @@ namespace bailiff {
 void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
                   const std::string& home, NameRules& names);
 
+// For a workspace that is the home: hides its dot-names, unless they are known
+// to be harmless.
+void HideUnknownDotNames(const std::string& home, NameRules& names);
+
+// The folder of credentials that the workspace lies in, or "". One that the
+// policy names does not count.
+std::string CredentialsAround(const std::string& workspace,
+                              const std::string& home, const NameRules& names);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_POLICY_FILES_HOME_RULES_H_

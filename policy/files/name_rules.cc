@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
@@ -15,8 +16,15 @@
 namespace bailiff {
 namespace {
 
-constexpr absl::string_view kTemplateEndings[] = {
-    ".example", ".examples", ".sample", ".template", ".tmpl", ".tpl", ".dist"};
+// In the spelling of both globs and git's list of ignored files.
+constexpr absl::string_view kEnvFiles[] = {
+    ".env",       ".env[._~-]*", "*.env",      "*.env~",
+    "*.env.bak",  "*.env.old",   "*.env.orig", "*.env.backup",
+    "*.env.save", "*.env.local", ".dev.vars",  ".dev.vars[._~-]*"};
+
+// As in ".env.example" and "example.env".
+constexpr absl::string_view kTemplateWords[] = {
+    "example", "examples", "sample", "template", "tmpl", "tpl", "dist"};
 
 // What editors, shells and coding agents run, or take commands from, when they
 // open a folder.
@@ -51,9 +59,17 @@ bool IsListed(std::span<const absl::string_view> names,
   });
 }
 
-bool IsEnvFile(absl::string_view name) {
-  return absl::EqualsIgnoreCase(name, ".env") ||
-         (absl::StartsWithIgnoreCase(name, ".env.") && !IsEnvTemplate(name));
+bool HasEnvName(absl::string_view name) {
+  // Every entry of a workspace comes here, and few get past this.
+  bool likely = false;
+  for (size_t dot = name.find('.'); dot != name.npos && !likely;
+       dot = name.find('.', dot + 1)) {
+    likely = absl::StartsWithIgnoreCase(name.substr(dot), ".env") ||
+             absl::StartsWithIgnoreCase(name.substr(dot), ".dev.vars");
+  }
+  return likely && std::ranges::any_of(kEnvFiles, [&](absl::string_view glob) {
+           return NameMatches(glob, name, LetterCase::kAny);
+         });
 }
 
 bool AnySpells(const std::vector<PathPattern>& patterns,
@@ -98,6 +114,41 @@ absl::StatusOr<NameRules> NameRules::Create(const v1::FilePolicy& policy,
   return names;
 }
 
+void NameRules::HideDotNames(const std::string& home,
+                             std::vector<std::string> shown) {
+  home_ = home;
+  shown_ = std::move(shown);
+  for (const auto* opened : {&read_, &write_}) {
+    for (const PathPattern& pattern : *opened) {
+      if (!IsWithin(home, pattern.base())) shown_.push_back(pattern.base());
+    }
+  }
+}
+
+bool NameRules::IsUnknownDotName(absl::string_view folder,
+                                 absl::string_view name) const {
+  if (home_.empty() || !IsWithin(folder, home_) ||
+      !absl::StartsWith(folder == home_ ? name : RelativeTo(folder, home_),
+                        ".")) {
+    return false;
+  }
+  const std::string path = JoinPath(folder, name);
+  return !IsOpenedToRead(path) &&
+         std::ranges::none_of(shown_, [&](const std::string& shown) {
+           return IsWithin(path, shown) || IsWithin(shown, path);
+         });
+}
+
+void NameRules::ExtendHiding(const std::string& workspace,
+                             const std::string& top) {
+  for (const Rule& rule : std::vector(rules_)) {
+    if (rule.hide && rule.pattern.base() == workspace &&
+        rule.pattern.MatchesAtAnyDepth()) {
+      Add({rule.pattern.WithBase(top), true, rule.why});
+    }
+  }
+}
+
 NameClass NameRules::OfEntry(absl::string_view folder, absl::string_view name,
                              bool in_project) const {
   NameClass found;
@@ -108,15 +159,20 @@ NameClass NameRules::OfEntry(absl::string_view folder, absl::string_view name,
       why = rule.why;
     }
   }
-  if (!in_project || !absl::StartsWith(name, ".")) return found;
-  if (found.hidden.empty() && IsEnvFile(name)) {
+  if (found.hidden.empty() && IsUnknownDotName(folder, name)) {
+    found.hidden = "the default for the home's dot-names";
+    found.hidden_as_unknown = true;
+  }
+  if (!in_project) return found;
+  if (found.hidden.empty() && HasEnvName(name) && !IsEnvTemplate(name)) {
     const std::string path = JoinPath(folder, name);
     if (!IsOpenedToRead(path)) {
       found.hidden = "the default for .env files";
       found.hidden_by_default = true;
     }
   }
-  if (found.protect.empty() && IsListed(kToolSettings, name) &&
+  if (found.protect.empty() && absl::StartsWith(name, ".") &&
+      IsListed(kToolSettings, name) &&
       !IsOpenedToWrite(JoinPath(folder, name))) {
     found.protect = "the default for settings that your own tools run";
   }
@@ -149,20 +205,24 @@ bool NameRules::IsOpenedToWrite(absl::string_view path) const {
 bool IsSkippedFolder(absl::string_view name) { return name == "node_modules"; }
 
 bool IsEnvTemplate(absl::string_view name) {
-  return absl::StartsWithIgnoreCase(name, ".env.") &&
-         IsListed(kTemplateEndings, name.substr(name.rfind('.')));
+  if (!HasEnvName(name)) return false;
+  if (absl::EndsWithIgnoreCase(name, ".env")) name.remove_suffix(4);
+  return IsListed(kTemplateWords, name.substr(name.find_last_of("._-") + 1));
 }
 
 std::string DefaultHiddenAsGitIgnore() {
-  std::string lines = ".env\n.env.*\n";
-  for (const absl::string_view ending : kTemplateEndings) {
-    absl::StrAppend(&lines, "!.env*", ending, "\n");
+  std::string lines =
+      absl::StrCat(absl::StrJoin(kEnvFiles, "\n"), "\n!?*.env*/\n");
+  for (const absl::string_view word : kTemplateWords) {
+    absl::StrAppend(&lines, "!.env*[._-]", word, "\n!.dev.vars*[._-]", word,
+                    "\n!", word, ".env\n!*[._-]", word, ".env\n");
   }
   return lines;
 }
 
-bool IsPythonEnvironment(const std::string& folder) {
-  return StatNoFollow(JoinPath(folder, "pyvenv.cfg")).ok() ||
+bool IsSparedFolder(const std::string& folder) {
+  return !absl::StartsWithIgnoreCase(BaseName(folder), ".env") ||
+         StatNoFollow(JoinPath(folder, "pyvenv.cfg")).ok() ||
          StatNoFollow(JoinPath(folder, "conda-meta")).ok();
 }
 

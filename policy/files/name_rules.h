@@ -19,6 +19,9 @@ struct NameClass {
   absl::string_view protect;
   // Only the default for .env files hides it, which spares what git records.
   bool hidden_by_default = false;
+  // It is a dot-name of a home that is the workspace, hidden for being unknown.
+  // What it holds is not searched.
+  bool hidden_as_unknown = false;
 
   bool any() const { return !hidden.empty() || !protect.empty(); }
 };
@@ -40,6 +43,10 @@ class NameRules {
                                           Platform platform);
 
   void Add(Rule rule) { rules_.push_back(std::move(rule)); }
+  // Hides the home's dot-names, except `shown` and what the policy names.
+  void HideDotNames(const std::string& home, std::vector<std::string> shown);
+  // The policy's `hide` patterns that start with "**" count from here too.
+  void ExtendHiding(const std::string& workspace, const std::string& top);
   const std::vector<Rule>& rules() const { return rules_; }
 
   // For one entry, whatever holds for the folders above it. The default names
@@ -59,9 +66,13 @@ class NameRules {
   bool IsOpenedToWrite(absl::string_view path) const;
 
  private:
+  bool IsUnknownDotName(absl::string_view folder, absl::string_view name) const;
+
   std::vector<Rule> rules_;
   std::vector<PathPattern> read_;
   std::vector<PathPattern> write_;
+  std::string home_;
+  std::vector<std::string> shown_;
 };
 
 // Whether the default names go unsearched beneath a folder of this name.
@@ -73,8 +84,9 @@ bool IsEnvTemplate(absl::string_view name);
 // The default hidden names, as lines for git's list of ignored files.
 std::string DefaultHiddenAsGitIgnore();
 
-// Whether this folder is a Python environment, which people often name ".env".
-bool IsPythonEnvironment(const std::string& folder);
+// Whether a folder stays visible though the default hides its name: "prod.env",
+// or a Python environment, which people often name ".env".
+bool IsSparedFolder(const std::string& folder);
 
 // A setting as a policy would spell it: files { hide: "x" }.
 std::string SpellSetting(absl::string_view field, absl::string_view value);

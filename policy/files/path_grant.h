@@ -20,6 +20,8 @@ struct PathGrant {
   // Of `source`. The sandbox refuses to use any other file.
   FileId id;
   bool directory = false;
+  // It holds secrets, so it is given only where masks can hide them.
+  bool needs_masks = false;
   // The setting or default that grants it, in words.
   std::string why;
 };

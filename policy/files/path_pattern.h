@@ -37,6 +37,9 @@ class PathPattern {
   // Whether the last part says what the name starts with, as ".env*" does.
   bool SpellsName() const;
 
+  // Whether "**" comes straight after the base.
+  bool MatchesAtAnyDepth() const { return !literal() && globs_[0] == "**"; }
+
   // A quick test that every path that matches passes.
   bool MayMatchName(absl::string_view name, LetterCase letters) const;
   bool Matches(absl::string_view path, LetterCase letters) const;

@@ -15,8 +15,10 @@ namespace bailiff {
 namespace {
 
 constexpr absl::string_view kSystemFolders[] = {
-    "usr",   "bin",    "sbin",      "lib",       "lib32",
-    "lib64", "libx32", "nix/store", "gnu/store", "run/current-system"};
+    "usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store",
+    "gnu/store", "run/current-system",
+    // Which packages are installed.
+    "var/lib/dpkg", "var/lib/rpm", "var/lib/pacman/local"};
 
 // Each that exists costs every sandbox a mount. None holds credentials, which
 // rules out gitconfig, npmrc, pip.conf, ssl/private and Maven's settings.
@@ -26,6 +28,7 @@ constexpr absl::string_view kEtcPaths[] = {
     "debian_version",
     // Users, services and time.
     "passwd", "group", "nsswitch.conf", "services", "protocols", "localtime",
+    "timezone", "shells",
     // TLS.
     "ssl/certs", "ssl/cert.pem", "ssl/ca-bundle.pem", "ssl/openssl.cnf",
     "ca-certificates/extracted", "crypto-policies", "pki/ca-trust",
@@ -35,9 +38,9 @@ constexpr absl::string_view kEtcPaths[] = {
     "mime.types", "php", "R", "mono", "texmf", "fpc.cfg", "gnucobol"};
 
 constexpr absl::string_view kMachinePaths[] = {
-    "etc/hosts", "etc/resolv.conf",
-    // Runtimes size their thread pools by it.
-    "sys/devices/system/cpu"};
+    "etc/hosts", "etc/hostname", "etc/mtab", "etc/resolv.conf",
+    // Runtimes size their thread pools and their heaps by these.
+    "sys/devices/system/cpu", "sys/kernel/mm"};
 
 // The sandbox makes these itself.
 constexpr absl::string_view kNotFromImage[] = {"/proc", "/dev", "/sys", "/tmp"};

@@ -40,6 +40,7 @@ constexpr Manager kManagers[] = {
     {"SDKMAN_DIR", ".sdkman", "candidates"},
     {"ELAN_HOME", ".elan", "."},
     {"", ".ghcup", "bin ghc hls"},
+    {"", ".yarn", "bin", ".config/yarn/global/node_modules"},
     {"CARGO_HOME", ".cargo", "bin", "", "RUSTUP_TOOLCHAIN", false},
     {"BUN_INSTALL", ".bun", "bin install/global/node_modules", "", "", false},
     {"", ".local",
@@ -67,7 +68,15 @@ constexpr absl::string_view kInstallationParts[] = {
 constexpr absl::string_view kInstallationCredentials[] = {
     "etc/npmrc", "pip.conf", "conf/settings.xml", "ssl/private"};
 
-constexpr absl::string_view kDownloads[] = {".cargo/registry", "go/pkg/mod"};
+// Python environments lead here, whether or not the PATH does.
+constexpr Manager kPythonManagers[] = {
+    {"UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", "."},
+    {"PYENV_ROOT", ".pyenv", "versions"}};
+
+// From the home. A workspace's link can lead only to an installation in these.
+constexpr absl::string_view kCondaRoots =
+    "miniconda3 anaconda3 miniforge3 mambaforge micromamba .conda/envs "
+    ".local/share/mamba /opt";
 
 // Where toolchains are, when they are not beneath a home or named "bin".
 constexpr absl::string_view kToolchainRoots[] = {"/opt", "/nix", "/gnu"};
@@ -95,8 +104,29 @@ class ToolchainFinder {
     if (BaseName(trail.end) != "bin" || IsWithin(trail.end, "/usr")) return;
     if (!PassesThrough(trail, untrusted_)) FollowLinkedPrograms(trail.end);
     const std::string prefix(DirName(trail.end));
-    if (prefix == JoinPath(home_, ".local") || !IsInstallation(prefix)) return;
-    AddInstallation(prefix);
+    if (prefix == JoinPath(home_, ".local")) return;
+    if (IsInstallation(prefix)) return AddInstallation(prefix);
+    // An npm prefix.
+    Add(FollowTrail("lib/node_modules", prefix));
+  }
+
+  void AddPythons(const std::vector<PythonEnvironment>& environments) {
+    for (const Manager& manager : kPythonManagers) {
+      const std::string root = RootOf(manager);
+      Add(FollowTrail(JoinPath(root, manager.parts)));
+    }
+    // Commands have another XDG_DATA_HOME, if any.
+    if (const std::string data = host_.Variable("XDG_DATA_HOME");
+        IsAbsolute(data)) {
+      Add(FollowTrail(JoinPath(data, "uv/python")));
+    }
+    for (const PythonEnvironment& environment : environments) {
+      const std::string prefix(DirName(DirName(environment.interpreter.end)));
+      if (StatNoFollow(JoinPath(prefix, "conda-meta")).ok() &&
+          IsConda(prefix)) {
+        AddInstallation(prefix);
+      }
+    }
   }
 
   // Passes on a variable that names an installation, such as JAVA_HOME.
@@ -107,8 +137,6 @@ class ToolchainFinder {
     found_.variables[variable] = prefix;
   }
 
-  void AddFromHome(absl::string_view path) { Add(FollowTrail(path, home_)); }
-
   Toolchains Take() { return std::move(found_); }
 
  private:
@@ -116,6 +144,17 @@ class ToolchainFinder {
     const std::string root = host_.Variable(std::string(manager.variable));
     return IsAbsolute(root) ? CleanPath(root)
                             : JoinPath(host_.home, manager.folder);
+  }
+
+  bool IsConda(const std::string& prefix) const {
+    std::vector<std::string> roots = absl::StrSplit(kCondaRoots, ' ');
+    roots.push_back(host_.Variable("CONDA_PREFIX"));
+    roots.push_back(host_.Variable("MAMBA_ROOT_PREFIX"));
+    roots.emplace_back(DirName(DirName(host_.Variable("CONDA_EXE"))));
+    return std::ranges::any_of(roots, [&](const std::string& root) {
+      const std::string real = FollowTrail(root, home_).end;
+      return !IsWithin(home_, real) && IsWithin(prefix, real);
+    });
   }
 
   bool MayHoldPrograms(const std::string& folder) const {
@@ -171,7 +210,7 @@ class ToolchainFinder {
       Add(FollowTrail(JoinPath(root, part)));
     }
     for (const absl::string_view name : Words(manager.settings)) {
-      AddFromHome(name);
+      Add(FollowTrail(name, home_));
     }
     for (const absl::string_view word : Words(manager.passed)) {
       const std::string name(word);
@@ -192,7 +231,7 @@ class ToolchainFinder {
       return;
     }
     found_.wishes.push_back(
-        {.trail = std::move(trail), .why = "files { toolchains: true }"});
+        {.trail = std::move(trail), .why = kToolchainsReason});
   }
 
   const Host& host_;
@@ -204,9 +243,23 @@ class ToolchainFinder {
 
 }  // namespace
 
+std::vector<PythonEnvironment> FindPythonEnvironments(
+    const std::string& workspace) {
+  std::vector<PythonEnvironment> found;
+  for (const char* name : {".venv", "venv", ".env", "env"}) {
+    std::string folder = JoinPath(workspace, name);
+    if (!StatNoFollow(JoinPath(folder, "pyvenv.cfg")).ok()) continue;
+    Trail interpreter = FollowTrail(JoinPath(folder, "bin/python"));
+    if (interpreter.info) {
+      found.push_back({std::move(folder), std::move(interpreter)});
+    }
+  }
+  return found;
+}
+
 Toolchains FindToolchains(const Host& host, const std::string& home,
                           const std::vector<std::string>& untrusted,
-                          bool downloads) {
+                          const std::vector<PythonEnvironment>& pythons) {
   ToolchainFinder finder(host, home, untrusted);
   const std::string path = host.Variable("PATH");
   for (const absl::string_view entry : absl::StrSplit(path, ':')) {
@@ -215,10 +268,7 @@ Toolchains FindToolchains(const Host& host, const std::string& home,
   for (const char* variable : {"JAVA_HOME", "GOROOT"}) {
     finder.AddNamedInstallation(variable);
   }
-  if (downloads) {
-    for (const absl::string_view folder : kDownloads)
-      finder.AddFromHome(folder);
-  }
+  finder.AddPythons(pythons);
   return finder.Take();
 }
 

@@ -9,6 +9,15 @@
 
 namespace bailiff {
 
+struct PythonEnvironment {
+  std::string folder;
+  Trail interpreter;
+};
+
+// Those at the workspace's top, under their usual names.
+std::vector<PythonEnvironment> FindPythonEnvironments(
+    const std::string& workspace);
+
 // What makes the programs on the host's PATH work.
 struct Toolchains {
   std::vector<Wish> wishes;
@@ -17,12 +26,13 @@ struct Toolchains {
   std::vector<std::string> credentials;
 };
 
-// `home` is a real path. Nothing in `untrusted` counts as a toolchain. With
-// `downloads`, the packages that cargo and go have already fetched are read
-// too, which suits commands that cannot fetch their own.
+inline constexpr char kToolchainsReason[] = "files { toolchains: true }";
+
+// `home` is a real path. Nothing in `untrusted` counts as a toolchain.
+// `pythons` are where the workspace's Python environments lead.
 Toolchains FindToolchains(const Host& host, const std::string& home,
                           const std::vector<std::string>& untrusted,
-                          bool downloads);
+                          const std::vector<PythonEnvironment>& pythons);
 
 }  // namespace bailiff
 

@@ -18,6 +18,8 @@ constexpr FieldBound kFieldBounds[] = {
     {"files.read_only_workspace", Bounding::kHigher},
     {"files.toolchains", Bounding::kLower},
     {"files.persistent_home", Bounding::kLower},
+    {"files.keep_private_folders", Bounding::kLower},
+    {"files.enclosing_repository", Bounding::kLower},
     {"network.allow_host", Bounding::kCovered, HostCovers},
     {"network.deny_host", Bounding::kBoth},
     {"network.unlisted_host", Bounding::kHigher},

@@ -15,10 +15,11 @@ namespace {
 constexpr int kMaxSteps = 10'000;
 // Functions, loops and wrappers make the planner read text more than once.
 constexpr size_t kMaxBytesRead = size_t{64} << 20;
-// What a word costs besides its text.
-constexpr size_t kWordOverhead = 16;
+// What a word takes of the memory besides its text.
+constexpr size_t kWordOverhead = 128;
 constexpr size_t kExcerptBytes = 1000;
 constexpr size_t kMaxSuggestions = 8;
+constexpr int kWordsOfAStoppedStep = 16;
 
 std::string Describe(shell::Position position) {
   return absl::StrCat("line ", position.line, ", column ", position.column);
@@ -200,6 +201,14 @@ void PlanBuilder::Stop(const Site& site, absl::string_view text,
   stopped_ = true;
   // No rule would help, so this outranks every other refusal.
   refused_.clear();
+  // Each wrapper's step repeats them, and nothing is judged by them any more.
+  for (v1::Step& earlier : *run_.plan.mutable_steps()) {
+    auto& words = *earlier.mutable_words();
+    if (words.size() > kWordsOfAStoppedStep) {
+      words.DeleteSubrange(kWordsOfAStoppedStep,
+                           words.size() - kWordsOfAStoppedStep);
+    }
+  }
   Append(v1::Step::CONSTRUCT, site, text);
   Refuse(run_.plan.steps_size() - 1, v1::DENY,
          MakeRefusal(v1::PLAN_LIMIT, std::move(why)));

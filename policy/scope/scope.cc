@@ -8,9 +8,10 @@
 namespace bailiff {
 
 absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
-    const Policy& policy, const Host& host, const std::string& workspace) {
+    const Policy& policy, const Host& host, const std::string& workspace,
+    absl::string_view owner_key) {
   ASSIGN_OR_RETURN(FileAccess files,
-                   FileAccess::Create(policy, host, workspace));
+                   FileAccess::Create(policy, host, workspace, owner_key));
   ASSIGN_OR_RETURN(ProgramFinder programs,
                    ProgramFinder::Create(policy, host, files));
   EnvironmentRules environment(policy, host, programs.trusted_path(),

@@ -17,7 +17,8 @@ namespace bailiff {
 // planner and the exec guard judge by. Immutable.
 struct Scope {
   static absl::StatusOr<std::shared_ptr<const Scope>> Create(
-      const Policy& policy, const Host& host, const std::string& workspace);
+      const Policy& policy, const Host& host, const std::string& workspace,
+      absl::string_view owner_key = "");
 
   // Whether commands are planned by the rules of Windows.
   bool windows() const { return host.platform == Platform::kWindows; }

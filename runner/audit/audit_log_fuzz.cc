@@ -4,11 +4,11 @@
 
 #include "base/json/print.h"
 #include "runner/audit/log_reader.h"
-#include "runner/audit/named_secrets.h"
+#include "runner/redact/named_secrets.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const absl::string_view line(reinterpret_cast<const char*>(data), size);
-  bailiff::audit::MaskNamedSecrets(line);
+  bailiff::MaskNamedSecrets(line);
   const auto record = bailiff::audit::ParseRecord(line);
   if (!record.ok() || record->event() == 0) return 0;
   // What was read can be written and read again.

@@ -12,6 +12,7 @@
 #include "base/platform.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/files/kept_folders.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
 
@@ -42,12 +43,15 @@ bool WouldCover(const Scope& scope, const std::string& entry,
 std::string GrantOver(const Scope& scope, const std::string& path) {
   const v1::Policy& policy = scope.policy.settings();
   // Bailiff's own state is hidden, where the level can hide anything. Only the
-  // persistent homes in it are not.
+  // private folders in it are not.
   const std::string state = FollowTrail(scope.host.StateDirectory()).end;
   if (policy.sandbox().minimum() == v1::FULL && IsWithin(path, state) &&
-      !IsWithin(path, JoinPath(state, "workspaces"))) {
+      !IsWithin(path, JoinPath(state, "workspaces")) &&
+      !IsWithin(path, JoinPath(state, kKeptSets))) {
     return "";
   }
+  if (IsWithin(path, JoinPath(state, kKeptSets)))
+    return "their private folders";
   for (const auto* grants :
        {&scope.files.grants(), &scope.files.widest_grants()}) {
     for (const PathGrant& grant : *grants) {

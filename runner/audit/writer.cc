@@ -8,7 +8,7 @@
 #include "base/utf8.h"
 #include "policy/environment/variable_names.h"
 #include "runner/audit/log_file.h"
-#include "runner/audit/named_secrets.h"
+#include "runner/redact/named_secrets.h"
 
 namespace bailiff::audit {
 namespace {
@@ -37,7 +37,7 @@ void MaskRequest(v1::RunRequest& request) {
   MaskNamedSecrets(*request.mutable_argv());
   request.set_command(MaskNamedSecrets(request.command()));
   for (auto& [name, value] : *request.mutable_set_env()) {
-    if (LooksSecret(name, value)) value = std::string(kMask);
+    if (LooksSecret(name, value)) value = std::string(kRedactionMark);
   }
 }
 

@@ -17,6 +17,7 @@ bailiff_library(
     deps = [
         "//base",
         "//policy/environment",
+        "//policy/files",
         "//policy/guard",
         "//policy/load",
         "//policy/load:merged",
@@ -32,6 +33,7 @@ bailiff_library(
         "//runner/ports",
         "//runner/redact",
         "//runner/stage",
+        "//runner/state",
         "//runner/text",
         "//runner/workspace",
         "//sandbox",

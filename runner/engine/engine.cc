@@ -62,9 +62,9 @@ void NoteInputs(const v1::RunRequest& request, v1::Plan& plan) {
   };
   for (const auto& [name, value] :
        Variables(request.set_env().begin(), request.set_env().end())) {
-    plan.add_notes(
-        absl::StrCat("it sets ", name, "=",
-                     LooksSecret(name, value) ? "[redacted]" : shown(value)));
+    plan.add_notes(absl::StrCat(
+        "it sets ", name, "=",
+        LooksSecret(name, value) ? std::string(kRedactionMark) : shown(value)));
   }
   for (const std::string& name : request.unset_env()) {
     plan.add_notes("it unsets " + name);
@@ -176,6 +176,12 @@ class SandboxEngine final : public Engine {
     return sandboxes_.factory().ShareTemp();
   }
 
+  std::unique_ptr<KeptLease> LeaseKeptFolders() const override {
+    if (scope_->files.kept_set().empty()) return nullptr;
+    auto lease = KeptLease::Take(scope_->files, policy().limits().temp_bytes());
+    return lease.ok() ? *std::move(lease) : nullptr;
+  }
+
   absl::StatusOr<v1::PathAccess> Explain(const std::string& path) override {
     ASSIGN_OR_RETURN(const Machine* machine, sandboxes_.Detect());
     if (!scope_->windows() && machine->guarantees.level() != v1::FULL) {
@@ -225,7 +231,9 @@ class SandboxEngine final : public Engine {
     if (machine == nullptr) {
       ASSIGN_OR_RETURN(MaskIndex* const index, Masks());
       ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks, index->Current());
-      const SandboxPlan likely = SandboxPlan::Usual(*scope_, std::move(masks));
+      SandboxPlan likely = SandboxPlan::Usual(*scope_, std::move(masks));
+      const std::unique_ptr<KeptLease> kept = LeaseKeptFolders();
+      if (kept) likely.kept = kept->terms();
       ASSIGN_OR_RETURN(machine, sandboxes_.Detect(&likely));
       sandboxes_.factory().Park(index->descriptor());
     }

@@ -25,6 +25,7 @@ namespace bailiff {
 
 class AuditLog;
 class EarlyFactory;
+class KeptLease;
 class MaskIndex;
 class OutputJudge;
 struct StageKeeper;
@@ -128,6 +129,9 @@ class Engine {
 
   // For `Options::temp` of an engine in another process.
   virtual absl::StatusOr<Handle> ShareTemp() = 0;
+
+  // Null if the private folders are not kept, or cannot be.
+  virtual std::unique_ptr<KeptLease> LeaseKeptFolders() const = 0;
 
   virtual absl::StatusOr<v1::PathAccess> Explain(const std::string& path) = 0;
 

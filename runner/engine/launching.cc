@@ -1,12 +1,15 @@
 #include "runner/engine/launching.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/files/file_view.h"
 #include "policy/guard/exec_judge.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
@@ -22,12 +25,8 @@ namespace {
 Redactor RedactorForLaunch(const v1::RedactionPolicy& policy,
                            const internal::Launch& launch, bool contract) {
   if (!contract && !Redactor::IsWanted(policy)) return {};
-  Variables variables;
-  for (const std::string& entry : launch.environment()) {
-    const size_t equals = entry.find('=');
-    variables[entry.substr(0, equals)] = entry.substr(equals + 1);
-  }
-  return {contract ? Redactor::Strictest(policy) : policy, variables};
+  return {contract ? Redactor::Strictest(policy) : policy,
+          VariablesOf(launch.environment())};
 }
 
 // An overlay that cannot be mounted fails with little more than EINVAL.
@@ -161,6 +160,38 @@ class Launching {
     return absl::OkStatus();
   }
 
+  // Whether what an earlier command left in the home could gain by this run.
+  // A staged run has less to do with it: it must leave nothing there.
+  bool NeedsFreshHome() const {
+    const bool granted =
+        std::ranges::any_of(plan_.grants(), [](const v1::RuleGrant& grant) {
+          return grant.files().ByteSizeLong() + grant.network().ByteSizeLong() >
+                 0;
+        });
+    const bool may_ask =
+        means_.approve && network_settings_.unlisted_host() == v1::ASK;
+    return granted || may_ask || plan_.verdict() == v1::ASK ||
+           stage_ != nullptr;
+  }
+
+  absl::Status TakeKeptFolders() {
+    const FileAccess& files = means_.scope.files;
+    if (files.kept_set().empty()) return absl::OkStatus();
+    auto lease = KeptLease::Take(files, plan_.limits().temp_bytes());
+    if (!lease.ok()) {
+      not_kept_ = lease.status();
+      return absl::OkStatus();
+    }
+    kept_ = *std::move(lease);
+    const FileView::Place home = files.view().PlaceOf(files.home());
+    if (home.area != FileView::Area::kGrant && home.grant != nullptr &&
+        NeedsFreshHome()) {
+      RETURN_IF_ERROR(kept_->UseFreshHome());
+    }
+    sandbox_plan_.kept = kept_->terms();
+    return absl::OkStatus();
+  }
+
   absl::Status TakeSandbox() {
     ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks,
                      means_.masks.Current());
@@ -172,6 +203,7 @@ class Launching {
     sandbox_plan_.settings.set_run_writable_programs(
         judge_.MayRunWritablePrograms());
     if (execution_.stages != nullptr) RETURN_IF_ERROR(BeginStage());
+    RETURN_IF_ERROR(TakeKeptFolders());
     auto ready =
         means_.sandboxes.Take(sandbox_plan_, deadline_, execution_.stop);
     if (!ready.ok()) {
@@ -187,13 +219,30 @@ class Launching {
                            ready_.guarantees);
   }
 
+  // Those that depend on the sandbox that the run got, unless it has its own.
+  Variables VariablesForFolders() const {
+    const FileAccess& files = means_.scope.files;
+    if (ready_.guarantees.level() != v1::FULL) return {};
+    Variables variables = files.mount_variables();
+    // Tools keep compiled code there, and run it again.
+    if (kept_ && !kept_->terms().fresh_home.empty()) {
+      variables["TMPDIR"] = JoinPath(files.home(), kFreshTemp);
+    }
+    if (variables.empty()) return variables;
+    for (const auto& [name, value] : VariablesOf(launch_.environment())) {
+      variables.erase(name);
+    }
+    return variables;
+  }
+
   absl::Status Start() {
     RETURN_IF_ERROR(TakeSandbox());
     ASSIGN_OR_RETURN(watch_, means_.masks.Watch(sandbox_plan_.masks,
                                                 Holds(ready_.guarantees,
                                                       v1::FILES_PROTECTED)));
-    ASSIGN_OR_RETURN(const Variables variables,
+    ASSIGN_OR_RETURN(Variables variables,
                      network_->Attach(ready_.sandbox->network()));
+    variables.merge(VariablesForFolders());
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     command.set_judge_content(judge_.NeedsContent());
     if (execution_.stop.stop_requested()) return absl::CancelledError("");
@@ -217,13 +266,21 @@ class Launching {
                                ready_.guarantees, std::move(started.terminal)});
       }
       // This thread has nothing to do while the program loads.
-      if (stage_ == nullptr) means_.sandboxes.Restock(sandbox_plan_);
+      if (!sandbox_plan_.IsUnique()) means_.sandboxes.Restock(sandbox_plan_);
     };
     ASSIGN_OR_RETURN(
         v1::RunResult result,
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
                    *clock_, means_.approve, means_.trail, execution_, redactor_,
-                   stage_ != nullptr, on_started}));
+                   hints_, kept_.get(), stage_ != nullptr, on_started}));
+    hints_.AddTo(means_.scope.files, *sandbox_plan_.masks, result);
+    if (kept_) kept_->Finish(result);
+    if (!not_kept_.ok()) {
+      result.add_notes(ToValidUtf8(absl::StrCat(
+          "what the command left in its home and in /tmp is not kept: ",
+          not_kept_.message(),
+          ". Set XDG_STATE_HOME to a folder that you can write")));
+    }
     *result.mutable_plan() = plan_;
     *result.mutable_guarantees() = ready_.guarantees;
     for (const std::string& package : judge_.skipped_install_scripts()) {
@@ -266,6 +323,9 @@ class Launching {
   const std::shared_ptr<RunClock> clock_ = std::make_shared<RunClock>();
   std::shared_ptr<RunNetwork> network_;
   std::unique_ptr<StagedRun> stage_;
+  std::unique_ptr<KeptLease> kept_;
+  absl::Status not_kept_;
+  Hints hints_;
   SandboxPlan sandbox_plan_;
   SandboxSupply::Ready ready_;
   std::unique_ptr<MaskWatch> watch_;

@@ -1,10 +1,13 @@
 #include "runner/engine/sandbox_plan.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/files/file_view.h"
 #include "policy/rules/rule_set.h"
+#include "runner/engine/seeds.h"
 #include "runner/ports/network_settings.h"
 
 namespace bailiff {
@@ -48,9 +51,36 @@ void AddGrants(const FileAccess& files, internal::SandboxSpec& spec) {
     grant.set_kind(KindOf(from));
     grant.set_path(from.path);
     grant.set_source(from.source);
+    grant.set_needs_masks(from.needs_masks);
     if (IsReplaceable(from)) continue;
     grant.set_device(from.id.device);
     grant.set_inode(from.id.inode);
+  }
+}
+
+void AddKeptFolders(const FileAccess& files, const KeptLease::Terms& terms,
+                    internal::SandboxSpec& spec) {
+  const FileView::Layout& layout = files.view().layout();
+  std::string home;
+  for (const PathGrant& folder : layout.kept) {
+    const bool is_home = folder.path == layout.home;
+    internal::Grant& grant = *spec.add_grants();
+    grant.set_kind(internal::Grant::WRITE);
+    grant.set_path(folder.path);
+    grant.set_source(is_home && !terms.fresh_home.empty() ? terms.fresh_home
+                                                          : folder.source);
+    grant.set_full(is_home ? terms.home_full : terms.temp_full);
+    if (is_home) home = grant.source();
+  }
+  if (home.empty()) return;
+  for (const PathGrant& cache : layout.caches) {
+    internal::Grant& grant = *spec.add_grants();
+    grant.set_kind(internal::Grant::CACHE);
+    grant.set_path(cache.path);
+    grant.set_source(cache.source);
+    grant.set_overlay_folder(
+        JoinPath(home, RelativeTo(cache.path, layout.home)));
+    spec.set_overlay_work(JoinPath(files.kept_set(), kOverlayWork));
   }
 }
 
@@ -109,33 +139,40 @@ void SandboxPlan::AddFileGrants(const v1::Plan& plan) {
 
 std::string SandboxPlan::Key() const {
   // No sandbox that is prepared ahead has this one.
-  if (overlays != nullptr) return "staged";
+  if (IsUnique()) return "unique";
   const std::string files = more_files.SerializeAsString();
-  return absl::StrCat(files_stamp, ":", files.size(), ":", files,
+  const std::string of_kept =
+      kept ? absl::StrCat(kept->generation, kept->temp_full ? "t" : "",
+                          kept->home_full ? "h" : "")
+           : "";
+  return absl::StrCat(files_stamp, ":", of_kept, ":", files.size(), ":", files,
                       settings.SerializeAsString());
 }
 
 absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
     const Scope& scope) const {
   internal::SandboxSpec spec = settings;
-  if (more_files.ByteSizeLong() == 0) {
-    AddGrants(scope.files, spec);
-  } else {
-    ASSIGN_OR_RETURN(const FileAccess wider, scope.files.With(more_files));
-    AddGrants(wider, spec);
-  }
+  ASSIGN_OR_RETURN(const FileAccess files, scope.files.With(more_files));
+  AddGrants(files, spec);
   if (overlays != nullptr) {
     for (internal::Grant& one : *spec.mutable_grants()) Overlay(*overlays, one);
   }
+  if (kept) AddKeptFolders(files, *kept, spec);
+  for (const std::string& path : files.view().closed_passages()) {
+    internal::Grant& passage = *spec.add_grants();
+    passage.set_kind(internal::Grant::PASSAGE);
+    passage.set_path(path);
+  }
+  std::stable_sort(spec.mutable_grants()->pointer_begin(),
+                   spec.mutable_grants()->pointer_end(),
+                   [](const internal::Grant* a, const internal::Grant* b) {
+                     return a->path() < b->path();
+                   });
   for (internal::Mask& mask : ToSandboxMasks(masks->masks)) {
     *spec.add_masks() = std::move(mask);
   }
-  spec.set_home(scope.files.home());
-  for (const HomeFile& from : masks->home_files) {
-    internal::SeedFile& file = *spec.add_home_files();
-    file.set_name(from.name);
-    file.set_content(from.content);
-  }
+  spec.set_home(files.home());
+  AddSeeds(files, *masks, spec);
   return spec;
 }
 
@@ -154,6 +191,7 @@ std::vector<internal::Mask> ToSandboxMasks(const std::vector<PathMask>& masks) {
     internal::Mask& mask = converted.emplace_back();
     mask.set_path(from.path);
     mask.set_hide(from.hide);
+    mask.set_stand_in_line(from.stand_in_line);
     if (!from.likeness) continue;
     internal::Likeness& likeness = *mask.mutable_likeness();
     likeness.set_size(from.likeness->size);

@@ -4,6 +4,7 @@
 // Translates what the policy decided into what the sandbox enforces.
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "policy/scope/scope.h"
 #include "proto/plan.pb.h"
 #include "runner/stage/keeper.h"
+#include "runner/state/kept_lease.h"
 #include "runner/workspace/mask_index.h"
 #include "sandbox/spec.pb.h"
 
@@ -30,6 +32,10 @@ struct SandboxPlan {
                   const std::vector<uint32_t>& sibling_ports, v1::Level level);
   void AddFileGrants(const v1::Plan& plan);
 
+  // No other run can use its sandbox.
+  bool IsUnique() const {
+    return overlays != nullptr || (kept && !kept->fresh_home.empty());
+  }
   // Equal, given the same `masks`, when the specs are.
   std::string Key() const;
   absl::StatusOr<internal::SandboxSpec> ToSpec(const Scope& scope) const;
@@ -40,6 +46,8 @@ struct SandboxPlan {
   // Without grants, masks and the home.
   internal::SandboxSpec settings;
   v1::FileGrants more_files;
+  // Without these, the private folders last no longer than the sandbox.
+  std::optional<KeptLease::Terms> kept;
   // For a staged run, which then writes to no file of the host's.
   const Overlays* overlays = nullptr;
 };

@@ -50,6 +50,7 @@ class SupervisionLoop {
       // In this order: each may bring forward what the next waits for.
       absl::Time due = WatchListener(now);
       due = std::min(due, WatchTime(now));
+      due = std::min(due, WatchFolders(now));
       due = std::min(due, WatchGrace(now));
       if (drained_ && listener_.idle) return Result();
       ASSIGN_OR_RETURN(
@@ -113,6 +114,16 @@ class SupervisionLoop {
     return kNever;
   }
 
+  absl::Time WatchFolders(absl::Time now) {
+    if (run_.kept == nullptr || ended_ || killed_) return kNever;
+    if (now < run_.kept->due()) return run_.kept->due();
+    if (std::optional<std::string> full = run_.kept->Patrol()) {
+      EndNow({v1::RunResult::RESOURCE_LIMIT, v1::TEMP_SIZE_LIMIT,
+              *std::move(full)});
+    }
+    return run_.kept->due();
+  }
+
   absl::Time WatchGrace(absl::Time now) {
     if (now >= kill_at_) {
       run_.sandbox.Kill();
@@ -162,6 +173,7 @@ class SupervisionLoop {
 
   void PassOn(v1::Stream stream, absl::string_view output) {
     const absl::string_view bytes = capture_.Add(stream, output);
+    run_.hints.Observe(stream, bytes);
     if (delivery_) delivery_->Add(stream, bytes);
     auto& sink = run_.execution.sink;
     if (sink && !bytes.empty()) {

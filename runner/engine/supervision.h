@@ -8,7 +8,9 @@
 #include "policy/guard/exec_judge.h"
 #include "runner/audit/audit_log.h"
 #include "runner/engine/engine.h"
+#include "runner/engine/hints.h"
 #include "runner/engine/run_clock.h"
+#include "runner/state/kept_lease.h"
 #include "runner/workspace/mask_index.h"
 #include "sandbox/sandbox.h"
 
@@ -27,6 +29,9 @@ struct Supervision {
   const AuditTrail* trail;
   Execution& execution;
   const Redactor& redactor;
+  Hints& hints;
+  // Null if the private folders are not kept.
+  KeptLease* kept;
   // It runs on overlays.
   bool staged;
   // Called when the program has started.

@@ -16,6 +16,7 @@ bailiff_library(
         "//runner/files/disk",
         "//runner/files/search",
         "//runner/files/tree",
+        "//runner/state",
         "//runner/workspace",
     ],
 )

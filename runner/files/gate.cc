@@ -11,6 +11,7 @@
 #include "runner/audit/audit_log.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/host_call.h"
+#include "runner/state/kept_lease.h"
 #include "runner/workspace/mask_index.h"
 
 namespace bailiff::file_ops {
@@ -36,9 +37,12 @@ absl::StatusOr<std::shared_ptr<const Tree>> Gate::CurrentTree() {
   std::call_once(launched_, [&] { engine_.ShareTemp().IgnoreError(); });
   ASSIGN_OR_RETURN(MaskIndex* const index, engine_.Masks());
   ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks, index->Current());
+  const std::shared_ptr<const KeptLease> kept = engine_.LeaseKeptFolders();
   return std::make_shared<const Tree>(
       Rules(engine_.scope().files, std::move(masks)),
-      [&engine = engine_] { return engine.ShareTemp(); });
+      [&engine = engine_, kept] {
+        return kept ? kept->OpenTemp() : engine.ShareTemp();
+      });
 }
 
 absl::Status Gate::AskPolicy(const Intent& intent, Call& call,

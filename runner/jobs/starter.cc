@@ -13,10 +13,12 @@
 #include "runner/engine/engine.h"
 #include "runner/jobs/job_request.h"
 #include "runner/jobs/keeper/job_server.h"
+#include "runner/jobs/keeper/record_masker.h"
 #include "runner/jobs/store/stores.h"
 #include "runner/jobs/supervisor_process.h"
 #include "runner/ports/network_settings.h"
 #include "runner/ports/ownership.h"
+#include "runner/redact/named_secrets.h"
 
 namespace bailiff::jobs {
 namespace {
@@ -25,7 +27,8 @@ constexpr char kStartMethod[] = "StartJob";
 constexpr absl::Duration kSupervisorReadyTime = absl::Seconds(30);
 
 Order OrderFor(Assignment assignment, const Scope& scope,
-               const std::string& jobs_directory) {
+               const std::string& jobs_directory,
+               const std::string& owner_key) {
   Order order;
   *order.mutable_assignment() = std::move(assignment);
   order.set_policy(scope.policy.Serialize());
@@ -38,6 +41,7 @@ Order OrderFor(Assignment assignment, const Scope& scope,
   order.set_workspace_device(scope.files.workspace_id().device);
   order.set_workspace_inode(scope.files.workspace_id().inode);
   order.set_jobs_directory(jobs_directory);
+  order.set_owner_key(owner_key);
   return order;
 }
 
@@ -92,8 +96,11 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   v1::JobRecord record;
   ASSIGN_OR_RETURN(*record.mutable_job(), DescribeJob(request, run, workspace));
   v1::Job& job = *record.mutable_job();
-  job.set_command(ToValidUtf8(redactor.Mask(job.command())));
-  job.set_label(ToValidUtf8(redactor.Mask(job.label())));
+  const Redactor for_record =
+      RecordMasker(scope().policy.settings().redact(), run.launch).redactor();
+  job.set_command(
+      ToValidUtf8(MaskNamedSecrets(for_record.Mask(job.command()))));
+  job.set_label(ToValidUtf8(for_record.Mask(job.label())));
   record.set_owner(tracker_.owner());
   record.set_revision(1);
   record.set_keep_jobs(bounds.keep_jobs());
@@ -221,10 +228,11 @@ absl::StatusOr<v1::JobRecord> Starter::StartDetached(
     const v1::JobRecord& record, Assignment assignment,
     const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Handle temp, options_.engine->ShareTemp());
-  absl::StatusOr<Channel> supervisor = StartSupervisor(
-      options_.supervisor_program,
-      OrderFor(std::move(assignment), scope(), tracker_.directory()), temp,
-      absl::Now() + kSupervisorReadyTime, stop);
+  absl::StatusOr<Channel> supervisor =
+      StartSupervisor(options_.supervisor_program,
+                      OrderFor(std::move(assignment), scope(),
+                               tracker_.directory(), options_.owner_key),
+                      temp, absl::Now() + kSupervisorReadyTime, stop);
   absl::StatusOr<v1::JobRecord> kept =
       supervisor.ok() ? Record(record, stop) : supervisor.status();
   if (!IsSameJob(kept, record)) {

@@ -17,6 +17,8 @@ namespace bailiff {
 
 struct TokenShape;
 
+inline constexpr absl::string_view kRedactionMark = "[redacted]";
+
 // Masks secrets in text. Immutable, and cheap to copy.
 class Redactor {
  public:

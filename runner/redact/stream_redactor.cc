@@ -10,8 +10,6 @@
 namespace bailiff {
 namespace {
 
-constexpr char kRedactionMark[] = "[redacted]";
-
 // Text gets cut short, so this much of a value's start is masked too, and of a
 // token's before an ellipsis.
 constexpr size_t kTellingStartBytes = 12;

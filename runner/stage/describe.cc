@@ -14,7 +14,6 @@ namespace bailiff::stage {
 namespace {
 
 constexpr size_t kLargestDiffedFile = size_t{1} << 20;
-constexpr absl::string_view kMaskMark = "[redacted]";
 
 v1::StagedFile DescribeFile(const Entry& entry) {
   v1::StagedFile file;
@@ -53,7 +52,8 @@ std::string NoticeOfMasking(const Redactor& redactor, absl::string_view text) {
   bool line_has_mask = false;
   const auto subtract_shown = [&](absl::string_view output) {
     bool follows_mask = false;
-    for (const absl::string_view shown : absl::StrSplit(output, kMaskMark)) {
+    for (const absl::string_view shown :
+         absl::StrSplit(output, kRedactionMark)) {
       if (std::exchange(follows_mask, true) &&
           !std::exchange(line_has_mask, true)) {
         ++lines;
@@ -66,7 +66,8 @@ std::string NoticeOfMasking(const Redactor& redactor, absl::string_view text) {
   StreamRedactor stream(redactor);
   while (!text.empty()) {
     // The text's own marks are cut in two, so that they do not pass for masks.
-    const size_t size = std::min(text.find(kMaskMark), text.size() - 1) + 1;
+    const size_t size =
+        std::min(text.find(kRedactionMark), text.size() - 1) + 1;
     subtract_shown(stream.Add(text.substr(0, size)));
     text.remove_prefix(size);
   }

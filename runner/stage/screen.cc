@@ -70,9 +70,9 @@ std::string Screen::RefusalByName(const Place& folder, const Change& change,
   const NameClass name =
       files_.names().OfEntry(DirName(path), BaseName(path), folder.searched);
   const bool python =
-      name.hidden_by_default && (IsPythonEnvironment(path) ||
-                                 (added_folders_.contains(path) &&
-                                  IsPythonEnvironment(InUpper(change, path))));
+      name.hidden_by_default &&
+      (IsSparedFolder(path) || (added_folders_.contains(path) &&
+                                IsSparedFolder(InUpper(change, path))));
   if (!name.hidden.empty() && !python) {
     return absl::StrCat("hidden by ", name.hidden);
   }

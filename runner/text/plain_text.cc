@@ -28,6 +28,12 @@ bool IsC1Control(absl::string_view character) {
   return character[0] == '\xc2' && Unsigned(character[1]) < 0xa0;
 }
 
+// Not the two joiners, without which emoji and some scripts fall apart.
+bool NeedsEscape(absl::string_view character) {
+  const char32_t code = FirstCharacter(character).code;
+  return MisleadsAReader(code) && code != 0x200C && code != 0x200D;
+}
+
 }  // namespace
 
 std::string EscapeStripper::Strip(absl::string_view bytes) {
@@ -112,7 +118,11 @@ void EscapeStripper::TakeText(absl::string_view character, std::string& text) {
     returned_ = line_has_text_;
   } else if (byte == '\t' || (Unsigned(byte) >= ' ' && byte != kDeleteByte)) {
     if (std::exchange(returned_, false)) text += '\r';
-    text.append(character.data(), character.size());
+    if (character.size() > 1 && NeedsEscape(character)) {
+      text += EscapeForDisplay(character);
+    } else {
+      text.append(character.data(), character.size());
+    }
     line_has_text_ = true;
   }
 }

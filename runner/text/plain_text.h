@@ -16,7 +16,8 @@ inline constexpr size_t kMaxEscapeBytes = 256 * 1024;
 
 // Turns a program's output into valid UTF-8 with no escape sequences and no
 // control characters but three: tab, newline, and a carriage return after which
-// the line is written over. How the bytes are cut into chunks changes nothing.
+// the line is written over. A character that is invisible or reorders text is
+// spelled out. How the bytes are cut into chunks changes nothing.
 class EscapeStripper {
  public:
   std::string Strip(absl::string_view bytes);

@@ -11,8 +11,10 @@ bailiff_library(
     deps = [
         "//base",
         "//policy",
+        "//policy/environment",
         "//policy/files",
         "//proto:access",
+        "//runner/redact",
     ],
 )
 

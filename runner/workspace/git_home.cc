@@ -1,190 +1,271 @@
 #include "runner/workspace/git_home.h"
 
-#include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "policy/files/file_view.h"
 #include "policy/files/git_folder.h"
 #include "policy/files/name_rules.h"
-#include "policy/files/path_pattern.h"
-#include "policy/files/wish.h"
+#include "runner/workspace/git_credentials.h"
 
 namespace bailiff::workspace {
 namespace {
 
-constexpr int kMostUserConfigFiles = 32;
-constexpr char kIgnoreList[] = ".gitignore-hidden";
-constexpr size_t kMostExcludesBytes = 1 << 20;
-constexpr absl::string_view kPassedKeys[] = {
-    "user.name",     "user.email", "init.defaultbranch",
-    "core.autocrlf", "core.eol",   "pull.rebase",
-    "pull.ff"};
+constexpr size_t kLargestCopiedFile = 1 << 20;
+constexpr char kSystemAttributes[] = "/etc/gitattributes";
 
-class UserConfigReader {
+// A list that git reads beside its config.
+struct GitList {
+  const char* key;
+  const char* usual_name;
+  const char* words;
+};
+constexpr GitList kIgnoreList{"excludesfile", "ignore", "ignore exclude"};
+constexpr GitList kAttributesList{"attributesfile", "attributes", "attr"};
+
+// They serve what outlives a command, or lies outside its sandbox.
+bool IsForTheHost(const GitSetting& setting) {
+  return setting.section == "trace2" || setting.section == "safe" ||
+         setting.Is("maintenance", "repo") || setting.Is("core", "fsmonitor");
+}
+
+// Matches this path and, but for a line break in it, no other.
+std::string GlobOfPath(absl::string_view path) {
+  std::string glob = "/";
+  for (const char c : path) {
+    if (absl::StrContains("\\*?[ ", c)) glob += '\\';
+    glob += c == '\n' || c == '\r' ? '?' : c;
+  }
+  return glob;
+}
+
+class GitHomeWriter {
  public:
-  // `excludes` is the file that counts if the config names none.
-  UserConfigReader(const Host& host, const FileAccess& files,
-                   std::string excludes)
-      : host_(host), files_(files), excludes_(std::move(excludes)) {}
-
-  void Read(const std::string& file) {
-    if (--files_left_ < 0) return;
-    const absl::StatusOr<GitConfig> config = ReadGitConfig(file);
-    if (!config.ok()) return;
-    steerable_ = steerable_ || CommandsCanChange(FollowTrail(file));
-    for (const GitSetting& setting : config->settings) {
-      const std::string included = IncludedPath(setting, file, host_.home);
-      if (!included.empty()) {
-        if (!setting.subsection || Holds(*setting.subsection, file)) {
-          Read(included);
-        }
-      } else if (setting.subsection || !setting.value) {
-        continue;
-      } else if (std::ranges::count(kPassedKeys, setting.Key()) > 0) {
-        user_.passed.push_back(setting);
-      } else if (setting.Is("core", "excludesfile")) {
-        excludes_ =
-            ExpandGitPath(*setting.value, files_.workspace(), host_.home);
-      } else if (setting.Is("core", "hookspath")) {
-        user_.hooks_path = *setting.value;
-      }
-    }
+  GitHomeWriter(const UserGitConfig& user, const Host& host,
+                const FileAccess& files, const GitSurroundings& around,
+                MaskSet& masks)
+      : user_(user),
+        host_(host),
+        files_(files),
+        around_(around),
+        masks_(masks),
+        top_(files.mount_variables().contains("GIT_CONFIG_GLOBAL") ? "/" : "") {
   }
 
-  UserGitConfig Finish() && {
-    const Trail excludes = FollowTrail(excludes_);
-    if (MayCopy(excludes)) {
-      user_.excludes =
-          ReadUnlinkedFile(excludes.end, kMostExcludesBytes).value_or("");
+  void Write() {
+    for (const std::string& file : user_.unread()) {
+      masks_.unhonoured.push_back(absl::StrCat(
+          "your git settings in ", PathForUser(file),
+          " cannot be passed on: it has a fault, is too large, or a command "
+          "could have chosen it"));
     }
-    return std::move(user_);
+    std::vector<GitSetting> all = FilterDefaults();
+    for (const GitList& list : {kIgnoreList, kAttributesList}) {
+      all.push_back(
+          {"core",
+           {},
+           list.key,
+           Copy(list, JoinPath(UserGitFolder(host_), list.usual_name))});
+    }
+    AddPart(0, all);
+    CheckRepository();
+    AddOwnSettings(all);
+    masks_.home_files.push_back({top_ + ".gitconfig", FormatGitConfig(all)});
+    if (files_.windows()) return;
+    // For a git that is given other settings of its own.
+    masks_.home_files.push_back(
+        {kSystemAttributes,
+         ReadFile(kSystemAttributes, kLargestCopiedFile).value_or("") + "\n",
+         true});
   }
 
  private:
-  // Commands get the copy, so they may not choose the file. Its name counts
-  // too, since a run in another workspace may have planted a link.
-  bool MayCopy(const Trail& excludes) const {
-    const std::string name = absl::AsciiStrToLower(BaseName(excludes.end));
-    return !steerable_ && !CommandsCanChange(excludes) &&
-           (absl::StrContains(name, "ignore") ||
-            absl::StrContains(name, "exclude")) &&
-           files_.Classify(excludes.end).hidden.empty();
-  }
-
-  bool CommandsCanChange(const Trail& trail) const {
-    std::vector<std::string> writable = files_.projects();
-    for (const PathGrant& grant : files_.widest_grants()) {
-      if (grant.kind == PathGrant::Kind::kWrite)
-        writable.push_back(grant.source);
-    }
-    return IsWithinAny(trail.end, writable) || PassesThrough(trail, writable);
-  }
-
-  // Of includeIf's conditions, only those on the git folder's path.
-  bool Holds(absl::string_view condition, const std::string& file) const {
-    const bool any_case = absl::ConsumePrefix(&condition, "gitdir/i:");
-    if (!any_case && !absl::ConsumePrefix(&condition, "gitdir:")) return false;
-    const bool anchored = IsAbsolute(condition) ||
-                          absl::StartsWith(condition, "~/") ||
-                          absl::StartsWith(condition, "./");
-    const auto patterns =
-        PathPattern::Parse(absl::StrCat(anchored ? "" : "/**/", condition),
-                           DirName(file), host_.home);
-    if (!patterns.ok()) return false;
-    const PathPattern pattern =
-        patterns->front().WithBase(FollowTrail(patterns->front().base()).end);
-    const bool beneath =
-        absl::EndsWith(condition, "/") || absl::EndsWith(condition, "/**");
-    const std::optional<Trail> own = GitFolderOf(files_.workspace());
-    const std::string folder =
-        own ? own->end : JoinPath(files_.workspace(), ".git");
-    for (absl::string_view path = folder; path != "/"; path = DirName(path)) {
-      if (pattern.Matches(path,
-                          any_case ? LetterCase::kAny : LetterCase::kExact)) {
-        return true;
+  void AddPart(size_t part, std::vector<GitSetting>& settings) {
+    for (const GitSetting& given : user_.parts()[part]) {
+      std::optional<GitSetting> setting = WithoutCredentials(given);
+      if (!setting || IsForTheHost(*setting) ||
+          setting->Is("filter", "required")) {
+        continue;
       }
-      if (!beneath) break;
+      if (setting->value) Translate(*setting);
+      settings.push_back(*std::move(setting));
     }
-    return false;
   }
 
+  void Translate(GitSetting& setting) {
+    std::string& value = *setting.value;
+    const std::string path = ExpandGitPath(value, ".", host_.home);
+    if (size_t part = 0;
+        setting.Is("includeif", "path") && absl::SimpleAtoi(value, &part)) {
+      std::vector<GitSetting> included;
+      AddPart(part, included);
+      value = AddFile(FormatGitConfig(included), false);
+    } else if (setting.Is("core", kIgnoreList.key)) {
+      value = Copy(kIgnoreList, path);
+    } else if (setting.Is("core", kAttributesList.key)) {
+      value = Copy(kAttributesList, path);
+    } else if (setting.Is("lfs", "storage") && IsAbsolute(path)) {
+      const FileView::Resolved place = files_.view().Resolve(path);
+      // Or the content of large files would stay in the private home.
+      value = place.place.area == FileView::Area::kGrant || files_.windows()
+                  ? PathForUser(path)
+                  : "/not-granted-by-bailiff" + path;
+    } else if (!WordsOfGitPath(setting).empty() && IsAbsolute(path)) {
+      if (setting.Is("core", "hookspath")) CheckInSight(setting, path);
+      if (value.starts_with('~')) value = PathForUser(path);
+    }
+  }
+
+  // Git takes a filter that fails for one that changes nothing, unless it is
+  // required. It then needs both directions.
+  std::vector<GitSetting> FilterDefaults() const {
+    std::set<std::string> filters;
+    const auto note = [&](const std::vector<GitSetting>& settings) {
+      for (const GitSetting& one : settings) {
+        if (one.section == "filter" && one.subsection &&
+            one.name != "required") {
+          filters.insert(*one.subsection);
+        }
+      }
+    };
+    for (const auto& part : user_.parts()) note(part);
+    for (const auto& [file, settings] : around_.configs) note(settings);
+    std::vector<GitSetting> defaults;
+    for (const std::string& name : filters) {
+      defaults.push_back({"filter", name, "required", "true"});
+      // They also serve where the filter's own settings do not count.
+      defaults.push_back({"filter", name, "clean", "cat"});
+      defaults.push_back({"filter", name, "smudge", "cat"});
+    }
+    return defaults;
+  }
+
+  // Git skips hooks and includes that are missing, without a word.
+  void CheckRepository() {
+    const std::string& enclosing = files_.enclosing_repository();
+    const std::string& top = enclosing.empty() ? files_.workspace() : enclosing;
+    const std::optional<Trail> git_folder = GitFolderOf(top);
+    if (!git_folder) return;
+    const std::string file =
+        JoinPath(CommonGitFolder(git_folder->end), "config");
+    const auto config = around_.configs.find(file);
+    if (config == around_.configs.end()) return;
+    for (const GitSetting& setting : config->second) {
+      if (setting.Is("core", "hookspath") && setting.value) {
+        CheckInSight(setting, ExpandGitPath(*setting.value, top, host_.home));
+      }
+      CheckInSight(setting, IncludedPath(setting, file, host_.home));
+    }
+  }
+
+  void CheckInSight(const GitSetting& setting, const std::string& path) {
+    if (!Stat(path).ok() || files_.Reach(path).ok() || IsWithin(path, "/dev")) {
+      return;
+    }
+    masks_.unhonoured.push_back(
+        absl::StrCat("git's ", setting.section, ".", setting.name, " names ",
+                     path, ", which is out of sight. To allow it, add: ",
+                     SpellSetting("read", CleanPath(path))));
+  }
+
+  void AddOwnSettings(std::vector<GitSetting>& settings) const {
+    const auto set = [&](const char* section, const char* name,
+                         const char* value) {
+      settings.push_back({section, {}, name, value});
+    };
+    if (around_.likenesses) {
+      // A mask can share a file's size and time, and not its inode.
+      set("core", "checkStat", "minimal");
+      set("core", "trustCtime", "false");
+    }
+    // Inside, files of other users all seem to be nobody's.
+    set("safe", "directory", "*");
+    // A worktree that is out of sight seems to be gone.
+    set("gc", "worktreePruneExpire", "never");
+    // What goes on in the background ends with the run.
+    set("gc", "autoDetach", "false");
+    set("maintenance", "autoDetach", "false");
+    // No commit gets past a mode that git does not know.
+    if (!masks_.unhonoured.empty()) set("commit", "cleanup", kCommitRefusal);
+  }
+
+  // Returns the copy's path, as a setting's value.
+  std::string Copy(const GitList& list, const std::string& path) {
+    const Trail trail = FollowTrail(path, files_.workspace());
+    std::string text;
+    if (trail.info && trail.info->type == FileType::kRegular) {
+      const NameClass name = files_.Classify(trail.end);
+      const absl::StatusOr<std::string> content =
+          ReadUnlinkedFile(trail.end, kLargestCopiedFile);
+      if (content.ok() && user_.MayShow(trail, list.words) &&
+          (name.hidden.empty() || name.hidden_as_unknown)) {
+        text = absl::StrCat(absl::StripPrefix(*content, "\xEF\xBB\xBF"), "\n");
+      } else {
+        masks_.unhonoured.push_back(absl::StrCat(
+            "git's core.", list.key, " names ", PathForUser(path),
+            ", which is hidden or too large, or could have been chosen by a "
+            "command. Name a plain file with \"",
+            list.usual_name, "\" in its name"));
+      }
+    }
+    if (list.key == kAttributesList.key) return AddFile(std::move(text), true);
+    // The last line that matches decides.
+    text.insert(0, DefaultHiddenAsGitIgnore());
+    for (const std::string& ignored : around_.ignored) {
+      absl::StrAppend(&text, GlobOfPath(ignored), "\n");
+    }
+    return AddFile(std::move(text), false);
+  }
+
+  std::string AddFile(std::string content, bool attributes) {
+    std::string name =
+        absl::StrCat(top_, ".bailiff/git-", masks_.home_files.size());
+    masks_.home_files.push_back({name, std::move(content), attributes});
+    return top_.empty() ? "~/" + name : name;
+  }
+
+  const UserGitConfig& user_;
   const Host& host_;
   const FileAccess& files_;
-  std::string excludes_;
-  bool steerable_ = false;
-  int files_left_ = kMostUserConfigFiles;
-  UserGitConfig user_;
+  const GitSurroundings& around_;
+  MaskSet& masks_;
+  // Empty for the home, or "/".
+  const std::string top_;
 };
-
-// A line that ignores this path and, but for a line break in it, no other.
-std::string IgnoreLine(absl::string_view path) {
-  std::string line = "/";
-  for (const char c : path) {
-    if (absl::StrContains("\\*?[ ", c)) line += '\\';
-    line += c == '\n' || c == '\r' ? '?' : c;
-  }
-  return line + "\n";
-}
 
 }  // namespace
 
-UserGitConfig UserGitConfig::Read(const Host& host, const FileAccess& files) {
-  std::string settings = host.Variable("XDG_CONFIG_HOME");
-  if (!IsAbsolute(settings)) settings = JoinPath(host.home, ".config");
-  UserConfigReader reader(host, files, JoinPath(settings, "git/ignore"));
-  if (const std::string file = host.Variable("GIT_CONFIG_GLOBAL");
-      IsAbsolute(file)) {
-    reader.Read(file);
-  } else {
-    reader.Read(JoinPath(settings, "git/config"));
-    reader.Read(JoinPath(host.home, ".gitconfig"));
+void AddGitHome(const UserGitConfig& user, const Host& host,
+                const FileAccess& files, const GitSurroundings& around,
+                MaskSet& masks) {
+  GitHomeWriter(user, host, files, around, masks).Write();
+}
+
+std::vector<std::string> CopiedGitFiles(const UserGitConfig& user,
+                                        const Host& host) {
+  std::vector<std::string> paths;
+  for (const GitList& list : {kIgnoreList, kAttributesList}) {
+    paths.push_back(JoinPath(UserGitFolder(host), list.usual_name));
+    for (const std::string& value : user.Values("core", list.key)) {
+      paths.push_back(ExpandGitPath(value, "/", host.home));
+    }
   }
-  return std::move(reader).Finish();
+  return paths;
 }
 
-std::string ExpandGitPath(absl::string_view path, absl::string_view folder,
-                          absl::string_view home) {
-  if (absl::ConsumePrefix(&path, "~/")) return absl::StrCat(home, "/", path);
-  return JoinPath(folder, path);
-}
-
-std::string IncludedPath(const GitSetting& setting, absl::string_view file,
-                         absl::string_view home) {
-  const bool includes =
-      setting.Is(setting.subsection ? "includeif" : "include", "path");
-  if (!includes || setting.value.value_or("").empty()) return "";
-  return ExpandGitPath(*setting.value, DirName(file), home);
-}
-
-std::vector<HomeFile> GitHomeFiles(const UserGitConfig& user,
-                                   const std::vector<std::string>& ignored,
-                                   bool likenesses) {
-  std::vector<GitSetting> settings = user.passed;
-  const auto set = [&](const char* section, const char* name,
-                       const std::string& value) {
-    settings.push_back({section, {}, name, value});
-  };
-  set("core", "excludesFile", absl::StrCat("~/", kIgnoreList));
-  if (likenesses) {
-    // A mask can share a file's size and time, and not its inode.
-    set("core", "checkStat", "minimal");
-    set("core", "trustCtime", "false");
-  }
-  // Inside, files of other users all seem to be nobody's.
-  set("safe", "directory", "*");
-  // A worktree that is out of sight seems to be gone.
-  set("gc", "worktreePruneExpire", "never");
-  // The last line that matches decides.
-  std::string lines =
-      absl::StrCat(DefaultHiddenAsGitIgnore(),
-                   absl::StripPrefix(user.excludes, "\xEF\xBB\xBF"), "\n");
-  for (const std::string& path : ignored) lines += IgnoreLine(path);
-  return {{".gitconfig", FormatGitConfig(settings)}, {kIgnoreList, lines}};
+// Git stores no file that it cannot convert from its encoding.
+std::string UncommittableLine(absl::string_view path) {
+  return absl::StrCat(
+      "\"",
+      absl::StrReplaceAll(GlobOfPath(path), {{"\\", "\\\\"}, {"\"", "\\\""}}),
+      "\" working-tree-encoding=hidden-by-bailiff\n");
 }
 
 }  // namespace bailiff::workspace

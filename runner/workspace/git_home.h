@@ -7,37 +7,34 @@
 #include "absl/strings/string_view.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
-#include "policy/files/git_config.h"
+#include "policy/files/user_git_config.h"
+#include "runner/workspace/lead_finder.h"
 #include "runner/workspace/mask_index.h"
 
 namespace bailiff::workspace {
 
-// What Bailiff takes from the user's own git config.
-struct UserGitConfig {
-  // Follows includes, also those that depend on the workspace's git folder.
-  static UserGitConfig Read(const Host& host, const FileAccess& files);
-
-  // The identity, and habits that start no program.
-  std::vector<GitSetting> passed;
-  std::string hooks_path;
-  // The content of the user's global ignore file.
-  std::string excludes;
+// What the workspace adds to the user's git settings.
+struct GitSurroundings {
+  // Those of its repositories.
+  const GitConfigs& configs;
+  // Hidden files, by their paths from their work trees.
+  std::vector<std::string> ignored;
+  // Some mask has a likeness.
+  bool likenesses = false;
 };
 
-// The file that a setting includes, if it is an include, under any condition.
-// `file` holds the setting. Empty otherwise.
-std::string IncludedPath(const GitSetting& setting, absl::string_view file,
-                         absl::string_view home);
+// Fills in `home_files` and `unhonoured`, so that git inside gives the results
+// that it gives outside, or fails.
+void AddGitHome(const UserGitConfig& user, const Host& host,
+                const FileAccess& files, const GitSurroundings& around,
+                MaskSet& masks);
 
-// A path from git's config, made absolute.
-std::string ExpandGitPath(absl::string_view path, absl::string_view folder,
-                          absl::string_view home);
+// The user's files that `AddGitHome` copies.
+std::vector<std::string> CopiedGitFiles(const UserGitConfig& user,
+                                        const Host& host);
 
-// The private home's git files. `ignored` are paths from their work trees.
-// `likenesses` says whether some mask has one.
-std::vector<HomeFile> GitHomeFiles(const UserGitConfig& user,
-                                   const std::vector<std::string>& ignored,
-                                   bool likenesses);
+// For `PathMask::stand_in_line`. `path` is from its work tree.
+std::string UncommittableLine(absl::string_view path);
 
 }  // namespace bailiff::workspace
 

@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "policy/files/git_folder.h"
 #include "policy/files/wish.h"
-#include "runner/workspace/git_home.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -24,7 +23,9 @@ uint64_t IndexWritten(const SearchTree& tree, const GitRepository& repository) {
   return index == tree.finds().end() ? tree.clock() : index->second.written;
 }
 
-LeadFinder::Result LeadFinder::Find(const SearchTree& tree) {
+LeadFinder::Result LeadFinder::Find(const SearchTree& tree,
+                                    std::vector<std::string> hooks_paths) {
+  hooks_paths_ = std::move(hooks_paths);
   old_submodules_ = std::exchange(submodules_, {});
   for (const NameRules::Rule& rule : files_.names().rules()) {
     if (!rule.pattern.literal()) continue;
@@ -133,10 +134,14 @@ void LeadFinder::AddRepository(const std::string& git_folder,
   AddConfig(JoinPath(CommonGitFolder(git_folder), "config"), folder,
             files_left);
   AddConfig(JoinPath(git_folder, "config.worktree"), folder, files_left);
-  if (!hooks_path_.empty()) {
-    AddForGit(ExpandGitPath(hooks_path_, folder, files_.home()),
-              kHooksPathReason);
-  }
+  for (const std::string& value : hooks_paths_) AddHooks(value, folder);
+}
+
+void LeadFinder::AddHooks(const std::string& value, const std::string& folder) {
+  AddForGit(ExpandGitPath(value, folder, files_.home()), kHooksPathReason);
+  // An older git takes ":(optional)" for part of the name.
+  if (value.starts_with(':'))
+    AddForGit(JoinPath(folder, value), kHooksPathReason);
 }
 
 void LeadFinder::AddConfig(const std::string& file, const std::string& folder,
@@ -154,8 +159,7 @@ void LeadFinder::AddConfig(const std::string& file, const std::string& folder,
   for (const GitSetting& setting : known->second) {
     if (setting.Is("core", "hookspath") &&
         !setting.value.value_or("").empty()) {
-      AddForGit(ExpandGitPath(*setting.value, folder, files_.home()),
-                kHooksPathReason);
+      AddHooks(*setting.value, folder);
     }
     const std::string included = IncludedPath(setting, file, files_.home());
     if (included.empty() || files_left <= 0) continue;

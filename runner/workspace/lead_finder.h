@@ -37,11 +37,10 @@ class LeadFinder {
     GitConfigs configs;
   };
 
-  // `hooks_path` is from the user's own git config.
-  LeadFinder(const FileAccess& files, std::string hooks_path)
-      : files_(files), hooks_path_(std::move(hooks_path)) {}
+  explicit LeadFinder(const FileAccess& files) : files_(files) {}
 
-  Result Find(const SearchTree& tree);
+  // `hooks_paths` are from the user's own git config.
+  Result Find(const SearchTree& tree, std::vector<std::string> hooks_paths);
 
  private:
   struct Submodules {
@@ -58,11 +57,12 @@ class LeadFinder {
   void AddRepository(const std::string& git_folder, const std::string& folder);
   void AddConfig(const std::string& file, const std::string& folder,
                  int& files_left);
+  void AddHooks(const std::string& value, const std::string& folder);
   void AddForGit(const std::string& path, absl::string_view why);
   void AddSubmodules(const SearchTree& tree, const std::string& work_tree);
 
   const FileAccess& files_;
-  const std::string hooks_path_;
+  std::vector<std::string> hooks_paths_;
   absl::flat_hash_map<std::string, Submodules> submodules_;
   absl::flat_hash_map<std::string, Submodules> old_submodules_;
   StrayLinks stray_links_;

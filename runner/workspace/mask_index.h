@@ -36,14 +36,19 @@ struct PathMask {
   // Unreadable, or else only unchangeable.
   bool hide = false;
   std::optional<Likeness> likeness;
+  // For a file that reads as comments: the line of git's attributes that keeps
+  // those out of a commit.
+  std::string stand_in_line;
 
   bool operator==(const PathMask&) const = default;
 };
 
 struct HomeFile {
-  // From the home.
+  // From the home, or absolute for one that lies in the sandbox's root.
   std::string name;
   std::string content;
+  // It is a file of git's attributes.
+  bool lists_stand_ins = false;
 
   bool operator==(const HomeFile&) const = default;
 };
@@ -53,9 +58,16 @@ struct HomeFile {
 struct MaskSet {
   // Parents come before what lies beneath them.
   std::vector<PathMask> masks;
-  // For the private home: git's identity, and its list of ignored files.
+  // For the private home: git's settings, attributes and ignored files.
   std::vector<HomeFile> home_files;
+  // The user's git settings that cannot hold inside, each with its mend. While
+  // there are any, git makes no commit.
+  std::vector<std::string> unhonoured;
 };
+
+// What git's message holds when it refuses a commit for `unhonoured`.
+inline constexpr char kCommitRefusal[] =
+    "(a git setting cannot hold in Bailiff)";
 
 // Watches over one run. Used from one thread.
 class MaskWatch {

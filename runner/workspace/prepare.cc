@@ -72,31 +72,6 @@ absl::Status MakePythonEnvironment(const Folder& home,
   return absl::IsAlreadyExists(renamed) ? absl::OkStatus() : renamed;
 }
 
-// Renames whatever a command has left where a grant is mounted, such as a
-// symlink in place of ~/.cargo.
-absl::Status ClearWayFor(const PathGrant& grant, const FileAccess& files) {
-  std::string folder = files.persistent_home();
-  const std::vector<std::string> names =
-      absl::StrSplit(RelativeTo(grant.path, files.home()), '/');
-  for (const std::string& name : names) {
-    const std::string path = JoinPath(folder, name);
-    const absl::StatusOr<FileInfo> info = StatNoFollow(path);
-    if (!info.ok()) break;
-    bool fits = info->type == FileType::kDirectory;
-    if (&name == &names.back() && !grant.directory) {
-      fits = grant.kind == PathGrant::Kind::kSymlink
-                 ? ReadLink(path).value_or("") == grant.source
-                 : info->type == FileType::kRegular;
-    }
-    if (!fits) {
-      ASSIGN_OR_RETURN(const Folder parent, Folder::Open(folder));
-      return parent.Rename(name, "displaced-" + workspace::UniqueName());
-    }
-    folder = path;
-  }
-  return absl::OkStatus();
-}
-
 absl::Status PrepareHome(const Policy& policy, const Host& host,
                          const std::string& real_workspace) {
   ASSIGN_OR_RETURN(const Folder home,
@@ -106,11 +81,6 @@ absl::Status PrepareHome(const Policy& policy, const Host& host,
                    FileAccess::Create(policy, host, real_workspace));
   if (files.persistent_home().empty()) return absl::OkStatus();
   RETURN_IF_ERROR(home.SetPermissions(0700));
-  for (const PathGrant& grant : files.widest_grants()) {
-    if (grant.path != files.home() && IsWithin(grant.path, files.home())) {
-      RETURN_IF_ERROR(ClearWayFor(grant, files));
-    }
-  }
   // Whatever has these names is the commands' own affair.
   if (!StatNoFollow(JoinPath(home.path(), ".npm-global")).ok()) {
     RETURN_IF_ERROR(home.Make(".npm-global/lib").status());

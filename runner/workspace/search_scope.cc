@@ -129,7 +129,8 @@ Interest SearchPlan::InterestIn(const Place& folder, absl::string_view name,
 std::optional<SearchScope> SearchPlan::ScopeOfChild(
     const Place& parent, const std::string& path,
     const Interest& interest) const {
-  if (path == files_.home()) return std::nullopt;
+  if (path == files_.home() || interest.by_name.hidden_as_unknown)
+    return std::nullopt;
   const absl::string_view name = BaseName(path);
   SearchScope scope = parent.scope;
   scope.objects = parent.git_folder && scope.project && name == "objects";

@@ -46,9 +46,17 @@ std::optional<Cover> OwnCover(const Find& find, bool spared) {
   return Cover{.why = protect};
 }
 
+// The index gives no size for a file that git must read anew. An empty cover
+// would then be committed in its place.
+bool HasTrueSize(const GitRecord& record) {
+  const bool empty_blob = record.object.starts_with("\xE6\x9D\xE2\x9B\xB2") ||
+                          record.object.starts_with("\x47\x3A\x0F\x4C\x3B");
+  return record.size > 0 || (empty_blob && record.modified_seconds != 0);
+}
+
 auto Contents(const Survey& survey) {
-  return std::tie(survey.masks, survey.home_files, survey.details,
-                  survey.guarded, survey.absent, survey.configs,
+  return std::tie(survey.masks, survey.home_files, survey.unhonoured,
+                  survey.details, survey.guarded, survey.absent, survey.configs,
                   survey.rebases);
 }
 
@@ -70,20 +78,33 @@ std::optional<size_t> Survey::MaskOver(absl::string_view path) const {
 Surveyor::Surveyor(const FileAccess& files, const Host& host,
                    size_t most_watches)
     : files_(files),
-      user_(UserGitConfig::Read(host, files)),
+      host_(host),
+      user_(files.ReadUserGitConfig(host)),
+      copied_(CopiedGitFiles(user_, host)),
+      user_stamp_(user_.Stamp(copied_)),
       tree_(files_, most_watches),
-      lead_finder_(files_, user_.hooks_path) {}
+      lead_finder_(files_) {}
+
+bool Surveyor::RereadUserSettings() {
+  std::string stamp = user_.Stamp(copied_);
+  if (stamp == user_stamp_) return false;
+  user_stamp_ = std::move(stamp);
+  user_ = files_.ReadUserGitConfig(host_);
+  copied_ = CopiedGitFiles(user_, host_);
+  return true;
+}
 
 absl::StatusOr<std::shared_ptr<const Survey>> Surveyor::Refresh() {
   RETURN_IF_ERROR(tree_.Update());
-  if (tree_.clock() == surveyed_at_) return survey_;
+  if (!RereadUserSettings() && tree_.clock() == surveyed_at_) return survey_;
   auto survey = std::make_shared<Survey>();
 
-  LeadFinder::Result found = lead_finder_.Find(tree_);
+  const std::vector<std::string> hooks = user_.Values("core", "hookspath");
+  LeadFinder::Result found = lead_finder_.Find(tree_, hooks);
   for (int round = 0; round < kMostLeadRounds && found.leads != tree_.leads();
        ++round) {
     RETURN_IF_ERROR(tree_.SetLeads(std::move(found.leads)));
-    found = lead_finder_.Find(tree_);
+    found = lead_finder_.Find(tree_, hooks);
   }
   survey->absent = std::move(found.absent);
   survey->configs = std::move(found.configs);
@@ -117,7 +138,7 @@ Surveyor::HiddenFiles Surveyor::ConsultGit() {
     file.name = RelativeTo(path, work_tree.value_or(files_.workspace()));
     if (find.info.type == FileType::kDirectory) {
       file.spared =
-          find.interest.hidden_only_by_default() && IsPythonEnvironment(path);
+          find.interest.hidden_only_by_default() && IsSparedFolder(path);
     } else if (work_tree && find.info.type == FileType::kRegular) {
       by_work_tree[*work_tree].push_back(path);
     }
@@ -136,6 +157,7 @@ Surveyor::HiddenFiles Surveyor::ConsultGit() {
       HiddenFile& file = hidden[find->first];
       file.spared = find->second.interest.hidden_only_by_default() &&
                     repository->HashFile(path) == record.object;
+      if (!HasTrueSize(record)) continue;
       file.likeness = {record.size, record.modified_seconds,
                        record.modified_nanoseconds, record.executable};
     }
@@ -181,8 +203,7 @@ void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
                           "the rule for folders that cannot be searched"};
   }
 
-  std::vector<std::string> ignored;
-  bool likenesses = false;
+  GitSurroundings around{survey.configs};
   for (const auto& [path, covered] : covers) {
     const auto& [cover, placed] = covered;
     const std::optional<size_t> outer = survey.MaskOver(path);
@@ -194,12 +215,18 @@ void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
     if (cover.hide && file.name.empty()) {
       file.name = RelativeTo(path, files_.workspace());
     }
-    if (cover.hide && !IsAbsolute(file.name)) ignored.emplace_back(file.name);
-    likenesses |= file.likeness.has_value();
-    survey.masks.push_back({std::string(path), cover.hide, file.likeness});
+    PathMask& mask = survey.masks.emplace_back(
+        PathMask{std::string(path), cover.hide, file.likeness});
+    if (cover.hide && !IsAbsolute(file.name)) {
+      around.ignored.emplace_back(file.name);
+      if (cover.kind == Survey::Detail::Kind::kByDefault) {
+        mask.stand_in_line = UncommittableLine(file.name);
+      }
+    }
+    around.likenesses |= file.likeness.has_value();
     survey.details.push_back({cover.kind, placed, cover.why});
   }
-  survey.home_files = GitHomeFiles(user_, ignored, likenesses);
+  AddGitHome(user_, host_, files_, around, survey);
 }
 
 void Surveyor::AddGuarded(Survey& survey) const {

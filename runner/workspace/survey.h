@@ -96,12 +96,17 @@ class Surveyor {
   };
   using HiddenFiles = absl::flat_hash_map<absl::string_view, HiddenFile>;
 
+  // Returns whether they have changed.
+  bool RereadUserSettings();
   HiddenFiles ConsultGit();
   void AddMasks(const HiddenFiles& hidden, Survey& survey) const;
   void AddGuarded(Survey& survey) const;
 
   const FileAccess files_;
-  const UserGitConfig user_;
+  const Host host_;
+  UserGitConfig user_;
+  std::vector<std::string> copied_;
+  std::string user_stamp_;
   SearchTree tree_;
   LeadFinder lead_finder_;
   absl::flat_hash_map<std::string, Tracked> tracked_;

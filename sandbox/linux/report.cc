@@ -3,9 +3,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
@@ -182,6 +184,17 @@ v1::RunResult DescribeEnd(const SandboxTraits& traits, const wire::Ready& ready,
   result.mutable_usage()->set_peak_memory_bytes(ended.peak_memory_bytes());
   for (const wire::RefusedCall& call : ended.refused_calls()) {
     *result.add_violations() = DescribeRefusedCall(traits, call);
+  }
+  for (const std::string& path : ended.stand_ins_opened()) {
+    v1::Violation& violation = *result.add_violations();
+    violation.set_kind(v1::Violation::FILE);
+    violation.set_subject(ToValidUtf8(path));
+    violation.set_count(1);
+  }
+  for (std::string line : ended.leftover_argv()) {
+    std::ranges::replace(line, '\0', ' ');
+    absl::StripTrailingAsciiWhitespace(&line);
+    result.add_ended_processes(ToValidUtf8(line));
   }
   const int status = ended.wait_status();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

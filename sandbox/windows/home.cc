@@ -18,12 +18,14 @@ constexpr char kLocalData[] = "AppData/Local";
 absl::Status SeedHome(const internal::SandboxSpec& spec,
                       const std::string& home, bool restricted) {
   std::map<std::string, std::string> files;
-  for (const internal::SeedFile& seed : spec.home_files()) {
+  for (const internal::SeedFile& seed : spec.seeds()) {
     files[seed.name()] = seed.content();
   }
   if (restricted) files[".gitconfig"] += kGitWithoutSchannel;
   for (const auto& [name, content] : files) {
-    RETURN_IF_ERROR(WriteNewFile(JoinPath(home, name), content));
+    const std::string path = JoinPath(home, name);
+    RETURN_IF_ERROR(MakeInheritingFolders(std::string(DirName(path))));
+    RETURN_IF_ERROR(WriteNewFile(path, content));
   }
   RETURN_IF_ERROR(MakeInheritingFolders(JoinPath(home, kRoamingData)));
   return MakeInheritingFolders(JoinPath(home, kLocalData));

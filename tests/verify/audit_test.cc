@@ -10,7 +10,7 @@
 #include "runner/audit/audit_log.h"
 #include "runner/audit/log_file.h"
 #include "runner/audit/log_reader.h"
-#include "runner/audit/named_secrets.h"
+#include "runner/redact/named_secrets.h"
 #include "testing/matchers.h"
 #include "tests/harness/runner_test_base.h"
 

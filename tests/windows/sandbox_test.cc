@@ -178,7 +178,7 @@ TEST_F(Starting, SortsVariablesAndKeepsTheLastOfEachName) {
 using Folders = BackEndTest;
 
 TEST_F(Folders, AHomeLastsOneRunAndTempLastsWithItsLastRunner) {
-  internal::SeedFile& seed = *spec_.add_home_files();
+  internal::SeedFile& seed = *spec_.add_seeds();
   seed.set_name(".config/git/ignore");
   EXPECT_THAT(Try(R"(read %USERPROFILE%\.config\git\ignore)"), Printed("done"));
   const auto folder = [&](const char* name) {

@@ -175,7 +175,7 @@ TEST_F(UnderTheToken, PythonWritesInItsOwnTemporaryFolder) {
 }
 
 TEST_F(UnderTheToken, GitKeepsItsSettingsAndAvoidsSchannel) {
-  internal::SeedFile& seed = *spec_.add_home_files();
+  internal::SeedFile& seed = *spec_.add_seeds();
   seed.set_name(".gitconfig");
   seed.set_content("[user]\n");
   internal::CommandSpec command;

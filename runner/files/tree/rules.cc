@@ -66,6 +66,11 @@ Rules::Rules(FileAccess files, std::shared_ptr<const MaskSet> masks)
           std::static_pointer_cast<const workspace::Survey>(std::move(masks))) {
 }
 
+bool Rules::IsPrivate(const FileView::Place& place) {
+  return place.area == FileView::Area::kTmp ||
+         (place.area == FileView::Area::kHome && place.grant != nullptr);
+}
+
 // In the words of `bailiff check --path`, which say how to allow it.
 absl::Status Rules::Refusal(const std::string& path) const {
   return absl::PermissionDeniedError(files_.Explain(path).explanation());
@@ -86,14 +91,20 @@ bool Rules::IsInProject(const std::string& path) const {
 
 FileView::Place Rules::PlaceOf(absl::string_view path) const {
   const FileView::Place place = files_.view().PlaceOf(path);
-  const bool temp =
-      place.area == FileView::Area::kNothing && IsWithin(path, "/tmp");
+  const bool temp = files_.windows() &&
+                    place.area == FileView::Area::kNothing &&
+                    IsWithin(path, "/tmp");
   return temp ? FileView::Place{FileView::Area::kTmp} : place;
 }
 
 absl::Status Rules::CheckVisible(const std::string& path) const {
   const FileView::Place place = PlaceOf(path);
-  if (place.area == FileView::Area::kTmp) return absl::OkStatus();
+  if (IsPrivate(place)) return absl::OkStatus();
+  if (place.area == FileView::Area::kSealed ||
+      place.area == FileView::Area::kCache) {
+    return absl::PermissionDeniedError(
+        "only commands see the private home's settings and your downloads");
+  }
   if (place.grant == nullptr) {
     if (files_.view().IsPassage(path)) return absl::OkStatus();
     if (place.area == FileView::Area::kNothing) return Refusal(path);
@@ -105,7 +116,8 @@ absl::Status Rules::CheckVisible(const std::string& path) const {
   }
   const NameClass covered = files_.Classify(path);
   if (!covered.hidden.empty()) {
-    if (!covered.hidden_by_default) return CoveredBy(true, covered.hidden);
+    if (!covered.hidden_by_default && !covered.hidden_as_unknown)
+      return CoveredBy(true, covered.hidden);
     return CoveredBy(
         true, absl::StrCat(
                   covered.hidden, ". To allow it, add: ",
@@ -129,7 +141,7 @@ absl::Status Rules::CheckEntryVisible(const std::string& path) const {
 absl::Status Rules::CheckChange(const std::string& path) const {
   RETURN_IF_ERROR(CheckVisible(path));
   const FileView::Place place = PlaceOf(path);
-  if (place.area == FileView::Area::kTmp) return absl::OkStatus();
+  if (IsPrivate(place)) return absl::OkStatus();
   if (place.grant == nullptr) {
     return absl::PermissionDeniedError(
         "a folder that only leads to what the policy grants");

@@ -28,6 +28,9 @@ class Rules {
   // What supplies the path. The private /tmp is there on every platform.
   FileView::Place PlaceOf(absl::string_view path) const;
 
+  // Whether it is the private /tmp, or a private folder that is kept.
+  static bool IsPrivate(const FileView::Place& place);
+
   absl::Status CheckVisible(const std::string& path) const;
   // The same and much quicker, for an entry of a folder that is visible.
   absl::Status CheckEntryVisible(const std::string& path) const;

@@ -37,8 +37,8 @@ Node OnlyInSandbox(std::string path, FileType type) {
 }
 
 // The first sandbox makes such a folder, to mount a grant beneath it.
-bool IsWayThroughTemp(const Rules& rules, const std::string& path) {
-  return rules.PlaceOf(path).area == FileView::Area::kTmp &&
+bool IsWayThroughPrivate(const Rules& rules, const std::string& path) {
+  return Rules::IsPrivate(rules.PlaceOf(path)) &&
          rules.files().view().IsPassage(path);
 }
 
@@ -64,9 +64,10 @@ absl::StatusOr<Node> OpenGrant(const PathGrant& grant) {
                    NodeIn(std::move(folder),
                           std::string(grant.directory ? "." : BaseName(source)),
                           grant.path));
-  // As in the sandbox, a granted file may have been saved anew since.
+  // As in the sandbox, a granted file may have been saved anew since, and a
+  // kept folder made anew.
   if (grant.directory
-          ? node.metadata->id != grant.id
+          ? grant.id != FileId() && node.metadata->id != grant.id
           : node.Is(FileType::kSymlink) || node.Is(FileType::kDirectory)) {
     return absl::FailedPreconditionError(absl::StrCat(
         PathForUser(source), " has been replaced since the runner was made"));
@@ -99,8 +100,13 @@ absl::StatusOr<std::string> Tree::Absolute(absl::string_view text) const {
     ASSIGN_OR_RETURN(path, windows::ResolvePath(files.workspace(), text));
     if (absl::EndsWith(text, "/") || absl::EndsWith(text, "\\")) path += '/';
   }
-  if (rules_.PlaceOf(path).grant != nullptr) return path;
-  // Without mounts, commands know the private /tmp by its path on the host.
+  if (rules_.PlaceOf(path).area == FileView::Area::kGrant) return path;
+  // Without mounts, commands know the private folders by their paths on the
+  // host.
+  for (const PathGrant& kept : files.view().layout().kept) {
+    if (IsWithin(path, kept.source))
+      return kept.path + path.substr(kept.source.size());
+  }
   ASSIGN_OR_RETURN(Handle temp, open_temp_());
   const std::string on_host = disk::Directory(std::move(temp)).HostPath();
   return IsWithin(path, on_host) ? "/tmp" + path.substr(on_host.size()) : path;
@@ -115,8 +121,10 @@ bool Tree::IsMountPoint(const std::string& path) const {
 absl::StatusOr<Node> Tree::OpenMount(const std::string& path) const {
   RETURN_IF_ERROR(rules_.CheckVisible(path));
   const FileView::Place place = rules_.PlaceOf(path);
-  if (place.grant != nullptr) return OpenGrant(*place.grant);
-  if (path != "/tmp") return OnlyInSandbox(path, FileType::kDirectory);
+  if (path != "/tmp" || place.area != FileView::Area::kTmp) {
+    return place.grant != nullptr ? OpenGrant(*place.grant)
+                                  : OnlyInSandbox(path, FileType::kDirectory);
+  }
   ASSIGN_OR_RETURN(Handle temp, open_temp_());
   return NodeIn(disk::Directory(std::move(temp)), ".", path);
 }
@@ -149,6 +157,9 @@ absl::StatusOr<std::vector<DirectoryEntry>> Tree::List(
   };
   if (folder.has_mounts) {
     add_way_to("/tmp");
+    for (const PathGrant& kept : rules_.files().view().layout().kept) {
+      add_way_to(kept.path);
+    }
     for (const PathGrant& grant : rules_.files().grants()) {
       add_way_to(grant.path);
     }
@@ -164,7 +175,7 @@ absl::StatusOr<Node> Tree::Child(const Folder& folder,
             .name = name};
   absl::Status found;
   if (folder.directory != nullptr) {
-    if (folder.has_mounts && IsWayThroughTemp(rules_, node.path)) {
+    if (folder.has_mounts && IsWayThroughPrivate(rules_, node.path)) {
       node.folder->MakeDirectory(name, 0755).IgnoreError();
     }
     absl::StatusOr<disk::Directory::Entry> entry = node.folder->Inspect(name);

@@ -11,6 +11,7 @@ bailiff_library(
         "//base",
         "//runner/engine",
         "//runner/jobs:job_store_interface",
+        "//runner/redact",
         "//runner/text",
         "//sandbox:input",
     ],

@@ -80,6 +80,7 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
   PlannedRun run;
   run.plan = std::move(*assignment_.mutable_plan());
   run.launch.ParseFromString(assignment_.launch());
+  masker_.emplace(engine.scope().policy.settings().redact(), run.launch);
   // The logs have it all.
   run.plan.mutable_limits()->set_keep_output_bytes(0);
   Execution execution;
@@ -141,7 +142,7 @@ absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
                                            written.message())};
     }
   }
-  latest_.Add(bytes, stream == v1::STDERR);
+  masker_->AddOutput(bytes, stream == v1::STDERR);
   const std::lock_guard lock(mutex_);
   if (!folder_) {
     std::deque<char>& memory = log(stream).memory;
@@ -153,7 +154,7 @@ absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
   } else {
     job.set_stdout_bytes(job.stdout_bytes() + bytes.size());
   }
-  job.set_last_line(latest_.line());
+  job.set_last_line(masker_->LastLine());
   Notify();
   return absl::OkStatus();
 }
@@ -162,6 +163,12 @@ void LiveJob::Finish(v1::RunResult result) {
   JobStatus last = Snapshot();
   v1::Job& job = *last.mutable_job();
   DropWhatMayBeSecret(job.command(), result);
+  if (masker_) {
+    masker_->EndOutput();
+    job.set_last_line(masker_->LastLine());
+    masker_->redactor().MaskFields(result);
+    masker_.reset();
+  }
   job.set_state(StateAfter(result));
   job.set_ended_us(absl::ToUnixMicros(absl::Now()));
   *job.mutable_result() = std::move(result);

@@ -17,8 +17,8 @@
 #include "runner/engine/engine.h"
 #include "runner/jobs/keeper/job_folder.h"
 #include "runner/jobs/keeper/job_input.h"
+#include "runner/jobs/keeper/record_masker.h"
 #include "runner/jobs/keeper/wire.pb.h"
-#include "runner/text/progress.h"
 
 namespace bailiff::jobs {
 
@@ -87,7 +87,7 @@ class LiveJob {
   const std::optional<JobFolder> folder_;
   // Only the thread in `Run` uses these two.
   Assignment assignment_;
-  LatestLine latest_;
+  std::optional<RecordMasker> masker_;
   std::stop_source stop_;
 
   std::mutex mutex_;

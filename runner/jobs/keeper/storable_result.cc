@@ -43,6 +43,9 @@ void HideSubcommand(absl::string_view stored_command, v1::Refusal& refusal) {
 void DropWhatMayBeSecret(absl::string_view stored_command,
                          v1::RunResult& result) {
   result.clear_plan();
+  for (std::string& line : *result.mutable_ended_processes()) {
+    line.resize(std::min(line.size(), line.find(' ')));
+  }
   result.clear_standard_output();
   result.clear_standard_error();
   for (v1::Violation& violation : *result.mutable_violations()) {

@@ -7,11 +7,13 @@
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <memory>
 
@@ -99,6 +101,10 @@ class FilterBuilder {
   int error_ = 0;
 };
 
+bool Names(const FilterOptions& options, absl::string_view call) {
+  return std::ranges::count(options.extra_calls, call) != 0;
+}
+
 // A set-user-ID program left in the workspace would lend the user's identity,
 // root's too, to anybody on the host.
 void AllowModes(const FilterOptions& options, FilterBuilder& filter) {
@@ -111,7 +117,7 @@ void AllowModes(const FilterOptions& options, FilterBuilder& filter) {
   }
   // Its mode is in memory, where a filter cannot look. Programs then use
   // openat.
-  if (std::ranges::count(options.extra_calls, "openat2") == 0) {
+  if (!Names(options, "openat2")) {
     filter.Add(SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(openat2), {});
   }
 }
@@ -131,6 +137,13 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   filter.Add(kMarkExec, SCMP_SYS(execve), {});
   filter.Add(kMarkExec, SCMP_SYS(execveat), {});
 
+  // Init sees each new handler of SIGCHLD, which could interrupt an exec.
+  constexpr int kSigaction = SCMP_SYS(rt_sigaction);
+  filter.Allow(kSigaction, {{0, SCMP_CMP_NE, SIGCHLD}});
+  filter.Allow(kSigaction, {{0, SCMP_CMP_EQ, SIGCHLD}, {1, SCMP_CMP_EQ, 0}});
+  filter.Add(kMarkExec, kSigaction,
+             {{0, SCMP_CMP_EQ, SIGCHLD}, {1, SCMP_CMP_NE, 0}});
+
   // A program may add filters, but never a listener: if init's were gone, its
   // own could let every refused call through.
   constexpr uint32_t kListener = SECCOMP_FILTER_FLAG_NEW_LISTENER;
@@ -143,7 +156,15 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   } else {
     filter.AllowAll(kNamespacedCalls);
   }
-  if (options.debuggers) filter.AllowAll(kDebuggerCalls);
+  if (options.debuggers) {
+    filter.AllowAll(kDebuggerCalls);
+  } else if (!Names(options, "ptrace")) {
+    // For LeakSanitizer. Init decides what may be attached to.
+    for (const uint32_t request :
+         {PTRACE_GETREGS, PTRACE_GETREGSET, PTRACE_CONT, PTRACE_DETACH}) {
+      filter.Allow(SCMP_SYS(ptrace), {{0, SCMP_CMP_EQ, request}});
+    }
+  }
   // The plain persona, the one without address randomisation, and the query.
   for (const uint32_t persona : {0U, 0x40000U, UINT32_MAX}) {
     filter.Allow(SCMP_SYS(personality), {Is(0, persona)});
@@ -209,7 +230,7 @@ absl::StatusOr<std::string> CompileFilter(const FilterOptions& options) {
   filter.AllowUnless(SCMP_SYS(ioctl), 1, {TIOCSTI, TIOCLINUX});
   for (const std::string& name : options.extra_calls) {
     RETURN_IF_ERROR(CheckExtraCall(name));
-    filter.AllowAll(name);
+    if (name != "rt_sigaction") filter.AllowAll(name);
   }
   return filter.Export();
 }

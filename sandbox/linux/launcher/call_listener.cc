@@ -1,11 +1,14 @@
 #include "sandbox/linux/launcher/call_listener.h"
 
 #include <fcntl.h>
+#include <linux/kcmp.h>
 #include <sys/ioctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <climits>
+#include <csignal>
 
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/caller.h"
@@ -38,6 +41,19 @@ int ErrnoForRefused(int call) {
   // Programs that find io_uring missing do without it.
   const bool absent = call > kNewestKnownCall || call == SYS_io_uring_setup;
   return absent ? ENOSYS : EPERM;
+}
+
+// LeakSanitizer stops its own program's threads, from a process that shares
+// their memory. The filter lets a tracer read registers, and change nothing.
+bool AttachesToItself(const seccomp_notif& call) {
+  if (call.data.nr != SYS_ptrace || call.data.args[0] != PTRACE_ATTACH) {
+    return false;
+  }
+  const auto pid = static_cast<pid_t>(call.pid);
+  // In a browser's own namespace the number would name another process.
+  return ProcessLink(pid, "ns/pid") == ProcessLink(getpid(), "ns/pid") &&
+         syscall(SYS_kcmp, pid, static_cast<pid_t>(call.data.args[1]), KCMP_VM,
+                 0, 0) == 0;
 }
 
 absl::Status ReadStrings(ProcessMemory& memory,
@@ -112,7 +128,12 @@ absl::Status CallListener::Serve() {
     return ErrnoError("receive a system call");
   }
   // Other ABIs never get here: the filter kills them.
-  if (call.data.nr != SYS_execve && call.data.nr != SYS_execveat) {
+  if (call.data.nr == SYS_rt_sigaction) {
+    RestartAfterChildren(call);
+    Pass(call.id);
+  } else if (AttachesToItself(call)) {
+    Pass(call.id);
+  } else if (call.data.nr != SYS_execve && call.data.nr != SYS_execveat) {
     if (call.data.nr <= kNewestKnownCall) Count(call, "");
     Fail(call.id, ErrnoForRefused(call.data.nr));
   } else if (!guards_execs_) {
@@ -123,21 +144,37 @@ absl::Status CallListener::Serve() {
   return absl::OkStatus();
 }
 
-// No untrusted code has run yet, so this one is known and need not wait. The
-// host hears of it all the same, to know what the interpreters after it are
-// for.
+// A signal fails a call that init has yet to take, unless its handler has
+// SA_RESTART. Shells exec while their children end, and do not try again. Other
+// programs may count on being interrupted, and are left as they are.
+void CallListener::RestartAfterChildren(const seccomp_notif& call) const {
+  const auto pid = static_cast<pid_t>(call.pid);
+  if (!IsShell(ProcessLink(pid, "exe"))) return;
+  // The kernel's struct sigaction begins with the handler and the flags.
+  const uint64_t address = call.data.args[1] + sizeof(uint64_t);
+  ProcessMemory memory(pid);
+  const absl::StatusOr<uint64_t> flags = memory.ReadWord(address);
+  if (!flags.ok() ||
+      ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
+    return;
+  }
+  const uint64_t restarting = *flags | SA_RESTART;
+  memory
+      .Write(address,
+             {reinterpret_cast<const char*>(&restarting), sizeof restarting})
+      .IgnoreError();
+}
+
+// No untrusted code has run yet, so this one is known. It waits all the same:
+// the host may yet refuse it, as when its log cannot be written.
 absl::Status CallListener::ServeFirstExec(const seccomp_notif& call) {
   auto [exec, contents, error] = *std::exchange(first_, std::nullopt);
   if (error != 0) {
     Fail(call.id, error);
     return absl::OkStatus();
   }
-  if (send_content_) {
-    exec.set_id(call.id);
-    waiting_[call.id] = {call, 0};
-  } else {
-    Pass(call.id);
-  }
+  exec.set_id(call.id);
+  waiting_[call.id] = {call, 0};
   exec.set_pid(static_cast<pid_t>(call.pid));
   return AskHost(exec, contents);
 }
@@ -210,7 +247,7 @@ void CallListener::Rule(uint64_t id, ExecAction action) {
       action == ExecAction::kSkip && exec.text_address != 0 &&
       ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0 &&
       ProcessMemory(static_cast<pid_t>(exec.call.pid))
-          .ClearByte(exec.text_address)
+          .Write(exec.text_address, absl::string_view("\0", 1))
           .ok();
   const bool always = action == ExecAction::kAllowAlways;
   if (always && !exec.kind.empty() && exec.kind.size() <= kMaxKindBytes &&

@@ -32,6 +32,8 @@ class CallListener {
   // To be polled. Invalid while too many execs wait for the host.
   int descriptor() const;
 
+  bool has_waiting() const { return !waiting_.empty(); }
+
   // Finds the program's files while the command's process wakes.
   void ExpectFirstExec(const internal::CommandSpec& command);
 
@@ -56,6 +58,7 @@ class CallListener {
     int error = 0;
   };
 
+  void RestartAfterChildren(const seccomp_notif& call) const;
   absl::Status ServeFirstExec(const seccomp_notif& call);
   absl::Status ServeExec(const seccomp_notif& call);
   absl::Status AskHost(const wire::Exec& exec,

@@ -13,17 +13,10 @@
 namespace bailiff {
 namespace {
 
-std::string ReadStart(pid_t pid, absl::string_view name) {
-  const Handle file(open(ProcessPath(pid, name).c_str(), O_RDONLY | O_CLOEXEC));
-  char bytes[4096];
-  const ssize_t size = read(file.get(), bytes, sizeof bytes);
-  return size > 0 ? std::string(bytes, size) : "";
-}
-
 // A thread that execs takes over its process's id.
 pid_t ProcessOf(pid_t thread) {
   if (tgkill(thread, thread, 0) == 0) return thread;
-  const std::string status = ReadStart(thread, "status");
+  const std::string status = ReadProcessFile(thread, "status");
   const size_t line = status.find("\nTgid:");
   pid_t process = thread;
   if (line != std::string::npos)
@@ -41,11 +34,22 @@ std::string ProcessLink(pid_t pid, absl::string_view name) {
   return ReadLink(ProcessPath(pid, name)).value_or("");
 }
 
+std::string ReadProcessFile(pid_t pid, absl::string_view name) {
+  const Handle file(open(ProcessPath(pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+  char bytes[4096];
+  const ssize_t size = read(file.get(), bytes, sizeof bytes);
+  return size > 0 ? std::string(bytes, size) : "";
+}
+
+bool IsShell(absl::string_view program) {
+  return absl::EndsWith(program, "sh") || absl::EndsWith(program, "/busybox");
+}
+
 void DescribeCaller(pid_t thread, wire::Exec& exec) {
   exec.set_pid(ProcessOf(thread));
   exec.set_working_directory(ProcessLink(thread, "cwd"));
-  if (absl::EndsWith(exec.caller(), "sh")) {
-    exec.set_caller_argv(ReadStart(thread, "cmdline"));
+  if (IsShell(exec.caller())) {
+    exec.set_caller_argv(ReadProcessFile(thread, "cmdline"));
   }
 }
 

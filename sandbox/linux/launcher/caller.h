@@ -15,6 +15,12 @@ std::string ProcessPath(pid_t pid, absl::string_view name);
 // Where that leads, or "".
 std::string ProcessLink(pid_t pid, absl::string_view name);
 
+// The first 4096 bytes of that file, or "".
+std::string ReadProcessFile(pid_t pid, absl::string_view name);
+
+// By its name alone.
+bool IsShell(absl::string_view program);
+
 // Given the caller's file, fills in the rest of who makes the exec, and from
 // where.
 void DescribeCaller(pid_t thread, wire::Exec& exec);

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
@@ -47,7 +49,8 @@ absl::Status MakeCgroup(const CgroupHome& home, const std::string& name,
   RETURN_IF_ERROR(MakeChild(home.memory, name));
   RETURN_IF_ERROR(MakeChild(home.pids, name));
   if (limits.memory_bytes() > 0) {
-    const std::string bytes = absl::StrCat(limits.memory_bytes());
+    const std::string bytes =
+        absl::StrCat(std::min(limits.memory_bytes(), home.memory_above));
     RETURN_IF_ERROR(WriteSetting(
         home.memory, JoinPath(name, FilesOf(home).memory_limit), bytes));
     // Version 1 counts memory and swap together. Without swap there is no file.
@@ -76,15 +79,76 @@ bool HasCounted(const Handle& events, absl::string_view counter) {
   return false;
 }
 
+internal::Grant MakeGrant(internal::Grant::Kind kind,
+                          absl::string_view controllers, std::string source) {
+  internal::Grant grant;
+  grant.set_kind(kind);
+  grant.set_path(CleanPath(JoinPath(kCgroupMount, controllers)));
+  grant.set_source(std::move(source));
+  return grant;
+}
+
+void PlanView(const CgroupParents& parents, CgroupHome& home) {
+  const std::map<std::string, std::string> own = OwnCgroups();
+  for (const auto& [controllers, folder] : own) {
+    const bool wanted = own.contains("memory")
+                            ? controllers.starts_with("cpu") ||
+                                  controllers == "memory" ||
+                                  controllers == "pids"
+                            : controllers.empty();
+    if (!wanted) continue;
+    const bool parent = parents.version != 0 && !controllers.starts_with("cpu");
+    if (parent) {
+      home.parents_view.push_back(
+          MakeGrant(internal::Grant::READ, controllers,
+                    controllers == "pids" ? parents.pids : parents.memory));
+      continue;
+    }
+    // A container may have only its own part of the tree, mounted as the top.
+    const std::string top = JoinPath(kCgroupMount, controllers);
+    home.shared_view.push_back(
+        MakeGrant(internal::Grant::READ, controllers,
+                  RealPath(Stat(folder).ok() ? folder : top).value_or(folder)));
+    for (const absl::string_view one : absl::StrSplit(controllers, ',')) {
+      if (one == controllers) continue;
+      home.shared_view.push_back(
+          MakeGrant(internal::Grant::SYMLINK, one, controllers));
+    }
+  }
+}
+
 }  // namespace
 
 CgroupHome CgroupHome::Open(const std::string& delegated) {
-  const absl::StatusOr<CgroupParents> parents = FindCgroupParents(delegated);
-  if (!parents.ok()) return {};
-  absl::StatusOr<Handle> memory = OpenPath(parents->memory);
-  absl::StatusOr<Handle> pids = OpenPath(parents->pids);
-  if (!memory.ok() || !pids.ok()) return {};
-  return {parents->version, *std::move(memory), *std::move(pids)};
+  CgroupParents parents =
+      FindCgroupParents(delegated).value_or(CgroupParents());
+  CgroupHome home{.memory = OpenPath(parents.memory).value_or(Handle()),
+                  .pids = OpenPath(parents.pids).value_or(Handle())};
+  if (!home.memory.valid() || !home.pids.valid()) parents = {};
+  home.version = parents.version;
+  PlanView(parents, home);
+  const std::string limit =
+      JoinPath(parents.memory, FilesOf(home).memory_limit);
+  if (uint64_t bytes = 0;
+      absl::SimpleAtoi(ReadFile(limit, 64).value_or(""), &bytes)) {
+    home.memory_above = bytes;
+  }
+  return home;
+}
+
+std::vector<internal::Grant> CgroupHome::View(const std::string& name) const {
+  std::vector<internal::Grant> view = shared_view;
+  // The command's process is making them too, and may not have come so far.
+  if (version == 0 || !MakeChild(memory, name).ok() ||
+      !MakeChild(pids, name).ok()) {
+    view.insert(view.end(), parents_view.begin(), parents_view.end());
+    return view;
+  }
+  for (internal::Grant grant : parents_view) {
+    grant.set_source(JoinPath(grant.source(), name));
+    view.push_back(std::move(grant));
+  }
+  return view;
 }
 
 void CgroupHome::Remove(const std::string& name) const {
@@ -93,14 +157,14 @@ void CgroupHome::Remove(const std::string& name) const {
   unlinkat(pids.get(), name.c_str(), AT_REMOVEDIR);
 }
 
-absl::StatusOr<int> JoinNewCgroup(const CgroupHome& home,
-                                  const std::string& name,
-                                  const internal::ResourceLimits& limits) {
+int JoinNewCgroup(const CgroupHome& home, const std::string& name,
+                  const internal::ResourceLimits& limits) {
   if (home.version == 0 || !MakeCgroup(home, name, limits).ok()) return 0;
   const std::string members = JoinPath(name, FilesOf(home).members);
-  RETURN_IF_ERROR(WriteSetting(home.memory, members, "0"));
-  if (home.version == 1) RETURN_IF_ERROR(WriteSetting(home.pids, members, "0"));
-  return home.version;
+  const bool joined =
+      WriteSetting(home.memory, members, "0").ok() &&
+      (home.version == 2 || WriteSetting(home.pids, members, "0").ok());
+  return joined ? home.version : 0;
 }
 
 CgroupEvents::CgroupEvents(const CgroupHome& home, const std::string& name)

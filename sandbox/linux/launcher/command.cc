@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -161,9 +162,10 @@ absl::Status Confine(const Confinement& confinement, const Handle& host_proc,
   // No controlling terminal, and no process group shared with the host.
   RETURN_IF_ERROR(CheckCall(setsid(), "start a session"));
   // Without a cgroup, rlimits stand in, and the result says so.
-  ASSIGN_OR_RETURN(
-      const int cgroup_version,
-      JoinNewCgroup(confinement.cgroups, confinement.name, confinement.limits));
+  const int cgroup_version =
+      JoinNewCgroup(confinement.cgroups, confinement.name, confinement.limits);
+  // So that /proc/self/cgroup leads to the cgroups that the sandbox shows.
+  if (confinement.isolation == wire::NAMESPACES) unshare(CLONE_NEWCGROUP);
   RETURN_IF_ERROR(ApplyRlimits(confinement.limits, cgroup_version != 0,
                                confinement.isolation == wire::NAMESPACES));
   wire::Confined report;

@@ -11,9 +11,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
+#include "sandbox/linux/launcher/caller.h"
 
 namespace bailiff {
 namespace {
@@ -25,6 +27,7 @@ bool HasOwnPidNamespace() { return getpid() == 1; }
 struct Relatives {
   pid_t parent = 0;
   pid_t group = 0;
+  char state = 0;
 };
 
 Relatives RelativesOf(pid_t pid) {
@@ -34,8 +37,8 @@ Relatives RelativesOf(pid_t pid) {
   const size_t after_name = line.rfind(')');
   Relatives relatives;
   if (after_name != std::string::npos) {
-    std::sscanf(&line[after_name], ") %*c %d %d", &relatives.parent,
-                &relatives.group);
+    std::sscanf(&line[after_name], ") %c %d %d", &relatives.state,
+                &relatives.parent, &relatives.group);
   }
   return relatives;
 }
@@ -54,7 +57,8 @@ std::vector<pid_t> AllPids() {
   return pids;
 }
 
-void SignalTree(int signal) {
+// Parents before their children.
+void VisitTree(absl::FunctionRef<void(pid_t, const Relatives&)> visit) {
   std::multimap<pid_t, pid_t> children;
   for (const pid_t pid : AllPids()) {
     children.emplace(RelativesOf(pid).parent, pid);
@@ -64,9 +68,9 @@ void SignalTree(int signal) {
     parents.pop_back();
     while (const auto child = children.extract(parent)) {
       // Checked again, since the pid may have been given out anew.
-      const pid_t now = RelativesOf(child.mapped()).parent;
-      if (now != parent && now != getpid()) continue;
-      kill(child.mapped(), signal);
+      const Relatives now = RelativesOf(child.mapped());
+      if (now.parent != parent && now.parent != getpid()) continue;
+      visit(child.mapped(), now);
       parents.push_back(child.mapped());
     }
   }
@@ -109,8 +113,26 @@ void Descendants::Signal(int signal) const {
   if (HasOwnPidNamespace()) {
     kill(-1, signal);
   } else {
-    SignalTree(signal);
+    VisitTree([&](pid_t pid, const Relatives&) { kill(pid, signal); });
   }
+}
+
+bool Descendants::AnyBusy() const {
+  bool busy = false;
+  VisitTree([&](pid_t, const Relatives& one) {
+    busy = busy || one.state == 'R' || one.state == 'D';
+  });
+  return busy;
+}
+
+std::vector<std::string> Descendants::CommandLines() const {
+  constexpr size_t kMostNamed = 10;
+  std::vector<std::string> lines;
+  VisitTree([&](pid_t pid, const Relatives& one) {
+    if (one.state == 'Z' || lines.size() == kMostNamed) return;
+    lines.push_back(ReadProcessFile(pid, "cmdline"));
+  });
+  return lines;
 }
 
 void Descendants::KillAll() {

@@ -5,6 +5,8 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace bailiff {
 
@@ -18,6 +20,11 @@ class Descendants {
   bool Reap();
 
   void Signal(int signal) const;
+
+  // Whether one is running or waits for the disk.
+  bool AnyBusy() const;
+  // Of the first few, with a NUL after each word.
+  std::vector<std::string> CommandLines() const;
 
   // Returns when none is left.
   void KillAll();

@@ -27,6 +27,10 @@ absl::StatusOr<Handle> OpenPath(const std::string& path) {
   return Handle::Adopt(open(path.c_str(), O_PATH | O_CLOEXEC), path);
 }
 
+std::string PathOf(const Handle& file) {
+  return absl::StrCat("/proc/self/fd/", file.get());
+}
+
 absl::StatusOr<struct statx> Inspect(const Handle& file) {
   struct statx info{};
   RETURN_IF_ERROR(CheckCall(statx(file.get(), "", AT_EMPTY_PATH,

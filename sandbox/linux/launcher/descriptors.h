@@ -18,6 +18,9 @@ absl::StatusOr<Handle> OpenExactly(const Handle& root, absl::string_view path);
 // An O_PATH descriptor, with symlinks followed.
 absl::StatusOr<Handle> OpenPath(const std::string& path);
 
+// A path that leads to it, for calls that take no descriptor.
+std::string PathOf(const Handle& file);
+
 // With the creation time and whether it is the root of a mount.
 absl::StatusOr<struct statx> Inspect(const Handle& file);
 

@@ -28,9 +28,12 @@ struct FileView {
   std::vector<std::string> variables;
 };
 
-// Builds a root that holds only what the spec grants, and moves into it.
+// Builds a root that holds only what the spec and `more` grant, and moves into
+// it. `name` is that of the sandbox's folder in the spec's `overlay_work`.
 absl::StatusOr<FileView> EnterNewRoot(const internal::SandboxSpec& spec,
-                                      uint64_t temp_bytes);
+                                      const std::vector<internal::Grant>& more,
+                                      uint64_t temp_bytes,
+                                      const std::string& name);
 
 // Stays in the host's root, with Landlock alone to narrow it if `confine` is
 // set.
@@ -40,6 +43,7 @@ absl::StatusOr<FileView> StayInHostRoot(const internal::SandboxSpec& spec,
                                         bool confine);
 
 // Opens a grant's source beneath the host's root, if it is still the same file.
+// NotFound if the sandbox is to do without it.
 absl::StatusOr<Handle> OpenSource(const Handle& host_root,
                                   const internal::Grant& grant);
 

@@ -1,25 +1,49 @@
 #ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_HOME_H_
 #define BAILIFF_SANDBOX_LINUX_LAUNCHER_HOME_H_
 
+// Folders that are Bailiff's own, where earlier commands may have left
+// anything. No symlink is followed there.
+
+#include <sys/types.h>
+
+#include <string>
+
 #include "absl/status/status.h"
 #include "base/handle.h"
 #include "sandbox/spec.pb.h"
 
 namespace bailiff {
 
-// The grant that stands in for the private home, or null.
-const internal::Grant* FindHomeGrant(const internal::SandboxSpec& spec);
+// The grant of this very path, or null.
+const internal::Grant* FindGrant(const internal::SandboxSpec& spec,
+                                 absl::string_view path);
 
-// Whether the home is Bailiff's to write in: private or persistent, and not the
-// user's real one.
+// Whether it is a folder of Bailiff's that stands in for one of the host's.
+bool IsPrivate(const internal::Grant& grant);
+
+// Whether the home is private, and not the user's real one.
 bool OwnsHome(const internal::SandboxSpec& spec);
 
-// Writes the spec's home files. It follows no symlink, since a persistent home
-// holds whatever earlier commands left.
-absl::Status SeedHome(const internal::SandboxSpec& spec, const Handle& home);
+bool IsSealed(const internal::SandboxSpec& spec, absl::string_view name);
 
-// Opens `path` beneath `root` as `OpenExactly` does, making missing folders.
+// Writes it beneath `folder`, and returns it open for appending.
+absl::StatusOr<Handle> WriteSeed(const Handle& folder,
+                                 const internal::SeedFile& seed);
+
+// Writes the seeds that lie in the home. Without `mounts` to seal anything, it
+// also moves aside what commands have left under sealed names.
+absl::Status SeedHome(const internal::SandboxSpec& spec, const Handle& home,
+                      bool mounts);
+
+// Makes an entry of this type unless there is one. Any other is moved aside.
+absl::Status MakeEntry(const Handle& folder, const std::string& name,
+                       mode_t type, const std::string& link_text = "");
+
+// Opens `path` beneath `root` as `OpenExactly` does, making its folders.
 absl::StatusOr<Handle> MakeFolders(const Handle& root, absl::string_view path);
+
+// What lies deeper than any build goes is left.
+void RemoveTree(int parent, const std::string& name, int depth = 0);
 
 }  // namespace bailiff
 

@@ -27,7 +27,11 @@ absl::StatusOr<LandlockRules> RulesForHostRoot(
                    LandlockRules::Create(!spec.share_host_network()));
   ASSIGN_OR_RETURN(const Handle root, OpenPath("/"));
   for (const internal::Grant& grant : spec.grants()) {
-    if (grant.kind() == internal::Grant::SYMLINK) continue;
+    if (grant.kind() == internal::Grant::SYMLINK ||
+        grant.kind() == internal::Grant::PASSAGE ||
+        grant.kind() == internal::Grant::CACHE || grant.needs_masks()) {
+      continue;
+    }
     const absl::StatusOr<Handle> source = OpenSource(root, grant);
     if (absl::IsNotFound(source.status())) continue;
     RETURN_IF_ERROR(source.status());
@@ -48,6 +52,12 @@ absl::StatusOr<Handle> OpenSource(const Handle& host_root,
                                   const internal::Grant& grant) {
   absl::StatusOr<Handle> source = OpenExactly(host_root, grant.source());
   const bool pinned = grant.device() != 0 || grant.inode() != 0;
+  // Without root's powers it lies out of reach, as it would for the command.
+  if (absl::IsPermissionDenied(source.status())) {
+    return grant.kind() == internal::Grant::WRITE
+               ? source.status()
+               : absl::NotFoundError(source.status().message());
+  }
   if (!source.ok() && !pinned) return source;
   const auto info = source.ok() ? Stat(*source) : source.status();
   if (!info.ok() || info->type == FileType::kSymlink ||
@@ -63,7 +73,8 @@ absl::StatusOr<FileView> StayInHostRoot(const internal::SandboxSpec& spec,
                                         const std::string& private_home,
                                         bool confine) {
   for (const internal::Grant& grant : spec.grants()) {
-    if (!grant.overlay_folder().empty()) {
+    if (grant.kind() == internal::Grant::WRITE &&
+        !grant.overlay_folder().empty()) {
       return absl::FailedPreconditionError("an overlay needs the FULL level");
     }
   }
@@ -74,7 +85,7 @@ absl::StatusOr<FileView> StayInHostRoot(const internal::SandboxSpec& spec,
   const LandlockRules::Access writing = LandlockRules::ForWriting(spec);
   RETURN_IF_ERROR(AllowPath(view.rules, temp, writing));
 
-  const internal::Grant* granted = FindHomeGrant(spec);
+  const internal::Grant* granted = FindGrant(spec, spec.home());
   const std::string& home = granted ? granted->source() : private_home;
   if (granted == nullptr) {
     RETURN_IF_ERROR(MakePrivateDirectories(home));
@@ -82,9 +93,12 @@ absl::StatusOr<FileView> StayInHostRoot(const internal::SandboxSpec& spec,
   }
   if (OwnsHome(spec)) {
     ASSIGN_OR_RETURN(const Handle folder, OpenPath(home));
-    RETURN_IF_ERROR(SeedHome(spec, folder));
+    RETURN_IF_ERROR(SeedHome(spec, folder, false));
   }
-  view.variables = {"HOME=" + home, "TMPDIR=" + temp};
+  const internal::Grant* kept = FindGrant(spec, "/tmp");
+  view.variables = {
+      "HOME=" + home,
+      "TMPDIR=" + (kept && IsPrivate(*kept) ? kept->source() : temp)};
   return view;
 }
 

@@ -1,5 +1,6 @@
 #include "sandbox/linux/launcher/init.h"
 
+#include <linux/magic.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/statfs.h>
@@ -8,7 +9,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
+#include <optional>
 
 #include "absl/strings/match.h"
 #include "base/status_macros.h"
@@ -20,6 +23,11 @@
 namespace bailiff {
 namespace {
 
+// What the command leaves in the background gets this long to come to rest:
+// `>(tee log)` has yet to write, and `server &` to become the server.
+constexpr std::chrono::milliseconds kLongestSettling(200);
+constexpr int kSettleStepMs = 2;
+
 uint64_t CpuMicroseconds(const rusage& usage) {
   return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1'000'000 +
          usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
@@ -27,7 +35,7 @@ uint64_t CpuMicroseconds(const rusage& usage) {
 
 bool IsFull(const char* folder) {
   struct statfs info{};
-  return statfs(folder, &info) == 0 &&
+  return statfs(folder, &info) == 0 && info.f_type == TMPFS_MAGIC &&
          (info.f_bavail == 0 || info.f_ffree == 0);
 }
 
@@ -84,13 +92,22 @@ class Init {
     ASSIGN_OR_RETURN(children_, WatchChildren());
     RETURN_IF_ERROR(ReportReady());
     bool any_left = descendants_.Reap();
-    // After SIGTERM the whole tree has its grace, not just the command.
-    while (!killed_ &&
-           (terminating_ ? any_left : !descendants_.wait_status())) {
+    std::optional<std::chrono::steady_clock::time_point> settled_by;
+    while (!killed_ && any_left) {
+      // After SIGTERM the whole tree has its grace, not just the command.
+      const bool settling = !terminating_ && descendants_.wait_status();
       std::array<pollfd, kSourceCount> sources = Sources();
-      RETURN_IF_ERROR(CheckCall(
-          TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(), -1)),
-          "poll"));
+      const int events = TEMP_FAILURE_RETRY(
+          poll(sources.data(), sources.size(), settling ? kSettleStepMs : -1));
+      RETURN_IF_ERROR(CheckCall(events, "poll"));
+      if (settling) {
+        const auto now = std::chrono::steady_clock::now();
+        if (!settled_by) settled_by = now + kLongestSettling;
+        if (now > *settled_by || (events == 0 && IsQuiet())) {
+          leftovers_ = descendants_.CommandLines();
+          break;
+        }
+      }
       const auto ready = [&](Source one) { return sources[one].revents != 0; };
       if (ready(kHostDeath)) return absl::CancelledError("the host has died");
       if (ready(kMounts)) NoteMask(sandbox_.view.masks->CoverAgain());
@@ -108,6 +125,12 @@ class Init {
       if (ready(kSockets)) MakeSocket();
     }
     return absl::OkStatus();
+  }
+
+  bool IsQuiet() const {
+    if (calls_.has_waiting() || descendants_.AnyBusy()) return false;
+    pollfd call{callers_gone_ ? -1 : calls_.descriptor(), POLLIN};
+    return poll(&call, 1, 0) <= 0 || (call.revents & POLLIN) == 0;
   }
 
   std::array<pollfd, kSourceCount> Sources() const {
@@ -236,7 +259,14 @@ class Init {
     ended.set_peak_memory_bytes(usage.ru_maxrss * 1024);
     ended.set_memory_reached(sandbox_.cgroup.MemoryReached());
     ended.set_processes_reached(sandbox_.cgroup.ProcessesReached());
-    ended.set_temp_full(sandbox_.view.masks && (IsFull("/tmp") || IsFull("/")));
+    if (sandbox_.view.masks) {
+      ended.set_temp_full(IsFull("/tmp") || IsFull("/"));
+      for (const std::string& path :
+           sandbox_.view.masks->stand_ins().Opened()) {
+        ended.add_stand_ins_opened(path);
+      }
+    }
+    ended.mutable_leftover_argv()->Add(leftovers_.begin(), leftovers_.end());
     ended.set_mask_lost(mask_lost_);
     calls_.ReportRefusals(ended);
     return control_.Send(message);
@@ -252,6 +282,7 @@ class Init {
   Handle terminal_;
   wire::Start start_;
   std::string mask_lost_;
+  std::vector<std::string> leftovers_;
   bool launching_ = false;
   bool terminating_ = false;
   bool killed_ = false;

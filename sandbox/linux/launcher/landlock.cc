@@ -66,6 +66,8 @@ uint64_t RightsFor(LandlockRules::Access access) {
       return kReading;
     case kReadAndRun:
       return kReading | kExecute;
+    case kReadAndRemove:
+      return kReading | kRemoveFolder | kRemoveFile | kTruncate;
     case kWrite:
       return kWriting;
     case kWriteAndRun:
@@ -154,6 +156,7 @@ LandlockRules::Access LandlockRules::ForGrant(const internal::SandboxSpec& spec,
                                               const internal::Grant& grant) {
   if (grant.kind() == internal::Grant::SOCKET) return Access::kSocket;
   if (grant.kind() == internal::Grant::READ) return Access::kReadAndRun;
+  if (grant.full()) return Access::kReadAndRemove;
   const bool device =
       IsWithin(grant.source(), "/dev") && !IsWithin(grant.source(), "/dev/shm");
   return device ? Access::kDevice : ForWriting(spec);

@@ -18,6 +18,7 @@ class LandlockRules {
     kList,
     kRead,
     kReadAndRun,
+    kReadAndRemove,
     kWrite,
     kWriteAndRun,
     kDevice,

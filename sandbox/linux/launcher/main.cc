@@ -2,6 +2,7 @@
 // may be large and have threads: cloning it would be slow and unsafe, and a
 // process with threads cannot enter a user namespace at all.
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -17,6 +18,7 @@
 
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/home.h"
 #include "sandbox/linux/launcher/init.h"
 #include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/wire/channel.h"
@@ -41,6 +43,12 @@ struct Order {
   wire::Prepare request;
   Channel control;
   Channel sockets;
+};
+
+struct Belongings {
+  // Of a sandbox's cgroup, and of its folders.
+  std::string name;
+  std::string overlay_work;
 };
 
 class Launcher {
@@ -148,15 +156,20 @@ class Launcher {
       prctl(PR_SET_NAME, "bailiff-init");
       RunInit(heritage_, request, name, control, sockets);
     }
-    sandboxes_[pid] = name;
+    sandboxes_[pid] = {name, request.spec().overlay_work()};
     return absl::OkStatus();
   }
 
   bool Reap(int options) {
     const pid_t pid = waitpid(-1, nullptr, options);
     if (const auto ended = sandboxes_.extract(pid)) {
-      heritage_.cgroups.Remove(ended.mapped());
-      heritage_.temp.RemoveHome(ended.mapped());
+      const auto& [name, overlay_work] = ended.mapped();
+      heritage_.cgroups.Remove(name);
+      heritage_.temp.RemoveHome(name);
+      if (!overlay_work.empty() &&
+          heritage_.setup.isolation() == wire::NAMESPACES) {
+        RemoveTree(AT_FDCWD, absl::StrCat(kHostRoot, overlay_work, "/", name));
+      }
     }
     return pid > 0;
   }
@@ -166,8 +179,8 @@ class Launcher {
   Heritage heritage_;
   Handle children_;
   uint64_t next_name_ = 0;
-  // By init's pid, the name of its cgroup and home.
-  std::map<pid_t, std::string> sandboxes_;
+  // By init's pid.
+  std::map<pid_t, Belongings> sandboxes_;
   std::vector<Order> orders_;
   std::vector<Handle> parked_;
 };

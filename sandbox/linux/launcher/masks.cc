@@ -35,14 +35,14 @@ absl::StatusOr<Handle> MakeNode(const Handle& folder, const std::string& name,
 
 }  // namespace
 
-absl::StatusOr<Masks> Masks::Create(Handle root, Handle backstage) {
+absl::StatusOr<Masks> Masks::Create(Handle root, Handle backstage,
+                                    StandIns stand_ins) {
   Masks masks;
   // With no permissions, and mounted read-only so that none can be added.
   ASSIGN_OR_RETURN(masks.sealed_file_, MakeNode(backstage, "file", S_IFREG));
   ASSIGN_OR_RETURN(masks.sealed_folder_,
                    MakeNode(backstage, "folder", S_IFDIR));
-  ASSIGN_OR_RETURN(const struct statx info, Inspect(backstage));
-  masks.backstage_device_ = DeviceOf(info);
+  masks.stand_ins_ = std::move(stand_ins);
   masks.root_ = std::move(root);
   masks.backstage_ = std::move(backstage);
   return masks;
@@ -61,7 +61,7 @@ absl::Status Masks::CoverAgain() {
 
 absl::StatusOr<Handle> Masks::MakeCover(const internal::Mask& mask,
                                         bool folder) {
-  if (folder || !mask.has_likeness()) {
+  if (folder || (!mask.has_likeness() && mask.stand_in_line().empty())) {
     return Handle::Duplicate((folder ? sealed_folder_ : sealed_file_).get());
   }
   const internal::Likeness& like = mask.likeness();
@@ -69,13 +69,17 @@ absl::StatusOr<Handle> Masks::MakeCover(const internal::Mask& mask,
   const Handle file(openat(backstage_.get(), name.c_str(),
                            O_WRONLY | O_CREAT | O_CLOEXEC,
                            like.executable() ? S_IXUSR : 0));
+  RETURN_IF_ERROR(CheckCall(file.get(), "make a mask"));
+  ASSIGN_OR_RETURN(Handle cover, OpenExactly(backstage_, name));
+  stand_ins_.Offer(mask, file);
+  if (!mask.has_likeness()) return cover;
   const timespec modified{like.modified_seconds(), like.modified_nanoseconds()};
   const timespec times[] = {modified, modified};
   if (ftruncate(file.get(), static_cast<off_t>(like.size())) < 0 ||
       futimens(file.get(), times) < 0) {
     return ErrnoError("make a mask");
   }
-  return OpenExactly(backstage_, name);
+  return cover;
 }
 
 // Changes nothing where the mask is in place, so it can be repeated.
@@ -83,16 +87,25 @@ absl::Status Masks::Apply(const internal::Mask& mask) {
   const std::string& path = mask.path();
   const absl::StatusOr<Handle> target = OpenExactly(root_, path);
   if (absl::IsNotFound(target.status())) return absl::OkStatus();
+  // The host may be root, and have looked into another user's folder. That
+  // stays shut, whatever its owner does later.
+  if (absl::IsPermissionDenied(target.status()) && path != "/") {
+    internal::Mask above;
+    above.set_path(std::string(DirName(path)));
+    above.set_hide(true);
+    return Apply(above);
+  }
   RETURN_IF_ERROR(target.status());
   ASSIGN_OR_RETURN(const struct statx info, Inspect(*target));
 
   Handle cover;
   if (mask.hide() && !S_ISLNK(info.stx_mode)) {
-    const bool sealed = DeviceOf(info) == backstage_device_ &&
-                        (info.stx_mode & S_IRUSR) == 0 &&
-                        IsOnReadOnlyMount(*target);
-    if (sealed) return absl::OkStatus();
+    if (covers_.contains({DeviceOf(info), info.stx_ino})) {
+      return absl::OkStatus();
+    }
     ASSIGN_OR_RETURN(cover, MakeCover(mask, S_ISDIR(info.stx_mode)));
+    ASSIGN_OR_RETURN(const FileInfo made, Stat(cover));
+    covers_.insert(made.id);
   } else if (IsOnReadOnlyMount(*target)) {
     return absl::OkStatus();
   }
@@ -113,7 +126,10 @@ absl::Status Masks::Apply(const internal::Mask& mask) {
 absl::Status Masks::PinParents(absl::string_view path) {
   for (path = DirName(path); path != "/" && path != "."; path = DirName(path)) {
     const absl::StatusOr<Handle> folder = OpenExactly(root_, path);
-    if (absl::IsNotFound(folder.status())) continue;
+    if (absl::IsNotFound(folder.status()) ||
+        absl::IsPermissionDenied(folder.status())) {
+      continue;
+    }
     RETURN_IF_ERROR(folder.status());
     ASSIGN_OR_RETURN(const struct statx info, Inspect(*folder));
     if ((info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||

@@ -8,7 +8,9 @@
 #include <tuple>
 
 #include "absl/status/statusor.h"
+#include "base/file.h"
 #include "base/handle.h"
+#include "sandbox/linux/launcher/stand_ins.h"
 #include "sandbox/spec.pb.h"
 
 namespace bailiff {
@@ -17,7 +19,8 @@ namespace bailiff {
 class Masks {
  public:
   // `backstage` is a writable folder that no command can reach.
-  static absl::StatusOr<Masks> Create(Handle root, Handle backstage);
+  static absl::StatusOr<Masks> Create(Handle root, Handle backstage,
+                                      StandIns stand_ins);
 
   // A path that does not exist is remembered, and is no error.
   absl::Status Cover(const internal::Mask& mask);
@@ -29,6 +32,8 @@ class Masks {
   // free the path for another file.
   absl::Status PinParents(absl::string_view path);
 
+  const StandIns& stand_ins() const { return stand_ins_; }
+
  private:
   absl::Status Apply(const internal::Mask& mask);
   absl::StatusOr<Handle> MakeCover(const internal::Mask& mask, bool folder);
@@ -38,7 +43,8 @@ class Masks {
   Handle backstage_;
   Handle sealed_file_;
   Handle sealed_folder_;
-  uint64_t backstage_device_ = 0;
+  StandIns stand_ins_;
+  std::set<FileId> covers_;
   size_t nodes_made_ = 0;
   // By path, so a folder comes before its content.
   std::map<std::string, internal::Mask> masks_;

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/status_macros.h"
+#include "sandbox/linux/launcher/descriptors.h"
 
 namespace bailiff {
 
@@ -41,8 +42,7 @@ absl::Status Bind(const Handle& source, const Handle& target,
 }
 
 absl::StatusOr<Handle> MakeOverlay(const Handle& lower, const Handle& upper,
-                                   const Handle& work,
-                                   const std::string& proc) {
+                                   const Handle& work, bool cache) {
   constexpr absl::string_view kWhat = "mount an overlay";
   ASSIGN_OR_RETURN(const Handle overlay,
                    Handle::Adopt(fsopen("overlay", FSOPEN_CLOEXEC), kWhat));
@@ -53,8 +53,12 @@ absl::StatusOr<Handle> MakeOverlay(const Handle& lower, const Handle& upper,
   for (const auto& [key, folder] :
        {std::pair("lowerdir", &lower), std::pair("upperdir", &upper),
         std::pair("workdir", &work)}) {
-    const std::string path = absl::StrCat(proc, "/self/fd/", folder->get());
-    RETURN_IF_ERROR(set(FSCONFIG_SET_STRING, key, path.c_str()));
+    RETURN_IF_ERROR(set(FSCONFIG_SET_STRING, key, PathOf(*folder).c_str()));
+  }
+  if (cache) {
+    RETURN_IF_ERROR(set(FSCONFIG_SET_STRING, "index", "off"));
+    // Or each run's end would wait for the whole file system to be written.
+    RETURN_IF_ERROR(set(FSCONFIG_SET_FLAG, "volatile", nullptr));
   }
   RETURN_IF_ERROR(set(FSCONFIG_SET_FLAG, "userxattr", nullptr));
   RETURN_IF_ERROR(set(FSCONFIG_CMD_CREATE, nullptr, nullptr));

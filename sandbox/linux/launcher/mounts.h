@@ -26,9 +26,9 @@ absl::Status Bind(const Handle& source, const Handle& target,
                   uint64_t restrictions);
 
 // A mount, not yet placed, that shows `lower` and keeps changes in `upper`.
-// `proc` is where a /proc that knows this process is mounted.
+// Those to a `cache` need not reach the disk, and others may share its `upper`.
 absl::StatusOr<Handle> MakeOverlay(const Handle& lower, const Handle& upper,
-                                   const Handle& work, const std::string& proc);
+                                   const Handle& work, bool cache);
 
 // Of this mount alone.
 absl::Status MakeReadOnly(const Handle& mount);

@@ -31,15 +31,22 @@ constexpr const char* kProcFilesOfRoot[] = {
 
 class RootBuilder {
  public:
-  explicit RootBuilder(const internal::SandboxSpec& spec) : spec_(spec) {}
+  RootBuilder(const internal::SandboxSpec& spec, const std::string& name)
+      : spec_(spec), name_(name) {}
 
-  absl::StatusOr<FileView> Build(uint64_t temp_bytes) && {
+  absl::StatusOr<FileView> Build(const std::vector<internal::Grant>& more,
+                                 uint64_t temp_bytes) && {
     ASSIGN_OR_RETURN(view_.rules, LandlockRules::Create(false));
     RETURN_IF_ERROR(MountEmptyRoot(temp_bytes));
     RETURN_IF_ERROR(AddProc());
     RETURN_IF_ERROR(AddDevices());
     RETURN_IF_ERROR(AddTemp());
     RETURN_IF_ERROR(AddHomeAndGrants());
+    for (const internal::Grant& grant : more) {
+      if (!BelongsToHost(grant.path())) RETURN_IF_ERROR(Add(grant));
+    }
+    RETURN_IF_ERROR(AddSealed());
+    for (const Handle& way : passages_) RETURN_IF_ERROR(MakeReadOnly(way));
     RETURN_IF_ERROR(MakeReadOnly(root_));
     RETURN_IF_ERROR(AddMasks());
     // With the same path twice, the old root lands on top of the new.
@@ -88,15 +95,20 @@ class RootBuilder {
   }
 
   absl::Status AddTemp() {
+    if (FindGrant(spec_, "/tmp") != nullptr) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Handle temp, OpenPath(kSharedTemp));
     RETURN_IF_ERROR(Add(temp, "/tmp", 0, LandlockRules::ForWriting(spec_)));
-    // Lets a run reach a job's socket there. A right covers everything beneath
-    // its folder, so not if some of the host's files will be.
+    return AllowSockets(temp, "/tmp");
+  }
+
+  // Lets a run reach a job's socket there. A right covers everything beneath
+  // its folder, so not if some of the host's files will be.
+  absl::Status AllowSockets(const Handle& folder, const std::string& path) {
     const bool all_private =
-        std::ranges::none_of(spec_.grants(), [](const internal::Grant& grant) {
-          return IsWithin(grant.path(), "/tmp");
+        std::ranges::all_of(spec_.grants(), [&](const internal::Grant& grant) {
+          return !IsWithin(grant.path(), path) || IsPrivate(grant);
         });
-    return all_private ? view_.rules.Allow(temp, Access::kSocket)
+    return all_private ? view_.rules.Allow(folder, Access::kSocket)
                        : absl::OkStatus();
   }
 
@@ -114,21 +126,52 @@ class RootBuilder {
 
   absl::Status AddHome() {
     if (spec_.home().empty() || !OwnsHome(spec_)) return absl::OkStatus();
-    if (FindHomeGrant(spec_) == nullptr) {
+    if (FindGrant(spec_, spec_.home()) == nullptr) {
       const absl::Status added = AddPrivateFolder("home", spec_.home());
       // It lies in a granted folder of the host, and does not exist there.
       if (absl::IsNotFound(added)) return absl::OkStatus();
       RETURN_IF_ERROR(added);
+      owners_.push_back({spec_.home(), false});
     }
-    owners_.push_back({spec_.home(), false});
+    if (BelongsToHost(spec_.home())) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Handle home, OpenExactly(root_, spec_.home()));
-    return SeedHome(spec_, home);
+    return SeedHome(spec_, home, true);
+  }
+
+  // Each is written backstage and mounted read-only, unless a grant has its
+  // place.
+  absl::Status AddSealed() {
+    ASSIGN_OR_RETURN(const Handle store, MakeFolders(backstage_, "sealed"));
+    for (const std::string& sealed : spec_.sealed()) {
+      const std::string name = CleanPath(sealed);
+      const std::string path = JoinPath(spec_.home(), name);
+      if (BelongsToHost(path)) continue;
+      const bool folder = sealed.ends_with('/');
+      const std::string stored = absl::StrCat(sealed_.size());
+      RETURN_IF_ERROR(MakeEntry(store, stored, folder ? S_IFDIR : S_IFREG));
+      for (internal::SeedFile seed : spec_.seeds()) {
+        if (!IsWithin(seed.name(), name)) continue;
+        seed.set_name(stored + seed.name().substr(name.size()));
+        ASSIGN_OR_RETURN(Handle file, WriteSeed(store, seed));
+        if (seed.lists_stand_ins()) lists_.push_back(std::move(file));
+      }
+      ASSIGN_OR_RETURN(const Handle source, OpenExactly(store, stored));
+      RETURN_IF_ERROR(Add(source, path, MOUNT_ATTR_RDONLY, Access::kRead));
+      sealed_.push_back(path);
+    }
+    return absl::OkStatus();
   }
 
   absl::Status AddMasks() {
     ASSIGN_OR_RETURN(Handle root, Handle::Duplicate(root_.get()));
-    ASSIGN_OR_RETURN(view_.masks,
-                     Masks::Create(std::move(root), std::move(backstage_)));
+    ASSIGN_OR_RETURN(
+        view_.masks,
+        Masks::Create(std::move(root), std::move(backstage_),
+                      StandIns(spec_.stand_in_text(), std::move(lists_))));
+    for (const std::string& path : sealed_) {
+      if (DirName(path) == spec_.home()) continue;
+      RETURN_IF_ERROR(view_.masks->PinParents(path));
+    }
     for (const internal::Grant& grant : spec_.grants()) {
       if (grant.kind() == internal::Grant::WRITE || IsInWritablePath(grant)) {
         RETURN_IF_ERROR(view_.masks->PinParents(grant.path()));
@@ -163,6 +206,8 @@ class RootBuilder {
     if (grant.kind() == internal::Grant::SYMLINK) {
       return AddSymlink(grant.path(), grant.source());
     }
+    if (grant.kind() == internal::Grant::PASSAGE)
+      return AddPassage(grant.path());
     if (grant.path() == "/") {
       return absl::InvalidArgumentError(
           "the root folder cannot be granted as a whole");
@@ -170,6 +215,7 @@ class RootBuilder {
     const absl::StatusOr<Handle> source = OpenSource(host_, grant);
     if (absl::IsNotFound(source.status())) return absl::OkStatus();
     RETURN_IF_ERROR(source.status());
+    if (grant.kind() == internal::Grant::CACHE) return AddCache(grant, *source);
     const Access access = LandlockRules::ForGrant(spec_, grant);
     if (!grant.overlay_folder().empty())
       return AddOverlay(grant, *source, access);
@@ -179,6 +225,36 @@ class RootBuilder {
       restrictions |= MOUNT_ATTR_RDONLY;
     }
     RETURN_IF_ERROR(Add(*source, grant.path(), restrictions, access));
+    owners_.push_back({grant.path(), !IsPrivate(grant)});
+    return IsPrivate(grant) && grant.path() != spec_.home()
+               ? AllowSockets(*source, grant.path())
+               : absl::OkStatus();
+  }
+
+  absl::Status AddPassage(const std::string& path) {
+    ASSIGN_OR_RETURN(
+        const Handle folder,
+        MakeFolders(backstage_, absl::StrCat("passage-", passages_.size())));
+    absl::StatusOr<Handle> mount = CloneMount(folder, 0);
+    RETURN_IF_ERROR(Place(mount, path, true));
+    owners_.push_back({path, false});
+    passages_.push_back(*std::move(mount));
+    return absl::OkStatus();
+  }
+
+  // It has the rights of the home that it lies in.
+  absl::Status AddCache(const internal::Grant& grant, const Handle& source) {
+    const auto overlay = [&]() -> absl::StatusOr<Handle> {
+      ASSIGN_OR_RETURN(const Handle upper,
+                       MakeFolders(host_, grant.overlay_folder()));
+      ASSIGN_OR_RETURN(
+          const Handle work,
+          MakeFolders(host_, absl::StrCat(spec_.overlay_work(), "/", name_, "/",
+                                          owners_.size())));
+      return MakeOverlay(source, upper, work, true);
+    }();
+    if (!overlay.ok()) return absl::OkStatus();
+    RETURN_IF_ERROR(Place(overlay, grant.path(), true));
     owners_.push_back({grant.path(), true});
     return absl::OkStatus();
   }
@@ -189,9 +265,9 @@ class RootBuilder {
     ASSIGN_OR_RETURN(const Handle upper, OpenExactly(host_, folder + "/upper"));
     ASSIGN_OR_RETURN(const Handle work, OpenExactly(host_, folder + "/work"));
     const absl::StatusOr<Handle> overlay =
-        MakeOverlay(source, upper, work, absl::StrCat(kNewRoot, "/proc"));
+        MakeOverlay(source, upper, work, false);
     RETURN_IF_ERROR(Place(overlay, grant.path(), true));
-    owners_.push_back({grant.path(), true});
+    owners_.push_back({grant.path(), !IsPrivate(grant)});
     return view_.rules.Allow(*overlay, true, access);
   }
 
@@ -213,10 +289,7 @@ class RootBuilder {
     const std::string name(BaseName(path));
     RETURN_IF_ERROR(OpenParent(path));
     if (!BelongsToHost(path)) {
-      const int made = folder
-                           ? mkdirat(parent_.get(), name.c_str(), 0755)
-                           : mknodat(parent_.get(), name.c_str(), S_IFREG, 0);
-      if (made < 0 && errno != EEXIST) return ErrnoError("make ", path);
+      RETURN_IF_ERROR(MakeEntry(parent_, name, folder ? S_IFDIR : S_IFREG));
     }
     const absl::Status placed =
         mount.ok() ? PlaceMount(*mount, parent_, name) : mount.status();
@@ -227,12 +300,7 @@ class RootBuilder {
   absl::Status AddSymlink(const std::string& path, const std::string& target) {
     if (BelongsToHost(path)) return absl::OkStatus();
     RETURN_IF_ERROR(OpenParent(path));
-    const std::string name(BaseName(path));
-    if (symlinkat(target.c_str(), parent_.get(), name.c_str()) < 0 &&
-        errno != EEXIST) {
-      return ErrnoError("make ", path);
-    }
-    return absl::OkStatus();
+    return MakeEntry(parent_, std::string(BaseName(path)), S_IFLNK, target);
   }
 
   // Kept from one path to the next, since most have the same parent as the
@@ -268,6 +336,7 @@ class RootBuilder {
   }
 
   const internal::SandboxSpec& spec_;
+  const std::string& name_;
   FileView view_;
   Handle host_;
   Handle root_;
@@ -280,13 +349,19 @@ class RootBuilder {
     bool is_host;
   };
   std::vector<Owner> owners_;
+  // Read-only once all that lies beneath them is in place.
+  std::vector<Handle> passages_;
+  std::vector<std::string> sealed_;
+  std::vector<Handle> lists_;
 };
 
 }  // namespace
 
 absl::StatusOr<FileView> EnterNewRoot(const internal::SandboxSpec& spec,
-                                      uint64_t temp_bytes) {
-  return RootBuilder(spec).Build(temp_bytes);
+                                      const std::vector<internal::Grant>& more,
+                                      uint64_t temp_bytes,
+                                      const std::string& name) {
+  return RootBuilder(spec, name).Build(more, temp_bytes);
 }
 
 }  // namespace bailiff

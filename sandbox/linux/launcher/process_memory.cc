@@ -42,29 +42,34 @@ absl::StatusOr<std::string> ProcessMemory::ReadString(uint64_t address) {
   }
 }
 
+absl::StatusOr<uint64_t> ProcessMemory::ReadWord(uint64_t address) {
+  // Byte by byte, since it need not be aligned.
+  char bytes[sizeof(uint64_t)];
+  RETURN_IF_ERROR(Spend(sizeof bytes));
+  for (char& byte : bytes) {
+    ASSIGN_OR_RETURN(const absl::string_view rest, Peek(address++));
+    byte = rest[0];
+  }
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
 absl::StatusOr<std::vector<uint64_t>> ProcessMemory::ReadPointers(
     uint64_t address) {
   std::vector<uint64_t> pointers;
   if (address == 0) return pointers;
-  while (true) {
-    // Byte by byte, since an array need not be aligned.
-    char bytes[sizeof(uint64_t)];
-    RETURN_IF_ERROR(Spend(sizeof bytes));
-    for (char& byte : bytes) {
-      ASSIGN_OR_RETURN(const absl::string_view rest, Peek(address++));
-      byte = rest[0];
-    }
-    uint64_t pointer = 0;
-    std::memcpy(&pointer, bytes, sizeof pointer);
+  for (;; address += sizeof(uint64_t)) {
+    ASSIGN_OR_RETURN(const uint64_t pointer, ReadWord(address));
     if (pointer == 0) return pointers;
     pointers.push_back(pointer);
   }
 }
 
-absl::Status ProcessMemory::ClearByte(uint64_t address) const {
-  char zero = 0;
-  const iovec here{&zero, 1};
-  const iovec there{reinterpret_cast<void*>(address), 1};
+absl::Status ProcessMemory::Write(uint64_t address,
+                                  absl::string_view bytes) const {
+  const iovec here{const_cast<char*>(bytes.data()), bytes.size()};
+  const iovec there{reinterpret_cast<void*>(address), bytes.size()};
   return CheckCall(process_vm_writev(pid_, &here, 1, &there, 1, 0),
                    "write the caller's memory");
 }

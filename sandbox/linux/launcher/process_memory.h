@@ -25,7 +25,9 @@ class ProcessMemory {
   // The pointers of an array that ends in null. A null array is empty.
   absl::StatusOr<std::vector<uint64_t>> ReadPointers(uint64_t address);
 
-  absl::Status ClearByte(uint64_t address) const;
+  absl::StatusOr<uint64_t> ReadWord(uint64_t address);
+
+  absl::Status Write(uint64_t address, absl::string_view bytes) const;
 
  private:
   static constexpr size_t kPageBytes = 4096;

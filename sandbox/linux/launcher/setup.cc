@@ -46,7 +46,8 @@ absl::Status MakeFileView(const Heritage& heritage,
     return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(sandbox.view,
-                   EnterNewRoot(spec, heritage.setup.temp_bytes()));
+                   EnterNewRoot(spec, heritage.cgroups.View(name),
+                                heritage.setup.temp_bytes(), name));
   ASSIGN_OR_RETURN(
       sandbox.mount_table,
       Handle::Adopt(open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),

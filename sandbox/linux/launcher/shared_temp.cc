@@ -12,15 +12,12 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/home.h"
 #include "sandbox/linux/launcher/mounts.h"
 #include "sandbox/linux/launcher/namespaces.h"
 
 namespace bailiff {
 namespace {
-
-std::string PathOf(const Handle& file) {
-  return absl::StrCat("/proc/self/fd/", file.get());
-}
 
 absl::Status MakeLauncherRoot(const wire::LauncherSetup& setup,
                               const Handle& proc, const Handle& shared) {
@@ -36,28 +33,14 @@ absl::Status MakeLauncherRoot(const wire::LauncherSetup& setup,
                               "make ", folder));
   }
   RETURN_IF_ERROR(PivotRoot("/dev", kHostRoot + 1));
+  RETURN_IF_ERROR(
+      CheckCall(symlink(absl::StrCat(kHostRoot, "/proc").c_str(), "/proc"),
+                "link /proc"));
   if (!shared.valid()) {
     return MountTmpfs(kSharedTemp, "1777", setup.temp_bytes());
   }
   ASSIGN_OR_RETURN(const Handle target, OpenPath(kSharedTemp));
   return PlaceMount(shared, target);
-}
-
-// By descriptor, since a command of another sandbox may be swapping folders for
-// symlinks. What lies deeper than any build goes is left.
-void RemoveTree(int parent, const std::string& name, int depth = 0) {
-  constexpr int kMaxDepth = 256;
-  if (unlinkat(parent, name.c_str(), 0) == 0 || depth > kMaxDepth) return;
-  const Handle folder(openat(parent, name.c_str(),
-                             O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!folder.valid()) return;
-  chmod(PathOf(folder).c_str(), 0700);
-  if (const auto entries = ListDirectory(PathOf(folder)); entries.ok()) {
-    for (const DirectoryEntry& entry : *entries) {
-      RemoveTree(folder.get(), entry.name, depth + 1);
-    }
-  }
-  unlinkat(parent, name.c_str(), AT_REMOVEDIR);
 }
 
 }  // namespace

@@ -9,8 +9,8 @@
 
 namespace bailiff {
 
-// With namespaces the launcher's root holds these three folders, and each init
-// starts from a copy of it.
+// With namespaces the launcher's root holds these three folders and a link to
+// the host's /proc. Each init starts from a copy of it.
 inline constexpr char kHostRoot[] = "/host";
 inline constexpr char kSharedTemp[] = "/temp";
 inline constexpr char kNewRoot[] = "/new";

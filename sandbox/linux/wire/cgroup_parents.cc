@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <map>
 #include <vector>
 
 #include "absl/strings/str_split.h"
@@ -13,8 +12,6 @@
 
 namespace bailiff {
 namespace {
-
-constexpr absl::string_view kCgroupMount = "/sys/fs/cgroup";
 
 absl::Status CheckWritable(const std::string& folder) {
   return CheckCall(access(folder.c_str(), W_OK), "the cgroup ", folder,
@@ -37,11 +34,8 @@ absl::StatusOr<CgroupParents> UseVersion2(const std::string& folder) {
 
 }  // namespace
 
-absl::StatusOr<CgroupParents> FindCgroupParents(const std::string& delegated) {
-  if (!delegated.empty()) return UseVersion2(delegated);
-  ASSIGN_OR_RETURN(const std::string table,
-                   ReadFile("/proc/self/cgroup", 1 << 20));
-  // By controller. Version 2 has the empty name.
+std::map<std::string, std::string> OwnCgroups() {
+  const std::string table = ReadFile("/proc/self/cgroup", 1 << 20).value_or("");
   std::map<std::string, std::string> folders;
   for (const absl::string_view line : absl::StrSplit(table, '\n')) {
     const std::vector<std::string> fields =
@@ -50,6 +44,12 @@ absl::StatusOr<CgroupParents> FindCgroupParents(const std::string& delegated) {
     folders[fields[1]] =
         CleanPath(absl::StrCat(kCgroupMount, "/", fields[1], fields[2]));
   }
+  return folders;
+}
+
+absl::StatusOr<CgroupParents> FindCgroupParents(const std::string& delegated) {
+  if (!delegated.empty()) return UseVersion2(delegated);
+  std::map<std::string, std::string> folders = OwnCgroups();
   if (folders.contains("memory") && folders.contains("pids")) {
     RETURN_IF_ERROR(CheckWritable(folders["memory"]));
     RETURN_IF_ERROR(CheckWritable(folders["pids"]));

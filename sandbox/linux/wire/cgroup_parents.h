@@ -1,11 +1,18 @@
 #ifndef BAILIFF_SANDBOX_LINUX_WIRE_CGROUP_PARENTS_H_
 #define BAILIFF_SANDBOX_LINUX_WIRE_CGROUP_PARENTS_H_
 
+#include <map>
 #include <string>
 
 #include "absl/status/statusor.h"
 
 namespace bailiff {
+
+inline constexpr char kCgroupMount[] = "/sys/fs/cgroup";
+
+// The folders of this process's cgroups, by their controllers, as in
+// "cpu,cpuacct". Version 2 has the empty name.
+std::map<std::string, std::string> OwnCgroups();
 
 // The cgroups beneath which this process may make its own.
 struct CgroupParents {

@@ -1,4 +1,4 @@
-#include "runner/audit/named_secrets.h"
+#include "runner/redact/named_secrets.h"
 
 #include <algorithm>
 
@@ -7,8 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "policy/environment/variable_names.h"
+#include "runner/redact/redactor.h"
 
-namespace bailiff::audit {
+namespace bailiff {
 namespace {
 
 constexpr absl::string_view kWordEnds = " \t\r\n\"';&|<>()";
@@ -69,6 +70,8 @@ class Masking {
     return std::move(masked_);
   }
 
+  std::vector<std::string> found;
+
  private:
   void Keep(size_t bytes) {
     absl::StrAppend(&masked_, rest_.substr(0, bytes));
@@ -76,7 +79,9 @@ class Masking {
   }
 
   void Mask(size_t bytes) {
-    if (bytes > 0) absl::StrAppend(&masked_, kMask);
+    if (bytes == 0) return;
+    absl::StrAppend(&masked_, kRedactionMark);
+    found.emplace_back(rest_.substr(0, bytes));
     rest_.remove_prefix(bytes);
   }
 
@@ -106,6 +111,12 @@ std::string MaskNamedSecrets(absl::string_view text) {
   return Masking(text).Finish();
 }
 
+std::vector<std::string> FindNamedSecrets(absl::string_view text) {
+  Masking masking(text);
+  masking.Finish();
+  return std::move(masking.found);
+}
+
 void MaskNamedSecrets(google::protobuf::RepeatedPtrField<std::string>& words) {
   absl::string_view before;
   // What follows a shell's -c is no single value.
@@ -116,9 +127,9 @@ void MaskNamedSecrets(google::protobuf::RepeatedPtrField<std::string>& words) {
                          word[name] == '=' &&
                          LooksSecret(word.substr(0, name), "");
     if (IsSecretOption(before) && !word.starts_with('-')) {
-      word = std::string(kMask);
+      word = std::string(kRedactionMark);
     } else if (assigns) {
-      word = absl::StrCat(word.substr(0, name + 1), kMask);
+      word = absl::StrCat(word.substr(0, name + 1), kRedactionMark);
     } else {
       word = MaskNamedSecrets(word);
     }
@@ -127,4 +138,4 @@ void MaskNamedSecrets(google::protobuf::RepeatedPtrField<std::string>& words) {
   }
 }
 
-}  // namespace bailiff::audit
+}  // namespace bailiff

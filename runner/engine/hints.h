@@ -1,0 +1,32 @@
+#ifndef BAILIFF_RUNNER_ENGINE_HINTS_H_
+#define BAILIFF_RUNNER_ENGINE_HINTS_H_
+
+// Puts a mend to the errors that a command prints when it meets a wall.
+
+#include <array>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "policy/files/file_access.h"
+#include "proto/result.pb.h"
+#include "runner/workspace/mask_index.h"
+
+namespace bailiff {
+
+class Hints {
+ public:
+  // Keeps the end of each stream.
+  void Observe(v1::Stream stream, absl::string_view bytes);
+
+  // Adds notes, and the words for the hidden files that were opened. The output
+  // only chooses among them: none of it is repeated.
+  void AddTo(const FileAccess& files, const MaskSet& masks,
+             v1::RunResult& result) const;
+
+ private:
+  std::array<std::string, 2> tails_;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_RUNNER_ENGINE_HINTS_H_

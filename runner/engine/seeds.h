@@ -1,0 +1,16 @@
+#ifndef BAILIFF_RUNNER_ENGINE_SEEDS_H_
+#define BAILIFF_RUNNER_ENGINE_SEEDS_H_
+
+#include "policy/files/file_access.h"
+#include "runner/workspace/mask_index.h"
+#include "sandbox/spec.pb.h"
+
+namespace bailiff {
+
+// Adds the files that Bailiff itself gives a sandbox, and seals their places.
+void AddSeeds(const FileAccess& files, const MaskSet& masks,
+              internal::SandboxSpec& spec);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_RUNNER_ENGINE_SEEDS_H_

@@ -1,0 +1,87 @@
+#include "runner/workspace/git_credentials.h"
+
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "policy/environment/variable_names.h"
+#include "policy/files/path_pattern.h"
+#include "runner/redact/named_secrets.h"
+#include "runner/redact/redactor.h"
+
+namespace bailiff::workspace {
+namespace {
+
+// As "section.name", whatever the subsection.
+constexpr absl::string_view kCredentialKeys[] = {
+    "credential.*", "sendemail.*",   "imap.*",      "*.extraheader",
+    "*.*proxy*",    "http.sslcert*", "http.sslca*", "*.*pass",
+    "*.*key",       "*.*auth",       "*.*pwd"};
+
+// Their names only seem secret.
+constexpr absl::string_view kPublicKeys[] = {
+    "alias.*",           "pretty.*",           "user.signingkey",
+    "format.signature*", "*.verifysignatures", "interactive.singlekey",
+    "trailer.key"};
+
+// Without one of these git would carry on, with another result.
+constexpr absl::string_view kCommandKeys[] = {"alias.*",       "filter.*",
+                                              "merge.driver",  "diff.command",
+                                              "diff.textconv", "gpg.*"};
+
+constexpr char kFailingCommand[] =
+    "echo 'bailiff: this git setting holds a credential, so commands do not "
+    "get it' >&2; exit 1;";
+
+bool IsAmong(std::span<const absl::string_view> globs, absl::string_view key) {
+  return std::ranges::any_of(
+      globs, [&](absl::string_view glob) { return NameMatches(glob, key); });
+}
+
+// "ssh://git@host" names an account, and keeps it.
+std::string WithoutLogin(std::string url) {
+  const size_t scheme = url.find("://");
+  if (scheme == std::string::npos) return url;
+  const size_t start = scheme + 3;
+  const absl::string_view rest = absl::string_view(url).substr(start);
+  const size_t at = rest.substr(0, rest.find('/')).rfind('@');
+  const bool account = absl::StrContains(url.substr(0, scheme), "ssh") &&
+                       !absl::StrContains(rest.substr(0, at), ':');
+  if (at != absl::string_view::npos && !account) url.erase(start, at + 1);
+  return url;
+}
+
+bool HoldsSecret(absl::string_view text) {
+  static const Redactor* const kShapes =
+      new Redactor(Redactor::Strictest({}), {});
+  const std::string plain =
+      absl::StrReplaceAll(text, {{"ssh://", "ssh:"}, {"://git@", "://"}});
+  return MaskNamedSecrets(plain) != plain || kShapes->FindsSecretIn(plain);
+}
+
+}  // namespace
+
+std::optional<GitSetting> WithoutCredentials(GitSetting setting) {
+  const std::string key = setting.section + "." + setting.name;
+  if (!IsAmong(kPublicKeys, key) &&
+      (IsAmong(kCredentialKeys, key) ||
+       (LooksSecret(key, "") && setting.value != "true" &&
+        setting.value != "false"))) {
+    return std::nullopt;
+  }
+  if (setting.subsection) {
+    setting.subsection = WithoutLogin(*setting.subsection);
+    if (HoldsSecret(*setting.subsection)) return std::nullopt;
+  }
+  if (!setting.value) return setting;
+  if (!IsAmong(kCommandKeys, key)) setting.value = WithoutLogin(*setting.value);
+  if (!HoldsSecret(*setting.value)) return setting;
+  if (!IsAmong(kCommandKeys, key)) return std::nullopt;
+  setting.value =
+      (setting.section == "alias" ? "!" : "") + std::string(kFailingCommand);
+  return setting;
+}
+
+}  // namespace bailiff::workspace
