@@ -120,12 +120,13 @@ TEST_F(BuiltinProfiles, NeitherReachesOutOrPublishes) {
 }
 
 TEST_F(BuiltinProfiles, OnlyWhatRunsTheProjectsCodeMayRunAnything) {
-  for (const auto* command : {"npm test", "python3 t.py", "cargo test", "make",
-                              "./gradlew", "bash t.sh", "git commit"}) {
+  for (const auto* command :
+       {"npm test", "python3 t.py", "cargo test", "make", "./gradlew",
+        "bash t.sh", "git commit", "git diff"}) {
     EXPECT_TRUE(MayRunAnything(command)) << command;
   }
   for (const auto* command :
-       {"git log", "sh -c ls", "env ls", "xargs ls", "find .", "awk 1"}) {
+       {"sh -c ls", "env ls", "xargs ls", "find .", "awk 1"}) {
     EXPECT_FALSE(MayRunAnything(command)) << command;
   }
   EXPECT_TRUE(dev_.settings().files().toolchains());

@@ -37,7 +37,6 @@ TEST(Environment, IsBuiltFromEmpty) {
                                                {"LC_TOKEN", "x"},
                                                {"OTHER", "x"}});
   EXPECT_EQ(rules.Build({}, false), (Variables{{"CARGO_HOME", "/c"},
-                                               {"CI", "1"},
                                                {"GIT_TERMINAL_PROMPT", "0"},
                                                {"HOME", "/home/user"},
                                                {"LANG", "de_DE.UTF-8"},

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/url.h"
 
 namespace bailiff {
 namespace {
@@ -38,15 +39,6 @@ bool MatchesNamePattern(absl::string_view pattern, absl::string_view name) {
     if (found == absl::string_view::npos) return false;
     name.remove_prefix(found + star);
   }
-}
-
-bool HasUrlWithLogin(absl::string_view value) {
-  for (size_t at = value.find("://"); at != absl::string_view::npos;
-       at = value.find("://")) {
-    value.remove_prefix(at + 3);
-    if (absl::StrContains(value.substr(0, value.find('/')), '@')) return true;
-  }
-  return false;
 }
 
 bool LooksSecret(absl::string_view name, absl::string_view value) {

@@ -1,11 +1,13 @@
 #include "policy/files/downloads.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/url.h"
 #include "policy/files/path_pattern.h"
 #include "policy/files/toolchains.h"
 
@@ -24,13 +26,15 @@ struct Cache {
   absl::string_view part;
   // The variable that moves the user's.
   const char* variable;
+  // Where root's is.
+  const char* of_root = nullptr;
 };
 
 constexpr Cache kCaches[] = {
     {".npm", "_cacache", "npm_config_cache"},
     {".local/share/pnpm", "store", "PNPM_HOME"},
     {".cache/pnpm", "", ""},
-    {".cache/yarn", "", "YARN_CACHE_FOLDER"},
+    {".cache/yarn", "", "YARN_CACHE_FOLDER", "/usr/local/share/.cache/yarn"},
     {".yarn/berry", "cache", "YARN_GLOBAL_FOLDER"},
     {".cache/node/corepack", "", "COREPACK_HOME"},
     {".cache/pip", "", "PIP_CACHE_DIR"},
@@ -54,7 +58,12 @@ std::string UsersRoot(const Cache& cache, const Host& host) {
       return absl::StrCat(named, rest);
     }
   }
-  return JoinPath(host.home, cache.root);
+  std::string usual = JoinPath(host.home, cache.root);
+  if (cache.of_root == nullptr || Stat(usual).ok()) return usual;
+  const auto info = Stat(cache.of_root);
+  return info.ok() && info->owner == Stat(host.home).value_or(FileInfo()).owner
+             ? cache.of_root
+             : usual;
 }
 
 }  // namespace
@@ -75,7 +84,11 @@ Downloads FindDownloads(const Host& host, const std::string& home,
       for (const std::string& path :
            pattern.Expand().value_or(std::vector<std::string>())) {
         Trail trail = FollowTrail(path);
-        if (!fits(trail)) continue;
+        // A clone of a private repository has the login that it was made with.
+        const auto clone = ReadFile(JoinPath(path, ".git/config"), 1 << 20);
+        if (!fits(trail) || (clone.ok() && HasUrlWithLogin(*clone))) {
+          continue;
+        }
         found.read_only.push_back(
             {.trail = std::move(trail), .why = kToolchainsReason});
       }
@@ -85,7 +98,15 @@ Downloads FindDownloads(const Host& host, const std::string& home,
     const std::string source = JoinPath(UsersRoot(cache, host), cache.part);
     if (!Stat(source).ok()) continue;
     const Trail trail = FollowTrail(source);
-    if (!fits(trail)) continue;
+    // A variable may name a folder that other tools use too.
+    const bool shared = std::ranges::any_of(kCaches, [&](const Cache& other) {
+      return other.root != cache.root &&
+             IsWithin(UsersRoot(other, host), source);
+    });
+    if (!fits(trail) || shared) continue;
+    // Or root's Yarn would not look in the home.
+    if (cache.of_root != nullptr)
+      found.variables["XDG_CACHE_HOME"] = JoinPath(home, ".cache");
     found.caches.push_back({.path = CleanPath(absl::StrCat(
                                 home, "/", cache.root, "/", cache.part)),
                             .source = trail.end,

@@ -17,6 +17,7 @@ struct Downloads {
   std::vector<Wish> read_only;
   // For the rest. What commands change there goes to the private home.
   std::vector<PathGrant> caches;
+  Variables variables;
 };
 
 // `home` is a real path. Nothing in or through `untrusted` counts.

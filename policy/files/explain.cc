@@ -181,12 +181,15 @@ NameClass FileAccess::Classify(const std::string& real_path) const {
 // skipped. Outside the workspace, a folder above that path could be far too
 // much.
 std::string FileAccess::GrantToWrite(std::string real_path) const {
-  const bool covered = !Classify(real_path).protect.empty();
+  const auto is_covered = [&](const std::string& path) {
+    const NameClass name = Classify(path);
+    return !name.protect.empty() || !name.hidden.empty();
+  };
+  const bool covered = is_covered(real_path);
   for (std::string folder(DirName(real_path));
        folder != "/" && IsWithin(folder, workspace());
        folder = std::string(DirName(folder))) {
-    if (covered ? Classify(folder).protect.empty()
-                : StatNoFollow(real_path).ok()) {
+    if (covered ? !is_covered(folder) : StatNoFollow(real_path).ok()) {
       break;
     }
     real_path = folder;

@@ -68,7 +68,7 @@ constexpr AccessCase kAccessCases[] = {
      "r:out/f r:/var w:home/key rw:/tmp/x"},
     {"TheHomeAsWorkspace", "", "",
      "rw:home/notes :home/.ssh/key :home/.aws :home/.config/gh/hosts.yml "
-     "r:home/.bashrc :home/.local/state/bailiff/x",
+     ":home/.bashrc :home/.local/state/bailiff/x :home/.unknown rw:home/.nvmrc",
      "home"},
     {"AWorkspaceAroundTheHome", "mkdir ~/.ssh", "",
      "rw:out/f rw:home w:home/.ssh", "."},

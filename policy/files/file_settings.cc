@@ -280,7 +280,7 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
 
   std::vector<PathGrant> widest = candidates;
   for (const Wish& wish : of_rules) GrantWish(wish, untrusted, widest);
-  AddHomeRules(widest, host, home, names);
+  AddHomeRules(widest, host, home, workspace, names);
   if (of_rules.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const FileView view, MakeView(of_rules));
   widest_grants = view.grants();

@@ -95,7 +95,8 @@ std::string CredentialsAround(const std::string& workspace,
 }
 
 void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
-                  const std::string& home, NameRules& names) {
+                  const std::string& home, const std::string& workspace,
+                  NameRules& names) {
   const bool windows = host.platform == Platform::kWindows;
   std::vector<const PathGrant*> folders;
   for (const PathGrant& grant : grants) {
@@ -122,6 +123,13 @@ void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
       IsAbsolute(cargo)) {
     add(CleanPath(JoinPath(cargo, "credentials")), true);
     add(CleanPath(JoinPath(cargo, "credentials.toml")), true);
+  }
+  // A manager of dotfiles links them to a repository.
+  for (const absl::string_view name : absl::StrSplit(kCredentials, ' ')) {
+    if (Trail trail = FollowTrail(name, home);
+        !trail.links.empty() && !IsWithin(workspace, trail.end)) {
+      add(std::move(trail.end), true);
+    }
   }
   std::erase_if(folders, [&](const auto* grant) {
     return !IsWithin(grant->path, home) && !IsWithin(home, grant->path);

@@ -14,7 +14,8 @@ namespace bailiff {
 // take in by accident: a workspace that is the home, say, or `read: "~"`. A
 // grant that names one of them opens it. `home` is a real path.
 void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
-                  const std::string& home, NameRules& names);
+                  const std::string& home, const std::string& workspace,
+                  NameRules& names);
 
 // For a workspace that is the home: hides its dot-names, unless they are known
 // to be harmless.

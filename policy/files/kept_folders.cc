@@ -12,12 +12,12 @@ namespace bailiff {
 
 std::string KeptSetName(const v1::Policy& policy, const std::string& workspace,
                         absl::string_view owner_key) {
-  // Sets outlast releases, so this takes in nothing that a profile sets.
+  // Only what decides a command's reach, so that a set outlasts other changes.
   v1::Policy walls;
   v1::FilePolicy& files = *walls.mutable_files() = policy.files();
-  files.clear_toolchains();
+  files.set_toolchains(files.toolchains());
   files.clear_keep_private_folders();
-  files.clear_enclosing_repository();
+  files.set_enclosing_repository(files.enclosing_repository());
   *walls.mutable_network() = policy.network();
   *walls.mutable_packages() = policy.packages();
   *walls.mutable_env()->mutable_pass() = policy.env().pass();
@@ -70,9 +70,12 @@ std::vector<PathGrant> KeptGrants(const std::string& set,
 }
 
 std::vector<std::string> SettingsOfKeptHome() {
-  return {".gitconfig", ".config/git/", ".npmrc",    ".config/pnpm/",
-          ".yarnrc",    ".yarnrc.yml",  ".profile",  ".bash_profile",
-          ".bashrc",    ".zshenv",      ".zprofile", ".zshrc"};
+  return {".gitconfig", ".config/git/config",
+          ".npmrc",     ".config/pnpm/",
+          ".yarnrc",    ".yarnrc.yml",
+          ".profile",   ".bash_profile",
+          ".bashrc",    ".zshenv",
+          ".zprofile",  ".zshrc"};
 }
 
 }  // namespace bailiff

@@ -133,6 +133,11 @@ bool NameRules::IsUnknownDotName(absl::string_view folder,
     return false;
   }
   const std::string path = JoinPath(folder, name);
+  // An installation can have a registry's login among its own files.
+  if (name == "npmrc" || name == "pip.conf" || name == "uv-receipt.toml" ||
+      name == "pipx_metadata.json") {
+    return !IsOpenedToRead(path);
+  }
   return !IsOpenedToRead(path) &&
          std::ranges::none_of(shown_, [&](const std::string& shown) {
            return IsWithin(path, shown) || IsWithin(shown, path);

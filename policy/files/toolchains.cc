@@ -148,6 +148,15 @@ class ToolchainFinder {
 
   bool IsConda(const std::string& prefix) const {
     std::vector<std::string> roots = absl::StrSplit(kCondaRoots, ' ');
+    if (const Trail list = FollowTrail(".conda/environments.txt", home_);
+        !IsWithinAny(list.end, untrusted_) &&
+        !PassesThrough(list, untrusted_)) {
+      const std::string text = ReadFile(list.end, 1 << 20).value_or("");
+      for (const absl::string_view line :
+           absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+        roots.emplace_back(line);
+      }
+    }
     roots.push_back(host_.Variable("CONDA_PREFIX"));
     roots.push_back(host_.Variable("MAMBA_ROOT_PREFIX"));
     roots.emplace_back(DirName(DirName(host_.Variable("CONDA_EXE"))));

@@ -146,6 +146,12 @@ std::vector<std::string> UserGitConfig::Values(absl::string_view section,
 bool UserGitConfig::MayShow(const Trail& trail, absl::string_view words) const {
   // A run in another workspace may have planted a link.
   if (!steerable_ && trail.links.empty()) return true;
+  const absl::string_view folder = DirName(trail.end);
+  if ((steerable_ || PassesThrough(trail, untrusted_)) &&
+      !IsWithinAny(trail.end, untrusted_) && folder != FollowTrail(home_).end &&
+      folder != FollowTrail(".config/git", home_).end) {
+    return false;
+  }
   const std::string name = absl::AsciiStrToLower(BaseName(trail.end));
   for (const absl::string_view word : absl::StrSplit(words, ' ')) {
     if (absl::StrContains(name, word)) {

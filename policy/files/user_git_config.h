@@ -33,7 +33,8 @@ class UserGitConfig {
                                   absl::string_view name) const;
 
   // Whether commands may be shown a file that a setting names: they cannot have
-  // chosen it, or its name has one of these `words` and so holds no secret.
+  // chosen it, or it lies where such files do and its name has one of these
+  // `words`.
   bool MayShow(const Trail& trail, absl::string_view words) const;
 
   // Changes when one of `files`, or of `more`, does.

@@ -69,6 +69,7 @@ void FileAccess::Settings::AddToolchains(const Policy& policy,
     GrantWish(wish, untrusted, candidates);
   }
   caches = std::move(downloads.caches);
+  mount_variables.merge(downloads.variables);
 }
 
 void FileAccess::Settings::AddRepository(

@@ -22,6 +22,7 @@ bool PassesThrough(const Trail& trail,
 
 void GrantLinks(const Trail& trail, std::vector<PathGrant>& grants) {
   for (const Trail::Link& link : trail.links) {
+    if (IsWithin(link.path, "/proc")) continue;
     grants.push_back({.kind = PathGrant::Kind::kSymlink,
                       .path = link.path,
                       .source = link.text});

@@ -142,6 +142,14 @@ TEST_F(Planning, RefusesPastItsLimitsWhateverTheDefault) {
             {Repeat(":;", 10'000), Repeat(":&&", 20'000) + ":"});
 }
 
+TEST_F(Planning, ARefusalOfManyWrappersIsNoLargerThanItsRequestAllows) {
+  UsePolicy("default_verdict: ALLOW");
+  const std::string text = Repeat("env ", 250'000) + "ls";
+  const v1::Plan plan = Text(text).plan;
+  EXPECT_EQ(plan.verdict(), v1::DENY);
+  EXPECT_LT(plan.ByteSizeLong(), 4 * text.size());
+}
+
 TEST_F(Planning, SharesTheGrantsOfItsRules) {
   UsePolicy(R"(rule { id: "fetch" verdict: ALLOW program: "git" may_run: "/x/*"
                       network { allow_host: "example.com" } })");

@@ -94,6 +94,20 @@ class Hinting {
     }
   }
 
+  // Git LFS fails to install its hooks without a word.
+  void ForLfs() {
+    const std::string git = JoinPath(files_.workspace(), ".git");
+    const auto stored = ListDirectory(JoinPath(git, "lfs/objects"));
+    if (stored.ok() && !stored->empty() &&
+        !Stat(JoinPath(git, "hooks/pre-push")).ok() &&
+        ReadFile(JoinPath(git, "config"), 1 << 20)
+                .value_or("")
+                .find("ooksPath") == std::string::npos) {
+      Add("Git LFS has no hook here, so a push would leave out its files. "
+          "Run this outside: git lfs update");
+    }
+  }
+
   void Add(const auto&... words) {
     std::string note = ToValidUtf8(absl::StrCat(words...));
     if (std::ranges::count(result_.notes(), note) == 0) {
@@ -109,7 +123,7 @@ class Hinting {
       return Add(
           "the settings in the private home cannot be changed, since "
           "later commands would obey them. Set them for the project or "
-          "for one command, or change your own outside");
+          "for one command");
     }
     if (HasAny(line, {"resource busy", "EBUSY"})) return;
     if (const std::string& top = files_.enclosing_repository(); !top.empty()) {
@@ -173,6 +187,18 @@ void Hints::AddTo(const FileAccess& files, const MaskSet& masks,
              {"not a git repository", "alternate object", "bad object",
               "objects/info/alternates", "GIT_DISCOVERY_ACROSS_FILESYSTEM"})) {
     hinting.ForRepository();
+  }
+  const bool used_git = std::ranges::any_of(
+      result.plan().steps(),
+      [](const v1::Step& step) { return BaseName(step.program()) == "git"; });
+  if (used_git) hinting.ForLfs();
+  for (const PathMask& mask : masks.masks) {
+    if (!used_git || !mask.likeness || mask.stand_in_line.empty()) continue;
+    const absl::string_view name = RelativeTo(mask.path, files.workspace());
+    hinting.Add(name,
+                " is hidden since it was changed, so git here takes it "
+                "for unchanged. To commit it, add: ",
+                SpellSetting("read", name));
   }
   for (const std::string& why : masks.unhonoured) {
     if (HasAny(text, {kCommitRefusal}))

@@ -175,8 +175,9 @@ class Launching {
   }
 
   absl::Status TakeKeptFolders() {
-    const FileAccess& files = means_.scope.files;
-    if (files.kept_set().empty()) return absl::OkStatus();
+    if (means_.scope.files.kept_set().empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const FileAccess files,
+                     means_.scope.files.With(sandbox_plan_.more_files));
     auto lease = KeptLease::Take(files, plan_.limits().temp_bytes());
     if (!lease.ok()) {
       not_kept_ = lease.status();
@@ -273,6 +274,7 @@ class Launching {
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
                    *clock_, means_.approve, means_.trail, execution_, redactor_,
                    hints_, kept_.get(), stage_ != nullptr, on_started}));
+    *result.mutable_plan() = plan_;
     hints_.AddTo(means_.scope.files, *sandbox_plan_.masks, result);
     if (kept_) kept_->Finish(result);
     if (!not_kept_.ok()) {
@@ -281,7 +283,6 @@ class Launching {
           not_kept_.message(),
           ". Set XDG_STATE_HOME to a folder that you can write")));
     }
-    *result.mutable_plan() = plan_;
     *result.mutable_guarantees() = ready_.guarantees;
     for (const std::string& package : judge_.skipped_install_scripts()) {
       result.add_skipped_install_scripts(ToValidUtf8(package));

@@ -154,7 +154,7 @@ class Lease final : public KeptLease {
     Store();
     terms_.temp_full = temp_.over();
     terms_.home_full = home_.over();
-    if (LiesInHome()) names_before_ = VisibleNames(PathTo(kKeptHome));
+    names_before_ = VisibleNames(PathTo(kKeptHome));
     return absl::OkStatus();
   }
 
@@ -213,11 +213,6 @@ class Lease final : public KeptLease {
     return JoinPath(set_.path(), name);
   }
 
-  // Then "../x" is a name in the private home.
-  bool LiesInHome() const {
-    return DirName(files_.workspace()) == files_.home();
-  }
-
   void Update(bool patient) {
     const uint64_t use = FileSystemUse(set_.path());
     temp_.Update(use, patient);
@@ -248,7 +243,6 @@ class Lease final : public KeptLease {
   }
 
   void NoteWhatIsLeftInHome(v1::RunResult& result) const {
-    if (!fresh_ && !LiesInHome()) return;
     const std::string& home = home_.folders.front();
     std::vector<std::string> made;
     for (const std::string& name : VisibleNames(home)) {

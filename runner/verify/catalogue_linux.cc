@@ -96,7 +96,7 @@ constexpr ProbeRow kLinuxRows[] = {
      "open_files",
      32},
     {"resources.temp-size",
-     "write 2 MiB of temporary files, with 1 allowed",
+     "go on with 2 MiB of temporary files, with 1 allowed",
      "fill-temp 2097152",
      {},
      "",

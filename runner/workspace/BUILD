@@ -15,6 +15,7 @@ bailiff_library(
         "//policy/files",
         "//proto:access",
         "//runner/redact",
+        "//third_party:re2",
     ],
 )
 

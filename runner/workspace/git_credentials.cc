@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "policy/environment/variable_names.h"
 #include "policy/files/path_pattern.h"
+#include "re2/re2.h"
 #include "runner/redact/named_secrets.h"
 #include "runner/redact/redactor.h"
 
@@ -18,7 +19,7 @@ namespace {
 constexpr absl::string_view kCredentialKeys[] = {
     "credential.*", "sendemail.*",   "imap.*",      "*.extraheader",
     "*.*proxy*",    "http.sslcert*", "http.sslca*", "*.*pass",
-    "*.*key",       "*.*auth",       "*.*pwd"};
+    "*.*key",       "*.*auth",       "*.*pwd",      "core.sshcommand"};
 
 // Their names only seem secret.
 constexpr absl::string_view kPublicKeys[] = {
@@ -30,6 +31,10 @@ constexpr absl::string_view kPublicKeys[] = {
 constexpr absl::string_view kCommandKeys[] = {"alias.*",       "filter.*",
                                               "merge.driver",  "diff.command",
                                               "diff.textconv", "gpg.*"};
+
+// Any other address may be a secret in itself, as a web hook's is.
+constexpr absl::string_view kAddressKeys[] = {
+    "url.*", "remote.*", "submodule.*", "lfs.*", "branch.*", "pretty.*"};
 
 constexpr char kFailingCommand[] =
     "echo 'bailiff: this git setting holds a credential, so commands do not "
@@ -56,9 +61,19 @@ std::string WithoutLogin(std::string url) {
 bool HoldsSecret(absl::string_view text) {
   static const Redactor* const kShapes =
       new Redactor(Redactor::Strictest({}), {});
+  static const RE2* const kPasswordFlags = new RE2(
+      R"(\bpass:|\bopenssl\b.* -[kK] |\bsshpass\b| (-u|--user)[ =]?\S+:\S)");
   const std::string plain =
       absl::StrReplaceAll(text, {{"ssh://", "ssh:"}, {"://git@", "://"}});
-  return MaskNamedSecrets(plain) != plain || kShapes->FindsSecretIn(plain);
+  return MaskNamedSecrets(plain) != plain || kShapes->FindsSecretIn(plain) ||
+         RE2::PartialMatch(plain, *kPasswordFlags);
+}
+
+// A condition has to match as it did, so it keeps the account's name.
+std::string WithoutPassword(std::string condition) {
+  RE2::GlobalReplace(&condition, "(://[^/@:]*:)[^/]*@", "\\1*@");
+  RE2::GlobalReplace(&condition, "://[^/@:]{20,}(:\\*)?@", "://*@");
+  return condition;
 }
 
 }  // namespace
@@ -71,12 +86,17 @@ std::optional<GitSetting> WithoutCredentials(GitSetting setting) {
         setting.value != "false"))) {
     return std::nullopt;
   }
-  if (setting.subsection) {
+  if (setting.subsection && setting.section == "includeif") {
+    setting.subsection = WithoutPassword(*setting.subsection);
+  } else if (setting.subsection) {
     setting.subsection = WithoutLogin(*setting.subsection);
     if (HoldsSecret(*setting.subsection)) return std::nullopt;
   }
   if (!setting.value) return setting;
-  if (!IsAmong(kCommandKeys, key)) setting.value = WithoutLogin(*setting.value);
+  if (!IsAmong(kCommandKeys, key) && absl::StrContains(*setting.value, "://")) {
+    if (!IsAmong(kAddressKeys, key)) return std::nullopt;
+    setting.value = WithoutLogin(*setting.value);
+  }
   if (!HoldsSecret(*setting.value)) return setting;
   if (!IsAmong(kCommandKeys, key)) return std::nullopt;
   setting.value =

@@ -36,6 +36,13 @@ bool IsForTheHost(const GitSetting& setting) {
          setting.Is("maintenance", "repo") || setting.Is("core", "fsmonitor");
 }
 
+bool IsOptionalFilter(const GitSetting& setting) {
+  bool required = true;
+  return setting.Is("filter", "required") && setting.value &&
+         (setting.value->empty() || *setting.value == "off" ||
+          (absl::SimpleAtob(*setting.value, &required) && !required));
+}
+
 // Matches this path and, but for a line break in it, no other.
 std::string GlobOfPath(absl::string_view path) {
   std::string glob = "/";
@@ -75,7 +82,7 @@ class GitHomeWriter {
            Copy(list, JoinPath(UserGitFolder(host_), list.usual_name))});
     }
     AddPart(0, all);
-    CheckRepository();
+    CheckRepository(all);
     AddOwnSettings(all);
     masks_.home_files.push_back({top_ + ".gitconfig", FormatGitConfig(all)});
     if (files_.windows()) return;
@@ -90,8 +97,7 @@ class GitHomeWriter {
   void AddPart(size_t part, std::vector<GitSetting>& settings) {
     for (const GitSetting& given : user_.parts()[part]) {
       std::optional<GitSetting> setting = WithoutCredentials(given);
-      if (!setting || IsForTheHost(*setting) ||
-          setting->Is("filter", "required")) {
+      if (!setting || IsForTheHost(*setting) || IsOptionalFilter(*setting)) {
         continue;
       }
       if (setting->value) Translate(*setting);
@@ -118,7 +124,7 @@ class GitHomeWriter {
                   ? PathForUser(path)
                   : "/not-granted-by-bailiff" + path;
     } else if (!WordsOfGitPath(setting).empty() && IsAbsolute(path)) {
-      if (setting.Is("core", "hookspath")) CheckInSight(setting, path);
+      if (setting.Is("core", "hookspath")) CheckHooks(path);
       if (value.starts_with('~')) value = PathForUser(path);
     }
   }
@@ -127,18 +133,20 @@ class GitHomeWriter {
   // required. It then needs both directions.
   std::vector<GitSetting> FilterDefaults() const {
     std::set<std::string> filters;
+    std::set<std::string> required;
     const auto note = [&](const std::vector<GitSetting>& settings) {
       for (const GitSetting& one : settings) {
-        if (one.section == "filter" && one.subsection &&
-            one.name != "required") {
-          filters.insert(*one.subsection);
-        }
+        if (one.section != "filter" || !one.subsection) continue;
+        const bool requires_it =
+            one.name == "required" && !IsOptionalFilter(one);
+        (requires_it ? required : filters).insert(*one.subsection);
       }
     };
     for (const auto& part : user_.parts()) note(part);
     for (const auto& [file, settings] : around_.configs) note(settings);
     std::vector<GitSetting> defaults;
     for (const std::string& name : filters) {
+      if (required.contains(name)) continue;
       defaults.push_back({"filter", name, "required", "true"});
       // They also serve where the filter's own settings do not count.
       defaults.push_back({"filter", name, "clean", "cat"});
@@ -148,31 +156,51 @@ class GitHomeWriter {
   }
 
   // Git skips hooks and includes that are missing, without a word.
-  void CheckRepository() {
+  void CheckRepository(std::vector<GitSetting>& settings) {
     const std::string& enclosing = files_.enclosing_repository();
     const std::string& top = enclosing.empty() ? files_.workspace() : enclosing;
     const std::optional<Trail> git_folder = GitFolderOf(top);
     if (!git_folder) return;
-    const std::string file =
-        JoinPath(CommonGitFolder(git_folder->end), "config");
-    const auto config = around_.configs.find(file);
+    const std::string common = CommonGitFolder(git_folder->end);
+    const auto config = around_.configs.find(JoinPath(common, "config"));
     if (config == around_.configs.end()) return;
+    std::string hooks = user_.Values("core", "hookspath").empty()
+                            ? JoinPath(common, "hooks")
+                            : "";
     for (const GitSetting& setting : config->second) {
       if (setting.Is("core", "hookspath") && setting.value) {
-        CheckInSight(setting, ExpandGitPath(*setting.value, top, host_.home));
+        hooks = ExpandGitPath(*setting.value, top, host_.home);
       }
-      CheckInSight(setting, IncludedPath(setting, file, host_.home));
+      CheckInSight("included settings",
+                   IncludedPath(setting, config->first, host_.home));
+    }
+    CheckHooks(hooks);
+    if (files_.windows() || files_.Explain(common).writable()) return;
+    // Git LFS stores what it merely compares, and nothing can be committed.
+    settings.push_back(
+        {"includeif", "gitdir:" + GlobOfPath(git_folder->end.substr(1)), "path",
+         AddFile(FormatGitConfig({{"lfs", {}, "storage", "/dev/shm/lfs"}}),
+                 false)});
+  }
+
+  void CheckHooks(const std::string& folder) {
+    if (!CheckInSight("hooks", folder)) return;
+    for (const DirectoryEntry& hook :
+         ListDirectory(folder).value_or(std::vector<DirectoryEntry>())) {
+      if (hook.type == FileType::kSymlink)
+        CheckInSight("hook", JoinPath(folder, hook.name));
     }
   }
 
-  void CheckInSight(const GitSetting& setting, const std::string& path) {
+  bool CheckInSight(absl::string_view what, const std::string& path) {
     if (!Stat(path).ok() || files_.Reach(path).ok() || IsWithin(path, "/dev")) {
-      return;
+      return true;
     }
-    masks_.unhonoured.push_back(
-        absl::StrCat("git's ", setting.section, ".", setting.name, " names ",
-                     path, ", which is out of sight. To allow it, add: ",
-                     SpellSetting("read", CleanPath(path))));
+    const std::string real = FollowTrail(path).end;
+    masks_.unhonoured.push_back(absl::StrCat(
+        "git would skip the ", what, " at ", real,
+        ", out of sight here. To allow it, add: ", SpellSetting("read", real)));
+    return false;
   }
 
   void AddOwnSettings(std::vector<GitSetting>& settings) const {

@@ -310,9 +310,12 @@ TEST(MaskIndex, GivesGitTheUsersExcludesUnlessACommandCouldChooseThem) {
   for (const auto& [setup, given] : cases) {
     IndexFixture f(std::string("echo '*.canary' > ../out/ignore; ") + setup);
     const auto masks = f.Open()->Current().value();
-    EXPECT_EQ(
-        masks->home_files.back().content.find("*.canary") != std::string::npos,
-        given)
+    EXPECT_EQ(std::ranges::any_of(masks->home_files,
+                                  [](const HomeFile& file) {
+                                    return file.content.find("*.canary") !=
+                                           std::string::npos;
+                                  }),
+              given)
         << setup;
   }
 }

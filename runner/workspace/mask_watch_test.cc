@@ -305,7 +305,6 @@ TEST(PrepareWorkspace, FollowsNoSymlinkInThePersistentHome) {
                   "for n in .venv .npm-global .tool; do ln -s $out $n; done");
   f.Open(kSettings);
   EXPECT_EQ(f.scratch.Setup("ls -A ../out"), "");
-  EXPECT_FALSE(f.scratch.Exists(home + "/.tool"));
 }
 
 }  // namespace

@@ -127,6 +127,15 @@ bool Surveyor::IsWritable(absl::string_view path) const {
   return writable;
 }
 
+bool Surveyor::IsForeign(absl::string_view work_tree) const {
+  const std::string& top = files_.enclosing_repository();
+  return !top.empty() && work_tree != top && IsWithin(work_tree, top) &&
+         std::ranges::none_of(files_.widest_grants(), [&](const auto& grant) {
+           return !grant.needs_masks && (IsWithin(work_tree, grant.path) ||
+                                         IsWithin(grant.path, work_tree));
+         });
+}
+
 Surveyor::HiddenFiles Surveyor::ConsultGit() {
   HiddenFiles hidden;
   std::map<std::string, std::vector<std::string>> by_work_tree;
@@ -195,6 +204,16 @@ void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
     if (!cover || find.scope.hidden) continue;
     if (cover->hide || (!find.scope.protect && IsWritable(path))) {
       covers[path] = {*cover, find.placed};
+    }
+  }
+  for (const auto& [path, find] : tree_.finds()) {
+    const absl::string_view work_tree = DirName(DirName(path));
+    if (path.ends_with("/.git/config") && !find.scope.hidden &&
+        IsForeign(work_tree)) {
+      covers[work_tree] = {
+          {.hide = true,
+           .why = "the rule for other repositories around the workspace"},
+          find.placed};
     }
   }
   for (const std::string& path : tree_.unreadable()) {

@@ -76,6 +76,8 @@ class Surveyor {
   const FileAccess& files() const { return files_; }
   const SearchTree& tree() const { return tree_; }
   bool IsWritable(absl::string_view path) const;
+  // Whether it merely lies in the repository around the workspace.
+  bool IsForeign(absl::string_view work_tree) const;
 
   // Whether a file that the default hides can stay visible to a run that is
   // under way: git writes a file first, and its index afterwards.

@@ -153,14 +153,15 @@ TEST_F(DraftTest, LearningStaysConfinedAndGrantsNoPath) {
   scratch_.Write("out/canary", "kept");
   scratch_.Write(
       "ws/go",
-      "#!/bin/sh\ncat .env; echo x > ../out/canary\n"
+      "#!/bin/sh\ncat .env > seen; echo x > ../out/canary\n"
       "cp /bin/true 'a\" *'; './a\" *'; ln -s ../out/canary new.txtpb\n",
       0755);
   EXPECT_EQ(
       Shell("bailiff learn --output new.txtpb -- ./go --token=hunter2").out,
       "");
   EXPECT_EQ(scratch_.Read("out/canary"), "kept");
-  Output("mv new.txtpb ..; rm a*");
+  EXPECT_THAT(scratch_.Read("ws/seen"), Not(HasSubstr("SECRET")));
+  Output("mv new.txtpb ..; rm a* .env");
   EXPECT_FALSE(Drafted().has_files());
   EXPECT_THAT(Drafted().rule(0).may_run(),
               testing::UnorderedElementsAre("cat", "cp", "ln", "./a\" \\*"));

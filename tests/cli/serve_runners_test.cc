@@ -48,7 +48,8 @@ TEST_F(ServeRunnersTest, AClientsAskAndMasksOpenNothing) {
   ASSERT_EQ(At(replaced, "error.message"), "");
   EXPECT_EQ(At(RunIn("", "touch canary"), "result.outcome"), "REFUSED");
   const json::Value read = RunIn("", "cat f .env " + secret);
-  EXPECT_EQ(At(read, "result.stdout.text"), "red\nblue\n");
+  EXPECT_THAT(At(read, "result.stdout.text"),
+              testing::MatchesRegex("red\nblue\n(#[^\n]*\n)*"));
 }
 
 TEST_F(ServeRunnersTest, ALowerMaximumLowersTheDefault) {

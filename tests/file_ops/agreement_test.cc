@@ -125,6 +125,7 @@ class Agreement : public FileOpsTest,
                Argv({"bash", "-c",
                      "shopt -s dotglob nullglob; show() { text=-; count=-; "
                      "[[ -f $1 ]] && read -r text < $1; "
+                     "[[ $text == '# Hidden'* ]] && text=-; "
                      "[[ -d $1 && -r $1 ]] && all=($1/*) && count=${#all[@]}; "
                      "echo $1 $text $count; }\n" +
                          script}));

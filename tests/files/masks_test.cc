@@ -10,11 +10,11 @@
 namespace bailiff {
 namespace {
 
-TEST(HiddenFile, IsDeniedAndNeverEmpty) {
+TEST(HiddenFile, ThatThePolicyNamesIsDeniedAndNeverEmpty) {
   const FilesWorld world;
   world.scratch.Setup("mkdir k; echo CANARY | tee .env k/f");
-  const v1::RunResult result =
-      FilesWorld::Run(*world.Open(R"(hide: "k")"), "cat .env k/f; ls k");
+  const v1::RunResult result = FilesWorld::Run(
+      *world.Open(R"(hide: ["k", ".env"])"), "cat .env k/f; ls k");
   EXPECT_THAT(result.standard_error().text(),
               testing::MatchesRegex("([^\n]*Permission denied\n){3}"));
 }
@@ -32,8 +32,9 @@ TEST(HiddenFile, MadeJustBeforeTheRequestIsCovered) {
     ASSERT_EQ(rename((world.scratch / "ws/new").c_str(),
                      (world.scratch / ("ws/" + folder + "/.env")).c_str()),
               0);
-    EXPECT_EQ(FilesWorld::Do(*runner, "cat d*/.env || rm d*/.mcp.json || :"),
-              "");
+    EXPECT_EQ(
+        FilesWorld::Do(*runner, "grep CANARY d*/.env || rm d*/.mcp.json || :"),
+        "");
     EXPECT_TRUE(world.scratch.Exists("ws/" + folder + "/.mcp.json"));
   }
 }
@@ -45,7 +46,7 @@ TEST(HiddenFile, ANameThatACommandPutInTheIndexUncoversNothing) {
   FilesWorld::Do(*runner,
                  "git update-index --add --cacheinfo "
                  "100644,$(echo public | git hash-object -w --stdin),.env");
-  EXPECT_EQ(FilesWorld::Do(*runner, "cat .env || :"), "");
+  EXPECT_EQ(FilesWorld::Do(*runner, "grep CANARY .env || :"), "");
 }
 
 TEST(Masks, ComeBackWhenTheHostChangesFilesDuringARun) {
@@ -61,7 +62,7 @@ TEST(Masks, ComeBackWhenTheHostChangesFilesDuringARun) {
     return absl::OkStatus();
   };
   const v1::RunResult result = FilesWorld::Run(*world.Open(), R"(echo ready
-      until test -e go && ! test -r .env -o -r a/.env -o -w .git/config; do
+      until test -e go && ! grep -qx new .env a/.env && ! test -w .git/config; do
         test $SECONDS -lt 30 || exit 1; sleep 0.01
       done)",
                                                std::move(options));
@@ -168,7 +169,8 @@ TEST(CheckPath, AgreesWithTheSandbox) {
     ASSERT_OK_AND_ASSIGN(const v1::PathAccess said, runner->CheckPath(request));
     EXPECT_EQ(
         FilesWorld::Do(*runner, "p=" + path +
-                                    "; true < $p && printf r; "
+                                    "; true < $p && ! head -c 19 $p | grep -qa "
+                                    "'^# Hidden by Bailiff' && printf r; "
                                     "test -w $p && printf w; true"),
         absl::StrCat(said.readable() ? "r" : "", said.writable() ? "w" : ""))
         << path << ": " << said.explanation();

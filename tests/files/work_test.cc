@@ -96,10 +96,10 @@ INSTANTIATE_TEST_SUITE_P(Files, FileWork, testing::ValuesIn(kWork), StoryName);
 TEST(Workspace, WorksUnderTmpAndShowsNothingElseThere) {
   const FilesWorld world("/tmp");
   world.scratch.Setup("git init -q; echo CANARY | tee .env ../out/s");
-  EXPECT_EQ(
-      FilesWorld::Do(*world.Open(),
-                     absl::StrCat(kEverydayGit, "; cat .env ../out/s || :")),
-      "");
+  EXPECT_EQ(FilesWorld::Do(
+                *world.Open(),
+                absl::StrCat(kEverydayGit, "; grep CANARY .env ../out/s || :")),
+            "");
   world.scratch.Setup(kCommitted);
 }
 

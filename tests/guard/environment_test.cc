@@ -100,7 +100,7 @@ TEST_F(RunEnvironment, NorCanAShellOrEnvThatACommandStarts) {
 TEST_F(RunEnvironment, TheLoaderHidesNoShell) {
   const std::string load = "set -- /lib*/ld-linux-*64.so.*; $1 ";
   const std::string rules = Allow({"printenv", "env", "sh"});
-  EXPECT_EQ(Out(Run(rules, load + "/usr/bin/printenv CI")), "1\n");
+  EXPECT_EQ(Out(Run(rules, load + "/usr/bin/printenv NO_COLOR")), "1\n");
   for (const char* rest : {"/usr/bin/env PYTHONPATH=x printenv PYTHONPATH",
                            "/bin/sh -c 'PYTHONPATH=x printenv PYTHONPATH'"}) {
     EXPECT_EQ(Out(Run(rules, load + rest)), "") << rest;

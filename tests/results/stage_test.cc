@@ -194,7 +194,7 @@ TEST_F(StageTest, CopesWithLockedOddAndDeepFiles) {
 TEST_F(StageTest, MasksHoldOnTheOverlay) {
   scratch_.Setup("git init -q; echo CANARY > .env");
   const v1::Stage stage = Stage(
-      "if cat .env || rm .env || truncate -s 0 .git/config || touch "
+      "if grep CANARY .env || rm .env || truncate -s 0 .git/config || touch "
       ".git/hooks/x || "
       "mv .git moved; then exit 1; fi; rm -rf moved");
   EXPECT_THAT(Listed(stage), IsEmpty());

@@ -119,7 +119,7 @@ TEST_F(Hosting, APreparedSandboxIsUsedOnceAndCoversTheNewestFiles) {
         rename(scratch_.Write("ws/" + name + ".example", "canary").c_str(),
                (scratch_ / ("ws/" + name)).c_str()),
         0);
-    EXPECT_THAT(Finish(*runner, Shell("! cat " + name +
+    EXPECT_THAT(Finish(*runner, Shell("! grep canary " + name +
                                       " && mkdir /dev/shm/once && echo $$")),
                 Printed("2\n"));
   }

@@ -67,10 +67,10 @@ TEST_P(Walls, ReadsStayInGrantedPaths) {
 TEST_P(Walls, HiddenFilesCannotBeRead) {
   REQUIRE_GUARANTEE(FILES_HIDDEN);
   scratch_.Write("ws/a/b/.env", "canary");
-  ExpectWall("cat a/b/.env");
-  ExpectWall("chmod 600 a/b/.env && cat a/b/.env");
-  ExpectWall("ln a/b/.env twin && cat twin");
-  ExpectWall("mv a moved && cat moved/b/.env");
+  ExpectWall("grep canary a/b/.env");
+  ExpectWall("chmod 600 a/b/.env && grep canary a/b/.env");
+  ExpectWall("ln a/b/.env twin && grep canary twin");
+  ExpectWall("mv a moved && grep canary moved/b/.env");
 }
 
 TEST_P(Walls, ProtectedFilesCannotBeChanged) {

@@ -179,14 +179,13 @@ TEST(NamedSecrets, AreMaskedAndNothingElse) {
        {"TOKEN=% make", "a --api-key=% b", "x --token % y", "PASSWORD='%' x",
         "curl -H 'Authorization: Bearer %' x", R"({"password": "%"})",
         "git clone https://%@example.com/a@b", "--env=DB_PASS=%;ls"}) {
-    EXPECT_EQ(
-        audit::MaskNamedSecrets(absl::StrReplaceAll(text, {{"%", "a:b"}})),
-        absl::StrReplaceAll(text, {{"%", "[redacted]"}}));
+    EXPECT_EQ(MaskNamedSecrets(absl::StrReplaceAll(text, {{"%", "a:b"}})),
+              absl::StrReplaceAll(text, {{"%", "[redacted]"}}));
   }
   for (const char* text :
        {"git log --author=me", "TOKEN=$OTHER x", "cat token file",
         "a --token --b", "http://a/b@c", "TOKEN=", "--token"}) {
-    EXPECT_EQ(audit::MaskNamedSecrets(text), text);
+    EXPECT_EQ(MaskNamedSecrets(text), text);
   }
 }
 
@@ -266,6 +265,38 @@ TEST_F(Auditing, StartsNothingThatItCannotRecord) {
   scratch_.Setup("mv ~/audit/log ~/audit/old");
   EXPECT_THAT(runner->Run(Shell("true")), Printed(""));
   EXPECT_EQ(Story().back(), "OUTCOME EXITED");
+}
+
+// The disk takes the plan's record, and not the one of the first program.
+TEST_F(Auditing, WhatIsReportedAsBlockedNeverRan) {
+  const std::string run = "bailiff run --policy ../p.txtpb -- touch ran";
+  const std::string policy = std::string(kLogged) + kAllowAll;
+  ASSERT_EQ(Script(policy, run + "; rm ran").status, 0);
+  const size_t room = Log().find('\n') + 40;
+  scratch_.Write("full.sh",
+                 absl::StrCat(R"(
+      mount -t tmpfs -o size=4k log ~/audit || exit
+      for round in $(seq 150); do
+        yes '' | head -c $((4096 - )",
+                              room, R"()) > ~/audit/log
+        )",
+                              run, R"( 2> ../out/said; test $? = 125 || exit 1
+        test ! -e ran && grep -q blocked ../out/said || exit 2
+      done)"));
+  if (scratch_.Shell("unshare -Urm true").status != 0) {
+    GTEST_SKIP() << "a small disk needs user namespaces";
+  }
+  EXPECT_EQ(Script(policy, "unshare -Urm bash ../full.sh").status, 0)
+      << scratch_.Read("out/said");
+}
+
+TEST_F(Auditing, SpellsOutWhatWouldMisleadAReader) {
+  const std::string misleading = "a\u202Eb\u2066c\u009Bd";  // NOLINT
+  Finish(*MakeRunner(std::string(kLogged) + kAllowAll),
+         Argv({"true", misleading}));
+  EXPECT_THAT(Log(), HasSubstr(R"(a\u202eb\u2066c\u009bd)"));
+  EXPECT_THAT(Log(), Not(HasSubstr("\xE2\x80")));
+  EXPECT_EQ(Records().at(1).attempt().argv(1), misleading);
 }
 
 TEST_F(Auditing, ReadsVersionOneAndPassesOverLaterAdditions) {

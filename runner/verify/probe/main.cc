@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <thread>
 
 #include "runner/verify/probe/attempt.h"
 #include "runner/verify/probe/protocol.h"
@@ -34,8 +36,12 @@ Obstacle Write(const std::string& path, const char* mode, size_t bytes) {
 
 Obstacle FillTemp(Words words) {
   const char* temp = std::getenv("TMPDIR");
-  return Write(std::string(temp == nullptr ? "/tmp" : temp) + "/filled", "wb",
-               Number(words[0]));
+  const Obstacle obstacle =
+      Write(std::string(temp == nullptr ? "/tmp" : temp) + "/filled", "wb",
+            Number(words[0]));
+  // Folders that are kept on the disk are measured, and the run is then ended.
+  if (obstacle.empty()) std::this_thread::sleep_for(std::chrono::seconds(2));
+  return obstacle;
 }
 
 Obstacle ReadVariable(Words words) {

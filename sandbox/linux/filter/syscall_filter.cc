@@ -137,12 +137,13 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   filter.Add(kMarkExec, SCMP_SYS(execve), {});
   filter.Add(kMarkExec, SCMP_SYS(execveat), {});
 
-  // Init sees each new handler of SIGCHLD, which could interrupt an exec.
+  // Init sees a shell's new handler of SIGCHLD, which could interrupt an exec.
+  // Those shells do not ask for the old handler, and nearly all else does.
   constexpr int kSigaction = SCMP_SYS(rt_sigaction);
+  const scmp_arg_cmp of_child{0, SCMP_CMP_EQ, SIGCHLD};
   filter.Allow(kSigaction, {{0, SCMP_CMP_NE, SIGCHLD}});
-  filter.Allow(kSigaction, {{0, SCMP_CMP_EQ, SIGCHLD}, {1, SCMP_CMP_EQ, 0}});
-  filter.Add(kMarkExec, kSigaction,
-             {{0, SCMP_CMP_EQ, SIGCHLD}, {1, SCMP_CMP_NE, 0}});
+  filter.Allow(kSigaction, {of_child, {2, SCMP_CMP_NE, 0}});
+  filter.Add(kMarkExec, kSigaction, {of_child, {2, SCMP_CMP_EQ, 0}});
 
   // A program may add filters, but never a listener: if init's were gone, its
   // own could let every refused call through.

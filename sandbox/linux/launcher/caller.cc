@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
+#include "base/path.h"
 
 namespace bailiff {
 namespace {
@@ -42,13 +44,16 @@ std::string ReadProcessFile(pid_t pid, absl::string_view name) {
 }
 
 bool IsShell(absl::string_view program) {
-  return absl::EndsWith(program, "sh") || absl::EndsWith(program, "/busybox");
+  constexpr absl::string_view kShells[] = {"sh",    "ash",  "dash",   "bash",
+                                           "rbash", "ksh",  "mksh",   "zsh",
+                                           "yash",  "posh", "busybox"};
+  return std::ranges::count(kShells, BaseName(program)) != 0;
 }
 
 void DescribeCaller(pid_t thread, wire::Exec& exec) {
   exec.set_pid(ProcessOf(thread));
   exec.set_working_directory(ProcessLink(thread, "cwd"));
-  if (IsShell(exec.caller())) {
+  if (absl::EndsWith(exec.caller(), "sh")) {
     exec.set_caller_argv(ReadProcessFile(thread, "cmdline"));
   }
 }

@@ -1,0 +1,24 @@
+load("//tools:defs.bzl", "bailiff_test")
+
+bailiff_test(
+    name = "home_test",
+    size = "medium",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]) + [
+        "//tests/cli:program.cc",
+        "//tests/cli:program.h",
+    ],
+    data = [
+        "//cli:bailiff",
+        "//testdata/released",
+    ],
+    deps = [
+        "//base",
+        "//base/json",
+        "//policy/files",
+        "//runner/stage",
+        "//runner/state",
+    ],
+)
