@@ -28,7 +28,7 @@ using stage::Tree;
 
 constexpr uint64_t kHomeCapFactor = 4;
 constexpr absl::Duration kPatrolWhileGrowing = absl::Milliseconds(250);
-constexpr absl::Duration kPatrolWhileIdle = absl::Seconds(2);
+constexpr absl::Duration kPatrolWhileIdle = absl::Seconds(1);
 constexpr char kSweepMark[] = "swept";
 
 // Some folders, against one cap.
@@ -47,7 +47,9 @@ struct Meter {
         absl::AbsDuration(start - absl::FromUnixNanos(gauge.measured_ns));
     const bool suspect = cap != 0 && gauge.bytes + gauge.grown_since > cap &&
                          (!patient || age > 4 * cost);
-    if (!suspect && age < std::max(absl::Seconds(10), 1000 * cost)) return;
+    const absl::Duration least =
+        patient ? absl::ZeroDuration() : absl::Seconds(10);
+    if (!suspect && age < std::max(least, 1000 * cost)) return;
     uint64_t bytes = 0;
     bool whole = true;
     for (const std::string& folder : folders) {

@@ -13,6 +13,7 @@
 #include "base/utf8.h"
 #include "sandbox/linux/filter/syscall_filter.h"
 #include "sandbox/linux/filter/syscall_table.h"
+#include "sandbox/linux/wire/cgroup_parents.h"
 #include "sandbox/linux/wire/landlock_abi.h"
 
 namespace bailiff {
@@ -104,7 +105,10 @@ void DescribeLimits(const SandboxTraits& traits, const wire::Ready& ready,
   // too.
   const bool counts_processes = full && geteuid() != 0;
   const internal::ResourceLimits& limits = traits.limits;
-  AddLimit("memory_bytes", limits.memory_bytes(), CgroupOr(ready, kRlimit),
+  AddLimit("memory_bytes", limits.memory_bytes(),
+           CgroupOr(ready, limits.memory_bytes() < kLeastMeasuredMemory
+                               ? kRlimit
+                               : v1::LimitReport::MEASURED),
            ended.memory_reached(), result);
   AddLimit("processes", limits.processes(),
            CgroupOr(ready, counts_processes ? kRlimit : kNone),

@@ -106,6 +106,21 @@ TEST_F(UsersTools, SeeTheirOwnLimitOnMemory) {
               Says("268435456\n"));
 }
 
+TEST_F(UsersTools, WithoutACgroupAllTheirMemoryCountsOnce) {
+  scratch_.Write("ws/take.py", R"(import os, sys, time
+shared = b"x" * (400 << 20)
+for _ in range(3):
+  if os.fork() == 0:
+    own = b"y" * (int(sys.argv[1]) << 20); time.sleep(float(sys.argv[2])); os._exit(0)
+sys.exit(os.wait()[1] != 0))");
+  const std::string run =
+      "BAILIFF_CGROUP=/none bailiff run --memory 1G -- python3 take.py ";
+  EXPECT_EQ(Shell(run + "0 0.3").status, 0);
+  const ShellResult greedy = Shell(run + "250 20");
+  EXPECT_EQ(greedy.status, 1);
+  EXPECT_THAT(greedy.err, Says("memory"));
+}
+
 TEST_F(UsersTools, HaveCiOnlyIfTheHostHasIt) {
   EXPECT_EQ(Do("b 'echo \"<$CI>\"'; CI=true b 'echo \"<$CI>\"'"),
             "<>\n<true>\n");
@@ -120,11 +135,11 @@ TEST_F(UsersTools, AddressSanitizerFindsLeaksAndNoProgramTracesAnother) {
   scratch_.Write("ws/trace.py", R"(import ctypes, subprocess
 other = subprocess.Popen(["sleep", "30"])
 print(ctypes.CDLL(None).ptrace(16, other.pid, 0, 0)); other.kill())");
-  // Without a cgroup the limit counts what the sanitizer only reserves.
-  ExtendDev("limits { memory_bytes: 0 }");
-  EXPECT_EQ(Do("cc -fsanitize=address m.c -o m; bp ./m"), "");
-  EXPECT_THAT(Do("no bp './m leak'"), Says("detected memory leaks"));
-  EXPECT_THAT(Do("bp 'python3 trace.py'"), Says("-1\n", "ptrace"));
+  EXPECT_EQ(
+      Do("cc -fsanitize=address m.c -o m; b ./m; BAILIFF_CGROUP=/none b ./m"),
+      "");
+  EXPECT_THAT(Do("no b './m leak'"), Says("detected memory leaks"));
+  EXPECT_THAT(Do("b 'python3 trace.py'"), Says("-1\n", "ptrace"));
 }
 
 TEST_F(UsersTools, AChildsExitNeverInterruptsAShellsExec) {

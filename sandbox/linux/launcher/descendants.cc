@@ -117,6 +117,12 @@ void Descendants::Signal(int signal) const {
   }
 }
 
+std::vector<pid_t> Descendants::Pids() const {
+  std::vector<pid_t> pids;
+  VisitTree([&](pid_t pid, const Relatives&) { pids.push_back(pid); });
+  return pids;
+}
+
 bool Descendants::AnyBusy() const {
   bool busy = false;
   VisitTree([&](pid_t, const Relatives& one) {

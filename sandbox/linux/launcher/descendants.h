@@ -21,6 +21,7 @@ class Descendants {
 
   void Signal(int signal) const;
 
+  std::vector<pid_t> Pids() const;
   // Whether one is running or waits for the disk.
   bool AnyBusy() const;
   // Of the first few, with a NUL after each word.

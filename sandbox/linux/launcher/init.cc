@@ -18,7 +18,9 @@
 #include "sandbox/linux/launcher/call_listener.h"
 #include "sandbox/linux/launcher/descendants.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/memory_watch.h"
 #include "sandbox/linux/launcher/terminal.h"
+#include "sandbox/linux/wire/cgroup_parents.h"
 
 namespace bailiff {
 namespace {
@@ -52,15 +54,20 @@ void SetVariable(const std::string& entry, internal::CommandSpec& command) {
 
 class Init {
  public:
-  Init(Prepared sandbox, bool may_chroot, const Channel& control,
-       const Channel& sockets, const Handle& host_process)
+  Init(Prepared sandbox, const internal::SandboxSpec& spec,
+       const Channel& control, const Channel& sockets,
+       const Handle& host_process)
       : sandbox_(std::move(sandbox)),
         control_(control),
         sockets_(sockets),
         host_process_(host_process),
-        calls_(std::move(sandbox_.listener), sandbox_.command, may_chroot,
-               control),
-        descendants_(sandbox_.command) {}
+        calls_(std::move(sandbox_.listener), sandbox_.command,
+               spec.allow_browsers(), control),
+        descendants_(sandbox_.command),
+        memory_(sandbox_.ready.cgroup_version() == 0 &&
+                        spec.limits().memory_bytes() >= kLeastMeasuredMemory
+                    ? spec.limits().memory_bytes()
+                    : 0) {}
 
   // However it ends, no other process is left when it returns.
   absl::Status Run() {
@@ -97,8 +104,10 @@ class Init {
       // After SIGTERM the whole tree has its grace, not just the command.
       const bool settling = !terminating_ && descendants_.wait_status();
       std::array<pollfd, kSourceCount> sources = Sources();
-      const int events = TEMP_FAILURE_RETRY(
-          poll(sources.data(), sources.size(), settling ? kSettleStepMs : -1));
+      const int next_look = started_ ? memory_.Check(descendants_) : -1;
+      const int events =
+          TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(),
+                                  settling ? kSettleStepMs : next_look));
       RETURN_IF_ERROR(CheckCall(events, "poll"));
       if (settling) {
         const auto now = std::chrono::steady_clock::now();
@@ -196,7 +205,7 @@ class Init {
     }
     std::vector<int> descriptors(streams.size());
     std::ranges::transform(streams, descriptors.begin(), &Handle::get);
-    launching_ = true;
+    started_ = launching_ = true;
     RETURN_IF_ERROR(sandbox_.to_command.Send(start_, descriptors));
     calls_.ExpectFirstExec(start_.command());
     return absl::OkStatus();
@@ -257,7 +266,8 @@ class Init {
     ended.set_command_cpu_time_us(
         CpuMicroseconds(descendants_.command_usage()));
     ended.set_peak_memory_bytes(usage.ru_maxrss * 1024);
-    ended.set_memory_reached(sandbox_.cgroup.MemoryReached());
+    ended.set_memory_reached(sandbox_.cgroup.MemoryReached() ||
+                             memory_.reached());
     ended.set_processes_reached(sandbox_.cgroup.ProcessesReached());
     if (sandbox_.view.masks) {
       ended.set_temp_full(IsFull("/tmp") || IsFull("/"));
@@ -278,11 +288,13 @@ class Init {
   const Handle& host_process_;
   CallListener calls_;
   Descendants descendants_;
+  MemoryWatch memory_;
   Handle children_;
   Handle terminal_;
   wire::Start start_;
   std::string mask_lost_;
   std::vector<std::string> leftovers_;
+  bool started_ = false;
   bool launching_ = false;
   bool terminating_ = false;
   bool killed_ = false;
@@ -298,8 +310,8 @@ absl::Status Live(Heritage& heritage, const wire::Prepare& request,
        heritage.host_proc.get(), heritage.cgroups.memory.get(),
        heritage.cgroups.pids.get()}));
   ASSIGN_OR_RETURN(Prepared sandbox, SetUpSandbox(heritage, request, name));
-  return Init(std::move(sandbox), request.spec().allow_browsers(), control,
-              sockets, heritage.host_process)
+  return Init(std::move(sandbox), request.spec(), control, sockets,
+              heritage.host_process)
       .Run();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/status_macros.h"
+#include "sandbox/linux/wire/cgroup_parents.h"
 
 namespace bailiff {
 namespace {
@@ -36,7 +37,9 @@ absl::Status ApplyRlimits(const internal::ResourceLimits& limits,
   RETURN_IF_ERROR(Lower(RLIMIT_CPU, seconds, seconds + 1));
   if (has_cgroup) return absl::OkStatus();
   // Not RLIMIT_AS: V8, Go and Java reserve far more than they use.
-  RETURN_IF_ERROR(Lower(RLIMIT_DATA, limits.memory_bytes()));
+  if (limits.memory_bytes() < kLeastMeasuredMemory) {
+    RETURN_IF_ERROR(Lower(RLIMIT_DATA, limits.memory_bytes()));
+  }
   if (!has_user_namespace || limits.processes() == 0) return absl::OkStatus();
   // Init counts too.
   return Lower(RLIMIT_NPROC,

@@ -1,6 +1,7 @@
 #ifndef BAILIFF_SANDBOX_LINUX_WIRE_CGROUP_PARENTS_H_
 #define BAILIFF_SANDBOX_LINUX_WIRE_CGROUP_PARENTS_H_
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -9,6 +10,11 @@
 namespace bailiff {
 
 inline constexpr char kCgroupMount[] = "/sys/fs/cgroup";
+
+// Without a cgroup, init measures the tree's memory. A smaller limit could be
+// far exceeded between two looks, so RLIMIT_DATA holds it, which also counts
+// what a sanitizer merely reserves.
+inline constexpr uint64_t kLeastMeasuredMemory = uint64_t{1} << 30;
 
 // The folders of this process's cgroups, by their controllers, as in
 // "cpu,cpuacct". Version 2 has the empty name.
