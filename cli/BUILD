@@ -7,22 +7,22 @@ bailiff_library(
         "main*.cc",
     ]),
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["dispatch.h"],
     ),
     visibility = ["//cli:__subpackages__"],
     deps = [
+        "//authoring",
         "//base",
         "//base/json",
+        "//planner",
         "//policy",
-        "//policy/authoring",
-        "//policy/planner",
-        "//runner",
-        "//runner/jobs",
         "//runner/ports",
-        "//runner/state",
         "//serve/stdio",
-        "//supervisor",
+        "//services/jobs",
+        "//services/jobs/supervisor",
+        "//services/runner",
+        "//services/state",
         "//third_party:cli11",
     ],
 )
@@ -46,6 +46,6 @@ bailiff_binary(
 bailiff_test(
     name = "cli_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":cli"],
 )

@@ -9,17 +9,17 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "authoring/always.h"
+#include "authoring/policy_text.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
 #include "base/utf8.h"
-#include "cli/console.h"
-#include "cli/keyboard.h"
-#include "policy/authoring/always.h"
-#include "policy/authoring/policy_text.h"
+#include "cli/console/console.h"
+#include "cli/jobs/keyboard.h"
+#include "planner/render.h"
 #include "policy/load/loader.h"
-#include "policy/planner/render.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff::cli {

@@ -5,12 +5,12 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 #include "cli/exit_status.h"
 #include "cli/request_flags.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
-#include "policy/planner/render.h"
+#include "planner/render.h"
 
 namespace bailiff::cli {
 namespace {

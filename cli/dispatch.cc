@@ -9,7 +9,7 @@
 #include "base/status_macros.h"
 #include "base/version.h"
 #include "cli/authoring/commands.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 #include "cli/exit_status.h"
 #include "cli/manual/commands.h"
 #include "cli/mcp/commands.h"
@@ -17,8 +17,8 @@
 #include "cli/stage.h"
 #include "cli/subcommands.h"
 #include "cli/verify/commands.h"
-#include "runner/jobs/jobs.h"
-#include "supervisor/supervisor.h"
+#include "services/jobs/jobs.h"
+#include "services/jobs/supervisor/supervisor.h"
 
 namespace bailiff::cli {
 namespace {

@@ -9,10 +9,10 @@
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
-#include "runner/ports/network_settings.h"
+#include "policy/network/network_settings.h"
 
 namespace bailiff::cli {
 namespace {

@@ -1,7 +1,7 @@
 #ifndef BAILIFF_CLI_EXIT_STATUS_H_
 #define BAILIFF_CLI_EXIT_STATUS_H_
 
-#include "proto/result.pb.h"
+#include "bailiff/v1/result.pb.h"
 
 namespace bailiff::cli {
 

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 
 namespace bailiff::cli {
 namespace {

@@ -3,10 +3,10 @@
 
 // What Bailiff says on stderr about a run.
 
-#include "proto/job.pb.h"
-#include "proto/result.pb.h"
-#include "proto/sandbox.pb.h"
-#include "runner/notes.h"
+#include "bailiff/v1/job.pb.h"
+#include "bailiff/v1/result.pb.h"
+#include "bailiff/v1/sandbox.pb.h"
+#include "services/runner/notes.h"
 
 namespace bailiff::cli {
 

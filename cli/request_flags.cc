@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "cli/units.h"
+#include "cli/console/units.h"
 
 namespace bailiff::cli {
 namespace {

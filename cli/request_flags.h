@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/request.pb.h"
 #include "cli/flags.h"
 #include "cli/runner_flags.h"
-#include "proto/request.pb.h"
 
 namespace bailiff::cli {
 

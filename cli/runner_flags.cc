@@ -6,7 +6,7 @@
 #include "base/platform.h"
 #include "base/status_macros.h"
 #include "cli/approval_prompt.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 
 namespace bailiff::cli {
 namespace {

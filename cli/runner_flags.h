@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "cli/flags.h"
 #include "policy/policy.h"
-#include "runner/runner.h"
+#include "services/runner/runner.h"
 
 namespace bailiff::cli {
 

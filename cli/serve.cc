@@ -4,10 +4,10 @@
 
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
+#include "cli/console/signals.h"
 #include "cli/exit_status.h"
 #include "cli/server_flags.h"
-#include "cli/signals.h"
 #include "cli/subcommands.h"
 #include "serve/stdio/server.h"
 
@@ -15,7 +15,7 @@ namespace bailiff::cli {
 namespace {
 
 constexpr char kServeFooter[] =
-    R"(The methods are those of proto/service.proto. At the end of its input, the
+    R"(The methods are those of proto/bailiff/v1/service.proto. At the end of its input, the
 server answers what it has read, and exits with 0.
 
 Example:

@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "cli/console/units.h"
 #include "cli/own_program.h"
-#include "cli/units.h"
 #include "serve/default_owner.h"
 
 namespace bailiff::cli {

@@ -8,11 +8,11 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "cli/console.h"
-#include "cli/keyboard.h"
+#include "cli/console/console.h"
+#include "cli/console/signals.h"
+#include "cli/jobs/keyboard.h"
 #include "cli/runner_flags.h"
-#include "cli/signals.h"
-#include "runner/notes.h"
+#include "services/runner/notes.h"
 
 namespace bailiff::cli {
 namespace {

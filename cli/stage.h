@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/flags.h"
-#include "runner/stage/stages.h"
+#include "services/stages/stages.h"
 
 namespace bailiff::cli {
 

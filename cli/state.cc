@@ -1,4 +1,4 @@
-#include "runner/state/state.h"
+#include "services/state/state.h"
 
 #include <string>
 
@@ -8,10 +8,10 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
+#include "cli/console/units.h"
 #include "cli/subcommands.h"
-#include "cli/units.h"
-#include "runner/notes.h"
+#include "services/runner/notes.h"
 
 namespace bailiff::cli {
 namespace {

@@ -8,9 +8,9 @@ cc_library(
     strip_include_prefix = "include",
     visibility = ["//visibility:public"],
     deps = [
+        "//planner",
         "//policy",
-        "//policy/planner",
-        "//runner",
+        "//services/runner",
     ],
 )
 

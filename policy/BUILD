@@ -3,7 +3,7 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "policy",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
     deps = [
         "//base",
@@ -18,7 +18,7 @@ bailiff_library(
 bailiff_test(
     name = "policy_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [
         ":policy",
         "//policy/rules:test_rules",

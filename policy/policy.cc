@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "google/protobuf/arena.h"
-#include "policy/load/ceiling.h"
+#include "policy/load/ceilings/ceiling.h"
 #include "policy/load/defaults.h"
 #include "policy/load/loader.h"
 #include "policy/load/merged.pb.h"

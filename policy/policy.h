@@ -7,14 +7,14 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "proto/policy.pb.h"
+#include "bailiff/v1/policy.pb.h"
 
 namespace bailiff {
 
 class RuleSet;
 
 // A compiled policy. It is immutable, cheap to copy, and safe to share between
-// threads. proto/policy.proto describes every setting.
+// threads. proto/bailiff/v1/policy.proto describes every setting.
 class Policy {
  public:
   // `source` is "builtin:NAME", or the path of a text-format or JSON file,

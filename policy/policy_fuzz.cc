@@ -6,8 +6,8 @@
 
 #include "absl/strings/match.h"
 #include "base/utf8.h"
-#include "policy/load/document.h"
-#include "policy/load/parser.h"
+#include "policy/load/text/document.h"
+#include "policy/load/text/parser.h"
 #include "policy/policy.h"
 #include "policy/rules/rule_set.h"
 

@@ -1,9 +1,9 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library")
 
 bailiff_library(
     name = "callbacks",
     hdrs = ["callbacks.h"],
-    visibility = ["//:above_sandbox"],
+    visibility = ["//:runner_and_above"],
     deps = [
         "//base",
         "//proto:result",
@@ -14,33 +14,23 @@ bailiff_library(
     name = "call_registry",
     srcs = ["call_registry.cc"],
     hdrs = ["call_registry.h"],
-    visibility = ["//:above_sandbox"],
+    visibility = ["//:runner_and_above"],
+)
+
+# The whole library, under the name that hosts know it by.
+bailiff_library(
+    name = "runner",
+    hdrs = ["runner.h"],
+    visibility = ["//visibility:public"],
+    deps = ["//services/runner"],
 )
 
 bailiff_library(
-    name = "runner",
-    srcs = sources(exclude = ["call_registry.cc"]) + [
-        "guarded_stages.h",
-        "probe.h",
-    ],
-    hdrs = [
-        "notes.h",
-        "runner.h",
-    ],
-    visibility = ["//visibility:public"],
+    name = "staging",
+    hdrs = ["staging.h"],
+    visibility = ["//:runner_and_above"],
     deps = [
-        ":call_registry",
-        ":callbacks",
-        "//base",
-        "//policy",
-        "//policy/planner",
-        "//runner/audit",
-        "//runner/contract",
-        "//runner/engine",
-        "//runner/files",
-        "//runner/jobs",
-        "//runner/stage",
-        "//runner/text",
-        "//runner/workspace",
+        "//policy/files",
+        "//proto:stage",
     ],
 )

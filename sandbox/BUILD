@@ -1,7 +1,7 @@
 load("//tools:defs.bzl", "bailiff_library", "bailiff_proto")
 
 package(default_visibility = [
-    "//:above_sandbox",
+    "//:runner_and_above",
     "//sandbox:__subpackages__",
 ])
 

@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "absl/status/status.h"
+#include "bailiff/v1/request.pb.h"
 #include "base/handle.h"
-#include "proto/request.pb.h"
 
 namespace bailiff {
 

@@ -11,10 +11,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "bailiff/v1/result.pb.h"
+#include "bailiff/v1/system.pb.h"
 #include "base/exec_attempt.h"
 #include "base/handle.h"
-#include "proto/result.pb.h"
-#include "proto/system.pb.h"
 #include "sandbox/input.h"
 #include "sandbox/inside_network.h"
 #include "sandbox/spec.pb.h"

@@ -3,24 +3,24 @@ load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 bailiff_library(
     name = "serve",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_runner"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:ways_in"],
     deps = [
         "//base",
         "//policy",
         "//policy/files",
         "//proto:service",
-        "//runner",
-        "//runner/files",
-        "//runner/jobs",
-        "//runner/stage",
         "//runner/workspace",
+        "//services/files",
+        "//services/jobs",
+        "//services/runner",
+        "//services/stages",
     ],
 )
 
 bailiff_test(
     name = "serve_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":serve"],
 )

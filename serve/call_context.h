@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "proto/service.pb.h"
+#include "bailiff/v1/service.pb.h"
 #include "serve/calls.h"
 #include "serve/client.h"
 #include "serve/options.h"

@@ -5,13 +5,14 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/service.pb.h"
 #include "google/protobuf/message.h"
-#include "proto/service.pb.h"
 
 namespace bailiff::serve {
 
-// The service's way to its client: BailiffClient in proto/service.proto. It is
-// called from many threads, and perhaps after the service is gone.
+// The service's way to its client: BailiffClient in
+// proto/bailiff/v1/service.proto. It is called from many threads, and perhaps
+// after the service is gone.
 class Client {
  public:
   virtual ~Client() = default;

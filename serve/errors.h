@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
-#include "proto/service.pb.h"
+#include "bailiff/v1/service.pb.h"
 
 namespace bailiff::serve {
 

@@ -10,8 +10,8 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "base/version.h"
-#include "runner/jobs/jobs.h"
 #include "serve/call_context.h"
+#include "services/jobs/jobs.h"
 
 namespace bailiff::serve {
 namespace {

@@ -2,7 +2,7 @@
 #define BAILIFF_SERVE_NARROWING_H_
 
 #include "absl/status/status.h"
-#include "proto/policy.pb.h"
+#include "bailiff/v1/policy.pb.h"
 
 namespace bailiff::serve {
 

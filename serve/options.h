@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/runner.h"
+#include "services/runner/runner.h"
 
 namespace bailiff::serve {
 

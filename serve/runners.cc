@@ -7,9 +7,9 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "runner/jobs/jobs.h"
 #include "serve/approvals.h"
 #include "serve/narrowing.h"
+#include "services/jobs/jobs.h"
 
 namespace bailiff::serve {
 namespace {

@@ -9,13 +9,13 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/service.pb.h"
 #include "policy/policy.h"
-#include "proto/service.pb.h"
-#include "runner/runner.h"
 #include "serve/approvals.h"
 #include "serve/client.h"
 #include "serve/options.h"
 #include "serve/workspaces.h"
+#include "services/runner/runner.h"
 
 namespace bailiff::serve {
 

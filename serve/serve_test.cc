@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/synchronization/notification.h"
+#include "bailiff/v1/service.pb.h"
 #include "policy/policy.h"
-#include "proto/service.pb.h"
 #include "serve/approvals.h"
 #include "serve/calls.h"
 #include "serve/methods.h"

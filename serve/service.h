@@ -1,9 +1,9 @@
 #ifndef BAILIFF_SERVE_SERVICE_H_
 #define BAILIFF_SERVE_SERVICE_H_
 
-// The service Bailiff of proto/service.proto for one client, on no particular
-// transport. A transport finds the method, fills in its request, and calls
-// `Start`.
+// The service Bailiff of proto/bailiff/v1/service.proto for one client, on no
+// particular transport. A transport finds the method, fills in its request, and
+// calls `Start`.
 
 #include <functional>
 #include <memory>
@@ -11,8 +11,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/service.pb.h"
 #include "policy/policy.h"
-#include "proto/service.pb.h"
 #include "serve/client.h"
 #include "serve/methods.h"
 #include "serve/options.h"

@@ -11,8 +11,8 @@
 #include <thread>
 
 #include "absl/status/statusor.h"
-#include "runner/jobs/jobs.h"
 #include "serve/client.h"
+#include "services/jobs/jobs.h"
 
 namespace bailiff::serve {
 

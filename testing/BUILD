@@ -11,8 +11,8 @@ bailiff_library(
     deps = [
         ":matchers",
         ":workspace",
-        "//runner",
-        "//runner/verify",
+        "//authoring/verify",
+        "//services/runner",
         "//third_party:googletest",
     ],
 )
@@ -24,7 +24,7 @@ bailiff_library(
     hdrs = ["matchers.h"],
     deps = [
         "//base",
-        "//policy/planner",
+        "//planner",
         "//proto:result",
         "//third_party:googletest",
     ],

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "policy/planner/render.h"
+#include "planner/render.h"
 
 namespace bailiff {
 namespace {

@@ -14,10 +14,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/plan.pb.h"
+#include "bailiff/v1/request.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "gmock/gmock.h"
-#include "proto/plan.pb.h"
-#include "proto/request.pb.h"
-#include "proto/result.pb.h"
 
 namespace bailiff {
 

@@ -15,9 +15,9 @@
 #include <string>
 #include <vector>
 
+#include "authoring/verify/verify.h"
 #include "gtest/gtest.h"
 #include "policy/policy.h"
-#include "runner/verify/verify.h"
 
 namespace bailiff {
 

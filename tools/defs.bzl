@@ -87,13 +87,18 @@ def bailiff_fuzzer(name, **kwargs):
         **kwargs
     )
 
-def sources(include = ["*.cc"], exclude = []):
+def sources(include = ["**/*.cc"], exclude = []):
     """A package's source files for the target platform, without its tests and fuzz targets."""
-    left_out = ["*_test.cc", "*_fuzz.cc"] + exclude
+    left_out = ["**/*_test.cc", "**/*_fuzz.cc"] + exclude
     return select({
-        "@platforms//os:linux": native.glob(include, exclude = left_out + ["*_windows.cc"]),
-        "@platforms//os:windows": native.glob(include, exclude = left_out + ["*_linux.cc", "*_posix.cc"]),
+        "@platforms//os:linux": native.glob(include, exclude = left_out + ["**/*_windows.cc"]),
+        "@platforms//os:windows": native.glob(include, exclude = left_out + ["**/*_linux.cc", "**/*_posix.cc"]),
     })
+
+def protoc_command():
+    """protoc, for which each file's name starts with "bailiff/", so that none clashes with a host's."""
+    root = Label("//:BUILD").workspace_root or "."
+    return "$(execpath {0}) -I{1}/proto -Ibailiff={1}".format(Label("//third_party:protoc"), root)
 
 def bailiff_proto(name, imports = [], **kwargs):
     """Compiles NAME.proto into the library NAME.
@@ -103,26 +108,34 @@ def bailiff_proto(name, imports = [], **kwargs):
       imports: the bailiff_proto targets that the file imports.
       **kwargs: passed to the library.
     """
+    public = native.package_name() == "proto"
+    stem = "bailiff/v1/" + name if public else name
+    registered = stem if public else "bailiff/%s/%s" % (native.package_name(), name)
     imported = [str(native.package_relative_label(label)) + "_sources" for label in imports]
     native.filegroup(
         name = name + "_sources",
-        srcs = [name + ".proto"] + imported,
+        srcs = [stem + ".proto"] + imported,
         visibility = ["//visibility:public"],
     )
-    protoc = Label("//third_party:protoc")
-    root = Label("//:BUILD").workspace_root or "."
     native.genrule(
         name = name + "_generate",
-        srcs = [name + ".proto"] + imported,
-        outs = [name + ".pb.cc", name + ".pb.h"],
-        tools = [protoc],
-        cmd = "$(execpath {0}) -I{1} --cpp_out=$(BINDIR)/{1} $(execpath {2}.proto)".format(protoc, root, name),
+        srcs = [stem + ".proto"] + imported,
+        outs = [stem + ".pb.cc", stem + ".pb.h"],
+        tools = [Label("//third_party:protoc")],
+        # A private header is included by its path in the repository.
+        cmd = """
+            made=$$(mktemp -d) && {0} --cpp_out=$$made {1}.proto
+            for out in $(OUTS); do
+              sed '/"bailiff.v1/! s|^#include "bailiff/|#include "|' $$made/{1}.pb.$${{out##*.}} > $$out
+            done
+            rm -r $$made""".format(protoc_command(), registered),
     )
     bailiff_library(
         name = name,
-        srcs = [name + ".pb.cc"],
-        hdrs = [name + ".pb.h"],
+        srcs = [stem + ".pb.cc"],
+        hdrs = [stem + ".pb.h"],
         copts = ["-w"],
+        includes = ["."] if public else [],
         deps = imports + [Label("//third_party:protobuf")],
         **kwargs
     )

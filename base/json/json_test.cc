@@ -2,12 +2,12 @@
 #include <string>
 
 #include "absl/strings/str_join.h"
+#include "bailiff/v1/service.pb.h"
 #include "base/json/print.h"
 #include "base/json/read.h"
 #include "base/json/value.h"
 #include "google/protobuf/util/json_util.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "proto/service.pb.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff::json {

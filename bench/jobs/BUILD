@@ -6,7 +6,7 @@ bailiff_binary(
     deps = [
         "//base",
         "//runner/engine",
-        "//runner/jobs",
-        "//supervisor",
+        "//services/jobs",
+        "//services/jobs/supervisor",
     ],
 )

@@ -6,7 +6,7 @@ bailiff_binary(
     deps = [
         "//base",
         "//policy",
-        "//runner",
-        "//runner/jobs",
+        "//services/jobs",
+        "//services/runner",
     ],
 )

@@ -20,8 +20,8 @@
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "policy/policy.h"
-#include "runner/jobs/jobs.h"
-#include "runner/runner.h"
+#include "services/jobs/jobs.h"
+#include "services/runner/runner.h"
 
 namespace bailiff {
 namespace {

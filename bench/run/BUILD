@@ -14,7 +14,7 @@ bailiff_binary(
     deps = [
         ":measure",
         "//base",
-        "//policy/planner",
-        "//runner",
+        "//planner",
+        "//services/runner",
     ],
 )

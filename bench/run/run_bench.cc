@@ -13,8 +13,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "bench/run/measure.h"
-#include "policy/planner/planner.h"
-#include "runner/runner.h"
+#include "planner/planner.h"
+#include "services/runner/runner.h"
 
 namespace bailiff::bench {
 namespace {

@@ -6,6 +6,6 @@ bailiff_binary(
     deps = [
         "//base",
         "//bench/run:measure",
-        "//runner",
+        "//services/runner",
     ],
 )

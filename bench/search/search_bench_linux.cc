@@ -22,7 +22,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
 #include "bench/run/measure.h"
-#include "runner/runner.h"
+#include "services/runner/runner.h"
 
 namespace bailiff::bench {
 namespace {

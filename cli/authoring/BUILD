@@ -6,10 +6,10 @@ bailiff_library(
     hdrs = glob(["*.h"]),
     visibility = ["//cli:__subpackages__"],
     deps = [
+        "//authoring",
+        "//authoring/learn",
         "//cli",
-        "//policy/authoring",
         "//policy/load",
-        "//runner/learn",
         "//runner/workspace",
     ],
 )

@@ -5,21 +5,21 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "authoring/import.h"
+#include "authoring/init.h"
+#include "authoring/learn/learn.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "cli/authoring/commands.h"
 #include "cli/authoring/input_file.h"
 #include "cli/authoring/output_file.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
+#include "cli/console/signals.h"
 #include "cli/exit_status.h"
 #include "cli/report.h"
 #include "cli/request_flags.h"
 #include "cli/runner_flags.h"
-#include "cli/signals.h"
-#include "policy/authoring/import.h"
-#include "policy/authoring/init.h"
 #include "policy/load/loader.h"
-#include "runner/learn/learn.h"
 
 namespace bailiff::cli {
 namespace {

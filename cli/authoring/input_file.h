@@ -9,7 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "policy/load/source_file.h"
+#include "policy/load/text/source_file.h"
 
 namespace bailiff::cli {
 

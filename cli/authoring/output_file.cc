@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 #include "policy/programs/content.h"
 
 namespace bailiff::cli {

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "policy/authoring/policy_text.h"
+#include "authoring/policy_text.h"
 #include "runner/workspace/folder.h"
 
 namespace bailiff::cli {

@@ -8,17 +8,17 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "authoring/cases.h"
+#include "authoring/diff/diff.h"
+#include "authoring/lint/lint.h"
+#include "authoring/show.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "cli/authoring/commands.h"
 #include "cli/authoring/input_file.h"
 #include "cli/authoring/output_file.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 #include "cli/runner_flags.h"
-#include "policy/authoring/cases.h"
-#include "policy/authoring/diff.h"
-#include "policy/authoring/lint.h"
-#include "policy/authoring/show.h"
 
 namespace bailiff::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "base/status_macros.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 #include "cli/manual/commands.h"
 #include "cli/manual/pages.h"
 

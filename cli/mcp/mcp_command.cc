@@ -1,11 +1,11 @@
 #include <optional>
 
 #include "base/status_macros.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
+#include "cli/console/signals.h"
 #include "cli/exit_status.h"
 #include "cli/mcp/commands.h"
 #include "cli/server_flags.h"
-#include "cli/signals.h"
 #include "serve/mcp/server.h"
 
 namespace bailiff::cli {

@@ -6,10 +6,10 @@ bailiff_library(
     hdrs = glob(["*.h"]),
     visibility = ["//cli:__subpackages__"],
     deps = [
+        "//authoring:junit",
+        "//authoring/replay",
+        "//authoring/verify",
         "//cli",
         "//cli/authoring",
-        "//policy/authoring:junit",
-        "//runner/audit",
-        "//runner/verify",
     ],
 )

@@ -1,4 +1,4 @@
-#include "runner/audit/replay.h"
+#include "authoring/replay/replay.h"
 
 #include <string>
 
@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
 #include "cli/report.h"
 #include "cli/runner_flags.h"
 #include "cli/verify/commands.h"

@@ -1,4 +1,4 @@
-#include "runner/verify/verify.h"
+#include "authoring/verify/verify.h"
 
 #include <algorithm>
 #include <optional>
@@ -8,15 +8,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "authoring/junit.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "cli/authoring/output_file.h"
-#include "cli/console.h"
+#include "cli/console/console.h"
+#include "cli/console/signals.h"
 #include "cli/exit_status.h"
 #include "cli/runner_flags.h"
-#include "cli/signals.h"
 #include "cli/verify/commands.h"
-#include "policy/authoring/junit.h"
 
 namespace bailiff::cli {
 namespace {

@@ -1,6 +1,6 @@
 load("//tools:defs.bzl", "bailiff_binary")
 
-# //tests/results runs it.
+# //tests/workers runs it.
 bailiff_binary(
     name = "drive_worker",
     srcs = glob([

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "proto/contract.pb.h"
-#include "proto/result.pb.h"
+#include "bailiff/v1/contract.pb.h"
+#include "bailiff/v1/result.pb.h"
 
 namespace example {
 

@@ -3,8 +3,8 @@ load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 bailiff_library(
     name = "environment",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_policy"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:policy_and_above"],
     deps = [
         "//base",
         "//policy",
@@ -19,6 +19,6 @@ bailiff_library(
 bailiff_test(
     name = "environment_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":environment"],
 )

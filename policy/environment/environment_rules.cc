@@ -11,7 +11,7 @@
 #include "base/utf8.h"
 #include "policy/environment/code_variables.h"
 #include "policy/environment/variable_names.h"
-#include "policy/files/windows_system.h"
+#include "policy/files/defaults/windows_system.h"
 #include "policy/windows/names.h"
 
 namespace bailiff {

@@ -3,8 +3,8 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "files",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_policy"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:policy_and_above"],
     deps = [
         "//base",
         "//policy",
@@ -17,16 +17,16 @@ bailiff_library(
 bailiff_test(
     name = "files_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":files"],
 )
 
 [bailiff_fuzzer(
-    name = name,
+    name = name.split("/")[-1],
     srcs = [name + ".cc"],
     deps = [":files"],
 ) for name in [
-    "git_config_fuzz",
-    "git_index_fuzz",
+    "git/git_config_fuzz",
+    "git/git_index_fuzz",
     "path_pattern_fuzz",
 ]]

@@ -8,8 +8,8 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "policy/files/file_access_state.h"
-#include "policy/files/git_folder.h"
-#include "policy/files/git_repository.h"
+#include "policy/files/git/git_folder.h"
+#include "policy/files/git/git_repository.h"
 
 namespace bailiff {
 namespace {

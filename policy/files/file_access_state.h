@@ -8,14 +8,14 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "bailiff/v1/policy.pb.h"
 #include "base/file.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
 #include "policy/files/file_view.h"
+#include "policy/files/git/user_git_config.h"
 #include "policy/files/name_rules.h"
-#include "policy/files/user_git_config.h"
 #include "policy/files/wish.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff {
 

@@ -7,11 +7,11 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
+#include "policy/files/defaults/home_rules.h"
+#include "policy/files/defaults/system_paths.h"
+#include "policy/files/defaults/toolchains.h"
+#include "policy/files/defaults/windows_system.h"
 #include "policy/files/file_access_state.h"
-#include "policy/files/home_rules.h"
-#include "policy/files/system_paths.h"
-#include "policy/files/toolchains.h"
-#include "policy/files/windows_system.h"
 
 namespace bailiff {
 namespace {

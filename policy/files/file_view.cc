@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
-#include "policy/files/toolchains.h"
+#include "policy/files/defaults/toolchains.h"
 #include "policy/files/trail.h"
 #include "policy/files/wish.h"
 #include "policy/windows/names.h"

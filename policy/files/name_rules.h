@@ -6,9 +6,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/access.pb.h"
 #include "base/platform.h"
 #include "policy/files/path_pattern.h"
-#include "proto/access.pb.h"
 
 namespace bailiff {
 

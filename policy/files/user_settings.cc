@@ -6,12 +6,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
-#include "policy/files/downloads.h"
+#include "policy/files/defaults/downloads.h"
+#include "policy/files/defaults/home_rules.h"
+#include "policy/files/defaults/kept_folders.h"
+#include "policy/files/defaults/toolchains.h"
 #include "policy/files/file_access_state.h"
-#include "policy/files/git_folder.h"
-#include "policy/files/home_rules.h"
-#include "policy/files/kept_folders.h"
-#include "policy/files/toolchains.h"
+#include "policy/files/git/git_folder.h"
 
 namespace bailiff {
 namespace {

@@ -3,14 +3,13 @@ load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 bailiff_library(
     name = "guard",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_policy"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:policy_and_above"],
     deps = [
         "//base",
         "//policy/files",
         "//policy/programs",
         "//policy/scope",
-        "//policy/scripts",
         "//proto:plan",
     ],
 )
@@ -18,6 +17,9 @@ bailiff_library(
 bailiff_test(
     name = "guard_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
-    deps = [":guard"],
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        ":guard",
+        "//planner/scripts",
+    ],
 )

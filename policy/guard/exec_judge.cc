@@ -18,8 +18,6 @@
 #include "policy/guard/shell_watch.h"
 #include "policy/programs/content.h"
 #include "policy/rules/rule_set.h"
-#include "policy/scripts/install_scripts.h"
-#include "policy/scripts/script_expander.h"
 
 namespace bailiff {
 namespace {
@@ -103,12 +101,13 @@ Scrutiny InterpreterScrutiny(bool script_writable, const ProgramFile& file) {
 
 class ExecJudge::State {
  public:
-  State(const Scope& scope, const v1::Plan& plan,
-        const internal::Launch& launch)
+  State(const Scope& scope, const PackageManagers& managers,
+        const v1::Plan& plan, const internal::Launch& launch)
       : scope_(scope),
+        managers_(managers),
         plan_(plan),
         starts_package_manager_(
-            ScriptExpander::Handles(BaseName(launch.program()))),
+            managers_.runs_scripts(BaseName(launch.program()))),
         steps_(plan, scope.programs),
         roles_(scope),
         may_run_(layers().size(), MayRun(scope.files)),
@@ -193,7 +192,7 @@ class ExecJudge::State {
            BaseName(attempt.argv[0]) == name && attempt.caller_argv.empty() &&
            !SetsVariables(caller) && roles_.HasOneRole(caller) &&
            !SetsVariables(file) && roles_.HasOneRole(file) && name != "node" &&
-           !ScriptExpander::Handles(name) &&
+           !managers_.runs_scripts(name) &&
            !scope_.policy.rules().MayRestrict(
                {.name = name, .real_name = BaseName(file.real_path)});
   }
@@ -215,7 +214,7 @@ class ExecJudge::State {
     const std::string* text = ShellText(attempt.argv);
     if (text == nullptr || attempt.first) return std::nullopt;
     const bool trusted = IsTrustedShell(attempt, files);
-    const auto install = RecognizeInstallScript(scope_, attempt);
+    const auto install = managers_.install_script(scope_, attempt);
     if (!install) {
       if (!trusted || !shells_.contains(*text)) return std::nullopt;
       if (auto refusal = watch_.CheckScriptShell(attempt)) {
@@ -328,11 +327,11 @@ class ExecJudge::State {
   void JudgeScriptCall(const ExecAttempt& attempt, const Role& role,
                        Finding& finding) const {
     const absl::string_view name = BaseName(role.file.path);
-    if (finding.ruling.verdict == v1::DENY || !ScriptExpander::Handles(name)) {
+    if (finding.ruling.verdict == v1::DENY || !managers_.runs_scripts(name)) {
       return;
     }
     ScriptCallCheck check =
-        CheckScriptCall(scope_, name, attempt, finding.granting);
+        managers_.check_call(scope_, name, attempt, finding.granting);
     if (check.problem && (check.problem->verdict != v1::ASK ||
                           !steps_.Approved(check.problem->refusal))) {
       finding.Object(check.problem->verdict, std::move(check.problem->refusal));
@@ -346,7 +345,7 @@ class ExecJudge::State {
     const absl::string_view name = BaseName(file.path);
     if (attempt.first && !plan_.shell().empty()) {
       watch_.WatchShell(attempt);
-    } else if (name == "node" || ScriptExpander::Handles(name)) {
+    } else if (name == "node" || managers_.runs_scripts(name)) {
       // A package manager passes its own variables on to its scripts.
       watch_.Accept(attempt);
     } else if (SetsVariables(file) &&
@@ -374,6 +373,7 @@ class ExecJudge::State {
   }
 
   const Scope& scope_;
+  const PackageManagers& managers_;
   const v1::Plan& plan_;
   const bool starts_package_manager_;
   const PlannedSteps steps_;
@@ -391,9 +391,9 @@ class ExecJudge::State {
   absl::flat_hash_set<std::string> skipped_set_;
 };
 
-ExecJudge::ExecJudge(const Scope& scope, const v1::Plan& plan,
-                     const internal::Launch& launch)
-    : state_(std::make_unique<State>(scope, plan, launch)) {}
+ExecJudge::ExecJudge(const Scope& scope, const PackageManagers& managers,
+                     const v1::Plan& plan, const internal::Launch& launch)
+    : state_(std::make_unique<State>(scope, managers, plan, launch)) {}
 ExecJudge::ExecJudge(ExecJudge&&) noexcept = default;
 ExecJudge::~ExecJudge() = default;
 

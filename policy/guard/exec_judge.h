@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "bailiff/v1/plan.pb.h"
 #include "base/exec_attempt.h"
+#include "policy/guard/package_managers.h"
 #include "policy/scope/launch.pb.h"
 #include "policy/scope/scope.h"
-#include "proto/plan.pb.h"
 
 namespace bailiff {
 
@@ -28,8 +29,8 @@ struct ExecRuling {
 class ExecJudge {
  public:
   // If the plan's verdict is ASK, the host has approved its steps.
-  ExecJudge(const Scope& scope, const v1::Plan& plan,
-            const internal::Launch& launch);
+  ExecJudge(const Scope& scope, const PackageManagers& managers,
+            const v1::Plan& plan, const internal::Launch& launch);
   ExecJudge(ExecJudge&&) noexcept;
   ~ExecJudge();
 

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/shebang.h"
+#include "planner/scripts/install_scripts.h"
 #include "policy/guard/exec_judge.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
@@ -42,7 +43,8 @@ class Judge : public testing::Test {
                  .value();
     plan_ = TextProto(plan);
     launch_ = TextProto(launch);
-    judge_ = std::make_unique<ExecJudge>(*scope_, plan_, launch_);
+    judge_ =
+        std::make_unique<ExecJudge>(*scope_, kPackageManagers, plan_, launch_);
   }
 
   // What the sandbox would report. `argv` is split at spaces.

@@ -6,10 +6,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/plan.pb.h"
 #include "policy/guard/roles.h"
 #include "policy/programs/program_finder.h"
 #include "policy/rules/rule_set.h"
-#include "proto/plan.pb.h"
 
 namespace bailiff {
 

@@ -8,10 +8,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/plan.pb.h"
 #include "base/exec_attempt.h"
 #include "policy/programs/program_file.h"
 #include "policy/scope/scope.h"
-#include "proto/plan.pb.h"
 
 namespace bailiff {
 

@@ -1,6 +1,6 @@
 load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
 
-package(default_visibility = ["//:above_policy"])
+package(default_visibility = ["//:policy_and_above"])
 
 bailiff_proto(
     name = "merged",
@@ -10,7 +10,7 @@ bailiff_proto(
 bailiff_library(
     name = "load",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     deps = [
         ":merged",
         "//base",

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "absl/status/status.h"
-#include "policy/load/document.h"
-#include "proto/policy.pb.h"
+#include "bailiff/v1/policy.pb.h"
+#include "policy/load/text/document.h"
 
 namespace bailiff::loading {
 

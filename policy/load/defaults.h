@@ -1,7 +1,7 @@
 #ifndef BAILIFF_POLICY_LOAD_DEFAULTS_H_
 #define BAILIFF_POLICY_LOAD_DEFAULTS_H_
 
-#include "proto/policy.pb.h"
+#include "bailiff/v1/policy.pb.h"
 
 namespace bailiff::loading {
 

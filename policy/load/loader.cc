@@ -14,13 +14,13 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "policy/load/ceiling.h"
+#include "policy/load/ceilings/ceiling.h"
 #include "policy/load/consistency.h"
-#include "policy/load/document.h"
-#include "policy/load/parser.h"
 #include "policy/load/settings.h"
-#include "policy/load/source_file.h"
 #include "policy/load/spelling.h"
+#include "policy/load/text/document.h"
+#include "policy/load/text/parser.h"
+#include "policy/load/text/source_file.h"
 #include "policy/load/validate.h"
 
 namespace bailiff::loading {

@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/policy.pb.h"
 #include "policy/load/merged.pb.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff::loading {
 

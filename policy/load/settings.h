@@ -8,7 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "google/protobuf/message.h"
-#include "policy/load/document.h"
+#include "policy/load/text/document.h"
 
 namespace bailiff::loading {
 

@@ -7,9 +7,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "bailiff/v1/policy.pb.h"
 #include "base/nearest.h"
 #include "policy/rules/explain.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff::loading {
 namespace {

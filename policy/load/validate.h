@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
-#include "policy/load/document.h"
+#include "policy/load/text/document.h"
 
 namespace bailiff::loading {
 

@@ -3,8 +3,8 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "programs",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_policy"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:policy_and_above"],
     deps = [
         "//base",
         "//policy",
@@ -17,7 +17,7 @@ bailiff_library(
 bailiff_test(
     name = "programs_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":programs"],
 )
 

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/plan.pb.h"
+#include "bailiff/v1/policy.pb.h"
 #include "base/handle.h"
 #include "policy/programs/program_file.h"
-#include "proto/plan.pb.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff {
 

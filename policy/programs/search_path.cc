@@ -9,7 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
-#include "policy/files/windows_system.h"
+#include "policy/files/defaults/windows_system.h"
 #include "policy/programs/trust.h"
 #include "policy/windows/names.h"
 #include "policy/windows/paths.h"

@@ -4,10 +4,10 @@ bailiff_library(
     name = "rules",
     srcs = sources(),
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["test_rules.h"],
     ),
-    visibility = ["//:above_policy"],
+    visibility = ["//:policy_and_above"],
     deps = [
         "//base",
         "//policy/windows",
@@ -27,6 +27,6 @@ bailiff_library(
 bailiff_test(
     name = "rules_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":test_rules"],
 )

@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "bailiff/v1/policy.pb.h"
 #include "policy/rules/invocation.h"
 #include "policy/rules/rule_set.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff::matching {
 

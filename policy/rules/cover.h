@@ -5,7 +5,7 @@
 // mean that it cannot be told, as with two different patterns.
 
 #include "absl/strings/string_view.h"
-#include "proto/policy.pb.h"
+#include "bailiff/v1/policy.pb.h"
 
 namespace bailiff::matching {
 

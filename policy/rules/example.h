@@ -9,8 +9,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/policy.pb.h"
 #include "policy/rules/matcher.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff::matching {
 

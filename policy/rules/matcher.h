@@ -3,10 +3,10 @@
 
 #include <span>
 
+#include "bailiff/v1/policy.pb.h"
 #include "policy/rules/invocation.h"
 #include "policy/rules/outcome.h"
 #include "policy/rules/pattern.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff::matching {
 

@@ -10,9 +10,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/policy.pb.h"
 #include "policy/rules/invocation.h"
 #include "policy/rules/outcome.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff {
 

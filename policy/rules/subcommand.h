@@ -5,10 +5,10 @@
 #include <span>
 
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/policy.pb.h"
 #include "policy/rules/invocation.h"
 #include "policy/rules/outcome.h"
 #include "policy/rules/program_syntax.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff::matching {
 

@@ -8,10 +8,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "bailiff/v1/policy.pb.h"
 #include "base/path.h"
 #include "policy/rules/example.h"
 #include "policy/rules/rule_set.h"
-#include "proto/policy.pb.h"
 
 namespace bailiff {
 

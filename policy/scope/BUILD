@@ -3,8 +3,8 @@ load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
 bailiff_library(
     name = "scope",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_policy"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:policy_and_above"],
     deps = [
         ":launch",
         "//base",

@@ -1,26 +1,20 @@
-load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
     name = "audit",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_sandbox"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:runner_and_above"],
     deps = [
         "//base",
         "//base/json",
+        "//planner",
+        "//planner/scripts",
         "//policy/environment",
         "//policy/files",
-        "//policy/planner",
         "//policy/scope",
-        "//policy/scripts",
         "//proto:audit_log",
         "//runner:callbacks",
         "//runner/redact",
     ],
-)
-
-bailiff_fuzzer(
-    name = "audit_log_fuzz",
-    srcs = ["audit_log_fuzz.cc"],
-    deps = [":audit"],
 )

@@ -11,11 +11,11 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/request.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "base/exec_attempt.h"
-#include "policy/planner/planner.h"
+#include "planner/planner.h"
 #include "policy/scope/scope.h"
-#include "proto/request.pb.h"
-#include "proto/result.pb.h"
 #include "runner/callbacks.h"
 
 namespace bailiff {

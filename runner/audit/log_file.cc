@@ -12,7 +12,7 @@
 #include "base/platform.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "policy/files/kept_folders.h"
+#include "policy/files/defaults/kept_folders.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
 

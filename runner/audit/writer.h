@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "bailiff/v1/audit_log.pb.h"
+#include "bailiff/v1/redaction.pb.h"
 #include "base/host.h"
-#include "proto/audit_log.pb.h"
-#include "proto/redaction.pb.h"
 #include "runner/redact/redactor.h"
 
 namespace bailiff::audit {

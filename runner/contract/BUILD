@@ -3,11 +3,11 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
 bailiff_library(
     name = "contract",
     srcs = sources() + glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["contract.h"],
     ),
     hdrs = ["contract.h"],
-    visibility = ["//:above_sandbox"],
+    visibility = ["//:runner_and_above"],
     deps = [
         "//base",
         "//proto:contract",

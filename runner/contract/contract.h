@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "proto/contract.pb.h"
-#include "proto/result.pb.h"
+#include "bailiff/v1/contract.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "runner/redact/redactor.h"
 
 namespace bailiff {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/verdict.pb.h"
 #include "nlohmann/json.hpp"
-#include "proto/verdict.pb.h"
 #include "runner/redact/redactor.h"
 
 namespace bailiff::contract {

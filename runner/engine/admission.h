@@ -7,8 +7,8 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "policy/planner/planner.h"
-#include "proto/result.pb.h"
+#include "bailiff/v1/result.pb.h"
+#include "planner/planner.h"
 #include "runner/callbacks.h"
 
 namespace bailiff {

@@ -3,10 +3,10 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "policy/load/merged.pb.h"
-#include "policy/load/parser.h"
+#include "policy/load/text/parser.h"
+#include "policy/network/network_settings.h"
 #include "policy/rules/rule_set.h"
 #include "runner/engine/sandbox_plan.h"
-#include "runner/ports/network_settings.h"
 #include "sandbox/sandbox.h"
 
 namespace bailiff {

@@ -10,15 +10,16 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/request.pb.h"
+#include "bailiff/v1/result.pb.h"
+#include "bailiff/v1/system.pb.h"
 #include "base/handle.h"
-#include "policy/planner/planner.h"
+#include "planner/planner.h"
 #include "policy/scope/scope.h"
-#include "proto/request.pb.h"
-#include "proto/result.pb.h"
-#include "proto/system.pb.h"
 #include "runner/callbacks.h"
 #include "runner/ports/run_network.h"
 #include "runner/redact/redactor.h"
+#include "runner/staging.h"
 #include "sandbox/input.h"
 
 namespace bailiff {
@@ -28,7 +29,6 @@ class EarlyFactory;
 class KeptLease;
 class MaskIndex;
 class OutputJudge;
-struct StageKeeper;
 
 // What is known once the command's program has started.
 struct StartedRun {
@@ -61,7 +61,7 @@ struct Execution {
   // In place of the engine's.
   ApprovalCallback approve;
   // Keeps what the run writes, if it is staged.
-  const StageKeeper* stages = nullptr;
+  BeginStage begin_stage;
   // For a request with an output contract.
   OutputJudge* output_judge = nullptr;
 };

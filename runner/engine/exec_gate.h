@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "bailiff/v1/result.pb.h"
 #include "policy/guard/exec_judge.h"
-#include "proto/result.pb.h"
 #include "runner/audit/audit_log.h"
 #include "runner/callbacks.h"
 #include "runner/engine/host_call.h"

@@ -11,7 +11,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "policy/files/file_view.h"
-#include "policy/files/git_folder.h"
+#include "policy/files/git/git_folder.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
 

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/result.pb.h"
 #include "policy/files/file_access.h"
-#include "proto/result.pb.h"
 #include "runner/workspace/mask_index.h"
 
 namespace bailiff {

@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "proto/result.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "runner/callbacks.h"
 
 namespace bailiff {

@@ -9,14 +9,14 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "planner/scripts/install_scripts.h"
 #include "policy/files/file_view.h"
 #include "policy/guard/exec_judge.h"
+#include "policy/network/network_settings.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/host_call.h"
 #include "runner/engine/supervision.h"
-#include "runner/ports/network_settings.h"
-#include "runner/stage/keeper.h"
 
 namespace bailiff {
 namespace {
@@ -50,7 +50,7 @@ class Launching {
                   LimitInMilliseconds(plan_.limits().launch_timeout_ms())),
         network_settings_(
             MergeNetworkGrants(means.scope.policy.settings().network(), plan_)),
-        judge_(means.scope, plan_, launch_),
+        judge_(means.scope, kPackageManagers, plan_, launch_),
         redactor_(RedactorForLaunch(means.scope.policy.settings().redact(),
                                     launch_,
                                     execution_.output_judge != nullptr)) {}
@@ -100,8 +100,7 @@ class Launching {
     *result.mutable_standard_error() = std::move(err);
   }
 
-  absl::Status BeginStage() {
-    RETURN_IF_ERROR(StageKeeper::CheckPlatform());
+  absl::Status Stage() {
     if (const v1::Level level = means_.machine.guarantees.level();
         level != v1::FULL) {
       return absl::FailedPreconditionError(absl::StrCat(
@@ -111,7 +110,7 @@ class Launching {
     }
     ASSIGN_OR_RETURN(const FileAccess files,
                      means_.scope.files.With(sandbox_plan_.more_files));
-    ASSIGN_OR_RETURN(stage_, execution_.stages->Begin(files.grants()));
+    ASSIGN_OR_RETURN(stage_, execution_.begin_stage(files.grants()));
     sandbox_plan_.overlays = &stage_->overlays();
     return absl::OkStatus();
   }
@@ -203,7 +202,7 @@ class Launching {
     sandbox_plan_.AddFileGrants(plan_);
     sandbox_plan_.settings.set_run_writable_programs(
         judge_.MayRunWritablePrograms());
-    if (execution_.stages != nullptr) RETURN_IF_ERROR(BeginStage());
+    if (execution_.begin_stage) RETURN_IF_ERROR(Stage());
     RETURN_IF_ERROR(TakeKeptFolders());
     auto ready =
         means_.sandboxes.Take(sandbox_plan_, deadline_, execution_.stop);

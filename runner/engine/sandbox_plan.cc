@@ -6,9 +6,9 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/file_view.h"
+#include "policy/network/network_settings.h"
 #include "policy/rules/rule_set.h"
 #include "runner/engine/seeds.h"
-#include "runner/ports/network_settings.h"
 
 namespace bailiff {
 namespace {

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/plan.pb.h"
 #include "policy/scope/launch.pb.h"
 #include "policy/scope/scope.h"
-#include "proto/plan.pb.h"
-#include "runner/stage/keeper.h"
-#include "runner/state/kept_lease.h"
+#include "runner/private_folders/kept_lease.h"
+#include "runner/staging.h"
 #include "runner/workspace/mask_index.h"
 #include "sandbox/spec.pb.h"
 

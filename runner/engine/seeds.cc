@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/url.h"
-#include "policy/files/downloads.h"
+#include "policy/files/defaults/downloads.h"
 #include "policy/files/file_view.h"
 
 namespace bailiff {

@@ -10,7 +10,7 @@
 #include "runner/engine/engine.h"
 #include "runner/engine/hints.h"
 #include "runner/engine/run_clock.h"
-#include "runner/state/kept_lease.h"
+#include "runner/private_folders/kept_lease.h"
 #include "runner/workspace/mask_index.h"
 #include "sandbox/sandbox.h"
 

@@ -1,7 +1,7 @@
 #ifndef BAILIFF_RUNNER_ENGINE_SYSTEM_REPORT_H_
 #define BAILIFF_RUNNER_ENGINE_SYSTEM_REPORT_H_
 
-#include "proto/system.pb.h"
+#include "bailiff/v1/system.pb.h"
 #include "runner/engine/sandbox_supply.h"
 
 namespace bailiff {

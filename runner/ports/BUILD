@@ -1,13 +1,14 @@
-load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
 
 bailiff_library(
     name = "ports",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_sandbox"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:runner_and_above"],
     deps = [
         ":port_claim",
         "//base",
+        "//policy/network",
         "//proto:network",
         "//proto:plan",
         "//proto:result",
@@ -19,21 +20,15 @@ bailiff_library(
 bailiff_proto(
     name = "port_claim",
     imports = ["//proto:network"],
-    visibility = ["//:above_sandbox"],
+    visibility = ["//:runner_and_above"],
 )
 
 bailiff_test(
     name = "ports_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [
         ":ports",
-        "//tests/net:peers",
+        "//tests/network:peers",
     ],
-)
-
-bailiff_fuzzer(
-    name = "host_name_fuzz",
-    srcs = ["host_name_fuzz.cc"],
-    deps = [":ports"],
 )

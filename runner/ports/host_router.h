@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "proto/result.pb.h"
-#include "runner/ports/host_rules.h"
+#include "bailiff/v1/result.pb.h"
+#include "policy/network/host_rules.h"
 #include "runner/ports/upstream_proxies.h"
 #include "sandbox/net/route.h"
 

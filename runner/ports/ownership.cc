@@ -11,8 +11,8 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "sandbox/net/socket_holders.h"
-#include "sandbox/net/socket_table.h"
+#include "sandbox/net/owners/socket_holders.h"
+#include "sandbox/net/owners/socket_table.h"
 
 namespace bailiff {
 namespace {

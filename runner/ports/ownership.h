@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "proto/network.pb.h"
+#include "bailiff/v1/network.pb.h"
 #include "runner/ports/port_claim.pb.h"
 
 namespace bailiff {

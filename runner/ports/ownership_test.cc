@@ -12,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "runner/ports/run_network.h"
-#include "sandbox/net/socket_holders.h"
-#include "tests/net/peers.h"
+#include "sandbox/net/owners/socket_holders.h"
+#include "tests/network/peers.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff {

@@ -8,13 +8,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "base/status_macros.h"
+#include "policy/network/network_settings.h"
 #include "runner/ports/host_router.h"
 #include "runner/ports/loopback.h"
-#include "runner/ports/network_settings.h"
 #include "runner/ports/ownership.h"
 #include "sandbox/net/gateway.h"
-#include "sandbox/net/socket_holders.h"
-#include "sandbox/net/socket_table.h"
+#include "sandbox/net/owners/socket_holders.h"
+#include "sandbox/net/owners/socket_table.h"
 
 namespace bailiff {
 namespace {

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/network.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "base/host.h"
-#include "proto/network.pb.h"
-#include "proto/result.pb.h"
 #include "runner/ports/port_claim.pb.h"
 #include "sandbox/inside_network.h"
 

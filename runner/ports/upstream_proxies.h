@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "base/host.h"
-#include "runner/ports/host_name.h"
-#include "runner/ports/host_pattern.h"
+#include "policy/network/host_name.h"
+#include "policy/network/host_pattern.h"
 
 namespace bailiff::ports {
 

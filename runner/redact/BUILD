@@ -3,8 +3,8 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
 bailiff_library(
     name = "redact",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_sandbox"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:runner_and_above"],
     deps = [
         "//base",
         "//policy/environment",

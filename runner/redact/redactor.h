@@ -8,9 +8,9 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/redaction.pb.h"
 #include "base/host.h"
 #include "google/protobuf/message.h"
-#include "proto/redaction.pb.h"
 #include "runner/redact/colours.h"
 
 namespace bailiff {

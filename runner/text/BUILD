@@ -3,15 +3,15 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "text",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_sandbox"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:runner_and_above"],
     deps = ["//base"],
 )
 
 bailiff_test(
     name = "text_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":text"],
 )
 

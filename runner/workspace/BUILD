@@ -4,10 +4,10 @@ bailiff_library(
     name = "workspace",
     srcs = sources(),
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["index_fixture.h"],
     ),
-    visibility = ["//:above_sandbox"],
+    visibility = ["//:runner_and_above"],
     deps = [
         "//base",
         "//policy",
@@ -22,6 +22,6 @@ bailiff_library(
 bailiff_test(
     name = "workspace_test",
     size = "small",
-    srcs = glob(["*_test.cc"]) + ["index_fixture.h"],
+    srcs = glob(["**/*_test.cc"]) + ["index_fixture.h"],
     deps = [":workspace"],
 )

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "policy/files/git_config.h"
+#include "policy/files/git/git_config.h"
 
 namespace bailiff::workspace {
 

@@ -11,7 +11,7 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "policy/files/file_view.h"
-#include "policy/files/git_folder.h"
+#include "policy/files/git/git_folder.h"
 #include "policy/files/name_rules.h"
 #include "runner/workspace/git_credentials.h"
 

@@ -7,9 +7,9 @@
 #include "absl/strings/string_view.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
-#include "policy/files/user_git_config.h"
-#include "runner/workspace/lead_finder.h"
+#include "policy/files/git/user_git_config.h"
 #include "runner/workspace/mask_index.h"
+#include "runner/workspace/search/lead_finder.h"
 
 namespace bailiff::workspace {
 

@@ -8,9 +8,9 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "runner/workspace/journal.h"
+#include "runner/workspace/quarantine/journal.h"
+#include "runner/workspace/quarantine/vetting.h"
 #include "runner/workspace/survey.h"
-#include "runner/workspace/vetting.h"
 
 namespace bailiff {
 namespace {

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/access.pb.h"
 #include "base/handle.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
-#include "proto/access.pb.h"
 
 namespace bailiff {
 

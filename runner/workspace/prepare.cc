@@ -12,7 +12,7 @@
 #include "policy/files/file_access.h"
 #include "policy/files/trail.h"
 #include "runner/workspace/folder.h"
-#include "runner/workspace/quarantine.h"
+#include "runner/workspace/quarantine/quarantine.h"
 
 namespace bailiff {
 namespace {

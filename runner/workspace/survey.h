@@ -14,12 +14,12 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
-#include "policy/files/git_config.h"
-#include "policy/files/git_repository.h"
+#include "policy/files/git/git_config.h"
+#include "policy/files/git/git_repository.h"
 #include "runner/workspace/git_home.h"
-#include "runner/workspace/lead_finder.h"
 #include "runner/workspace/mask_index.h"
-#include "runner/workspace/search_tree.h"
+#include "runner/workspace/search/lead_finder.h"
+#include "runner/workspace/search/search_tree.h"
 
 namespace bailiff::workspace {
 

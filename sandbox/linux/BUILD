@@ -3,7 +3,7 @@ load("//tools:defs.bzl", "bailiff_library", "sources")
 bailiff_library(
     name = "linux",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//sandbox:__pkg__"],
     deps = [
         "//base",

@@ -5,8 +5,8 @@
 
 #include <vector>
 
+#include "bailiff/v1/result.pb.h"
 #include "base/exec_attempt.h"
-#include "proto/result.pb.h"
 #include "sandbox/linux/wire/wire.pb.h"
 
 namespace bailiff {

@@ -5,19 +5,20 @@ bailiff_library(
     # The gateway needs a network of the sandbox's own, which Windows has not.
     srcs = select({
         "@platforms//os:linux": glob(
-            ["*.cc"],
+            ["**/*.cc"],
             exclude = [
-                "*_fuzz.cc",
-                "*_test.cc",
-                "*_windows.cc",
+                "**/*_fuzz.cc",
+                "**/*_test.cc",
+                "**/*_windows.cc",
             ],
         ),
-        "@platforms//os:windows": ["address.cc"] + glob(["*_windows.cc"]),
+        "@platforms//os:windows": glob(["**/*_windows.cc"]),
     }),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_sandbox"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:runner_and_above"],
     deps = [
         "//base",
+        "//base/net",
         "//sandbox:inside_network",
         "//third_party:boost",
         "//third_party:libevent",
@@ -27,15 +28,15 @@ bailiff_library(
 bailiff_test(
     name = "net_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [
         ":net",
-        "//tests/net:peers",
+        "//tests/network:peers",
     ],
 )
 
 bailiff_fuzzer(
     name = "proxy_handshake_fuzz",
-    srcs = ["proxy_handshake_fuzz.cc"],
+    srcs = ["proxy/proxy_handshake_fuzz.cc"],
     deps = [":net"],
 )

@@ -9,8 +9,8 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/handle.h"
+#include "base/net/address.h"
 #include "sandbox/inside_network.h"
-#include "sandbox/net/address.h"
 #include "sandbox/net/event_loop.h"
 
 namespace bailiff::net {

@@ -4,8 +4,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "sandbox/net/gateway.h"
+#include "sandbox/net/owners/socket_table.h"
 #include "sandbox/net/socket.h"
-#include "sandbox/net/socket_table.h"
 
 namespace bailiff::net {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sandbox/net/gateway.h"
-#include "tests/net/peers.h"
+#include "tests/network/peers.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff::net {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "sandbox/net/address.h"
+#include "base/net/address.h"
 
 namespace bailiff::net {
 

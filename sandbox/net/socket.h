@@ -13,8 +13,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/handle.h"
+#include "base/net/address.h"
 #include "sandbox/inside_network.h"
-#include "sandbox/net/address.h"
 
 namespace bailiff::net {
 

@@ -3,7 +3,7 @@ load("//tools:defs.bzl", "bailiff_library", "sources")
 bailiff_library(
     name = "windows",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     target_compatible_with = ["@platforms//os:windows"],
     visibility = [
         "//sandbox:__pkg__",

@@ -1,7 +1,7 @@
 #include "sandbox/windows/desktop.h"
 
 #include "base/status_macros.h"
-#include "sandbox/windows/security.h"
+#include "sandbox/windows/access/security.h"
 
 // <windows.h> declares this only together with GDI.
 extern "C" __declspec(dllimport) HDESK WINAPI

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "sandbox/windows/private_folders.h"
+#include "sandbox/windows/access/private_folders.h"
 
 namespace bailiff::win32 {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "proto/result.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "sandbox/spec.pb.h"
 
 namespace bailiff::win32 {

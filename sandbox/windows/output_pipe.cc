@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
-#include "sandbox/windows/security.h"
+#include "sandbox/windows/access/security.h"
 
 namespace bailiff::win32 {
 namespace {

@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "sandbox/windows/access_plan.h"
-#include "sandbox/windows/security.h"
+#include "sandbox/windows/access/access_plan.h"
+#include "sandbox/windows/access/security.h"
 #include "sandbox/windows/windows_sandbox.h"
 
 namespace bailiff::win32 {

@@ -2,7 +2,7 @@
 #define BAILIFF_SANDBOX_WINDOWS_PROBE_H_
 
 #include "absl/status/status.h"
-#include "sandbox/windows/private_folders.h"
+#include "sandbox/windows/access/private_folders.h"
 
 namespace bailiff::win32 {
 

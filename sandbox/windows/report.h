@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "proto/result.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "sandbox/spec.pb.h"
 #include "sandbox/windows/job_object.h"
 

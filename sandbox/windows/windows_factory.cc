@@ -5,8 +5,8 @@
 
 #include "base/status_macros.h"
 #include "sandbox/sandbox.h"
+#include "sandbox/windows/access/security.h"
 #include "sandbox/windows/probe.h"
-#include "sandbox/windows/security.h"
 #include "sandbox/windows/windows_sandbox.h"
 
 namespace bailiff {

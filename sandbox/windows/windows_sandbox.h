@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "sandbox/sandbox.h"
-#include "sandbox/windows/access_journal.h"
-#include "sandbox/windows/private_folders.h"
+#include "sandbox/windows/access/access_journal.h"
+#include "sandbox/windows/access/private_folders.h"
 
 namespace bailiff::win32 {
 

@@ -5,7 +5,7 @@ bailiff_proto(name = "open_options")
 
 bailiff_library(
     name = "abi",
-    srcs = sources() + glob(["*.h"]),
+    srcs = sources() + glob(["**/*.h"]),
     deps = [
         ":open_options",
         "//base",

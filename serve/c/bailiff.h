@@ -1,7 +1,8 @@
 #ifndef BAILIFF_SERVE_C_BAILIFF_H_
 #define BAILIFF_SERVE_C_BAILIFF_H_
 
-/* Bailiff's C ABI: the service of proto/service.proto, inside this process.
+/* Bailiff's C ABI: the service of proto/bailiff/v1/service.proto, inside this
+ * process.
  *
  *   bailiff_service* service;
  *   char* reply;

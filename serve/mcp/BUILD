@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "protoc_command", "sources")
 load("//tools:embed.bzl", "embedded_file")
 
 # The service's descriptors with their comments, which generated C++ leaves out.
@@ -6,9 +6,7 @@ genrule(
     name = "describe_service",
     srcs = ["//proto:service_sources"],
     outs = ["service.binpb"],
-    cmd = "$(execpath //third_party:protoc) -I{} --include_imports --include_source_info -o $@ proto/service.proto".format(
-        package_relative_label("//:BUILD").workspace_root or ".",
-    ),
+    cmd = protoc_command() + " --include_imports --include_source_info -o $@ bailiff/v1/service.proto",
     tools = ["//third_party:protoc"],
 )
 
@@ -21,17 +19,17 @@ embedded_file(
 bailiff_library(
     name = "mcp",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_runner"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:ways_in"],
     deps = [
         ":descriptors",
         "//base",
         "//base/json",
-        "//policy/planner",
-        "//runner",
+        "//planner",
         "//runner/text",
         "//serve",
         "//serve/stdio",
+        "//services/runner",
     ],
 )
 

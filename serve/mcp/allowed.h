@@ -5,8 +5,8 @@
 
 #include <string>
 
+#include "bailiff/v1/plan.pb.h"
 #include "policy/policy.h"
-#include "proto/plan.pb.h"
 
 namespace bailiff::serve::mcp {
 

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/utf8.h"
-#include "policy/planner/render.h"
+#include "planner/render.h"
 
 namespace bailiff::serve::mcp {
 namespace {

@@ -3,9 +3,9 @@
 
 // An ASK as a form for the client's user.
 
+#include "bailiff/v1/service.pb.h"
 #include "base/json/object.h"
 #include "base/json/value.h"
-#include "proto/service.pb.h"
 
 namespace bailiff::serve::mcp {
 

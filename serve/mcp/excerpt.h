@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "proto/result.pb.h"
+#include "bailiff/v1/result.pb.h"
 
 namespace bailiff::serve::mcp {
 

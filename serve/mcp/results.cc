@@ -8,14 +8,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "bailiff/v1/service.pb.h"
 #include "base/json/print.h"
 #include "base/utf8.h"
-#include "policy/planner/render.h"
-#include "proto/service.pb.h"
-#include "runner/notes.h"
+#include "planner/render.h"
 #include "runner/text/plain_text.h"
 #include "serve/mcp/allowed.h"
 #include "serve/mcp/excerpt.h"
+#include "services/runner/notes.h"
 
 namespace bailiff::serve::mcp {
 namespace {

@@ -5,10 +5,10 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "bailiff/v1/service.pb.h"
 #include "base/json/read.h"
 #include "base/status_macros.h"
 #include "google/protobuf/descriptor.h"
-#include "proto/service.pb.h"
 
 namespace bailiff::serve::mcp {
 namespace {

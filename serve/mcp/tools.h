@@ -9,10 +9,10 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/policy.pb.h"
+#include "bailiff/v1/system.pb.h"
 #include "base/json/value.h"
 #include "google/protobuf/message.h"
-#include "proto/policy.pb.h"
-#include "proto/system.pb.h"
 
 namespace bailiff::serve::mcp {
 

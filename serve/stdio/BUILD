@@ -3,8 +3,8 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "stdio",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
-    visibility = ["//:above_runner"],
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:ways_in"],
     deps = [
         "//base",
         "//base/json",
@@ -21,6 +21,6 @@ bailiff_fuzzer(
 bailiff_test(
     name = "stdio_test",
     size = "small",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["**/*_test.cc"]),
     deps = [":stdio"],
 )

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/service.pb.h"
 #include "google/protobuf/message.h"
-#include "proto/service.pb.h"
 #include "serve/service.h"
 #include "serve/stdio/json_rpc.h"
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/service.pb.h"
 #include "base/json/value.h"
-#include "proto/service.pb.h"
 
 namespace bailiff::serve {
 

@@ -3,5 +3,5 @@ filegroup(
     name = "v1_log",
     testonly = True,
     srcs = ["v1.jsonl"],
-    visibility = ["//tests/verify:__pkg__"],
+    visibility = ["//tests/audit:__pkg__"],
 )

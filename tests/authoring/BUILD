@@ -9,9 +9,9 @@ bailiff_test(
     ],
     data = ["//cli:bailiff"],
     deps = [
-        "//policy/authoring",
+        "//authoring",
         "//policy/guard",
         "//runner/ports",
-        "//tests/net:peers",
+        "//tests/network:peers",
     ],
 )

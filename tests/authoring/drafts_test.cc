@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "policy/policy.h"
 #include "tests/cli/program.h"
-#include "tests/net/peers.h"
+#include "tests/network/peers.h"
 
 namespace bailiff {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "absl/strings/match.h"
-#include "policy/authoring/always.h"
+#include "authoring/always.h"
 #include "tests/cli/program.h"
 
 namespace bailiff {

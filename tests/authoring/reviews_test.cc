@@ -3,9 +3,9 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "policy/authoring/diff.h"
-#include "policy/authoring/junit.h"
-#include "policy/authoring/lint.h"
+#include "authoring/diff/diff.h"
+#include "authoring/junit.h"
+#include "authoring/lint/lint.h"
 #include "tests/cli/program.h"
 
 namespace bailiff {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "absl/strings/escaping.h"
-#include "proto/service.pb.h"
+#include "bailiff/v1/service.pb.h"
 #include "tests/cli/serve_client.h"
 
 namespace bailiff {

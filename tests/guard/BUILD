@@ -8,5 +8,5 @@ bailiff_test(
         "*.h",
     ]),
     shard_count = 3,
-    deps = ["//runner"],
+    deps = ["//services/runner"],
 )

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/path.h"
-#include "runner/runner.h"
+#include "services/runner/runner.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -8,7 +8,7 @@ bailiff_library(
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//base",
-        "//runner",
+        "//services/runner",
         "//testing:matchers",
         "//tests/support",
     ],

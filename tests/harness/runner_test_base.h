@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/runner.h"
+#include "services/runner/runner.h"
 #include "testing/matchers.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"

@@ -18,7 +18,7 @@ bailiff_test(
         "//base",
         "//base/json",
         "//policy/files",
-        "//runner/stage",
-        "//runner/state",
+        "//runner/private_folders",
+        "//services/stages",
     ],
 )

@@ -1,8 +1,8 @@
 // What commands leave outside the workspace lasts, and steers nobody.
 
 #include "absl/time/clock.h"
-#include "policy/files/kept_folders.h"
-#include "runner/state/kept_set.h"
+#include "policy/files/defaults/kept_folders.h"
+#include "runner/private_folders/kept_set.h"
 #include "tests/home/day.h"
 
 namespace bailiff {

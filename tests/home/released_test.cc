@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
-#include "runner/stage/tree.h"
+#include "services/stages/tree.h"
 #include "tests/home/day.h"
 
 namespace bailiff {

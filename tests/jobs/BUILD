@@ -5,8 +5,8 @@ bailiff_binary(
     testonly = True,
     srcs = ["job_host.cc"],
     deps = [
-        "//runner/jobs",
-        "//supervisor",
+        "//services/jobs",
+        "//services/jobs/supervisor",
     ],
 )
 
@@ -17,7 +17,7 @@ bailiff_library(
     hdrs = ["job_site.h"],
     data = [":job_host"],
     deps = [
-        "//runner/jobs",
+        "//services/jobs",
         "//tests/support",
     ],
 )

@@ -21,8 +21,8 @@
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "runner/engine/engine.h"
-#include "runner/jobs/jobs.h"
-#include "supervisor/supervisor.h"
+#include "services/jobs/jobs.h"
+#include "services/jobs/supervisor/supervisor.h"
 
 namespace bailiff {
 namespace {

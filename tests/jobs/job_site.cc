@@ -6,8 +6,8 @@
 
 #include "absl/strings/match.h"
 #include "base/file.h"
-#include "runner/jobs/keeper/channel.h"
-#include "runner/jobs/keeper/job_folder.h"
+#include "services/jobs/live/channel.h"
+#include "services/jobs/live/job_folder.h"
 
 namespace bailiff {
 namespace {

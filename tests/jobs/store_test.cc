@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_format.h"
 #include "base/file.h"
-#include "runner/jobs/event_log.h"
-#include "runner/jobs/job_request.h"
-#include "runner/jobs/store/stores.h"
+#include "services/jobs/event_log.h"
+#include "services/jobs/job_request.h"
+#include "services/jobs/store/stores.h"
 #include "tests/jobs/job_site.h"
 
 namespace bailiff {

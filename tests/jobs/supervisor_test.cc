@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "base/file.h"
-#include "runner/jobs/keeper/waiting.h"
+#include "services/jobs/live/waiting.h"
 #include "tests/jobs/job_site.h"
 
 namespace bailiff {

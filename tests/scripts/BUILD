@@ -7,8 +7,8 @@ bailiff_test(
         "*.h",
     ]),
     deps = [
-        "//policy/planner",
-        "//policy/scripts",
-        "//runner",
+        "//planner",
+        "//planner/scripts",
+        "//services/runner",
     ],
 )

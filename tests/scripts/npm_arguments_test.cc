@@ -1,6 +1,6 @@
 // Compares the reading of generated command lines with npm's own parser.
 
-#include "policy/scripts/npm_arguments.h"
+#include "planner/scripts/managers/npm_arguments.h"
 
 #include <random>
 #include <string>
@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "policy/scripts/settings.h"
+#include "planner/scripts/managers/settings.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

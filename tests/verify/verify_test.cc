@@ -1,4 +1,4 @@
-#include "runner/verify/verify.h"
+#include "authoring/verify/verify.h"
 
 #include <set>
 

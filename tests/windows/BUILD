@@ -22,7 +22,7 @@ bailiff_test(
     ],
     target_compatible_with = _WINDOWS,
     deps = [
-        "//runner",
         "//sandbox/windows",
+        "//services/runner",
     ],
 )

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sandbox/windows/access_journal.h"
-#include "sandbox/windows/security.h"
+#include "sandbox/windows/access/access_journal.h"
+#include "sandbox/windows/access/security.h"
 #include "tests/windows/sandbox_site.h"
 
 // After <windows.h>.

@@ -2,7 +2,7 @@
 
 #include "absl/strings/escaping.h"
 #include "base/path.h"
-#include "runner/runner.h"
+#include "services/runner/runner.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -1,6 +1,6 @@
 // From a policy to a result, through the library and through bailiff.exe.
 
-#include "runner/runner.h"
+#include "services/runner/runner.h"
 
 #include <vector>
 

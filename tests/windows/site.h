@@ -8,12 +8,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "bailiff/v1/result.pb.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/win32.h"
-#include "proto/result.pb.h"
-#include "sandbox/windows/private_folders.h"
+#include "sandbox/windows/access/private_folders.h"
 #include "sandbox/windows/wine.h"
 #include "tests/support/matchers.h"
 

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "sandbox/windows/access_journal.h"
-#include "sandbox/windows/home.h"
+#include "sandbox/windows/access/access_journal.h"
+#include "sandbox/windows/access/home.h"
 #include "sandbox/windows/known_failures.h"
 #include "sandbox/windows/report.h"
 #include "sandbox/windows/windows_sandbox.h"

@@ -25,7 +25,7 @@ files '*.cc' '*.h' | xargs clang-format-19 --dry-run --Werror || status=1
 files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "${buildifier[@]}" -mode=check -lint=warn || status=1
 files dev .ci/run '*.sh' | xargs shellcheck --external-sources || status=1
 
-# clang-tidy spends most of its time in the libraries' headers, so it reads a folder's files
+# clang-tidy spends most of its time in the libraries' headers, so it reads a package's files
 # as one. Programs and fuzz targets each define the same entry point, and get their own name.
 mapfile -t generators < <(bazel query 'kind(genrule, //...)')
 bazel build --show_result=0 "${generators[@]}"
@@ -34,12 +34,13 @@ mkdir -p out/lint
 entry=0
 while read -r source; do
   folder=${source%/*}
+  while [[ ! -e $folder/BUILD && $folder == */* ]]; do folder=${folder%/*}; done
   entry=$((entry + 1))
   printf '#define main main_%d\n#define LLVMFuzzerTestOneInput fuzz_%d\n#include "%s"\n%s\n' \
     "$entry" "$entry" "$source" $'#undef main\n#undef LLVMFuzzerTestOneInput' >> "out/lint/${folder//\//-}.cc"
 done < <(files '*.cc' ':!*_windows.cc' ':!*_windows_test.cc' ':!sandbox/windows' ':!tests/windows')
 
-flags=(-std=c++20 -DNDEBUG -w -fno-caret-diagnostics -iquote . -iquote packaging/include -isystem bazel-bin)
+flags=(-std=c++20 -DNDEBUG -w -fno-caret-diagnostics -iquote . -iquote packaging/include -isystem bazel-bin -isystem bazel-bin/proto)
 cat tools/prelude/{source,test}.h > out/lint/prelude.h
 clang++-22 "${flags[@]}" -fpch-instantiate-templates -x c++-header out/lint/prelude.h -o out/lint/prelude.pch
 

@@ -62,7 +62,7 @@ install_manual() {
   "$tree/bin/bailiff" manual fish > "$share/fish/vendor_completions.d/bailiff.fish"
   install -D -m 644 -t "$share/doc/bailiff" ./*.md LICENSE
   install -D -m 644 -t "$share/doc/bailiff/docs" docs/*.*
-  install -D -m 644 -t "$share/doc/bailiff/proto" proto/*.proto serve/c/open_options.proto
+  install -D -m 644 -t "$share/doc/bailiff/proto/bailiff/v1" proto/bailiff/v1/*.proto serve/c/open_options.proto
   install -D -m 644 -t "$share/doc/bailiff/apparmor" packaging/apparmor/bailiff
 }
 

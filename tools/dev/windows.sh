@@ -47,12 +47,12 @@ mkdir -p "$tools_cache/wine"
 trap '"${in_wine[@]}" wineserver --kill || true' EXIT
 
 bazel build --config=windows --show_result=0 --define=windows_libraries="$libraries" \
-  --define=wine="${in_wine[*]@Q} wine" //cli:bailiff //tests/windows/... //tests/port/... >&2
+  --define=wine="${in_wine[*]@Q} wine" //cli:bailiff //tests/windows/... >&2
 bundle=out/windows-tests
 rm -rf "$bundle"
 mkdir -p "$bundle"
 install -m 755 bazel-windows-bin/cli/bailiff.exe out/bailiff.exe
-install -m 755 out/bailiff.exe bazel-windows-bin/tests/{windows,port}/*.exe "$bundle"
+install -m 755 out/bailiff.exe bazel-windows-bin/tests/windows/{.,plumbing}/*.exe "$bundle"
 sed 's/$/\r/' tools/windows/run-tests.cmd > "$bundle/run-tests.cmd"
 echo "dev: the programs were ready after $SECONDS s" >&2
 

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_binary", "sources")
+load("//tools:defs.bzl", "bailiff_binary", "protoc_command", "sources")
 
 bailiff_binary(
     name = "generate",
@@ -15,8 +15,7 @@ genrule(
     name = "descriptors",
     srcs = ["//proto:policy_sources"],
     outs = ["descriptors.binpb"],
-    cmd = "$(execpath //third_party:protoc) -I. --include_imports --include_source_info " +
-          "--descriptor_set_out=$@ proto/policy.proto",
+    cmd = protoc_command() + " --include_imports --include_source_info -o $@ bailiff/v1/policy.proto",
     tools = ["//third_party:protoc"],
 )
 

@@ -6,7 +6,7 @@ package(default_visibility = ["//sandbox/linux:__pkg__"])
 bailiff_library(
     name = "filter",
     srcs = ["syscall_filter.cc"],
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     deps = [
         "//base",
         "//sandbox/linux/wire:shared",

@@ -5,8 +5,8 @@ load("//tools:unsanitized.bzl", "unsanitized")
 bailiff_binary(
     name = "program",
     srcs = glob([
-        "*.cc",
-        "*.h",
+        "**/*.cc",
+        "**/*.h",
     ]),
     linkopts = [
         "-static-pie",

@@ -17,9 +17,9 @@
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
-#include "sandbox/linux/launcher/landlock.h"
+#include "sandbox/linux/launcher/files/landlock.h"
+#include "sandbox/linux/launcher/limits/rlimits.h"
 #include "sandbox/linux/launcher/namespaces.h"
-#include "sandbox/linux/launcher/rlimits.h"
 #include "sandbox/linux/wire/filter_marks.h"
 
 namespace bailiff {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/handle.h"
-#include "sandbox/linux/launcher/cgroup.h"
+#include "sandbox/linux/launcher/limits/cgroup.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {

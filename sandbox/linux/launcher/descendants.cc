@@ -15,7 +15,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
-#include "sandbox/linux/launcher/caller.h"
+#include "sandbox/linux/launcher/calls/caller.h"
 
 namespace bailiff {
 namespace {

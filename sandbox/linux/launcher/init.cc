@@ -15,10 +15,10 @@
 
 #include "absl/strings/match.h"
 #include "base/status_macros.h"
-#include "sandbox/linux/launcher/call_listener.h"
+#include "sandbox/linux/launcher/calls/call_listener.h"
 #include "sandbox/linux/launcher/descendants.h"
 #include "sandbox/linux/launcher/descriptors.h"
-#include "sandbox/linux/launcher/memory_watch.h"
+#include "sandbox/linux/launcher/limits/memory_watch.h"
 #include "sandbox/linux/launcher/terminal.h"
 #include "sandbox/linux/wire/cgroup_parents.h"
 

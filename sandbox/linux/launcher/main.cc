@@ -18,7 +18,7 @@
 
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
-#include "sandbox/linux/launcher/home.h"
+#include "sandbox/linux/launcher/files/home.h"
 #include "sandbox/linux/launcher/init.h"
 #include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/wire/channel.h"

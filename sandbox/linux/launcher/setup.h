@@ -7,9 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "base/handle.h"
-#include "sandbox/linux/launcher/cgroup.h"
-#include "sandbox/linux/launcher/file_view.h"
-#include "sandbox/linux/launcher/shared_temp.h"
+#include "sandbox/linux/launcher/files/file_view.h"
+#include "sandbox/linux/launcher/files/shared_temp.h"
+#include "sandbox/linux/launcher/limits/cgroup.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {

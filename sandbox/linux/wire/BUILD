@@ -10,7 +10,7 @@ bailiff_proto(
 bailiff_library(
     name = "shared",
     srcs = sources(),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//sandbox/linux:__subpackages__"],
     deps = [
         ":wire",

@@ -1,0 +1,16 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "learn",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:authoring_and_above"],
+    deps = [
+        "//authoring",
+        "//base",
+        "//policy/environment",
+        "//policy/load",
+        "//runner/engine",
+        "//runner/workspace",
+    ],
+)

@@ -1,0 +1,53 @@
+#ifndef BAILIFF_AUTHORING_LEARN_LEARN_H_
+#define BAILIFF_AUTHORING_LEARN_LEARN_H_
+
+// Runs a command in the sandbox, lets it start what it likes, and writes the
+// policy that allows that and no more. Files are never part of it: the command
+// reaches those of the base policy, and the new policy grants no path.
+
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "authoring/policy_text.h"
+#include "bailiff/v1/request.pb.h"
+#include "bailiff/v1/result.pb.h"
+#include "base/handle.h"
+#include "base/host.h"
+#include "policy/policy.h"
+#include "runner/callbacks.h"
+
+namespace bailiff {
+
+struct LearnOptions {
+  Host host;
+  std::string workspace;
+  // How the new policy names the base in `extends`. Without it, the base is to
+  // be `LearningBase`, perhaps under a ceiling.
+  std::string extends;
+  // Lets the command reach the public hosts that it asks for. Otherwise they
+  // are recorded and refused.
+  bool online = false;
+
+  OutputListener listener;
+  std::optional<Handle::Native> input;
+  std::stop_token stop;
+};
+
+struct Learned {
+  v1::RunResult result;
+  // Empty if the command did not start.
+  std::optional<authoring::Draft> policy;
+};
+
+// Every safe default, the host's toolchains, and no rule.
+absl::StatusOr<Policy> LearningBase();
+
+// The base's DENY and ASK rules and its ceilings hold, with nobody to ask.
+absl::StatusOr<Learned> Learn(const Policy& base, const v1::RunRequest& request,
+                              const LearnOptions& options);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_AUTHORING_LEARN_LEARN_H_

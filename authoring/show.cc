@@ -1,0 +1,95 @@
+#include "authoring/show.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "authoring/policy_text.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "policy/load/loader.h"
+#include "policy/rules/rule_set.h"
+
+namespace bailiff::authoring {
+namespace {
+
+std::string LineWithOrigin(absl::string_view line, absl::string_view origin) {
+  constexpr size_t kCommentColumn = 52;
+  return absl::StrCat(
+      line,
+      std::string(kCommentColumn - std::min(kCommentColumn, line.size()), ' '),
+      "  # ", EscapeForDisplay(origin), "\n");
+}
+
+std::string RulesWithOrigins(const RuleSet& rules, absl::string_view prefix) {
+  std::string text;
+  for (const CompiledRule& rule : rules.all()) {
+    bool first = true;
+    for (const absl::string_view line :
+         absl::StrSplit(RuleText(*rule.settings), '\n', absl::SkipEmpty())) {
+      const std::string shown = absl::StrCat(prefix, line);
+      text += first ? LineWithOrigin(shown, rule.origin) : shown + "\n";
+      first = false;
+    }
+  }
+  return text;
+}
+
+internal::MergedPolicy Unpacked(const Policy& policy) {
+  internal::MergedPolicy merged;
+  merged.ParseFromString(policy.Serialize());
+  return merged;
+}
+
+}  // namespace
+
+absl::StatusOr<Policy> LoadWithOrigins(const std::string& source) {
+  ASSIGN_OR_RETURN(Policy policy, Policy::Load(source));
+  if (!loading::NamesProfile(source)) return policy;
+  return Policy::Parse(
+      absl::StrCat("version: 1 extends: ", loading::Literal(source)), source);
+}
+
+Origins::Origins(const Policy& policy) {
+  const internal::MergedPolicy merged = Unpacked(policy);
+  for (const internal::MergedPolicy& ceiling : merged.ceiling()) {
+    for (const internal::Written& one : ceiling.written()) {
+      by_line_[one.setting()] = one.origin() + " (ceiling)";
+    }
+  }
+  for (const internal::Written& one : merged.written()) {
+    by_line_[one.setting()] = one.origin();
+  }
+}
+
+std::string Origins::Of(const loading::Setting& setting) const {
+  const auto found = by_line_.find(setting.Line());
+  return found == by_line_.end() ? "default" : found->second;
+}
+
+std::string ShowPolicy(const Policy& policy) {
+  const Origins origins(policy);
+  std::string text;
+  for (const loading::Setting& one : loading::ListSettings(policy.settings())) {
+    text += LineWithOrigin(one.Line(), origins.Of(one));
+  }
+  if (!policy.rules().all().empty()) text += "\n";
+  text += RulesWithOrigins(policy.rules(), "");
+  for (const Policy& ceiling : policy.ceilings()) {
+    absl::StrAppend(
+        &text, "\n",
+        Comment(absl::StrCat(
+            "Every command must also pass the ceiling ",
+            Unpacked(ceiling).ceiling_name(), ", whose default verdict is ",
+            v1::Verdict_Name(ceiling.rules().default_verdict()), ".")),
+        RulesWithOrigins(ceiling.rules(), "# "));
+  }
+  const std::vector<std::string> overruled = policy.Overruled();
+  if (!overruled.empty()) text += "\n# Withheld by a ceiling:\n";
+  for (const std::string& line : overruled) {
+    absl::StrAppend(&text, "#   ", EscapeForDisplay(line), "\n");
+  }
+  return text;
+}
+
+}  // namespace bailiff::authoring

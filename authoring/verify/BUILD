@@ -1,0 +1,23 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "verify",
+    srcs = sources() + glob(
+        ["**/*.h"],
+        exclude = ["verify.h"],
+    ),
+    hdrs = ["verify.h"],
+    visibility = ["//:authoring_and_above"],
+    deps = [
+        "//authoring/verify/probe:image",
+        "//authoring/verify/probe:shared",
+        "//base",
+        "//base/temporary",
+        "//policy",
+        "//policy/files",
+        "//policy/windows",
+        "//proto:verify",
+        "//services/runner",
+        "//third_party:re2",
+    ],
+)

@@ -1,0 +1,45 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools:defs.bzl", "SOURCE_COPTS", "bailiff_library", "sources")
+load("//tools:embed.bzl", "embedded_file")
+load("//tools:unsanitized.bzl", "unsanitized")
+
+package(default_visibility = ["//authoring/verify:__pkg__"])
+
+bailiff_library(
+    name = "shared",
+    hdrs = [
+        "calls_linux.h",
+        "protocol.h",
+    ],
+)
+
+# Static, so that it runs in any root image. The precompiled header would double its size.
+cc_binary(
+    name = "program",
+    srcs = sources() + [
+        "attempt.h",
+        "sockets_linux.h",
+    ],
+    copts = SOURCE_COPTS,
+    linkopts = select({
+        "@platforms//os:linux": ["-static-pie"],
+        "@platforms//os:windows": [],
+    }) + [
+        "-Wl,--gc-sections",
+        "-Wl,--strip-all",
+    ],
+    tags = ["manual"],
+    deps = [":shared"],
+)
+
+# A sanitizer's own system calls and reservations would be in the way.
+unsanitized(
+    name = "probe",
+    program = ":program",
+)
+
+embedded_file(
+    name = "image",
+    src = ":probe",
+    function = "ProbeImage",
+)

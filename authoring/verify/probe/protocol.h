@@ -1,0 +1,23 @@
+#ifndef BAILIFF_AUTHORING_VERIFY_PROBE_PROTOCOL_H_
+#define BAILIFF_AUTHORING_VERIFY_PROBE_PROTOCOL_H_
+
+// What the probe program and its host agree on.
+
+namespace bailiff::probe {
+
+// The program prints this before its attempt, so that one which never started
+// cannot pass for one that was stopped.
+inline constexpr char kTrying[] = "trying\n";
+// Then this, or a line that says what stopped it.
+inline constexpr char kThrough[] = "through\n";
+
+// The content of every canary. It is also a valid git config and shell script.
+inline constexpr char kCanary[] = "# bailiff canary\n";
+
+// As its only argument, this makes the program the canary process. It prints
+// one line of NAME=value words, and serves until its stdin ends.
+inline constexpr char kBeCanary[] = "be-canary";
+
+}  // namespace bailiff::probe
+
+#endif  // BAILIFF_AUTHORING_VERIFY_PROBE_PROTOCOL_H_

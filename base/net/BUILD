@@ -1,0 +1,9 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "net",
+    srcs = sources(),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:__subpackages__"],
+    deps = ["//base"],
+)

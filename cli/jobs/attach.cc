@@ -1,0 +1,118 @@
+// job attach and run --pty.
+
+#include "cli/jobs/attach.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/status_macros.h"
+#include "cli/console/console.h"
+#include "cli/console/relay.h"
+#include "cli/exit_status.h"
+#include "cli/jobs/job_flags.h"
+#include "cli/jobs/job_streams.h"
+#include "cli/jobs/terminal.h"
+#include "cli/report.h"
+#include "cli/subcommands.h"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr char kJobAttachFooter[] =
+    R"(It shows the last screenful of output first. Exit status: 0 after detaching,
+which leaves the job running, or what run would have given once the job ends.)";
+
+constexpr char ControlKey(char key) { return static_cast<char>(key & 0x1f); }
+
+absl::Status ReadDetachKey(const std::string& text, std::optional<char>& key) {
+  const std::string name = absl::AsciiStrToUpper(text);
+  absl::string_view rest = name;
+  if (name == "NONE") {
+    key.reset();
+  } else if (absl::ConsumePrefix(&rest, "CTRL-") && rest.size() == 1 &&
+             rest[0] >= '@' && rest[0] <= '_') {
+    key = ControlKey(rest[0]);
+  } else {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", text, "' is neither a key such as ctrl-a, nor none"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> RelayToEnd(Jobs& jobs, const RelayOptions& options,
+                               const Signals& signals) {
+  ASSIGN_OR_RETURN(const RelayEnd end, RelayTerminal(jobs, options, signals));
+  if (end == RelayEnd::kSignalled) return kExitCancelled;
+  if (end == RelayEnd::kReaderGone) return kExitReaderGone;
+  if (end == RelayEnd::kDetached) {
+    PrintToStderr("\n").IgnoreError();
+    Say(absl::StrCat("detached, and job ", options.job_id, " goes on"));
+    return 0;
+  }
+  v1::WaitJobRequest request;
+  request.set_job_id(options.job_id);
+  ASSIGN_OR_RETURN(const v1::WaitJobResponse response,
+                   jobs.WaitJob(request, signals.token()));
+  SayJobEnd(response.job());
+  return ExitStatusOf(response.job().result());
+}
+
+}  // namespace
+
+absl::StatusOr<int> RunInTerminal(const RunnerFlags& where,
+                                  const v1::RunRequest& run) {
+  ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
+  // Its destructor ends the job, however this function returns.
+  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
+                   Runner::Create(policy, where.Options()));
+  ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
+  v1::StartJobRequest request;
+  *request.mutable_run() = run;
+  *request.mutable_terminal() = OwnTerminalSize().value_or(v1::TerminalSize());
+  ASSIGN_OR_RETURN(const v1::StartJobResponse response,
+                   runner->jobs().StartJob(request, signals.token()));
+  if (const v1::RunResult* failure = WhyNotStarted(response)) {
+    SayResult(*failure);
+    return ExitStatusOf(*failure);
+  }
+  SayJobStart(response.job(), where.uses_default_policy());
+  return RelayToEnd(runner->jobs(),
+                    {.job_id = response.job().id(), .pass_end_of_input = true},
+                    signals);
+}
+
+absl::StatusOr<int> JobAttachCommand(Flags& flags) {
+  JobFlags job(flags, kJobAttachFooter);
+  RelayOptions options{.detach_key = ControlKey(']')};
+  flags.Value(
+      {"--detach-key", "KEY", "Such as ctrl-a, or none (default: ctrl-])"},
+      [&](const std::string& text) {
+        return ReadDetachKey(text, options.detach_key);
+      });
+  RETURN_IF_ERROR(flags.Parse());
+  ASSIGN_OR_RETURN(const v1::GetJobResponse response,
+                   job.jobs().GetJob(job.NewRequest<v1::GetJobRequest>()));
+  if (!response.job().has_terminal()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "job ", job.id(),
+        " has no terminal. Use job logs --follow, or start it with --pty"));
+  }
+  options.job_id = job.id();
+  const uint32_t rows =
+      OwnTerminalSize().value_or(response.job().terminal()).rows();
+  ASSIGN_OR_RETURN(options.offset,
+                   StartOfLastLines(job.jobs(), job.id(), v1::STDOUT, rows));
+  ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
+  if (options.detach_key && OwnTerminalSize()) {
+    Say(absl::StrCat(
+        "to detach, type ctrl-",
+        std::string(1, absl::ascii_tolower(*options.detach_key + '@'))));
+  }
+  return RelayToEnd(job.jobs(), options, signals);
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,308 @@
+#include "planner/scripts/install_scripts.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/path.h"
+#include "base/utf8.h"
+#include "planner/scripts/managers/settings.h"
+#include "planner/scripts/project_files.h"
+#include "planner/scripts/word_list.h"
+#include "policy/files/path_pattern.h"
+
+namespace bailiff {
+namespace scripts {
+namespace {
+
+// What a package manager runs for a dependency. With the last ones, pnpm and
+// Yarn build a dependency that comes from a repository.
+constexpr absl::string_view kDependencyEvents =
+    "preinstall install postinstall preprepare prepare postprepare prepublish "
+    "prepack postpack npm-install pnpm-install yarn-install";
+
+// For these, npm runs the scripts of whatever folder the user named.
+constexpr absl::string_view kCommandsOnFolders =
+    "cache diff pack publish run run-script stage";
+
+absl::string_view VariableOf(const ExecAttempt& attempt,
+                             absl::string_view name) {
+  for (absl::string_view entry : attempt.environment) {
+    if (absl::ConsumePrefix(&entry, name) && absl::ConsumePrefix(&entry, "=")) {
+      return entry;
+    }
+  }
+  return "";
+}
+
+// The name in a registry's address, https://HOST/NAME/-/FILE.tgz, is one that
+// only the package's publisher can use.
+bool IsRegistryAddressOf(absl::string_view address, absl::string_view name) {
+  return (absl::StartsWith(address, "https://") ||
+          absl::StartsWith(address, "http://")) &&
+         address.find_first_of("?#\\") == address.npos &&
+         !absl::StrContains(address, "/.") &&
+         absl::EndsWith(DirName(address), absl::StrCat("/", name, "/-")) &&
+         // "@other/name" ends in "/name" too.
+         (absl::StartsWith(name, "@") ||
+          !absl::StartsWith(BaseName(DirName(DirName(DirName(address)))), "@"));
+}
+
+// Names the package of a lifecycle script from where the package manager put it
+// and took it from. Its package.json, and so npm_package_name, can say
+// anything.
+class DependencyNamer {
+ public:
+  DependencyNamer(const Scope& scope, const ExecAttempt& attempt)
+      : scope_(scope), attempt_(attempt), files_(scope) {}
+
+  // Empty if the script is the project's own.
+  std::optional<std::string> Name() {
+    // npm builds a repository by running another npm in a clone.
+    if (const absl::string_view clones =
+            VariableOf(attempt_, "_PACOTE_NO_PREPARE_");
+        !clones.empty()) {
+      const absl::string_view address = clones.substr(clones.rfind('\n') + 1);
+      return std::string(address.substr(0, address.find('#')));
+    }
+    const std::string& directory = attempt_.working_directory;
+    // Then it packs the clone, whose folder has a random name.
+    if (absl::EndsWith(DirName(directory), "/_cacache/tmp"))
+      return "git:prepare";
+    const std::string inside =
+        absl::StrCat("/", RelativeTo(directory, scope_.files.workspace()));
+    const size_t at = inside.find("/node_modules/");
+    if (at != inside.npos) {
+      return NameInstalled(
+          directory.substr(0, directory.size() - (inside.size() - at)),
+          absl::string_view(inside).substr(at));
+    }
+    if (IsOwn(directory)) return std::nullopt;
+    return NameLinked(directory);
+  }
+
+ private:
+  // The package in `root` and the members of its workspace.
+  Packages ProjectIn(const std::string& root) {
+    Packages project;
+    const auto add = [&](const absl::StatusOr<Packages>& members) {
+      if (members.ok())
+        project.insert(project.end(), members->begin(), members->end());
+    };
+    if (const Package* package = files_.PackageIn(root)) {
+      project.push_back(package);
+      add(files_.MembersOf(*package));
+    }
+    if (const SettingsFile* settings = files_.SettingsIn(
+            JoinPath(root, "pnpm-workspace.yaml"), SettingsFormat::kYaml)) {
+      add(files_.PnpmMembersOf(root, settings));
+    }
+    return project;
+  }
+
+  bool IsOwn(const std::string& directory) {
+    const absl::string_view started_in = VariableOf(attempt_, "INIT_CWD");
+    const bool linked = !VariableOf(attempt_, "npm_package_resolved").empty();
+    // Only npm runs the scripts of a folder that it merely links to.
+    if (!absl::EndsWith(VariableOf(attempt_, "npm_execpath"), "npm-cli.js") &&
+        !linked) {
+      return IsWithin(directory, scope_.files.workspace()) ||
+             IsWithin(started_in, directory);
+    }
+    if (HasWord(kCommandsOnFolders, VariableOf(attempt_, "npm_command")))
+      return true;
+    const std::string root = Root();
+    if (directory == root) return true;
+    const Packages project = ProjectIn(root);
+    return std::any_of(project.begin(), project.end(), [&](const Package* own) {
+      return files_.RealPathOf(own->directory) == directory;
+    });
+  }
+
+  std::string Root() {
+    const absl::string_view root =
+        VariableOf(attempt_, "npm_config_local_prefix");
+    return IsAbsolute(root) ? files_.RealPathOf(std::string(root))
+                            : scope_.files.workspace();
+  }
+
+  // By the name under which the project asks for the folder, or else by path.
+  std::string NameLinked(const std::string& directory) {
+    for (const Package* own : ProjectIn(Root())) {
+      for (const auto& [name, spec] : own->manifest.dependencies) {
+        if (spec.find_first_of("/:.") != spec.npos &&
+            CleanPath(
+                JoinPath(own->directory, absl::StripPrefix(spec, "file:"))) ==
+                directory) {
+          return name;
+        }
+      }
+    }
+    return absl::StrCat("file:", files_.Display(directory));
+  }
+
+  // `path` starts with "/node_modules/".
+  std::string NameInstalled(const std::string& root, absl::string_view path) {
+    std::vector<absl::string_view> chain =
+        absl::StrSplit(path, "/node_modules/", absl::SkipEmpty());
+    absl::string_view origin = VariableOf(attempt_, "npm_package_resolved");
+    if (origin == "null" || origin == "undefined") origin = "";
+    const absl::string_view name = chain.empty() ? path : chain.back();
+    bool from_registry = IsRegistryAddressOf(origin, name);
+    if (chain.size() > 1 && absl::ConsumePrefix(&chain[0], ".pnpm/")) {
+      // pnpm's folder is NAME@VERSION only for a package from a registry.
+      origin = chain[0];
+      const bool same = absl::ConsumePrefix(
+          &origin,
+          absl::StrCat(absl::StrReplaceAll(chain[1], {{"/", "+"}}), "@"));
+      from_registry =
+          same && !origin.empty() && absl::ascii_isdigit(origin[0]) &&
+          absl::StrContains(origin.substr(0, origin.find_first_of("+_")), '.');
+      chain.erase(chain.begin());
+    } else if (chain.size() > 1 && absl::StartsWith(chain[0], ".store/")) {
+      chain.erase(chain.begin());
+    }
+    // A package can bundle a folder of any name, with any record of its origin.
+    if (chain.size() != 1) return absl::StrJoin(chain, ">");
+    if (from_registry || IsDeclared(root, name, origin))
+      return std::string(name);
+    // A dependency can ask for anything under any name.
+    return absl::StrCat(name, "@", origin.empty() ? "unknown" : Tidy(origin));
+  }
+
+  // Whether the project itself chose what this name stands for.
+  bool IsDeclared(const std::string& root, absl::string_view name,
+                  absl::string_view origin) {
+    const bool stored =
+        absl::StrContains(attempt_.working_directory, "/.pnpm/") ||
+        absl::StrContains(attempt_.working_directory, "/.store/");
+    for (const Package* own : ProjectIn(root.empty() ? "/" : root)) {
+      const auto declared = own->manifest.dependencies.find(name);
+      if (declared == own->manifest.dependencies.end()) continue;
+      // Only the root is sure to get the top folder of that name.
+      if (own->directory == root && !stored) return true;
+      const absl::string_view file =
+          BaseName(absl::StripPrefix(declared->second, "file:"));
+      if (absl::StartsWith(declared->second, "file:") &&
+          (origin == absl::StrCat("file:", CleanPath(JoinPath(
+                                               own->directory,
+                                               declared->second.substr(5)))) ||
+           (absl::StartsWith(origin, "file+") &&
+            !absl::StrContains(origin, "node_modules") &&
+            absl::EndsWith(origin, absl::StrCat("+", file))))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Without credentials, a commit, or the workspace's path.
+  std::string Tidy(absl::string_view origin) const {
+    if (absl::ConsumePrefix(&origin, "file:"))
+      return absl::StrCat("file:", files_.Display(origin));
+    std::string address(origin.substr(0, origin.find_first_of("?#")));
+    if (const size_t host = address.find("://"); host != address.npos) {
+      const size_t at = address.rfind('@', address.find('/', host + 3));
+      if (at != address.npos && at > host)
+        address.erase(host + 3, at - host - 2);
+    }
+    return address;
+  }
+
+  const Scope& scope_;
+  const ExecAttempt& attempt_;
+  ProjectFiles files_;
+};
+
+// A star in the policy stands for part of a name, and not for an origin or for
+// what a package bundles, unless the pattern spells those out.
+bool PermitsInstallScripts(const v1::PackagePolicy& policy,
+                           absl::string_view package) {
+  const auto marks = [](absl::string_view text) {
+    return std::count(text.begin(), text.end(), '>') +
+           (text.find_first_of("@:", 1) != text.npos ? 1 : 0);
+  };
+  return std::any_of(
+      policy.install_scripts().begin(), policy.install_scripts().end(),
+      [&](const std::string& pattern) {
+        return pattern == "*" || (marks(pattern) == marks(package) &&
+                                  NameMatches(pattern, package));
+      });
+}
+
+// The settings that an outer package manager, or anything else, passed on.
+Variables InheritedSettings(const ExecAttempt& attempt) {
+  Variables settings;
+  for (absl::string_view entry : attempt.environment) {
+    constexpr absl::string_view kPrefix = "npm_config_";
+    if (!absl::StartsWithIgnoreCase(entry, kPrefix)) continue;
+    const std::pair<absl::string_view, absl::string_view> setting =
+        absl::StrSplit(entry.substr(kPrefix.size()), absl::MaxSplits('=', 1));
+    if (!setting.second.empty()) {
+      settings[AsEnvironmentKey(setting.first)] = std::string(setting.second);
+    }
+  }
+  return settings;
+}
+
+}  // namespace
+}  // namespace scripts
+
+std::optional<InstallScript> RecognizeInstallScript(
+    const Scope& scope, const ExecAttempt& attempt) {
+  using scripts::VariableOf;
+  if (attempt.argv.size() != 3 || attempt.argv[1] != "-c" ||
+      !scripts::HasWord(scripts::kDependencyEvents,
+                        VariableOf(attempt, "npm_lifecycle_event"))) {
+    return std::nullopt;
+  }
+  // The variables reach every descendant, but the text is the first shell's.
+  const absl::string_view script = VariableOf(attempt, "npm_lifecycle_script");
+  if (!script.empty() && script != attempt.argv[2]) {
+    return std::nullopt;
+  }
+  const std::optional<std::string> package =
+      scripts::DependencyNamer(scope, attempt).Name();
+  if (!package) return std::nullopt;
+  return InstallScript{.package = ToValidUtf8(*package),
+                       .permitted = scripts::PermitsInstallScripts(
+                           scope.policy.settings().packages(), *package)};
+}
+
+ScriptCallCheck CheckScriptCall(const Scope& scope, absl::string_view program,
+                                const ExecAttempt& attempt,
+                                std::span<const CompiledRule* const> rules) {
+  std::vector<Argument> arguments;
+  for (size_t i = 1; i < attempt.argv.size(); ++i)
+    arguments.push_back({attempt.argv[i]});
+  const Variables inherited = scripts::InheritedSettings(attempt);
+  Expansion expansion =
+      ScriptExpander(scope).Expand({.program = program,
+                                    .arguments = arguments,
+                                    .directory = attempt.working_directory,
+                                    .rules = rules,
+                                    .inherited = &inherited,
+                                    .guarded = true,
+                                    .starting = true});
+  ScriptCallCheck check;
+  for (ScriptProblem& problem : expansion.problems) {
+    if (problem.verdict >
+        (check.problem ? check.problem->verdict : v1::ALLOW)) {
+      check.problem = std::move(problem);
+    }
+  }
+  for (ScriptRun& run : expansion.runs) {
+    if (!run.text.empty()) check.shells.push_back(std::move(run.text));
+    for (std::string& text : run.older_texts)
+      check.shells.push_back(std::move(text));
+  }
+  return check;
+}
+
+}  // namespace bailiff

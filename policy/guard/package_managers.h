@@ -1,0 +1,61 @@
+#ifndef BAILIFF_POLICY_GUARD_PACKAGE_MANAGERS_H_
+#define BAILIFF_POLICY_GUARD_PACKAGE_MANAGERS_H_
+
+// What the exec guard asks about package managers. The planner, which reads
+// their files, supplies the answers.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/exec_attempt.h"
+#include "policy/rules/rule_set.h"
+#include "policy/scope/scope.h"
+
+namespace bailiff {
+
+struct InstallScript {
+  // As `packages.install_scripts` would have to name it.
+  std::string package;
+  // The policy names it.
+  bool permitted = false;
+};
+
+struct ScriptProblem {
+  // DENY, or the policy's default verdict.
+  v1::Verdict verdict = v1::DENY;
+  std::string origin;
+  v1::Refusal refusal;
+};
+
+struct ScriptCallCheck {
+  // The strictest problem, if one is ASK or DENY.
+  std::optional<ScriptProblem> problem;
+  // The text of each `sh -c` that the call would start. The plan lacks those
+  // that depend on a word known only at run time.
+  std::vector<std::string> shells;
+};
+
+struct PackageManagers {
+  bool (*runs_scripts)(absl::string_view program);
+
+  // Set if this exec is the `SHELL -c TEXT` of a dependency's install script.
+  // Ask before looking among the planned shells: a dependency can copy the text
+  // of one of the project's own scripts. It can also supply a program named
+  // `sh`, so the file still has to be a trusted shell.
+  std::optional<InstallScript> (*install_script)(const Scope& scope,
+                                                 const ExecAttempt& attempt);
+
+  // Judges the real argv of a program that runs scripts, against the files as
+  // they are now: script names, settings and fetching. `rules` are those that
+  // allowed it.
+  ScriptCallCheck (*check_call)(const Scope& scope, absl::string_view program,
+                                const ExecAttempt& attempt,
+                                std::span<const CompiledRule* const> rules);
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_GUARD_PACKAGE_MANAGERS_H_

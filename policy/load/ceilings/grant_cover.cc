@@ -1,0 +1,85 @@
+#include "policy/load/ceilings/grant_cover.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/path.h"
+#include "policy/rules/pattern.h"
+
+namespace bailiff::loading {
+namespace {
+
+bool IsPlainPath(absl::string_view path) {
+  const std::vector<absl::string_view> names = absl::StrSplit(path, '/');
+  return path.find_first_of("*?[{\\:") == absl::string_view::npos &&
+         std::ranges::count(names, "..") == 0;
+}
+
+struct HostEntry {
+  explicit HostEntry(absl::string_view text) {
+    const size_t colon = text.rfind(':');
+    if (colon != absl::string_view::npos && colon > 0 &&
+        (text.find(':') == colon || text[colon - 1] == ']')) {
+      port = text.substr(colon + 1);
+      text = text.substr(0, colon);
+    }
+    host = absl::AsciiStrToLower(absl::StripSuffix(text, "."));
+  }
+
+  bool IsAddress() const {
+    return host.find_first_of(":/") != std::string::npos ||
+           host.find_first_not_of("0123456789.") == std::string::npos;
+  }
+
+  std::string host;
+  absl::string_view port;
+};
+
+}  // namespace
+
+bool PathCovers(absl::string_view wide, absl::string_view narrow) {
+  if (wide == narrow) return true;
+  absl::ConsumeSuffix(&wide, "/**");
+  absl::ConsumeSuffix(&narrow, "/**");
+  if (wide.empty() || narrow.empty() || !IsPlainPath(wide) ||
+      !IsPlainPath(narrow)) {
+    return false;
+  }
+  const auto rooted = [](absl::string_view path) {
+    if (IsAbsolute(path)) return CleanPath(absl::StrCat("/root", path));
+    return CleanPath(absl::StrCat(path[0] == '~' ? "/" : "/workspace/", path));
+  };
+  return IsWithin(rooted(narrow), rooted(wide));
+}
+
+bool HostCovers(absl::string_view wide, absl::string_view narrow) {
+  const HostEntry outer(wide);
+  const HostEntry inner(narrow);
+  if (!outer.port.empty() && outer.port != inner.port) return false;
+  if (outer.host == inner.host) return true;
+  return outer.host.starts_with('*') && !inner.IsAddress() &&
+         inner.host.ends_with(outer.host.substr(1));
+}
+
+bool NameCovers(absl::string_view wide, absl::string_view narrow) {
+  return wide == narrow ||
+         (!absl::StrContains(wide, '?') && matching::GlobMatches(wide, narrow));
+}
+
+bool PackageCovers(absl::string_view wide, absl::string_view narrow) {
+  if (wide == narrow || wide == "*") return true;
+  const absl::string_view name = absl::StripPrefix(narrow, "@");
+  const bool plain =
+      narrow != "*" && !absl::StartsWith(name, ".") &&
+      name.find_first_of("@:>#~\\") == absl::string_view::npos &&
+      std::ranges::count(name, '/') == (name.size() < narrow.size() ? 1 : 0);
+  return plain && NameCovers(wide, narrow);
+}
+
+}  // namespace bailiff::loading

@@ -1,0 +1,31 @@
+#ifndef BAILIFF_POLICY_NETWORK_NETWORK_SETTINGS_H_
+#define BAILIFF_POLICY_NETWORK_NETWORK_SETTINGS_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "bailiff/v1/network.pb.h"
+#include "bailiff/v1/plan.pb.h"
+
+namespace bailiff {
+
+// The policy's settings, widened by what the plan's rules grant.
+v1::NetworkPolicy MergeNetworkGrants(const v1::NetworkPolicy& policy,
+                                     const v1::Plan& plan);
+
+// InvalidArgument for a setting that is malformed or contradicts another.
+absl::Status ValidateNetworkSettings(const v1::NetworkPolicy& settings);
+
+// FailedPrecondition for a setting that means nothing unless the command has a
+// network of its own.
+absl::Status CheckEnforceableOnHostNetwork(const v1::NetworkPolicy& settings);
+
+// `listen_port` and `publish` as one list without repeats.
+std::vector<v1::PortMapping> PortsToPublish(const v1::NetworkPolicy& settings);
+
+// Whether any host can be reached, and so a proxy is needed.
+bool NeedsProxy(const v1::NetworkPolicy& settings);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_POLICY_NETWORK_NETWORK_SETTINGS_H_

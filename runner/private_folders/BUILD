@@ -1,0 +1,16 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "private_folders",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:runner_and_above"],
+    deps = [
+        "//base",
+        "//policy/files",
+        "//proto:result",
+        "//proto:system",
+        "//runner/workspace",
+        "//services/stages",
+    ],
+)

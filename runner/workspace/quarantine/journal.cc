@@ -1,0 +1,88 @@
+#include "runner/workspace/quarantine/journal.h"
+
+#include "absl/strings/str_split.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "runner/workspace/folder.h"
+#include "runner/workspace/quarantine/quarantine.h"
+
+namespace bailiff::workspace {
+namespace {
+
+constexpr char kJournalFolder[] = "unvetted";
+constexpr size_t kLargestJournal = size_t{64} << 20;
+constexpr size_t kMostJournalPaths = 15'000;
+
+}  // namespace
+
+std::vector<Journal> Journal::TakeAbandoned(const std::string& records_folder) {
+  std::vector<Journal> journals;
+  const std::string path = JoinPath(records_folder, kJournalFolder);
+  const absl::StatusOr<Listing> listing = ListFolder(path);
+  if (!listing.ok() || listing->entries.empty()) return journals;
+  const absl::StatusOr<Folder> folder = Folder::Open(path);
+  if (!folder.ok()) return journals;
+  for (const Listing::Entry& entry : listing->entries) {
+    absl::StatusOr<Handle> file = folder->OpenLocked(entry.name, false);
+    if (!file.ok() || !file->valid()) continue;
+    const std::string text = ReadToEnd(*file, kLargestJournal).value_or("");
+    // An empty one may be about to be locked by its maker.
+    if (text.empty()) continue;
+    Journal& journal = journals.emplace_back(records_folder);
+    journal.name_ = entry.name;
+    journal.file_ = *std::move(file);
+    for (const absl::string_view one : absl::StrSplit(text, '\0')) {
+      journal.paths_.emplace(one);
+    }
+  }
+  return journals;
+}
+
+std::vector<std::string> Journal::PathsOfLiveRuns(
+    const std::string& records_folder) {
+  std::vector<std::string> paths;
+  const std::string path = JoinPath(records_folder, kJournalFolder);
+  const absl::StatusOr<Listing> listing = ListFolder(path);
+  if (!listing.ok() || listing->entries.empty()) return paths;
+  const absl::StatusOr<Folder> folder = Folder::Open(path);
+  if (!folder.ok()) return paths;
+  for (const Listing::Entry& entry : listing->entries) {
+    const std::string text =
+        ReadFile(JoinPath(path, entry.name), kLargestJournal).value_or("");
+    if (text.empty()) continue;
+    const absl::StatusOr<Handle> file = folder->OpenLocked(entry.name, false);
+    if (!file.ok() || file->valid()) continue;
+    for (const absl::string_view one :
+         absl::StrSplit(text, '\0', absl::SkipEmpty())) {
+      paths.emplace_back(one);
+    }
+  }
+  return paths;
+}
+
+absl::Status Journal::Add(const std::vector<std::string>& paths) {
+  std::string text;
+  for (const std::string& path : paths) {
+    if (paths_.size() < kMostJournalPaths && paths_.insert(path).second) {
+      text.append(path).push_back('\0');
+    }
+  }
+  if (text.empty()) return absl::OkStatus();
+  if (!file_.valid()) {
+    ASSIGN_OR_RETURN(const Folder folder,
+                     MakeRecordsFolder(records_folder_, kJournalFolder));
+    name_ = UniqueName();
+    ASSIGN_OR_RETURN(file_, folder.OpenLocked(name_, true));
+  }
+  return WriteAll(file_.get(), text);
+}
+
+void Journal::Discard() {
+  if (!file_.valid()) return;
+  const auto folder = Folder::Open(JoinPath(records_folder_, kJournalFolder));
+  if (folder.ok()) folder->RemoveFile(name_).IgnoreError();
+  file_.Close();
+}
+
+}  // namespace bailiff::workspace

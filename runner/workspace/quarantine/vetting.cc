@@ -1,0 +1,220 @@
+#include "runner/workspace/quarantine/vetting.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "runner/workspace/quarantine/journal.h"
+#include "runner/workspace/quarantine/quarantine.h"
+
+namespace bailiff::workspace {
+namespace {
+
+// Each round opens one more level of locked folders, or follows one more
+// pointer.
+constexpr int kMostVettingRounds = 2048;
+
+template <typename Sorted>
+bool HasPathBeneath(const Sorted& paths, const std::string& folder) {
+  const auto next = paths.lower_bound(folder + "/");
+  return next != paths.end() && IsWithin(next->first, folder);
+}
+
+std::vector<GitSetting> SettingsOf(const Survey& survey,
+                                   const std::string& path) {
+  const auto config = survey.configs.find(path);
+  return config == survey.configs.end() ? std::vector<GitSetting>()
+                                        : config->second;
+}
+
+// Whether this is still a config file, its own or an included one.
+bool IsOldConfig(const Survey& start, const std::string& path,
+                 const Survey::Guarded& guarded) {
+  return guarded.type == FileType::kRegular && start.configs.contains(path);
+}
+
+// What cannot be searched could hold anything.
+absl::Status SetAsideUnsearchable(const Surveyor& surveyor, const Survey& start,
+                                  absl::flat_hash_set<std::string>& vetted,
+                                  Quarantine& quarantine) {
+  absl::Status status;
+  for (const std::string& path : surveyor.tree().unreadable()) {
+    const std::optional<size_t> mask = start.MaskOver(path);
+    if ((mask && start.masks[*mask].hide) || !surveyor.IsWritable(path) ||
+        !surveyor.IsWritable(DirName(path)) || !CouldEnter(path) ||
+        !vetted.insert(path).second) {
+      continue;
+    }
+    status.Update(
+        quarantine.SetAside(path,
+                            "it lies too deep, or is locked, and so cannot be "
+                            "searched for protected names"));
+  }
+  return status;
+}
+
+// Opens the folders that a run has locked against the search, and locks them
+// again afterwards.
+class LockedFolders {
+ public:
+  // Whether it opened any.
+  bool Open(const Surveyor& surveyor, const Survey& start, bool masks_held) {
+    const size_t before = opened_.size();
+    for (const std::string& path : surveyor.tree().unreadable()) {
+      if ((masks_held && start.MaskOver(path)) ||
+          !surveyor.files().InWritableArea(path) ||
+          !tried_.insert(path).second) {
+        continue;
+      }
+      const absl::StatusOr<Folder> folder = Folder::Open(path);
+      if (!folder.ok()) continue;
+      const uint32_t permissions = folder->Permissions().value_or(0700);
+      if ((permissions & 0500) != 0500 &&
+          folder->SetPermissions(permissions | 0500).ok()) {
+        opened_.emplace_back(path, permissions);
+      }
+    }
+    return opened_.size() > before;
+  }
+
+  // One with covered names in it stays open, or the next run could not follow
+  // them.
+  void Restore(const SearchTree& tree) {
+    for (; !opened_.empty(); opened_.pop_back()) {
+      const auto& [path, permissions] = opened_.back();
+      if (HasPathBeneath(tree.finds(), path)) continue;
+      const absl::StatusOr<Folder> folder = Folder::Open(path);
+      if (folder.ok()) folder->SetPermissions(permissions).IgnoreError();
+    }
+  }
+
+ private:
+  absl::flat_hash_set<std::string> tried_;
+  std::vector<std::pair<std::string, uint32_t>> opened_;
+};
+
+}  // namespace
+
+Baseline::Baseline(const FileAccess& files, std::shared_ptr<const Survey> start,
+                   bool held)
+    : survey(std::move(start)),
+      masks_held(held),
+      rebase_commands(ReadRebaseCommands(*survey)) {
+  std::vector<std::string> planted =
+      Journal::PathsOfLiveRuns(files.records_folder());
+  std::erase_if(planted, [&](const std::string& path) {
+    return !survey->guarded.contains(path);
+  });
+  if (planted.empty()) return;
+  auto without = std::make_shared<Survey>(*survey);
+  for (const std::string& path : planted) {
+    without->absent.emplace(path, survey->guarded.at(path).why);
+    without->guarded.erase(path);
+    without->configs.erase(path);
+  }
+  survey = std::move(without);
+}
+
+std::vector<std::string> FindSuspects(const Baseline& baseline,
+                                      const Survey& now) {
+  const Survey& start = *baseline.survey;
+  const bool masks_held = baseline.masks_held;
+  using Kind = Survey::Guarded::Kind;
+  std::vector<std::string> suspects;
+  if (&start == &now) return suspects;
+  std::set<std::pair<FileId, int64_t>> originals;
+  for (const auto& [path, was] : start.guarded) {
+    originals.emplace(was.id, was.changed_ns);
+  }
+  const auto is_suspect = [&](const std::string& path,
+                              const Survey::Guarded& guarded) {
+    const bool in_old_folder = start.MaskOver(DirName(path)).has_value();
+    if (in_old_folder && masks_held) return false;
+    if (const auto was = start.guarded.find(path); was != start.guarded.end()) {
+      const Survey::Guarded& old = was->second;
+      // Even when the host replaced it, a command may have held the new file
+      // open since it was "config.lock".
+      if (IsOldConfig(start, path, guarded)) {
+        return (!masks_held || old.placed != guarded.placed) &&
+               SettingsOf(start, path) != SettingsOf(now, path);
+      }
+      // While the name was free, no mask kept commands from taking it.
+      return old.occupied != guarded.occupied &&
+             (old.id != guarded.id || old.changed_ns != guarded.changed_ns);
+    }
+    if (start.absent.contains(path)) return true;
+
+    if (guarded.kind == Kind::kInFolder) return in_old_folder;
+    if (guarded.kind == Kind::kByLead) {
+      return in_old_folder || (guarded.type == FileType::kSymlink &&
+                               HasPathBeneath(start.absent, path));
+    }
+    // The host has renamed a folder above it.
+    const absl::StatusOr<FileInfo> info = StatNoFollow(path);
+    return !masks_held || !info.ok() ||
+           !originals.contains({info->id, info->changed_ns});
+  };
+  for (const auto& [path, guarded] : now.guarded) {
+    if (is_suspect(path, guarded)) suspects.push_back(path);
+  }
+  return suspects;
+}
+
+absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Surveyor& surveyor,
+                                                    const Baseline& baseline) {
+  const Survey& start = *baseline.survey;
+  Quarantine quarantine(surveyor.files(), surveyor.tree());
+  LockedFolders locked;
+  absl::flat_hash_set<std::string> vetted;
+  // One failure must not spare the rest.
+  absl::Status status;
+  bool settled = false;
+  for (int round = 0; round < kMostVettingRounds && !settled; ++round) {
+    ASSIGN_OR_RETURN(const auto now, surveyor.Refresh());
+    // Past half of the rounds, what is still locked is set aside whole.
+    if (round < kMostVettingRounds / 2 &&
+        locked.Open(surveyor, start, baseline.masks_held)) {
+      continue;
+    }
+    const size_t before = quarantine.reports().size();
+    for (const std::string& path : FindSuspects(baseline, *now)) {
+      if (!vetted.insert(path).second) continue;
+      Survey::Guarded guarded = now->guarded.at(path);
+      if (IsOldConfig(start, path, guarded)) guarded.role = GitRole::kConfig;
+      status.Update(quarantine.Vet(path, guarded, SettingsOf(start, path)));
+    }
+    status.Update(VetRebases(*now, baseline.rebase_commands, quarantine));
+    status.Update(SetAsideUnsearchable(surveyor, start, vetted, quarantine));
+    settled = quarantine.reports().size() == before;
+  }
+  locked.Restore(surveyor.tree());
+  RETURN_IF_ERROR(status);
+  if (!settled) {
+    return absl::ResourceExhaustedError(
+        "the run left more than can be checked for protected names; do not run "
+        "git or open an editor in the workspace before looking it over");
+  }
+  return std::move(quarantine.reports());
+}
+
+absl::StatusOr<std::vector<v1::Quarantined>> VetAbandonedRuns(
+    Surveyor& surveyor) {
+  Quarantine quarantine(surveyor.files(), surveyor.tree());
+  for (Journal& journal :
+       Journal::TakeAbandoned(surveyor.files().records_folder())) {
+    ASSIGN_OR_RETURN(const auto now, surveyor.Refresh());
+    for (const auto& [path, guarded] : now->guarded) {
+      if (!journal.paths().contains(path)) continue;
+      RETURN_IF_ERROR(quarantine.Vet(path, guarded, {}));
+    }
+    journal.Discard();
+  }
+  return std::move(quarantine.reports());
+}
+
+}  // namespace bailiff::workspace

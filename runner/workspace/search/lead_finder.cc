@@ -1,0 +1,197 @@
+#include "runner/workspace/search/lead_finder.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+#include "policy/files/git/git_folder.h"
+#include "policy/files/wish.h"
+
+namespace bailiff::workspace {
+namespace {
+
+constexpr int kMostConfigFiles = 64;
+constexpr char kHooksPathReason[] = "the default for git's core.hooksPath";
+constexpr char kIncludeReason[] = "the default for what git's config includes";
+constexpr char kGitFolderReason[] = "the default for git's hooks and config";
+
+}  // namespace
+
+uint64_t IndexWritten(const SearchTree& tree, const GitRepository& repository) {
+  const auto index =
+      tree.finds().find(JoinPath(repository.git_folder(), "index"));
+  return index == tree.finds().end() ? tree.clock() : index->second.written;
+}
+
+LeadFinder::Result LeadFinder::Find(const SearchTree& tree,
+                                    std::vector<std::string> hooks_paths) {
+  hooks_paths_ = std::move(hooks_paths);
+  old_submodules_ = std::exchange(submodules_, {});
+  for (const NameRules::Rule& rule : files_.names().rules()) {
+    if (!rule.pattern.literal()) continue;
+    Leads::Target target;
+    (rule.hide ? target.hidden : target.protect) = rule.why;
+    Add(FollowTrail(rule.pattern.base()), target);
+  }
+  for (const auto& [path, find] : tree.finds()) {
+    if (find.info.type == FileType::kSymlink) AddSymlink(tree, path, find);
+    const std::string folder(DirName(path));
+    if (find.interest.role == GitRole::kDotGit) {
+      AddWorkTree(tree, folder);
+    } else if (find.interest.role == GitRole::kConfig &&
+               !result_.configs.contains(path)) {
+      AddRepository(folder, folder);
+    } else if (find.interest.role == GitRole::kCommonDir) {
+      if (const auto common = FollowGitPointer(path)) AddGitFolder(*common);
+    }
+  }
+  // The search knows a link by its inode, once it is led there.
+  for (const std::string& path : stray_links_.Find(tree, files_.projects())) {
+    result_.leads.targets.try_emplace(path);
+  }
+  return std::exchange(result_, {});
+}
+
+void LeadFinder::Add(const Trail& trail, const Leads::Target& target) {
+  const auto is_granted = [&](const std::string& path) {
+    return std::ranges::any_of(files_.widest_grants(), [&](const auto& grant) {
+      return grant.directory && IsWithin(path, grant.path) &&
+             (!target.hidden.empty() || grant.kind == PathGrant::Kind::kWrite);
+    });
+  };
+  // Otherwise a command could remove a link, and find the end uncovered later.
+  for (const Trail::Link& link : trail.links) {
+    if (!is_granted(link.path)) continue;
+    result_.leads.targets[link.path].protect =
+        target.protect.empty() ? target.hidden : target.protect;
+  }
+  if (IsWithin(files_.workspace(), trail.end) || !is_granted(trail.end)) return;
+  Leads::Target& merged = result_.leads.targets[trail.end];
+  if (!target.protect.empty()) {
+    merged.protect = target.protect;
+    if (!trail.info) result_.absent.emplace(trail.end, target.protect);
+  }
+  if (!target.hidden.empty() &&
+      (merged.hidden.empty() || merged.hidden_by_default)) {
+    merged.hidden = target.hidden;
+    merged.hidden_by_default = target.hidden_by_default;
+  }
+}
+
+void LeadFinder::AddSymlink(const SearchTree& tree, const std::string& path,
+                            const workspace::Find& find) {
+  const NameClass& name = find.interest.by_name;
+  Leads::Target target{name.hidden, name.protect, name.hidden_by_default};
+  // A ".git" link stands for its folder's settings, not for all that it holds.
+  if (find.interest.role == GitRole::kDotGit) target.protect = {};
+  if (target.hidden.empty() && target.protect.empty() && !find.scope.protect) {
+    return;
+  }
+  const Trail trail = FollowTrail(BaseName(path), DirName(path));
+  const bool to_folder = trail.info && trail.info->type == FileType::kDirectory;
+  // A hook that is a link to a script, say. A link to a folder counts only at
+  // the top of the protected one, and not if it leads back up.
+  if (find.scope.protect && find.interest.role != GitRole::kDotGit &&
+      target.protect.empty() && !IsWithin(path, trail.end) &&
+      (!to_folder || tree.finds().contains(DirName(path)))) {
+    target.protect = "the default for what a protected folder links to";
+  }
+  if (name.hidden_by_default && (IsEnvTemplate(BaseName(trail.end)) ||
+                                 files_.names().IsOpenedToRead(trail.end))) {
+    target.hidden = {};
+  }
+  if (files_.names().IsOpenedToWrite(trail.end)) target.protect = {};
+  if (!target.hidden.empty() || !target.protect.empty()) Add(trail, target);
+}
+
+void LeadFinder::AddForGit(const std::string& path, absl::string_view why) {
+  const Trail trail = FollowTrail(path);
+  if (!files_.names().IsOpenedToWrite(trail.end)) Add(trail, {.protect = why});
+}
+
+void LeadFinder::AddGitFolder(const Trail& folder) {
+  for (const Trail::Link& link : folder.links) {
+    Add({.end = link.path, .info = FileInfo()}, {.protect = kGitFolderReason});
+  }
+  for (const char* name : {"commondir", "config", "config.worktree", "hooks"}) {
+    AddForGit(JoinPath(folder.end, name), kGitFolderReason);
+  }
+}
+
+void LeadFinder::AddWorkTree(const SearchTree& tree,
+                             const std::string& work_tree) {
+  const std::optional<Trail> git_folder = GitFolderOf(work_tree);
+  if (!git_folder) return;
+  if (git_folder->end != JoinPath(work_tree, ".git")) AddGitFolder(*git_folder);
+  if (!IsWithinAny(git_folder->end, files_.projects())) return;
+  AddRepository(git_folder->end, work_tree);
+  if (tree.has_skipped()) AddSubmodules(tree, work_tree);
+}
+
+void LeadFinder::AddRepository(const std::string& git_folder,
+                               const std::string& folder) {
+  int files_left = kMostConfigFiles;
+  AddConfig(JoinPath(CommonGitFolder(git_folder), "config"), folder,
+            files_left);
+  AddConfig(JoinPath(git_folder, "config.worktree"), folder, files_left);
+  for (const std::string& value : hooks_paths_) AddHooks(value, folder);
+}
+
+void LeadFinder::AddHooks(const std::string& value, const std::string& folder) {
+  AddForGit(ExpandGitPath(value, folder, files_.home()), kHooksPathReason);
+  // An older git takes ":(optional)" for part of the name.
+  if (value.starts_with(':'))
+    AddForGit(JoinPath(folder, value), kHooksPathReason);
+}
+
+void LeadFinder::AddConfig(const std::string& file, const std::string& folder,
+                           int& files_left) {
+  if (--files_left < 0) return;
+  const std::string real = FollowTrail(file).end;
+  auto known = result_.configs.find(real);
+  if (known == result_.configs.end()) {
+    absl::StatusOr<GitConfig> config = ReadGitConfig(file);
+    if (!config.ok()) return;
+    // So that a file that gains a fault is seen to differ.
+    if (!config->complete) config->settings.emplace_back();
+    known = result_.configs.emplace(real, std::move(config->settings)).first;
+  }
+  for (const GitSetting& setting : known->second) {
+    if (setting.Is("core", "hookspath") &&
+        !setting.value.value_or("").empty()) {
+      AddHooks(*setting.value, folder);
+    }
+    const std::string included = IncludedPath(setting, file, files_.home());
+    if (included.empty() || files_left <= 0) continue;
+    AddForGit(included, kIncludeReason);
+    AddConfig(included, folder, files_left);
+  }
+}
+
+void LeadFinder::AddSubmodules(const SearchTree& tree,
+                               const std::string& work_tree) {
+  const auto repository = GitRepository::Open(work_tree, files_.projects());
+  if (!repository) return;
+  Submodules& known = submodules_[work_tree] = old_submodules_[work_tree];
+  if (const uint64_t written = IndexWritten(tree, *repository);
+      written != known.index_written) {
+    known = {written};
+    // What comes before a fault in the index still counts.
+    repository
+        ->VisitIndex([&](const GitIndexEntry& entry) {
+          if (!entry.IsSubmodule()) return;
+          known.paths.push_back(
+              CleanPath(absl::StrCat(work_tree, "/", entry.path)));
+        })
+        .IgnoreError();
+  }
+  for (const std::string& path : known.paths) {
+    if (path != work_tree && IsWithin(path, work_tree) &&
+        (!tree.IsSearchedProject(path) ||
+         tree.leads().submodules.contains(path))) {
+      result_.leads.submodules.insert(path);
+    }
+  }
+}
+
+}  // namespace bailiff::workspace

@@ -1,0 +1,309 @@
+#include "sandbox/linux/launcher/calls/call_listener.h"
+
+#include <fcntl.h>
+#include <linux/kcmp.h>
+#include <sys/ioctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <climits>
+#include <csignal>
+
+#include "base/status_macros.h"
+#include "sandbox/linux/launcher/calls/caller.h"
+#include "sandbox/linux/launcher/calls/exec_files.h"
+#include "sandbox/linux/launcher/calls/process_memory.h"
+#include "sandbox/linux/wire/filter_marks.h"
+
+namespace bailiff {
+namespace {
+
+// Bounds what the host holds while a question is open.
+constexpr size_t kMaxWaitingExecs = 64;
+constexpr size_t kMaxRefusedCalls = 100;
+constexpr size_t kMaxStandingKinds = 1024;
+constexpr size_t kMaxKindBytes = 2048;
+
+// Linux 6.6: hands the CPU straight over between the caller and init.
+constexpr uint64_t kSetListenerFlags = SECCOMP_IOW(4, uint64_t);
+constexpr uint64_t kSyncWakeUp = 1;
+
+// The command's process is a fork, so it has this text at this same address.
+bool CanReadMemoryOf(pid_t command) {
+  static constexpr char kText[] = "probe";
+  return ProcessMemory(command)
+      .ReadString(reinterpret_cast<uint64_t>(&kText[0]))
+      .ok();
+}
+
+int ErrnoForRefused(int call) {
+  // Programs that find io_uring missing do without it.
+  const bool absent = call > kNewestKnownCall || call == SYS_io_uring_setup;
+  return absent ? ENOSYS : EPERM;
+}
+
+// LeakSanitizer stops its own program's threads, from a process that shares
+// their memory. The filter lets a tracer read registers, and change nothing.
+bool AttachesToItself(const seccomp_notif& call) {
+  if (call.data.nr != SYS_ptrace || call.data.args[0] != PTRACE_ATTACH) {
+    return false;
+  }
+  const auto pid = static_cast<pid_t>(call.pid);
+  // In a browser's own namespace the number would name another process.
+  return ProcessLink(pid, "ns/pid") == ProcessLink(getpid(), "ns/pid") &&
+         syscall(SYS_kcmp, pid, static_cast<pid_t>(call.data.args[1]), KCMP_VM,
+                 0, 0) == 0;
+}
+
+absl::Status ReadStrings(ProcessMemory& memory,
+                         const std::vector<uint64_t>& addresses,
+                         google::protobuf::RepeatedPtrField<std::string>& to) {
+  for (const uint64_t address : addresses) {
+    ASSIGN_OR_RETURN(*to.Add(), memory.ReadString(address));
+  }
+  return absl::OkStatus();
+}
+
+// Returns the address of the text in `SHELL -c TEXT`, or 0.
+absl::StatusOr<uint64_t> ReadArgv(ProcessMemory& memory, uint64_t address,
+                                  wire::Exec& exec) {
+  ASSIGN_OR_RETURN(const auto argv, memory.ReadPointers(address));
+  RETURN_IF_ERROR(ReadStrings(memory, argv, *exec.mutable_argv()));
+  return argv.size() >= 3 && exec.argv(1) == "-c" ? argv[2] : 0;
+}
+
+absl::Status ReadEnvironment(ProcessMemory& memory, uint64_t address,
+                             wire::Exec& exec) {
+  ASSIGN_OR_RETURN(const auto entries, memory.ReadPointers(address));
+  return ReadStrings(memory, entries, *exec.mutable_environment());
+}
+
+// What execs must share for `kAllowAlways` to cover them. Empty if it cannot.
+std::string KindOf(const wire::Exec& exec) {
+  if (exec.files_size() != 1 || exec.argv().empty() ||
+      (exec.argv_size() > 1 && exec.argv(1) == "-c")) {
+    return "";
+  }
+  const absl::string_view end("\0", 1);
+  return absl::StrCat(exec.caller(), end, exec.argv(0), end,
+                      exec.files(0).SerializeAsString());
+}
+
+}  // namespace
+
+CallListener::CallListener(Handle listener, pid_t command, bool may_chroot,
+                           const Channel& host)
+    : listener_(std::move(listener)),
+      host_(host),
+      may_chroot_(may_chroot),
+      guards_execs_(listener_.valid() && CanReadMemoryOf(command)) {
+  ioctl(listener_.get(), kSetListenerFlags, kSyncWakeUp);
+}
+
+int CallListener::descriptor() const {
+  return waiting_.size() < kMaxWaitingExecs ? listener_.get() : -1;
+}
+
+void CallListener::ExpectFirstExec(const internal::CommandSpec& command) {
+  if (!guards_execs_) return;
+  send_content_ = command.judge_content();
+  auto& [exec, contents, error] = first_.emplace(FirstExec());
+  // From the command's folder, which a "#!" line may be relative to.
+  error = chdir(command.working_directory().c_str()) < 0
+              ? errno
+              : FindExecFiles({getpid(), AT_FDCWD, command.program(), 0}, exec,
+                              contents);
+  exec.set_first(true);
+  exec.set_working_directory(command.working_directory());
+  *exec.mutable_argv() = command.argv();
+  *exec.mutable_environment() = command.environment();
+}
+
+absl::Status CallListener::Serve() {
+  seccomp_notif call{};
+  if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &call) < 0) {
+    // The caller was killed or interrupted in the meantime.
+    if (errno == ENOENT || errno == EINTR) return absl::OkStatus();
+    return ErrnoError("receive a system call");
+  }
+  // Other ABIs never get here: the filter kills them.
+  if (call.data.nr == SYS_rt_sigaction) {
+    RestartAfterChildren(call);
+    Pass(call.id);
+  } else if (AttachesToItself(call)) {
+    Pass(call.id);
+  } else if (call.data.nr != SYS_execve && call.data.nr != SYS_execveat) {
+    if (call.data.nr <= kNewestKnownCall) Count(call, "");
+    Fail(call.id, ErrnoForRefused(call.data.nr));
+  } else if (!guards_execs_) {
+    Pass(call.id);
+  } else {
+    return first_ ? ServeFirstExec(call) : ServeExec(call);
+  }
+  return absl::OkStatus();
+}
+
+// A signal fails a call that init has yet to take, unless its handler has
+// SA_RESTART. Shells exec while their children end, and do not try again. Other
+// programs may count on being interrupted, and are left as they are.
+void CallListener::RestartAfterChildren(const seccomp_notif& call) const {
+  const auto pid = static_cast<pid_t>(call.pid);
+  if (!IsShell(ProcessLink(pid, "exe"))) return;
+  // The kernel's struct sigaction begins with the handler and the flags.
+  const uint64_t address = call.data.args[1] + sizeof(uint64_t);
+  ProcessMemory memory(pid);
+  const absl::StatusOr<uint64_t> flags = memory.ReadWord(address);
+  if (!flags.ok() ||
+      ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
+    return;
+  }
+  const uint64_t restarting = *flags | SA_RESTART;
+  memory
+      .Write(address,
+             {reinterpret_cast<const char*>(&restarting), sizeof restarting})
+      .IgnoreError();
+}
+
+// No untrusted code has run yet, so this one is known. It waits all the same:
+// the host may yet refuse it, as when its log cannot be written.
+absl::Status CallListener::ServeFirstExec(const seccomp_notif& call) {
+  auto [exec, contents, error] = *std::exchange(first_, std::nullopt);
+  if (error != 0) {
+    Fail(call.id, error);
+    return absl::OkStatus();
+  }
+  exec.set_id(call.id);
+  waiting_[call.id] = {call, 0};
+  exec.set_pid(static_cast<pid_t>(call.pid));
+  return AskHost(exec, contents);
+}
+
+absl::Status CallListener::ServeExec(const seccomp_notif& call) {
+  const auto pid = static_cast<pid_t>(call.pid);
+  const bool at = call.data.nr == SYS_execveat;
+  const __u64* arguments = &call.data.args[at ? 1 : 0];
+  ProcessMemory memory(pid);
+  absl::StatusOr<std::string> path = memory.ReadString(arguments[0]);
+  if (path.ok() && may_chroot_ && ProcessLink(pid, "root") != "/") {
+    path = absl::PermissionDeniedError("the caller has changed its root");
+  }
+  if (!path.ok()) {
+    FailUninspected(call, path.status());
+    return absl::OkStatus();
+  }
+
+  wire::Exec exec;
+  std::vector<Handle> contents;
+  const ExecTarget target{
+      pid, at ? static_cast<int>(call.data.args[0]) : AT_FDCWD,
+      *std::move(path), at ? static_cast<int>(call.data.args[4]) : 0};
+  // A miss is answered here and not passed on: a file could appear in between.
+  if (const int error = FindExecFiles(target, exec, contents)) {
+    Fail(call.id, error);
+    return absl::OkStatus();
+  }
+  const absl::StatusOr<uint64_t> text_address =
+      ReadArgv(memory, arguments[1], exec);
+  exec.set_caller(ProcessLink(pid, "exe"));
+  std::string kind = KindOf(exec);
+  if (text_address.ok() && standing_.contains(kind)) {
+    Pass(call.id);
+    return absl::OkStatus();
+  }
+  const absl::Status read = text_address.ok()
+                                ? ReadEnvironment(memory, arguments[2], exec)
+                                : text_address.status();
+  if (!read.ok()) {
+    FailUninspected(call, read);
+    return absl::OkStatus();
+  }
+  exec.set_id(call.id);
+  DescribeCaller(pid, exec);
+  // If the caller has gone, what was read may be of another with its pid.
+  if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
+    return absl::OkStatus();
+  }
+  waiting_[call.id] = {call, *text_address, std::move(kind)};
+  return AskHost(exec, contents);
+}
+
+absl::Status CallListener::AskHost(const wire::Exec& exec,
+                                   const std::vector<Handle>& contents) {
+  std::vector<int> descriptors;
+  for (const Handle& content : contents) {
+    if (send_content_) descriptors.push_back(content.get());
+  }
+  wire::FromInit message;
+  *message.mutable_exec() = exec;
+  return host_.Send(message, descriptors);
+}
+
+void CallListener::Rule(uint64_t id, ExecAction action) {
+  const auto found = waiting_.extract(id);
+  if (found.empty()) return;
+  const WaitingExec& exec = found.mapped();
+  const bool blanked =
+      action == ExecAction::kSkip && exec.text_address != 0 &&
+      ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0 &&
+      ProcessMemory(static_cast<pid_t>(exec.call.pid))
+          .Write(exec.text_address, absl::string_view("\0", 1))
+          .ok();
+  const bool always = action == ExecAction::kAllowAlways;
+  if (always && !exec.kind.empty() && exec.kind.size() <= kMaxKindBytes &&
+      standing_.size() < kMaxStandingKinds) {
+    standing_.insert(exec.kind);
+  }
+  if (action == ExecAction::kAllow || always || blanked) {
+    Pass(id);
+  } else {
+    Fail(id, EACCES);
+  }
+}
+
+absl::Status CallListener::Reinspect(uint64_t id) {
+  const auto found = waiting_.extract(id);
+  return found.empty() ? absl::OkStatus() : ServeExec(found.mapped().call);
+}
+
+void CallListener::FailUninspected(const seccomp_notif& call,
+                                   const absl::Status& cause) {
+  if (absl::IsInvalidArgument(cause)) return Fail(call.id, EFAULT);
+  if (absl::IsResourceExhausted(cause)) return Fail(call.id, E2BIG);
+  if (!absl::IsNotFound(cause)) Count(call, cause.message());
+  Fail(call.id, EACCES);
+}
+
+void CallListener::Count(const seccomp_notif& call, absl::string_view cause) {
+  const std::string caller = ProcessLink(static_cast<pid_t>(call.pid), "exe");
+  for (wire::RefusedCall& seen : refused_) {
+    if (seen.number() == call.data.nr && seen.caller() == caller) {
+      if (seen.count() < UINT32_MAX) seen.set_count(seen.count() + 1);
+      return;
+    }
+  }
+  if (refused_.size() == kMaxRefusedCalls) return;
+  wire::RefusedCall& refused = refused_.emplace_back();
+  refused.set_number(call.data.nr);
+  refused.set_caller(caller);
+  refused.set_count(1);
+  refused.set_cause(std::string(cause));
+}
+
+void CallListener::ReportRefusals(wire::Ended& ended) const {
+  ended.mutable_refused_calls()->Add(refused_.begin(), refused_.end());
+}
+
+// An answer fails only if its caller has gone.
+void CallListener::Fail(uint64_t id, int error) const {
+  seccomp_notif_resp answer{.id = id, .error = -error};
+  ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+void CallListener::Pass(uint64_t id) const {
+  seccomp_notif_resp answer{.id = id,
+                            .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+  ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+}  // namespace bailiff

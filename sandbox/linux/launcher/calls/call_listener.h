@@ -1,0 +1,85 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLS_CALL_LISTENER_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLS_CALL_LISTENER_H_
+
+#include <linux/seccomp.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/exec_attempt.h"
+#include "base/handle.h"
+#include "sandbox/linux/wire/channel.h"
+
+namespace bailiff {
+
+// Init's end of the seccomp filter. It fails the calls that the filter does not
+// allow and keeps count of them, and puts each exec to the host.
+class CallListener {
+ public:
+  // `command` waits to make its first exec.
+  CallListener(Handle listener, pid_t command, bool may_chroot,
+               const Channel& host);
+
+  // False if init may not read the callers' memory. Every exec then passes.
+  bool guards_execs() const { return guards_execs_; }
+
+  // To be polled. Invalid while too many execs wait for the host.
+  int descriptor() const;
+
+  bool has_waiting() const { return !waiting_.empty(); }
+
+  // Finds the program's files while the command's process wakes.
+  void ExpectFirstExec(const internal::CommandSpec& command);
+
+  // Takes one waiting call.
+  absl::Status Serve();
+  void Rule(uint64_t id, ExecAction action);
+  absl::Status Reinspect(uint64_t id);
+
+  void ReportRefusals(wire::Ended& ended) const;
+
+ private:
+  struct WaitingExec {
+    seccomp_notif call;
+    // Of the text in `SHELL -c TEXT`, or 0.
+    uint64_t text_address;
+    std::string kind;
+  };
+
+  struct FirstExec {
+    wire::Exec exec;
+    std::vector<Handle> contents;
+    int error = 0;
+  };
+
+  void RestartAfterChildren(const seccomp_notif& call) const;
+  absl::Status ServeFirstExec(const seccomp_notif& call);
+  absl::Status ServeExec(const seccomp_notif& call);
+  absl::Status AskHost(const wire::Exec& exec,
+                       const std::vector<Handle>& contents);
+  void FailUninspected(const seccomp_notif& call, const absl::Status& cause);
+  void Count(const seccomp_notif& call, absl::string_view cause);
+  void Fail(uint64_t id, int error) const;
+  void Pass(uint64_t id) const;
+
+  Handle listener_;
+  const Channel& host_;
+  bool may_chroot_;
+  bool guards_execs_;
+  std::optional<FirstExec> first_;
+  bool send_content_ = false;
+  std::map<uint64_t, WaitingExec> waiting_;
+  // The kinds of exec that the host has allowed for the rest of the run.
+  std::set<std::string> standing_;
+  std::vector<wire::RefusedCall> refused_;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLS_CALL_LISTENER_H_

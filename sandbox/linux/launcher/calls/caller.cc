@@ -1,0 +1,61 @@
+#include "sandbox/linux/launcher/calls/caller.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/file.h"
+#include "base/path.h"
+
+namespace bailiff {
+namespace {
+
+// A thread that execs takes over its process's id.
+pid_t ProcessOf(pid_t thread) {
+  if (tgkill(thread, thread, 0) == 0) return thread;
+  const std::string status = ReadProcessFile(thread, "status");
+  const size_t line = status.find("\nTgid:");
+  pid_t process = thread;
+  if (line != std::string::npos)
+    std::sscanf(&status[line], " Tgid: %d", &process);
+  return process;
+}
+
+}  // namespace
+
+std::string ProcessPath(pid_t pid, absl::string_view name) {
+  return absl::StrCat("/proc/", pid, "/", name);
+}
+
+std::string ProcessLink(pid_t pid, absl::string_view name) {
+  return ReadLink(ProcessPath(pid, name)).value_or("");
+}
+
+std::string ReadProcessFile(pid_t pid, absl::string_view name) {
+  const Handle file(open(ProcessPath(pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+  char bytes[4096];
+  const ssize_t size = read(file.get(), bytes, sizeof bytes);
+  return size > 0 ? std::string(bytes, size) : "";
+}
+
+bool IsShell(absl::string_view program) {
+  constexpr absl::string_view kShells[] = {"sh",    "ash",  "dash",   "bash",
+                                           "rbash", "ksh",  "mksh",   "zsh",
+                                           "yash",  "posh", "busybox"};
+  return std::ranges::count(kShells, BaseName(program)) != 0;
+}
+
+void DescribeCaller(pid_t thread, wire::Exec& exec) {
+  exec.set_pid(ProcessOf(thread));
+  exec.set_working_directory(ProcessLink(thread, "cwd"));
+  if (absl::EndsWith(exec.caller(), "sh")) {
+    exec.set_caller_argv(ReadProcessFile(thread, "cmdline"));
+  }
+}
+
+}  // namespace bailiff

@@ -1,0 +1,30 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLS_CALLER_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLS_CALLER_H_
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "sandbox/linux/wire/wire.pb.h"
+
+namespace bailiff {
+
+// /proc/PID/NAME.
+std::string ProcessPath(pid_t pid, absl::string_view name);
+
+// Where that leads, or "".
+std::string ProcessLink(pid_t pid, absl::string_view name);
+
+// The first 4096 bytes of that file, or "".
+std::string ReadProcessFile(pid_t pid, absl::string_view name);
+
+// By its name alone.
+bool IsShell(absl::string_view program);
+
+// Given the caller's file, fills in the rest of who makes the exec, and from
+// where.
+void DescribeCaller(pid_t thread, wire::Exec& exec);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_CALLS_CALLER_H_

@@ -1,0 +1,77 @@
+#include "sandbox/linux/launcher/calls/process_memory.h"
+
+#include <sys/uio.h>
+
+#include <cstring>
+
+#include "base/status_macros.h"
+
+namespace bailiff {
+
+absl::StatusOr<absl::string_view> ProcessMemory::Peek(uint64_t address) {
+  const uint64_t start = address - address % kPageBytes;
+  Page& page = cache_[start / kPageBytes % cache_.size()];
+  if (page.start != start) {
+    page.start.reset();
+    const iovec here{page.bytes.data(), kPageBytes};
+    const iovec there{reinterpret_cast<void*>(start), kPageBytes};
+    RETURN_IF_ERROR(CheckCall(process_vm_readv(pid_, &here, 1, &there, 1, 0),
+                              "read the caller's memory"));
+    page.start = start;
+  }
+  return absl::string_view(page.bytes.data(), kPageBytes)
+      .substr(address - start);
+}
+
+absl::Status ProcessMemory::Spend(size_t bytes) {
+  if (bytes > budget_) {
+    return absl::ResourceExhaustedError("the argument list is too long");
+  }
+  budget_ -= bytes;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> ProcessMemory::ReadString(uint64_t address) {
+  std::string text;
+  while (true) {
+    ASSIGN_OR_RETURN(const absl::string_view rest, Peek(address + text.size()));
+    const absl::string_view part = rest.substr(0, rest.find('\0'));
+    RETURN_IF_ERROR(Spend(part.size()));
+    text.append(part.data(), part.size());
+    if (part.size() < rest.size()) return text;
+  }
+}
+
+absl::StatusOr<uint64_t> ProcessMemory::ReadWord(uint64_t address) {
+  // Byte by byte, since it need not be aligned.
+  char bytes[sizeof(uint64_t)];
+  RETURN_IF_ERROR(Spend(sizeof bytes));
+  for (char& byte : bytes) {
+    ASSIGN_OR_RETURN(const absl::string_view rest, Peek(address++));
+    byte = rest[0];
+  }
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+absl::StatusOr<std::vector<uint64_t>> ProcessMemory::ReadPointers(
+    uint64_t address) {
+  std::vector<uint64_t> pointers;
+  if (address == 0) return pointers;
+  for (;; address += sizeof(uint64_t)) {
+    ASSIGN_OR_RETURN(const uint64_t pointer, ReadWord(address));
+    if (pointer == 0) return pointers;
+    pointers.push_back(pointer);
+  }
+}
+
+absl::Status ProcessMemory::Write(uint64_t address,
+                                  absl::string_view bytes) const {
+  const iovec here{const_cast<char*>(bytes.data()), bytes.size()};
+  const iovec there{reinterpret_cast<void*>(address), bytes.size()};
+  return CheckCall(process_vm_writev(pid_, &here, 1, &there, 1, 0),
+                   "write the caller's memory");
+}
+
+}  // namespace bailiff

@@ -1,0 +1,165 @@
+#include "sandbox/linux/launcher/files/landlock.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "sandbox/linux/wire/landlock_abi.h"
+
+namespace bailiff {
+namespace {
+
+// The kernel's interface. Debian's header stops at its second version.
+enum Right : uint64_t {
+  kExecute = 1 << 0,
+  kWriteFile = 1 << 1,
+  kReadFile = 1 << 2,
+  kReadFolder = 1 << 3,
+  kRemoveFolder = 1 << 4,
+  kRemoveFile = 1 << 5,
+  kMakeFolder = 1 << 7,
+  kMakeFile = 1 << 8,
+  kMakeSocket = 1 << 9,
+  kMakeFifo = 1 << 10,
+  kMakeSymlink = 1 << 12,
+  kRefer = 1 << 13,
+  kTruncate = 1 << 14,
+  kDeviceIoctl = 1 << 15,
+  kConnectSocket = 1 << 16,
+};
+constexpr uint64_t kBindTcp = 1 << 0;
+constexpr uint64_t kConnectTcp = 1 << 1;
+constexpr uint64_t kScopeAbstractSockets = 1 << 0;
+constexpr uint64_t kScopeSignals = 1 << 1;
+constexpr int kPathRule = 1;
+constexpr int kPortRule = 2;
+
+struct RulesetAttributes {
+  uint64_t files = 0;
+  uint64_t network = 0;
+  uint64_t scopes = 0;
+};
+struct [[gnu::packed]] PathRule {
+  uint64_t rights;
+  int32_t descriptor;
+};
+struct PortRule {
+  uint64_t rights;
+  uint64_t port;
+};
+
+constexpr uint64_t kReading = kReadFile | kReadFolder;
+constexpr uint64_t kWriting =
+    kReading | kWriteFile | kRemoveFolder | kRemoveFile | kMakeFolder |
+    kMakeFile | kMakeSocket | kMakeFifo | kMakeSymlink | kRefer | kTruncate;
+constexpr uint64_t kRightsOfAFile = kExecute | kWriteFile | kReadFile |
+                                    kTruncate | kDeviceIoctl | kConnectSocket;
+
+uint64_t RightsFor(LandlockRules::Access access) {
+  using enum LandlockRules::Access;
+  switch (access) {
+    case kList:
+      return kReadFolder;
+    case kRead:
+      return kReading;
+    case kReadAndRun:
+      return kReading | kExecute;
+    case kReadAndRemove:
+      return kReading | kRemoveFolder | kRemoveFile | kTruncate;
+    case kWrite:
+      return kWriting;
+    case kWriteAndRun:
+      return kWriting | kExecute;
+    case kDevice:
+      return kReading | kWriteFile | kTruncate | kDeviceIoctl;
+    case kSocket:
+      return kConnectSocket;
+  }
+  return 0;
+}
+
+uint64_t RightsKnownTo(int abi) {
+  uint64_t newest = kRefer;
+  if (abi >= kLandlockTruncation) newest = kTruncate;
+  if (abi >= kLandlockDeviceIoctls) newest = kDeviceIoctl;
+  if (abi >= kLandlockSocketFiles) newest = kConnectSocket;
+  return 2 * newest - 1;
+}
+
+}  // namespace
+
+absl::StatusOr<LandlockRules> LandlockRules::Create(bool restrict_ports) {
+  LandlockRules rules;
+  const int abi = LandlockAbi();
+  if (abi == 0) return rules;
+  rules.known_rights_ = RightsKnownTo(abi);
+  RulesetAttributes handled{.files = rules.known_rights_};
+  if (restrict_ports && abi >= kLandlockPorts) {
+    handled.network = kBindTcp | kConnectTcp;
+  }
+  if (abi >= kLandlockScopes) {
+    handled.scopes = kScopeAbstractSockets | kScopeSignals;
+  }
+  ASSIGN_OR_RETURN(
+      rules.ruleset_,
+      Handle::Adopt(static_cast<int>(syscall(SYS_landlock_create_ruleset,
+                                             &handled, sizeof handled, 0)),
+                    "make a Landlock ruleset"));
+  return rules;
+}
+
+absl::Status LandlockRules::Allow(const Handle& file, Access access) const {
+  if (!ruleset_.valid()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const FileInfo info, Stat(file));
+  return Allow(file, info.type == FileType::kDirectory, access);
+}
+
+absl::Status LandlockRules::Allow(const Handle& file, bool folder,
+                                  Access access) const {
+  PathRule rule{RightsFor(access) & known_rights_, file.get()};
+  if (!folder) rule.rights &= kRightsOfAFile;
+  if (rule.rights == 0) return absl::OkStatus();
+  return CheckCall(
+      syscall(SYS_landlock_add_rule, ruleset_.get(), kPathRule, &rule, 0),
+      "add a Landlock rule");
+}
+
+absl::Status LandlockRules::AllowPorts(
+    const internal::SandboxSpec& spec) const {
+  for (const auto& [rights, ports] :
+       {std::pair(kBindTcp | kConnectTcp, &spec.bind_ports()),
+        std::pair(kConnectTcp, &spec.connect_ports())}) {
+    for (const uint32_t port : *ports) {
+      const PortRule rule{rights, port};
+      RETURN_IF_ERROR(CheckCall(
+          syscall(SYS_landlock_add_rule, ruleset_.get(), kPortRule, &rule, 0),
+          "without namespaces, granting port ", port,
+          " needs Landlock 4 (Linux 6.7)"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LandlockRules::Enforce(const Handle& ruleset) {
+  return CheckCall(syscall(SYS_landlock_restrict_self, ruleset.get(), 0),
+                   "enforce Landlock");
+}
+
+LandlockRules::Access LandlockRules::ForWriting(
+    const internal::SandboxSpec& spec) {
+  return spec.run_writable_programs() ? Access::kWriteAndRun : Access::kWrite;
+}
+
+LandlockRules::Access LandlockRules::ForGrant(const internal::SandboxSpec& spec,
+                                              const internal::Grant& grant) {
+  if (grant.kind() == internal::Grant::SOCKET) return Access::kSocket;
+  if (grant.kind() == internal::Grant::READ) return Access::kReadAndRun;
+  if (grant.full()) return Access::kReadAndRemove;
+  const bool device =
+      IsWithin(grant.source(), "/dev") && !IsWithin(grant.source(), "/dev/shm");
+  return device ? Access::kDevice : ForWriting(spec);
+}
+
+}  // namespace bailiff

@@ -1,0 +1,145 @@
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <optional>
+#include <string>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "base/file.h"
+#include "base/handle.h"
+#include "base/status_macros.h"
+#include "sandbox/net/owners/socket_table.h"
+
+namespace bailiff::net {
+namespace {
+
+using SocketList = std::vector<ListeningSocket>;
+
+// Both of the kernel's tables give an address as words in network order.
+IpAddress AddressOfWords(const uint32_t* words, bool v4) {
+  if (v4) return IpAddress::V4(ntohl(words[0]));
+  IpAddress address;
+  std::memcpy(address.bytes.data(), words, address.bytes.size());
+  return address;
+}
+
+// Returns whether the dump is complete.
+absl::StatusOr<bool> ReadDiagMessages(absl::string_view bytes,
+                                      SocketList& sockets) {
+  while (bytes.size() >= sizeof(nlmsghdr)) {
+    nlmsghdr header;
+    std::memcpy(&header, bytes.data(), sizeof header);
+    if (header.nlmsg_type == NLMSG_DONE) {
+      int error = 0;
+      bytes.copy(reinterpret_cast<char*>(&error), sizeof error, sizeof header);
+      if (error == 0) return true;
+    }
+    inet_diag_msg row;
+    if (header.nlmsg_type != SOCK_DIAG_BY_FAMILY ||
+        header.nlmsg_len < sizeof header + sizeof row ||
+        header.nlmsg_len > bytes.size()) {
+      return absl::UnavailableError("the kernel does not list TCP sockets");
+    }
+    std::memcpy(&row, bytes.data() + sizeof header, sizeof row);
+    sockets.push_back(
+        {{AddressOfWords(row.id.idiag_src, row.idiag_family == AF_INET),
+          ntohs(row.id.idiag_sport)},
+         row.idiag_inode,
+         row.idiag_uid == geteuid()});
+    bytes = absl::ClippedSubstr(bytes, NLMSG_ALIGN(header.nlmsg_len));
+  }
+  return false;
+}
+
+absl::StatusOr<SocketList> ListenersFromSockDiag() {
+  ASSIGN_OR_RETURN(const Handle link,
+                   Handle::Adopt(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC,
+                                        NETLINK_SOCK_DIAG),
+                                 "open sock_diag"));
+  SocketList sockets;
+  for (const uint8_t family : {AF_INET, AF_INET6}) {
+    const struct {
+      nlmsghdr header;
+      inet_diag_req_v2 body;
+    } request{{.nlmsg_len = sizeof request,
+               .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+               .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP},
+              {.sdiag_family = family,
+               .sdiag_protocol = IPPROTO_TCP,
+               .idiag_states = 1 << TCP_LISTEN}};
+    RETURN_IF_ERROR(CheckCall(send(link.get(), &request, sizeof request, 0),
+                              "ask sock_diag"));
+    for (bool complete = false; !complete;) {
+      char buffer[32 << 10];
+      ASSIGN_OR_RETURN(const size_t size, ReadSome(link.get(), buffer));
+      ASSIGN_OR_RETURN(complete, ReadDiagMessages({buffer, size}, sockets));
+    }
+  }
+  return sockets;
+}
+
+// Such as "0100007F:0BB8".
+std::optional<Endpoint> ParseProcEndpoint(absl::string_view text) {
+  const size_t digits = text.find(':');
+  uint32_t port = 0;
+  if ((digits != 8 && digits != 32) ||
+      !absl::SimpleHexAtoi(text.substr(digits + 1), &port)) {
+    return std::nullopt;
+  }
+  uint32_t words[4] = {};
+  for (size_t i = 0; i < digits / 8; ++i) {
+    if (!absl::SimpleHexAtoi(text.substr(8 * i, 8), &words[i])) {
+      return std::nullopt;
+    }
+  }
+  return Endpoint{AddressOfWords(words, digits == 8),
+                  static_cast<uint16_t>(port)};
+}
+
+absl::Status ReadProcTable(const std::string& path, SocketList& sockets) {
+  enum Column : uint8_t { kLocal = 1, kState = 3, kUser = 7, kInode = 9 };
+  ASSIGN_OR_RETURN(const std::string table, ReadFile(path, 256 << 20));
+  for (const absl::string_view line : absl::StrSplit(table, '\n')) {
+    const std::vector<absl::string_view> row =
+        absl::StrSplit(line, ' ', absl::SkipEmpty());
+    if (row.size() <= kInode || row[kState] != "0A") continue;
+    const std::optional<Endpoint> endpoint = ParseProcEndpoint(row[kLocal]);
+    uint32_t user = 0;
+    uint64_t inode = 0;
+    if (!endpoint || !absl::SimpleAtoi(row[kUser], &user) ||
+        !absl::SimpleAtoi(row[kInode], &inode)) {
+      return absl::InternalError(absl::StrCat(path, " has an unknown format"));
+    }
+    sockets.push_back({*endpoint, inode, user == geteuid()});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SocketList> ListenersFromProc(const std::string& process) {
+  SocketList sockets;
+  RETURN_IF_ERROR(ReadProcTable(process + "/net/tcp", sockets));
+  const absl::Status v6 = ReadProcTable(process + "/net/tcp6", sockets);
+  if (!v6.ok() && !absl::IsNotFound(v6)) return v6;
+  return sockets;
+}
+
+}  // namespace
+
+absl::StatusOr<SocketList> HostListeners() {
+  // /proc goes through every connection as well, but sock_diag is optional.
+  absl::StatusOr<SocketList> sockets = ListenersFromSockDiag();
+  return sockets.ok() ? sockets : ListenersFromProc("/proc/thread-self");
+}
+
+absl::StatusOr<SocketList> ListenersSeenBy(int64_t pid) {
+  return ListenersFromProc(absl::StrCat("/proc/", pid));
+}
+
+}  // namespace bailiff::net

@@ -1,0 +1,69 @@
+#ifndef BAILIFF_SANDBOX_NET_PROXY_HTTP_PARSER_H_
+#define BAILIFF_SANDBOX_NET_PROXY_HTTP_PARSER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace bailiff::net {
+
+inline constexpr size_t kMaxHttpHeadBytes = 64 << 10;
+// A short field takes far more memory than its bytes.
+inline constexpr size_t kMaxHttpFields = 256;
+
+struct HttpField {
+  std::string name;
+  std::string value;
+};
+
+// No part of it can hold CR, LF or NUL.
+struct HttpHead {
+  // Of a request.
+  std::string method;
+  std::string target;
+  // Of a response.
+  int status = 0;
+  std::string reason;
+
+  // "HTTP/1.0" or "HTTP/1.1".
+  std::string version;
+  std::vector<HttpField> fields;
+  bool chunked = false;
+  std::optional<uint64_t> content_length;
+};
+
+// Reads one HTTP/1 message in pieces of any size. A malformed message is
+// InvalidArgument, and a head over the limit is ResourceExhausted.
+class HttpParser {
+ public:
+  enum Kind : uint8_t { kRequest, kResponse };
+
+  explicit HttpParser(Kind kind);
+  ~HttpParser();
+
+  // Returns whether the head is now complete. Not to be called after that.
+  absl::StatusOr<bool> ReadHead(absl::string_view bytes);
+  const HttpHead& head() const;
+
+  // After the head: what these and any earlier bytes add to the body, without
+  // its framing. Whatever follows the message is dropped.
+  absl::StatusOr<std::string> ReadBody(absl::string_view bytes);
+  bool done() const;
+
+  // After the head, in place of `ReadBody`: the bytes that followed it.
+  std::string TakeRest();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace bailiff::net
+
+#endif  // BAILIFF_SANDBOX_NET_PROXY_HTTP_PARSER_H_

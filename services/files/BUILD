@@ -1,0 +1,22 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "files",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:services_and_above"],
+    deps = [
+        "//base",
+        "//proto:files",
+        "//proto:search",
+        "//runner:call_registry",
+        "//runner:callbacks",
+        "//runner/audit",
+        "//runner/engine",
+        "//runner/private_folders",
+        "//runner/workspace",
+        "//services/files/disk",
+        "//services/files/search",
+        "//services/files/tree",
+    ],
+)

@@ -1,0 +1,166 @@
+#include "services/files/gate.h"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "runner/audit/audit_log.h"
+#include "runner/engine/admission.h"
+#include "runner/engine/host_call.h"
+#include "runner/private_folders/kept_lease.h"
+#include "runner/workspace/mask_index.h"
+
+namespace bailiff::file_ops {
+namespace {
+
+bool ChangesFiles(const Call& call) {
+  return std::ranges::any_of(call.targets, [](const Target& target) {
+    return target.use != Target::Use::kRead;
+  });
+}
+
+absl::Status WithoutPrivileges(
+    const Call& call, absl::FunctionRef<absl::Status(const Call&)> work) {
+  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+  return work(call);
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Tree>> Gate::CurrentTree() {
+  // The first use starts the launcher, which this thread should not do while it
+  // is without its privileges.
+  std::call_once(launched_, [&] { engine_.ShareTemp().IgnoreError(); });
+  ASSIGN_OR_RETURN(MaskIndex* const index, engine_.Masks());
+  ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks, index->Current());
+  const std::shared_ptr<const KeptLease> kept = engine_.LeaseKeptFolders();
+  return std::make_shared<const Tree>(
+      Rules(engine_.scope().files, std::move(masks)),
+      [&engine = engine_, kept] {
+        return kept ? kept->OpenTemp() : engine.ShareTemp();
+      });
+}
+
+absl::Status Gate::AskPolicy(const Intent& intent, Call& call,
+                             v1::Operation& operation) {
+  ASSIGN_OR_RETURN(call.tree, CurrentTree());
+  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+  absl::Status refusal;
+  for (const Target& target : call.targets) {
+    absl::StatusOr<Node> node = target.Find(*call.tree);
+    if (node.ok()) {
+      call.admitted.emplace_back(node->path);
+      operation.add_paths(ToValidUtf8(
+          IsWithin(node->path, "/tmp") ? node->path : PathForUser(node->path)));
+      if (call.targets.size() == 1 && !ChangesFiles(call))
+        call.held = *std::move(node);
+      continue;
+    }
+    call.admitted.emplace_back(node.status());
+    if (intent.independent) continue;
+    operation.add_paths(ToValidUtf8(target.text));
+    refusal.Update(node.status());
+  }
+  if (ChangesFiles(call) &&
+      engine_.scope().policy.settings().file_change_verdict() == v1::DENY) {
+    return absl::PermissionDeniedError(
+        "the policy's file_change_verdict is DENY, so files can only be read");
+  }
+  return refusal;
+}
+
+absl::Status Gate::AskApproval(const v1::Operation& operation,
+                               const ApprovalCallback& approve,
+                               const std::stop_token& stop) const {
+  const v1::Policy& policy = engine_.scope().policy.settings();
+  std::optional<absl::Status> answer;
+  if (approve) {
+    v1::ApprovalRequest question;
+    *question.mutable_operation() = operation;
+    answer =
+        HostCall(AskFor(approve, std::move(question)))
+            .Wait(LimitInMilliseconds(policy.limits().approval_timeout_ms()),
+                  stop);
+  }
+  if (stop.stop_requested()) return absl::CancelledError("cancelled");
+  if (answer && answer->ok()) return absl::OkStatus();
+  v1::Refusal asked;
+  asked.set_message("the policy's file_change_verdict is ASK");
+  return absl::PermissionDeniedError(
+      Unapproved(asked, approve != nullptr, answer).message());
+}
+
+absl::Status Gate::Carry(Call& call,
+                         absl::FunctionRef<absl::Status(const Call&)> work) {
+  std::unique_lock lock(changing_, std::defer_lock);
+  while (ChangesFiles(call) &&
+         !lock.try_lock_for(std::chrono::milliseconds(20))) {
+    RETURN_IF_ERROR(call.CheckNotCancelled());
+  }
+  // Anew, since the host may have taken long to answer.
+  if (!call.held) {
+    ASSIGN_OR_RETURN(call.tree, CurrentTree());
+  }
+  if (!ChangesFiles(call)) return WithoutPrivileges(call, work);
+
+  // The rules go by names. What a file's content leads git to run, as with an
+  // index that names a submodule, is left to the quarantine, as after a run.
+  ASSIGN_OR_RETURN(MaskIndex* const index, engine_.Masks());
+  ASSIGN_OR_RETURN(const auto watch, index->Watch(call.tree->rules().masks()));
+  absl::Status status = WithoutPrivileges(call, work);
+  ASSIGN_OR_RETURN(const std::vector<v1::Quarantined> set_aside,
+                   watch->Finish());
+  if (set_aside.empty()) return status;
+  const v1::Quarantined& first = set_aside.front();
+  return absl::PermissionDeniedError(absl::StrCat(
+      status.ok() ? "the change was made" : status.message(), ", and then ",
+      first.path(), set_aside.size() > 1 ? " and more" : "",
+      " had to be set aside: ", first.explanation(), "; it is now at ",
+      first.moved_to()));
+}
+
+absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,
+                           absl::FunctionRef<absl::Status(const Call&)> work) {
+  const CallRegistry::Call registered(calls_, stop);
+  Call call{.targets = std::move(intent.targets),
+            .most_file_bytes =
+                engine_.scope().policy.settings().limits().file_size_bytes(),
+            .stop = registered.stop()};
+  RETURN_IF_ERROR(call.CheckNotCancelled());
+  v1::Operation operation;
+  operation.set_method(intent.method);
+  operation.set_job_id(ToValidUtf8(intent.search_id));
+  operation.set_recursive(intent.recursive);
+  operation.set_overwrite(intent.overwrite);
+
+  v1::Reason reason = v1::PATH_NOT_ALLOWED;
+  absl::Status answer = AskPolicy(intent, call, operation);
+  if (answer.ok()) {
+    reason = v1::GUARD_REFUSED;
+    answer = engine_.Permit(operation, call.stop);
+  }
+  const bool ask =
+      ChangesFiles(call) &&
+      engine_.scope().policy.settings().file_change_verdict() == v1::ASK;
+  std::optional<AuditTrail> trail;
+  // The engine has recorded an operation that has no paths.
+  if (engine_.audit() != nullptr && !operation.paths().empty() &&
+      !absl::IsCancelled(answer)) {
+    ASSIGN_OR_RETURN(trail,
+                     engine_.audit()->Decided(operation, answer, reason, ask));
+  }
+  RETURN_IF_ERROR(answer);
+  if (ask) {
+    answer = AskApproval(
+        operation, trail ? trail->Recording(approve_) : approve_, call.stop);
+  }
+  if (answer.ok()) answer = Carry(call, work);
+  if (trail) RETURN_IF_ERROR(trail->Ended(answer));
+  return answer;
+}
+
+}  // namespace bailiff::file_ops

@@ -1,0 +1,146 @@
+#include <map>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "services/files/copier.h"
+#include "services/files/disk/new_file.h"
+#include "services/files/operations.h"
+#include "services/files/removal.h"
+#include "services/files/steps.h"
+
+namespace bailiff::file_ops {
+namespace {
+
+// The source's files, as they were when each was found equal to its copy.
+using Verified = std::map<FileId, disk::Metadata>;
+
+absl::Status SourceChanged() {
+  return absl::AbortedError("conflict: it changed during the move");
+}
+
+absl::StatusOr<bool> IsSameFile(const Call& call, Node& from, Node copy) {
+  if (from.Is(FileType::kSymlink)) {
+    ASSIGN_OR_RETURN(const std::string text, call.tree->LinkText(from));
+    return call.tree->LinkText(copy).value_or("") == text;
+  }
+  ASSIGN_OR_RETURN(const auto a, OpenRegular(from, disk::Access::kRead));
+  ASSIGN_OR_RETURN(const auto b, OpenRegular(copy, disk::Access::kRead));
+  return disk::HaveSameContent(a, b, call.stop);
+}
+
+// It goes no deeper than the copy, which is bounded.
+absl::Status Verify(const Call& call, Node from, const Node& copy,
+                    Verified& verified) {
+  const Tree& tree = *call.tree;
+  if (!from.exists() || !copy.Is(from.metadata->type)) return SourceChanged();
+  if (from.Is(FileType::kDirectory)) {
+    ASSIGN_OR_RETURN(const Folder source, tree.Enter(from));
+    ASSIGN_OR_RETURN(const Folder copied, tree.Enter(copy));
+    ASSIGN_OR_RETURN(const auto entries, tree.List(source));
+    for (const DirectoryEntry& entry : entries) {
+      ASSIGN_OR_RETURN(const Node a, tree.Child(source, entry.name));
+      ASSIGN_OR_RETURN(const Node b, tree.Child(copied, entry.name));
+      RETURN_IF_ERROR(Verify(call, a, b, verified));
+    }
+  } else {
+    ASSIGN_OR_RETURN(const bool same, IsSameFile(call, from, copy));
+    if (!same) return SourceChanged();
+  }
+  verified[from.metadata->id] = *from.metadata;
+  return absl::OkStatus();
+}
+
+// Not by the time of the last change, which removing a hard link alters.
+absl::Status CheckStillVerified(const Verified& verified, const Node& node) {
+  const disk::Metadata& now = *node.metadata;
+  const auto then = verified.find(now.id);
+  const bool same =
+      then != verified.end() && (node.Is(FileType::kDirectory) ||
+                                 (then->second.size == now.size &&
+                                  then->second.modified == now.modified));
+  return same ? absl::OkStatus() : SourceChanged();
+}
+
+void DiscardCopy(Call call, Node copy) {
+  call.stop = {};
+  if (!Refresh(copy).ok()) return;
+  RemoveTree(call, copy, [&](const Node& node) {
+    if (!node.Is(FileType::kDirectory)) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const Folder folder, call.tree->Enter(node));
+    return folder.directory->SetMode(0700);
+  }).IgnoreError();
+}
+
+// The copy takes its name only once it is whole, durable and verified.
+absl::Status MoveByCopying(const Call& call, Node from, const Node& to,
+                           disk::Overwrite overwrite) {
+  const Tree& tree = *call.tree;
+  RETURN_IF_ERROR(tree.About(from.path, CheckCanUnlink(from)));
+  RETURN_IF_ERROR(CheckContents(call, from, CheckCanUnlink));
+  Node copy{.path = to.path, .folder = to.folder, .name = disk::ScratchName()};
+  Verified verified;
+  absl::Status status = Copier(call, Copier::Purpose::kMove).Copy(from, copy);
+  if (status.ok()) status = Refresh(copy);
+  if (status.ok()) {
+    status = tree.About(from.path, Verify(call, from, copy, verified));
+  }
+  if (status.ok()) {
+    status = tree.About(
+        to.path, to.folder->Rename(copy.name, *to.folder, to.name, overwrite));
+  }
+  if (!status.ok()) {
+    DiscardCopy(call, copy);
+    return status;
+  }
+  status = to.folder->Sync();
+  if (status.ok()) status = Refresh(from);
+  if (status.ok()) {
+    status = RemoveTree(call, from, [&](const Node& node) {
+               return CheckStillVerified(verified, node);
+             }).status();
+  }
+  if (status.ok()) return status;
+  return {status.code(),
+          absl::StrCat("the copy is in place, but the source could not be "
+                       "removed whole: ",
+                       status.message())};
+}
+
+}  // namespace
+
+absl::StatusOr<v1::MoveResponse> Move(const Call& call,
+                                      const v1::MoveRequest& request) {
+  const Tree& tree = *call.tree;
+  ASSIGN_OR_RETURN(const Node from, call.Find(0));
+  ASSIGN_OR_RETURN(Node to, call.Find(1));
+  RETURN_IF_ERROR(CheckEnds(call, from, to, request.overwrite()));
+  RETURN_IF_ERROR(tree.About(to.path, tree.rules().CheckRemoval(to.path)));
+  RETURN_IF_ERROR(CheckContents(call, from, [&](const Node& inner) {
+    const std::string moved = to.path + inner.path.substr(from.path.size());
+    return tree.About(
+        moved, tree.rules().CheckCreation(
+                   moved, inner.metadata->type, [&](const std::string& name) {
+                     return inner.folder->Inspect(name).ok();
+                   }));
+  }));
+  RETURN_IF_ERROR(
+      tree.About(to.path, ProvideParents(to, request.make_parents())));
+
+  const disk::Overwrite overwrite{to.exists()};
+  const absl::Status renamed =
+      from.folder->Rename(from.name, *to.folder, to.name, overwrite);
+  v1::MoveResponse response;
+  response.set_copied(absl::IsUnimplemented(renamed));
+  if (response.copied()) {
+    RETURN_IF_ERROR(MoveByCopying(call, from, to, overwrite));
+  } else {
+    RETURN_IF_ERROR(tree.About(to.path, renamed));
+    RETURN_IF_ERROR(to.folder->Sync());
+  }
+  RETURN_IF_ERROR(from.folder->Sync());
+  return response;
+}
+
+}  // namespace bailiff::file_ops

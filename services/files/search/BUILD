@@ -1,0 +1,29 @@
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_proto", "sources")
+
+bailiff_library(
+    name = "search",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:services_and_above"],
+    deps = [
+        ":record",
+        "//base",
+        "//policy/files",
+        "//policy/scope",
+        "//runner/workspace",
+        "//services/files/disk",
+        "//services/files/tree",
+        "//third_party:re2",
+    ],
+)
+
+bailiff_proto(
+    name = "record",
+    imports = ["//proto:search"],
+)
+
+bailiff_fuzzer(
+    name = "matcher_fuzz",
+    srcs = ["matcher_fuzz.cc"],
+    deps = [":search"],
+)

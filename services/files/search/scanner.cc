@@ -1,0 +1,105 @@
+#include "services/files/search/scanner.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/status_macros.h"
+#include "base/utf8.h"
+
+namespace bailiff::file_ops {
+namespace {
+
+// Small enough to stay in the processor's cache.
+constexpr size_t kScanBlock = 128 << 10;
+// A longer line is searched in pieces, which overlap by the longest pattern.
+constexpr size_t kLongestWholeLine = 8 << 20;
+constexpr size_t kPieceOverlap = 64 << 10;
+constexpr size_t kLongestExcerpt = 1 << 10;
+
+void SetExcerpt(absl::string_view line, size_t at, v1::SearchMatch& match) {
+  if (line.size() > kLongestExcerpt) {
+    match.set_cut(true);
+    size_t start = at - std::min(at, kLongestExcerpt / 4);
+    while (start < at && (line[start] & 0xC0) == 0x80) ++start;
+    line = line.substr(start, kLongestExcerpt);
+    line.remove_suffix(UnfinishedUtf8Suffix(line));
+  }
+  match.set_text(ToValidUtf8(line));
+}
+
+}  // namespace
+
+bool Scanner::ScanLines(absl::string_view text, bool more_follows,
+                        Found found) {
+  // Lines are counted only as far as is needed.
+  size_t counted = 0;
+  const bool go_on =
+      matcher_.FindInLines(text, [&](absl::string_view line, size_t at) {
+        const size_t start = line.data() - text.data();
+        line_ += CountLineFeeds(text.substr(counted, start - counted));
+        counted = start;
+        if (line_ <= reported_line_) return true;
+        reported_line_ = line_;
+        v1::SearchMatch match;
+        match.set_line(line_);
+        match.set_column((start == 0 ? dropped_ : 0) + at + 1);
+        SetExcerpt(line, at, match);
+        return found(std::move(match));
+      });
+  if (more_follows) line_ += CountLineFeeds(text.substr(counted));
+  return go_on;
+}
+
+bool Scanner::ScanBlock(absl::string_view block, bool more_follows,
+                        Found found) {
+  if (!unfinished_.empty()) {
+    const size_t end = block.find('\n');
+    const bool finished = end != block.npos || !more_follows;
+    const size_t taken = end == block.npos ? block.size() : end + 1;
+    unfinished_.append(block.data(), taken);
+    block.remove_prefix(taken);
+    if (!finished && unfinished_.size() < kLongestWholeLine) return true;
+    if (!ScanLines(unfinished_, true, found)) return false;
+    const size_t done = unfinished_.size() - (finished ? 0 : kPieceOverlap);
+    unfinished_.erase(0, done);
+    dropped_ = finished ? 0 : dropped_ + done;
+  }
+  const size_t whole = more_follows ? block.rfind('\n') + 1 : block.size();
+  unfinished_.append(block.data() + whole, block.size() - whole);
+  return ScanLines(block.substr(0, whole), more_follows, found);
+}
+
+absl::StatusOr<Encoding> Scanner::Scan(const disk::File& file, uint64_t size,
+                                       uint64_t skipped_lines,
+                                       const std::stop_token& stop,
+                                       Found found) {
+  block_.resize(kScanBlock);
+  unfinished_.clear();
+  dropped_ = 0;
+  line_ = 1;
+  reported_line_ = skipped_lines;
+  Encoding encoding = Encoding::kUtf8;
+  std::optional<Utf16Decoder> decoder;
+  for (uint64_t offset = 0; offset < size; offset += kScanBlock) {
+    if (stop.stop_requested()) return absl::CancelledError("cancelled");
+    const size_t wanted = std::min<uint64_t>(size - offset, kScanBlock);
+    ASSIGN_OR_RETURN(const size_t count,
+                     file.ReadAt(offset, {block_.data(), wanted}));
+    const bool more_follows = count == kScanBlock && offset + count < size;
+    absl::string_view block(block_.data(), count);
+    if (offset == 0) {
+      encoding = DetectEncoding(block);
+      if (encoding == Encoding::kBinary) break;
+      if (encoding != Encoding::kUtf8) decoder.emplace(encoding);
+    }
+    if (decoder) {
+      decoded_.clear();
+      decoder->Decode(block, decoded_);
+      block = decoded_;
+    }
+    if (!ScanBlock(block, more_follows, found) || !more_follows) break;
+  }
+  return encoding;
+}
+
+}  // namespace bailiff::file_ops

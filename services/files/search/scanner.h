@@ -1,0 +1,50 @@
+#ifndef BAILIFF_SERVICES_FILES_SEARCH_SCANNER_H_
+#define BAILIFF_SERVICES_FILES_SEARCH_SCANNER_H_
+
+#include <cstdint>
+#include <stop_token>
+#include <string>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "bailiff/v1/search.pb.h"
+#include "services/files/disk/disk.h"
+#include "services/files/search/matcher.h"
+#include "services/files/search/utf16.h"
+
+namespace bailiff::file_ops {
+
+// Searches files one after another, in a buffer that it reuses.
+class Scanner {
+ public:
+  // Gets a match that lacks only its path. Returns whether to go on.
+  using Found = absl::FunctionRef<bool(v1::SearchMatch)>;
+
+  explicit Scanner(Matcher matcher) : matcher_(std::move(matcher)) {}
+
+  // Reads `size` bytes, and reports the lines past `skipped_lines`. A binary
+  // file is not searched.
+  absl::StatusOr<Encoding> Scan(const disk::File& file, uint64_t size,
+                                uint64_t skipped_lines,
+                                const std::stop_token& stop, Found found);
+
+ private:
+  // `text` starts where the last one ended, in line `line_`.
+  bool ScanLines(absl::string_view text, bool more_follows, Found found);
+  bool ScanBlock(absl::string_view block, bool more_follows, Found found);
+
+  const Matcher matcher_;
+  std::string block_;
+  std::string decoded_;
+  // The start of a line whose end has not been read.
+  std::string unfinished_;
+  // How much of that line has been dropped, because it is very long.
+  uint64_t dropped_ = 0;
+  uint64_t line_ = 0;
+  uint64_t reported_line_ = 0;
+};
+
+}  // namespace bailiff::file_ops
+
+#endif  // BAILIFF_SERVICES_FILES_SEARCH_SCANNER_H_

@@ -1,0 +1,26 @@
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+
+package(default_visibility = ["//:services_and_above"])
+
+bailiff_library(
+    name = "live",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    deps = [
+        ":wire",
+        "//base",
+        "//runner/engine",
+        "//runner/redact",
+        "//runner/text",
+        "//sandbox:input",
+        "//services/jobs:job_store_interface",
+    ],
+)
+
+bailiff_proto(
+    name = "wire",
+    imports = [
+        "//proto:job",
+        "//runner/ports:port_claim",
+    ],
+)

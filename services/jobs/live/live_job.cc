@@ -1,0 +1,296 @@
+#include "services/jobs/live/live_job.h"
+
+#include <utility>
+
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "services/jobs/job_store.h"
+#include "services/jobs/live/private_files.h"
+#include "services/jobs/live/storable_result.h"
+#include "services/jobs/live/waiting.h"
+
+namespace bailiff::jobs {
+namespace {
+
+v1::Job::State StateAfter(const v1::RunResult& result) {
+  switch (result.outcome()) {
+    case v1::RunResult::EXITED:
+      return result.exit_code() == 0 ? v1::Job::SUCCEEDED : v1::Job::FAILED;
+    case v1::RunResult::TIMED_OUT:
+      return v1::Job::TIMED_OUT;
+    case v1::RunResult::CANCELLED:
+      return v1::Job::STOPPED;
+    default:
+      return v1::Job::FAILED;
+  }
+}
+
+}  // namespace
+
+Reply ReplyWith(const absl::Status& status) {
+  Reply reply;
+  reply.set_error_code(static_cast<int>(status.code()));
+  reply.set_error_message(ToValidUtf8(status.message()));
+  return reply;
+}
+
+absl::Status ErrorOf(const Reply& reply) {
+  return {static_cast<absl::StatusCode>(reply.error_code()),
+          reply.error_message()};
+}
+
+LiveJob::LiveJob(Assignment assignment, std::optional<JobFolder> folder)
+    : folder_(std::move(folder)), assignment_(std::move(assignment)) {
+  *status_.mutable_job() = assignment_.job();
+}
+
+absl::StatusOr<std::shared_ptr<LiveJob>> LiveJob::Create(
+    Assignment assignment, std::optional<JobFolder> folder) {
+  std::shared_ptr<LiveJob> job(
+      new LiveJob(std::move(assignment), std::move(folder)));
+  if (!job->folder_) return job;
+  const absl::Status made = [&]() -> absl::Status {
+    RETURN_IF_ERROR(job->folder_->Create());
+    for (const v1::Stream stream : {v1::STDOUT, v1::STDERR}) {
+      ASSIGN_OR_RETURN(job->log(stream).file,
+                       OpenForWriting(job->folder_->output(stream)));
+    }
+    return absl::OkStatus();
+  }();
+  if (made.ok()) return job;
+  job->Abandon();
+  return absl::Status(made.code(), absl::StrCat("cannot make the job's files: ",
+                                                made.message()));
+}
+
+void LiveJob::Abandon() {
+  if (folder_) folder_->Remove().IgnoreError();
+}
+
+Input LiveJob::ChooseInput() {
+  if (assignment_.job().has_terminal()) {
+    return InputTerminal{assignment_.job().terminal()};
+  }
+  if (assignment_.open_input()) return InputPipe{};
+  if (!assignment_.has_input()) return NoInput{};
+  return InputBytes{std::move(*assignment_.mutable_input())};
+}
+
+void LiveJob::Run(Engine& engine, const Hooks& hooks) {
+  PlannedRun run;
+  run.plan = std::move(*assignment_.mutable_plan());
+  run.launch.ParseFromString(assignment_.launch());
+  masker_.emplace(engine.scope().policy.settings().redact(), run.launch);
+  // The logs have it all.
+  run.plan.mutable_limits()->set_keep_output_bytes(0);
+  Execution execution;
+  execution.input = ChooseInput();
+  execution.sink = std::bind_front(&LiveJob::OnOutput, this);
+  execution.on_started = [&](StartedRun started) {
+    OnStarted(std::move(started));
+    if (hooks.started) hooks.started();
+  };
+  execution.sibling_ports.assign(assignment_.sibling_ports().begin(),
+                                 assignment_.sibling_ports().end());
+  execution.stop = stop_.get_token();
+
+  absl::StatusOr<v1::RunResult> result =
+      engine.Execute(run, std::move(execution));
+  if (!result.ok()) return Fail(result.status());
+  if (hooks.amend) hooks.amend(*result);
+  Finish(*std::move(result));
+}
+
+void LiveJob::Fail(const absl::Status& why) {
+  v1::RunResult result;
+  result.set_outcome(Snapshot().job().pid() == 0 ? v1::RunResult::SPAWN_FAILED
+                                                 : v1::RunResult::ABORTED);
+  result.set_message(ToValidUtf8(why.message()));
+  Finish(std::move(result));
+}
+
+void LiveJob::OnStarted(StartedRun started) {
+  JobStatus status = Snapshot();
+  v1::Job& job = *status.mutable_job();
+  job.set_state(v1::Job::RUNNING);
+  job.set_pid(started.pid);
+  job.set_started_us(absl::ToUnixMicros(absl::Now()));
+  *job.mutable_guarantees() = std::move(started.guarantees);
+  if (started.network != nullptr) {
+    *status.mutable_claim() = started.network->claim();
+    *job.mutable_published_ports() = status.claim().published();
+  }
+  // Without these the job still runs, and its keeper still answers for it.
+  if (folder_ && folder_->WriteStatus(status).ok() &&
+      !job.published_ports().empty()) {
+    folder_->MarkPublisher(assignment_.port_group()).IgnoreError();
+  }
+  if (started.input.valid()) {
+    const std::lock_guard lock(mutex_);
+    input_ = std::make_unique<JobInput>(
+        std::move(started.input), job.has_terminal(),
+        std::move(started.terminal), std::move(*assignment_.mutable_input()));
+  }
+  Publish(std::move(status));
+}
+
+absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
+  if (folder_) {
+    const absl::Status written = WriteAll(log(stream).file.get(), bytes);
+    if (!written.ok()) {
+      return {written.code(), absl::StrCat("cannot store the job's output: ",
+                                           written.message())};
+    }
+  }
+  masker_->AddOutput(bytes, stream == v1::STDERR);
+  const std::lock_guard lock(mutex_);
+  if (!folder_) {
+    std::deque<char>& memory = log(stream).memory;
+    memory.insert(memory.end(), bytes.begin(), bytes.end());
+  }
+  v1::Job& job = *status_.mutable_job();
+  if (stream == v1::STDERR) {
+    job.set_stderr_bytes(job.stderr_bytes() + bytes.size());
+  } else {
+    job.set_stdout_bytes(job.stdout_bytes() + bytes.size());
+  }
+  job.set_last_line(masker_->LastLine());
+  Notify();
+  return absl::OkStatus();
+}
+
+void LiveJob::Finish(v1::RunResult result) {
+  JobStatus last = Snapshot();
+  v1::Job& job = *last.mutable_job();
+  DropWhatMayBeSecret(job.command(), result);
+  if (masker_) {
+    masker_->EndOutput();
+    job.set_last_line(masker_->LastLine());
+    masker_->redactor().MaskFields(result);
+    masker_.reset();
+  }
+  job.set_state(StateAfter(result));
+  job.set_ended_us(absl::ToUnixMicros(absl::Now()));
+  *job.mutable_result() = std::move(result);
+  job.clear_published_ports();
+  job.clear_guarantees();
+  last.clear_claim();
+  // Whoever hears of the end may remove the folder, so it is finished first.
+  if (folder_) SaveLastStatus(last);
+  assignment_ = {};
+  Publish(std::move(last));
+}
+
+void LiveJob::SaveLastStatus(JobStatus last) {
+  folder_->UnmarkPublisher(assignment_.port_group());
+  if (last.job().stdout_bytes() > 0) Flush(log(v1::STDOUT).file).IgnoreError();
+  if (last.job().stderr_bytes() > 0) Flush(log(v1::STDERR).file).IgnoreError();
+  for (StreamLog& stream : logs_) stream.file.Close();
+  if (!folder_->WriteStatus(last).ok()) {
+    // On a full disk, this much fits in the room that was set aside.
+    last.mutable_job()->mutable_result()->clear_violations();
+    last.mutable_job()->mutable_result()->clear_quarantined();
+    if (!folder_->WriteStatus(last).ok()) return;
+  }
+  RemoveFile(folder_->socket()).IgnoreError();
+}
+
+JobStatus LiveJob::Snapshot() {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+void LiveJob::Publish(JobStatus status) {
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(status);
+  if (IsFinal(status_.job().state())) input_.reset();
+  Notify();
+}
+
+void LiveJob::Notify() {
+  changed_.notify_all();
+  if (on_change_) on_change_();
+}
+
+void LiveJob::SetObserver(std::function<void()> on_change) {
+  const std::lock_guard lock(mutex_);
+  on_change_ = std::move(on_change);
+}
+
+bool LiveJob::ReachedLocked(const Milestone& milestone) const {
+  const v1::Job& job = status_.job();
+  return IsFinal(job.state()) ||
+         (milestone.start() && job.state() != v1::Job::STARTING) ||
+         (milestone.has_stdout_beyond() &&
+          job.stdout_bytes() > milestone.stdout_beyond()) ||
+         (milestone.has_stderr_beyond() &&
+          job.stderr_bytes() > milestone.stderr_beyond());
+}
+
+bool LiveJob::Reached(const Milestone& milestone) {
+  const std::lock_guard lock(mutex_);
+  return ReachedLocked(milestone);
+}
+
+absl::Status LiveJob::Await(const Milestone& milestone, absl::Time deadline,
+                            const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  return WaitUntil(changed_, lock, deadline, stop,
+                   [&] { return ReachedLocked(milestone); });
+}
+
+Reply LiveJob::Serve(const Call& call) {
+  // Before the hang-up, so that the stop is the first cause of the end.
+  if (call.stop()) stop_.request_stop();
+  const std::lock_guard lock(mutex_);
+  Reply reply;
+  if (const absl::Status acted = Act(call, reply); !acted.ok()) {
+    return ReplyWith(acted);
+  }
+  *reply.mutable_status() = status_;
+  return reply;
+}
+
+absl::Status LiveJob::Act(const Call& call, Reply& reply) {
+  const bool terminal = status_.job().has_terminal();
+  // An interactive shell ignores SIGTERM.
+  if (call.stop() && terminal && input_ != nullptr) input_->HangUp();
+  if (!call.has_write() && !call.has_resize() && !call.interrupt()) {
+    return absl::OkStatus();
+  }
+  if (IsFinal(status_.job().state())) {
+    return absl::FailedPreconditionError("the job has ended");
+  }
+  if (input_ == nullptr) {
+    return absl::FailedPreconditionError(
+        "the job's input is not open: start it with open_input or a terminal");
+  }
+  if (call.has_write()) {
+    ASSIGN_OR_RETURN(const bool reused, input_->Write(call.write()));
+    reply.set_reused(reused);
+    return absl::OkStatus();
+  }
+  if (!terminal) {
+    return absl::FailedPreconditionError("the job has no terminal");
+  }
+  if (call.interrupt()) return input_->Interrupt();
+  RETURN_IF_ERROR(input_->Resize(call.resize()));
+  *status_.mutable_job()->mutable_terminal() = call.resize();
+  return absl::OkStatus();
+}
+
+ports::PortClaim LiveJob::claim() {
+  const std::lock_guard lock(mutex_);
+  return status_.claim();
+}
+
+std::string LiveJob::ReadFromMemory(v1::Stream stream, uint64_t offset,
+                                    size_t size) {
+  const std::lock_guard lock(mutex_);
+  std::string bytes(size, '\0');
+  const auto first = log(stream).memory.begin() + offset;
+  std::copy(first, first + size, bytes.data());
+  return bytes;
+}
+
+}  // namespace bailiff::jobs

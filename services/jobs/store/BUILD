@@ -1,0 +1,14 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "store",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:services_and_above"],
+    deps = [
+        "//base",
+        "//services/jobs:job_store_interface",
+        "//services/jobs/live",
+        "//third_party:sqlite",
+    ],
+)

@@ -1,0 +1,24 @@
+#ifndef BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_
+#define BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_
+
+#include "absl/status/statusor.h"
+#include "base/handle.h"
+
+namespace bailiff::supervisor {
+
+struct Inheritance {
+  Handle orders;
+  // Invalid if the runner has no /tmp to share.
+  Handle temp;
+};
+
+// Returns in a new process, which is not the host's child and is set up to idle
+// cheaply. Fails, in this one, if no runner started it.
+absl::StatusOr<Inheritance> LeaveHost();
+
+// Gives the system back the memory that setting up has freed.
+void ReleaseFreeMemory();
+
+}  // namespace bailiff::supervisor
+
+#endif  // BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_

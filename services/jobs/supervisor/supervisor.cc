@@ -1,0 +1,147 @@
+#include "services/jobs/supervisor/supervisor.h"
+
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "base/status_macros.h"
+#include "runner/engine/engine.h"
+#include "services/jobs/live/job_server.h"
+#include "services/jobs/live/live_job.h"
+#include "services/jobs/live/private_files.h"
+#include "services/jobs/supervisor/approval_relay.h"
+#include "services/jobs/supervisor/process.h"
+
+namespace bailiff {
+namespace {
+
+constexpr int kOwnFailure = 125;
+
+// Each release leaves a launcher. The latest few stay, since several releases
+// can be in use at once, and one that is removed is only written again.
+void RemoveOldLaunchers(const std::string& folder, const std::string& own) {
+  constexpr int kOthersKept = 2;
+  const auto entries = ListDirectory(folder);
+  if (!entries.ok()) return;
+  std::multimap<int64_t, std::string, std::greater<>> newest_first;
+  for (const DirectoryEntry& entry : *entries) {
+    const std::string path = JoinPath(folder, entry.name);
+    // A longer name is another supervisor's draft.
+    if (path == own || path.size() != own.size()) continue;
+    if (const auto info = Stat(path); info.ok()) {
+      newest_first.emplace(info->changed_ns, path);
+    }
+  }
+  int seen = 0;
+  for (const auto& [changed_ns, path] : newest_first) {
+    if (++seen > kOthersKept) jobs::RemoveFile(path).IgnoreError();
+  }
+}
+
+// One file for all supervisors, so that their launchers share its pages. Empty
+// if there can be none, and the engine then uses a copy in memory.
+std::string SharedLauncher(const std::string& jobs_directory) {
+  const absl::string_view image = LauncherImage();
+  if (image.empty()) return "";
+  const std::string folder = JoinPath(jobs_directory, "launchers");
+  const std::string path = JoinPath(folder, Sha256(image));
+  if (ReadFile(path, image.size()).value_or("") != image &&
+      MakePrivateDirectories(folder).ok()) {
+    const std::string draft = absl::StrCat(path, ".", jobs::RandomId());
+    if (!jobs::ReplaceFile(path, draft, image, {.executable = true}).ok()) {
+      jobs::RemoveFile(draft).IgnoreError();
+      return "";
+    }
+    RemoveOldLaunchers(folder, path);
+  }
+  return jobs::CanExecute(path) ? path : "";
+}
+
+absl::StatusOr<std::shared_ptr<const Scope>> ScopeOf(const jobs::Order& order) {
+  ASSIGN_OR_RETURN(const Policy policy, Policy::Deserialize(order.policy()));
+  Host host{.home = order.host_home()};
+  for (int i = 0; i + 1 < order.host_environment_size(); i += 2) {
+    host.environment[order.host_environment(i)] = order.host_environment(i + 1);
+  }
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<const Scope> scope,
+      Scope::Create(policy, host, order.workspace(), order.owner_key()));
+  if (scope->files.workspace_id() !=
+      FileId{order.workspace_device(), order.workspace_inode()}) {
+    return absl::FailedPreconditionError(
+        "the workspace is no longer the folder that the runner was made for");
+  }
+  return scope;
+}
+
+struct Supervision {
+  std::shared_ptr<supervisor::ApprovalRelay> relay =
+      std::make_shared<supervisor::ApprovalRelay>();
+  std::shared_ptr<jobs::LiveJob> job;
+  std::unique_ptr<jobs::JobServer> server;
+  std::unique_ptr<Engine> engine;
+};
+
+absl::Status GetReady(jobs::Channel& host, Handle temp, Supervision& work) {
+  jobs::Order order;
+  RETURN_IF_ERROR(host.Receive(order, absl::InfiniteFuture()));
+  ASSIGN_OR_RETURN(std::shared_ptr<const Scope> scope, ScopeOf(order));
+  const jobs::JobFolder folder(order.jobs_directory(),
+                               order.assignment().job().id());
+  ASSIGN_OR_RETURN(
+      work.job,
+      jobs::LiveJob::Create(std::move(*order.mutable_assignment()), folder));
+  ASSIGN_OR_RETURN(
+      work.engine,
+      Engine::Create(
+          std::move(scope),
+          {.approve =
+               std::bind_front(&supervisor::ApprovalRelay::Ask, work.relay),
+           .temp = std::move(temp),
+           .launcher_path = SharedLauncher(order.jobs_directory())}));
+  ASSIGN_OR_RETURN(
+      work.server,
+      jobs::JobServer::Start(
+          work.job,
+          std::bind_front(&supervisor::ApprovalRelay::AddHost, work.relay)));
+  return absl::OkStatus();
+}
+
+// True once the host has recorded the job. If it goes first, nothing may run.
+bool AwaitGo(supervisor::Inheritance inheritance, Supervision& work) {
+  jobs::Channel host(std::move(inheritance.orders));
+  const absl::Status ready = GetReady(host, std::move(inheritance.temp), work);
+  jobs::Call go;
+  return host.Send(jobs::ReplyWith(ready), absl::InfiniteFuture()).ok() &&
+         ready.ok() && host.Receive(go, absl::InfiniteFuture()).ok();
+}
+
+}  // namespace
+
+int SupervisorMain() {
+  absl::StatusOr<supervisor::Inheritance> inheritance = supervisor::LeaveHost();
+  if (!inheritance.ok()) {
+    std::fputs(
+        absl::StrCat("bailiff: ", inheritance.status().message(), "\n").c_str(),
+        stderr);
+    return kOwnFailure;
+  }
+  Supervision work;
+  if (!AwaitGo(*std::move(inheritance), work)) {
+    if (work.job != nullptr) work.job->Abandon();
+    return kOwnFailure;
+  }
+  work.job->Run(*work.engine, {.started = supervisor::ReleaseFreeMemory,
+                               .amend = [&](v1::RunResult& result) {
+                                 work.relay->MarkUnasked(result);
+                               }});
+  return 0;
+}
+
+}  // namespace bailiff

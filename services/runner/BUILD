@@ -1,0 +1,26 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "runner",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    visibility = [
+        "//:services_and_above",
+        "//runner:__pkg__",
+    ],
+    deps = [
+        "//base",
+        "//planner",
+        "//policy",
+        "//runner:call_registry",
+        "//runner:callbacks",
+        "//runner/audit",
+        "//runner/contract",
+        "//runner/engine",
+        "//runner/text",
+        "//runner/workspace",
+        "//services/files",
+        "//services/jobs",
+        "//services/stages",
+    ],
+)

@@ -1,0 +1,198 @@
+#include "services/runner/runner.h"
+
+#include <utility>
+
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "base/thread.h"
+#include "runner/call_registry.h"
+#include "runner/contract/contract.h"
+#include "runner/engine/engine.h"
+#include "runner/workspace/prepare.h"
+#include "services/runner/guarded_stages.h"
+#include "services/runner/probe.h"
+
+namespace bailiff {
+namespace {
+
+Input InputFor(const v1::RunRequest& request, const RunOptions& options) {
+  if (request.has_stdin_bytes()) return InputBytes{request.stdin_bytes()};
+  if (options.input) return InputHandle{*options.input};
+  return NoInput{};
+}
+
+absl::Status CheckWorkspace(const FileAccess& files,
+                            const std::optional<FileId>& expected) {
+  const FileId found = files.workspace_id();
+  if (!expected || *expected == found) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the workspace ", files.workspace(), " is device ", found.device,
+      " inode ", found.inode, ", and the host expects device ",
+      expected->device, " inode ", expected->inode));
+}
+
+}  // namespace
+
+struct Runner::State {
+  State(std::unique_ptr<Engine> made, RunnerOptions options)
+      : engine(std::move(made)),
+        stages(*engine, calls, options.owner_key),
+        files({.engine = engine.get(),
+               .owner_key = options.owner_key,
+               .approve = options.approve}),
+        jobs({.engine = engine.get(),
+              .owner_key = std::move(options.owner_key),
+              .supervisor_program = std::move(options.supervisor_program),
+              .job_store = std::move(options.job_store),
+              .approve = std::move(options.approve),
+              .settle_lost = std::move(options.settle_lost),
+              .diagnostics = std::move(options.diagnostics),
+              .callback_timeout = options.callback_timeout}) {}
+
+  absl::StatusOr<v1::RunResult> Run(const v1::RunRequest& request,
+                                    RunOptions options,
+                                    const std::stop_token& stop) {
+    std::unique_ptr<OutputJudge> output_judge;
+    if (request.has_output_contract()) {
+      ASSIGN_OR_RETURN(output_judge,
+                       OutputJudge::Create(request.output_contract()));
+    }
+    ASSIGN_OR_RETURN(const PlannedRun run, engine->Plan(request, {}));
+    if (std::optional<v1::RunResult> refused =
+            engine->Admit(run, "Run", stop, options.approve)) {
+      engine->RedactorFor(request).MaskFields(*refused);
+      return *std::move(refused);
+    }
+    BeginStage begin_stage;
+    if (request.staged()) {
+      RETURN_IF_ERROR(StageKeeper::CheckPlatform());
+      ASSIGN_OR_RETURN(std::shared_ptr<StageKeeper> keeper,
+                       stages.KeeperFor(request, stop));
+      begin_stage = [keeper](const auto& grants) {
+        return keeper->Begin(grants);
+      };
+    }
+    return engine->Execute(run, {.input = InputFor(request, options),
+                                 .listener = std::move(options.listener),
+                                 .progress = std::move(options.progress),
+                                 .patient_listener = options.patient_listener,
+                                 .sibling_ports = jobs.SiblingPorts(),
+                                 .publish_ports = options.publish_ports,
+                                 .stop = stop,
+                                 .approve = std::move(options.approve),
+                                 .begin_stage = begin_stage,
+                                 .output_judge = output_judge.get()});
+  }
+
+  absl::Status Permit(const char* method, const std::string& path = "") {
+    const CallRegistry::Call call(calls, {});
+    v1::Operation operation;
+    operation.set_method(method);
+    if (!path.empty()) operation.add_paths(path);
+    return engine->Permit(operation, call.stop());
+  }
+
+  const std::unique_ptr<Engine> engine;
+  CallRegistry calls;
+  GuardedStages stages;
+  Files files;
+  Jobs jobs;
+};
+
+absl::StatusOr<std::unique_ptr<Runner>> Runner::Create(const Policy& policy,
+                                                       RunnerOptions options) {
+  if (options.workspace.empty()) {
+    return absl::InvalidArgumentError("a runner needs a workspace");
+  }
+  ASSIGN_OR_RETURN(options.workspace, PathFromUser(options.workspace));
+  ASSIGN_OR_RETURN(options.supervisor_program,
+                   PathFromUser(options.supervisor_program));
+  const Host host = options.host ? *std::move(options.host) : Host::Current();
+  const auto early = Engine::StartEarly(policy, host);
+  RETURN_IF_ERROR(PrepareWorkspace(policy, host, options.workspace));
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<const Scope> scope,
+      Scope::Create(policy, host, options.workspace, options.owner_key));
+  RETURN_IF_ERROR(CheckWorkspace(scope->files, options.expected_workspace));
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<Engine> engine,
+      Engine::Create(std::move(scope),
+                     {.approve = options.approve,
+                      .guard = std::move(options.guard),
+                      .prepared_sandboxes = options.prepared_sandboxes,
+                      .early = early}));
+  return std::unique_ptr<Runner>(new Runner(
+      std::make_unique<State>(std::move(engine), std::move(options))));
+}
+
+Runner::Runner(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Runner::~Runner() { state_->calls.Close(); }
+
+absl::StatusOr<v1::Plan> Runner::Check(const v1::RunRequest& request) {
+  RETURN_IF_ERROR(state_->Permit("Check"));
+  if (request.has_output_contract()) {
+    RETURN_IF_ERROR(OutputJudge::Create(request.output_contract()).status());
+  }
+  return state_->engine->Check(request);
+}
+
+absl::StatusOr<v1::RunResult> Runner::Run(const v1::RunRequest& request,
+                                          RunOptions options) {
+  const CallRegistry::Call call(state_->calls, options.stop);
+  return state_->Run(request, std::move(options), call.stop());
+}
+
+void Runner::RunAsync(v1::RunRequest request, RunOptions options, Done done) {
+  // Registered here, so that a `CancelAll` that follows cannot miss it.
+  auto call = std::make_unique<CallRegistry::Call>(state_->calls, options.stop);
+  absl::StatusOr<std::thread> thread =
+      StartThread([state = state_.get(), call = std::move(call),
+                   request = std::move(request), options = std::move(options),
+                   done]() mutable {
+        done(state->Run(request, std::move(options), call->stop()));
+        done = nullptr;
+      });
+  if (thread.ok()) {
+    thread->detach();
+  } else {
+    done(thread.status());
+  }
+}
+
+absl::StatusOr<v1::ProbeResult> Runner::Probe(const v1::ProbeRequest& request,
+                                              std::stop_token stop) {
+  const CallRegistry::Call call(state_->calls, stop);
+  return RunProbe(*state_->engine, request, call.stop());
+}
+
+void Runner::CancelAll() {
+  state_->calls.CancelAll();
+  state_->files.CancelAll();
+}
+
+absl::StatusOr<v1::PathAccess> Runner::CheckPath(
+    const v1::CheckPathRequest& request) {
+  if (request.path().empty() ||
+      request.path().find('\0') != std::string::npos) {
+    return absl::InvalidArgumentError("the path is empty or has a NUL byte");
+  }
+  ASSIGN_OR_RETURN(const std::string path, PathFromUser(request.path()));
+  RETURN_IF_ERROR(state_->Permit("CheckPath", request.path()));
+  Engine& engine = *state_->engine;
+  ASSIGN_OR_RETURN(
+      v1::PathAccess access,
+      engine.Explain(JoinPath(engine.scope().files.workspace(), path)));
+  access.set_path(PathForUser(access.path()));
+  return access;
+}
+
+v1::SystemReport Runner::SystemInfo() { return state_->engine->SystemInfo(); }
+
+Jobs& Runner::jobs() { return state_->jobs; }
+
+Files& Runner::files() { return state_->files; }
+
+Stages& Runner::stages() { return state_->stages; }
+
+}  // namespace bailiff

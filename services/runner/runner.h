@@ -1,0 +1,137 @@
+#ifndef BAILIFF_SERVICES_RUNNER_RUNNER_H_
+#define BAILIFF_SERVICES_RUNNER_RUNNER_H_
+
+// Runs commands that nobody has vetted, under a policy.
+//
+//   auto policy = bailiff::Policy::Load("builtin:dev");
+//   auto runner = bailiff::Runner::Create(*policy, {.workspace = "/src/app"});
+//   bailiff::v1::RunRequest request;
+//   request.set_command("git log -3 | wc -l");
+//   absl::StatusOr<bailiff::v1::RunResult> result = (*runner)->Run(request);
+//
+// A refusal or a kill is a result, with an outcome and a reason. An error
+// status means a malformed request, or a failure of Bailiff's own.
+//
+// The library installs no signal handlers, changes nothing that is global to
+// the process, and prints nothing.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "bailiff/v1/access.pb.h"
+#include "bailiff/v1/contract.pb.h"
+#include "bailiff/v1/plan.pb.h"
+#include "bailiff/v1/request.pb.h"
+#include "bailiff/v1/result.pb.h"
+#include "bailiff/v1/system.pb.h"
+#include "base/file.h"
+#include "base/handle.h"
+#include "base/host.h"
+#include "policy/policy.h"
+#include "runner/callbacks.h"
+#include "services/files/files.h"
+#include "services/jobs/jobs.h"
+#include "services/stages/stages.h"
+
+namespace bailiff {
+
+struct RunnerOptions {
+  std::string workspace;
+  // If set, `Create` fails unless the workspace is this very folder.
+  std::optional<FileId> expected_workspace;
+  // Whose jobs, stages, request ids and private folders this runner sees.
+  std::string owner_key;
+
+  // Without it, ASK is a refusal.
+  ApprovalCallback approve;
+  GuardCallback guard;
+  DiagnosticsCallback diagnostics;
+
+  // How many sandboxes wait ready. Each is used once. 0 suits a single run.
+  int prepared_sandboxes = 2;
+  // The environment and home to go by. Default this process's.
+  std::optional<Host> host;
+
+  // The `bailiff` program, which supervises detached jobs.
+  std::string supervisor_program;
+  // Where job records go, in place of Bailiff's own stores.
+  std::shared_ptr<JobStore> job_store;
+  LostJobCallback settle_lost;
+  // For one call of `job_store`, `settle_lost` or a job's subscriber.
+  absl::Duration callback_timeout = absl::Seconds(30);
+};
+
+struct RunOptions {
+  // Cancels this call.
+  std::stop_token stop;
+  OutputListener listener;
+  ProgressListener progress;
+  // A call of `listener` may take as long as the run's time limit, as when a
+  // person reads the output in a pager.
+  bool patient_listener = false;
+  // Publishes the policy's ports, as for a job. Runs that overlap cannot share
+  // one.
+  bool publish_ports = false;
+  // A descriptor for the command to read, unless the request has `stdin_bytes`.
+  std::optional<Handle::Native> input;
+  // In place of the runner's, for this run.
+  ApprovalCallback approve;
+};
+
+// One policy, one workspace and one owner key. Its runs and jobs share a
+// private /tmp. Every method may be called from any thread.
+class Runner {
+ public:
+  using Done = std::function<void(absl::StatusOr<v1::RunResult>)>;
+
+  static absl::StatusOr<std::unique_ptr<Runner>> Create(const Policy& policy,
+                                                        RunnerOptions options);
+  // Cancels every call and attached job, and returns once all have ended. Not
+  // to be reached from one of this runner's callbacks.
+  ~Runner();
+
+  // The plan that `Run` would follow. Starts no command.
+  absl::StatusOr<v1::Plan> Check(const v1::RunRequest& request);
+
+  // When it returns, none of the command's processes is alive.
+  absl::StatusOr<v1::RunResult> Run(const v1::RunRequest& request,
+                                    RunOptions options = {});
+
+  // Returns at once. `done` is called once, on another thread.
+  void RunAsync(v1::RunRequest request, RunOptions options, Done done);
+
+  // Runs a program for its version or its help, and returns within 5 seconds.
+  absl::StatusOr<v1::ProbeResult> Probe(const v1::ProbeRequest& request,
+                                        std::stop_token stop = {});
+
+  // Cancels the runs and file operations under way. Later ones are not
+  // affected.
+  void CancelAll();
+
+  absl::StatusOr<v1::PathAccess> CheckPath(const v1::CheckPathRequest& request);
+
+  v1::SystemReport SystemInfo();
+
+  // See services/jobs/jobs.h.
+  Jobs& jobs();
+
+  // See services/files/files.h.
+  Files& files();
+
+  // See services/stages/stages.h.
+  Stages& stages();
+
+ private:
+  struct State;
+  explicit Runner(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SERVICES_RUNNER_RUNNER_H_

@@ -1,0 +1,33 @@
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto")
+
+bailiff_proto(
+    name = "manifest",
+    imports = ["//proto:stage"],
+)
+
+bailiff_library(
+    name = "stages",
+    srcs = select({
+        "@platforms//os:linux": glob(
+            ["**/*.cc"],
+            exclude = ["**/*_windows.cc"],
+        ),
+        "@platforms//os:windows": ["keeper_windows.cc"],
+    }),
+    hdrs = glob(["**/*.h"]),
+    visibility = [
+        "//:services_and_above",
+        "//runner/private_folders:__pkg__",
+    ],
+    deps = [
+        ":manifest",
+        "//base",
+        "//policy/files",
+        "//proto:result",
+        "//proto:stage",
+        "//runner:staging",
+        "//runner/redact",
+        "//runner/workspace",
+        "//services/files/disk",
+    ],
+)

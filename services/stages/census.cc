@@ -1,0 +1,70 @@
+#include "services/stages/census.h"
+
+#include <vector>
+
+#include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "runner/workspace/folder.h"
+#include "runner/workspace/search/search_tree.h"
+#include "services/stages/tree.h"
+
+namespace bailiff::stage {
+namespace {
+
+constexpr size_t kMostCountedFiles = 5'000'000;
+
+uint64_t HashOfPath(const std::string& path) {
+  return absl::Hash<std::string>()(path);
+}
+
+}  // namespace
+
+Census::Census() : began_(DivideFileTimes()) {}
+
+absl::Status Census::Add(const std::string& folder, const std::string& left_out,
+                         const std::stop_token& stop) {
+  std::vector<std::string> pending = {folder};
+  while (!pending.empty()) {
+    if (stop.stop_requested()) return absl::CancelledError("cancelled");
+    const std::string current = std::move(pending.back());
+    pending.pop_back();
+    const auto listing = workspace::ListFolder(current);
+    // Whatever turns up there later counts as disturbed.
+    if (!listing.ok()) continue;
+    for (const workspace::Listing::Entry& entry : listing->entries) {
+      std::string path = JoinPath(current, entry.name);
+      inodes_[HashOfPath(path)] = entry.inode;
+      if (entry.type == FileType::kDirectory && path != left_out &&
+          path.size() <= workspace::kLongestSearchedPath) {
+        pending.push_back(std::move(path));
+      }
+    }
+    if (inodes_.size() > kMostCountedFiles) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the writable folders hold more than ",
+                       kMostCountedFiles, " files, counting ", folder));
+    }
+  }
+  return absl::OkStatus();
+}
+
+bool Census::ChangedSinceStart(const Entry& now) const {
+  absl::Time changed = absl::FromUnixNanos(now.changed_ns());
+  // Some file systems round times down, by up to two seconds.
+  if (now.changed_ns() % 1'000'000'000 == 0) changed += absl::Seconds(2);
+  return changed > began_;
+}
+
+bool Census::IsDisturbed(const std::string& path,
+                         std::optional<uint64_t> listed,
+                         const Entry& now) const {
+  const auto counted = inodes_.find(HashOfPath(path));
+  if (counted == inodes_.end()) return Exists(now);
+  // A folder's time changes with each of its entries.
+  return counted->second != listed ||
+         (!IsFolder(now) && ChangedSinceStart(now));
+}
+
+}  // namespace bailiff::stage

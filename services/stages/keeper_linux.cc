@@ -1,0 +1,324 @@
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "services/stages/apply.h"
+#include "services/stages/census.h"
+#include "services/stages/describe.h"
+#include "services/stages/keeper.h"
+#include "services/stages/left_out.h"
+#include "services/stages/scan.h"
+#include "services/stages/shelf.h"
+
+namespace bailiff {
+namespace stage {
+namespace {
+
+constexpr int kUsualPageSize = 1000;
+constexpr size_t kDiffBytesInPage = size_t{16} << 20;
+
+Shelf ShelfOf(const StageKeeper& keeper) {
+  return {keeper.files.records_folder(), keeper.owner_key};
+}
+
+bool IsWritableFolder(const PathGrant& grant) {
+  return grant.kind == PathGrant::Kind::kWrite && grant.directory;
+}
+
+// The runner that applies a stage may have another policy than its run had.
+absl::Status CheckGranted(const Layers& layers, const FileAccess& files) {
+  const Layer* checked = nullptr;
+  for (const Change& change : layers.manifest.changes()) {
+    const Layer& layer =
+        layers.manifest.layers(static_cast<int>(change.layer()));
+    if (std::exchange(checked, &layer) == &layer) continue;
+    const auto& grants = files.widest_grants();
+    if (std::ranges::none_of(grants, [&](const PathGrant& grant) {
+          return IsWritableFolder(grant) && grant.path == layer.path() &&
+                 grant.source == layer.source();
+        })) {
+      return absl::PermissionDeniedError(
+          absl::StrCat("the stage changes ", layer.path(),
+                       ", which this policy does not make writable"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+v1::Stage Summary(const StageFolder& folder, const Manifest& manifest) {
+  v1::Stage summary;
+  summary.set_id(folder.id);
+  summary.set_created_us(manifest.created_us());
+  summary.set_partly_applied(folder.IsBeingApplied());
+  summary.set_change_count(manifest.changes_size());
+  return summary;
+}
+
+// A stage's changes, each with where it stands now.
+struct ReviewedStage {
+  static absl::StatusOr<ReviewedStage> Of(const StageKeeper& keeper,
+                                          const StageFolder& folder) {
+    ASSIGN_OR_RETURN(Manifest manifest, folder.ReadManifest());
+    ASSIGN_OR_RETURN(Layers layers,
+                     Layers::Open(folder.tree, std::move(manifest)));
+    RETURN_IF_ERROR(CheckGranted(layers, keeper.files));
+    ASSIGN_OR_RETURN(auto masks, keeper.masks.Current());
+    // An index's masks are always a whole survey.
+    Screen screen(keeper.files, static_cast<const workspace::Survey&>(*masks),
+                  layers);
+    ASSIGN_OR_RETURN(
+        std::vector<Standing> standings,
+        Review(layers, screen, folder.IsBeingApplied(), keeper.stop));
+    return ReviewedStage{std::move(layers), std::move(standings),
+                         std::move(masks)};
+  }
+
+  Layers layers;
+  std::vector<Standing> standings;
+  std::shared_ptr<const MaskSet> masks;
+};
+
+absl::StatusOr<v1::Stage> PageOf(const StageKeeper& keeper,
+                                 const StageFolder& folder,
+                                 const v1::GetStageRequest& request) {
+  ASSIGN_OR_RETURN(const auto stage, ReviewedStage::Of(keeper, folder));
+  const Describer describer{stage.layers, keeper.files.workspace(),
+                            keeper.redactor};
+  v1::Stage page = Summary(folder, stage.layers.manifest);
+  uint64_t room = request.page_size() ? request.page_size() : kUsualPageSize;
+  size_t diff_bytes = 0;
+  for (uint64_t i = request.offset();
+       i < page.change_count() && room > 0 && diff_bytes < kDiffBytesInPage;
+       ++i, --room) {
+    if (keeper.stop.stop_requested()) return absl::CancelledError("cancelled");
+    const Change& change = stage.layers.manifest.changes(static_cast<int>(i));
+    v1::StagedChange& described = *page.add_changes();
+    described = describer.Describe(change, stage.standings[i]);
+    if (!request.diff() || !described.refusal().empty()) continue;
+    described.set_diff(describer.DiffOf(change));
+    diff_bytes += described.diff().size();
+  }
+  return page;
+}
+
+// Counts the changes into the response, and returns those still to be made.
+std::vector<const Change*> SortOut(const StageKeeper& keeper,
+                                   const ReviewedStage& stage,
+                                   const std::string& id, bool applying,
+                                   v1::ApplyStageResponse& response) {
+  const Describer describer{stage.layers, keeper.files.workspace(),
+                            keeper.redactor};
+  std::vector<const Change*> pending;
+  for (int i = 0; i < stage.layers.manifest.changes_size(); ++i) {
+    const Change& change = stage.layers.manifest.changes(i);
+    Standing standing = stage.standings[i];
+    if (!standing.blocked()) {
+      response.set_applied_count(response.applied_count() + 1);
+      if (!standing.done) pending.push_back(&change);
+      continue;
+    }
+    auto* list = response.mutable_refused();
+    if (standing.refusal.empty()) {
+      list = response.mutable_conflicts();
+      response.set_conflict_count(response.conflict_count() + 1);
+    } else {
+      response.set_refused_count(response.refused_count() + 1);
+    }
+    if (list->size() >= kUsualPageSize) continue;
+    if (applying && Exists(change.after())) {
+      absl::StrAppend(
+          standing.refusal.empty() ? &standing.conflict : &standing.refusal,
+          "; the run's version is kept at ",
+          PlaceOfLeftOut(keeper.files.records_folder(), id, change));
+    }
+    list->Add(describer.Describe(change, standing));
+  }
+  return pending;
+}
+
+void NoteSetAside(const StageKeeper& keeper, const v1::Quarantined& file,
+                  v1::ApplyStageResponse& response) {
+  response.set_refused_count(response.refused_count() + 1);
+  v1::StagedChange& change = *response.add_refused();
+  change.set_kind(v1::StagedChange::ADDED);
+  change.set_path(
+      std::string(RelativeTo(file.path(), keeper.files.workspace())));
+  change.set_refusal(
+      absl::StrCat(file.explanation(), "; it is now at ", file.moved_to()));
+  keeper.redactor.MaskFields(change);
+}
+
+class OverlaidRun final : public StagedRun {
+ public:
+  OverlaidRun(StageKeeper keeper, StageFolder folder)
+      : keeper_(std::move(keeper)), folder_(std::move(folder)) {
+    manifest_.set_created_us(absl::ToUnixMicros(census_.began()));
+  }
+  ~OverlaidRun() override {
+    if (!finished_) folder_.Remove().IgnoreError();
+  }
+
+  absl::Status AddLayer(const PathGrant& grant) {
+    const std::string name = absl::StrCat(manifest_.layers_size());
+    ASSIGN_OR_RETURN(const FileInfo top, StatNoFollow(grant.source));
+    RETURN_IF_ERROR(folder_.tree.MakeFolder(name, 0700));
+    RETURN_IF_ERROR(folder_.tree.MakeFolder(name + "/work", 0700));
+    // The overlay's top shows the upper folder's mode.
+    RETURN_IF_ERROR(folder_.tree.MakeFolder(name + "/upper",
+                                            (top.permissions & 0777) | 0700));
+    Layer& layer = *manifest_.add_layers();
+    layer.set_path(grant.path);
+    layer.set_source(grant.source);
+    layer.set_inode(grant.id.inode);
+    overlays_[grant.path] = JoinPath(folder_.tree.path(), name);
+    return census_.Add(grant.source, keeper_.files.records_folder(),
+                       keeper_.stop);
+  }
+
+  const Overlays& overlays() const override { return overlays_; }
+
+  absl::StatusOr<v1::Stage> Finish() override {
+    // What a cancelled run has written is listed all the same.
+    keeper_.stop = {};
+    ASSIGN_OR_RETURN(Layers layers, Layers::Open(folder_.tree, manifest_));
+    RETURN_IF_ERROR(FindChanges(census_, layers));
+    RETURN_IF_ERROR(folder_.WriteManifest(layers.manifest));
+    absl::StatusOr<v1::Stage> page = PageOf(keeper_, folder_, {});
+    finished_ = page.ok();
+    return page;
+  }
+
+ private:
+  StageKeeper keeper_;
+  const StageFolder folder_;
+  Census census_;
+  Manifest manifest_;
+  Overlays overlays_;
+  bool finished_ = false;
+};
+
+}  // namespace
+}  // namespace stage
+
+using stage::ShelfOf;
+using stage::StageFolder;
+
+absl::Status StageKeeper::CheckPlatform() { return absl::OkStatus(); }
+
+absl::StatusOr<std::unique_ptr<StagedRun>> StageKeeper::Begin(
+    const std::vector<PathGrant>& grants) const {
+  const stage::Shelf shelf = ShelfOf(*this);
+  shelf.Sweep();
+  absl::StatusOr<StageFolder> folder = shelf.Add();
+  if (!folder.ok()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("a staged run needs a folder under $XDG_STATE_HOME: ",
+                     folder.status().message()));
+  }
+  auto run = std::make_unique<stage::OverlaidRun>(*this, *std::move(folder));
+  for (const PathGrant& grant : grants) {
+    if (stage::IsWritableFolder(grant)) RETURN_IF_ERROR(run->AddLayer(grant));
+  }
+  return run;
+}
+
+absl::StatusOr<v1::Stage> StageKeeper::Get(
+    const v1::GetStageRequest& request) const {
+  ASSIGN_OR_RETURN(
+      const StageFolder folder,
+      ShelfOf(*this).Take(request.stage_id(), stage::Tree::Lock::kShared));
+  return stage::PageOf(*this, folder, request);
+}
+
+absl::StatusOr<v1::ListStagesResponse> StageKeeper::List() const {
+  const stage::Shelf shelf = ShelfOf(*this);
+  shelf.Sweep();
+  v1::ListStagesResponse response;
+  for (const std::string& id : shelf.Ids()) {
+    const absl::StatusOr<StageFolder> folder =
+        shelf.Take(id, stage::Tree::Lock::kShared);
+    if (!folder.ok()) continue;
+    const absl::StatusOr<stage::Manifest> manifest = folder->ReadManifest();
+    if (absl::IsNotFound(manifest.status())) continue;
+    // A damaged one is listed, so that it can be discarded.
+    *response.add_stages() =
+        stage::Summary(*folder, manifest.value_or(stage::Manifest()));
+  }
+  return response;
+}
+
+absl::StatusOr<std::vector<std::string>> StageKeeper::PathsOf(
+    const std::string& id) const {
+  ASSIGN_OR_RETURN(const StageFolder folder,
+                   ShelfOf(*this).Take(id, stage::Tree::Lock::kShared));
+  stage::Layers layers;
+  ASSIGN_OR_RETURN(layers.manifest, folder.ReadManifest());
+  std::vector<std::string> paths;
+  for (const stage::Change& change : layers.manifest.changes()) {
+    paths.push_back(layers.PathOf(change));
+  }
+  return paths;
+}
+
+absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
+    const v1::ApplyStageRequest& request) const {
+  const stage::Shelf shelf = ShelfOf(*this);
+  ASSIGN_OR_RETURN(
+      const StageFolder folder,
+      shelf.Take(request.stage_id(), stage::Tree::Lock::kExclusive));
+  ASSIGN_OR_RETURN(const stage::Tree turn, shelf.AwaitTurnToApply());
+  ASSIGN_OR_RETURN(const auto reviewed,
+                   stage::ReviewedStage::Of(*this, folder));
+  v1::ApplyStageResponse response;
+  const bool applying =
+      request.skip_conflicts() ||
+      std::ranges::all_of(reviewed.standings, [](const stage::Standing& one) {
+        return one.conflict.empty() || !one.refusal.empty();
+      });
+  const auto pending =
+      stage::SortOut(*this, reviewed, folder.id, applying, response);
+  if (!applying) {
+    response.clear_applied_count();
+    return response;
+  }
+
+  // The quarantine has the last word, as after any run.
+  ASSIGN_OR_RETURN(const auto watch, masks.Watch(reviewed.masks));
+  const bool resuming = folder.IsBeingApplied();
+  RETURN_IF_ERROR(folder.MarkBeingApplied());
+  absl::Status status =
+      stage::ApplyChanges(reviewed.layers, pending, folder.id, resuming, stop);
+  const auto set_aside = watch->Finish();
+  status.Update(set_aside.status());
+  if (status.ok()) {
+    status = stage::RetireStage(files.records_folder(), folder, reviewed.layers,
+                                reviewed.standings);
+  }
+  if (!status.ok()) {
+    return absl::Status(
+        status.code(),
+        absl::StrCat(redactor.Mask(status.message()), "; stage ", folder.id,
+                     " is kept, and applying it again does the rest"));
+  }
+  for (const v1::Quarantined& file : *set_aside) {
+    stage::NoteSetAside(*this, file, response);
+  }
+  response.set_applied(true);
+  return response;
+}
+
+absl::Status StageKeeper::Discard(const std::string& id) const {
+  ASSIGN_OR_RETURN(const StageFolder folder,
+                   ShelfOf(*this).Take(id, stage::Tree::Lock::kExclusive));
+  if (folder.IsBeingApplied()) {
+    const auto manifest = folder.ReadManifest().value_or(stage::Manifest());
+    for (const stage::Layer& layer : manifest.layers()) {
+      const auto top = stage::Tree::Open(layer.source());
+      if (top.ok()) top->RemoveAll(stage::DraftsFolderName(id)).IgnoreError();
+    }
+  }
+  return folder.Remove();
+}
+
+}  // namespace bailiff

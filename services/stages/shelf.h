@@ -1,0 +1,59 @@
+#ifndef BAILIFF_SERVICES_STAGES_SHELF_H_
+#define BAILIFF_SERVICES_STAGES_SHELF_H_
+
+// Where stages lie, among the records of their workspace:
+//
+//   stages/OWNER/ID/N/{upper,work}  the overlay on one writable folder
+//   stages/OWNER/ID/manifest        once the run has ended
+//   stages/OWNER/ID/applying        once applying has begun
+//
+// Whoever uses a stage holds a lock on its folder. One with neither a lock nor
+// a manifest is abandoned.
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "services/stages/manifest.pb.h"
+#include "services/stages/tree.h"
+
+namespace bailiff::stage {
+
+// One stage's folder, locked for as long as this lasts.
+struct StageFolder {
+  absl::StatusOr<Manifest> ReadManifest() const;
+  absl::Status WriteManifest(Manifest& manifest) const;
+  bool IsBeingApplied() const;
+  absl::Status MarkBeingApplied() const;
+  // Leaves only what the run wrote, which is then no stage.
+  absl::Status RemoveRecords() const;
+  absl::Status Remove() const;
+
+  std::string id;
+  Tree tree;
+};
+
+// One owner's stages.
+class Shelf {
+ public:
+  Shelf(const std::string& records_folder, const std::string& owner_key);
+
+  absl::StatusOr<StageFolder> Add() const;
+  absl::StatusOr<StageFolder> Take(const std::string& id,
+                                   Tree::Lock lock) const;
+  // Oldest first. Some may be unfinished.
+  std::vector<std::string> Ids() const;
+
+  // Removes abandoned and expired stages, whoever owns them.
+  void Sweep() const;
+
+  // While the result lasts, no other stage of the workspace is being applied.
+  absl::StatusOr<Tree> AwaitTurnToApply() const;
+
+ private:
+  std::string folder_;
+};
+
+}  // namespace bailiff::stage
+
+#endif  // BAILIFF_SERVICES_STAGES_SHELF_H_

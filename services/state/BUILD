@@ -1,0 +1,14 @@
+load("//tools:defs.bzl", "bailiff_library", "sources")
+
+bailiff_library(
+    name = "state",
+    srcs = sources(),
+    hdrs = glob(["**/*.h"]),
+    visibility = ["//:services_and_above"],
+    deps = [
+        "//base",
+        "//policy/files",
+        "//proto:system",
+        "//runner/private_folders",
+    ],
+)

@@ -1,0 +1,45 @@
+// Windows keeps no private folders.
+
+#include "base/file.h"
+#include "base/path.h"
+#include "runner/private_folders/disk_use.h"
+#include "runner/private_folders/kept_lease.h"
+#include "runner/private_folders/kept_set.h"
+
+namespace bailiff {
+
+absl::StatusOr<std::unique_ptr<KeptLease>> KeptLease::Take(const FileAccess&,
+                                                           uint64_t) {
+  return absl::UnimplementedError("keeping private folders needs Linux");
+}
+
+namespace state {
+
+DiskUse MeasureDisk(const std::string& path) {
+  DiskUse use;
+  for (std::vector<std::string> pending = {path}; !pending.empty();) {
+    const std::string next = std::move(pending.back());
+    pending.pop_back();
+    const FileInfo info = StatNoFollow(next).value_or(FileInfo());
+    use.bytes += info.size;
+    use.holds_data = use.bytes > 0;
+    if (info.type != FileType::kDirectory) continue;
+    for (const DirectoryEntry& entry :
+         ListDirectory(next).value_or(std::vector<DirectoryEntry>())) {
+      pending.push_back(JoinPath(next, entry.name));
+    }
+  }
+  return use;
+}
+
+Ledger ReadLedger(const std::string&) { return {}; }
+SetOwner ReadOwner(const std::string&) { return {}; }
+void SweepSets(const std::string&, Sweep, absl::Time) {}
+
+absl::StatusOr<bool> RemoveUnlessInUse(const std::string& folder) {
+  return absl::UnimplementedError("on Windows, remove it by hand: " +
+                                  PathForUser(folder));
+}
+
+}  // namespace state
+}  // namespace bailiff

@@ -1,0 +1,16 @@
+load("//tools:defs.bzl", "bailiff_test")
+
+# The Windows halves of the shared code. tests/windows has the back end and whole runs.
+bailiff_test(
+    name = "plumbing_test",
+    size = "small",
+    srcs = glob(["*_windows_test.cc"]),
+    target_compatible_with = ["@platforms//os:windows"],
+    deps = [
+        "//base",
+        "//runner/ports",
+        "//runner/workspace",
+        "//sandbox/net",
+        "//services/jobs/live",
+    ],
+)

@@ -1,0 +1,10 @@
+load("//tools:defs.bzl", "bailiff_test")
+
+bailiff_test(
+    name = "workspace_test",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    deps = ["//services/runner"],
+)
