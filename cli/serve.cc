@@ -15,7 +15,7 @@ namespace bailiff::cli {
 namespace {
 
 constexpr char kServeFooter[] =
-    R"(The methods are those of proto/bailiff/v1/service.proto. At the end of its input, the
+    R"(The methods are those of bailiff/v1/service.proto. At the end of its input, the
 server answers what it has read, and exits with 0.
 
 Example:
