@@ -46,7 +46,7 @@ mkdir -p "$tools_cache/wine"
 "${in_wine[@]}" wine wineboot > /dev/null 2>&1 < /dev/null
 trap '"${in_wine[@]}" wineserver --kill || true' EXIT
 
-bazel build --config=windows --show_result=0 --define=windows_libraries="$libraries" \
+bazel build --keep_going --config=windows --show_result=0 --define=windows_libraries="$libraries" \
   --define=wine="${in_wine[*]@Q} wine" //cli:bailiff //tests/windows/... >&2
 bundle=out/windows-tests
 rm -rf "$bundle"
