@@ -15,11 +15,11 @@ namespace bailiff::authoring {
 namespace {
 
 Command CommandNamed(const Scope& scope, absl::string_view path) {
-  if (scope.host.platform != Platform::kWindows) {
+  if (!scope.platform().has_program_extensions) {
     return {.name = std::string(BaseName(path))};
   }
   path.remove_prefix(path.find_last_of("/\\") + 1);
-  return {.name = windows::ProgramName(path), .windows = true};
+  return {.name = windows::ProgramName(path), .folded = true};
 }
 
 // A word that was not valid UTF-8 has lost its bytes, so it too is unknown.
@@ -76,7 +76,7 @@ Ruling Command::JudgedBy(const RuleSet& rules) const {
                       .writable = writable,
                       .arguments = words,
                       .guarded = true,
-                      .windows = windows});
+                      .folded = folded});
 }
 
 std::string Command::Line() const {

@@ -39,8 +39,8 @@ struct Command {
   bool missing = false;
   // If `open_ended`, the arguments that follow the last unknown one.
   std::vector<std::string> ending;
-  // `name` is as Windows rules know it.
-  bool windows = false;
+  // As in Invocation.
+  bool folded = false;
 };
 
 // The variable that a refused step sets, if `env.allow_set` would allow it.

@@ -38,7 +38,7 @@ struct Host {
   // Absolute, and never "/". It need not exist.
   std::string home;
   // Whose rules to plan by.
-  Platform platform = kWindows ? Platform::kWindows : Platform::kPosix;
+  const Platform* platform = &kThisPlatform;
 };
 
 // The home of the account with this name, or "". On Windows always "".

@@ -24,7 +24,7 @@ std::string HomeOfAccount(auto look_up, auto account) {
 
 }  // namespace
 
-const bool kWindows = false;
+constinit const Platform kThisPlatform = kLinuxPlatform;
 
 Host Host::Current() {
   Host host;

@@ -16,7 +16,7 @@ std::string FolderIn(const Host& host, const std::string& variable,
 
 }  // namespace
 
-const bool kWindows = true;
+constinit const Platform kThisPlatform = kWindowsPlatform;
 
 Host Host::Current() {
   Host host;

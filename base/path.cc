@@ -56,8 +56,9 @@ std::string CleanPath(absl::string_view path) {
 }
 
 bool IsWithin(absl::string_view path, absl::string_view folder) {
-  const bool prefixed = kWindows ? absl::StartsWithIgnoreCase(path, folder)
-                                 : absl::StartsWith(path, folder);
+  const bool prefixed = kThisPlatform.ignores_file_case
+                            ? absl::StartsWithIgnoreCase(path, folder)
+                            : absl::StartsWith(path, folder);
   return !folder.empty() && prefixed &&
          (path.size() == folder.size() || folder == "/" ||
           path[folder.size()] == '/');
@@ -110,11 +111,13 @@ std::string ToWindowsPath(absl::string_view path) {
 }
 
 absl::StatusOr<std::string> PathFromUser(absl::string_view text) {
-  return kWindows ? FromWindowsPath(text) : std::string(text);
+  return kThisPlatform.has_drive_letters ? FromWindowsPath(text)
+                                         : std::string(text);
 }
 
 std::string PathForUser(absl::string_view path) {
-  return kWindows ? ToWindowsPath(path) : std::string(path);
+  return kThisPlatform.has_drive_letters ? ToWindowsPath(path)
+                                         : std::string(path);
 }
 
 }  // namespace bailiff

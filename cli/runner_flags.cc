@@ -80,7 +80,7 @@ absl::StatusOr<Runner*> RunnerFlags::Open() const {
 // On Linux the sandboxes are taken apart just as well after this program has
 // left. On Windows only the runner takes its access entries off the workspace.
 RunnerFlags::~RunnerFlags() {
-  if (!kWindows) std::ignore = runner_.release();
+  if (kThisPlatform.cleans_up_at_exit) std::ignore = runner_.release();
 }
 
 std::string RunnerFlags::CurrentFolder() const {

@@ -79,7 +79,8 @@ std::optional<Program> CommandPlanner::PlanProgram(const Context& at,
     PlanUnknownProgram(id, at, words);
     return std::nullopt;
   }
-  if (plan_.scope().windows()) return PlanOnWindows(id, at, words);
+  if (plan_.scope().platform().has_program_extensions)
+    return PlanOnWindows(id, at, words);
   const absl::string_view word = words[0].text;
   const bool searched = !absl::StrContains(word, '/');
   std::vector<std::string> directories;
@@ -110,7 +111,7 @@ void CommandPlanner::PlanInside(StepId id, const Context& at, Words words,
   for (const absl::string_view known : {name, real_name}) {
     const std::optional<Unwrapped> wrapped =
         Unwrap(known, words.subspan(1), plan_.scope().policy.settings(), texts_,
-               plan_.scope().windows());
+               plan_.scope().platform());
     const bool runs_scripts = ScriptExpander::Handles(known);
     if (!wrapped && !runs_scripts) {
       if (known == real_name) return;
@@ -136,8 +137,9 @@ std::optional<Program> CommandPlanner::Find(absl::string_view word,
         word, directory.empty() ? scope.files.workspace() : directory,
         at.search_first, at.searcher);
   };
-  // On Windows it remembers nothing.
-  if ((at.search_first.empty() && !scope.windows()) || !directory.empty())
+  // A search by extensions remembers nothing.
+  if ((at.search_first.empty() && !scope.platform().has_program_extensions) ||
+      !directory.empty())
     return find();
   const absl::string_view separator("\0", 1);
   const auto [known, added] = found_.try_emplace(
@@ -262,8 +264,8 @@ Directories CommandPlanner::Enter(const Context& at,
   std::vector<Directories::Entry> entries;
   for (const std::string& path : at.directories.Paths()) {
     const std::optional<std::string> entered =
-        plan_.scope().windows() ? BashPath(path, directory.text)
-                                : JoinPath(path, directory.text);
+        plan_.scope().platform().has_msys_bash ? BashPath(path, directory.text)
+                                               : JoinPath(path, directory.text);
     if (!entered) return {};
     entries.push_back({plan_.scope().files.Explain(*entered).path()});
   }

@@ -63,9 +63,10 @@ std::optional<std::string> ChooseShell(const std::string& asked,
   const Scope& scope = plan.scope();
   const v1::ShellPolicy& policy = scope.policy.settings().shell();
   std::string name = asked.empty() ? DefaultShell(policy) : asked;
-  if (scope.windows()) name = windows::ProgramName(name);
+  if (scope.platform().has_program_extensions)
+    name = windows::ProgramName(name);
   if (!DialectOf(name, "") &&
-      !(scope.windows() && shell::IsListed(name, kWindowsShells))) {
+      !(scope.platform().has_cmd && shell::IsListed(name, kWindowsShells))) {
     return RefuseShell(name, v1::SHELL_NOT_ALLOWED, kForeign, plan);
   }
   if (!ShellAllowed(policy, name)) {
@@ -81,7 +82,7 @@ std::optional<ChosenShell> FindShell(const std::string& name,
   std::optional<Program> program =
       scope.programs.Find(name, scope.files.workspace());
   // Windows has a bash of its own, which starts Linux outside the sandbox.
-  if (scope.windows() && !(program && UsesMsys(program->file))) {
+  if (scope.platform().has_msys_bash && !(program && UsesMsys(program->file))) {
     return RefuseShell(name, v1::PROGRAM_NOT_FOUND,
                        " needs Git for Windows, which is not on the trusted "
                        "PATH; install it, or choose the shell cmd",
@@ -92,8 +93,9 @@ std::optional<ChosenShell> FindShell(const std::string& name,
                        " is not on the trusted PATH", plan);
   }
   const std::optional<shell::Dialect> dialect =
-      scope.windows() ? DialectOnWindows(name)
-                      : DialectOf(name, BaseName(program->file.real_path));
+      scope.platform().has_msys_bash
+          ? DialectOnWindows(name)
+          : DialectOf(name, BaseName(program->file.real_path));
   if (!dialect) return RefuseShell(name, v1::SHELL_NOT_ALLOWED, kForeign, plan);
   if (auto mismatch = scope.programs.CheckPins(*program)) {
     plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, name), v1::DENY,

@@ -97,10 +97,11 @@ void PlanBuilder::SetWords(StepId id, std::span<const shell::Value> words) {
 
 Ruling PlanBuilder::Judge(Invocation invocation) const {
   invocation.guarded = guarded_;
-  if (!scope_.windows()) return scope_.policy.rules().Judge(invocation);
+  if (!scope_.platform().has_program_extensions)
+    return scope_.policy.rules().Judge(invocation);
   const std::string name = windows::ProgramName(invocation.name);
   const std::string real_name = windows::ProgramName(invocation.real_name);
-  invocation.windows = true;
+  invocation.folded = true;
   invocation.extension = windows::ProgramExtension(invocation.name);
   invocation.real_extension = windows::ProgramExtension(invocation.real_name);
   invocation.name = name;

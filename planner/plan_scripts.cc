@@ -103,8 +103,8 @@ void CommandPlanner::PlanRun(const Context& inside, const ScriptRun& run) {
     variables_.Assign(at.site, assignment, assignment, std::nullopt,
                       {Content::kUnknown});
   }
-  if (plan_.scope().windows()) at.searcher = Searcher::kCmd;
-  if (words.empty() && plan_.scope().windows()) {
+  if (plan_.scope().platform().has_cmd) at.searcher = Searcher::kCmd;
+  if (words.empty() && plan_.scope().platform().has_cmd) {
     UseCmd(at.site, *this);
     PlanCmdText(at, run.text);
     if (run.maybe_posix) {

@@ -55,7 +55,7 @@ std::vector<shell::Value> LiteralCommand(const shell::Script& script,
 // A shell runs a file that has no "#!" line itself, where exec would fail.
 bool IsBareScript(absl::string_view word, const Context& at,
                   const Scope& scope) {
-  if (scope.windows()) {
+  if (scope.platform().has_msys_bash) {
     // There it runs every script, and only it knows where its /bin is.
     const std::string& directory = at.directories.entries().front().path;
     return IsAbsolute(word) ||
@@ -84,7 +84,7 @@ void PlanDirectStart(const Context& at, Words words, absl::string_view text,
   for (const shell::Value& word : words) {
     run.launch.add_argv(word.text.data(), word.text.size());
   }
-  if (planner.plan().scope().windows())
+  if (planner.plan().scope().platform().has_command_lines)
     SetCommandLine(*program, planner, run.launch);
 }
 
@@ -134,10 +134,12 @@ void PlanText(Context at, const v1::RunRequest& request,
     return PlanTextInPowerShell(at, *name, text, planner, run);
   }
   // Windows may have no bash, and a lone command needs none.
-  const bool windows = plan.scope().windows();
+  const Platform& platform = plan.scope().platform();
   std::optional<ChosenShell> chosen;
-  if (!windows) chosen = FindShell(*name, plan);
-  if (!windows && !chosen) return;
+  if (!platform.has_msys_bash) {
+    chosen = FindShell(*name, plan);
+    if (!chosen) return;
+  }
   const shell::Dialect dialect =
       chosen ? chosen->dialect : DialectOnWindows(*name);
   const shell::Script& script = planner.Parse(text, dialect);
@@ -149,7 +151,7 @@ void PlanText(Context at, const v1::RunRequest& request,
     return PlanDirectStart(at, words, source, planner, run);
   }
 
-  if (windows) chosen = FindShell(*name, plan);
+  if (!chosen) chosen = FindShell(*name, plan);
   if (!chosen) return;
   BeginText(chosen->name, text, at, plan);
   planner.Pin(chosen->program);
@@ -157,7 +159,9 @@ void PlanText(Context at, const v1::RunRequest& request,
   planner.Finish();
   run.plan.set_shell(ToValidUtf8(PathForUser(chosen->program.file.path)));
   LaunchShell(*chosen, text, plan.left_to_guard(), run.launch);
-  if (windows) SetCommandLine(chosen->program, planner, run.launch);
+  if (platform.has_command_lines) {
+    SetCommandLine(chosen->program, planner, run.launch);
+  }
 }
 
 // What the request itself sets is the host's doing, so no default verdict
@@ -223,11 +227,12 @@ absl::StatusOr<PlannedRun> PlanRequest(const Scope& scope,
                                        const v1::RunRequest& request,
                                        const PlanOptions& options) {
   RETURN_IF_ERROR(planner::ValidateRequest(request, options));
-  if (scope.windows()) {
+  if (scope.platform().ignores_variable_case) {
     RETURN_IF_ERROR(planner::CheckNamesDiffer(request, scope.environment));
   }
   PlannedRun run;
-  planner::PlanBuilder plan(scope, options.guarded && !scope.windows(), run);
+  planner::PlanBuilder plan(
+      scope, options.guarded && scope.platform().has_exec_guard, run);
   *run.plan.mutable_limits() = JudgeLimits(request.limits(), options, plan);
   planner::JudgeEnvironment(request, plan);
   ASSIGN_OR_RETURN(const std::optional<std::string> directory,

@@ -201,9 +201,10 @@ absl::StatusOr<std::optional<std::string>> JudgeWorkingDirectory(
   const FileAccess& files = plan.scope().files;
   if (asked.empty()) return files.workspace();
   const std::string path = JoinPath(files.workspace(), asked);
+  const bool drives = files.platform().has_drive_letters;
   const absl::StatusOr<std::string> real =
-      files.windows() ? RealPathOnWindows(files, asked) : RealPath(path);
-  if (files.windows() && !real.ok()) {
+      drives ? RealPathOnWindows(files, asked) : RealPath(path);
+  if (drives && !real.ok()) {
     return Malformed("the working directory ", EscapeForDisplay(Excerpt(asked)),
                      ": ", EscapeForDisplay(Excerpt(real.status().message())));
   }

@@ -96,9 +96,9 @@ void Origin::Add(const shell::Part& expansion) {
 
 VariableJudge::VariableJudge(PlanBuilder& plan, const Variables& environment)
     : plan_(plan), environment_(environment) {
-  // On Windows only the sandbox knows the home.
+  // Without mounts only the sandbox knows the home.
   if (const auto it = environment.find("HOME");
-      it != environment.end() && !plan.scope().windows()) {
+      it != environment.end() && plan.scope().platform().has_mounts) {
     home_ = it->second;
   }
   const auto path = environment.find("CDPATH");
@@ -111,7 +111,8 @@ VariableJudge::Facts& VariableJudge::FactsOf(absl::string_view name) {
 
 void VariableJudge::NoteChange(absl::string_view written) {
   const std::string name = plan_.scope().environment.Key(written);
-  path_changed_ |= name == "PATHEXT" && plan_.scope().windows();
+  path_changed_ |=
+      name == "PATHEXT" && plan_.scope().platform().has_program_extensions;
   if (name == "HOME") home_ = {};
   path_changed_ |= IsListed(name, "PATH BASH_CMDS EXECIGNORE");
   cd_steered_ |= IsListed(name, "CDPATH OLDPWD PWD");

@@ -97,7 +97,7 @@ class WindowsPlans : public Planning {
                                         Native("Apps/node"), Native("tools")},
                                        ";")}},
         .home = scratch_ / "home",
-        .platform = Platform::kWindows};
+        .platform = &kWindowsPlatform};
     // Windows has no guard, whatever the caller says.
     options_.guarded = true;
     Use("");

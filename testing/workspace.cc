@@ -60,7 +60,7 @@ bool TemporaryWorkspace::Exists(absl::string_view name) const {
 
 Host TemporaryWorkspace::MakeHost() const {
   const std::string home = *this / "home";
-  if (!kWindows) {
+  if (kThisPlatform.has_unix_folders) {
     return {.environment = {{"HOME", home},
                             {"LANG", "C.UTF-8"},
                             {"PATH", "/usr/local/bin:/usr/bin:/bin"}},

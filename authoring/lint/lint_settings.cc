@@ -196,8 +196,7 @@ class SettingsLinter {
   }
 
   bool IsOnHostsPath(const std::string& path, bool whole) const {
-    const char separator =
-        scope_.host.platform == Platform::kWindows ? ';' : ':';
+    const char* separator = scope_.platform().path_list_separator;
     for (const absl::string_view entry :
          absl::StrSplit(scope_.host.Variable("PATH"), separator)) {
       const std::string named = PathFromUser(entry).value_or("");

@@ -104,12 +104,12 @@ absl::StatusOr<Grounds> Grounds::Create(const Host& host,
   return absl::FailedPreconditionError(absl::StrCat(
       "the probes need a temporary folder from which programs can start. Name "
       "one in ",
-      kWindows ? "TEMP" : "TMPDIR", failures));
+      kThisPlatform.temp_variable, failures));
 }
 
 std::string Grounds::Program(const char* name) const {
   return absl::StrCat(folder.path(), "/programs/", name,
-                      kWindows ? ".exe" : "");
+                      kThisPlatform.program_suffix);
 }
 
 Site::Site(const Grounds& grounds, TemporaryFolder folder, bool walled)

@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path NativePath(absl::string_view path) {
-  if (!kWindows) return std::string(path);
+  if (!kThisPlatform.has_drive_letters) return std::string(path);
   const std::string text = ToValidUtf8(PathForUser(path));
   return std::u8string(text.begin(), text.end());
 }
@@ -33,7 +33,8 @@ bool RemoveTree(const std::string& path) {
   if (!info.ok()) return absl::IsNotFound(info.status());
   std::error_code error;
   const bool folder = info->type == FileType::kDirectory;
-  if (folder || (kWindows && info->type == FileType::kRegular)) {
+  if (folder ||
+      (kThisPlatform.locks_files && info->type == FileType::kRegular)) {
     fs::permissions(NativePath(path), fs::perms::owner_all, error);
   }
   if (folder) {
@@ -71,16 +72,18 @@ absl::StatusOr<TemporaryFolder> TemporaryFolder::Create(
 
 std::vector<std::string> TemporaryFolder::UsualParents(const Host& host) {
   const std::string named =
-      PathFromUser(host.Variable(kWindows ? "TEMP" : "TMPDIR")).value_or("");
+      PathFromUser(host.Variable(kThisPlatform.temp_variable)).value_or("");
   std::vector<std::string> parents = {"/var/tmp", named, "/tmp"};
-  if (kWindows) parents = {named, JoinPath(host.home, "AppData/Local/Temp")};
+  if (!kThisPlatform.has_unix_folders) {
+    parents = {named, JoinPath(host.home, "AppData/Local/Temp")};
+  }
   std::erase_if(parents, [](const auto& path) { return !IsAbsolute(path); });
   return parents;
 }
 
 TemporaryFolder::~TemporaryFolder() {
   // Windows keeps a folder for a moment after its last user has ended.
-  for (int tries = kWindows ? 20 : 0;
+  for (int tries = kThisPlatform.locks_files ? 20 : 0;
        !path_.empty() && !RemoveTree(path_) && tries > 0; --tries) {
     absl::SleepFor(absl::Milliseconds(25));
   }
@@ -90,8 +93,9 @@ absl::Status TemporaryFolder::Write(absl::string_view relative_path,
                                     absl::string_view content,
                                     uint32_t permissions) const {
   const std::string path = CleanPath(JoinPath(path_, relative_path));
-  bool inside = IsWithin(path, path_) && !absl::StrContains(path, '\0') &&
-                !(kWindows && absl::StrContains(path, '\\'));
+  bool inside =
+      IsWithin(path, path_) && !absl::StrContains(path, '\0') &&
+      !(kThisPlatform.has_drive_letters && absl::StrContains(path, '\\'));
   for (std::string at = path; inside && at.size() > path_.size();
        at = std::string(DirName(at))) {
     inside = StatNoFollow(at).value_or(FileInfo()).type != FileType::kSymlink;

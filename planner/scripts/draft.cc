@@ -180,8 +180,9 @@ void Draft::AddExec(Arguments words, const std::string& directory) {
 std::vector<std::string> Draft::BinFolders(const std::string& directory) {
   std::vector<std::string> folders;
   // On Windows the folder may have been written with backslashes.
-  for (const std::string& folder : Ancestors(
-           scope_.windows() ? files().RealPathOf(directory) : directory)) {
+  for (const std::string& folder : Ancestors(scope_.platform().has_drive_letters
+                                                 ? files().RealPathOf(directory)
+                                                 : directory)) {
     std::string bin = JoinPath(folder, "node_modules/.bin");
     // A folder that commands cannot see would only slow every search.
     if (scope_.files.InWritableArea(folder) ||
@@ -230,7 +231,8 @@ void Draft::Add(ScriptRun run) {
   run.inherited = passed_on_;
   // Yarn 2 has such a shell, and pnpm can be told to use it.
   run.maybe_posix =
-      scope_.windows() && HasWord("yarn yarnpkg pnpm pnpx", call_.program) &&
+      scope_.platform().has_cmd &&
+      HasWord("yarn yarnpkg pnpm pnpx", call_.program) &&
       run.text.find_first_of("$`;'(){}*?[~=#^\\") != std::string::npos;
   run.identity = IdentityOf(run);
   if (Spend(run.identity.size())) expansion_.runs.push_back(std::move(run));
@@ -270,7 +272,7 @@ std::string Draft::WithCmdArguments(std::string text, Arguments arguments,
 
 std::string Draft::WithArguments(std::string text, Arguments arguments,
                                  Quoter quote, absl::string_view directory) {
-  if (scope_.windows()) {
+  if (scope_.platform().has_cmd) {
     return WithCmdArguments(
         std::move(text), arguments,
         directory.empty() ? call_.directory.value_or(scope_.files.workspace())

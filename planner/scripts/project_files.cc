@@ -50,9 +50,9 @@ std::string Package::WorkspaceName() const {
 
 const FileAccess::Located* ProjectFiles::Locate(const std::string& path) {
   const auto [entry, added] = located_.try_emplace(path);
-  // On Windows the host's home is in reach, but is not the commands' home.
-  if (added &&
-      !(scope_.windows() && path == JoinPath(scope_.host.home, ".npmrc"))) {
+  // Without mounts the host's home is in reach, but is not the commands' home.
+  if (added && (scope_.platform().has_mounts ||
+                path != JoinPath(scope_.host.home, ".npmrc"))) {
     if (auto located = scope_.files.Reach(path); located.ok()) {
       entry->second = *std::move(located);
     }

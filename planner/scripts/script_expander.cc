@@ -89,8 +89,9 @@ Expansion ScriptExpander::Expand(const ScriptCall& call) {
   if (state_ == nullptr) state_ = std::make_unique<scripts::PlanState>(scope_);
   const bool already_lost = scripts::HooksAreLost(*state_);
   scripts::Draft draft(scope_, *state_, call);
-  if (const absl::string_view path =
-          scope_.windows() ? FindPathOnDrive(call.arguments) : "";
+  if (const absl::string_view path = scope_.platform().has_drive_letters
+                                         ? FindPathOnDrive(call.arguments)
+                                         : "";
       !path.empty()) {
     draft.Unreadable(absl::StrCat(
         "on Windows, only a relative path is read in the flags of ",

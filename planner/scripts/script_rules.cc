@@ -63,7 +63,7 @@ ScriptProblem NotCovered(v1::Verdict verdict, const ScriptCall& call,
 }  // namespace
 
 ScriptRules::ScriptRules(const Scope& scope)
-    : rules_(scope.policy.rules()), windows_(scope.windows()) {
+    : rules_(scope.policy.rules()), platform_(scope.platform()) {
   for (const RuleSet* layer : rules_.layers()) {
     for (const CompiledRule& rule : layer->all()) {
       if (rule.settings->verdict() != v1::ALLOW && NamesScripts(*rule.settings))
@@ -75,7 +75,9 @@ ScriptRules::ScriptRules(const Scope& scope)
 std::optional<ScriptProblem> ScriptRules::Judge(
     const ScriptCall& call, const NamedScript& script) const {
   const auto is_it = [&](const std::string& pattern) {
-    return NameMatches(windows_ ? windows::ProgramName(pattern) : pattern,
+    return NameMatches(platform_.has_program_extensions
+                           ? windows::ProgramName(pattern)
+                           : pattern,
                        call.program);
   };
   const v1::Rule* strictest = nullptr;

@@ -28,7 +28,7 @@ class ScriptRules {
 
  private:
   const RuleSet& rules_;
-  bool windows_;
+  const Platform& platform_;
   // The ASK and DENY rules that name scripts. They match no command as a whole.
   std::vector<const CompiledRule*> against_;
 };

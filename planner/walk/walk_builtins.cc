@@ -289,8 +289,9 @@ ShellWalker::Flow ShellWalker::WalkCd(const Call& call) {
   std::vector<Directories::Entry> entries;
   // False if it is not known where that leads.
   const auto add = [&](const std::string& from, absl::string_view to) {
-    const std::optional<std::string> path =
-        files.windows() ? planner_.BashPath(from, to) : std::string(to);
+    const std::optional<std::string> path = files.platform().has_msys_bash
+                                                ? planner_.BashPath(from, to)
+                                                : std::string(to);
     if (path) AddDestinations(files, from, *path, physical, entries);
     return path.has_value();
   };

@@ -225,7 +225,7 @@ void ShellWalker::JudgeTarget(const shell::Redirection& redirection,
       .step = id,
       .reads = redirection.kind == kRead || redirection.kind == kReadWrite,
       .writes = redirection.kind != kRead};
-  if (!target.dynamic && plan_.scope().windows()) {
+  if (!target.dynamic && plan_.scope().platform().has_msys_bash) {
     return planner_.JudgeWindowsFile(at, target.text, std::move(opening));
   }
   if (!target.dynamic && IsAbsolute(target.text)) {

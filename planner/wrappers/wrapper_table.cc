@@ -78,12 +78,14 @@ constexpr WrapperSyntax kWrappers[] = {
 std::optional<WrapperSyntax> FindWrapperSyntax(absl::string_view program,
                                                const v1::Policy& policy,
                                                shell::TextPool& texts,
-                                               bool windows) {
+                                               const Platform& platform) {
   const auto list = [&](const auto& items) {
     return texts.Keep(absl::StrJoin(items, " "));
   };
   const auto is_it = [&](const std::string& named) {
-    return windows ? windows::IsSameProgram(named, program) : named == program;
+    return platform.has_program_extensions
+               ? windows::IsSameProgram(named, program)
+               : named == program;
   };
   // The extending file's entries come last, and win.
   for (int i = policy.wrapper_size() - 1; i >= 0; --i) {

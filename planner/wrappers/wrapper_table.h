@@ -6,6 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/policy.pb.h"
+#include "base/platform.h"
 #include "planner/shell/value.h"
 
 namespace bailiff::planner {
@@ -48,7 +49,7 @@ struct WrapperSyntax {
 std::optional<WrapperSyntax> FindWrapperSyntax(absl::string_view program,
                                                const v1::Policy& policy,
                                                shell::TextPool& texts,
-                                               bool windows);
+                                               const Platform& platform);
 
 }  // namespace bailiff::planner
 

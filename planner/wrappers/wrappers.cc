@@ -237,8 +237,9 @@ void ApplyPlaceholder(absl::string_view placeholder, Value& word) {
 std::optional<Unwrapped> Unwrap(absl::string_view program,
                                 std::span<const Value> arguments,
                                 const v1::Policy& policy,
-                                shell::TextPool& texts, bool windows) {
-  if (const auto syntax = FindWrapperSyntax(program, policy, texts, windows)) {
+                                shell::TextPool& texts,
+                                const Platform& platform) {
+  if (const auto syntax = FindWrapperSyntax(program, policy, texts, platform)) {
     return WrapperReader(*syntax, arguments, texts).Read();
   }
   if (program == "find") return UnwrapFind(arguments);

@@ -10,6 +10,7 @@
 
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/policy.pb.h"
+#include "base/platform.h"
 #include "planner/shell/value.h"
 
 namespace bailiff::planner {
@@ -43,7 +44,8 @@ inline constexpr absl::string_view kUncertainArguments =
 std::optional<Unwrapped> Unwrap(absl::string_view program,
                                 std::span<const shell::Value> arguments,
                                 const v1::Policy& policy,
-                                shell::TextPool& texts, bool windows = false);
+                                shell::TextPool& texts,
+                                const Platform& platform);
 
 Unwrapped UnwrapFind(std::span<const shell::Value> arguments);
 Unwrapped UnwrapShell(std::span<const shell::Value> arguments);

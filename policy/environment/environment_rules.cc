@@ -96,27 +96,28 @@ EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
                                    const Variables& needed,
                                    const std::vector<std::string>& extensions)
     : policy_(policy),
-      windows_(host.platform == Platform::kWindows),
+      platform_(host.platform),
       common_(needed),
       // The terminal is Bailiff's own, whatever the host's may be.
       with_terminal_{{"TERM", "xterm-256color"}},
       without_terminal_{
           {"TERM", "dumb"}, {"NO_COLOR", "1"}, {"GIT_TERMINAL_PROMPT", "0"}} {
   const v1::EnvironmentPolicy& settings = policy.settings().env();
-  common_["HOME"] = windows_ ? ToWindowsPath(host.home) : host.home;
+  const auto spell = [&](const std::string& folder) {
+    return platform_->has_drive_letters ? ToWindowsPath(folder) : folder;
+  };
+  common_["HOME"] = spell(host.home);
   for (const auto& [name, value] : host.environment) {
     if (HostVariablePasses(name, value)) common_[name] = value;
   }
   for (const auto& [name, value] : settings.set()) common_[Key(name)] = value;
   // Last: commands must search the folders that the planner searched.
-  if (!windows_) {
-    common_["PATH"] = absl::StrJoin(path, ":");
-    return;
-  }
   common_["PATH"] =
-      absl::StrJoin(path, ";", [](std::string* out, const std::string& folder) {
-        *out += ToWindowsPath(folder);
-      });
+      absl::StrJoin(path, platform_->path_list_separator,
+                    [&](std::string* out, const std::string& folder) {
+                      *out += spell(folder);
+                    });
+  if (!platform_->has_system_variables) return;
   common_["PATHEXT"] = absl::AsciiStrToUpper(absl::StrJoin(extensions, ";"));
   common_["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = std::string("1");
   const std::string folder = ToWindowsPath(WindowsFolder(host));
@@ -126,12 +127,13 @@ EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
 }
 
 std::string EnvironmentRules::Key(absl::string_view name) const {
-  return windows_ ? absl::AsciiStrToUpper(name) : std::string(name);
+  return platform_->ignores_variable_case ? absl::AsciiStrToUpper(name)
+                                          : std::string(name);
 }
 
 std::optional<absl::string_view> EnvironmentRules::Effect(
     absl::string_view name, std::optional<absl::string_view> value) const {
-  if (windows_) {
+  if (platform_->has_system_variables) {
     if (const auto effect = EffectOnWindowsCode(name)) return effect;
   }
   return EffectOnCode(name, value);
@@ -140,7 +142,8 @@ std::optional<absl::string_view> EnvironmentRules::Effect(
 bool EnvironmentRules::HostVariablePasses(absl::string_view name,
                                           absl::string_view value) const {
   if (std::ranges::count(kPassedByDefault, name) > 0 ||
-      (windows_ && std::ranges::count(kPassedOnWindows, name) > 0)) {
+      (platform_->has_system_variables &&
+       std::ranges::count(kPassedOnWindows, name) > 0)) {
     return true;
   }
   bool by_pattern = false;
@@ -158,7 +161,7 @@ std::optional<v1::Refusal> EnvironmentRules::JudgeAssignment(
   // "PATH=x" as a name would set PATH.
   if (name.empty() || absl::StrContains(name, '=') ||
       absl::StrContains(name, '\0') ||
-      (windows_ && !windows::IsVariableName(name))) {
+      (platform_->ignores_variable_case && !windows::IsVariableName(name))) {
     return RefuseVariable(name, "setting", "is not a variable's name");
   }
   const std::string key = Key(name);
@@ -177,7 +180,8 @@ std::optional<v1::Refusal> EnvironmentRules::JudgeRemoval(
   // Without a PATH, bash searches the working directory. Package managers'
   // settings are how a run is kept from fetching.
   const bool relied_on =
-      key == "PATH" || (windows_ && EffectOnWindowsCode(key)) ||
+      key == "PATH" ||
+      (platform_->has_system_variables && EffectOnWindowsCode(key)) ||
       std::ranges::any_of(
           policy_.settings().env().set(),
           [&](const auto& set) { return Key(set.first) == key; }) ||

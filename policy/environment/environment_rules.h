@@ -46,7 +46,7 @@ class EnvironmentRules {
   bool MaySet(absl::string_view name) const;
 
   Policy policy_;
-  bool windows_;
+  const Platform* platform_;
   // What every command gets, and what it gets besides by default with and
   // without a terminal.
   Variables common_;

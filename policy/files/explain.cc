@@ -208,7 +208,7 @@ v1::PathAccess FileAccess::Explain(const std::string& path) const {
     answer.explanation = resolved.problem;
   } else if (resolved.place.area == FileView::Area::kGrant) {
     answer = ExplainInGrant(resolved, Classify(resolved.path), *this);
-  } else if (windows()) {
+  } else if (!platform().has_mounts) {
     answer = ExplainNotGranted(resolved.path, workspace());
   } else {
     answer = ExplainOutsideGrants(state_->view, resolved, workspace(), home());

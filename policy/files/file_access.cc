@@ -120,7 +120,7 @@ absl::StatusOr<FileAccess::Located> FileAccess::Locate(
 
 absl::StatusOr<FileAccess::Located> FileAccess::Reach(
     const std::string& path) const {
-  if (!windows()) return Locate(path);
+  if (platform().has_mounts) return Locate(path);
   const FileView::Resolved resolved = state_->view.Resolve(path);
   if (!resolved.problem.empty()) {
     return absl::InvalidArgumentError(resolved.problem);
@@ -134,8 +134,8 @@ absl::StatusOr<FileAccess::Located> FileAccess::Reach(
   return Located{resolved.path, resolved.path, *resolved.info, planted};
 }
 
-bool FileAccess::windows() const {
-  return state_->settings->platform == Platform::kWindows;
+const Platform& FileAccess::platform() const {
+  return state_->settings->platform;
 }
 
 const std::string& FileAccess::git_root() const {

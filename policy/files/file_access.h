@@ -79,8 +79,7 @@ class FileAccess {
   // names no plain file there is InvalidArgument.
   absl::StatusOr<Located> Reach(const std::string& path) const;
 
-  // Whether paths mean what they do on Windows.
-  bool windows() const;
+  const Platform& platform() const;
   // The real path of Git for Windows, or "".
   const std::string& git_root() const;
 

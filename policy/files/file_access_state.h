@@ -31,7 +31,7 @@ struct FileAccess::Settings {
   // The view with `wishes` added.
   absl::StatusOr<FileView> MakeView(const std::vector<Wish>& wishes) const;
 
-  Platform platform = Platform::kPosix;
+  Platform platform;
   std::string workspace;
   FileId workspace_id;
   std::string home;

@@ -153,7 +153,7 @@ absl::Status FileAccess::Settings::AddWorkspace(const std::string& named,
 absl::Status FileAccess::Settings::AddSystem(const Policy& policy,
                                              const Host& host) {
   const v1::FilePolicy& files = policy.settings().files();
-  if (platform == Platform::kWindows) return AddWindowsSystem(files, host);
+  if (!platform.has_unix_folders) return AddWindowsSystem(files, host);
   if (!files.root_image().empty()) {
     const std::string& text = files.root_image();
     ASSIGN_OR_RETURN(const auto patterns,
@@ -222,7 +222,7 @@ void FileAccess::Settings::AddOwnFiles(const Policy& policy, const Host& host) {
 absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
                                         const std::string& named_workspace) {
   const v1::FilePolicy& files = policy.settings().files();
-  platform = host.platform;
+  platform = *host.platform;
   const Trail to_home = FollowTrail(host.home);
   home = to_home.end == "/" ? host.home : to_home.end;
   if (home != host.home) GrantLinks(to_home, candidates);
@@ -272,7 +272,7 @@ absl::Status FileAccess::Settings::Load(const Policy& policy, const Host& host,
   AddUserGitFiles(host);
   if (workspace == home) AddHomeAsWorkspace();
   if (files.persistent_home()) AddPersistentHome(host);
-  if (platform == Platform::kPosix &&
+  if (platform.has_unix_folders &&
       policy.settings().sandbox().minimum() != v1::FULL &&
       IsSystemGitConfigShut(candidates)) {
     variables["GIT_CONFIG_NOSYSTEM"] = "1";

@@ -44,14 +44,14 @@ absl::string_view FindShortName(absl::string_view path) {
 }  // namespace
 
 FileView::FileView(std::vector<PathGrant> candidates, Layout layout,
-                   Platform platform)
-    : windows_(platform == Platform::kWindows),
+                   const Platform& platform)
+    : has_drive_letters_(platform.has_drive_letters),
       layout_(std::move(layout)),
       mounts_({{"/tmp", {Area::kTmp}},
                {"/dev", {Area::kDev}},
                {"/proc", {Area::kProc}},
                {layout_.home, {Area::kHome}}}) {
-  if (windows_) mounts_.clear();
+  if (!platform.has_mounts) mounts_.clear();
   for (const PathGrant& folder : layout_.kept) {
     mounts_.try_emplace(folder.path, Mount{Area::kTmp});
   }
@@ -69,7 +69,7 @@ FileView::FileView(std::vector<PathGrant> candidates, Layout layout,
     if (adds) Keep(std::move(grant));
   }
 
-  if (!windows_) PinParents(layout_.home);
+  if (platform.has_mounts) PinParents(layout_.home);
   std::ranges::sort(grants_, {}, &PathGrant::path);
   for (size_t i = 0; i < grants_.size(); ++i)
     mounts_[grants_[i].path].grant = i;
@@ -80,7 +80,7 @@ FileView::FileView(std::vector<PathGrant> candidates, Layout layout,
   for (size_t i = 0; i < layout_.kept.size(); ++i) {
     mounts_[layout_.kept[i].path].grant = i;
   }
-  if (!windows_) {
+  if (platform.has_mounts) {
     ClosePassageTo(layout_.home, false);
     for (const PathGrant& grant : grants_) {
       ClosePassageTo(
@@ -214,7 +214,7 @@ FileView::Resolved FileView::ResolveOnWindows(absl::string_view path) const {
   }
   Trail trail = on_other_share(*clean)
                     ? Trail{*clean}
-                    : FollowTrail(*clean, "/", Platform::kWindows);
+                    : FollowTrail(*clean, "/", kWindowsPlatform);
   Resolved resolved{.path = std::move(trail.end),
                     .too_many_links = std::ssize(trail.links) >= kMostSymlinks,
                     .links = std::move(trail.links)};
@@ -237,7 +237,7 @@ FileView::Resolved FileView::ResolveOnWindows(absl::string_view path) const {
 }
 
 FileView::Resolved FileView::Resolve(absl::string_view path) const {
-  if (windows_) return ResolveOnWindows(path);
+  if (has_drive_letters_) return ResolveOnWindows(path);
   Resolved resolved{.path = "/"};
   PendingNames names(path);
   bool inspected = false;

@@ -63,7 +63,8 @@ class FileView {
 
   // Drops the candidates that others make needless. The grant of `workspace`
   // stays read-only even inside a writable one. Windows has grants alone.
-  FileView(std::vector<PathGrant> candidates, Layout layout, Platform platform);
+  FileView(std::vector<PathGrant> candidates, Layout layout,
+           const Platform& platform);
 
   const std::vector<PathGrant>& grants() const { return grants_; }
   // Without the caches and sealed names whose places grants have.
@@ -101,7 +102,7 @@ class FileView {
   // Fills in `resolved.info`. Returns the text of the symlink there, if any.
   std::optional<std::string> Inspect(Resolved& resolved) const;
 
-  bool windows_;
+  bool has_drive_letters_;
   Layout layout_;
   std::vector<PathGrant> grants_;
   std::vector<std::string> closed_;

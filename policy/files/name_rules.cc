@@ -84,7 +84,7 @@ bool AnySpells(const std::vector<PathPattern>& patterns,
 absl::StatusOr<NameRules> NameRules::Create(const v1::FilePolicy& policy,
                                             const std::string& workspace,
                                             const std::string& home,
-                                            Platform platform) {
+                                            const Platform& platform) {
   NameRules names;
   for (const bool hide : {true, false}) {
     const absl::string_view field = hide ? "hide" : "protect";
@@ -236,13 +236,11 @@ std::string SpellSetting(absl::string_view field, absl::string_view value) {
                       "\" }");
 }
 
-absl::StatusOr<std::vector<PathPattern>> ParseSetting(absl::string_view field,
-                                                      absl::string_view value,
-                                                      absl::string_view folder,
-                                                      absl::string_view home,
-                                                      Platform platform) {
+absl::StatusOr<std::vector<PathPattern>> ParseSetting(
+    absl::string_view field, absl::string_view value, absl::string_view folder,
+    absl::string_view home, const Platform& platform) {
   // A policy for several platforms has paths such as /opt, which match nothing.
-  const bool posix = platform == Platform::kPosix ||
+  const bool posix = !platform.has_drive_letters ||
                      (IsAbsolute(value) && !absl::StartsWith(value, "//"));
   const absl::StatusOr<std::string> path =
       posix ? std::string(value) : FromWindowsPath(value);

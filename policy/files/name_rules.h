@@ -40,7 +40,7 @@ class NameRules {
   static absl::StatusOr<NameRules> Create(const v1::FilePolicy& policy,
                                           const std::string& workspace,
                                           const std::string& home,
-                                          Platform platform);
+                                          const Platform& platform);
 
   void Add(Rule rule) { rules_.push_back(std::move(rule)); }
   // Hides the home's dot-names, except `shown` and what the policy names.
@@ -95,7 +95,7 @@ std::string SpellSetting(absl::string_view field, absl::string_view value);
 // separates names, and escapes nothing.
 absl::StatusOr<std::vector<PathPattern>> ParseSetting(
     absl::string_view field, absl::string_view value, absl::string_view folder,
-    absl::string_view home, Platform platform = Platform::kPosix);
+    absl::string_view home, const Platform& platform = kLinuxPlatform);
 
 }  // namespace bailiff
 

@@ -17,10 +17,11 @@ namespace {
 std::string EntryOnWindows(const std::string& folder, absl::string_view name) {
   std::string path = JoinPath(folder, name);
   const absl::StatusOr<FileInfo> info = StatNoFollow(path);
-  if (kWindows && info.ok() && info->type != FileType::kSymlink) {
+  if (kThisPlatform.ignores_file_case && info.ok() &&
+      info->type != FileType::kSymlink) {
     return RealPath(path).value_or(path);
   }
-  if (kWindows || info.ok()) return path;
+  if (kThisPlatform.ignores_file_case || info.ok()) return path;
   for (const DirectoryEntry& entry :
        ListDirectory(folder).value_or(std::vector<DirectoryEntry>())) {
     if (absl::EqualsIgnoreCase(entry.name, name)) {
@@ -40,8 +41,9 @@ bool LeadsToAnotherShare(absl::string_view link, absl::string_view target) {
 }  // namespace
 
 bool HasEntryOnWindows(const std::string& folder, absl::string_view name) {
-  return StatNoFollow(kWindows ? JoinPath(folder, name)
-                               : EntryOnWindows(folder, name))
+  return StatNoFollow(kThisPlatform.ignores_file_case
+                          ? JoinPath(folder, name)
+                          : EntryOnWindows(folder, name))
       .ok();
 }
 
@@ -62,21 +64,22 @@ void PendingNames::Prepend(absl::string_view path) {
 }
 
 Trail FollowTrail(absl::string_view path, absl::string_view folder,
-                  Platform platform) {
-  const bool windows = kWindows || platform == Platform::kWindows;
+                  const Platform& platform) {
   Trail trail{.end = std::string(IsAbsolute(path) ? "/" : folder)};
   PendingNames names(path);
   bool looked = false;
   while (const std::optional<absl::string_view> name = names.Next()) {
     if (*name == "..") {
-      if (!windows || windows::VolumeOf(trail.end) != trail.end) {
+      if (!platform.has_drive_letters ||
+          windows::VolumeOf(trail.end) != trail.end) {
         trail.end = std::string(DirName(trail.end));
       }
       looked = false;
       continue;
     }
-    std::string next =
-        windows ? EntryOnWindows(trail.end, *name) : JoinPath(trail.end, *name);
+    std::string next = platform.ignores_file_case
+                           ? EntryOnWindows(trail.end, *name)
+                           : JoinPath(trail.end, *name);
     const absl::StatusOr<FileInfo> info = StatNoFollow(next);
     looked = !info.ok() || info->type != FileType::kSymlink;
     trail.info.reset();
@@ -90,7 +93,7 @@ Trail FollowTrail(absl::string_view path, absl::string_view folder,
       trail.end = std::move(next);
       return trail;
     }
-    if (windows && LeadsToAnotherShare(next, *text)) {
+    if (platform.has_drive_letters && LeadsToAnotherShare(next, *text)) {
       trail.end = CleanPath(*text);
       trail.links.push_back({std::move(next), *std::move(text)});
       return trail;

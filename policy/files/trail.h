@@ -33,7 +33,7 @@ struct Trail {
 // the end has the long names and the letter case of the disk, and the trail
 // stops at a link to another machine.
 Trail FollowTrail(absl::string_view path, absl::string_view folder = "/",
-                  Platform platform = Platform::kPosix);
+                  const Platform& platform = kThisPlatform);
 
 // Whether the folder has an entry of this name, in any letter case.
 bool HasEntryOnWindows(const std::string& folder, absl::string_view name);

@@ -88,7 +88,7 @@ void FileAccess::Settings::AddRepository(
                                      : PathGrant::Kind::kWrite,
          *git, "the default for the workspace's git folder"});
   }
-  if (!files.enclosing_repository() || platform == Platform::kWindows) return;
+  if (!files.enclosing_repository() || !platform.has_mounts) return;
   const std::optional<std::string> top = EnclosingWorkTree(workspace, home);
   std::string log = policy.audit().log();
   if (log.starts_with("~/")) log.replace(0, 1, host.home);
@@ -145,7 +145,7 @@ void FileAccess::Settings::AddUserGitFiles(const Host& host) {
 
 void FileAccess::Settings::AddHomeAsWorkspace() {
   HideUnknownDotNames(home, names);
-  if (platform == Platform::kWindows) return;
+  if (!platform.has_mounts) return;
   // Their usual places are hidden.
   mount_variables["XDG_CACHE_HOME"] = "/tmp/.cache";
   mount_variables["NPM_CONFIG_CACHE"] = "/tmp/.cache/npm";
@@ -157,7 +157,7 @@ void FileAccess::Settings::AddHomeAsWorkspace() {
 void FileAccess::Settings::AddPersistentHome(const Host& host) {
   if (std::ranges::count(candidates, home, &PathGrant::path) != 0) return;
   const std::string source = JoinPath(records_folder, "home");
-  if (platform == Platform::kWindows) {
+  if (!platform.has_mounts) {
     // Nothing can be mounted, so commands use it where it is.
     const std::string prefix = JoinPath(source, ".npm-global");
     variables["NPM_CONFIG_PREFIX"] = ToWindowsPath(prefix);
@@ -182,7 +182,7 @@ void FileAccess::Settings::AddPersistentHome(const Host& host) {
 
 void FileAccess::Settings::AddPrivateFolders(const Policy& policy,
                                              absl::string_view owner_key) {
-  if (platform == Platform::kWindows) return;
+  if (!platform.has_mounts) return;
   if (policy.settings().files().keep_private_folders()) {
     kept_set =
         absl::StrCat(state_folder, "/", kKeptSets, "/",

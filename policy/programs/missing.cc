@@ -28,7 +28,7 @@ bool IsUnreadableProgram(const Trail& trail, const FileAccess& files) {
 
 std::string WhyMissing(absl::string_view word, absl::string_view directory,
                        const Host& host, const FileAccess& files) {
-  if (files.windows()) return "";
+  if (files.platform().has_program_extensions) return "";
   if (absl::StrContains(word, '/')) {
     const auto found = files.Locate(JoinPath(directory, word));
     if (!found.ok()) return "";

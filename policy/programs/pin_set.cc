@@ -43,9 +43,9 @@ absl::StatusOr<std::string> HashUnchanged(const Handle& content,
 
 }  // namespace
 
-void PinSet::Add(const v1::Pin& pin, std::string real_path, bool windows) {
+void PinSet::Add(const v1::Pin& pin, std::string real_path, bool folded) {
   Entry& entry =
-      pins_.emplace_back(Entry{pin.program(), std::move(real_path), windows});
+      pins_.emplace_back(Entry{pin.program(), std::move(real_path), folded});
   for (const std::string& digest : pin.sha256()) {
     entry.digests.push_back(absl::AsciiStrToLower(digest));
   }
@@ -53,7 +53,7 @@ void PinSet::Add(const v1::Pin& pin, std::string real_path, bool windows) {
 
 bool PinSet::Entry::Covers(const ProgramFile& file) const {
   if (!real_path.empty() && real_path == file.real_path) return true;
-  if (windows) {
+  if (folded) {
     const std::string named = FromWindowsPath(program).value_or(program);
     return std::ranges::any_of(
         std::array{file.path, file.real_path}, [&](const std::string& path) {

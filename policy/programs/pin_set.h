@@ -21,8 +21,9 @@ namespace bailiff {
 class PinSet {
  public:
   // `real_path` is the file that the pin's program stands for now, if any. The
-  // pin holds for that file under its other names too.
-  void Add(const v1::Pin& pin, std::string real_path, bool windows);
+  // pin holds for that file under its other names too. If `folded`, names
+  // are compared without their extension and letter case.
+  void Add(const v1::Pin& pin, std::string real_path, bool folded);
 
   bool empty() const { return pins_.empty(); }
 
@@ -35,7 +36,7 @@ class PinSet {
   struct Entry {
     std::string program;
     std::string real_path;
-    bool windows = false;
+    bool folded = false;
     std::vector<std::string> digests;
 
     bool Covers(const ProgramFile& file) const;

@@ -35,7 +35,8 @@ class ProgramFinder::State {
   State(FileAccess files, SearchPath path, const v1::Policy& policy)
       : files_(std::move(files)), path_(std::move(path)) {
     for (const v1::Pin& pin : policy.pin()) {
-      pins_.Add(pin, RealPathOf(pin.program()), files_.windows());
+      pins_.Add(pin, RealPathOf(pin.program()),
+                files_.platform().has_program_extensions);
     }
   }
 
@@ -65,7 +66,7 @@ class ProgramFinder::State {
 
  private:
   std::string RealPathOf(const std::string& word) const {
-    if (files_.windows()) {
+    if (files_.platform().has_program_extensions) {
       const std::optional<Program> program =
           WindowsSearch(files_, path_)
               .Find(word, files_.workspace(), {}, Searcher::kDirect);
@@ -163,7 +164,7 @@ std::optional<Program> ProgramFinder::Find(absl::string_view word,
                                            const std::string& directory,
                                            std::span<const std::string> first,
                                            Searcher searcher) const {
-  if (state_->files().windows()) {
+  if (state_->files().platform().has_program_extensions) {
     return WindowsSearch(state_->files(), state_->path())
         .Find(word, directory, first, searcher);
   }

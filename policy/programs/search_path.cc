@@ -135,8 +135,9 @@ SearchPath WindowsSearchPath(const Policy& policy, const Host& host,
 
 SearchPath SearchPath::Create(const Policy& policy, const Host& host,
                               const FileAccess& files) {
-  SearchPath path = files.windows() ? WindowsSearchPath(policy, host, files)
-                                    : PosixSearchPath(policy, host, files);
+  SearchPath path = files.platform().has_program_extensions
+                        ? WindowsSearchPath(policy, host, files)
+                        : PosixSearchPath(policy, host, files);
   const std::vector<std::string>& extra = files.extra_path();
   path.folders.insert(path.folders.begin(), extra.begin(), extra.end());
   path.stable.insert(path.stable.begin(), extra.size(), false);

@@ -25,9 +25,9 @@ struct Invocation {
   std::span<const Argument> arguments;
   // The exec guard will judge the real words, so a dynamic one can wait for it.
   bool guarded = false;
-  // On Windows both names come in lower case and without an extension, and a
-  // rule's program counts in any case.
-  bool windows = false;
+  // Both names come in lower case and without an extension, and a rule's
+  // program counts in any case. See Platform::has_program_extensions.
+  bool folded = false;
   // The extensions that were taken off, such as ".exe", if they are known.
   absl::string_view extension;
   absl::string_view real_extension;

@@ -192,7 +192,7 @@ bool RuleSet::MayRestrict(const Invocation& invocation) const {
 
 RuleSet::RuleNumbers RuleSet::Candidates(const Invocation& invocation) const {
   RuleNumbers numbers;
-  if (invocation.windows) {
+  if (invocation.folded) {
     AddWindowsCandidates(invocation, numbers);
   } else {
     AddCandidates(invocation.name, /*allow_rules_too=*/true, numbers);

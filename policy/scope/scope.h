@@ -20,8 +20,7 @@ struct Scope {
       const Policy& policy, const Host& host, const std::string& workspace,
       absl::string_view owner_key = "");
 
-  // Whether commands are planned by the rules of Windows.
-  bool windows() const { return host.platform == Platform::kWindows; }
+  const Platform& platform() const { return *host.platform; }
 
   Policy policy;
   Host host;

@@ -106,15 +106,10 @@ void AddVariablesBeyond(const Scope& scope, const Policy& bound,
   const EnvironmentRules rules(bound, scope.host, scope.programs.trusted_path(),
                                scope.files.variables());
   const Variables given = rules.Build({}, /*terminal=*/false);
-  const auto key = [&](const std::string& name) {
-    return scope.host.platform == Platform::kWindows
-               ? absl::AsciiStrToUpper(name)
-               : name;
-  };
   const auto& fixed = bound.settings().env().set();
   Variables from_host = scope.environment.Build({}, /*terminal=*/false);
   for (const auto& [written, value] : scope.policy.settings().env().set()) {
-    const std::string name = key(written);
+    const std::string name = rules.Key(written);
     from_host.erase(name);
     if (fixed.contains(written)) continue;
     // A policy may set what a request could. `rules` were given this policy's
@@ -122,8 +117,9 @@ void AddVariablesBeyond(const Scope& scope, const Policy& bound,
     std::optional<absl::string_view> judged;
     if (name != "PATH") judged = value;
     if (rules.JudgeAssignment(name, judged) ||
-        std::ranges::any_of(
-            fixed, [&](const auto& one) { return key(one.first) == name; })) {
+        std::ranges::any_of(fixed, [&](const auto& one) {
+          return rules.Key(one.first) == name;
+        })) {
       found.push_back(absl::StrCat("start with ", name, " set"));
     }
   }

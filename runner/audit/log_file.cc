@@ -26,12 +26,14 @@ constexpr absl::Duration kLockPatience = absl::Seconds(10);
 bool WouldCover(const Scope& scope, const std::string& entry,
                 const std::string& path) {
   const auto patterns = ParseSetting("", entry, scope.files.workspace(),
-                                     scope.files.home(), scope.host.platform);
+                                     scope.files.home(), scope.platform());
   if (!patterns.ok()) return false;
   for (const PathPattern& named : *patterns) {
     const PathPattern real = named.WithBase(FollowTrail(named.base()).end);
     for (absl::string_view at = path; at.size() > 1; at = DirName(at)) {
-      if (real.Matches(at, kWindows ? LetterCase::kAny : LetterCase::kExact)) {
+      if (real.Matches(at, kThisPlatform.ignores_file_case
+                               ? LetterCase::kAny
+                               : LetterCase::kExact)) {
         return true;
       }
     }

@@ -184,7 +184,8 @@ class SandboxEngine final : public Engine {
 
   absl::StatusOr<v1::PathAccess> Explain(const std::string& path) override {
     ASSIGN_OR_RETURN(const Machine* machine, sandboxes_.Detect());
-    if (!scope_->windows() && machine->guarantees.level() != v1::FULL) {
+    if (scope_->platform().has_mounts &&
+        machine->guarantees.level() != v1::FULL) {
       v1::PathAccess access = scope_->files.ExplainWithoutMounts(path);
       if (machine->guarantees.level() == v1::REDUCED) return access;
       access.set_readable(true);

@@ -97,7 +97,7 @@ void AddSeeds(const FileAccess& files, const MaskSet& masks,
   const std::vector<std::string>& sealed = files.view().layout().sealed;
   spec.mutable_sealed()->Add(sealed.begin(), sealed.end());
   for (const HomeFile& file : masks.home_files) AddSeed(file, spec);
-  if (files.windows()) return;
+  if (!files.platform().has_mounts) return;
   spec.set_stand_in_text(kStandInText);
   // The host's would let its runs be told from another machine's.
   AddSeed({"/etc/machine-id", Sha256(files.workspace()).substr(0, 32) + "\n"},

@@ -85,7 +85,7 @@ class GitHomeWriter {
     CheckRepository(all);
     AddOwnSettings(all);
     masks_.home_files.push_back({top_ + ".gitconfig", FormatGitConfig(all)});
-    if (files_.windows()) return;
+    if (!files_.platform().has_mounts) return;
     // For a git that is given other settings of its own.
     masks_.home_files.push_back(
         {kSystemAttributes,
@@ -120,7 +120,8 @@ class GitHomeWriter {
     } else if (setting.Is("lfs", "storage") && IsAbsolute(path)) {
       const FileView::Resolved place = files_.view().Resolve(path);
       // Or the content of large files would stay in the private home.
-      value = place.place.area == FileView::Area::kGrant || files_.windows()
+      value = place.place.area == FileView::Area::kGrant ||
+                      !files_.platform().has_mounts
                   ? PathForUser(path)
                   : "/not-granted-by-bailiff" + path;
     } else if (!WordsOfGitPath(setting).empty() && IsAbsolute(path)) {
@@ -175,7 +176,8 @@ class GitHomeWriter {
                    IncludedPath(setting, config->first, host_.home));
     }
     CheckHooks(hooks);
-    if (files_.windows() || files_.Explain(common).writable()) return;
+    if (!files_.platform().has_mounts || files_.Explain(common).writable())
+      return;
     // Git LFS stores what it merely compares, and nothing can be committed.
     settings.push_back(
         {"includeif", "gitdir:" + GlobOfPath(git_folder->end.substr(1)), "path",

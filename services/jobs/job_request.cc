@@ -53,7 +53,8 @@ absl::string_view ProgramName(const PlannedRun& run) {
     if (step.kind() == v1::Step::PROGRAM && !step.words().empty() &&
         !step.words(0).dynamic()) {
       const absl::string_view word = BaseName(step.words(0).text());
-      return kWindows ? word.substr(word.rfind('\\') + 1) : word;
+      return kThisPlatform.has_drive_letters ? word.substr(word.rfind('\\') + 1)
+                                             : word;
     }
   }
   return BaseName(run.launch.program());

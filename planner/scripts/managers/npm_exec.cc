@@ -133,7 +133,7 @@ class NpmExec {
     const auto text = [&](const std::string& word) {
       return draft_.WithArguments(word, arguments, QuoteAsNpm, directory_);
     };
-    if (draft_.scope().windows()) {
+    if (draft_.scope().platform().has_cmd) {
       return draft_.AddExec(text(program), directory_, search_first_);
     }
     std::vector<std::string> older;

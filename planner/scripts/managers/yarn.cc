@@ -322,8 +322,9 @@ class Yarn {
       const std::string path =
           absl::StrCat(folder, "/node_modules/.bin/", name);
       if (draft_.files().Is(FileType::kRegular, path))
-        return draft_.AddExec(text(draft_.scope().windows() ? name : path),
-                              package.directory);
+        return draft_.AddExec(
+            text(draft_.scope().platform().has_cmd ? name : path),
+            package.directory);
       once_installed.push_back(text(path));
     }
     draft_.MissingScript(package, name);

@@ -63,7 +63,7 @@ void AddCrossEnv(Draft& draft, Arguments arguments, bool shell) {
   }
   if (words.empty()) return;
   // There it writes variables' values into the command.
-  if (draft.scope().windows() &&
+  if (draft.scope().platform().has_cmd &&
       std::ranges::any_of(texts, [](const std::string& text) {
         return absl::StrContains(text, '$');
       })) {

@@ -97,13 +97,12 @@ std::string CredentialsAround(const std::string& workspace,
 void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
                   const std::string& home, const std::string& workspace,
                   NameRules& names) {
-  const bool windows = host.platform == Platform::kWindows;
   std::vector<const PathGrant*> folders;
   for (const PathGrant& grant : grants) {
     // The private home covers the real one in a grant of a folder above it.
     const bool above_home = grant.path != home && IsWithin(home, grant.path);
     if (grant.directory && grant.path == grant.source &&
-        (windows || !above_home)) {
+        !(host.platform->has_mounts && above_home)) {
       folders.push_back(&grant);
     }
   }
@@ -141,7 +140,7 @@ void AddHomeRules(const std::vector<PathGrant>& grants, const Host& host,
   for (const absl::string_view name : absl::StrSplit(kStartUpFiles, ' ')) {
     add(JoinPath(home, name), false);
   }
-  if (!windows) return;
+  if (host.platform->has_unix_folders) return;
   for (const bool hide : {true, false}) {
     for (const absl::string_view name : absl::StrSplit(
              hide ? kWindowsCredentials : kWindowsStartUpFiles, '|')) {

@@ -16,7 +16,7 @@ std::string FixedFolder(const Host& host, absl::string_view text) {
 }
 
 Trail TrailOnWindows(absl::string_view path) {
-  return path.empty() ? Trail() : FollowTrail(path, "/", Platform::kWindows);
+  return path.empty() ? Trail() : FollowTrail(path, "/", kWindowsPlatform);
 }
 
 }  // namespace

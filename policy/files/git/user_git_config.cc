@@ -41,10 +41,12 @@ std::string AnchorCondition(const std::string& condition,
                                    : DirName(FollowTrail(file).end));
   return absl::StrCat(
       kind, ":",
-      absl::StrReplaceAll(PathForUser(folder), {{"\\", kWindows ? "/" : "\\\\"},
-                                                {"[", "\\["},
-                                                {"*", "\\*"},
-                                                {"?", "\\?"}}),
+      absl::StrReplaceAll(
+          PathForUser(folder),
+          {{"\\", kThisPlatform.has_drive_letters ? "/" : "\\\\"},
+           {"[", "\\["},
+           {"*", "\\*"},
+           {"?", "\\?"}}),
       pattern.substr(1));
 }
 

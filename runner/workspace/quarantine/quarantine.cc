@@ -32,8 +32,9 @@ std::string TimeName(absl::Time time) {
 std::string PlaceInBatch(const FileAccess& files, absl::string_view path) {
   if (!IsWithin(path, files.workspace())) {
     // A drive's colon cannot be part of a name.
-    return absl::StrCat(
-        "outside", kWindows ? absl::StrReplaceAll(path, {{":", ""}}) : path);
+    return absl::StrCat("outside", kThisPlatform.has_drive_letters
+                                       ? absl::StrReplaceAll(path, {{":", ""}})
+                                       : path);
   }
   return absl::StrCat("workspace", path.substr(files.workspace().size()));
 }

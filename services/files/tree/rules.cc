@@ -91,7 +91,7 @@ bool Rules::IsInProject(const std::string& path) const {
 
 FileView::Place Rules::PlaceOf(absl::string_view path) const {
   const FileView::Place place = files_.view().PlaceOf(path);
-  const bool temp = files_.windows() &&
+  const bool temp = !files_.platform().has_mounts &&
                     place.area == FileView::Area::kNothing &&
                     IsWithin(path, "/tmp");
   return temp ? FileView::Place{FileView::Area::kTmp} : place;

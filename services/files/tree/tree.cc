@@ -96,7 +96,8 @@ absl::StatusOr<std::string> Tree::Absolute(absl::string_view text) const {
   std::string path = IsWithin(text, "~")
                          ? absl::StrCat(files.home(), text.substr(1))
                          : JoinPath(files.workspace(), text);
-  if (kWindows && !IsWithin(text, "~") && !IsWithin(text, "/tmp")) {
+  if (kThisPlatform.has_drive_letters && !IsWithin(text, "~") &&
+      !IsWithin(text, "/tmp")) {
     ASSIGN_OR_RETURN(path, windows::ResolvePath(files.workspace(), text));
     if (absl::EndsWith(text, "/") || absl::EndsWith(text, "\\")) path += '/';
   }
