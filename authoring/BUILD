@@ -26,6 +26,7 @@ bailiff_library(
         "//policy",
         "//policy/environment",
         "//policy/files",
+        "//policy/glob",
         "//policy/load",
         "//policy/rules",
         "//policy/scope",

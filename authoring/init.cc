@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::authoring {
 namespace {

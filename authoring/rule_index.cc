@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "policy/glob/glob.h"
 #include "policy/rules/cover.h"
-#include "policy/rules/pattern.h"
 
 namespace bailiff::authoring {
 namespace {
@@ -17,7 +17,7 @@ RuleIndex::RuleIndex(std::span<const RuleSet* const> layers) {
   for (const RuleSet* layer : layers) {
     for (const CompiledRule& rule : layer->all()) {
       const auto& programs = rule.settings->program();
-      if (std::ranges::any_of(programs, matching::IsGlob)) {
+      if (std::ranges::any_of(programs, IsGlob)) {
         with_globs_.push_back(&rule);
         continue;
       }

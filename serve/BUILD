@@ -9,6 +9,7 @@ bailiff_library(
         "//base",
         "//policy",
         "//policy/files",
+        "//policy/load",
         "//proto:service",
         "//runner/workspace",
         "//services/files",

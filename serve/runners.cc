@@ -7,8 +7,8 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/load/ceilings/ceiling.h"
 #include "serve/approvals.h"
-#include "serve/narrowing.h"
 #include "services/jobs/jobs.h"
 
 namespace bailiff::serve {
@@ -41,7 +41,7 @@ absl::Status CheckNoAttachedJob(const HostedRunner& hosted) {
 }
 
 absl::StatusOr<Policy> PolicyFor(const RunnerSpec& spec, const Policy& server) {
-  RETURN_IF_ERROR(CheckOnlyNarrows(spec.added, server.settings()));
+  RETURN_IF_ERROR(loading::CheckOnlyNarrows(spec.added, server.settings()));
   v1::Policy added = spec.added;
   added.MergeFrom(spec.workspace.carried_over);
   if (added.ByteSizeLong() == 0) return server;

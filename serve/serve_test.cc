@@ -5,11 +5,11 @@
 
 #include "absl/synchronization/notification.h"
 #include "bailiff/v1/service.pb.h"
+#include "policy/load/ceilings/ceiling.h"
 #include "policy/policy.h"
 #include "serve/approvals.h"
 #include "serve/calls.h"
 #include "serve/methods.h"
-#include "serve/narrowing.h"
 #include "serve/worker_pool.h"
 #include "tests/support/matchers.h"
 
@@ -56,7 +56,7 @@ absl::Status NarrowsServer(const char* added) {
                    Policy::Parse("version: 1 file_change_verdict: DENY "
                                  "limits { timeout_ms: 5000 "
                                  "memory_bytes: 1073741824 cpu_time_ms: 0 }"));
-  return CheckOnlyNarrows(TextProto(added), server.settings());
+  return loading::CheckOnlyNarrows(TextProto(added), server.settings());
 }
 
 TEST(Narrowing, TakesWhatOnlyTakesAway) {

@@ -16,9 +16,9 @@
 #include "authoring/rule_index.h"
 #include "authoring/samples.h"
 #include "base/status_macros.h"
+#include "policy/glob/glob.h"
 #include "policy/load/settings.h"
 #include "policy/rules/cover.h"
-#include "policy/rules/pattern.h"
 
 namespace bailiff::authoring {
 namespace {
@@ -52,9 +52,8 @@ std::string ScriptExample(const v1::Rule& piece, const std::string& script) {
 bool MayShareProgram(const v1::Rule& rule, const v1::Rule& piece) {
   const std::string& own = piece.program(0);
   return std::ranges::any_of(rule.program(), [&](const std::string& name) {
-    return matching::GlobMatches(name, own) ||
-           matching::GlobMatches(own, name) ||
-           (matching::IsGlob(name) && matching::IsGlob(own));
+    return GlobMatches(name, own) || GlobMatches(own, name) ||
+           (IsGlob(name) && IsGlob(own));
   });
 }
 

@@ -10,9 +10,9 @@
 #include "authoring/lint/lint.h"
 #include "authoring/rule_index.h"
 #include "base/status_macros.h"
+#include "policy/glob/glob.h"
 #include "policy/load/loader.h"
 #include "policy/rules/cover.h"
-#include "policy/rules/pattern.h"
 
 namespace bailiff::authoring {
 namespace {
@@ -87,8 +87,8 @@ absl::string_view RunnerStartedBy(const v1::Rule& rule) {
       for (const absl::string_view name :
            absl::StrSplit(runner.programs, ' ')) {
         if (entry == name ||
-            matching::GlobMatches(entry, absl::StrCat("/usr/bin/", name)) ||
-            matching::GlobMatches(entry, absl::StrCat("/bin/", name))) {
+            GlobMatches(entry, absl::StrCat("/usr/bin/", name)) ||
+            GlobMatches(entry, absl::StrCat("/bin/", name))) {
           return name;
         }
       }

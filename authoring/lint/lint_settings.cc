@@ -14,6 +14,7 @@
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
 #include "policy/files/wish.h"
+#include "policy/glob/glob.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff::authoring {
@@ -83,7 +84,7 @@ class SettingsLinter {
       const std::vector<absl::string_view> values =
           absl::StrSplit(broad.values, ' ');
       const auto covers = [&](absl::string_view one) {
-        return one == "%" || MatchesNamePattern(value, one);
+        return one == "%" || StarMatches(value, one);
       };
       if (setting.path == broad.path && std::ranges::any_of(values, covers)) {
         Add(kBroad, broad.effect);

@@ -14,6 +14,7 @@ bailiff_library(
     deps = [
         "//base",
         "//policy/files",
+        "//policy/glob",
         "//policy/guard",
         "//policy/rules",
         "//policy/scope",

@@ -15,7 +15,7 @@
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/project_files.h"
 #include "planner/scripts/word_list.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff {
 namespace scripts {

@@ -12,8 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "planner/scripts/glob.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -28,8 +27,8 @@ class MemberSearch {
   absl::Status AddPattern(absl::string_view written) {
     const size_t marks =
         std::min(written.find_first_not_of('!'), written.size());
-    const auto patterns =
-        ExpandBraces(absl::StrReplaceAll(written.substr(marks), {{"\\", "/"}}));
+    const auto patterns = ChoicesOfForeign(
+        absl::StrReplaceAll(written.substr(marks), {{"\\", "/"}}));
     if (!patterns) {
       return absl::InvalidArgumentError(absl::StrCat(
           "the pattern ", written.substr(0, 100), " is not supported"));

@@ -4,7 +4,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "planner/scripts/dependencies.h"
-#include "planner/scripts/glob.h"
 #include "planner/scripts/managers/settings_file.h"
 #include "planner/scripts/manifest.h"
 #include "planner/scripts/quoting.h"
@@ -75,15 +74,6 @@ TEST(Quoting, AgreesWithEachTool) {
                                         {"''x'", R"(\'\''x'\' "''"'x'"'")"}}) {
     EXPECT_EQ(QuoteAsNpm(word) + " " + QuoteAsPnpm(word), both);
   }
-}
-
-TEST(Glob, MatchesByParts) {
-  EXPECT_TRUE(MatchesParts("a:*", "a:b", ':'));
-  EXPECT_FALSE(MatchesParts("a:*", "a:b:c", ':'));
-  EXPECT_TRUE(MatchesParts("**/t/**", "a/b/t", '/'));
-  EXPECT_THAT(*ExpandBraces("a{b,c}"), testing::ElementsAre("ab", "ac"));
-  EXPECT_FALSE(ExpandBraces("+(a|b)"));
-  EXPECT_FALSE(ExpandBraces("{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}"));
 }
 
 TEST(PackageSpec, HasANameOnlyIfItComesFromARegistry) {

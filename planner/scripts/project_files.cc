@@ -10,7 +10,7 @@
 #include "base/status_macros.h"
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/members.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
 namespace {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/utf8.h"
 #include "planner/scripts/project_files.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 #include "policy/windows/names.h"
 
 namespace bailiff::scripts {

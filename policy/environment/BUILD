@@ -9,6 +9,7 @@ bailiff_library(
         "//base",
         "//policy",
         "//policy/files",
+        "//policy/glob",
         "//policy/windows",
         "//proto:plan",
         "//proto:request",

@@ -9,7 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "policy/environment/variable_names.h"
+#include "policy/glob/glob.h"
 #include "re2/re2.h"
 
 namespace bailiff {
@@ -230,7 +230,7 @@ class FamilyIndex {
     for (const auto& [pattern, family] : patterns_) {
       const absl::string_view spelled =
           absl::ascii_islower(pattern[0]) ? lower : name;
-      if (pattern[0] == spelled[0] && MatchesNamePattern(pattern, spelled)) {
+      if (pattern[0] == spelled[0] && StarMatches(pattern, spelled)) {
         return family;
       }
     }
@@ -260,7 +260,7 @@ std::optional<absl::string_view> EffectOnCode(
 std::optional<absl::string_view> EffectOnWindowsCode(absl::string_view name) {
   for (const VariableFamily& family : kWindowsFamilies) {
     for (const absl::string_view pattern : absl::StrSplit(family.names, ' ')) {
-      if (MatchesNamePattern(pattern, name)) return family.effect;
+      if (StarMatches(pattern, name)) return family.effect;
     }
   }
   return std::nullopt;

@@ -12,6 +12,7 @@
 #include "policy/environment/code_variables.h"
 #include "policy/environment/variable_names.h"
 #include "policy/files/defaults/windows_system.h"
+#include "policy/glob/glob.h"
 #include "policy/windows/names.h"
 
 namespace bailiff {
@@ -150,7 +151,7 @@ bool EnvironmentRules::HostVariablePasses(absl::string_view name,
   for (const std::string& written : policy_.settings().env().pass()) {
     const std::string entry = Key(written);
     if (entry == name) return true;
-    by_pattern = by_pattern || MatchesNamePattern(entry, name);
+    by_pattern = by_pattern || StarMatches(entry, name);
   }
   return by_pattern && !LooksSecret(name, value) && !Effect(name, value) &&
          std::ranges::count(kNotPassedByPattern, name) == 0;
@@ -208,7 +209,7 @@ Variables EnvironmentRules::Build(const v1::RunRequest& request,
 bool EnvironmentRules::MaySet(absl::string_view name) const {
   return std::ranges::any_of(policy_.settings().env().allow_set(),
                              [&](const std::string& pattern) {
-                               return MatchesNamePattern(Key(pattern), name);
+                               return StarMatches(Key(pattern), name);
                              });
 }
 

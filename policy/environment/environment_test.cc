@@ -94,13 +94,6 @@ TEST(Environment, SecretsAndCodePassOnlyWhenListedExactly) {
               IsSupersetOf(plain));
 }
 
-TEST(Environment, MatchesNamePatterns) {
-  EXPECT_TRUE(MatchesNamePattern("A*B*C", "AxBByC"));
-  EXPECT_TRUE(MatchesNamePattern("A*", "A"));
-  EXPECT_FALSE(MatchesNamePattern("AB*BC", "ABC"));
-  EXPECT_FALSE(MatchesNamePattern("A", "AB"));
-}
-
 TEST(Assignment, RefusesWhatChangesWhichCodeRuns) {
   const EnvironmentRules rules = RulesFor("");
   for (const char* text : {"PATH=./bin",

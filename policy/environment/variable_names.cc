@@ -6,7 +6,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "base/url.h"
 
 namespace bailiff {
@@ -26,20 +25,6 @@ constexpr absl::string_view kSecretWords[] = {
     "OTP", "TOTP", "PIN",   "SAS",     "SIGNATURE"};
 
 }  // namespace
-
-bool MatchesNamePattern(absl::string_view pattern, absl::string_view name) {
-  size_t star = pattern.find('*');
-  if (star == absl::string_view::npos) return pattern == name;
-  if (!absl::ConsumePrefix(&name, pattern.substr(0, star))) return false;
-  while (true) {
-    pattern.remove_prefix(star + 1);
-    star = pattern.find('*');
-    if (star == absl::string_view::npos) return absl::EndsWith(name, pattern);
-    const size_t found = name.find(pattern.substr(0, star));
-    if (found == absl::string_view::npos) return false;
-    name.remove_prefix(found + star);
-  }
-}
 
 bool LooksSecret(absl::string_view name, absl::string_view value) {
   const std::string upper = absl::AsciiStrToUpper(name);

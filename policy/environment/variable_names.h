@@ -5,9 +5,6 @@
 
 namespace bailiff {
 
-// Whether `name` fits `pattern`, in which "*" stands for any text.
-bool MatchesNamePattern(absl::string_view pattern, absl::string_view name);
-
 // Whether the name or the value suggests a credential, or a way to reach one.
 bool LooksSecret(absl::string_view name, absl::string_view value);
 

@@ -8,6 +8,7 @@ bailiff_library(
     deps = [
         "//base",
         "//policy",
+        "//policy/glob",
         "//policy/windows",
         "//proto:access",
         "//third_party:libmd",

@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/trail.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff {
 namespace {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -12,115 +11,15 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff {
 namespace {
 
 constexpr size_t kLongestPattern = 4096;
 constexpr size_t kMostGlobs = 60;
-constexpr size_t kMostChoices = 256;
 constexpr size_t kMostMatches = 1024;
 constexpr size_t kMostNamesSearched = 1'000'000;
-constexpr size_t kNowhere = absl::string_view::npos;
-
-// The length of the UTF-8 character that starts `text`.
-size_t CharacterSize(absl::string_view text) {
-  size_t size = 1;
-  while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;
-  return size;
-}
-
-// The position of the "]" that ends the set at the start of `glob`.
-size_t EndOfSet(absl::string_view glob) {
-  const bool negated = glob.size() > 1 && (glob[1] == '!' || glob[1] == '^');
-  return glob.find(']', negated ? 3 : 2);
-}
-
-absl::string_view TakeCharacter(absl::string_view& text) {
-  const absl::string_view character = text.substr(0, CharacterSize(text));
-  text.remove_prefix(character.size());
-  return character;
-}
-
-bool SetHolds(absl::string_view set, absl::string_view character) {
-  while (!set.empty()) {
-    const absl::string_view low = TakeCharacter(set);
-    absl::string_view high = low;
-    if (set.size() > 1 && set[0] == '-') {
-      set.remove_prefix(1);
-      high = TakeCharacter(set);
-    }
-    if (low <= character && character <= high) return true;
-  }
-  return false;
-}
-
-// Takes one character from both, if they agree. `glob` starts with no "*".
-bool TakeMatch(absl::string_view& glob, absl::string_view& name,
-               LetterCase letters) {
-  const absl::string_view character = TakeCharacter(name);
-  if (absl::ConsumePrefix(&glob, "?")) return true;
-  if (const size_t end = glob[0] == '[' ? EndOfSet(glob) : kNowhere;
-      end != kNowhere) {
-    absl::string_view set = glob.substr(1, end - 1);
-    glob.remove_prefix(end + 1);
-    const bool negated =
-        absl::ConsumePrefix(&set, "!") || absl::ConsumePrefix(&set, "^");
-    if (negated) return !SetHolds(set, character);
-    return SetHolds(set, character) ||
-           (letters == LetterCase::kAny &&
-            (SetHolds(set, absl::AsciiStrToLower(character)) ||
-             SetHolds(set, absl::AsciiStrToUpper(character))));
-  }
-  if (glob.size() > 1) absl::ConsumePrefix(&glob, "\\");
-  const absl::string_view wanted = TakeCharacter(glob);
-  return letters == LetterCase::kAny ? absl::EqualsIgnoreCase(wanted, character)
-                                     : wanted == character;
-}
-
-// The one name that `glob` matches, unless it has a wildcard.
-std::optional<std::string> PlainName(absl::string_view glob) {
-  std::string name;
-  for (size_t i = 0; i < glob.size(); ++i) {
-    if (glob[i] == '*' || glob[i] == '?') return std::nullopt;
-    if (glob[i] == '[' && EndOfSet(glob.substr(i)) != kNowhere) {
-      return std::nullopt;
-    }
-    if (glob[i] == '\\' && i + 1 < glob.size()) ++i;
-    name += glob[i];
-  }
-  return name;
-}
-
-// `text` with each choice of one innermost "{a,b}". Empty if it has none.
-std::vector<std::string> SplitChoices(absl::string_view text) {
-  size_t open = kNowhere;
-  std::vector<size_t> ends;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\\') {
-      ++i;
-    } else if (text[i] == '{') {
-      open = i;
-      ends.clear();
-    } else if (open != kNowhere && text[i] == ',') {
-      ends.push_back(i);
-    } else if (text[i] == '}' && ends.empty()) {
-      open = kNowhere;
-    } else if (text[i] == '}') {
-      ends.push_back(i);
-      std::vector<std::string> choices;
-      size_t start = open + 1;
-      for (const size_t end : ends) {
-        choices.push_back(absl::StrCat(text.substr(0, open),
-                                       text.substr(start, end - start),
-                                       text.substr(i + 1)));
-        start = end + 1;
-      }
-      return choices;
-    }
-  }
-  return {};
-}
 
 bool LiesWithin(absl::string_view path, absl::string_view folder,
                 LetterCase letters) {
@@ -131,43 +30,21 @@ bool LiesWithin(absl::string_view path, absl::string_view folder,
 
 }  // namespace
 
-bool NameMatches(absl::string_view glob, absl::string_view name,
-                 LetterCase letters) {
-  // Only the latest "*" ever needs to take more.
-  std::optional<std::pair<absl::string_view, absl::string_view>> retry;
-  while (!name.empty()) {
-    if (absl::ConsumePrefix(&glob, "*")) {
-      retry = {glob, name};
-    } else if (glob.empty() || !TakeMatch(glob, name, letters)) {
-      if (!retry) return false;
-      TakeCharacter(retry->second);
-      glob = retry->first;
-      name = retry->second;
-    }
-  }
-  return glob.find_first_not_of('*') == kNowhere;
-}
-
 absl::StatusOr<std::vector<PathPattern>> PathPattern::Parse(
     absl::string_view text, absl::string_view folder, absl::string_view home) {
   if (text.empty()) return absl::InvalidArgumentError("the path is empty");
-  if (text.size() > kLongestPattern || text.find('\0') != kNowhere) {
+  if (text.size() > kLongestPattern || absl::StrContains(text, '\0')) {
     return absl::InvalidArgumentError(absl::StrCat(
         "a path has at most ", kLongestPattern, " bytes, and no NUL"));
   }
+  const std::optional<std::vector<std::string>> choices = ChoicesOf(text);
+  if (!choices) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("its braces give more than ", kMostChoices, " choices"));
+  }
   std::vector<PathPattern> patterns;
-  std::vector<std::string> pending = {std::string(text)};
-  while (!pending.empty()) {
-    const std::string next = std::move(pending.back());
-    pending.pop_back();
-    const std::vector<std::string> choices = SplitChoices(next);
-    pending.insert(pending.end(), choices.rbegin(), choices.rend());
-    if (patterns.size() + pending.size() > kMostChoices) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("its braces give more than ", kMostChoices, " choices"));
-    }
-    if (!choices.empty()) continue;
-    ASSIGN_OR_RETURN(PathPattern pattern, ParseChoice(next, folder, home));
+  for (const std::string& choice : *choices) {
+    ASSIGN_OR_RETURN(PathPattern pattern, ParseChoice(choice, folder, home));
     patterns.push_back(std::move(pattern));
   }
   return patterns;

@@ -7,15 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff {
-
-enum class LetterCase : uint8_t { kExact, kAny };
-
-// Matches one name against "*", "?", "[a-z]", "[!a-z]" and "\" escapes. A
-// leading dot is not special.
-bool NameMatches(absl::string_view glob, absl::string_view name,
-                 LetterCase letters = LetterCase::kExact);
 
 // A path or glob from a policy, made absolute. "**" stands for any number of
 // folders other than ".git".

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "policy/glob/glob.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff {

@@ -8,6 +8,7 @@ bailiff_library(
     deps = [
         "//base",
         "//policy/files",
+        "//policy/glob",
         "//policy/programs",
         "//policy/scope",
         "//proto:plan",

@@ -7,6 +7,7 @@
 #include "base/sha256.h"
 #include "base/shebang.h"
 #include "planner/scripts/install_scripts.h"
+#include "policy/glob/glob.h"
 #include "policy/guard/exec_judge.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"

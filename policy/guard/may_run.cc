@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "base/path.h"
+#include "policy/glob/glob.h"
 #include "policy/programs/trust.h"
 
 namespace bailiff {

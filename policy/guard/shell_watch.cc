@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/path.h"
 #include "base/sha256.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff {
 namespace {

@@ -14,6 +14,7 @@ bailiff_library(
     deps = [
         ":merged",
         "//base",
+        "//policy/glob",
         "//policy/rules",
         "//proto:policy",
     ],

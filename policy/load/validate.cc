@@ -9,6 +9,7 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "google/protobuf/unknown_field_set.h"
+#include "policy/glob/glob.h"
 #include "policy/load/spelling.h"
 #include "policy/load/value_checks.h"
 #include "policy/rules/example.h"
@@ -195,7 +196,7 @@ bool NamesScriptRunner(const v1::Rule& rule) {
       "npm-run-all", "npm-run-all2", "concurrently", "conc"};
   for (const std::string& program : rule.program()) {
     for (const absl::string_view runner : kRunners) {
-      if (matching::GlobMatches(program, runner)) return true;
+      if (GlobMatches(program, runner)) return true;
     }
   }
   return false;

@@ -10,6 +10,7 @@ bailiff_library(
     visibility = ["//:policy_and_above"],
     deps = [
         "//base",
+        "//policy/glob",
         "//policy/windows",
         "//proto:policy",
         "//third_party:re2",

@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "policy/rules/pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::matching {
 namespace {

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "policy/glob/glob.h"
 #include "policy/rules/explain.h"
 
 namespace bailiff::matching {

@@ -14,11 +14,6 @@ class RE2;
 
 namespace bailiff::matching {
 
-bool IsGlob(absl::string_view pattern);
-
-// "*" stands for any text, and "?" for any one byte.
-bool GlobMatches(absl::string_view pattern, absl::string_view name);
-
 // The size of the compiled pattern, or what is wrong with it.
 absl::StatusOr<int> MeasureRegex(const std::string& pattern);
 

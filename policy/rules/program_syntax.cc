@@ -34,7 +34,7 @@ constexpr absl::string_view kNpmSynonyms[] = {
     "ls list", "ll la", "view info show v", "explain why", "config c",
     "link ln", "rebuild rb", "dedupe ddp", "search find s se", "owner author",
     "dist-tag dist-tags", "adduser add-user", "docs home", "bugs issues",
-    "help hlep", "version verison"};
+    "help hlep", "version verison", "org ogr"};
 constexpr absl::string_view kPnpmOptions[] = {
     "-C=", "--dir=", "-F=", "--filter=", "--filter-prod=", "-r", "--recursive",
     "-w", "--workspace-root", "-g", "--global", "-s", "--silent", "--parallel",

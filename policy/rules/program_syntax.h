@@ -15,7 +15,8 @@ struct ProgramSyntax {
   // What may come before the subcommand. "-C=" takes a value, and "-j*" must
   // have one attached.
   std::span<const absl::string_view> options;
-  // Each holds the names of one subcommand, separated by spaces.
+  // Each holds the names of one subcommand, separated by spaces, with the
+  // program's own name for it first.
   std::span<const absl::string_view> synonyms;
   // It accepts the start of a subcommand, or one in camel case.
   bool abbreviates = false;

@@ -7,10 +7,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "policy/glob/glob.h"
 #include "policy/rules/bounds.h"
 #include "policy/rules/explain.h"
 #include "policy/rules/matcher.h"
-#include "policy/rules/pattern.h"
 #include "policy/windows/names.h"
 
 namespace bailiff {
@@ -69,7 +69,7 @@ RuleSet::RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
       continue;
     }
     for (const std::string& program : rule.program()) {
-      if (matching::IsGlob(program)) {
+      if (IsGlob(program)) {
         globs_.push_back({program, number});
       } else {
         uint32_t& last = last_entry_[program];
@@ -220,7 +220,7 @@ void RuleSet::AddCandidates(absl::string_view name, bool allow_rules_too,
     }
   }
   for (const Entry& entry : globs_) {
-    if (matching::GlobMatches(entry.program, name)) add(entry);
+    if (GlobMatches(entry.program, name)) add(entry);
   }
 }
 
@@ -232,7 +232,7 @@ void RuleSet::AddWindowsCandidates(const Invocation& invocation,
   const auto names_it = [&](const Entry& entry) {
     std::string pattern = absl::AsciiStrToLower(entry.program);
     const auto fits = [&](absl::string_view name) {
-      return !name.empty() && matching::GlobMatches(pattern, name);
+      return !name.empty() && GlobMatches(pattern, name);
     };
     if (fits(invocation.name) || fits(file)) return true;
     if (VerdictOf(&rules_[entry.rule]) == v1::ALLOW) return false;

@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "policy/rules/pattern.h"
+#include "policy/glob/glob.h"
 #include "policy/rules/test_rules.h"
 #include "tests/support/matchers.h"
 
@@ -272,7 +272,7 @@ TEST(Glob, AgreesWithTheSystem) {
   for (int i = 0; i < 20000; ++i) {
     const std::string pattern = text("ab*?");
     const std::string name = text("ab*");
-    ASSERT_EQ(matching::GlobMatches(pattern, name),
+    ASSERT_EQ(GlobMatches(pattern, name),
               fnmatch(pattern.c_str(), name.c_str(), 0) == 0)
         << pattern << " " << name;
   }

@@ -8,6 +8,7 @@ bailiff_library(
     deps = [
         "//base",
         "//policy/environment",
+        "//policy/glob",
         "//proto:redaction",
     ],
 )

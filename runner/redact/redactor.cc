@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
 #include "policy/environment/variable_names.h"
+#include "policy/glob/glob.h"
 #include "runner/redact/secrets.h"
 #include "runner/redact/shapes.h"
 
@@ -81,7 +82,7 @@ std::set<std::string> InPieces(const std::set<std::string>& forms) {
 bool IsSecret(const v1::RedactionPolicy& policy, const std::string& name,
               const std::string& value) {
   const auto names_it = [&](const std::string& pattern) {
-    return MatchesNamePattern(pattern, name);
+    return StarMatches(pattern, name);
   };
   if (std::ranges::any_of(policy.variable(), names_it)) return true;
   // PWD is a folder, though its name is that of a password.

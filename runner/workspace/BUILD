@@ -13,6 +13,7 @@ bailiff_library(
         "//policy",
         "//policy/environment",
         "//policy/files",
+        "//policy/glob",
         "//proto:access",
         "//runner/redact",
         "//third_party:re2",

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "policy/environment/variable_names.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 #include "re2/re2.h"
 #include "runner/redact/named_secrets.h"
 #include "runner/redact/redactor.h"

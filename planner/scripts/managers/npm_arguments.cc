@@ -8,11 +8,12 @@
 #include "absl/strings/match.h"
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/word_list.h"
+#include "policy/rules/program_syntax.h"
 
 namespace bailiff::scripts {
 namespace {
 
-struct Synonyms {
+struct Shorthand {
   absl::string_view meaning;
   absl::string_view spellings;
 };
@@ -27,37 +28,7 @@ constexpr absl::string_view kNpmCommands =
     "token trust undeprecate uninstall unpublish unstar update version view "
     "whoami";
 
-constexpr Synonyms kNpmAliases[] = {
-    {"adduser", "add-user"},
-    {"bugs", "issues"},
-    {"ci", "clean-install ic install-clean isntall-clean"},
-    {"config", "c"},
-    {"dedupe", "ddp"},
-    {"dist-tag", "dist-tags"},
-    {"docs", "home"},
-    {"exec", "x"},
-    {"explain", "why"},
-    {"help", "hlep"},
-    {"init", "create innit"},
-    {"install", "add i in ins inst insta instal isnt isnta isntal isntall"},
-    {"install-ci-test", "cit clean-install-test sit"},
-    {"install-test", "it"},
-    {"link", "ln"},
-    {"ll", "la"},
-    {"ls", "list"},
-    {"org", "ogr"},
-    {"owner", "author"},
-    {"rebuild", "rb"},
-    {"run", "run-script rum urn"},
-    {"search", "find s se"},
-    {"test", "t tst"},
-    {"uninstall", "r remove rm un unlink"},
-    {"update", "u udpate up upgrade"},
-    {"version", "verison"},
-    {"view", "info show v"},
-};
-
-constexpr Synonyms kNpmShorthands[] = {
+constexpr Shorthand kNpmShorthands[] = {
     {"--all", "a"},
     {"--before", "enjoy-by"},
     {"--call", "c"},
@@ -98,9 +69,8 @@ constexpr absl::string_view kNpxRemovedOptions = "n node-arg npm";
 constexpr absl::string_view kNpxOptions =
     "c cache call n node-arg npm p package shell userconfig";
 
-absl::string_view MeaningOf(std::span<const Synonyms> table,
-                            absl::string_view word) {
-  for (const Synonyms& row : table) {
+absl::string_view MeaningOfShorthand(absl::string_view word) {
+  for (const Shorthand& row : kNpmShorthands) {
     if (HasWord(row.spellings, word)) return row.meaning;
   }
   return "";
@@ -150,10 +120,10 @@ class PendingWords {
 // a name, and the start of a shorthand.
 bool ExpandShorthand(absl::string_view name, PendingWords& pending) {
   if (TypeOfNpmFlag(name) != FlagType::kUnknown) return false;
-  absl::string_view meaning = MeaningOf(kNpmShorthands, name);
+  absl::string_view meaning = MeaningOfShorthand(name);
   if (meaning.empty()) {
     const auto letter = [](const char& c) {
-      return MeaningOf(kNpmShorthands, absl::string_view(&c, 1));
+      return MeaningOfShorthand(absl::string_view(&c, 1));
     };
     if (std::none_of(name.begin(), name.end(),
                      [&](const char& c) { return letter(c).empty(); })) {
@@ -163,9 +133,9 @@ bool ExpandShorthand(absl::string_view name, PendingWords& pending) {
     }
     if (!CompleteNpmFlag(name).empty()) return false;
     Abbreviation abbreviation(name);
-    for (const Synonyms& row : kNpmShorthands)
+    for (const Shorthand& row : kNpmShorthands)
       abbreviation.Offer(row.spellings);
-    meaning = MeaningOf(kNpmShorthands, abbreviation.word());
+    meaning = MeaningOfShorthand(abbreviation.word());
   }
   pending.PutBackAll(meaning);
   return !meaning.empty();
@@ -274,7 +244,7 @@ std::vector<Argument> NpxAsNpm(std::span<const Argument> arguments) {
       if (value) result.push_back(*value);
     } else if (key == "no-install") {
       result.push_back({"--yes=false"});
-    } else if (const absl::string_view meaning = MeaningOf(kNpmShorthands, key);
+    } else if (const absl::string_view meaning = MeaningOfShorthand(key);
                !removed && !meaning.empty()) {
       if (value) pending.PutBack(*value);
       pending.PutBackAll(meaning);
@@ -300,9 +270,13 @@ std::string ResolveNpmCommand(absl::string_view word) {
   if (HasWord(kNpmCommands, name)) return name;
   Abbreviation abbreviation(name);
   abbreviation.Offer(kNpmCommands);
-  for (const Synonyms& row : kNpmAliases) abbreviation.Offer(row.spellings);
-  const absl::string_view meaning = MeaningOf(kNpmAliases, abbreviation.word());
-  return std::string(meaning.empty() ? abbreviation.word() : meaning);
+  const matching::ProgramSyntax npm = matching::SyntaxOf({.name = "npm"});
+  for (const absl::string_view names : npm.synonyms) {
+    abbreviation.Offer(names.substr(names.find(' ') + 1));
+  }
+  const absl::string_view names = SynonymsOf(npm, abbreviation.word());
+  return std::string(names.empty() ? abbreviation.word()
+                                   : names.substr(0, names.find(' ')));
 }
 
 }  // namespace bailiff::scripts

@@ -9,8 +9,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/path.h"
-#include "planner/scripts/glob.h"
 #include "planner/scripts/word_list.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -159,7 +159,7 @@ bool NpmProject::Selects(const std::string& filter,
       CleanPath(JoinPath(directory_, RelativeTo(path, root_)));
   if (again == parent) return true;
   if (filter.find_first_of("*?[{(!") == filter.npos) return false;
-  const auto patterns = ExpandBraces(filter);
+  const auto patterns = ChoicesOfForeign(filter);
   return !patterns || filter[0] == '!' ||
          std::any_of(patterns->begin(), patterns->end(), [&](const auto& glob) {
            return MatchesParts(CleanPath(glob), RelativeTo(parent, directory_),

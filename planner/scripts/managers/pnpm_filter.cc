@@ -7,8 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
-#include "planner/scripts/glob.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -43,7 +42,7 @@ struct Selector {
       return false;
     }
     if (folder.empty()) return true;
-    const auto globs = ExpandBraces(folder);
+    const auto globs = ChoicesOfForeign(folder);
     if (!globs) return !excludes;
     return std::any_of(
         globs->begin(), globs->end(), [&](const std::string& glob) {

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "planner/scripts/word_list.h"
-#include "policy/files/path_pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "planner/scripts/glob.h"
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/managers/settings_file.h"
+#include "policy/glob/glob.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace scripts = bailiff::scripts;
@@ -22,8 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     for (const scripts::Setting& setting : settings) {
       scripts::IsHarmlessSetting(setting.key, "");
       for (const std::string& value : setting.values) {
-        if (scripts::ExpandBraces(value))
-          scripts::MatchesParts(value, setting.key, '/');
+        if (ChoicesOfForeign(value)) MatchesParts(value, setting.key, '/');
       }
     }
   }

@@ -8,10 +8,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "planner/scripts/glob.h"
 #include "planner/scripts/tools/placeholders.h"
 #include "planner/scripts/tools/tools.h"
 #include "planner/scripts/word_list.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -95,7 +95,7 @@ class RunAll {
     const absl::string_view pattern = task.substr(0, task.find(' '));
     const absl::string_view arguments = task.substr(pattern.size());
     if (pattern.find_first_of("*?[{(\\") == pattern.npos) return AddCall(task);
-    const auto globs = ExpandBraces(pattern);
+    const auto globs = ChoicesOfForeign(pattern);
     if (!globs) {
       return draft_.Unreadable(
           absl::StrCat("the pattern ", pattern, " is not supported"));

@@ -41,6 +41,11 @@ absl::Status AddCeiling(internal::MergedPolicy ceiling, absl::string_view name,
 // Confines `policy` to each of its recorded ceilings.
 void ApplyCeilings(internal::MergedPolicy& policy);
 
+// Refuses a client's policy unless adding it to the server's can only take
+// away. A field is refused until field_bounds.cc opens it to clients.
+absl::Status CheckOnlyNarrows(const v1::Policy& added,
+                              const v1::Policy& server);
+
 }  // namespace bailiff::loading
 
 #endif  // BAILIFF_POLICY_LOAD_CEILINGS_CEILING_H_

@@ -9,13 +9,13 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "policy/glob/glob.h"
 #include "policy/load/ceilings/ceiling.h"
 #include "policy/load/ceilings/cover_index.h"
 #include "policy/load/ceilings/field_bounds.h"
 #include "policy/load/ceilings/grant_cover.h"
 #include "policy/load/defaults.h"
 #include "policy/rules/cover.h"
-#include "policy/rules/pattern.h"
 
 namespace bailiff::loading {
 namespace {
@@ -55,23 +55,6 @@ v1::Policy WithImplied(v1::Policy bound, const v1::NetworkPolicy& wanted) {
     network.set_unlisted_host(v1::ASK);
   }
   return bound;
-}
-
-uint64_t RankOf(const Message& message, const FieldDescriptor& field,
-                Bounding bounding) {
-  const auto& in = *message.GetReflection();
-  if (field.enum_type() != nullptr) return in.GetEnumValue(message, &field);
-  if (field.cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
-    return in.GetBool(message, &field) ? 1 : 0;
-  }
-  const uint64_t number = field.cpp_type() == FieldDescriptor::CPPTYPE_UINT32
-                              ? in.GetUInt32(message, &field)
-                              : in.GetUInt64(message, &field);
-  const bool unlimited =
-      bounding == Bounding::kLowerIfSet
-          ? !in.HasField(message, &field)
-          : bounding == Bounding::kLowerUnlessZero && number == 0;
-  return unlimited ? UINT64_MAX : number;
 }
 
 // One field of the same block in the policy and in the ceiling.
@@ -238,7 +221,7 @@ void ConfineRules(const v1::Policy& bound, v1::Policy& policy,
     if (!HasGrants(bound.rule(i))) continue;
     same.insert(bound.rule(i).SerializeAsString());
     for (const absl::string_view name : bound.rule(i).program()) {
-      granting[matching::IsGlob(name) ? "" : name].insert(i);
+      granting[IsGlob(name) ? "" : name].insert(i);
     }
   }
   for (int i = 0; i < policy.rule_size(); ++i) {

@@ -1,27 +1,43 @@
 #include "policy/load/ceilings/field_bounds.h"
 
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "policy/load/ceilings/grant_cover.h"
+#include "policy/rules/program_syntax.h"
 
 namespace bailiff::loading {
 namespace {
 
+constexpr FieldBound ForClients(absl::string_view path, Bounding bounding) {
+  return {.path = path, .bounding = bounding, .for_clients = true};
+}
+
+// A client's rule may say which commands it is about, and may grant nothing.
+constexpr absl::string_view kRuleFieldsForClients =
+    "id verdict program subcommand forbid_flag args_match require_flag "
+    "forbid_global_flag global_flag argv_match reason matches rejects";
+
 constexpr FieldBound kFieldBounds[] = {
-    {"version", Bounding::kElsewhere},
+    ForClients("version", Bounding::kElsewhere),
     {"default_verdict", Bounding::kElsewhere},
-    {"rule", Bounding::kElsewhere},
-    {"file_change_verdict", Bounding::kHigher},
+    ForClients("rule", Bounding::kElsewhere),
+    ForClients("file_change_verdict", Bounding::kHigher),
     {"files.read", Bounding::kCovered, PathCovers},
     {"files.write", Bounding::kCovered, PathCovers},
     {"files.socket", Bounding::kCovered},
-    {"files.hide", Bounding::kBoth},
-    {"files.protect", Bounding::kBoth},
+    ForClients("files.hide", Bounding::kBoth),
+    ForClients("files.protect", Bounding::kBoth),
     {"files.read_only_workspace", Bounding::kHigher},
     {"files.toolchains", Bounding::kLower},
     {"files.persistent_home", Bounding::kLower},
-    {"files.keep_private_folders", Bounding::kLower},
-    {"files.enclosing_repository", Bounding::kLower},
+    ForClients("files.keep_private_folders", Bounding::kLower),
+    ForClients("files.enclosing_repository", Bounding::kLower),
     {"network.allow_host", Bounding::kCovered, HostCovers},
-    {"network.deny_host", Bounding::kBoth},
+    ForClients("network.deny_host", Bounding::kBoth),
     {"network.unlisted_host", Bounding::kHigher},
     {"network.listen_port", Bounding::kCovered},
     {"network.publish", Bounding::kCovered},
@@ -30,20 +46,20 @@ constexpr FieldBound kFieldBounds[] = {
     {"env.pass", Bounding::kCovered, NameCovers},
     {"env.set", Bounding::kElsewhere},
     {"env.allow_set", Bounding::kCovered, NameCovers},
-    {"limits.memory_bytes", Bounding::kLowerUnlessZero},
-    {"limits.processes", Bounding::kLowerUnlessZero},
-    {"limits.cpu_time_ms", Bounding::kLowerUnlessZero},
-    {"limits.file_size_bytes", Bounding::kLowerUnlessZero},
-    {"limits.open_files", Bounding::kLowerUnlessZero},
-    {"limits.temp_bytes", Bounding::kLowerUnlessZero},
-    {"limits.timeout_ms", Bounding::kLower},
-    {"limits.max_timeout_ms", Bounding::kLower},
-    {"limits.keep_output_bytes", Bounding::kLower},
-    {"limits.max_output_bytes", Bounding::kLower},
-    {"limits.grace_ms", Bounding::kLower},
-    {"limits.launch_timeout_ms", Bounding::kLower},
-    {"limits.listener_timeout_ms", Bounding::kLower},
-    {"limits.approval_timeout_ms", Bounding::kLower},
+    ForClients("limits.memory_bytes", Bounding::kLowerUnlessZero),
+    ForClients("limits.processes", Bounding::kLowerUnlessZero),
+    ForClients("limits.cpu_time_ms", Bounding::kLowerUnlessZero),
+    ForClients("limits.file_size_bytes", Bounding::kLowerUnlessZero),
+    ForClients("limits.open_files", Bounding::kLowerUnlessZero),
+    ForClients("limits.temp_bytes", Bounding::kLowerUnlessZero),
+    ForClients("limits.timeout_ms", Bounding::kLower),
+    ForClients("limits.max_timeout_ms", Bounding::kLower),
+    ForClients("limits.keep_output_bytes", Bounding::kLower),
+    ForClients("limits.max_output_bytes", Bounding::kLower),
+    ForClients("limits.grace_ms", Bounding::kLower),
+    ForClients("limits.launch_timeout_ms", Bounding::kLower),
+    ForClients("limits.listener_timeout_ms", Bounding::kLower),
+    ForClients("limits.approval_timeout_ms", Bounding::kLower),
     {"sandbox.minimum", Bounding::kHigher},
     {"sandbox.maximum", Bounding::kHigher},
     {"sandbox.require", Bounding::kBoth},
@@ -60,14 +76,14 @@ constexpr FieldBound kFieldBounds[] = {
     {"packages.install_scripts", Bounding::kCovered, PackageCovers},
     {"packages.fetch", Bounding::kCovered, PackageCovers},
     {"packages.allow_setting", Bounding::kCovered},
-    {"jobs.max_running", Bounding::kLower},
-    {"jobs.timeout_ms", Bounding::kLower},
-    {"jobs.max_output_bytes", Bounding::kLower},
+    ForClients("jobs.max_running", Bounding::kLower),
+    ForClients("jobs.timeout_ms", Bounding::kLower),
+    ForClients("jobs.max_output_bytes", Bounding::kLower),
     {"jobs.keep_jobs", Bounding::kLower},
     {"jobs.keep_bytes", Bounding::kLower},
-    {"redact.secret_variables", Bounding::kHigher},
-    {"redact.known_shapes", Bounding::kHigher},
-    {"redact.variable", Bounding::kBoth},
+    ForClients("redact.secret_variables", Bounding::kHigher),
+    ForClients("redact.known_shapes", Bounding::kHigher),
+    ForClients("redact.variable", Bounding::kBoth),
 };
 
 }  // namespace
@@ -77,6 +93,36 @@ FieldBound BoundOfField(absl::string_view path) {
     if (line.path == path) return line;
   }
   return {path, Bounding::kCeilings};
+}
+
+bool IsForClients(absl::string_view path) {
+  if (absl::ConsumePrefix(&path, "rule.")) {
+    return matching::ListHas(kRuleFieldsForClients, path);
+  }
+  const std::string block = absl::StrCat(path, ".");
+  return std::ranges::any_of(kFieldBounds, [&](const FieldBound& line) {
+    return line.for_clients &&
+           (line.path == path || absl::StartsWith(line.path, block));
+  });
+}
+
+uint64_t RankOf(const google::protobuf::Message& message,
+                const google::protobuf::FieldDescriptor& field,
+                Bounding bounding) {
+  const auto& in = *message.GetReflection();
+  if (field.enum_type() != nullptr) return in.GetEnumValue(message, &field);
+  if (field.cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_BOOL) {
+    return in.GetBool(message, &field) ? 1 : 0;
+  }
+  const uint64_t number =
+      field.cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_UINT32
+          ? in.GetUInt32(message, &field)
+          : in.GetUInt64(message, &field);
+  const bool unlimited =
+      bounding == Bounding::kLowerIfSet
+          ? !in.HasField(message, &field)
+          : bounding == Bounding::kLowerUnlessZero && number == 0;
+  return unlimited ? UINT64_MAX : number;
 }
 
 }  // namespace bailiff::loading

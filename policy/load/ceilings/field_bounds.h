@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "absl/strings/string_view.h"
+#include "google/protobuf/message.h"
 
 namespace bailiff::loading {
 
@@ -31,10 +32,20 @@ struct FieldBound {
   absl::string_view path;
   Bounding bounding;
   bool (*covers)(absl::string_view wide, absl::string_view narrow) = nullptr;
+  // A client may set it, to narrow a server's policy. See `CheckOnlyNarrows`.
+  bool for_clients = false;
 };
 
 // `path` is such as "files.read".
 FieldBound BoundOfField(absl::string_view path);
+
+// Whether a client may set this field, or any in this block.
+bool IsForClients(absl::string_view path);
+
+// Where a single value stands in the order that `bounding` means.
+uint64_t RankOf(const google::protobuf::Message& message,
+                const google::protobuf::FieldDescriptor& field,
+                Bounding bounding);
 
 }  // namespace bailiff::loading
 

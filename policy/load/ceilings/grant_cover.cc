@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
-#include "policy/rules/pattern.h"
+#include "policy/glob/glob.h"
 
 namespace bailiff::loading {
 namespace {
@@ -69,7 +69,7 @@ bool HostCovers(absl::string_view wide, absl::string_view narrow) {
 
 bool NameCovers(absl::string_view wide, absl::string_view narrow) {
   return wide == narrow ||
-         (!absl::StrContains(wide, '?') && matching::GlobMatches(wide, narrow));
+         (!absl::StrContains(wide, '?') && GlobMatches(wide, narrow));
 }
 
 bool PackageCovers(absl::string_view wide, absl::string_view narrow) {
