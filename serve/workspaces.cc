@@ -122,10 +122,10 @@ absl::StatusOr<v1::FilePolicy> MasksToCarryOver(const std::string& path,
                    MaskIndex::Create(access, server.host));
   ASSIGN_OR_RETURN(const std::shared_ptr<const MaskSet> present,
                    index->Current());
-  for (const PathMask& mask : present->masks) {
-    if (!IsWithin(mask.path, path)) continue;
-    *(mask.hide ? carried.add_hide() : carried.add_protect()) =
-        AsLiteralPattern(mask.path);
+  for (const internal::Mask& mask : present->masks) {
+    if (!IsWithin(mask.path(), path)) continue;
+    *(mask.hide() ? carried.add_hide() : carried.add_protect()) =
+        AsLiteralPattern(mask.path());
   }
   return carried;
 }

@@ -10,6 +10,7 @@ bailiff_library(
         "//policy",
         "//policy/files",
         "//policy/glob",
+        "//policy/rules",
         "//policy/windows",
         "//proto:plan",
         "//proto:request",

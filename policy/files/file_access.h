@@ -83,8 +83,7 @@ class FileAccess {
   // The real path of Git for Windows, or "".
   const std::string& git_root() const;
 
-  // What a command could do with an absolute path, which need not exist. It
-  // goes by names. MaskIndex::Explain also knows what they lead to.
+  // PathJudge::Explain, by names alone.
   v1::PathAccess Explain(const std::string& path) const;
 
   // The same under Landlock alone: no masks, and no /tmp or home at their usual

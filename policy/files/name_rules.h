@@ -24,6 +24,7 @@ struct NameClass {
   bool hidden_as_unknown = false;
 
   bool any() const { return !hidden.empty() || !protect.empty(); }
+  bool operator==(const NameClass&) const = default;
 };
 
 // Which names are hidden or protected, in any letter case. Immutable once made.

@@ -192,9 +192,10 @@ void Hints::AddTo(const FileAccess& files, const MaskSet& masks,
       result.plan().steps(),
       [](const v1::Step& step) { return BaseName(step.program()) == "git"; });
   if (used_git) hinting.ForLfs();
-  for (const PathMask& mask : masks.masks) {
-    if (!used_git || !mask.likeness || mask.stand_in_line.empty()) continue;
-    const absl::string_view name = RelativeTo(mask.path, files.workspace());
+  for (const internal::Mask& mask : masks.masks) {
+    if (!used_git || !mask.has_likeness() || mask.stand_in_line().empty())
+      continue;
+    const absl::string_view name = RelativeTo(mask.path(), files.workspace());
     hinting.Add(name,
                 " is hidden since it was changed, so git here takes it "
                 "for unchanged. To commit it, add: ",

@@ -168,9 +168,7 @@ absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
                    [](const internal::Grant* a, const internal::Grant* b) {
                      return a->path() < b->path();
                    });
-  for (internal::Mask& mask : ToSandboxMasks(masks->masks)) {
-    *spec.add_masks() = std::move(mask);
-  }
+  spec.mutable_masks()->Add(masks->masks.begin(), masks->masks.end());
   spec.set_home(files.home());
   AddSeeds(files, *masks, spec);
   return spec;
@@ -182,24 +180,6 @@ internal::SandboxSpec SyscallSettings(const v1::SandboxPolicy& policy) {
   spec.set_allow_debuggers(policy.allow_debuggers());
   spec.set_allow_browsers(policy.allow_browsers());
   return spec;
-}
-
-std::vector<internal::Mask> ToSandboxMasks(const std::vector<PathMask>& masks) {
-  std::vector<internal::Mask> converted;
-  converted.reserve(masks.size());
-  for (const PathMask& from : masks) {
-    internal::Mask& mask = converted.emplace_back();
-    mask.set_path(from.path);
-    mask.set_hide(from.hide);
-    mask.set_stand_in_line(from.stand_in_line);
-    if (!from.likeness) continue;
-    internal::Likeness& likeness = *mask.mutable_likeness();
-    likeness.set_size(from.likeness->size);
-    likeness.set_modified_seconds(from.likeness->modified_seconds);
-    likeness.set_modified_nanoseconds(from.likeness->modified_nanoseconds);
-    likeness.set_executable(from.likeness->executable);
-  }
-  return converted;
 }
 
 internal::CommandSpec ToCommandSpec(const internal::Launch& launch,

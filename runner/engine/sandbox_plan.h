@@ -55,8 +55,6 @@ struct SandboxPlan {
 // The part of a spec that the policy's `sandbox` settings give.
 internal::SandboxSpec SyscallSettings(const v1::SandboxPolicy& policy);
 
-std::vector<internal::Mask> ToSandboxMasks(const std::vector<PathMask>& masks);
-
 // `overrides` replace the launch's variables of the same names.
 internal::CommandSpec ToCommandSpec(const internal::Launch& launch,
                                     const Variables& overrides);

@@ -205,15 +205,16 @@ class SupervisionLoop {
               std::string(changes.status().message())});
       return;
     }
-    const auto hidden = std::ranges::find(*changes, true, &PathMask::hide);
+    const auto hidden =
+        std::ranges::find(*changes, true, &internal::Mask::hide);
     if (run_.staged && hidden != changes->end()) {
       // An overlay may show the host's new file only later, past its mask.
       EndNow({v1::RunResult::ABORTED, v1::MASK_LOST,
-              absl::StrCat(hidden->path,
+              absl::StrCat(hidden->path(),
                            " changed during a staged run, and could not be "
                            "kept hidden")});
     } else if (!changes->empty()) {
-      run_.sandbox.Cover(ToSandboxMasks(*changes));
+      run_.sandbox.Cover(*changes);
     }
   }
 

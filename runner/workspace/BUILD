@@ -16,7 +16,7 @@ bailiff_library(
         "//policy/glob",
         "//proto:access",
         "//runner/redact",
-        "//third_party:re2",
+        "//sandbox:spec",
     ],
 )
 

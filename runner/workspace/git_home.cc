@@ -10,10 +10,12 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "policy/environment/tool_settings.h"
 #include "policy/files/file_view.h"
 #include "policy/files/git/git_folder.h"
 #include "policy/files/name_rules.h"
-#include "runner/workspace/git_credentials.h"
+#include "runner/redact/named_secrets.h"
+#include "runner/redact/redactor.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -53,6 +55,12 @@ std::string GlobOfPath(absl::string_view path) {
   return glob;
 }
 
+bool WouldBeRedacted(const std::string& text) {
+  static const Redactor* const kShapes =
+      new Redactor(Redactor::Strictest({}), {});
+  return MaskNamedSecrets(text) != text || kShapes->FindsSecretIn(text);
+}
+
 class GitHomeWriter {
  public:
   GitHomeWriter(const UserGitConfig& user, const Host& host,
@@ -84,19 +92,21 @@ class GitHomeWriter {
     AddPart(0, all);
     CheckRepository(all);
     AddOwnSettings(all);
-    masks_.home_files.push_back({top_ + ".gitconfig", FormatGitConfig(all)});
+    masks_.home_files.push_back(
+        MakeSeed(top_ + ".gitconfig", FormatGitConfig(all)));
     if (!files_.platform().has_mounts) return;
     // For a git that is given other settings of its own.
-    masks_.home_files.push_back(
-        {kSystemAttributes,
-         ReadFile(kSystemAttributes, kLargestCopiedFile).value_or("") + "\n",
-         true});
+    masks_.home_files.push_back(MakeSeed(
+        kSystemAttributes,
+        ReadFile(kSystemAttributes, kLargestCopiedFile).value_or("") + "\n",
+        true));
   }
 
  private:
   void AddPart(size_t part, std::vector<GitSetting>& settings) {
     for (const GitSetting& given : user_.parts()[part]) {
-      std::optional<GitSetting> setting = WithoutCredentials(given);
+      std::optional<GitSetting> setting =
+          WithoutCredentials(given, WouldBeRedacted);
       if (!setting || IsForTheHost(*setting) || IsOptionalFilter(*setting)) {
         continue;
       }
@@ -257,7 +267,7 @@ class GitHomeWriter {
   std::string AddFile(std::string content, bool attributes) {
     std::string name =
         absl::StrCat(top_, ".bailiff/git-", masks_.home_files.size());
-    masks_.home_files.push_back({name, std::move(content), attributes});
+    masks_.home_files.push_back(MakeSeed(name, std::move(content), attributes));
     return top_.empty() ? "~/" + name : name;
   }
 
@@ -271,6 +281,15 @@ class GitHomeWriter {
 };
 
 }  // namespace
+
+internal::SeedFile MakeSeed(std::string name, std::string content,
+                            bool lists_stand_ins) {
+  internal::SeedFile seed;
+  seed.set_name(std::move(name));
+  seed.set_content(std::move(content));
+  seed.set_lists_stand_ins(lists_stand_ins);
+  return seed;
+}
 
 void AddGitHome(const UserGitConfig& user, const Host& host,
                 const FileAccess& files, const GitSurroundings& around,

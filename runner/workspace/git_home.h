@@ -23,6 +23,9 @@ struct GitSurroundings {
   bool likenesses = false;
 };
 
+internal::SeedFile MakeSeed(std::string name, std::string content,
+                            bool lists_stand_ins = false);
+
 // Fills in `home_files` and `unhonoured`, so that git inside gives the results
 // that it gives outside, or fails.
 void AddGitHome(const UserGitConfig& user, const Host& host,
@@ -33,7 +36,7 @@ void AddGitHome(const UserGitConfig& user, const Host& host,
 std::vector<std::string> CopiedGitFiles(const UserGitConfig& user,
                                         const Host& host);
 
-// For `PathMask::stand_in_line`. `path` is from its work tree.
+// For a mask's `stand_in_line`. `path` is from its work tree.
 std::string UncommittableLine(absl::string_view path);
 
 }  // namespace bailiff::workspace

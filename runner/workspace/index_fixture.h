@@ -56,12 +56,12 @@ class IndexFixture {
   }
 
   // As in "hide:.env protect:.git/config".
-  std::string Describe(const std::vector<PathMask>& masks) const {
+  std::string Describe(const std::vector<internal::Mask>& masks) const {
     std::string text;
-    for (const PathMask& mask : masks) {
+    for (const internal::Mask& mask : masks) {
       absl::StrAppend(
-          &text, text.empty() ? "" : " ", mask.hide ? "hide:" : "protect:",
-          RelativeTo(RelativeTo(mask.path, workspace), scratch.path()));
+          &text, text.empty() ? "" : " ", mask.hide() ? "hide:" : "protect:",
+          RelativeTo(RelativeTo(mask.path(), workspace), scratch.path()));
     }
     return text;
   }

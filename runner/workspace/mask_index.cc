@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "base/utf8.h"
 #include "runner/workspace/quarantine/journal.h"
 #include "runner/workspace/quarantine/vetting.h"
 #include "runner/workspace/survey.h"
@@ -77,7 +76,7 @@ class MaskIndex::RunWatch final : public MaskWatch {
 
   Handle::Native changed() const override { return bell_.descriptor(); }
 
-  absl::StatusOr<std::vector<PathMask>> TakeChanges() override {
+  absl::StatusOr<std::vector<internal::Mask>> TakeChanges() override {
     const std::lock_guard lock(shared_->mutex);
     const workspace::Surveyor& surveyor = shared_->surveyor;
     ASSIGN_OR_RETURN(const auto now, shared_->Refresh());
@@ -87,7 +86,7 @@ class MaskIndex::RunWatch final : public MaskWatch {
     }
     const uint64_t clock = surveyor.tree().clock();
     if (clock == std::exchange(seen_, clock) || now == start_) {
-      return std::vector<PathMask>();
+      return std::vector<internal::Mask>();
     }
     std::vector<std::string> suspects = FindSuspects(baseline_, *now);
     // The journal cannot tell a config's old settings from its new ones.
@@ -120,31 +119,31 @@ class MaskIndex::RunWatch final : public MaskWatch {
     bool operator==(const Applied&) const = default;
   };
 
-  absl::StatusOr<std::vector<PathMask>> NewMasks(const Survey& now) {
+  absl::StatusOr<std::vector<internal::Mask>> NewMasks(const Survey& now) {
     using Kind = Survey::Detail::Kind;
     if (applied_.empty()) {
       for (size_t i = 0; i < start_->masks.size(); ++i) {
-        applied_[start_->masks[i].path] = {start_->details[i].placed,
-                                           start_->masks[i].hide};
+        applied_[start_->masks[i].path()] = {start_->details[i].placed,
+                                             start_->masks[i].hide()};
       }
     }
-    std::vector<PathMask> masks;
+    std::vector<internal::Mask> masks;
     for (size_t i = 0; i < now.masks.size(); ++i) {
-      const PathMask& mask = now.masks[i];
+      const internal::Mask& mask = now.masks[i];
       const Survey::Detail& detail = now.details[i];
-      const Applied wanted{detail.placed, mask.hide};
-      const auto applied = applied_.find(mask.path);
+      const Applied wanted{detail.placed, mask.hide()};
+      const auto applied = applied_.find(mask.path());
       const bool known = applied != applied_.end();
       // A new protected name stays writable, as `git init` needs, and is vetted
       // at the end. So is a folder that the run has locked.
-      if ((known ? applied->second == wanted : !mask.hide) ||
+      if ((known ? applied->second == wanted : !mask.hide()) ||
           detail.kind == Kind::kUnreadable ||
           (detail.kind == Kind::kByDefault &&
-           !start_->guarded.contains(mask.path) &&
-           shared_->surveyor.HoldsNoSecretYet(mask.path))) {
+           !start_->guarded.contains(mask.path()) &&
+           shared_->surveyor.HoldsNoSecretYet(mask.path()))) {
         continue;
       }
-      applied_[mask.path] = wanted;
+      applied_[mask.path()] = wanted;
       masks.push_back(mask);
     }
     RETURN_IF_ERROR(CheckMaskCount(applied_.size()));
@@ -184,7 +183,7 @@ absl::StatusOr<std::shared_ptr<const MaskSet>> MaskIndex::Current() {
 }
 
 absl::StatusOr<std::unique_ptr<MaskWatch>> MaskIndex::Watch(
-    std::shared_ptr<const MaskSet> masks, bool masks_held) {
+    std::shared_ptr<const FoundCovers> masks, bool masks_held) {
   const std::lock_guard lock(shared_->mutex);
   const workspace::SearchTree& tree = shared_->surveyor.tree();
   ASSIGN_OR_RETURN(auto bell, workspace::Doorbell::Create(tree.events()));
@@ -198,25 +197,12 @@ absl::StatusOr<v1::PathAccess> MaskIndex::Explain(const std::string& path) {
   const std::lock_guard lock(shared_->mutex);
   const FileAccess& files = shared_->surveyor.files();
   const std::string absolute = JoinPath(files.workspace(), path);
-  v1::PathAccess access = files.Explain(absolute);
-  if (!access.readable()) return access;
-  ASSIGN_OR_RETURN(const auto survey, shared_->Refresh());
-  // The answer's own path has lost any bytes that are not UTF-8.
-  const auto located = files.Locate(absolute);
-  const std::string real = located.ok() ? located->real_path : access.path();
-  const std::optional<size_t> mask = survey->MaskOver(real);
-  const bool hide = mask && survey->masks[*mask].hide;
-  if (!hide && !access.writable()) return access;
-  absl::string_view why = mask ? survey->details[*mask].why : "";
-  for (const auto& [absent, reason] : survey->absent) {
-    if (why.empty() && IsWithin(real, absent)) why = reason;
+  // Nothing that a search finds can open a path.
+  if (v1::PathAccess access = files.Explain(absolute); !access.readable()) {
+    return access;
   }
-  if (why.empty()) return access;
-  access.set_readable(!hide);
-  access.set_writable(false);
-  access.set_explanation(
-      ToValidUtf8(absl::StrCat(hide ? "hidden by " : "protected by ", why)));
-  return access;
+  ASSIGN_OR_RETURN(auto survey, shared_->Refresh());
+  return PathJudge(files, std::move(survey)).Explain(absolute);
 }
 
 Handle::Native MaskIndex::descriptor() const {

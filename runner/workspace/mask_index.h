@@ -1,10 +1,8 @@
 #ifndef BAILIFF_RUNNER_WORKSPACE_MASK_INDEX_H_
 #define BAILIFF_RUNNER_WORKSPACE_MASK_INDEX_H_
 
-#include <cstdint>
 #include <limits>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,52 +12,29 @@
 #include "base/handle.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
+#include "policy/files/path_judge.h"
+#include "sandbox/spec.pb.h"
 
 namespace bailiff {
 
-// A file or folder that exists inside a granted path and must be covered.
-struct PathMask {
-  // What git's index records of a hidden file. With a mask that looks the same,
-  // git takes the file for unchanged and never tries to read it.
-  struct Likeness {
-    uint64_t size = 0;
-    int64_t modified_seconds = 0;
-    int64_t modified_nanoseconds = 0;
-    bool executable = false;
+namespace internal {
 
-    bool operator==(const Likeness&) const = default;
-  };
+inline bool operator==(const Mask& a, const Mask& b) {
+  return a.SerializeAsString() == b.SerializeAsString();
+}
+inline bool operator==(const SeedFile& a, const SeedFile& b) {
+  return a.SerializeAsString() == b.SerializeAsString();
+}
 
-  // As commands see it. No parent is a symlink. If it is one itself, the
-  // sandbox only keeps it from being replaced: its target needs its own mask.
-  std::string path;
-  // Unreadable, or else only unchangeable.
-  bool hide = false;
-  std::optional<Likeness> likeness;
-  // For a file that reads as comments: the line of git's attributes that keeps
-  // those out of a commit.
-  std::string stand_in_line;
-
-  bool operator==(const PathMask&) const = default;
-};
-
-struct HomeFile {
-  // From the home, or absolute for one that lies in the sandbox's root.
-  std::string name;
-  std::string content;
-  // It is a file of git's attributes.
-  bool lists_stand_ins = false;
-
-  bool operator==(const HomeFile&) const = default;
-};
+}  // namespace internal
 
 // What a run that starts now needs. The sandbox also keeps each mask's parents
 // from being renamed or removed.
-struct MaskSet {
-  // Parents come before what lies beneath them.
-  std::vector<PathMask> masks;
+struct MaskSet : FoundCovers {
+  // One for each cover. Parents come before what lies beneath them.
+  std::vector<internal::Mask> masks;
   // For the private home: git's settings, attributes and ignored files.
-  std::vector<HomeFile> home_files;
+  std::vector<internal::SeedFile> home_files;
   // The user's git settings that cannot hold inside, each with its mend. While
   // there are any, git makes no commit.
   std::vector<std::string> unhonoured;
@@ -78,7 +53,7 @@ class MaskWatch {
   virtual Handle::Native changed() const = 0;
   // What has been made or replaced since the start, and must be covered now.
   // An error means that the run must end.
-  virtual absl::StatusOr<std::vector<PathMask>> TakeChanges() = 0;
+  virtual absl::StatusOr<std::vector<internal::Mask>> TakeChanges() = 0;
   // Once no process of the run is left: sets aside what it made under protected
   // names, and says what. If this is never reached, the workspace's next
   // MaskIndex sets aside what `TakeChanges` saw.
@@ -106,9 +81,9 @@ class MaskIndex {
   // since those were made. If the sandbox cannot hold masks, `Finish` also sets
   // aside what is new inside protected folders and git's config.
   absl::StatusOr<std::unique_ptr<MaskWatch>> Watch(
-      std::shared_ptr<const MaskSet> masks, bool masks_held = true);
+      std::shared_ptr<const FoundCovers> masks, bool masks_held = true);
 
-  // FileAccess::Explain, and what hidden and protected names lead to.
+  // PathJudge::Explain, with what the search finds now.
   absl::StatusOr<v1::PathAccess> Explain(const std::string& path);
 
   // Whoever closes the last copy of this waits some milliseconds for the

@@ -165,10 +165,10 @@ TEST(MaskIndex, HidesATrackedFileOnceItIsEditedInPlace) {
   EXPECT_THAT(f.Masks(*index), Not(HasSubstr("hide")));
   f.scratch.Setup("echo secret >> .env");
   EXPECT_THAT(f.Masks(*index), HasSubstr("hide:node_modules/x"));
-  const PathMask mask = index->Current().value()->masks[0];
-  EXPECT_TRUE(mask.hide);
-  EXPECT_EQ(mask.likeness,
-            (PathMask::Likeness{.size = 2, .modified_seconds = 1000}));
+  const internal::Mask mask = index->Current().value()->masks[0];
+  EXPECT_TRUE(mask.hide());
+  EXPECT_EQ(mask.likeness().size(), 2);
+  EXPECT_EQ(mask.likeness().modified_seconds(), 1000);
 }
 
 TEST(MaskIndex, SurvivesAnOverflowOfTheQueue) {
@@ -285,9 +285,9 @@ TEST(MaskIndex, GivesGitOnlyTheUsersIdentityAndAnIgnoreList) {
       git config -f ~/work user.name 'A "B" \C'
       git config -f ~/other user.email other@example.com)");
   const auto masks = f.Open(R"(hide: "**/*.pem")")->Current().value();
-  for (const HomeFile& file : masks->home_files) {
-    EXPECT_THAT(file.content, Not(HasSubstr("canary")));
-    f.scratch.Write("out/" + file.name, file.content);
+  for (const internal::SeedFile& file : masks->home_files) {
+    EXPECT_THAT(file.content(), Not(HasSubstr("canary")));
+    f.scratch.Write("out/" + file.name(), file.content());
   }
   EXPECT_EQ(f.scratch.Setup(R"(export HOME=$PWD/../out; touch .env.late
       git config user.name; git config user.email; git config init.defaultBranch
@@ -311,8 +311,8 @@ TEST(MaskIndex, GivesGitTheUsersExcludesUnlessACommandCouldChooseThem) {
     IndexFixture f(std::string("echo '*.canary' > ../out/ignore; ") + setup);
     const auto masks = f.Open()->Current().value();
     EXPECT_EQ(std::ranges::any_of(masks->home_files,
-                                  [](const HomeFile& file) {
-                                    return file.content.find("*.canary") !=
+                                  [](const internal::SeedFile& file) {
+                                    return file.content().find("*.canary") !=
                                            std::string::npos;
                                   }),
               given)

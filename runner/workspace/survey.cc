@@ -13,7 +13,7 @@ namespace {
 // A lead can uncover another: a linked folder that holds more links.
 constexpr int kMostLeadRounds = 16;
 
-struct Cover {
+struct Need {
   bool hide = false;
   Survey::Detail::Kind kind = Survey::Detail::Kind::kPlain;
   absl::string_view why;
@@ -24,7 +24,7 @@ absl::string_view FirstOf(absl::string_view a, absl::string_view b) {
 }
 
 // What an entry needs for its own sake. `spared` lifts the default hiding.
-std::optional<Cover> OwnCover(const Find& find, bool spared) {
+std::optional<Need> OwnNeed(const Find& find, bool spared) {
   const Interest& interest = find.interest;
   const absl::string_view hidden =
       FirstOf(interest.by_name.hidden, interest.by_lead.hidden);
@@ -33,17 +33,17 @@ std::optional<Cover> OwnCover(const Find& find, bool spared) {
   if (find.info.type == FileType::kSymlink) {
     // The link of a hidden name is pinned as a lead, if its end is covered.
     if (protect.empty()) return std::nullopt;
-    return Cover{.why = protect};
+    return Need{.why = protect};
   }
   if (!hidden.empty() && !spared) {
-    return Cover{true,
-                 interest.hidden_only_by_default()
-                     ? Survey::Detail::Kind::kByDefault
-                     : Survey::Detail::Kind::kPlain,
-                 hidden};
+    return Need{true,
+                interest.hidden_only_by_default()
+                    ? Survey::Detail::Kind::kByDefault
+                    : Survey::Detail::Kind::kPlain,
+                hidden};
   }
   if (protect.empty()) return std::nullopt;
-  return Cover{.why = protect};
+  return Need{.why = protect};
 }
 
 // The index gives no size for a file that git must read anew. An empty cover
@@ -55,25 +55,12 @@ bool HasTrueSize(const GitRecord& record) {
 }
 
 auto Contents(const Survey& survey) {
-  return std::tie(survey.masks, survey.home_files, survey.unhonoured,
-                  survey.details, survey.guarded, survey.absent, survey.configs,
-                  survey.rebases);
+  return std::tie(survey.covers, survey.masks, survey.home_files,
+                  survey.unhonoured, survey.details, survey.guarded,
+                  survey.absent, survey.configs, survey.rebases);
 }
 
 }  // namespace
-
-std::optional<size_t> Survey::MaskOver(absl::string_view path) const {
-  std::optional<size_t> found;
-  for (; path.size() > 1; path = DirName(path)) {
-    const auto mask = std::ranges::lower_bound(
-        masks, path, {},
-        [](const PathMask& one) { return absl::string_view(one.path); });
-    if (mask != masks.end() && mask->path == path && (!found || mask->hide)) {
-      found = mask - masks.begin();
-    }
-  }
-  return found;
-}
 
 Surveyor::Surveyor(const FileAccess& files, const Host& host,
                    size_t most_watches)
@@ -167,8 +154,11 @@ Surveyor::HiddenFiles Surveyor::ConsultGit() {
       file.spared = find->second.interest.hidden_only_by_default() &&
                     repository->HashFile(path) == record.object;
       if (!HasTrueSize(record)) continue;
-      file.likeness = {record.size, record.modified_seconds,
-                       record.modified_nanoseconds, record.executable};
+      internal::Likeness& likeness = file.likeness.emplace();
+      likeness.set_size(record.size);
+      likeness.set_modified_seconds(record.modified_seconds);
+      likeness.set_modified_nanoseconds(record.modified_nanoseconds);
+      likeness.set_executable(record.executable);
     }
   }
   return hidden;
@@ -180,12 +170,12 @@ void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
     return file == hidden.end() ? HiddenFile() : file->second;
   };
   // A file is as covered under each of its names as under the strictest.
-  std::map<FileId, Cover> by_file;
+  std::map<FileId, Need> by_file;
   for (const auto& [path, find] : tree_.finds()) {
     if (find.info.type != FileType::kRegular) continue;
-    std::optional<Cover> cover = OwnCover(find, hidden_file(path).spared);
+    std::optional<Need> cover = OwnNeed(find, hidden_file(path).spared);
     if (find.scope.hidden || (find.scope.protect && !cover)) {
-      cover = Cover{.hide = find.scope.hidden};
+      cover = Need{.hide = find.scope.hidden};
     }
     if (!cover) continue;
     cover->why = "the rule for hard links to covered files";
@@ -193,9 +183,9 @@ void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
     if (!fresh && cover->hide) known->second = *cover;
   }
 
-  std::map<absl::string_view, std::pair<Cover, uint64_t>> covers;
+  std::map<absl::string_view, std::pair<Need, uint64_t>> covers;
   for (const auto& [path, find] : tree_.finds()) {
-    std::optional<Cover> cover = OwnCover(find, hidden_file(path).spared);
+    std::optional<Need> cover = OwnNeed(find, hidden_file(path).spared);
     if (const auto linked = by_file.find(find.info.id);
         linked != by_file.end() &&
         (!cover || (linked->second.hide && !cover->hide))) {
@@ -225,25 +215,28 @@ void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
   GitSurroundings around{survey.configs};
   for (const auto& [path, covered] : covers) {
     const auto& [cover, placed] = covered;
-    const std::optional<size_t> outer = survey.MaskOver(path);
-    if (outer && survey.masks[*outer].hide &&
-        survey.details[*outer].kind == Survey::Detail::Kind::kPlain) {
+    const FoundCovers::Entry* outer = survey.CoverOver(path);
+    if (outer != nullptr && outer->second.hide &&
+        covers.at(outer->first).first.kind == Survey::Detail::Kind::kPlain) {
       continue;
     }
     HiddenFile file = cover.hide ? hidden_file(path) : HiddenFile();
     if (cover.hide && file.name.empty()) {
       file.name = RelativeTo(path, files_.workspace());
     }
-    PathMask& mask = survey.masks.emplace_back(
-        PathMask{std::string(path), cover.hide, file.likeness});
+    survey.covers[std::string(path)] = {cover.hide, cover.why};
+    internal::Mask& mask = survey.masks.emplace_back();
+    mask.set_path(std::string(path));
+    mask.set_hide(cover.hide);
+    if (file.likeness) *mask.mutable_likeness() = *file.likeness;
     if (cover.hide && !IsAbsolute(file.name)) {
       around.ignored.emplace_back(file.name);
       if (cover.kind == Survey::Detail::Kind::kByDefault) {
-        mask.stand_in_line = UncommittableLine(file.name);
+        mask.set_stand_in_line(UncommittableLine(file.name));
       }
     }
     around.likenesses |= file.likeness.has_value();
-    survey.details.push_back({cover.kind, placed, cover.why});
+    survey.details.push_back({cover.kind, placed});
   }
   AddGitHome(user_, host_, files_, around, survey);
 }

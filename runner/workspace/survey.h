@@ -31,7 +31,6 @@ struct Survey : MaskSet {
 
     Kind kind = Kind::kPlain;
     uint64_t placed = 0;
-    absl::string_view why;
 
     bool operator==(const Detail&) const = default;
   };
@@ -52,12 +51,8 @@ struct Survey : MaskSet {
     bool operator==(const Guarded&) const = default;
   };
 
-  // The position of the mask at or above `path`, a hiding one if there is any.
-  std::optional<size_t> MaskOver(absl::string_view path) const;
-
   std::vector<Detail> details;
   std::map<std::string, Guarded, std::less<>> guarded;
-  AbsentLeads absent;
   GitConfigs configs;
   // The folders of unfinished rebases that commands can write.
   std::vector<std::string> rebases;
@@ -93,7 +88,7 @@ class Surveyor {
   struct HiddenFile {
     // From its work tree.
     absl::string_view name;
-    std::optional<PathMask::Likeness> likeness;
+    std::optional<internal::Likeness> likeness;
     bool spared = false;
   };
   using HiddenFiles = absl::flat_hash_map<absl::string_view, HiddenFile>;

@@ -39,7 +39,7 @@ absl::StatusOr<std::shared_ptr<const Tree>> Gate::CurrentTree() {
   ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks, index->Current());
   const std::shared_ptr<const KeptLease> kept = engine_.LeaseKeptFolders();
   return std::make_shared<const Tree>(
-      Rules(engine_.scope().files, std::move(masks)),
+      PathJudge(engine_.scope().files, std::move(masks)),
       [&engine = engine_, kept] {
         return kept ? kept->OpenTemp() : engine.ShareTemp();
       });
@@ -110,7 +110,7 @@ absl::Status Gate::Carry(Call& call,
   // The rules go by names. What a file's content leads git to run, as with an
   // index that names a submodule, is left to the quarantine, as after a run.
   ASSIGN_OR_RETURN(MaskIndex* const index, engine_.Masks());
-  ASSIGN_OR_RETURN(const auto watch, index->Watch(call.tree->rules().masks()));
+  ASSIGN_OR_RETURN(const auto watch, index->Watch(call.tree->rules().found()));
   absl::Status status = WithoutPrivileges(call, work);
   ASSIGN_OR_RETURN(const std::vector<v1::Quarantined> set_aside,
                    watch->Finish());

@@ -103,7 +103,7 @@ absl::Status CheckUnchanged(const Node& node) {
 }
 
 absl::Status CheckPlace(const Call& call, const Node& node, FileType type) {
-  const Rules& rules = call.tree->rules();
+  const PathJudge& rules = call.tree->rules();
   if (node.names_a_folder && type != FileType::kDirectory) {
     return absl::InvalidArgumentError(
         "a path that ends in a slash names a folder; give the file's own path");

@@ -118,23 +118,6 @@ const Screen::Place& Screen::PlaceAt(const Change& change,
   return *place;
 }
 
-// What is covered under an ordinary name, or would be if it were there.
-std::string Screen::RefusalByLead(const Change& change,
-                                  const std::string& path) const {
-  if (const std::optional<size_t> mask = survey_.MaskOver(path)) {
-    return absl::StrCat(
-        survey_.masks[*mask].hide ? "hidden by " : "protected by ",
-        survey_.details[*mask].why);
-  }
-  const bool symlink = change.after().type() == v1::StagedFile::SYMLINK;
-  for (const auto& [lead, why] : survey_.absent) {
-    if (IsWithin(path, lead) || (symlink && IsWithin(lead, path))) {
-      return absl::StrCat("protected by ", why);
-    }
-  }
-  return "";
-}
-
 std::string Screen::AddedFolderAt(absl::string_view text,
                                   const std::string& file) const {
   // After a name, ".." could lead anywhere through a symlink.
@@ -236,7 +219,9 @@ std::string Screen::RefusalOf(const Change& change) {
   if (std::exchange(layer_, change.layer()) != change.layer()) places_.clear();
   const Place& folder = PlaceAt(change, std::string(DirName(path)));
   std::string refusal = RefusalByName(folder, change, path);
-  if (refusal.empty()) refusal = RefusalByLead(change, path);
+  if (refusal.empty())
+    refusal = survey_.WhyCovered(
+        path, change.after().type() == v1::StagedFile::SYMLINK);
   return refusal.empty() ? RefusalForGit(folder, change, path) : refusal;
 }
 

@@ -42,8 +42,6 @@ class Screen {
                 const std::string& path) const;
   std::string RefusalByName(const Place& folder, const Change& change,
                             const std::string& path) const;
-  std::string RefusalByLead(const Change& change,
-                            const std::string& path) const;
   std::string RefusalForGit(const Place& folder, const Change& change,
                             const std::string& path);
   bool IsInertGitEntry(const Change& change, const std::string& path);

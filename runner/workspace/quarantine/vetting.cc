@@ -44,8 +44,8 @@ absl::Status SetAsideUnsearchable(const Surveyor& surveyor, const Survey& start,
                                   Quarantine& quarantine) {
   absl::Status status;
   for (const std::string& path : surveyor.tree().unreadable()) {
-    const std::optional<size_t> mask = start.MaskOver(path);
-    if ((mask && start.masks[*mask].hide) || !surveyor.IsWritable(path) ||
+    const FoundCovers::Entry* over = start.CoverOver(path);
+    if ((over != nullptr && over->second.hide) || !surveyor.IsWritable(path) ||
         !surveyor.IsWritable(DirName(path)) || !CouldEnter(path) ||
         !vetted.insert(path).second) {
       continue;
@@ -66,7 +66,7 @@ class LockedFolders {
   bool Open(const Surveyor& surveyor, const Survey& start, bool masks_held) {
     const size_t before = opened_.size();
     for (const std::string& path : surveyor.tree().unreadable()) {
-      if ((masks_held && start.MaskOver(path)) ||
+      if ((masks_held && start.CoverOver(path) != nullptr) ||
           !surveyor.files().InWritableArea(path) ||
           !tried_.insert(path).second) {
         continue;
@@ -133,7 +133,7 @@ std::vector<std::string> FindSuspects(const Baseline& baseline,
   }
   const auto is_suspect = [&](const std::string& path,
                               const Survey::Guarded& guarded) {
-    const bool in_old_folder = start.MaskOver(DirName(path)).has_value();
+    const bool in_old_folder = start.CoverOver(DirName(path)) != nullptr;
     if (in_old_folder && masks_held) return false;
     if (const auto was = start.guarded.find(path); was != start.guarded.end()) {
       const Survey::Guarded& old = was->second;

@@ -29,7 +29,7 @@ LeadFinder::Result LeadFinder::Find(const SearchTree& tree,
   old_submodules_ = std::exchange(submodules_, {});
   for (const NameRules::Rule& rule : files_.names().rules()) {
     if (!rule.pattern.literal()) continue;
-    Leads::Target target;
+    NameClass target;
     (rule.hide ? target.hidden : target.protect) = rule.why;
     Add(FollowTrail(rule.pattern.base()), target);
   }
@@ -52,7 +52,7 @@ LeadFinder::Result LeadFinder::Find(const SearchTree& tree,
   return std::exchange(result_, {});
 }
 
-void LeadFinder::Add(const Trail& trail, const Leads::Target& target) {
+void LeadFinder::Add(const Trail& trail, const NameClass& target) {
   const auto is_granted = [&](const std::string& path) {
     return std::ranges::any_of(files_.widest_grants(), [&](const auto& grant) {
       return grant.directory && IsWithin(path, grant.path) &&
@@ -66,7 +66,7 @@ void LeadFinder::Add(const Trail& trail, const Leads::Target& target) {
         target.protect.empty() ? target.hidden : target.protect;
   }
   if (IsWithin(files_.workspace(), trail.end) || !is_granted(trail.end)) return;
-  Leads::Target& merged = result_.leads.targets[trail.end];
+  NameClass& merged = result_.leads.targets[trail.end];
   if (!target.protect.empty()) {
     merged.protect = target.protect;
     if (!trail.info) result_.absent.emplace(trail.end, target.protect);
@@ -81,7 +81,7 @@ void LeadFinder::Add(const Trail& trail, const Leads::Target& target) {
 void LeadFinder::AddSymlink(const SearchTree& tree, const std::string& path,
                             const workspace::Find& find) {
   const NameClass& name = find.interest.by_name;
-  Leads::Target target{name.hidden, name.protect, name.hidden_by_default};
+  NameClass target{name.hidden, name.protect, name.hidden_by_default};
   // A ".git" link stands for its folder's settings, not for all that it holds.
   if (find.interest.role == GitRole::kDotGit) target.protect = {};
   if (target.hidden.empty() && target.protect.empty() && !find.scope.protect) {

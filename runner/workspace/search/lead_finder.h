@@ -48,7 +48,7 @@ class LeadFinder {
     std::vector<std::string> paths;
   };
 
-  void Add(const Trail& trail, const Leads::Target& target);
+  void Add(const Trail& trail, const NameClass& target);
   void AddSymlink(const SearchTree& tree, const std::string& path,
                   const workspace::Find& find);
   void AddGitFolder(const Trail& folder);

@@ -45,14 +45,7 @@ struct SearchScope {
 // What must be found although its name is ordinary.
 struct Leads {
   // What covered names lead to, and the symlinks on the way. Real paths.
-  struct Target {
-    absl::string_view hidden;
-    absl::string_view protect;
-    bool hidden_by_default = false;
-
-    bool operator==(const Target&) const = default;
-  };
-  std::map<std::string, Target, std::less<>> targets;
+  std::map<std::string, NameClass, std::less<>> targets;
   // Submodules in skipped folders. Git on the host enters them.
   std::set<std::string, std::less<>> submodules;
 
@@ -62,7 +55,7 @@ struct Leads {
 // Why one entry matters, if it does.
 struct Interest {
   NameClass by_name;
-  Leads::Target by_lead;
+  NameClass by_lead;
   GitRole role = GitRole::kNone;
 
   bool hidden() const {

@@ -10,7 +10,6 @@ bailiff_library(
         "//policy/files",
         "//policy/windows",
         "//proto:files",
-        "//runner/workspace",
         "//services/files/disk",
     ],
 )

@@ -37,8 +37,8 @@ Node OnlyInSandbox(std::string path, FileType type) {
 }
 
 // The first sandbox makes such a folder, to mount a grant beneath it.
-bool IsWayThroughPrivate(const Rules& rules, const std::string& path) {
-  return Rules::IsPrivate(rules.PlaceOf(path)) &&
+bool IsWayThroughPrivate(const PathJudge& rules, const std::string& path) {
+  return PathJudge::IsPrivate(rules.PlaceOf(path)) &&
          rules.files().view().IsPassage(path);
 }
 

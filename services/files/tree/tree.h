@@ -11,8 +11,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/files.pb.h"
+#include "policy/files/path_judge.h"
 #include "services/files/disk/disk.h"
-#include "services/files/tree/rules.h"
 
 namespace bailiff::file_ops {
 
@@ -56,10 +56,10 @@ class Tree {
  public:
   using OpenTemp = std::function<absl::StatusOr<Handle>()>;
 
-  Tree(Rules rules, OpenTemp open_temp)
+  Tree(PathJudge rules, OpenTemp open_temp)
       : rules_(std::move(rules)), open_temp_(std::move(open_temp)) {}
 
-  const Rules& rules() const { return rules_; }
+  const PathJudge& rules() const { return rules_; }
 
   // The absolute form of a path from a request.
   absl::StatusOr<std::string> Absolute(absl::string_view text) const;
@@ -89,7 +89,7 @@ class Tree {
   bool IsMountPoint(const std::string& path) const;
   absl::StatusOr<Node> OpenMount(const std::string& path) const;
 
-  Rules rules_;
+  PathJudge rules_;
   OpenTemp open_temp_;
 };
 

@@ -1,18 +1,21 @@
-#include "runner/workspace/git_credentials.h"
+#include "policy/environment/tool_settings.h"
 
 #include <algorithm>
 #include <span>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "policy/environment/variable_names.h"
 #include "policy/glob/glob.h"
+#include "policy/rules/program_syntax.h"
 #include "re2/re2.h"
-#include "runner/redact/named_secrets.h"
-#include "runner/redact/redactor.h"
 
-namespace bailiff::workspace {
+namespace bailiff {
 namespace {
 
 // As "section.name", whatever the subsection.
@@ -36,6 +39,14 @@ constexpr absl::string_view kCommandKeys[] = {"alias.*",       "filter.*",
 constexpr absl::string_view kAddressKeys[] = {
     "url.*", "remote.*", "submodule.*", "lfs.*", "branch.*", "pretty.*"};
 
+// Those that change what npm does to a project.
+constexpr absl::string_view kHarmlessNpmKeys =
+    "ignore-scripts save save-exact save-prefix package-lock lockfile-version "
+    "legacy-peer-deps strict-peer-deps engine-strict install-links "
+    "install-strategy before min-release-age fund audit git-tag-version "
+    "sign-git-tag sign-git-commit tag-version-prefix init-author-name "
+    "init-author-email init-license init-version";
+
 constexpr char kFailingCommand[] =
     "echo 'bailiff: this git setting holds a credential, so commands do not "
     "get it' >&2; exit 1;";
@@ -58,15 +69,12 @@ std::string WithoutLogin(std::string url) {
   return url;
 }
 
-bool HoldsSecret(absl::string_view text) {
-  static const Redactor* const kShapes =
-      new Redactor(Redactor::Strictest({}), {});
+bool HoldsSecret(absl::string_view text, SecretFinder finds) {
   static const RE2* const kPasswordFlags = new RE2(
       R"(\bpass:|\bopenssl\b.* -[kK] |\bsshpass\b| (-u|--user)[ =]?\S+:\S)");
   const std::string plain =
       absl::StrReplaceAll(text, {{"ssh://", "ssh:"}, {"://git@", "://"}});
-  return MaskNamedSecrets(plain) != plain || kShapes->FindsSecretIn(plain) ||
-         RE2::PartialMatch(plain, *kPasswordFlags);
+  return finds(plain) || RE2::PartialMatch(plain, *kPasswordFlags);
 }
 
 // A condition has to match as it did, so it keeps the account's name.
@@ -78,7 +86,8 @@ std::string WithoutPassword(std::string condition) {
 
 }  // namespace
 
-std::optional<GitSetting> WithoutCredentials(GitSetting setting) {
+std::optional<GitSetting> WithoutCredentials(GitSetting setting,
+                                             SecretFinder finds) {
   const std::string key = setting.section + "." + setting.name;
   if (!IsAmong(kPublicKeys, key) &&
       (IsAmong(kCredentialKeys, key) ||
@@ -90,18 +99,31 @@ std::optional<GitSetting> WithoutCredentials(GitSetting setting) {
     setting.subsection = WithoutPassword(*setting.subsection);
   } else if (setting.subsection) {
     setting.subsection = WithoutLogin(*setting.subsection);
-    if (HoldsSecret(*setting.subsection)) return std::nullopt;
+    if (HoldsSecret(*setting.subsection, finds)) return std::nullopt;
   }
   if (!setting.value) return setting;
   if (!IsAmong(kCommandKeys, key) && absl::StrContains(*setting.value, "://")) {
     if (!IsAmong(kAddressKeys, key)) return std::nullopt;
     setting.value = WithoutLogin(*setting.value);
   }
-  if (!HoldsSecret(*setting.value)) return setting;
+  if (!HoldsSecret(*setting.value, finds)) return setting;
   if (!IsAmong(kCommandKeys, key)) return std::nullopt;
   setting.value =
       (setting.section == "alias" ? "!" : "") + std::string(kFailingCommand);
   return setting;
 }
 
-}  // namespace bailiff::workspace
+std::string HarmlessNpmSettings(absl::string_view npmrc) {
+  std::string kept;
+  for (const absl::string_view line : absl::StrSplit(
+           absl::StripPrefix(npmrc, "\xEF\xBB\xBF"), absl::ByAnyChar("\r\n"))) {
+    const absl::string_view key =
+        absl::StripAsciiWhitespace(line.substr(0, line.find('=')));
+    if (matching::ListHas(kHarmlessNpmKeys, key)) {
+      absl::StrAppend(&kept, line, "\n");
+    }
+  }
+  return kept;
+}
+
+}  // namespace bailiff
