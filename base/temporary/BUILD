@@ -5,5 +5,8 @@ bailiff_library(
     srcs = sources(),
     hdrs = glob(["*.h"]),
     visibility = ["//:__subpackages__"],
-    deps = ["//base"],
+    deps = [
+        "//base",
+        "//base/fs",
+    ],
 )

@@ -1,52 +1,19 @@
 #include "base/temporary/temporary_folder.h"
 
-#include <filesystem>
-#include <fstream>
 #include <random>
-#include <system_error>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/time/clock.h"
 #include "base/file.h"
+#include "base/fs/directory.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 
 namespace bailiff {
-namespace {
-
-namespace fs = std::filesystem;
-
-fs::path NativePath(absl::string_view path) {
-  if (!kThisPlatform.has_drive_letters) return std::string(path);
-  const std::string text = ToValidUtf8(PathForUser(path));
-  return std::u8string(text.begin(), text.end());
-}
-
-// Not remove_all: a command may have taken the permissions away, and on Windows
-// that would follow a junction.
-bool RemoveTree(const std::string& path) {
-  const absl::StatusOr<FileInfo> info = StatNoFollow(path);
-  if (!info.ok()) return absl::IsNotFound(info.status());
-  std::error_code error;
-  const bool folder = info->type == FileType::kDirectory;
-  if (folder ||
-      (kThisPlatform.locks_files && info->type == FileType::kRegular)) {
-    fs::permissions(NativePath(path), fs::perms::owner_all, error);
-  }
-  if (folder) {
-    for (const DirectoryEntry& entry :
-         ListDirectory(path).value_or(std::vector<DirectoryEntry>())) {
-      RemoveTree(JoinPath(path, entry.name));
-    }
-  }
-  return fs::remove(NativePath(path), error);
-}
-
-}  // namespace
 
 absl::StatusOr<TemporaryFolder> TemporaryFolder::Create(
     const std::string& parent, absl::string_view prefix) {
@@ -82,11 +49,7 @@ std::vector<std::string> TemporaryFolder::UsualParents(const Host& host) {
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  // Windows keeps a folder for a moment after its last user has ended.
-  for (int tries = kThisPlatform.locks_files ? 20 : 0;
-       !path_.empty() && !RemoveTree(path_) && tries > 0; --tries) {
-    absl::SleepFor(absl::Milliseconds(25));
-  }
+  if (!path_.empty()) fs::RemoveTreePatiently(path_).IgnoreError();
 }
 
 absl::Status TemporaryFolder::Write(absl::string_view relative_path,
@@ -104,15 +67,20 @@ absl::Status TemporaryFolder::Write(absl::string_view relative_path,
     return absl::InvalidArgumentError(absl::StrCat(
         EscapeForDisplay(relative_path), " leads out of its folder"));
   }
-  RETURN_IF_ERROR(MakePrivateDirectories(std::string(DirName(path))));
-  std::ofstream file(NativePath(path), std::ios::binary);
-  file.write(content.data(), static_cast<std::streamsize>(content.size()));
-  file.close();
-  if (!file) return ErrnoError("write ", PathForUser(path));
-  std::error_code error;
-  fs::permissions(NativePath(path), static_cast<fs::perms>(permissions), error);
-  return error ? ErrnoError("set the mode of ", PathForUser(path))
-               : absl::OkStatus();
+  const std::string name(BaseName(path));
+  const auto write = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const auto folder,
+                     fs::Directory::Make(std::string(DirName(path))));
+    // In place, so that the file stays the one that is mounted or watched.
+    ASSIGN_OR_RETURN(const fs::File file,
+                     folder.Inspect(name).ok()
+                         ? folder.OpenFile(name, fs::Access::kReadWrite)
+                         : folder.MakeFile(name, 0600));
+    RETURN_IF_ERROR(file.Resize(0));
+    RETURN_IF_ERROR(file.WriteAt(0, content));
+    return file.SetMode(permissions);
+  };
+  return fs::About(path, write());
 }
 
 }  // namespace bailiff

@@ -8,8 +8,8 @@ bailiff_library(
     deps = [
         "//authoring",
         "//authoring/learn",
+        "//base/fs",
         "//cli",
         "//policy/load",
-        "//runner/workspace",
     ],
 )

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/file.h"
+#include "base/fs/new_file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "cli/console/console.h"
@@ -26,21 +27,20 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::string& path,
     return absl::AlreadyExistsError(
         absl::StrCat(path, " is there already; --force replaces it"));
   }
-  ASSIGN_OR_RETURN(const std::string folder,
-                   RealPath(std::string(DirName(named))));
-  ASSIGN_OR_RETURN(file.folder_, workspace::Folder::Open(folder));
+  ASSIGN_OR_RETURN(file.folder_path_, RealPath(std::string(DirName(named))));
+  ASSIGN_OR_RETURN(
+      file.folder_,
+      fs::About(file.folder_path_, fs::Directory::Open(file.folder_path_)));
   file.name_ = std::string(BaseName(named));
   file.shown_ = path;
   file.replace_ = replace;
   // Better to fail now than after a long run.
-  const std::string trial =
-      absl::StrCat(".", file.name_, absl::GetCurrentTimeNanos());
-  if (const absl::Status made = file.folder_->WriteFile(trial, "", 0600);
+  if (const absl::Status made =
+          fs::NewFile::Create(*file.folder_, 0600).status();
       !made.ok()) {
     return absl::Status(
         made.code(), absl::StrCat("cannot write ", path, ": ", made.message()));
   }
-  RETURN_IF_ERROR(file.folder_->RemoveFile(trial));
   return file;
 }
 
@@ -56,17 +56,18 @@ absl::StatusOr<OutputFile> OutputFile::OpenReport(const std::string& path) {
 }
 
 std::string OutputFile::path() const {
-  return folder_ ? JoinPath(folder_->path(), name_) : "";
+  return folder_ ? JoinPath(folder_path_, name_) : "";
 }
 
 // What has appeared since may be a command's own policy, or somebody's work.
 void OutputFile::FreeName() const {
   if (replace_) {
-    folder_->RemoveFile(name_).IgnoreError();
+    folder_->Remove(name_, FileType::kRegular).IgnoreError();
     return;
   }
   const std::string suffix = absl::StrCat(".", absl::GetCurrentTimeNanos());
-  if (folder_->Rename(name_, name_ + suffix).ok()) {
+  if (folder_->Rename(name_, *folder_, name_ + suffix, fs::Overwrite::kNo)
+          .ok()) {
     Say(absl::StrCat(shown_, " appeared meanwhile, and is now ", shown_,
                      suffix));
   }
@@ -76,17 +77,18 @@ absl::Status OutputFile::Write(absl::string_view text) const {
   if (!folder_) return Print(text);
   const std::string fresh =
       absl::StrCat(".", name_, absl::GetCurrentTimeNanos());
-  absl::Status status = folder_->WriteFile(fresh, text, 0644);
+  absl::Status status = fs::WriteNewFile(*folder_, fresh, text, 0644);
   if (!status.ok()) {
-    folder_->RemoveFile(fresh).IgnoreError();
-    return status;
+    folder_->Remove(fresh, FileType::kRegular).IgnoreError();
+    return fs::About(path(), status);
   }
   FreeName();
-  status = folder_->Rename(fresh, name_);
+  status = fs::About(
+      path(), folder_->Rename(fresh, *folder_, name_, fs::Overwrite::kNo));
   if (!status.ok()) {
     return {status.code(),
             absl::StrCat(status.message(), "; the new text is kept in ",
-                         PathForUser(JoinPath(folder_->path(), fresh)))};
+                         PathForUser(JoinPath(folder_path_, fresh)))};
   }
   // A command may have moved the folder away, and left its own in its place.
   if (ReadFile(path(), text.size()).value_or("") == text) return status;

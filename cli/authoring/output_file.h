@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "authoring/policy_text.h"
-#include "runner/workspace/folder.h"
+#include "base/fs/directory.h"
 
 namespace bailiff::cli {
 
@@ -31,7 +31,8 @@ class OutputFile {
  private:
   void FreeName() const;
 
-  std::optional<workspace::Folder> folder_;
+  std::optional<fs::Directory> folder_;
+  std::string folder_path_;
   std::string name_;
   // As the user gave it.
   std::string shown_;

@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:policy_and_above"],
     deps = [
         "//base",
+        "//base/fs",
         "//policy",
         "//policy/glob",
         "//policy/windows",

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/fs/resolve.h"
 #include "base/path.h"
 #include "policy/files/defaults/toolchains.h"
 #include "policy/files/trail.h"
@@ -215,9 +216,10 @@ FileView::Resolved FileView::ResolveOnWindows(absl::string_view path) const {
   Trail trail = on_other_share(*clean)
                     ? Trail{*clean}
                     : FollowTrail(*clean, "/", kWindowsPlatform);
-  Resolved resolved{.path = std::move(trail.end),
-                    .too_many_links = std::ssize(trail.links) >= kMostSymlinks,
-                    .links = std::move(trail.links)};
+  Resolved resolved{
+      .path = std::move(trail.end),
+      .too_many_links = std::ssize(trail.links) >= fs::kMostSymlinks,
+      .links = std::move(trail.links)};
   if (on_other_share(resolved.path)) {
     resolved.problem = "it lies on a network share that is not granted";
   } else if (const auto name = FindShortName(resolved.path); !name.empty()) {
@@ -236,38 +238,64 @@ FileView::Resolved FileView::ResolveOnWindows(absl::string_view path) const {
   return resolved;
 }
 
-FileView::Resolved FileView::Resolve(absl::string_view path) const {
-  if (has_drive_letters_) return ResolveOnWindows(path);
-  Resolved resolved{.path = "/"};
-  PendingNames names(path);
-  bool inspected = false;
-  int links = 0;
-  while (const std::optional<absl::string_view> name = names.Next()) {
-    inspected = false;
-    if (*name == "..") {
-      resolved.path.resize(DirName(resolved.path).size());
-      resolved.place = PlaceOf(resolved.path);
-      continue;
+// Goes through the tree that commands see, by path.
+class FileView::ViewCursor final : public fs::Cursor {
+ public:
+  explicit ViewCursor(const FileView& view) : view_(view) {}
+
+  Resolved Follow(absl::string_view path) && {
+    if (!fs::Resolve(path, *this).ok()) {
+      return {.path = std::move(last_link_), .too_many_links = true};
     }
-    absl::StrAppend(&resolved.path, resolved.path == "/" ? "" : "/", *name);
-    if (const auto mount = mounts_.find(resolved.path);
-        mount != mounts_.end()) {
-      resolved.place = PlaceOf(mount->second);
-      // The top of a granted folder is known to be no link.
-      if (resolved.place.grant && resolved.place.grant->directory) continue;
-    }
-    const std::optional<std::string> text = Inspect(resolved);
-    inspected = !text;
-    if (inspected) continue;
-    if (++links > kMostSymlinks) {
-      return {.path = std::move(resolved.path), .too_many_links = true};
-    }
-    resolved.path.resize(IsAbsolute(*text) ? 1 : DirName(resolved.path).size());
-    resolved.place = PlaceOf(resolved.path);
-    names.Prepend(*text);
+    if (!inspected_) view_.Inspect(at_);
+    return std::move(at_);
   }
-  if (!inspected) Inspect(resolved);
-  return resolved;
+
+  absl::StatusOr<std::string> ToStartOf(absl::string_view path) override {
+    BackTo("/");
+    return std::string(path);
+  }
+
+  absl::Status ToParent(fs::PendingNames&) override {
+    BackTo(DirName(at_.path));
+    return absl::OkStatus();
+  }
+
+  Link ToChild(absl::string_view name, const fs::PendingNames&) override {
+    inspected_ = false;
+    absl::StrAppend(&at_.path, at_.path == "/" ? "" : "/", name);
+    if (const auto mount = view_.mounts_.find(at_.path);
+        mount != view_.mounts_.end()) {
+      at_.place = view_.PlaceOf(mount->second);
+      // The top of a granted folder is known to be no link.
+      if (at_.place.grant && at_.place.grant->directory) return std::nullopt;
+    }
+    std::optional<std::string> text = view_.Inspect(at_);
+    inspected_ = !text;
+    if (text) {
+      last_link_ = at_.path;
+      BackTo(DirName(at_.path));
+    }
+    return text;
+  }
+
+ private:
+  void BackTo(absl::string_view ancestor) {
+    at_.path.resize(ancestor.size());
+    at_.place = view_.PlaceOf(at_.path);
+    inspected_ = false;
+  }
+
+  const FileView& view_;
+  Resolved at_{.path = "/"};
+  std::string last_link_;
+  // Whether `at_.info` is about `at_.path`.
+  bool inspected_ = false;
+};
+
+FileView::Resolved FileView::Resolve(absl::string_view path) const {
+  return has_drive_letters_ ? ResolveOnWindows(path)
+                            : ViewCursor(*this).Follow(path);
 }
 
 }  // namespace bailiff

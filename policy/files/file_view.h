@@ -87,6 +87,8 @@ class FileView {
   static std::string HostPath(const PathGrant& grant, absl::string_view path);
 
  private:
+  class ViewCursor;
+
   struct Mount {
     Area area = Area::kNothing;
     // A position in `grants_` for kGrant, and else in `layout_.kept`.

@@ -1,10 +1,10 @@
 #include "policy/files/trail.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/fs/resolve.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/windows/paths.h"
@@ -38,6 +38,70 @@ bool LeadsToAnotherShare(absl::string_view link, absl::string_view target) {
                                  windows::VolumeOf(CleanPath(target)));
 }
 
+// Goes through the host's files by path.
+class HostCursor final : public fs::Cursor {
+ public:
+  HostCursor(absl::string_view folder, const Platform& platform)
+      : trail_{.end = std::string(folder)}, platform_(platform) {}
+
+  Trail Follow(absl::string_view path) && {
+    if (fs::Resolve(path, *this).ok() && !looked_) Look(trail_.end);
+    return std::move(trail_);
+  }
+
+  absl::StatusOr<std::string> ToStartOf(absl::string_view path) override {
+    trail_.end = "/";
+    return std::string(path);
+  }
+
+  absl::Status ToParent(fs::PendingNames&) override {
+    if (!platform_.has_drive_letters ||
+        windows::VolumeOf(trail_.end) != trail_.end) {
+      trail_.end = std::string(DirName(trail_.end));
+    }
+    looked_ = false;
+    return absl::OkStatus();
+  }
+
+  Link ToChild(absl::string_view name, const fs::PendingNames&) override {
+    std::string next = platform_.ignores_file_case
+                           ? EntryOnWindows(trail_.end, name)
+                           : JoinPath(trail_.end, name);
+    Look(next);
+    looked_ = !trail_.info || trail_.info->type != FileType::kSymlink;
+    if (looked_) {
+      trail_.end = std::move(next);
+      return std::nullopt;
+    }
+    trail_.info.reset();
+    const absl::StatusOr<std::string> text = ReadLink(next);
+    if (!text.ok() || std::ssize(trail_.links) == fs::kMostSymlinks) {
+      return StopAt(std::move(next));
+    }
+    trail_.links.push_back({next, *text});
+    if (platform_.has_drive_letters && LeadsToAnotherShare(next, *text)) {
+      return StopAt(CleanPath(*text));
+    }
+    return *text;
+  }
+
+ private:
+  void Look(const std::string& path) {
+    const absl::StatusOr<FileInfo> info = StatNoFollow(path);
+    trail_.info = info.ok() ? std::optional(*info) : std::nullopt;
+  }
+
+  absl::Status StopAt(std::string end) {
+    trail_.end = std::move(end);
+    return absl::AbortedError("the link is not followed");
+  }
+
+  Trail trail_;
+  const Platform& platform_;
+  // Whether `trail_.info` is about `trail_.end`.
+  bool looked_ = false;
+};
+
 }  // namespace
 
 bool HasEntryOnWindows(const std::string& folder, absl::string_view name) {
@@ -47,66 +111,9 @@ bool HasEntryOnWindows(const std::string& folder, absl::string_view name) {
       .ok();
 }
 
-std::optional<absl::string_view> PendingNames::Next() {
-  while (position_ < rest_.size()) {
-    const size_t end = std::min(rest_.find('/', position_), rest_.size());
-    const absl::string_view name(rest_.data() + position_, end - position_);
-    position_ = end;
-    if (position_ < rest_.size()) ++position_;
-    if (!name.empty() && name != ".") return name;
-  }
-  return std::nullopt;
-}
-
-void PendingNames::Prepend(absl::string_view path) {
-  rest_ = absl::StrCat(path, "/", absl::string_view(rest_).substr(position_));
-  position_ = 0;
-}
-
 Trail FollowTrail(absl::string_view path, absl::string_view folder,
                   const Platform& platform) {
-  Trail trail{.end = std::string(IsAbsolute(path) ? "/" : folder)};
-  PendingNames names(path);
-  bool looked = false;
-  while (const std::optional<absl::string_view> name = names.Next()) {
-    if (*name == "..") {
-      if (!platform.has_drive_letters ||
-          windows::VolumeOf(trail.end) != trail.end) {
-        trail.end = std::string(DirName(trail.end));
-      }
-      looked = false;
-      continue;
-    }
-    std::string next = platform.ignores_file_case
-                           ? EntryOnWindows(trail.end, *name)
-                           : JoinPath(trail.end, *name);
-    const absl::StatusOr<FileInfo> info = StatNoFollow(next);
-    looked = !info.ok() || info->type != FileType::kSymlink;
-    trail.info.reset();
-    if (looked) {
-      if (info.ok()) trail.info = *info;
-      trail.end = std::move(next);
-      continue;
-    }
-    absl::StatusOr<std::string> text = ReadLink(next);
-    if (!text.ok() || std::ssize(trail.links) == kMostSymlinks) {
-      trail.end = std::move(next);
-      return trail;
-    }
-    if (platform.has_drive_letters && LeadsToAnotherShare(next, *text)) {
-      trail.end = CleanPath(*text);
-      trail.links.push_back({std::move(next), *std::move(text)});
-      return trail;
-    }
-    if (IsAbsolute(*text)) trail.end = "/";
-    names.Prepend(*text);
-    trail.links.push_back({std::move(next), *std::move(text)});
-  }
-  if (!looked) {
-    const absl::StatusOr<FileInfo> info = StatNoFollow(trail.end);
-    trail.info = info.ok() ? std::optional(*info) : std::nullopt;
-  }
-  return trail;
+  return HostCursor(folder, platform).Follow(path);
 }
 
 absl::StatusOr<std::string> ReadUnlinkedFile(const std::string& path,

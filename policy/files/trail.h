@@ -12,9 +12,6 @@
 
 namespace bailiff {
 
-// The kernel's limit for one path.
-inline constexpr int kMostSymlinks = 40;
-
 // Where a path of the host leads, and through which symlinks.
 struct Trail {
   struct Link {
@@ -41,21 +38,6 @@ bool HasEntryOnWindows(const std::string& folder, absl::string_view name);
 // ReadFile, but only if no symlink is on the way.
 absl::StatusOr<std::string> ReadUnlinkedFile(const std::string& path,
                                              size_t limit);
-
-// The names of a path that are still to be looked up.
-class PendingNames {
- public:
-  explicit PendingNames(absl::string_view path) : rest_(path) {}
-
-  // Skips "." and empty names. The result lasts until the next call.
-  std::optional<absl::string_view> Next();
-  // Puts a symlink's text first.
-  void Prepend(absl::string_view path);
-
- private:
-  std::string rest_;
-  size_t position_ = 0;
-};
 
 }  // namespace bailiff
 

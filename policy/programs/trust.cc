@@ -6,14 +6,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/fs/resolve.h"
 #include "base/path.h"
 
 namespace bailiff {
-namespace {
-
-constexpr int kMaxLinks = 40;  // The kernel's limit.
-
-}  // namespace
 
 bool IsHostsOwn(const FileAccess& files, absl::string_view real_path) {
   if (IsWithin(real_path, files.workspace()) ||
@@ -40,7 +36,7 @@ bool IsOwnName(absl::string_view name, absl::string_view real_name) {
 
 bool IsHostsLink(const FileAccess& files, std::string path,
                  absl::string_view real_path) {
-  for (int links = 0; links <= kMaxLinks; ++links) {
+  for (int links = 0; links <= fs::kMostSymlinks; ++links) {
     const auto folder = files.Locate(std::string(DirName(path)));
     if (!folder.ok()) return false;
     const std::string here = JoinPath(folder->real_path, BaseName(path));

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/fs/windows_names.h"
 #include "base/path.h"
 #include "base/shebang.h"
 #include "policy/files/trail.h"

@@ -5,7 +5,10 @@ bailiff_library(
     srcs = sources(),
     hdrs = glob(["**/*.h"]),
     visibility = ["//:policy_and_above"],
-    deps = ["//base"],
+    deps = [
+        "//base",
+        "//base/fs",
+    ],
 )
 
 bailiff_test(

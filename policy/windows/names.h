@@ -27,15 +27,8 @@ bool IsSameProgram(absl::string_view program, absl::string_view name);
 // order. All four if it lists none.
 std::vector<std::string> ProgramExtensions(absl::string_view pathext);
 
-// Whether it opens a device in any folder, as "nul" and "COM1.txt" do.
-bool IsDeviceName(absl::string_view name);
-
 // Whether it has the form of another file's 8.3 alias, as "PROGRA~1" has.
 bool LooksLikeShortName(absl::string_view name);
-
-// Why Windows would open something other than a file of just this name, as
-// words that follow the name. Empty if it would not.
-absl::string_view NameProblem(absl::string_view name);
 
 // Whether Bailiff lets a variable have this name. cmd_text.h relies on there
 // being none with a caret, a quote or a space.

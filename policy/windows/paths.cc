@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/fs/windows_names.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/windows/names.h"

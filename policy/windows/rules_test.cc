@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/fs/windows_names.h"
 #include "policy/windows/cmd_text.h"
 #include "policy/windows/command_line.h"
 #include "policy/windows/names.h"

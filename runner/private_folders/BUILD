@@ -7,10 +7,10 @@ bailiff_library(
     visibility = ["//:runner_and_above"],
     deps = [
         "//base",
+        "//base/fs",
         "//policy/files",
         "//proto:result",
         "//proto:system",
         "//runner/workspace",
-        "//services/stages",
     ],
 )

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "base/clock.h"
+#include "base/fs/lockable_folder.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -19,12 +20,9 @@
 #include "runner/private_folders/kept_lease.h"
 #include "runner/private_folders/kept_set.h"
 #include "runner/workspace/quarantine/quarantine.h"
-#include "services/stages/tree.h"
 
 namespace bailiff::state {
 namespace {
-
-using stage::Tree;
 
 constexpr uint64_t kHomeCapFactor = 4;
 constexpr absl::Duration kPatrolWhileGrowing = absl::Milliseconds(250);
@@ -85,15 +83,15 @@ void SweepIfDue(const std::string& set) {
   SweepSets(sets, Sweep::kExpired, now);
 }
 
-absl::StatusOr<Tree> MakeAndShare(const std::string& folder) {
+absl::StatusOr<fs::LockableFolder> MakeAndShare(const std::string& folder) {
   // It may be removed while this waits for its lock.
   for (int tries_left = 3;; --tries_left) {
     RETURN_IF_ERROR(MakePrivateDirectories(folder));
-    absl::StatusOr<Tree> tree = Tree::Open(folder);
+    absl::StatusOr<fs::LockableFolder> tree = fs::LockableFolder::Open(folder);
     if (tree.ok()) {
-      RETURN_IF_ERROR(tree->AwaitLock(Tree::Lock::kShared));
-      ASSIGN_OR_RETURN(const stage::Entry self, tree->Inspect("."));
-      if (self.links() > 0) return tree;
+      RETURN_IF_ERROR(tree->AwaitLock(fs::Lock::kShared));
+      ASSIGN_OR_RETURN(const FileInfo self, Stat(tree->handle()));
+      if (self.links > 0) return tree;
     }
     if (tries_left == 0) {
       return tree.ok() ? absl::AbortedError(folder + " keeps being removed")
@@ -113,7 +111,7 @@ std::set<std::string> VisibleNames(const std::string& folder) {
 
 class Lease final : public KeptLease {
  public:
-  Lease(const FileAccess& files, uint64_t temp_bytes, Tree set)
+  Lease(const FileAccess& files, uint64_t temp_bytes, fs::LockableFolder set)
       : files_(files),
         set_(std::move(set)),
         temp_{{PathTo(kKeptTmp), PathTo(kKeptVarTmp)}, temp_bytes},
@@ -135,14 +133,12 @@ class Lease final : public KeptLease {
     for (const auto& [name, mode] :
          {std::pair(kKeptHome, 0700U), std::pair(kKeptTmp, 01777U),
           std::pair(kKeptVarTmp, 01777U)}) {
-      ASSIGN_OR_RETURN(const stage::Entry entry, set_.Inspect(name));
-      if (entry.mode() == mode) continue;
-      if (!stage::Exists(entry)) {
+      if (absl::IsNotFound(set_.Inspect(name).status())) {
         RETURN_IF_ERROR(MakePrivateDirectories(PathTo(name)));
         ledger = {};
       }
       // A command may have locked it.
-      RETURN_IF_ERROR(set_.SetMode(name, mode));
+      RETURN_IF_ERROR(fs::About(PathTo(name), set_.ChangeMode(name, mode)));
     }
     if (ledger.generation == 0) {
       ledger.generation = absl::ToUnixNanos(absl::Now());
@@ -266,8 +262,8 @@ class Lease final : public KeptLease {
   }
 
   const FileAccess files_;
-  const Tree set_;
-  std::optional<Tree> fresh_;
+  const fs::LockableFolder set_;
+  std::optional<fs::LockableFolder> fresh_;
   Meter temp_;
   Meter home_;
   Terms terms_;
@@ -283,7 +279,8 @@ namespace bailiff {
 absl::StatusOr<std::unique_ptr<KeptLease>> KeptLease::Take(
     const FileAccess& files, uint64_t temp_bytes) {
   state::SweepIfDue(files.kept_set());
-  ASSIGN_OR_RETURN(stage::Tree set, state::MakeAndShare(files.kept_set()));
+  ASSIGN_OR_RETURN(fs::LockableFolder set,
+                   state::MakeAndShare(files.kept_set()));
   auto lease =
       std::make_unique<state::Lease>(files, temp_bytes, std::move(set));
   RETURN_IF_ERROR(lease->Begin());

@@ -7,18 +7,17 @@
 
 #include "absl/strings/str_split.h"
 #include "base/file.h"
+#include "base/fs/lockable_folder.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/defaults/kept_folders.h"
 #include "runner/private_folders/disk_use.h"
 #include "runner/private_folders/kept_lease.h"
 #include "runner/private_folders/kept_set.h"
-#include "services/stages/tree.h"
 
 namespace bailiff::state {
 namespace {
-
-using stage::Tree;
 
 constexpr char kLedgerFile[] = "ledger";
 constexpr char kOwnerFile[] = "workspace";
@@ -50,12 +49,13 @@ absl::Status WriteSmallFile(const std::string& path, absl::string_view bytes) {
 bool RemoveOldEntries(const std::string& set, absl::Time now) {
   bool removed = false;
   for (const auto& [name, life] : kEntryLives) {
-    const absl::StatusOr<Tree> folder = Tree::Open(JoinPath(set, name));
+    const std::string path = JoinPath(set, name);
+    const absl::StatusOr<fs::Directory> folder = fs::Directory::Open(path);
     if (!folder.ok()) continue;
-    for (const DirectoryEntry& entry : EntriesOf(folder->path())) {
-      const DiskUse use = MeasureDisk(JoinPath(folder->path(), entry.name));
+    for (const DirectoryEntry& entry : EntriesOf(path)) {
+      const DiskUse use = MeasureDisk(JoinPath(path, entry.name));
       if (now - use.last_change < life) continue;
-      folder->RemoveAll(entry.name).IgnoreError();
+      fs::RemoveTree(*folder, entry.name).IgnoreError();
       removed = true;
     }
   }
@@ -64,8 +64,8 @@ bool RemoveOldEntries(const std::string& set, absl::Time now) {
 
 void TidySet(const std::string& set, absl::Time now) {
   TrimFreshHomes(set, now);
-  const absl::StatusOr<Tree> folder = Tree::Open(set);
-  if (!folder.ok() || !folder->TryLock(Tree::Lock::kExclusive) ||
+  const auto folder = fs::LockableFolder::Open(set);
+  if (!folder.ok() || !folder->TryLock(fs::Lock::kExclusive) ||
       !RemoveOldEntries(set, now)) {
     return;
   }
@@ -166,10 +166,9 @@ void SweepSets(const std::string& sets, Sweep sweep, absl::Time now) {
 }
 
 absl::StatusOr<bool> RemoveUnlessInUse(const std::string& folder) {
-  ASSIGN_OR_RETURN(const Tree tree, Tree::Open(folder));
-  if (!tree.TryLock(Tree::Lock::kExclusive)) return false;
-  ASSIGN_OR_RETURN(const Tree parent, Tree::Open(std::string(DirName(folder))));
-  RETURN_IF_ERROR(parent.RemoveAll(std::string(BaseName(folder))));
+  ASSIGN_OR_RETURN(const auto tree, fs::LockableFolder::Open(folder));
+  if (!tree.TryLock(fs::Lock::kExclusive)) return false;
+  RETURN_IF_ERROR(fs::RemoveTree(folder));
   return true;
 }
 

@@ -10,6 +10,7 @@ bailiff_library(
     visibility = ["//:runner_and_above"],
     deps = [
         "//base",
+        "//base/fs",
         "//policy",
         "//policy/environment",
         "//policy/files",

@@ -7,17 +7,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/fs/directory.h"
+#include "base/fs/new_file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/file_access.h"
 #include "policy/files/trail.h"
-#include "runner/workspace/folder.h"
 #include "runner/workspace/quarantine/quarantine.h"
 
 namespace bailiff {
 namespace {
-
-using workspace::Folder;
 
 constexpr char kPipScript[] = R"(#!/bin/sh
 exec "${0%/*}/python3" -m pip "$@"
@@ -51,44 +50,49 @@ std::optional<std::string> FindPython(const FileAccess& files,
 
 // What `python3 -m venv --system-site-packages` would make. It is written by
 // hand, since nothing is run outside the sandbox.
-absl::Status MakePythonEnvironment(const Folder& home,
+absl::Status MakePythonEnvironment(const fs::Directory& home,
                                    const std::string& python) {
   // Made whole under another name, since runners may start at the same time.
   const std::string draft = ".venv-" + workspace::UniqueName();
-  ASSIGN_OR_RETURN(const Folder venv, home.Make(draft));
+  ASSIGN_OR_RETURN(const fs::Directory venv, home.MakeBeneath(draft));
   RETURN_IF_ERROR(
-      venv.WriteFile("pyvenv.cfg",
-                     absl::StrCat("home = ", DirName(python),
-                                  "\ninclude-system-site-packages = true\n"),
-                     0644));
-  ASSIGN_OR_RETURN(const Folder bin, venv.Make("bin"));
+      fs::WriteNewFile(venv, "pyvenv.cfg",
+                       absl::StrCat("home = ", DirName(python),
+                                    "\ninclude-system-site-packages = true\n"),
+                       0644));
+  ASSIGN_OR_RETURN(const fs::Directory bin, venv.MakeBeneath("bin"));
   for (const char* name : {"python", "python3"}) {
     RETURN_IF_ERROR(bin.MakeSymlink(name, python));
   }
   for (const char* name : {"pip", "pip3"}) {
-    RETURN_IF_ERROR(bin.WriteFile(name, kPipScript, 0755));
+    RETURN_IF_ERROR(fs::WriteNewFile(bin, name, kPipScript, 0755));
   }
-  const absl::Status renamed = home.Rename(draft, ".venv");
+  const absl::Status renamed =
+      home.Rename(draft, home, ".venv", fs::Overwrite::kNo);
   return absl::IsAlreadyExists(renamed) ? absl::OkStatus() : renamed;
+}
+
+absl::Status FurnishHome(const fs::Directory& home, const FileAccess& files,
+                         const Host& host) {
+  RETURN_IF_ERROR(home.ChangeMode(".", 0700));
+  // Whatever has these names is the commands' own affair.
+  if (!home.Inspect(".npm-global").ok()) {
+    RETURN_IF_ERROR(home.MakeBeneath(".npm-global/lib").status());
+  }
+  if (home.Inspect(".venv").ok()) return absl::OkStatus();
+  const std::optional<std::string> python = FindPython(files, host);
+  return python ? MakePythonEnvironment(home, *python) : absl::OkStatus();
 }
 
 absl::Status PrepareHome(const Policy& policy, const Host& host,
                          const std::string& real_workspace) {
-  ASSIGN_OR_RETURN(const Folder home,
-                   workspace::MakeRecordsFolder(
-                       RecordsFolder(host, real_workspace), "home"));
+  const std::string path =
+      JoinPath(RecordsFolder(host, real_workspace), "home");
+  ASSIGN_OR_RETURN(const fs::Directory home, fs::Directory::Make(path));
   ASSIGN_OR_RETURN(const FileAccess files,
                    FileAccess::Create(policy, host, real_workspace));
   if (files.persistent_home().empty()) return absl::OkStatus();
-  RETURN_IF_ERROR(home.SetPermissions(0700));
-  // Whatever has these names is the commands' own affair.
-  if (!StatNoFollow(JoinPath(home.path(), ".npm-global")).ok()) {
-    RETURN_IF_ERROR(home.Make(".npm-global/lib").status());
-  }
-  if (StatNoFollow(JoinPath(home.path(), ".venv")).ok())
-    return absl::OkStatus();
-  const std::optional<std::string> python = FindPython(files, host);
-  return python ? MakePythonEnvironment(home, *python) : absl::OkStatus();
+  return fs::About(path, FurnishHome(home, files, host));
 }
 
 bool GrantsWrites(const v1::Policy& policy) {

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "runner/workspace/search/folder_facts.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -271,7 +272,7 @@ bool Surveyor::HoldsNoSecretYet(const std::string& path) const {
   if (!info.ok()) return false;
   if (info->type == FileType::kDirectory) {
     // What `python -m venv` makes before pyvenv.cfg.
-    const absl::StatusOr<Listing> listing = ListFolder(path);
+    const absl::StatusOr<fs::Listing> listing = fs::ListFolder(path);
     return listing.ok() &&
            std::ranges::all_of(listing->entries, [](const auto& entry) {
              return entry.name == "bin" || entry.name == "include" ||

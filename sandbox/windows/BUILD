@@ -11,6 +11,7 @@ bailiff_library(
     ],
     deps = [
         "//base",
+        "//base/fs",
         "//sandbox:interface",
     ],
 )

@@ -1,12 +1,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/fs/wine.h"
 #include "base/win32.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/windows/access/volumes.h"
 #include "sandbox/windows/job_object.h"
 #include "sandbox/windows/output_pipe.h"
 #include "sandbox/windows/pseudo_console.h"
-#include "sandbox/windows/wine.h"
 
 // Unlike GetVersionEx, it does not go by the program's manifest.
 extern "C" __declspec(dllimport) LONG WINAPI RtlGetVersion(OSVERSIONINFOW*);

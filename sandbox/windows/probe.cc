@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/windows/access/access_plan.h"
@@ -121,7 +122,7 @@ absl::Status ProbeEnforcement(const PrivateFolders& folders,
                               const std::string& journal_folder) {
   ASSIGN_OR_RETURN(const std::string folder, folders.Make("probe-", ""));
   const absl::Status verdict = ProbeIn(folder, folders, journal_folder);
-  RemoveTree(folder);
+  fs::RemoveTree(folder).IgnoreError();
   return verdict;
 }
 

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "base/fs/remove.h"
+#include "base/fs/wine.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -62,7 +64,8 @@ class WindowsSandbox final : public Sandbox {
     if (console_ != nullptr) console_->Close();
     // A living process could swap a folder for a junction meanwhile.
     if (!empty) return;
-    for (const std::string& folder : own_folders_) RemoveTree(folder);
+    for (const std::string& folder : own_folders_)
+      fs::RemoveTree(folder).IgnoreError();
   }
 
   absl::StatusOr<v1::Guarantees> AwaitReady(absl::Time,

@@ -5,11 +5,6 @@
 
 namespace bailiff::win32 {
 
-bool UnderWine() {
-  return GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") !=
-         nullptr;
-}
-
 absl::StatusOr<std::vector<Handle>> WineConsoleStreams() {
   const std::wstring driver = LR"(\\?\GLOBALROOT\Device\ConDrv\)";
   std::vector<Handle> streams;

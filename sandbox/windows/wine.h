@@ -1,7 +1,7 @@
 #ifndef BAILIFF_SANDBOX_WINDOWS_WINE_H_
 #define BAILIFF_SANDBOX_WINDOWS_WINE_H_
 
-// No level or guarantee depends on these: the probe alone decides.
+// No level or guarantee depends on this: the probe alone decides.
 
 #include <vector>
 
@@ -9,8 +9,6 @@
 #include "base/handle.h"
 
 namespace bailiff::win32 {
-
-bool UnderWine();
 
 // Windows connects a new process's streams to its pseudoconsole, and Wine 8
 // does not. These three lead to the console of whichever process uses them.

@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
+        "//base/fs",
         "//proto:files",
         "//proto:search",
         "//runner:call_registry",
@@ -15,7 +16,6 @@ bailiff_library(
         "//runner/engine",
         "//runner/private_folders",
         "//runner/workspace",
-        "//services/files/disk",
         "//services/files/search",
         "//services/files/tree",
     ],

@@ -1,8 +1,8 @@
 #include "services/files/copier.h"
 
+#include "base/fs/copy.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "services/files/disk/new_file.h"
 #include "services/files/operations.h"
 #include "services/files/steps.h"
 
@@ -16,8 +16,8 @@ absl::Status InsideItself() {
       "the destination is the source, or lies inside it");
 }
 
-disk::Overwrite OverwriteOf(const Node& to) {
-  return to.exists() ? disk::Overwrite::kYes : disk::Overwrite::kNo;
+fs::Destination DestinationOf(const Node& to) {
+  return {*to.folder, to.name, fs::Overwrite{to.exists()}};
 }
 
 bool LinksTo(const Call& call, const Node& link, const Node& target) {
@@ -55,22 +55,16 @@ absl::Status CheckEnds(const Call& call, const Node& from, const Node& to,
       inside ? InsideItself() : CheckDestination(call, from, to, overwrite));
 }
 
-absl::Status Copier::CopyFile(const disk::File& source,
-                              const disk::Metadata& like, const Node& to,
-                              bool alone) {
+absl::Status Copier::CopyFile(const fs::File& source, const fs::Metadata& like,
+                              const Node& to, bool alone) {
   RETURN_IF_ERROR(call_.CheckFileSize(like.size));
   if (to.Is(FileType::kRegular)) {
     RETURN_IF_ERROR(to.folder->CheckWritable(to.name));
   }
-  ASSIGN_OR_RETURN(disk::NewFile copy, disk::NewFile::Create(*to.folder, 0600));
-  RETURN_IF_ERROR(
-      disk::CopyContent(source, copy.file(), like.size, call_.stop));
-  RETURN_IF_ERROR(copy.file().SetTimes(like));
-  RETURN_IF_ERROR(copy.file().SetMode(like.mode & 0777));
   // Syncing is slow, and a new file of a tree puts no old content at risk.
   const bool durable = alone || to.exists() || purpose_ == Purpose::kMove;
-  RETURN_IF_ERROR(
-      copy.Publish(to.name, OverwriteOf(to), disk::Durable{durable}));
+  RETURN_IF_ERROR(fs::CopyRegular(source, like, DestinationOf(to),
+                                  fs::Durable{durable}, call_.stop));
   report_.set_bytes(report_.bytes() + like.size);
   return absl::OkStatus();
 }
@@ -79,15 +73,8 @@ absl::Status Copier::CopyLink(const Node& from, const Node& to) {
   if (from.folder == nullptr) {
     return absl::UnimplementedError("only the sandbox has this link");
   }
-  const std::string name = to.exists() ? disk::ScratchName() : to.name;
-  RETURN_IF_ERROR(from.folder->CopySymlink(from.name, *to.folder, name));
-  if (to.exists()) {
-    absl::Status placed =
-        to.folder->Rename(name, *to.folder, to.name, disk::Overwrite::kYes);
-    if (!placed.ok()) to.folder->Remove(name, FileType::kSymlink).IgnoreError();
-    RETURN_IF_ERROR(placed);
-  }
-  return to.folder->SetTimes(to.name, *from.metadata);
+  return fs::CopyLink(*from.folder, from.name, *from.metadata,
+                      DestinationOf(to));
 }
 
 absl::Status Copier::CopyEntry(const Folder& from, const Folder& to,
@@ -117,7 +104,7 @@ absl::Status Copier::CopyFolder(const Node& from, Node to, size_t depth) {
   }
   if (depth == 0) top_ = to.metadata->id;
   ASSIGN_OR_RETURN(const Folder copy, About(call_, to, tree.Enter(to)));
-  for (const DirectoryEntry& entry : entries) {
+  for (const fs::ListedEntry& entry : entries) {
     RETURN_IF_ERROR(call_.CheckNotCancelled());
     const absl::Status copied = CopyEntry(source, copy, entry.name, depth + 1);
     if (copied.ok()) continue;
@@ -146,8 +133,8 @@ absl::Status Copier::Copy(Node from, const Node& to, size_t depth) {
       break;
     case FileType::kRegular: {
       ASSIGN_OR_RETURN(
-          const disk::File source,
-          About(call_, from, OpenRegular(from, disk::Access::kRead)));
+          const fs::File source,
+          About(call_, from, OpenRegular(from, fs::Access::kRead)));
       RETURN_IF_ERROR(tree.About(
           to.path, CopyFile(source, *from.metadata, to, depth == 0)));
       break;

@@ -31,7 +31,7 @@ class Copier {
   const v1::CopyResponse& report() const { return report_; }
 
  private:
-  absl::Status CopyFile(const disk::File& source, const disk::Metadata& like,
+  absl::Status CopyFile(const fs::File& source, const fs::Metadata& like,
                         const Node& to, bool alone);
   absl::Status CopyLink(const Node& from, const Node& to);
   absl::Status CopyFolder(const Node& from, Node to, size_t depth);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/clock.h"
+#include "base/fs/unprivileged.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -25,7 +26,7 @@ bool ChangesFiles(const Call& call) {
 
 absl::Status WithoutPrivileges(
     const Call& call, absl::FunctionRef<absl::Status(const Call&)> work) {
-  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+  ASSIGN_OR_RETURN(const auto unprivileged, fs::Unprivileged::Become());
   return work(call);
 }
 
@@ -48,7 +49,7 @@ absl::StatusOr<std::shared_ptr<const Tree>> Gate::CurrentTree() {
 absl::Status Gate::AskPolicy(const Intent& intent, Call& call,
                              v1::Operation& operation) {
   ASSIGN_OR_RETURN(call.tree, CurrentTree());
-  ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+  ASSIGN_OR_RETURN(const auto unprivileged, fs::Unprivileged::Become());
   absl::Status refusal;
   for (const Target& target : call.targets) {
     absl::StatusOr<Node> node = target.Find(*call.tree);

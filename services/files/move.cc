@@ -2,10 +2,10 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "base/fs/copy.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "services/files/copier.h"
-#include "services/files/disk/new_file.h"
 #include "services/files/operations.h"
 #include "services/files/removal.h"
 #include "services/files/steps.h"
@@ -14,7 +14,7 @@ namespace bailiff::file_ops {
 namespace {
 
 // The source's files, as they were when each was found equal to its copy.
-using Verified = std::map<FileId, disk::Metadata>;
+using Verified = std::map<FileId, fs::Metadata>;
 
 absl::Status SourceChanged() {
   return absl::AbortedError("conflict: it changed during the move");
@@ -25,9 +25,9 @@ absl::StatusOr<bool> IsSameFile(const Call& call, Node& from, Node copy) {
     ASSIGN_OR_RETURN(const std::string text, call.tree->LinkText(from));
     return call.tree->LinkText(copy).value_or("") == text;
   }
-  ASSIGN_OR_RETURN(const auto a, OpenRegular(from, disk::Access::kRead));
-  ASSIGN_OR_RETURN(const auto b, OpenRegular(copy, disk::Access::kRead));
-  return disk::HaveSameContent(a, b, call.stop);
+  ASSIGN_OR_RETURN(const auto a, OpenRegular(from, fs::Access::kRead));
+  ASSIGN_OR_RETURN(const auto b, OpenRegular(copy, fs::Access::kRead));
+  return fs::HaveSameContent(a, b, call.stop);
 }
 
 // It goes no deeper than the copy, which is bounded.
@@ -39,7 +39,7 @@ absl::Status Verify(const Call& call, Node from, const Node& copy,
     ASSIGN_OR_RETURN(const Folder source, tree.Enter(from));
     ASSIGN_OR_RETURN(const Folder copied, tree.Enter(copy));
     ASSIGN_OR_RETURN(const auto entries, tree.List(source));
-    for (const DirectoryEntry& entry : entries) {
+    for (const fs::ListedEntry& entry : entries) {
       ASSIGN_OR_RETURN(const Node a, tree.Child(source, entry.name));
       ASSIGN_OR_RETURN(const Node b, tree.Child(copied, entry.name));
       RETURN_IF_ERROR(Verify(call, a, b, verified));
@@ -53,33 +53,34 @@ absl::Status Verify(const Call& call, Node from, const Node& copy,
 }
 
 // Not by the time of the last change, which removing a hard link alters.
-absl::Status CheckStillVerified(const Verified& verified, const Node& node) {
-  const disk::Metadata& now = *node.metadata;
+absl::Status CheckStillVerified(const Verified& verified,
+                                const fs::Metadata& now) {
   const auto then = verified.find(now.id);
   const bool same =
-      then != verified.end() && (node.Is(FileType::kDirectory) ||
+      then != verified.end() && (now.type == FileType::kDirectory ||
                                  (then->second.size == now.size &&
                                   then->second.modified == now.modified));
   return same ? absl::OkStatus() : SourceChanged();
 }
 
-void DiscardCopy(Call call, Node copy) {
+void DiscardCopy(Call call, const Node& copy) {
   call.stop = {};
-  if (!Refresh(copy).ok()) return;
-  RemoveTree(call, copy, [&](const Node& node) {
-    if (!node.Is(FileType::kDirectory)) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Folder folder, call.tree->Enter(node));
-    return folder.directory->SetMode(0700);
+  RemoveNode(call, copy, [](const fs::Candidate& next) {
+    // It may be the copy of a read-only folder.
+    if (next.metadata.type == FileType::kDirectory) {
+      next.folder.ChangeMode(next.name, 0700).IgnoreError();
+    }
+    return absl::OkStatus();
   }).IgnoreError();
 }
 
 // The copy takes its name only once it is whole, durable and verified.
 absl::Status MoveByCopying(const Call& call, Node from, const Node& to,
-                           disk::Overwrite overwrite) {
+                           fs::Overwrite overwrite) {
   const Tree& tree = *call.tree;
   RETURN_IF_ERROR(tree.About(from.path, CheckCanUnlink(from)));
   RETURN_IF_ERROR(CheckContents(call, from, CheckCanUnlink));
-  Node copy{.path = to.path, .folder = to.folder, .name = disk::ScratchName()};
+  Node copy{.path = to.path, .folder = to.folder, .name = fs::ScratchName()};
   Verified verified;
   absl::Status status = Copier(call, Copier::Purpose::kMove).Copy(from, copy);
   if (status.ok()) status = Refresh(copy);
@@ -97,8 +98,8 @@ absl::Status MoveByCopying(const Call& call, Node from, const Node& to,
   status = to.folder->Sync();
   if (status.ok()) status = Refresh(from);
   if (status.ok()) {
-    status = RemoveTree(call, from, [&](const Node& node) {
-               return CheckStillVerified(verified, node);
+    status = RemoveNode(call, from, [&](const fs::Candidate& next) {
+               return CheckStillVerified(verified, next.metadata);
              }).status();
   }
   if (status.ok()) return status;
@@ -128,7 +129,7 @@ absl::StatusOr<v1::MoveResponse> Move(const Call& call,
   RETURN_IF_ERROR(
       tree.About(to.path, ProvideParents(to, request.make_parents())));
 
-  const disk::Overwrite overwrite{to.exists()};
+  const fs::Overwrite overwrite{to.exists()};
   const absl::Status renamed =
       from.folder->Rename(from.name, *to.folder, to.name, overwrite);
   v1::MoveResponse response;

@@ -25,7 +25,7 @@ size_t TakeLines(absl::string_view text, uint64_t& lines) {
   return size;
 }
 
-absl::StatusOr<uint64_t> SkipLines(const Call& call, const disk::File& file,
+absl::StatusOr<uint64_t> SkipLines(const Call& call, const fs::File& file,
                                    uint64_t offset, uint64_t lines) {
   std::string block;
   while (lines > 0) {
@@ -39,7 +39,7 @@ absl::StatusOr<uint64_t> SkipLines(const Call& call, const disk::File& file,
 }
 
 // Up to `most` bytes. The size is only a hint: files in /sys give a wrong one.
-absl::StatusOr<std::string> ReadUpTo(const disk::File& file, uint64_t offset,
+absl::StatusOr<std::string> ReadUpTo(const fs::File& file, uint64_t offset,
                                      uint64_t most, uint64_t size) {
   std::string bytes;
   uint64_t wanted = std::min(most, size - std::min(size, offset) + 1);
@@ -57,8 +57,7 @@ absl::StatusOr<v1::ReadFileResponse> ReadNode(
   if (request.offset() > INT64_MAX / 2) {
     return absl::InvalidArgumentError("the offset is too large");
   }
-  ASSIGN_OR_RETURN(const disk::File file,
-                   OpenRegular(node, disk::Access::kRead));
+  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
   const uint64_t first_line = std::max<uint64_t>(request.first_line(), 1);
   ASSIGN_OR_RETURN(const uint64_t offset,
                    SkipLines(call, file, request.offset(), first_line - 1));

@@ -8,6 +8,14 @@
 #include "services/files/tree/walk.h"
 
 namespace bailiff::file_ops {
+namespace {
+
+absl::Status NotEmpty() {
+  return absl::FailedPreconditionError(
+      "its folder is not empty; set recursive to delete all that it holds");
+}
+
+}  // namespace
 
 absl::Status CheckContents(const Call& call, const Node& top, NodeCheck check) {
   if (!top.Is(FileType::kDirectory)) return absl::OkStatus();
@@ -33,31 +41,23 @@ absl::Status CheckCanUnlink(const Node& node) {
   return node.folder->CheckWritable(".");
 }
 
-absl::StatusOr<uint64_t> RemoveTree(const Call& call, const Node& node,
-                                    NodeCheck check, size_t depth) {
-  const Tree& tree = *call.tree;
-  if (!node.exists()) return 0;
-  RETURN_IF_ERROR(tree.About(node.path, check(node)));
-  uint64_t removed = 1;
-  if (node.Is(FileType::kDirectory)) {
-    if (depth >= kMostLevels) return tree.About(node.path, TooDeep());
-    ASSIGN_OR_RETURN(const Folder folder, About(call, node, tree.Enter(node)));
-    ASSIGN_OR_RETURN(const auto entries, About(call, node, tree.List(folder)));
-    for (const DirectoryEntry& entry : entries) {
+absl::StatusOr<uint64_t> RemoveNode(const Call& call, const Node& node,
+                                    fs::RemovalCheck check) {
+  const Rules& rules = call.tree->rules();
+  const auto may_go = [&](const fs::Candidate& next) {
+    if (next.depth > 0) {
       RETURN_IF_ERROR(call.CheckNotCancelled());
-      ASSIGN_OR_RETURN(const Node child,
-                       About(call, node, tree.Child(folder, entry.name)));
-      // Again, for a protected name that has appeared since the first check.
-      RETURN_IF_ERROR(
-          tree.About(child.path, tree.rules().CheckEntryChange(child.path)));
-      ASSIGN_OR_RETURN(const uint64_t inside,
-                       RemoveTree(call, child, check, depth + 1));
-      removed += inside;
+      // Again, for a hidden or protected name that has appeared meanwhile.
+      RETURN_IF_ERROR(rules.CheckEntryChange(next.path));
     }
-  }
-  RETURN_IF_ERROR(tree.About(
-      node.path, node.folder->Remove(node.name, node.metadata->type)));
-  return removed;
+    RETURN_IF_ERROR(check(next));
+    const bool folder = next.metadata.type == FileType::kDirectory;
+    return folder && next.depth >= kMostLevels ? TooDeep() : absl::OkStatus();
+  };
+  const fs::Removal removal =
+      fs::RemoveChecked(*node.folder, node.name, node.path, may_go);
+  RETURN_IF_ERROR(call.tree->About(removal.failed_at, removal.status));
+  return removal.entries;
 }
 
 absl::StatusOr<v1::DeleteResponse> Delete(const Call& call,
@@ -73,16 +73,16 @@ absl::StatusOr<v1::DeleteResponse> Delete(const Call& call,
   if (ready.ok() && request.has_expected()) ready = CheckUnchanged(node);
   if (ready.ok()) ready = CheckCanUnlink(node);
   RETURN_IF_ERROR(tree.About(node.path, ready));
-  const auto may_go = [&](const Node& inner) {
-    if (request.recursive() || &inner == &node) return absl::OkStatus();
-    return absl::FailedPreconditionError(
-        "its folder is not empty; set recursive to delete all that it holds");
-  };
+  const absl::Status may_empty =
+      request.recursive() ? absl::OkStatus() : NotEmpty();
   RETURN_IF_ERROR(CheckContents(call, node, [&](const Node& inner) {
-    RETURN_IF_ERROR(may_go(inner));
+    RETURN_IF_ERROR(may_empty);
     return CheckCanUnlink(inner);
   }));
-  ASSIGN_OR_RETURN(const uint64_t removed, RemoveTree(call, node, may_go));
+  ASSIGN_OR_RETURN(const uint64_t removed,
+                   RemoveNode(call, node, [&](const fs::Candidate& next) {
+                     return next.depth == 0 ? absl::OkStatus() : may_empty;
+                   }));
   RETURN_IF_ERROR(tree.About(node.path, node.folder->Sync()));
   response.set_entries(removed);
   return response;

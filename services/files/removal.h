@@ -5,6 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "base/fs/remove.h"
 #include "services/files/call.h"
 
 namespace bailiff::file_ops {
@@ -19,9 +20,10 @@ absl::Status CheckContents(const Call& call, const Node& top, NodeCheck check);
 absl::Status CheckCanUnlink(const Node& node);
 
 // Removes the node and all that it holds, each once `check` has let it through.
-// Returns how many entries that was.
-absl::StatusOr<uint64_t> RemoveTree(const Call& call, const Node& node,
-                                    NodeCheck check, size_t depth = 0);
+// Returns how many entries that was. `Rules::CheckRemoval` must have passed, so
+// that no mount lies beneath it.
+absl::StatusOr<uint64_t> RemoveNode(const Call& call, const Node& node,
+                                    fs::RemovalCheck check);
 
 }  // namespace bailiff::file_ops
 

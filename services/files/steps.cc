@@ -23,8 +23,7 @@ absl::Status Conflict(absl::string_view how) {
 }
 
 absl::Status CheckContent(Node& node, const std::string& expected) {
-  ASSIGN_OR_RETURN(const disk::File file,
-                   OpenRegular(node, disk::Access::kRead));
+  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
   std::string found(expected.size() + 1, '\0');
   ASSIGN_OR_RETURN(const size_t count, file.ReadAt(0, found));
   found.resize(count);
@@ -34,7 +33,7 @@ absl::Status CheckContent(Node& node, const std::string& expected) {
 
 }  // namespace
 
-absl::StatusOr<disk::File> OpenRegular(Node& node, disk::Access access) {
+absl::StatusOr<fs::File> OpenRegular(Node& node, fs::Access access) {
   if (!node.exists()) return NoSuchFile();
   if (!node.Is(FileType::kRegular)) {
     return absl::FailedPreconditionError(node.Is(FileType::kDirectory)
@@ -51,8 +50,7 @@ absl::Status Refresh(Node& node) {
 }
 
 absl::StatusOr<std::string> DigestOf(Node& node) {
-  ASSIGN_OR_RETURN(const disk::File file,
-                   OpenRegular(node, disk::Access::kRead));
+  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
   if (node.metadata->size > kLargestDigested) {
     return absl::ResourceExhaustedError(
         "a digest is made only of a file of up to 2 GiB");
@@ -134,8 +132,8 @@ absl::Status ProvideParents(Node& node, bool make_parents) {
     // One that has just appeared is not used: nothing has judged what it holds.
     RETURN_IF_ERROR(node.folder->MakeDirectory(name, 0777));
     RETURN_IF_ERROR(node.folder->Sync());
-    ASSIGN_OR_RETURN(disk::Directory made, node.folder->OpenDirectory(name));
-    node.folder = std::make_shared<disk::Directory>(std::move(made));
+    ASSIGN_OR_RETURN(fs::Directory made, node.folder->OpenDirectory(name));
+    node.folder = std::make_shared<fs::Directory>(std::move(made));
   }
   return absl::OkStatus();
 }

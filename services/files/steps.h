@@ -12,7 +12,7 @@
 namespace bailiff::file_ops {
 
 // Opens only a regular file, and brings the node's metadata up to date.
-absl::StatusOr<disk::File> OpenRegular(Node& node, disk::Access access);
+absl::StatusOr<fs::File> OpenRegular(Node& node, fs::Access access);
 
 absl::Status Refresh(Node& node);
 

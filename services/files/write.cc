@@ -5,9 +5,9 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "base/fs/new_file.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
-#include "services/files/disk/new_file.h"
 #include "services/files/operations.h"
 #include "services/files/steps.h"
 #include "services/files/text_edit.h"
@@ -26,19 +26,19 @@ absl::StatusOr<std::optional<uint32_t>> ModeOf(const Request& request) {
 
 absl::Status Create(const Node& node, absl::string_view content,
                     std::optional<uint32_t> mode) {
-  ASSIGN_OR_RETURN(disk::NewFile made,
-                   disk::NewFile::Create(*node.folder, mode.value_or(0666)));
+  ASSIGN_OR_RETURN(fs::NewFile made,
+                   fs::NewFile::Create(*node.folder, mode.value_or(0666)));
   RETURN_IF_ERROR(made.file().WriteAt(0, content));
   if (mode) RETURN_IF_ERROR(made.file().SetMode(*mode));
-  const absl::Status published = made.Publish(node.name, disk::Overwrite::kNo);
+  const absl::Status published = made.Publish(node.name, fs::Overwrite::kNo);
   if (!absl::IsAlreadyExists(published)) return published;
   return absl::AbortedError("conflict: it appeared during the operation");
 }
 
-absl::Status KeepPermissions(Node old, const disk::File& replacement) {
+absl::Status KeepPermissions(Node old, const fs::File& replacement) {
   // Renaming would get round a file that is marked read-only.
   RETURN_IF_ERROR(old.folder->CheckWritable(old.name));
-  const absl::StatusOr<disk::File> file = OpenRegular(old, disk::Access::kRead);
+  const absl::StatusOr<fs::File> file = OpenRegular(old, fs::Access::kRead);
   if (file.ok()) return replacement.TakePermissionsOf(*file);
   if (!absl::IsPermissionDenied(file.status())) return file.status();
   return replacement.SetMode(old.metadata->mode & 0777);
@@ -46,8 +46,7 @@ absl::Status KeepPermissions(Node old, const disk::File& replacement) {
 
 absl::Status Replace(const Node& node, absl::string_view content,
                      bool only_if_unchanged) {
-  ASSIGN_OR_RETURN(disk::NewFile made,
-                   disk::NewFile::Create(*node.folder, 0600));
+  ASSIGN_OR_RETURN(fs::NewFile made, fs::NewFile::Create(*node.folder, 0600));
   RETURN_IF_ERROR(KeepPermissions(node, made.file()));
   RETURN_IF_ERROR(made.file().WriteAt(0, content));
   if (only_if_unchanged) {
@@ -55,7 +54,7 @@ absl::Status Replace(const Node& node, absl::string_view content,
     RETURN_IF_ERROR(made.file().Sync());
     RETURN_IF_ERROR(CheckUnchanged(node));
   }
-  return made.Publish(node.name, disk::Overwrite::kYes);
+  return made.Publish(node.name, fs::Overwrite::kYes);
 }
 
 absl::Status Gap(uint64_t offset, uint64_t size) {
@@ -65,8 +64,8 @@ absl::Status Gap(uint64_t offset, uint64_t size) {
 }
 
 // What is left of `content` once the part that the file has is taken off.
-absl::StatusOr<absl::string_view> Unwritten(const disk::File& file,
-                                            uint64_t size, uint64_t offset,
+absl::StatusOr<absl::string_view> Unwritten(const fs::File& file, uint64_t size,
+                                            uint64_t offset,
                                             absl::string_view content) {
   if (offset > size) return Gap(offset, size);
   std::string there(std::min<uint64_t>(size - offset, content.size()), '\0');
@@ -83,9 +82,9 @@ absl::StatusOr<uint64_t> Extend(const Call& call, Node& node,
                                 const v1::WriteFileRequest& request,
                                 absl::string_view content) {
   ASSIGN_OR_RETURN(
-      const disk::File file,
-      OpenRegular(node, request.append() ? disk::Access::kAppend
-                                         : disk::Access::kReadWrite));
+      const fs::File file,
+      OpenRegular(node, request.append() ? fs::Access::kAppend
+                                         : fs::Access::kReadWrite));
   const uint64_t size = node.metadata->size;
   if (request.has_offset()) {
     ASSIGN_OR_RETURN(content, Unwritten(file, size, request.offset(), content));
@@ -95,7 +94,7 @@ absl::StatusOr<uint64_t> Extend(const Call& call, Node& node,
   if (written.ok()) written = file.Sync();
   if (written.ok()) return content.size();
   // The part that fitted is taken back, unless another writer has added to it.
-  const absl::StatusOr<disk::Metadata> now = file.Inspect();
+  const absl::StatusOr<fs::Metadata> now = file.Inspect();
   if (now.ok() && now->size > size &&
       Unwritten(file, now->size, size, content).ok() &&
       now->size <= size + content.size()) {
@@ -113,7 +112,7 @@ absl::StatusOr<v1::WriteFileResponse> WriteNode(
     return absl::InvalidArgumentError("set only one of append and offset");
   }
   if (node.exists() && !node.Is(FileType::kRegular)) {
-    return OpenRegular(node, disk::Access::kRead).status();
+    return OpenRegular(node, fs::Access::kRead).status();
   }
   RETURN_IF_ERROR(CheckPlace(call, node, FileType::kRegular));
   RETURN_IF_ERROR(CheckExpectation(node, request.expected()));
@@ -143,8 +142,7 @@ absl::StatusOr<v1::WriteFileResponse> WriteNode(
 }
 
 absl::StatusOr<std::string> ReadForEdit(Node node) {
-  ASSIGN_OR_RETURN(const disk::File file,
-                   OpenRegular(node, disk::Access::kRead));
+  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
   if (node.metadata->size > kLargestEdited) {
     return absl::ResourceExhaustedError(
         "only a file of up to 64 MiB can be edited");

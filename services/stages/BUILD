@@ -15,19 +15,16 @@ bailiff_library(
         "@platforms//os:windows": ["keeper_windows.cc"],
     }),
     hdrs = glob(["**/*.h"]),
-    visibility = [
-        "//:services_and_above",
-        "//runner/private_folders:__pkg__",
-    ],
+    visibility = ["//:services_and_above"],
     deps = [
         ":manifest",
         "//base",
+        "//base/fs",
         "//policy/files",
         "//proto:result",
         "//proto:stage",
         "//runner:staging",
         "//runner/redact",
         "//runner/workspace",
-        "//services/files/disk",
     ],
 )

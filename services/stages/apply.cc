@@ -1,9 +1,11 @@
 #include "services/stages/apply.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/fs/remove.h"
 #include "base/status_macros.h"
 #include "services/stages/review.h"
 
@@ -13,10 +15,22 @@ namespace {
 // For more, it is quicker to flush the whole file system.
 constexpr size_t kMostSingleFlushes = 64;
 
-absl::Status FlushEach(const Tree& tree, const std::set<std::string>& paths) {
-  if (paths.size() > kMostSingleFlushes) return tree.FlushAll();
-  for (const std::string& path : paths) RETURN_IF_ERROR(tree.Flush(path));
+// One that cannot be opened is flushed with the whole file system.
+absl::Status FlushFolders(const LayerFolder& layer,
+                          const std::set<std::string>& paths) {
+  if (paths.size() > kMostSingleFlushes) return layer.top().SyncFileSystem();
+  for (const std::string& path : paths) {
+    const absl::StatusOr<Entry> now = layer.Inspect(path);
+    if (now.ok() && !IsFolder(*now)) continue;
+    const absl::StatusOr<fs::Directory> folder = layer.top().OpenBeneath(path);
+    const bool readable = folder.ok() && folder->OpenForListing().ok();
+    RETURN_IF_ERROR(readable ? folder->Sync() : layer.top().SyncFileSystem());
+  }
   return absl::OkStatus();
+}
+
+std::string DraftsFolderName(const std::string& stage_id) {
+  return ".bailiff-stage-" + stage_id;
 }
 
 bool NeedsDraft(const Change& change) {
@@ -33,10 +47,10 @@ bool NeedsRemoval(const Change& change) {
 // The changes to one layer.
 class LayerUpdate {
  public:
-  LayerUpdate(const OpenLayer& layer, std::string drafts_name, bool resuming,
+  LayerUpdate(const OpenLayer& layer, std::string stage_id, bool resuming,
               std::stop_token stop)
       : layer_(layer),
-        drafts_name_(std::move(drafts_name)),
+        stage_id_(std::move(stage_id)),
         resuming_(resuming),
         stop_(std::move(stop)) {}
 
@@ -45,21 +59,22 @@ class LayerUpdate {
   absl::Status WriteDrafts() {
     RETURN_IF_ERROR(RemoveDrafts());
     if (changes_.empty()) return absl::OkStatus();
-    RETURN_IF_ERROR(layer_.lower.MakeFolder(drafts_name_, 0700));
-    ASSIGN_OR_RETURN(drafts_, layer_.lower.Subtree(drafts_name_));
-    std::set<std::string> written;
+    const std::string name = DraftsFolderName(stage_id_);
+    RETURN_IF_ERROR(layer_.lower.MakeFolder(name, 0700));
+    ASSIGN_OR_RETURN(drafts_, layer_.lower.top().OpenDirectory(name));
+    const size_t drafts = std::ranges::count_if(
+        changes_, [](const Change* change) { return NeedsDraft(*change); });
+    const bool few = drafts <= kMostSingleFlushes;
     for (size_t i = 0; i < changes_.size(); ++i) {
       const Change& change = *changes_[i];
       if (!NeedsDraft(change)) continue;
-      const absl::Status copied = drafts_->CopyIn(
-          layer_.upper, change.path(), change.after(), absl::StrCat(i), stop_);
-      if (!copied.ok()) {
-        return {copied.code(),
-                absl::StrCat("copy ", change.path(), ": ", copied.message())};
-      }
-      written.insert(absl::StrCat(i));
+      RETURN_IF_ERROR(
+          fs::About("copy " + change.path(),
+                    layer_.upper.CopyOut(change.path(), change.after(),
+                                         {*drafts_, absl::StrCat(i)},
+                                         fs::Durable{few}, stop_)));
     }
-    return FlushEach(*drafts_, written);
+    return few ? absl::OkStatus() : drafts_->SyncFileSystem();
   }
 
   absl::Status Commit() {
@@ -71,11 +86,11 @@ class LayerUpdate {
       if (Exists(changes_[i]->after())) RETURN_IF_ERROR(Put(i));
       folders.emplace(DirName(changes_[i]->path()));
     }
-    return FlushEach(layer_.lower, folders);
+    return FlushFolders(layer_.lower, folders);
   }
 
   absl::Status RemoveDrafts() const {
-    return layer_.lower.RemoveAll(drafts_name_);
+    return stage::RemoveDrafts(layer_.lower, stage_id_);
   }
 
  private:
@@ -100,7 +115,7 @@ class LayerUpdate {
     ASSIGN_OR_RETURN(const Entry now, LookAgain(change, NeedsRemoval(change)));
     if (NeedsDraft(change)) {
       return layer_.lower.MoveIn(*drafts_, absl::StrCat(index), change.path(),
-                                 Exists(now));
+                                 fs::Overwrite{Exists(now)});
     }
     const uint32_t mode = change.after().mode();
     return IsFolder(now) ? layer_.lower.SetMode(change.path(), mode)
@@ -108,17 +123,22 @@ class LayerUpdate {
   }
 
   const OpenLayer& layer_;
-  const std::string drafts_name_;
+  const std::string stage_id_;
   const bool resuming_;
   const std::stop_token stop_;
   std::vector<const Change*> changes_;
-  absl::StatusOr<Tree> drafts_;
+  absl::StatusOr<fs::Directory> drafts_;
 };
 
 }  // namespace
 
-std::string DraftsFolderName(const std::string& stage_id) {
-  return ".bailiff-stage-" + stage_id;
+absl::Status RemoveDrafts(const LayerFolder& lower,
+                          const std::string& stage_id) {
+  const std::string name = DraftsFolderName(stage_id);
+  ASSIGN_OR_RETURN(const Entry drafts, lower.Inspect(name));
+  if (!Exists(drafts)) return absl::OkStatus();
+  const fs::Unlocked unlocked(lower.top());
+  return fs::About(lower.path(), fs::RemoveTree(lower.top(), name));
 }
 
 absl::Status ApplyChanges(const Layers& layers,
@@ -128,7 +148,7 @@ absl::Status ApplyChanges(const Layers& layers,
   std::vector<LayerUpdate> updates;
   updates.reserve(layers.open.size());
   for (const OpenLayer& layer : layers.open) {
-    updates.emplace_back(layer, DraftsFolderName(stage_id), resuming, stop);
+    updates.emplace_back(layer, stage_id, resuming, stop);
   }
   for (const Change* change : changes) updates[change->layer()].Add(*change);
   absl::Status status;

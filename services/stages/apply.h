@@ -10,9 +10,10 @@
 
 namespace bailiff::stage {
 
-// The folder at the top of a layer where a stage's new files wait for their
-// names.
-std::string DraftsFolderName(const std::string& stage_id);
+// Removes the folder at the top of a layer where a stage's new files wait for
+// their names.
+absl::Status RemoveDrafts(const LayerFolder& lower,
+                          const std::string& stage_id);
 
 // Makes these changes, durably. Every file is copied before the first change,
 // so a full disk leaves everything as it was. Each change is then one rename,

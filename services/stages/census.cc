@@ -1,14 +1,16 @@
 #include "services/stages/census.h"
 
+#include <ctime>
 #include <vector>
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/fs/directory.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "runner/workspace/folder.h"
 #include "runner/workspace/search/search_tree.h"
-#include "services/stages/tree.h"
+#include "services/stages/layer_folder.h"
 
 namespace bailiff::stage {
 namespace {
@@ -17,6 +19,21 @@ constexpr size_t kMostCountedFiles = 5'000'000;
 
 uint64_t HashOfPath(const std::string& path) {
   return absl::Hash<std::string>()(path);
+}
+
+// Now. Every file that changes after this returns gets a later time, although
+// files are stamped by a clock that moves in steps of some milliseconds.
+absl::Time DivideFileTimes() {
+  const auto read = [](clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return absl::TimeFromTimespec(now);
+  };
+  const absl::Time now = read(CLOCK_REALTIME);
+  for (int i = 0; i < 100 && read(CLOCK_REALTIME_COARSE) <= now; ++i) {
+    absl::SleepFor(absl::Microseconds(500));
+  }
+  return now;
 }
 
 }  // namespace
@@ -30,10 +47,10 @@ absl::Status Census::Add(const std::string& folder, const std::string& left_out,
     if (stop.stop_requested()) return absl::CancelledError("cancelled");
     const std::string current = std::move(pending.back());
     pending.pop_back();
-    const auto listing = workspace::ListFolder(current);
+    const auto listing = fs::ListFolder(current);
     // Whatever turns up there later counts as disturbed.
     if (!listing.ok()) continue;
-    for (const workspace::Listing::Entry& entry : listing->entries) {
+    for (const fs::ListedEntry& entry : listing->entries) {
       std::string path = JoinPath(current, entry.name);
       inodes_[HashOfPath(path)] = entry.inode;
       if (entry.type == FileType::kDirectory && path != left_out &&

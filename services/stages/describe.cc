@@ -23,7 +23,8 @@ v1::StagedFile DescribeFile(const Entry& entry) {
   return file;
 }
 
-absl::StatusOr<std::string> TextOf(const Tree& tree, const std::string& path,
+absl::StatusOr<std::string> TextOf(const LayerFolder& tree,
+                                   const std::string& path,
                                    const Entry& entry) {
   if (entry.type() == v1::StagedFile::SYMLINK) {
     ASSIGN_OR_RETURN(const std::string text,

@@ -61,7 +61,7 @@ struct ReviewedStage {
                                           const StageFolder& folder) {
     ASSIGN_OR_RETURN(Manifest manifest, folder.ReadManifest());
     ASSIGN_OR_RETURN(Layers layers,
-                     Layers::Open(folder.tree, std::move(manifest)));
+                     Layers::Open(folder.tree.path(), std::move(manifest)));
     RETURN_IF_ERROR(CheckGranted(layers, keeper.files));
     ASSIGN_OR_RETURN(auto masks, keeper.masks.Current());
     // An index's masks are always a whole survey.
@@ -162,16 +162,16 @@ class OverlaidRun final : public StagedRun {
   absl::Status AddLayer(const PathGrant& grant) {
     const std::string name = absl::StrCat(manifest_.layers_size());
     ASSIGN_OR_RETURN(const FileInfo top, StatNoFollow(grant.source));
-    RETURN_IF_ERROR(folder_.tree.MakeFolder(name, 0700));
-    RETURN_IF_ERROR(folder_.tree.MakeFolder(name + "/work", 0700));
+    const std::string path = JoinPath(folder_.tree.path(), name);
+    RETURN_IF_ERROR(fs::Directory::Make(path + "/work").status());
+    ASSIGN_OR_RETURN(const auto upper, fs::Directory::Make(path + "/upper"));
     // The overlay's top shows the upper folder's mode.
-    RETURN_IF_ERROR(folder_.tree.MakeFolder(name + "/upper",
-                                            (top.permissions & 0777) | 0700));
+    RETURN_IF_ERROR(upper.ChangeMode(".", (top.permissions & 0777) | 0700));
     Layer& layer = *manifest_.add_layers();
     layer.set_path(grant.path);
     layer.set_source(grant.source);
     layer.set_inode(grant.id.inode);
-    overlays_[grant.path] = JoinPath(folder_.tree.path(), name);
+    overlays_[grant.path] = path;
     return census_.Add(grant.source, keeper_.files.records_folder(),
                        keeper_.stop);
   }
@@ -181,7 +181,8 @@ class OverlaidRun final : public StagedRun {
   absl::StatusOr<v1::Stage> Finish() override {
     // What a cancelled run has written is listed all the same.
     keeper_.stop = {};
-    ASSIGN_OR_RETURN(Layers layers, Layers::Open(folder_.tree, manifest_));
+    ASSIGN_OR_RETURN(Layers layers,
+                     Layers::Open(folder_.tree.path(), manifest_));
     RETURN_IF_ERROR(FindChanges(census_, layers));
     RETURN_IF_ERROR(folder_.WriteManifest(layers.manifest));
     absl::StatusOr<v1::Stage> page = PageOf(keeper_, folder_, {});
@@ -225,9 +226,8 @@ absl::StatusOr<std::unique_ptr<StagedRun>> StageKeeper::Begin(
 
 absl::StatusOr<v1::Stage> StageKeeper::Get(
     const v1::GetStageRequest& request) const {
-  ASSIGN_OR_RETURN(
-      const StageFolder folder,
-      ShelfOf(*this).Take(request.stage_id(), stage::Tree::Lock::kShared));
+  ASSIGN_OR_RETURN(const StageFolder folder,
+                   ShelfOf(*this).Take(request.stage_id(), fs::Lock::kShared));
   return stage::PageOf(*this, folder, request);
 }
 
@@ -237,7 +237,7 @@ absl::StatusOr<v1::ListStagesResponse> StageKeeper::List() const {
   v1::ListStagesResponse response;
   for (const std::string& id : shelf.Ids()) {
     const absl::StatusOr<StageFolder> folder =
-        shelf.Take(id, stage::Tree::Lock::kShared);
+        shelf.Take(id, fs::Lock::kShared);
     if (!folder.ok()) continue;
     const absl::StatusOr<stage::Manifest> manifest = folder->ReadManifest();
     if (absl::IsNotFound(manifest.status())) continue;
@@ -251,7 +251,7 @@ absl::StatusOr<v1::ListStagesResponse> StageKeeper::List() const {
 absl::StatusOr<std::vector<std::string>> StageKeeper::PathsOf(
     const std::string& id) const {
   ASSIGN_OR_RETURN(const StageFolder folder,
-                   ShelfOf(*this).Take(id, stage::Tree::Lock::kShared));
+                   ShelfOf(*this).Take(id, fs::Lock::kShared));
   stage::Layers layers;
   ASSIGN_OR_RETURN(layers.manifest, folder.ReadManifest());
   std::vector<std::string> paths;
@@ -264,10 +264,9 @@ absl::StatusOr<std::vector<std::string>> StageKeeper::PathsOf(
 absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
     const v1::ApplyStageRequest& request) const {
   const stage::Shelf shelf = ShelfOf(*this);
-  ASSIGN_OR_RETURN(
-      const StageFolder folder,
-      shelf.Take(request.stage_id(), stage::Tree::Lock::kExclusive));
-  ASSIGN_OR_RETURN(const stage::Tree turn, shelf.AwaitTurnToApply());
+  ASSIGN_OR_RETURN(const StageFolder folder,
+                   shelf.Take(request.stage_id(), fs::Lock::kExclusive));
+  ASSIGN_OR_RETURN(const auto turn, shelf.AwaitTurnToApply());
   ASSIGN_OR_RETURN(const auto reviewed,
                    stage::ReviewedStage::Of(*this, folder));
   v1::ApplyStageResponse response;
@@ -310,12 +309,12 @@ absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
 
 absl::Status StageKeeper::Discard(const std::string& id) const {
   ASSIGN_OR_RETURN(const StageFolder folder,
-                   ShelfOf(*this).Take(id, stage::Tree::Lock::kExclusive));
+                   ShelfOf(*this).Take(id, fs::Lock::kExclusive));
   if (folder.IsBeingApplied()) {
     const auto manifest = folder.ReadManifest().value_or(stage::Manifest());
     for (const stage::Layer& layer : manifest.layers()) {
-      const auto top = stage::Tree::Open(layer.source());
-      if (top.ok()) top->RemoveAll(stage::DraftsFolderName(id)).IgnoreError();
+      const auto top = stage::LayerFolder::Open(layer.source());
+      if (top.ok()) stage::RemoveDrafts(*top, id).IgnoreError();
     }
   }
   return folder.Remove();

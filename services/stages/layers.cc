@@ -14,19 +14,21 @@ bool OpenLayer::IsTooDeep(const std::string& path) const {
          workspace::kLongestSearchedPath;
 }
 
-absl::StatusOr<Layers> Layers::Open(const Tree& stage, Manifest manifest) {
+absl::StatusOr<Layers> Layers::Open(const std::string& stage_path,
+                                    Manifest manifest) {
   Layers layers{std::move(manifest)};
   for (const Layer& layer : layers.manifest.layers()) {
-    ASSIGN_OR_RETURN(Tree lower, Tree::Open(layer.source()));
+    ASSIGN_OR_RETURN(auto lower, LayerFolder::Open(layer.source()));
     ASSIGN_OR_RETURN(const Entry top, lower.Inspect("."));
     // A device's number need not survive a restart.
     if (top.inode() != layer.inode()) {
       return absl::FailedPreconditionError(absl::StrCat(
           layer.source(), " is no longer the folder that the run was on"));
     }
-    const std::string name = absl::StrCat(layers.open.size(), "/upper");
-    RETURN_IF_ERROR(stage.SetMode(name, 0700));
-    ASSIGN_OR_RETURN(Tree upper, stage.Subtree(name));
+    const std::string path =
+        absl::StrCat(stage_path, "/", layers.open.size(), "/upper");
+    ASSIGN_OR_RETURN(auto upper, LayerFolder::Open(path));
+    RETURN_IF_ERROR(fs::About(path, upper.top().ChangeMode(".", 0700)));
     layers.open.push_back({std::move(lower), std::move(upper)});
   }
   return layers;

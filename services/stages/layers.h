@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "base/path.h"
+#include "services/stages/layer_folder.h"
 #include "services/stages/manifest.pb.h"
-#include "services/stages/tree.h"
 
 namespace bailiff::stage {
 
@@ -16,14 +16,15 @@ struct OpenLayer {
   // Whether a folder there could not be searched in one of the two.
   bool IsTooDeep(const std::string& path) const;
 
-  Tree lower;
-  Tree upper;
+  LayerFolder lower;
+  LayerFolder upper;
 };
 
 // A stage's changes, with the folders that they are about.
 struct Layers {
   // Fails if one of the host's folders is no longer the one that it was.
-  static absl::StatusOr<Layers> Open(const Tree& stage, Manifest manifest);
+  static absl::StatusOr<Layers> Open(const std::string& stage_path,
+                                     Manifest manifest);
 
   const OpenLayer& Of(const Change& change) const {
     return open[change.layer()];

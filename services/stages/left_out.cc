@@ -1,8 +1,8 @@
 #include "services/stages/left_out.h"
 
 #include "absl/strings/str_cat.h"
+#include "base/fs/remove.h"
 #include "base/status_macros.h"
-#include "runner/workspace/quarantine/quarantine.h"
 
 namespace bailiff::stage {
 namespace {
@@ -22,7 +22,7 @@ bool LeavesOutContent(const Layers& layers,
 }
 
 // This only saves room. A folder that still holds something stays.
-void DropWhatIsApplied(const Tree& kept, const Layers& layers,
+void DropWhatIsApplied(const std::string& kept, const Layers& layers,
                        const std::vector<Standing>& standings) {
   for (int i = layers.manifest.changes_size() - 1; i >= 0; --i) {
     const Change& change = layers.manifest.changes(i);
@@ -32,7 +32,7 @@ void DropWhatIsApplied(const Tree& kept, const Layers& layers,
         .IgnoreError();
   }
   for (size_t i = 0; i < layers.open.size(); ++i) {
-    kept.RemoveAll(absl::StrCat(i, "/work")).IgnoreError();
+    fs::RemoveTree(absl::StrCat(kept, "/", i, "/work")).IgnoreError();
   }
 }
 
@@ -53,17 +53,16 @@ absl::Status RetireStage(const std::string& records_folder,
     return absl::OkStatus();
   }
   const std::string path = QuarantineIn(records_folder);
-  RETURN_IF_ERROR(workspace::MakeRecordsFolder(path, ".").status());
-  ASSIGN_OR_RETURN(const Tree quarantine, Tree::Open(path));
-  ASSIGN_OR_RETURN(const Tree shelf,
-                   Tree::Open(std::string(DirName(folder.tree.path()))));
+  ASSIGN_OR_RETURN(const fs::Directory quarantine, fs::Directory::Make(path));
+  ASSIGN_OR_RETURN(
+      const fs::Directory shelf,
+      fs::Directory::Open(std::string(DirName(folder.tree.path()))));
   // One rename needs no room, and takes what lies too deep to be listed.
-  RETURN_IF_ERROR(quarantine.MoveIn(shelf, folder.id, folder.id, false));
+  RETURN_IF_ERROR(fs::About(path, shelf.Rename(folder.id, quarantine, folder.id,
+                                               fs::Overwrite::kNo)));
   // A call that opened the folder before it moved must find no stage in it.
   folder.RemoveRecords().IgnoreError();
-  if (const auto kept = quarantine.Subtree(folder.id); kept.ok()) {
-    DropWhatIsApplied(*kept, layers, standings);
-  }
+  DropWhatIsApplied(JoinPath(path, folder.id), layers, standings);
   return absl::OkStatus();
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "base/fs/directory.h"
 #include "base/status_macros.h"
-#include "runner/workspace/folder.h"
 
 namespace bailiff::stage {
 namespace {
@@ -67,7 +67,7 @@ class Reviewer {
 
   bool HoldsMore(const Change& change) const {
     const std::string folder = OnHost(change);
-    const auto listing = workspace::ListFolder(folder);
+    const auto listing = fs::ListFolder(folder);
     return !listing.ok() ||
            std::ranges::any_of(listing->entries, [&](const auto& entry) {
              return !deleted_.contains(JoinPath(folder, entry.name));

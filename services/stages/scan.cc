@@ -8,8 +8,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "base/fs/directory.h"
 #include "base/status_macros.h"
-#include "runner/workspace/folder.h"
 
 namespace bailiff::stage {
 namespace {
@@ -52,16 +52,16 @@ class LayerScan {
     bool merged = false;
   };
 
-  static absl::StatusOr<workspace::Listing> List(const Tree& tree,
-                                                 const std::string& path,
-                                                 bool present) {
-    if (!present) return workspace::Listing();
-    auto listing = workspace::ListFolder(
-        path.empty() ? tree.path() : JoinPath(tree.path(), path));
+  static absl::StatusOr<fs::Listing> List(const LayerFolder& tree,
+                                          const std::string& path,
+                                          bool present) {
+    if (!present) return fs::Listing();
+    auto listing = fs::ListFolder(path.empty() ? tree.path()
+                                               : JoinPath(tree.path(), path));
     // Only the host's can be gone or locked. Changes there will conflict.
     if (absl::IsNotFound(listing.status()) ||
         absl::IsPermissionDenied(listing.status())) {
-      return workspace::Listing();
+      return fs::Listing();
     }
     return listing;
   }

@@ -7,6 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/file.h"
+#include "base/fs/new_file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
@@ -15,6 +17,8 @@
 
 namespace bailiff::stage {
 namespace {
+
+using fs::LockableFolder;
 
 constexpr char kManifestFile[] = "manifest";
 constexpr char kApplyingMark[] = "applying";
@@ -47,11 +51,10 @@ bool IsWellFormed(const Manifest& manifest) {
 
 // A stage that is partly applied holds the only copy of the rest.
 bool IsWaste(const StageFolder& stage) {
-  const absl::StatusOr<Entry> manifest = stage.tree.Inspect(kManifestFile);
-  if (!manifest.ok()) return false;
-  return !Exists(*manifest) || (!stage.IsBeingApplied() &&
-                                absl::FromUnixNanos(manifest->modified_ns()) <
-                                    absl::Now() - kStageLifetime);
+  const auto manifest = stage.tree.Inspect(kManifestFile);
+  if (!manifest.ok()) return absl::IsNotFound(manifest.status());
+  return !stage.IsBeingApplied() &&
+         manifest->metadata.modified < absl::Now() - kStageLifetime;
 }
 
 std::vector<std::string> NamesIn(const std::string& folder) {
@@ -64,14 +67,14 @@ std::vector<std::string> NamesIn(const std::string& folder) {
 
 std::vector<StageFolder> TakeWaste(const std::string& folder) {
   std::vector<StageFolder> waste;
-  const absl::StatusOr<Tree> shelf = Tree::Open(folder);
-  if (!shelf.ok() || !shelf->TryLock(Tree::Lock::kExclusive)) return waste;
+  const auto shelf = LockableFolder::Open(folder);
+  if (!shelf.ok() || !shelf->TryLock(fs::Lock::kExclusive)) return waste;
   for (const std::string& id : NamesIn(folder)) {
-    absl::StatusOr<Tree> tree = shelf->Subtree(id);
+    auto tree = LockableFolder::Open(JoinPath(folder, id));
     if (!tree.ok()) continue;
     StageFolder stage{id, *std::move(tree)};
     // Its run may end between the first look and the lock.
-    if (IsWaste(stage) && stage.tree.TryLock(Tree::Lock::kExclusive) &&
+    if (IsWaste(stage) && stage.tree.TryLock(fs::Lock::kExclusive) &&
         IsWaste(stage)) {
       waste.push_back(std::move(stage));
     }
@@ -82,12 +85,13 @@ std::vector<StageFolder> TakeWaste(const std::string& folder) {
 }  // namespace
 
 absl::StatusOr<Manifest> StageFolder::ReadManifest() const {
-  const absl::StatusOr<std::string> bytes =
-      tree.Read(kManifestFile, kLargestManifest);
-  if (absl::IsNotFound(bytes.status())) return NoSuchStage(id);
-  RETURN_IF_ERROR(bytes.status());
+  const auto file = tree.OpenFile(kManifestFile, fs::Access::kRead);
+  if (absl::IsNotFound(file.status())) return NoSuchStage(id);
+  RETURN_IF_ERROR(fs::About(tree.path(), file.status()));
+  ASSIGN_OR_RETURN(const std::string bytes,
+                   ReadToEnd(file->handle(), kLargestManifest));
   Manifest manifest;
-  if (!manifest.ParseFromString(*bytes) ||
+  if (!manifest.ParseFromString(bytes) ||
       manifest.version() != kManifestVersion || !IsWellFormed(manifest)) {
     return absl::DataLossError(absl::StrCat(
         "stage ", id, " is damaged, or was made by a later release"));
@@ -100,28 +104,27 @@ absl::Status StageFolder::WriteManifest(Manifest& manifest) const {
   if (manifest.ByteSizeLong() > kLargestManifest) {
     return absl::ResourceExhaustedError("the list of changes is over 1 GiB");
   }
-  return tree.Store(kManifestFile, manifest.SerializeAsString());
+  return fs::About(tree.path(), fs::StoreFile(tree, kManifestFile,
+                                              manifest.SerializeAsString()));
 }
 
 bool StageFolder::IsBeingApplied() const {
-  return Exists(tree.Inspect(kApplyingMark).value_or(Entry()));
+  return tree.Inspect(kApplyingMark).ok();
 }
 
 absl::Status StageFolder::MarkBeingApplied() const {
-  return tree.Store(kApplyingMark, "");
+  return fs::About(tree.path(), fs::StoreFile(tree, kApplyingMark, ""));
 }
 
 absl::Status StageFolder::RemoveRecords() const {
-  RETURN_IF_ERROR(tree.RemoveAll(kManifestFile));
-  return tree.RemoveAll(kApplyingMark);
+  RETURN_IF_ERROR(fs::RemoveTree(tree, kManifestFile));
+  return fs::RemoveTree(tree, kApplyingMark);
 }
 
 absl::Status StageFolder::Remove() const {
   // First, so that a crash leaves an abandoned stage and not a damaged one.
   RETURN_IF_ERROR(RemoveRecords());
-  ASSIGN_OR_RETURN(const Tree shelf,
-                   Tree::Open(std::string(DirName(tree.path()))));
-  return shelf.RemoveAll(id);
+  return fs::RemoveTree(tree.path());
 }
 
 Shelf::Shelf(const std::string& records_folder, const std::string& owner_key)
@@ -129,21 +132,21 @@ Shelf::Shelf(const std::string& records_folder, const std::string& owner_key)
                            Sha256(owner_key).substr(0, 32))) {}
 
 absl::StatusOr<StageFolder> Shelf::Add() const {
-  RETURN_IF_ERROR(workspace::MakeRecordsFolder(folder_, ".").status());
-  ASSIGN_OR_RETURN(const Tree shelf, Tree::Open(folder_));
+  RETURN_IF_ERROR(fs::Directory::Make(folder_).status());
+  ASSIGN_OR_RETURN(const auto shelf, LockableFolder::Open(folder_));
   // Keeps a sweep away until the new folder has its own lock.
-  RETURN_IF_ERROR(shelf.AwaitLock(Tree::Lock::kShared));
+  RETURN_IF_ERROR(shelf.AwaitLock(fs::Lock::kShared));
   const std::string id = workspace::UniqueName();
-  RETURN_IF_ERROR(shelf.MakeFolder(id, 0700));
-  ASSIGN_OR_RETURN(Tree tree, shelf.Subtree(id));
-  RETURN_IF_ERROR(tree.AwaitLock(Tree::Lock::kExclusive));
+  RETURN_IF_ERROR(fs::About(folder_, shelf.MakePrivateDirectory(id)));
+  ASSIGN_OR_RETURN(auto tree, LockableFolder::Open(JoinPath(folder_, id)));
+  RETURN_IF_ERROR(tree.AwaitLock(fs::Lock::kExclusive));
   return StageFolder{id, std::move(tree)};
 }
 
 absl::StatusOr<StageFolder> Shelf::Take(const std::string& id,
-                                        Tree::Lock lock) const {
+                                        fs::Lock lock) const {
   if (!IsStageId(id)) return NoSuchStage(id);
-  absl::StatusOr<Tree> tree = Tree::Open(JoinPath(folder_, id));
+  auto tree = LockableFolder::Open(JoinPath(folder_, id));
   if (absl::IsNotFound(tree.status())) return NoSuchStage(id);
   RETURN_IF_ERROR(tree.status());
   if (!tree->TryLock(lock)) {
@@ -163,9 +166,10 @@ void Shelf::Sweep() const {
   }
 }
 
-absl::StatusOr<Tree> Shelf::AwaitTurnToApply() const {
-  ASSIGN_OR_RETURN(Tree all, Tree::Open(std::string(DirName(folder_))));
-  RETURN_IF_ERROR(all.AwaitLock(Tree::Lock::kExclusive));
+absl::StatusOr<LockableFolder> Shelf::AwaitTurnToApply() const {
+  ASSIGN_OR_RETURN(auto all,
+                   LockableFolder::Open(std::string(DirName(folder_))));
+  RETURN_IF_ERROR(all.AwaitLock(fs::Lock::kExclusive));
   return all;
 }
 

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/fs/lockable_folder.h"
 #include "services/stages/manifest.pb.h"
-#include "services/stages/tree.h"
 
 namespace bailiff::stage {
 
@@ -30,7 +30,7 @@ struct StageFolder {
   absl::Status Remove() const;
 
   std::string id;
-  Tree tree;
+  fs::LockableFolder tree;
 };
 
 // One owner's stages.
@@ -39,8 +39,7 @@ class Shelf {
   Shelf(const std::string& records_folder, const std::string& owner_key);
 
   absl::StatusOr<StageFolder> Add() const;
-  absl::StatusOr<StageFolder> Take(const std::string& id,
-                                   Tree::Lock lock) const;
+  absl::StatusOr<StageFolder> Take(const std::string& id, fs::Lock lock) const;
   // Oldest first. Some may be unfinished.
   std::vector<std::string> Ids() const;
 
@@ -48,7 +47,7 @@ class Shelf {
   void Sweep() const;
 
   // While the result lasts, no other stage of the workspace is being applied.
-  absl::StatusOr<Tree> AwaitTurnToApply() const;
+  absl::StatusOr<fs::LockableFolder> AwaitTurnToApply() const;
 
  private:
   std::string folder_;

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
-#include "services/stages/tree.h"
+#include "services/stages/layer_folder.h"
 #include "tests/home/day.h"
 
 namespace bailiff {
@@ -29,7 +29,7 @@ class Released : public Day {
                      kReleasedStage, "/manifest");
     stage::Manifest manifest;
     ASSERT_TRUE(manifest.ParseFromString(ReadFile(path, 1 << 20).value()));
-    const stage::Tree workspace = stage::Tree::Open(scratch_ / "ws").value();
+    const auto workspace = stage::LayerFolder::Open(scratch_ / "ws").value();
     stage::Layer& layer = *manifest.mutable_layers(0);
     layer.set_path(scratch_ / "ws");
     layer.set_source(scratch_ / "ws");

@@ -11,10 +11,10 @@
 #include "bailiff/v1/result.pb.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/fs/wine.h"
 #include "base/path.h"
 #include "base/win32.h"
 #include "sandbox/windows/access/private_folders.h"
-#include "sandbox/windows/wine.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff::win32 {

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/fs/remove.h"
 #include "sandbox/windows/access/access_journal.h"
 #include "sandbox/windows/access/home.h"
 #include "sandbox/windows/known_failures.h"
@@ -22,7 +23,8 @@ class Walls : public BackEndTest {
   }
 
   void LayOut() const {
-    for (const char* folder : {"ws", "out"}) RemoveTree(At(folder));
+    for (const char* folder : {"ws", "out"})
+      fs::RemoveTree(At(folder)).IgnoreError();
     for (const char* file : kFiles) Put(file, "canary");
   }
 

@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_split.h"
 #include "base/file.h"
+#include "base/fs/directory.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "runner/workspace/folder.h"
 #include "runner/workspace/quarantine/quarantine.h"
 
 namespace bailiff::workspace {
@@ -19,14 +19,15 @@ constexpr size_t kMostJournalPaths = 15'000;
 std::vector<Journal> Journal::TakeAbandoned(const std::string& records_folder) {
   std::vector<Journal> journals;
   const std::string path = JoinPath(records_folder, kJournalFolder);
-  const absl::StatusOr<Listing> listing = ListFolder(path);
+  const absl::StatusOr<fs::Listing> listing = fs::ListFolder(path);
   if (!listing.ok() || listing->entries.empty()) return journals;
-  const absl::StatusOr<Folder> folder = Folder::Open(path);
+  const auto folder = fs::Directory::Open(path);
   if (!folder.ok()) return journals;
-  for (const Listing::Entry& entry : listing->entries) {
-    absl::StatusOr<Handle> file = folder->OpenLocked(entry.name, false);
-    if (!file.ok() || !file->valid()) continue;
-    const std::string text = ReadToEnd(*file, kLargestJournal).value_or("");
+  for (const fs::ListedEntry& entry : listing->entries) {
+    auto file = folder->OpenFile(entry.name, fs::Access::kReadWrite);
+    if (!file.ok() || !file->TryLock()) continue;
+    const std::string text =
+        ReadToEnd(file->handle(), kLargestJournal).value_or("");
     // An empty one may be about to be locked by its maker.
     if (text.empty()) continue;
     Journal& journal = journals.emplace_back(records_folder);
@@ -43,16 +44,16 @@ std::vector<std::string> Journal::PathsOfLiveRuns(
     const std::string& records_folder) {
   std::vector<std::string> paths;
   const std::string path = JoinPath(records_folder, kJournalFolder);
-  const absl::StatusOr<Listing> listing = ListFolder(path);
+  const absl::StatusOr<fs::Listing> listing = fs::ListFolder(path);
   if (!listing.ok() || listing->entries.empty()) return paths;
-  const absl::StatusOr<Folder> folder = Folder::Open(path);
+  const auto folder = fs::Directory::Open(path);
   if (!folder.ok()) return paths;
-  for (const Listing::Entry& entry : listing->entries) {
+  for (const fs::ListedEntry& entry : listing->entries) {
     const std::string text =
         ReadFile(JoinPath(path, entry.name), kLargestJournal).value_or("");
     if (text.empty()) continue;
-    const absl::StatusOr<Handle> file = folder->OpenLocked(entry.name, false);
-    if (!file.ok() || file->valid()) continue;
+    const auto file = folder->OpenFile(entry.name, fs::Access::kReadWrite);
+    if (!file.ok() || file->TryLock()) continue;
     for (const absl::string_view one :
          absl::StrSplit(text, '\0', absl::SkipEmpty())) {
       paths.emplace_back(one);
@@ -69,20 +70,24 @@ absl::Status Journal::Add(const std::vector<std::string>& paths) {
     }
   }
   if (text.empty()) return absl::OkStatus();
-  if (!file_.valid()) {
-    ASSIGN_OR_RETURN(const Folder folder,
-                     MakeRecordsFolder(records_folder_, kJournalFolder));
+  if (!file_.handle().valid()) {
+    const std::string path = JoinPath(records_folder_, kJournalFolder);
+    ASSIGN_OR_RETURN(const fs::Directory folder, fs::Directory::Make(path));
     name_ = UniqueName();
-    ASSIGN_OR_RETURN(file_, folder.OpenLocked(name_, true));
+    ASSIGN_OR_RETURN(fs::File file,
+                     fs::About(path, folder.MakeFile(name_, 0600)));
+    if (!file.TryLock()) return absl::UnavailableError(name_ + " is locked");
+    file_ = std::move(file);
   }
-  return WriteAll(file_.get(), text);
+  return WriteAll(file_.handle().get(), text);
 }
 
 void Journal::Discard() {
-  if (!file_.valid()) return;
-  const auto folder = Folder::Open(JoinPath(records_folder_, kJournalFolder));
-  if (folder.ok()) folder->RemoveFile(name_).IgnoreError();
-  file_.Close();
+  if (!file_.handle().valid()) return;
+  const auto folder =
+      fs::Directory::Open(JoinPath(records_folder_, kJournalFolder));
+  if (folder.ok()) folder->Remove(name_, FileType::kRegular).IgnoreError();
+  file_ = {};
 }
 
 }  // namespace bailiff::workspace

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
-#include "base/handle.h"
+#include "base/fs/file.h"
 
 namespace bailiff::workspace {
 
@@ -35,7 +35,7 @@ class Journal {
  private:
   std::string records_folder_;
   std::string name_;
-  Handle file_;
+  fs::File file_;
   absl::flat_hash_set<std::string> paths_;
 };
 

@@ -10,6 +10,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "base/fs/copy.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/status_macros.h"
@@ -21,6 +23,7 @@ namespace bailiff::workspace {
 namespace {
 
 constexpr size_t kMostKeysNamed = 8;
+constexpr int kDeepestCopy = 64;
 constexpr char kQuarantineFolder[] = "quarantine";
 constexpr char kSetAsideMark[] = ".quarantined-";
 
@@ -39,38 +42,53 @@ std::string PlaceInBatch(const FileAccess& files, absl::string_view path) {
   return absl::StrCat("workspace", path.substr(files.workspace().size()));
 }
 
-// Lets the owner change a folder for a while, whatever a command made its mode.
-class Unlocked {
- public:
-  explicit Unlocked(const Folder& folder) : folder_(folder) {
-    const uint32_t permissions = folder.Permissions().value_or(0700);
-    if ((permissions & 0700) != 0700 &&
-        folder.SetPermissions(permissions | 0700).ok()) {
-      before_ = permissions;
-    }
-  }
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
-  ~Unlocked() {
-    if (before_) folder_.SetPermissions(*before_).IgnoreError();
-  }
-
- private:
-  const Folder& folder_;
-  std::optional<uint32_t> before_;
+struct CopyAllowance {
+  uint64_t bytes = uint64_t{256} << 20;
+  int files = 10'000;
 };
+
+absl::Status CopyWithin(CopyAllowance& left, const fs::Directory& from,
+                        const std::string& name, const fs::Directory& to,
+                        int depth) {
+  ASSIGN_OR_RETURN(auto entry, from.Inspect(name));
+  fs::Metadata& found = entry.metadata;
+  if (--left.files < 0 || depth > kDeepestCopy || found.size > left.bytes) {
+    return absl::ResourceExhaustedError("too large to copy");
+  }
+  if (found.type == FileType::kSymlink) {
+    return fs::CopyLink(from, name, found, {to, name});
+  }
+  if (found.type == FileType::kRegular) {
+    left.bytes -= found.size;
+    ASSIGN_OR_RETURN(const auto file, from.OpenFile(name, fs::Access::kRead));
+    return fs::CopyRegular(file, found, {to, name}, fs::Durable::kNo, {});
+  }
+  ASSIGN_OR_RETURN(const fs::Directory folder, from.OpenDirectory(name));
+  ASSIGN_OR_RETURN(const auto entries, folder.List());
+  ASSIGN_OR_RETURN(const fs::Directory copy, to.MakeBeneath(name));
+  for (const fs::ListedEntry& inner : entries) {
+    RETURN_IF_ERROR(CopyWithin(left, folder, inner.name, copy, depth + 1));
+  }
+  return absl::OkStatus();
+}
+
+// Across file systems the original goes only once its copy is whole.
+absl::Status MoveEntry(const fs::Directory& from, const std::string& name,
+                       const fs::Directory& to) {
+  if (to.Inspect(name).ok()) return absl::AlreadyExistsError("File exists");
+  absl::Status status = from.Rename(name, to, name, fs::Overwrite::kNo);
+  if (!absl::IsUnimplemented(status)) return status;
+  CopyAllowance allowance;
+  status = CopyWithin(allowance, from, name, to, 0);
+  status.Update(fs::RemoveTree(status.ok() ? from : to, name));
+  return status;
+}
 
 }  // namespace
 
 std::string UniqueName() {
   return absl::StrCat(TimeName(absl::Now()), "-",
                       absl::Hex(std::random_device()(), absl::kZeroPad8));
-}
-
-absl::StatusOr<Folder> MakeRecordsFolder(const std::string& records_folder,
-                                         absl::string_view name) {
-  ASSIGN_OR_RETURN(const Folder root, Folder::Open("/"));
-  return root.Make(JoinPath(records_folder, name));
 }
 
 absl::Status Quarantine::Vet(const std::string& path,
@@ -154,46 +172,48 @@ bool Quarantine::IsSoundPointer(const std::string& path, GitRole role) const {
          DirName(DirName(path)) == JoinPath(trail->end, "worktrees");
 }
 
-absl::StatusOr<std::string> Quarantine::Move(const Folder& parent,
-                                             const std::string& name) {
-  if (!batch_) {
-    ASSIGN_OR_RETURN(
-        batch_, MakeRecordsFolder(files_.records_folder(),
-                                  JoinPath(kQuarantineFolder, UniqueName())));
+absl::StatusOr<std::string> Quarantine::Move(const fs::Directory& parent,
+                                             const std::string& path) {
+  if (batch_.empty()) {
+    batch_ = JoinPath(files_.records_folder(),
+                      JoinPath(kQuarantineFolder, UniqueName()));
   }
-  ASSIGN_OR_RETURN(const Folder to,
-                   batch_->Make(PlaceInBatch(files_, parent.path())));
-  RETURN_IF_ERROR(parent.MoveTo(name, to));
-  return JoinPath(to.path(), name);
+  ASSIGN_OR_RETURN(const fs::Directory batch, fs::Directory::Make(batch_));
+  const std::string place = PlaceInBatch(files_, DirName(path));
+  ASSIGN_OR_RETURN(const fs::Directory to, batch.MakeBeneath(place));
+  RETURN_IF_ERROR(MoveEntry(parent, std::string(BaseName(path)), to));
+  return CleanPath(absl::StrCat(batch_, "/", place, "/", BaseName(path)));
 }
 
 absl::Status Quarantine::SetAside(
     const std::string& path, absl::string_view explanation,
     const std::optional<std::string>& replacement) {
-  ASSIGN_OR_RETURN(const Folder parent,
-                   Folder::Open(std::string(DirName(path))));
-  const Unlocked unlocked(parent);
+  const std::string folder(DirName(path));
+  ASSIGN_OR_RETURN(const fs::Directory parent,
+                   fs::About(folder, fs::Directory::Open(folder)));
+  const fs::Unlocked unlocked(parent);
   const std::string name(BaseName(path));
   v1::Quarantined report;
   report.set_path(ToValidUtf8(PathForUser(path)));
   report.set_explanation(ToValidUtf8(explanation));
-  if (const absl::StatusOr<std::string> moved = Move(parent, name);
+  if (const absl::StatusOr<std::string> moved = Move(parent, path);
       moved.ok()) {
     report.set_moved_to(ToValidUtf8(PathForUser(*moved)));
   } else {
     // No tool looks for it under another name.
     const std::string inert =
         absl::StrCat(name.substr(0, 128), kSetAsideMark, UniqueName());
-    const absl::Status renamed = parent.Rename(name, inert);
+    const absl::Status renamed =
+        parent.Rename(name, parent, inert, fs::Overwrite::kNo);
     // Another process got there first.
     if (absl::IsNotFound(renamed)) return absl::OkStatus();
-    RETURN_IF_ERROR(renamed);
-    std::string now_at = JoinPath(parent.path(), inert);
+    RETURN_IF_ERROR(fs::About(path, renamed));
+    std::string now_at = JoinPath(folder, inert);
     // Where the search can go on, and vet what it holds.
     if (path.size() > kLongestSearchedPath) {
-      ASSIGN_OR_RETURN(const Folder top, Folder::Open(files_.workspace()));
-      RETURN_IF_ERROR(parent.MoveTo(inert, top));
-      now_at = JoinPath(top.path(), inert);
+      ASSIGN_OR_RETURN(const auto top, fs::Directory::Open(files_.workspace()));
+      RETURN_IF_ERROR(fs::About(now_at, MoveEntry(parent, inert, top)));
+      now_at = JoinPath(files_.workspace(), inert);
     }
     report.set_moved_to(ToValidUtf8(PathForUser(now_at)));
     report.set_explanation(
@@ -202,7 +222,7 @@ absl::Status Quarantine::SetAside(
   }
   reports_.push_back(std::move(report));
   if (!replacement) return absl::OkStatus();
-  return parent.WriteFile(name, *replacement, 0644);
+  return fs::About(path, fs::WriteNewFile(parent, name, *replacement, 0644));
 }
 
 }  // namespace bailiff::workspace

@@ -9,9 +9,9 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/access.pb.h"
+#include "base/fs/directory.h"
 #include "policy/files/file_access.h"
 #include "policy/files/git/git_config.h"
-#include "runner/workspace/folder.h"
 #include "runner/workspace/search/search_tree.h"
 #include "runner/workspace/survey.h"
 
@@ -39,21 +39,17 @@ class Quarantine {
   absl::Status VetConfig(const std::string& path,
                          const std::vector<GitSetting>& trusted);
   bool IsSoundPointer(const std::string& path, GitRole role) const;
-  absl::StatusOr<std::string> Move(const Folder& parent,
-                                   const std::string& name);
+  absl::StatusOr<std::string> Move(const fs::Directory& parent,
+                                   const std::string& path);
 
   const FileAccess& files_;
   const SearchTree& tree_;
-  std::optional<Folder> batch_;
+  std::string batch_;
   std::vector<v1::Quarantined> reports_;
 };
 
 // A name that no other call gives. Later names sort later.
 std::string UniqueName();
-
-// Opens this folder of the workspace's records, and makes it if need be.
-absl::StatusOr<Folder> MakeRecordsFolder(const std::string& records_folder,
-                                         absl::string_view name);
 
 }  // namespace bailiff::workspace
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "base/fs/directory.h"
 #include "base/path.h"
-#include "runner/workspace/folder.h"
 
 namespace bailiff::workspace {
 
@@ -43,13 +43,13 @@ void StrayLinks::Walk(const std::vector<std::string>& projects) {
   while (!pending.empty()) {
     const std::string folder = std::move(pending.back());
     pending.pop_back();
-    const absl::StatusOr<Listing> listing = ListFolder(folder);
+    const absl::StatusOr<fs::Listing> listing = fs::ListFolder(folder);
     if (!listing.ok()) {
       // The search will find that it cannot look there, and hide the folder.
       paths_.push_back(JoinPath(folder, "any"));
       continue;
     }
-    for (const Listing::Entry& entry : listing->entries) {
+    for (const fs::ListedEntry& entry : listing->entries) {
       if (entry.type == FileType::kDirectory) {
         pending.push_back(JoinPath(folder, entry.name));
       } else if (inodes.contains(entry.inode)) {

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "runner/workspace/quarantine/journal.h"
 #include "runner/workspace/quarantine/quarantine.h"
+#include "runner/workspace/search/folder_facts.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -71,11 +72,12 @@ class LockedFolders {
           !tried_.insert(path).second) {
         continue;
       }
-      const absl::StatusOr<Folder> folder = Folder::Open(path);
+      const auto folder = fs::Directory::Open(path);
       if (!folder.ok()) continue;
-      const uint32_t permissions = folder->Permissions().value_or(0700);
+      const absl::StatusOr<FileInfo> info = Stat(folder->handle());
+      const uint32_t permissions = info.ok() ? info->permissions : 0700;
       if ((permissions & 0500) != 0500 &&
-          folder->SetPermissions(permissions | 0500).ok()) {
+          folder->ChangeMode(".", permissions | 0500).ok()) {
         opened_.emplace_back(path, permissions);
       }
     }
@@ -88,8 +90,8 @@ class LockedFolders {
     for (; !opened_.empty(); opened_.pop_back()) {
       const auto& [path, permissions] = opened_.back();
       if (HasPathBeneath(tree.finds(), path)) continue;
-      const absl::StatusOr<Folder> folder = Folder::Open(path);
-      if (folder.ok()) folder->SetPermissions(permissions).IgnoreError();
+      const auto folder = fs::Directory::Open(path);
+      if (folder.ok()) folder->ChangeMode(".", permissions).IgnoreError();
     }
   }
 

@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/git/git_folder.h"
+#include "runner/workspace/search/folder_facts.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -33,11 +34,11 @@ bool NeedsWatch(const Find& find) {
 }
 
 bool LooksLikeGitFolder(const std::string& path, const SearchScope& scope,
-                        const Listing& listing) {
+                        const fs::Listing& listing) {
   if (!scope.project && !scope.in_dot_git) return false;
   if (absl::EqualsIgnoreCase(BaseName(path), ".git")) return true;
   return std::ranges::any_of(listing.entries,
-                             [](const Listing::Entry& entry) {
+                             [](const fs::ListedEntry& entry) {
                                return absl::EqualsIgnoreCase(entry.name,
                                                              "HEAD");
                              }) &&
@@ -200,9 +201,9 @@ absl::Status SearchTree::ListPending() {
 }
 
 absl::Status SearchTree::List(const std::string& path, Node& node) {
-  const absl::StatusOr<Listing> listing = path.size() > kLongestSearchedPath
-                                              ? absl::PermissionDeniedError("")
-                                              : ListFolder(path);
+  const absl::StatusOr<fs::Listing> listing =
+      path.size() > kLongestSearchedPath ? absl::PermissionDeniedError("")
+                                         : fs::ListFolder(path);
   if (absl::IsPermissionDenied(listing.status())) {
     MarkUnreadable(path);
     return absl::OkStatus();
@@ -226,7 +227,7 @@ absl::Status SearchTree::List(const std::string& path, Node& node) {
     ++clock_;
   }
   absl::flat_hash_set<std::string> gone = node.known;
-  for (const Listing::Entry& entry : listing->entries) {
+  for (const fs::ListedEntry& entry : listing->entries) {
     if (!gone.empty()) gone.erase(entry.name);
     if (!Sync(path, node, entry)) {
       MarkUnreadable(path);
@@ -239,7 +240,7 @@ absl::Status SearchTree::List(const std::string& path, Node& node) {
 }
 
 bool SearchTree::Sync(const std::string& folder, Node& node,
-                      const Listing::Entry& entry) {
+                      const fs::ListedEntry& entry) {
   const SearchPlan::Place place{folder, node.scope, node.git_folder};
   const Interest interest = plan_.InterestIn(place, entry.name, entry.type);
   const bool directory = entry.type == FileType::kDirectory;

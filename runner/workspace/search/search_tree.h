@@ -12,8 +12,8 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/status/status.h"
 #include "base/file.h"
+#include "base/fs/directory.h"
 #include "policy/files/file_access.h"
-#include "runner/workspace/folder.h"
 #include "runner/workspace/search/file_events.h"
 #include "runner/workspace/search/search_scope.h"
 
@@ -97,7 +97,8 @@ class SearchTree {
   void Restart(const std::string& path);
 
   // Brings what is known of one entry up to date. False if it cannot be seen.
-  bool Sync(const std::string& folder, Node& node, const Listing::Entry& entry);
+  bool Sync(const std::string& folder, Node& node,
+            const fs::ListedEntry& entry);
   void SyncName(const std::string& folder, const std::string& name);
   absl::Status SyncPath(const std::string& path);
   void Record(const std::string& path, Find find);

@@ -16,6 +16,7 @@ bailiff_binary(
     tags = ["manual"],
     deps = [
         "//base",
+        "//base/fs",
         "//sandbox/linux/wire:shared",
     ],
 )

@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "base/fs/remove.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/launcher/files/home.h"
@@ -168,7 +169,8 @@ class Launcher {
       heritage_.temp.RemoveHome(name);
       if (!overlay_work.empty() &&
           heritage_.setup.isolation() == wire::NAMESPACES) {
-        RemoveTree(AT_FDCWD, absl::StrCat(kHostRoot, overlay_work, "/", name));
+        fs::RemoveTree(absl::StrCat(kHostRoot, overlay_work, "/", name))
+            .IgnoreError();
       }
     }
     return pid > 0;

@@ -5,11 +5,11 @@
 
 #include "absl/strings/match.h"
 #include "base/file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/windows/access/access_plan.h"
 #include "sandbox/windows/access/security.h"
-#include "sandbox/windows/wine.h"
 
 namespace bailiff::win32 {
 namespace {
@@ -42,44 +42,10 @@ absl::StatusOr<std::string> UsableTempParent(const std::string& asked) {
   return RealPath(path);
 }
 
-// A command can open its folders to another run's, which can then put a
-// junction in one's place at any time. Invalid if the path leads through one.
-Handle OpenInPlace(const std::string& path, DWORD access) {
-  absl::StatusOr<Handle> entry =
-      Open(path, access | FILE_READ_ATTRIBUTES, OPEN_EXISTING,
-           FILE_FLAG_OPEN_REPARSE_POINT);
-  if (entry.ok() && absl::EqualsIgnoreCase(PathOf(*entry).value_or(""), path)) {
-    return *std::move(entry);
-  }
-  return Handle();
-}
-
-void ClearReadOnly(const std::string& path) {
-  if (UnderWine()) {
-    // Wine may not open such a file to write its attributes.
-    SetFileAttributesW(SystemPath(path).value_or(L"").c_str(),
-                       FILE_ATTRIBUTE_NORMAL);
-    return;
-  }
-  const Handle entry = OpenInPlace(path, FILE_WRITE_ATTRIBUTES);
-  if (!entry.valid()) return;
-  FILE_BASIC_INFO plain{.FileAttributes = FILE_ATTRIBUTE_NORMAL};
-  SetFileInformationByHandle(Raw(entry), FileBasicInfo, &plain, sizeof plain);
-}
-
-// By handle, so that what goes is what was checked.
-bool RemoveInPlace(const std::string& path) {
-  const Handle entry = OpenInPlace(path, DELETE);
-  FILE_DISPOSITION_INFO removal{TRUE};
-  return entry.valid() &&
-         SetFileInformationByHandle(Raw(entry), FileDispositionInfo, &removal,
-                                    sizeof removal);
-}
-
 void RemoveIfUnused(const std::string& base) {
   const auto marker = SystemPath(JoinPath(base, kInUseFile));
   if (!marker.ok() || !DeleteFileW(marker->c_str())) return;
-  RemoveTree(base);
+  fs::RemoveTree(base).IgnoreError();
   // If something in it was still open, the next runner tries again.
   if (Stat(base).ok())
     WriteNewFile(JoinPath(base, kInUseFile), "").IgnoreError();
@@ -159,35 +125,6 @@ absl::Status WriteNewFile(const std::string& path, absl::string_view content) {
   RETURN_IF_ERROR(MakeInheritingFolders(std::string(DirName(path))));
   ASSIGN_OR_RETURN(const Handle file, Open(path, GENERIC_WRITE, CREATE_NEW));
   return WriteAll(file.get(), content);
-}
-
-void RemoveTree(const std::string& path) {
-  // Parents first, and without recursion: a command chose the depth.
-  std::vector<std::string> folders;
-  const auto remove = [](const std::string& one) {
-    if (RemoveInPlace(one)) return;
-    // Git's objects are read-only.
-    ClearReadOnly(one);
-    RemoveInPlace(one);
-  };
-  if (StatNoFollow(path).value_or(FileInfo()).type != FileType::kDirectory) {
-    return remove(path);
-  }
-  folders.push_back(path);
-  for (size_t next = 0; next < folders.size(); ++next) {
-    if (!OpenInPlace(folders[next], 0).valid()) continue;
-    const auto entries = ListDirectory(folders[next]);
-    if (!entries.ok()) continue;
-    for (const DirectoryEntry& entry : *entries) {
-      std::string within = JoinPath(folders[next], entry.name);
-      if (entry.type == FileType::kDirectory) {
-        folders.push_back(std::move(within));
-      } else {
-        remove(within);
-      }
-    }
-  }
-  for (; !folders.empty(); folders.pop_back()) remove(folders.back());
 }
 
 }  // namespace bailiff::win32

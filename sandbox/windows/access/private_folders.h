@@ -40,9 +40,6 @@ class PrivateFolders {
 absl::Status WriteNewFile(const std::string& path, absl::string_view content);
 absl::Status MakeInheritingFolders(const std::string& path);
 
-// As much as can be. Links are removed, and never followed.
-void RemoveTree(const std::string& path);
-
 }  // namespace bailiff::win32
 
 #endif  // BAILIFF_SANDBOX_WINDOWS_ACCESS_PRIVATE_FOLDERS_H_

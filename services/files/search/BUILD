@@ -8,10 +8,10 @@ bailiff_library(
     deps = [
         ":record",
         "//base",
+        "//base/fs",
         "//policy/files",
         "//policy/scope",
         "//runner/workspace",
-        "//services/files/disk",
         "//services/files/tree",
         "//third_party:re2",
     ],

@@ -19,7 +19,7 @@ namespace bailiff::file_ops {
 struct Finding {
   std::string path;
   // A file whose content is to be searched, if `folder` is set.
-  std::shared_ptr<const disk::Directory> folder;
+  std::shared_ptr<const fs::Directory> folder;
   std::string name;
   // Otherwise one of these two is set, or the name matches.
   absl::Status error;

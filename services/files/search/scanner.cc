@@ -69,7 +69,7 @@ bool Scanner::ScanBlock(absl::string_view block, bool more_follows,
   return ScanLines(block.substr(0, whole), more_follows, found);
 }
 
-absl::StatusOr<Encoding> Scanner::Scan(const disk::File& file, uint64_t size,
+absl::StatusOr<Encoding> Scanner::Scan(const fs::File& file, uint64_t size,
                                        uint64_t skipped_lines,
                                        const std::stop_token& stop,
                                        Found found) {

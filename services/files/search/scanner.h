@@ -9,7 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "bailiff/v1/search.pb.h"
-#include "services/files/disk/disk.h"
+#include "base/fs/directory.h"
 #include "services/files/search/matcher.h"
 #include "services/files/search/utf16.h"
 
@@ -25,7 +25,7 @@ class Scanner {
 
   // Reads `size` bytes, and reports the lines past `skipped_lines`. A binary
   // file is not searched.
-  absl::StatusOr<Encoding> Scan(const disk::File& file, uint64_t size,
+  absl::StatusOr<Encoding> Scan(const fs::File& file, uint64_t size,
                                 uint64_t skipped_lines,
                                 const std::stop_token& stop, Found found);
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/fs/unprivileged.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
 #include "services/files/search/finder.h"
@@ -149,7 +150,7 @@ class SearchJob {
         halt_(results.halt().get_token()) {}
 
   absl::Status Work() {
-    ASSIGN_OR_RETURN(const auto unprivileged, disk::Unprivileged::Become());
+    ASSIGN_OR_RETURN(const auto unprivileged, fs::Unprivileged::Become());
     ASSIGN_OR_RETURN(Matcher matcher, Matcher::Create(request_));
     Scanner scanner(std::move(matcher));
     size_t wanted = 1;
@@ -184,7 +185,7 @@ class SearchJob {
     if (!results_.AwaitRoomFor(batch.number)) return std::nullopt;
     size_t steps = 0;
     size_t folders = 0;
-    const disk::Directory* held = nullptr;
+    const fs::Directory* held = nullptr;
     while (batch.findings.size() < wanted && steps < kMostBatchSteps &&
            folders < kMostBatchFolders && !halt_.stop_requested()) {
       std::optional<std::string> path = finder_.Advance(batch.findings);
@@ -198,7 +199,7 @@ class SearchJob {
       batch.last_path = *std::move(path);
       ++steps;
       if (batch.findings.empty()) continue;
-      const disk::Directory* folder = batch.findings.back().folder.get();
+      const fs::Directory* folder = batch.findings.back().folder.get();
       if (folder != nullptr && folder != std::exchange(held, folder)) ++folders;
     }
     if (steps == 0) return std::nullopt;
@@ -237,9 +238,9 @@ class SearchJob {
       record.set_path(finding.path);
       return results_.AddPart(batch, std::exchange(record, {}));
     };
-    disk::Metadata metadata;
-    const absl::StatusOr<disk::File> file =
-        finding.folder->OpenFile(finding.name, disk::Access::kRead, &metadata);
+    fs::Metadata metadata;
+    const absl::StatusOr<fs::File> file =
+        finding.folder->OpenFile(finding.name, fs::Access::kRead, &metadata);
     const uint64_t skipped = finding.path == resumed_.path ? resumed_.line : 0;
     const absl::StatusOr<Encoding> encoding =
         file.ok() ? scanner.Scan(*file, metadata.size, skipped, halt_, found)

@@ -34,15 +34,16 @@ absl::Status InStore(const absl::Status& status) {
           absl::StrCat("the stored results of a search: ", status.message())};
 }
 
-void RemoveOldLogs(const disk::Directory& folder) {
-  auto entries = folder.List(1'000'000).value_or(std::vector<DirectoryEntry>());
-  std::ranges::sort(entries, std::greater(), &DirectoryEntry::name);
+void RemoveOldLogs(const fs::Directory& folder) {
+  auto entries =
+      folder.List(1'000'000).value_or(std::vector<fs::ListedEntry>());
+  std::ranges::sort(entries, std::greater(), &fs::ListedEntry::name);
   size_t count = 0;
   uint64_t bytes = 0;
-  for (const auto& [name, type] : entries) {
+  for (const auto& [name, type, inode] : entries) {
     if (!IsSearchId(name)) continue;
-    disk::Metadata found;
-    const auto log = folder.OpenFile(name, disk::Access::kRead, &found);
+    fs::Metadata found;
+    const auto log = folder.OpenFile(name, fs::Access::kRead, &found);
     bytes += found.size;
     if ((++count >= kMostKeptLogs || bytes > kMostKeptLogBytes) && log.ok() &&
         log->TryLock()) {
@@ -57,11 +58,11 @@ void RemoveOldLogs(const disk::Directory& folder) {
 absl::StatusOr<SearchLog> SearchLog::Create(const std::string& folder,
                                             Record::Header header) {
   RETURN_IF_ERROR(InStore(MakePrivateDirectories(folder)));
-  absl::StatusOr<disk::Directory> directory = disk::Directory::Open(folder);
+  absl::StatusOr<fs::Directory> directory = fs::Directory::Open(folder);
   RETURN_IF_ERROR(InStore(directory.status()));
   RemoveOldLogs(*directory);
   std::string id = workspace::UniqueName();
-  absl::StatusOr<disk::File> file = directory->MakeFile(id, 0600);
+  absl::StatusOr<fs::File> file = directory->MakeFile(id, 0600);
   RETURN_IF_ERROR(InStore(file.status()));
   if (!file->TryLock()) return InStore(absl::UnavailableError("cannot lock"));
   SearchLog log(*std::move(directory), std::move(id), *std::move(file));
@@ -78,9 +79,9 @@ absl::StatusOr<SearchLog> SearchLog::Open(const std::string& folder,
   const absl::Status unknown = absl::NotFoundError(
       "there is no search with that id, or its results have been removed");
   if (!IsSearchId(id)) return unknown;
-  absl::StatusOr<disk::Directory> directory = disk::Directory::Open(folder);
-  absl::StatusOr<disk::File> file =
-      directory.ok() ? directory->OpenFile(id, disk::Access::kReadWrite)
+  absl::StatusOr<fs::Directory> directory = fs::Directory::Open(folder);
+  absl::StatusOr<fs::File> file =
+      directory.ok() ? directory->OpenFile(id, fs::Access::kReadWrite)
                      : directory.status();
   if (absl::IsNotFound(file.status())) return unknown;
   RETURN_IF_ERROR(InStore(file.status()));

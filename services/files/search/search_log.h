@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "services/files/disk/disk.h"
+#include "base/fs/directory.h"
 #include "services/files/search/record.pb.h"
 
 namespace bailiff::file_ops {
@@ -51,14 +51,14 @@ class SearchLog {
   bool IsCancelRequested() const;
 
  private:
-  SearchLog(disk::Directory folder, std::string id, disk::File file)
+  SearchLog(fs::Directory folder, std::string id, fs::File file)
       : folder_(std::move(folder)),
         id_(std::move(id)),
         file_(std::move(file)) {}
 
-  disk::Directory folder_;
+  fs::Directory folder_;
   std::string id_;
-  disk::File file_;
+  fs::File file_;
   Record::Header header_;
   uint64_t size_ = 0;
 };

@@ -7,9 +7,9 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
+        "//base/fs",
         "//policy/files",
         "//policy/windows",
         "//proto:files",
-        "//services/files/disk",
     ],
 )

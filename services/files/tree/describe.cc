@@ -54,7 +54,7 @@ v1::FileEntry Tree::Describe(const Node& node) const {
     *entry.mutable_error() = ErrorAt(node.path, NoSuchFile());
     return entry;
   }
-  const disk::Metadata& metadata = *node.metadata;
+  const fs::Metadata& metadata = *node.metadata;
   entry.set_type(EntryType(metadata.type));
   entry.set_size(metadata.size);
   entry.set_mode(metadata.mode);
@@ -63,7 +63,7 @@ v1::FileEntry Tree::Describe(const Node& node) const {
   entry.set_changed_us(absl::ToUnixMicros(metadata.changed));
   absl::Status status;
   if (node.folder != nullptr) {
-    const absl::StatusOr<disk::Owner> owner = node.folder->OwnerOf(node.name);
+    const absl::StatusOr<fs::Owner> owner = node.folder->OwnerOf(node.name);
     status = owner.status();
     if (owner.ok()) {
       entry.set_owner(owner->user);

@@ -4,12 +4,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "base/fs/resolve.h"
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/status_macros.h"
 #include "policy/files/file_view.h"
-#include "policy/files/trail.h"
 #include "policy/windows/paths.h"
 
 namespace bailiff::file_ops {
@@ -22,18 +21,16 @@ absl::Status NotAFolder() {
   return absl::FailedPreconditionError("Not a directory");
 }
 
-// The next name goes last.
-void PushNames(absl::string_view path, std::vector<std::string>& pending) {
-  const std::vector<absl::string_view> names =
-      absl::StrSplit(path, '/', absl::SkipEmpty());
-  for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (*name != ".") pending.emplace_back(*name);
+std::string JoinUpToDotDot(std::string path, fs::PendingNames names) {
+  for (auto name = names.Next(); name && *name != ".."; name = names.Next()) {
+    absl::StrAppend(&path, "/", *name);
   }
+  return path;
 }
 
 Node OnlyInSandbox(std::string path, FileType type) {
   return {.path = std::move(path),
-          .metadata = disk::Metadata{.type = type, .mode = 0755}};
+          .metadata = fs::Metadata{.type = type, .mode = 0755}};
 }
 
 // The first sandbox makes such a folder, to mount a grant beneath it.
@@ -42,11 +39,11 @@ bool IsWayThroughPrivate(const PathJudge& rules, const std::string& path) {
          rules.files().view().IsPassage(path);
 }
 
-absl::StatusOr<Node> NodeIn(disk::Directory folder, std::string name,
+absl::StatusOr<Node> NodeIn(fs::Directory folder, std::string name,
                             std::string path) {
   ASSIGN_OR_RETURN(const auto entry, folder.Inspect(name));
   return Node{.path = std::move(path),
-              .folder = std::make_shared<disk::Directory>(std::move(folder)),
+              .folder = std::make_shared<fs::Directory>(std::move(folder)),
               .name = std::move(name),
               .metadata = entry.metadata};
 }
@@ -57,9 +54,9 @@ absl::StatusOr<Node> OpenGrant(const PathGrant& grant) {
   }
   const std::string& source = grant.source;
   ASSIGN_OR_RETURN(
-      disk::Directory folder,
-      disk::Directory::Open(grant.directory ? source
-                                            : std::string(DirName(source))));
+      fs::Directory folder,
+      fs::Directory::Open(grant.directory ? source
+                                          : std::string(DirName(source))));
   ASSIGN_OR_RETURN(Node node,
                    NodeIn(std::move(folder),
                           std::string(grant.directory ? "." : BaseName(source)),
@@ -109,7 +106,7 @@ absl::StatusOr<std::string> Tree::Absolute(absl::string_view text) const {
       return kept.path + path.substr(kept.source.size());
   }
   ASSIGN_OR_RETURN(Handle temp, open_temp_());
-  const std::string on_host = disk::Directory(std::move(temp)).HostPath();
+  const std::string on_host = fs::Directory(std::move(temp)).HostPath();
   return IsWithin(path, on_host) ? "/tmp" + path.substr(on_host.size()) : path;
 }
 
@@ -127,7 +124,7 @@ absl::StatusOr<Node> Tree::OpenMount(const std::string& path) const {
                                   : OnlyInSandbox(path, FileType::kDirectory);
   }
   ASSIGN_OR_RETURN(Handle temp, open_temp_());
-  return NodeIn(disk::Directory(std::move(temp)), ".", path);
+  return NodeIn(fs::Directory(std::move(temp)), ".", path);
 }
 
 absl::StatusOr<Folder> Tree::Enter(const Node& node) const {
@@ -137,14 +134,14 @@ absl::StatusOr<Folder> Tree::Enter(const Node& node) const {
                 rules_.files().view().IsPassage(node.path)};
   if (node.folder != nullptr && node.name != ".") {
     ASSIGN_OR_RETURN(auto opened, node.folder->OpenDirectory(node.name));
-    folder.directory = std::make_shared<disk::Directory>(std::move(opened));
+    folder.directory = std::make_shared<fs::Directory>(std::move(opened));
   }
   return folder;
 }
 
-absl::StatusOr<std::vector<DirectoryEntry>> Tree::List(
+absl::StatusOr<std::vector<fs::ListedEntry>> Tree::List(
     const Folder& folder) const {
-  std::vector<DirectoryEntry> entries;
+  std::vector<fs::ListedEntry> entries;
   if (folder.directory != nullptr) {
     ASSIGN_OR_RETURN(entries, folder.directory->List(kMostFolderEntries));
   }
@@ -152,7 +149,7 @@ absl::StatusOr<std::vector<DirectoryEntry>> Tree::List(
     if (mount == folder.path || !IsWithin(mount, folder.path)) return;
     const absl::string_view rest = RelativeTo(mount, folder.path);
     std::string name(rest.substr(0, rest.find('/')));
-    if (std::ranges::count(entries, name, &DirectoryEntry::name) == 0) {
+    if (std::ranges::count(entries, name, &fs::ListedEntry::name) == 0) {
       entries.push_back({std::move(name), FileType::kDirectory});
     }
   };
@@ -165,7 +162,7 @@ absl::StatusOr<std::vector<DirectoryEntry>> Tree::List(
       add_way_to(grant.path);
     }
   }
-  std::ranges::sort(entries, {}, &DirectoryEntry::name);
+  std::ranges::sort(entries, {}, &fs::ListedEntry::name);
   return entries;
 }
 
@@ -179,7 +176,7 @@ absl::StatusOr<Node> Tree::Child(const Folder& folder,
     if (folder.has_mounts && IsWayThroughPrivate(rules_, node.path)) {
       node.folder->MakeDirectory(name, 0755).IgnoreError();
     }
-    absl::StatusOr<disk::Directory::Entry> entry = node.folder->Inspect(name);
+    absl::StatusOr<fs::Directory::Entry> entry = node.folder->Inspect(name);
     found = entry.status();
     if (entry.ok()) {
       // The policy judges the name on the disk, whatever else leads to it.
@@ -212,77 +209,86 @@ absl::StatusOr<std::string> Tree::LinkText(const Node& link) const {
   return rules_.PlaceOf(link.path).grant->source;
 }
 
-absl::StatusOr<Node> Tree::Start(absl::string_view path,
-                                 std::vector<std::string>& pending) const {
-  const std::string& workspace = rules_.files().workspace();
-  if (IsWithin(path, workspace)) {
-    PushNames(path.substr(workspace.size()), pending);
-    if (IsMountPoint(workspace)) return OpenMount(workspace);
-    PushNames(workspace, pending);
-  } else {
-    PushNames(path, pending);
+// Holds every folder on the way, so that ".." goes back to the very same one.
+class Tree::NodeCursor final : public fs::Cursor {
+ public:
+  NodeCursor(const Tree& tree, Follow follow) : tree_(tree), follow_(follow) {}
+
+  Node& node() { return node_; }
+
+  absl::StatusOr<std::string> ToStartOf(absl::string_view path) override {
+    above_.clear();
+    node_ = OnlyInSandbox("/", FileType::kDirectory);
+    const std::string& workspace = tree_.rules_.files().workspace();
+    if (!IsWithin(path, workspace)) return std::string(path);
+    const std::string inside(path.substr(workspace.size()));
+    if (!tree_.IsMountPoint(workspace)) return workspace + inside;
+    ASSIGN_OR_RETURN(node_, tree_.OpenMount(workspace));
+    return inside;
   }
-  return OnlyInSandbox("/", FileType::kDirectory);
-}
+
+  absl::Status ToParent(fs::PendingNames& rest) override {
+    RETURN_IF_ERROR(CheckCanGoOn());
+    RETURN_IF_ERROR(tree_.Enter(node_).status());
+    if (above_.empty()) {
+      const std::string parent(DirName(node_.path));
+      ASSIGN_OR_RETURN(const std::string way, ToStartOf(parent));
+      rest.Prepend(way);
+    } else {
+      node_ = std::move(above_.back());
+      above_.pop_back();
+    }
+    return absl::OkStatus();
+  }
+
+  Link ToChild(absl::string_view name, const fs::PendingNames& rest) override {
+    RETURN_IF_ERROR(CheckCanGoOn());
+    if (!node_.exists()) {
+      node_.path = JoinPath(node_.path, name);
+      node_.missing_parents.push_back(
+          std::exchange(node_.name, std::string(name)));
+      return std::nullopt;
+    }
+    ASSIGN_OR_RETURN(const Folder folder, tree_.Enter(node_));
+    absl::StatusOr<Node> child = tree_.Child(folder, std::string(name));
+    if (folder.directory == nullptr && !child.ok() && !rest.empty()) {
+      // So that the refusal says how to allow the whole path.
+      RETURN_IF_ERROR(tree_.rules_.CheckVisible(
+          JoinUpToDotDot(JoinPath(folder.path, name), rest)));
+    }
+    RETURN_IF_ERROR(child.status());
+    if (child->Is(FileType::kSymlink) &&
+        (follow_ == Follow::kYes || !rest.empty())) {
+      ASSIGN_OR_RETURN(std::string text, tree_.LinkText(*child));
+      return text;
+    }
+    above_.push_back(std::exchange(node_, *std::move(child)));
+    return std::nullopt;
+  }
+
+ private:
+  absl::Status CheckCanGoOn() const {
+    if (above_.size() + node_.missing_parents.size() > kMostLevels) {
+      return TooDeep();
+    }
+    // Nothing lies beneath a file.
+    if (node_.exists() && !node_.Is(FileType::kDirectory)) {
+      return absl::NotFoundError(NotAFolder().message());
+    }
+    return absl::OkStatus();
+  }
+
+  const Tree& tree_;
+  const Follow follow_;
+  Node node_ = OnlyInSandbox("/", FileType::kDirectory);
+  std::vector<Node> above_;
+};
 
 absl::StatusOr<Node> Tree::Resolve(absl::string_view path,
                                    Follow follow) const {
-  std::vector<std::string> pending;
-  std::vector<Node> above;
-  int links = 0;
-  ASSIGN_OR_RETURN(Node node, Start(path, pending));
-  while (!pending.empty()) {
-    std::string name = std::move(pending.back());
-    pending.pop_back();
-    if (above.size() + node.missing_parents.size() > kMostLevels) {
-      return TooDeep();
-    }
-    if (!node.exists()) {
-      if (name == "..") return NoSuchFile();
-      node.path = JoinPath(node.path, name);
-      node.missing_parents.push_back(std::exchange(node.name, std::move(name)));
-      continue;
-    }
-    // Nothing lies beneath a file.
-    if (!node.Is(FileType::kDirectory)) {
-      return absl::NotFoundError(NotAFolder().message());
-    }
-    ASSIGN_OR_RETURN(const Folder folder, Enter(node));
-    if (name == ".." && above.empty()) {
-      ASSIGN_OR_RETURN(node, Start(DirName(folder.path), pending));
-      continue;
-    }
-    if (name == "..") {
-      node = std::move(above.back());
-      above.pop_back();
-      continue;
-    }
-    absl::StatusOr<Node> child = Child(folder, name);
-    if (folder.directory == nullptr && !child.ok() && !pending.empty()) {
-      // So that the refusal says how to allow the whole path.
-      std::string whole = JoinPath(folder.path, name);
-      for (; !pending.empty() && pending.back() != ".."; pending.pop_back()) {
-        absl::StrAppend(&whole, "/", pending.back());
-      }
-      RETURN_IF_ERROR(rules_.CheckVisible(whole));
-    }
-    RETURN_IF_ERROR(child.status());
-    if (!child->Is(FileType::kSymlink) ||
-        (pending.empty() && follow == Follow::kNo)) {
-      above.push_back(std::exchange(node, *std::move(child)));
-      continue;
-    }
-    if (++links > kMostSymlinks) {
-      return absl::FailedPreconditionError("its symlinks form a cycle");
-    }
-    ASSIGN_OR_RETURN(const std::string text, LinkText(*child));
-    if (IsAbsolute(text)) {
-      above.clear();
-      ASSIGN_OR_RETURN(node, Start(text, pending));
-    } else {
-      PushNames(text, pending);
-    }
-  }
+  NodeCursor cursor(*this, follow);
+  RETURN_IF_ERROR(fs::Resolve(path, cursor));
+  Node node = std::move(cursor.node());
   node.names_a_folder = BaseName(path).empty() || BaseName(path) == ".";
   if (node.names_a_folder && node.exists() && !node.Is(FileType::kDirectory)) {
     return NotAFolder();

@@ -12,7 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/files.pb.h"
 #include "policy/files/path_judge.h"
-#include "services/files/disk/disk.h"
+#include "base/fs/directory.h"
 
 namespace bailiff::file_ops {
 
@@ -28,11 +28,11 @@ struct Node {
   // As commands see it. No parent is a symlink.
   std::string path;
   // Null for what only the sandbox has, such as a folder that leads to a grant.
-  std::shared_ptr<const disk::Directory> folder;
+  std::shared_ptr<const fs::Directory> folder;
   // The folders that would have to be made between `folder` and `name`.
   std::vector<std::string> missing_parents;
   std::string name;
-  std::optional<disk::Metadata> metadata;
+  std::optional<fs::Metadata> metadata;
   // The request's path ended in a slash.
   bool names_a_folder = false;
 };
@@ -41,7 +41,7 @@ struct Node {
 struct Folder {
   std::string path;
   // Null if only the sandbox has it.
-  std::shared_ptr<const disk::Directory> directory;
+  std::shared_ptr<const fs::Directory> directory;
   // Some of its entries come from the policy's grants, and not from
   // `directory`.
   bool has_mounts = false;
@@ -68,7 +68,7 @@ class Tree {
 
   absl::StatusOr<Folder> Enter(const Node& node) const;
   // Sorted by name. Hidden entries are listed, as they are for commands.
-  absl::StatusOr<std::vector<DirectoryEntry>> List(const Folder& folder) const;
+  absl::StatusOr<std::vector<fs::ListedEntry>> List(const Folder& folder) const;
   // Does not follow a symlink. The node need not exist.
   absl::StatusOr<Node> Child(const Folder& folder,
                              const std::string& name) const;
@@ -83,9 +83,8 @@ class Tree {
   v1::FileEntry Describe(const Node& node) const;
 
  private:
-  // The node to start an absolute path from. Its other names go on `pending`.
-  absl::StatusOr<Node> Start(absl::string_view path,
-                             std::vector<std::string>& pending) const;
+  class NodeCursor;
+
   bool IsMountPoint(const std::string& path) const;
   absl::StatusOr<Node> OpenMount(const std::string& path) const;
 

@@ -21,7 +21,7 @@ std::optional<Walk::Step> Walk::Next() {
   for (; !levels_.empty(); levels_.pop_back()) {
     Level& level = levels_.back();
     if (level.next == level.entries.size()) continue;
-    const DirectoryEntry& entry = level.entries[level.next++];
+    const fs::ListedEntry& entry = level.entries[level.next++];
     return Step{level.folder, entry, JoinPath(level.path, entry.name)};
   }
   return std::nullopt;

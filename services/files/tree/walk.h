@@ -18,7 +18,7 @@ class Walk {
   // Lasts until the next call of `Descend` or `Next`.
   struct Step {
     const Folder& folder;
-    const DirectoryEntry& entry;
+    const fs::ListedEntry& entry;
     // As it was reached, which is through a symlink if the caller followed one.
     std::string path;
   };
@@ -37,7 +37,7 @@ class Walk {
   struct Level {
     Folder folder;
     std::string path;
-    std::vector<DirectoryEntry> entries;
+    std::vector<fs::ListedEntry> entries;
     size_t next = 0;
   };
 

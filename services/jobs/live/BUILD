@@ -9,6 +9,7 @@ bailiff_library(
     deps = [
         ":wire",
         "//base",
+        "//base/fs",
         "//runner/engine",
         "//runner/redact",
         "//runner/text",

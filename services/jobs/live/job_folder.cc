@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "services/jobs/job_store.h"
@@ -59,7 +60,13 @@ absl::Status JobFolder::Create() const {
   return WriteAll(reserve.get(), std::string(kReservedStatusBytes, '\0'));
 }
 
-absl::Status JobFolder::Remove() const { return RemoveFolder(path()); }
+absl::Status JobFolder::Remove() const {
+  const absl::StatusOr<std::string> parent =
+      RealPath(std::string(DirName(path())));
+  if (absl::IsNotFound(parent.status())) return absl::OkStatus();
+  RETURN_IF_ERROR(parent.status());
+  return fs::RemoveTreePatiently(JoinPath(*parent, id_));
+}
 
 absl::Status JobFolder::WriteStatus(const JobStatus& status) const {
   const bool last = IsFinal(status.job().state());

@@ -3,7 +3,6 @@
 #include <span>
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/status_macros.h"
 
 namespace bailiff::jobs {
@@ -21,16 +20,6 @@ absl::StatusOr<std::string> ReadRange(const std::string& path, uint64_t offset,
     rest = rest.subspan(count);
   }
   return bytes;
-}
-
-absl::Status RemoveFolder(const std::string& path) {
-  const auto entries = ListDirectory(path);
-  if (absl::IsNotFound(entries.status())) return absl::OkStatus();
-  RETURN_IF_ERROR(entries.status());
-  for (const DirectoryEntry& entry : *entries) {
-    RETURN_IF_ERROR(RemoveFile(JoinPath(path, entry.name)));
-  }
-  return RemoveEmptyFolder(path);
 }
 
 }  // namespace bailiff::jobs

@@ -44,13 +44,11 @@ absl::StatusOr<std::string> ReadRange(const std::string& path, uint64_t offset,
 // Also false on a file system that is mounted noexec.
 bool CanExecute(const std::string& path);
 
-// Both succeed if there is nothing to remove. The folder may hold only files.
+// Succeeds if there is nothing to remove.
 absl::Status RemoveFile(const std::string& path);
-absl::Status RemoveFolder(const std::string& path);
 
 // The platform's part of the above.
 absl::Status SeekTo(const Handle& file, uint64_t offset);
-absl::Status RemoveEmptyFolder(const std::string& path);
 
 }  // namespace bailiff::jobs
 

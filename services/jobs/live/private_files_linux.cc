@@ -77,9 +77,4 @@ absl::Status RemoveFile(const std::string& path) {
   return ErrnoError("remove ", path);
 }
 
-absl::Status RemoveEmptyFolder(const std::string& path) {
-  if (rmdir(path.c_str()) == 0 || errno == ENOENT) return absl::OkStatus();
-  return ErrnoError("remove ", path);
-}
-
 }  // namespace bailiff::jobs

@@ -48,13 +48,6 @@ absl::Status RetryWhileBusy(const std::function<BOOL()>& call,
   return absl::OkStatus();
 }
 
-absl::Status RemoveWith(BOOL (*remove)(LPCWSTR), const std::string& path) {
-  ASSIGN_OR_RETURN(const std::wstring name, win32::SystemPath(path));
-  const absl::Status status = RetryWhileBusy(
-      [&] { return remove(name.c_str()); }, "remove " + ToWindowsPath(path));
-  return absl::IsNotFound(status) ? absl::OkStatus() : status;
-}
-
 }  // namespace
 
 absl::Status EnsurePrivateFolder(const std::string& path) {
@@ -138,11 +131,11 @@ bool CanExecute(const std::string& path) {
 }
 
 absl::Status RemoveFile(const std::string& path) {
-  return RemoveWith(DeleteFileW, path);
-}
-
-absl::Status RemoveEmptyFolder(const std::string& path) {
-  return RemoveWith(RemoveDirectoryW, path);
+  ASSIGN_OR_RETURN(const std::wstring name, win32::SystemPath(path));
+  const absl::Status status =
+      RetryWhileBusy([&] { return DeleteFileW(name.c_str()); },
+                     "remove " + ToWindowsPath(path));
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
 }
 
 }  // namespace bailiff::jobs

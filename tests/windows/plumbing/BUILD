@@ -8,6 +8,7 @@ bailiff_test(
     target_compatible_with = ["@platforms//os:windows"],
     deps = [
         "//base",
+        "//base/fs",
         "//runner/ports",
         "//runner/workspace",
         "//sandbox/net",

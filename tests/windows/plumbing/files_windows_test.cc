@@ -6,9 +6,11 @@
 #include <winioctl.h>
 
 #include "base/file.h"
+#include "base/fs/directory.h"
+#include "base/fs/new_file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/sha256.h"
-#include "runner/workspace/folder.h"
 #include "services/jobs/live/private_files.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
@@ -16,11 +18,11 @@
 namespace bailiff {
 namespace {
 
+using fs::Directory;
 using ::testing::ElementsAre;
 using ::testing::Field;
 using ::testing::HasSubstr;
 using ::testing::Not;
-using workspace::Folder;
 
 // Any user can make one, unlike a symlink.
 bool MakeJunction(const std::string& path, const std::string& target) {
@@ -99,25 +101,26 @@ TEST(File, HasOneIdentityInAnyCaseAndAtAnyLength) {
 
 TEST(Folder, MovesWithoutReplacingAndLocksWithoutHiding) {
   const Scratch scratch;
-  ASSERT_OK_AND_ASSIGN(const Folder ws, Folder::Open(scratch / "ws"));
-  ASSERT_OK_AND_ASSIGN(const Folder to,
-                       Folder::Open("/")->Make(scratch / "out/a/b"));
-  ASSERT_OK(ws.WriteFile("f", "one", 0600));
-  EXPECT_TRUE(absl::IsAlreadyExists(ws.WriteFile("F", "two", 0600)));
-  EXPECT_FALSE(ws.WriteFile(R"(..\escaped)", "", 0600).ok());
-  ASSERT_OK(ws.MoveTo("f", to));
-  ASSERT_OK(ws.WriteFile("f", "two", 0600));
-  EXPECT_TRUE(absl::IsAlreadyExists(ws.MoveTo("f", to)));
-  ASSERT_OK(ws.Rename("f", "g"));
-  ASSERT_OK_AND_ASSIGN(Handle lock, ws.OpenLocked("g", false));
-  EXPECT_TRUE(lock.valid());
-  EXPECT_FALSE(ws.OpenLocked("g", false)->valid());
+  ASSERT_OK_AND_ASSIGN(const Directory ws, Directory::Open(scratch / "ws"));
+  ASSERT_OK_AND_ASSIGN(const Directory to,
+                       Directory::Make(scratch / "out/a/b"));
+  ASSERT_OK(fs::WriteNewFile(ws, "f", "one", 0600));
+  EXPECT_TRUE(absl::IsAlreadyExists(fs::WriteNewFile(ws, "F", "two", 0600)));
+  EXPECT_FALSE(fs::WriteNewFile(ws, R"(..\escaped)", "", 0600).ok());
+  ASSERT_OK(ws.Rename("f", to, "f", fs::Overwrite::kNo));
+  ASSERT_OK(fs::WriteNewFile(ws, "f", "two", 0600));
+  EXPECT_TRUE(
+      absl::IsAlreadyExists(ws.Rename("f", to, "f", fs::Overwrite::kNo)));
+  ASSERT_OK(ws.Rename("f", ws, "g", fs::Overwrite::kNo));
+  ASSERT_OK_AND_ASSIGN(fs::File lock, ws.OpenFile("g", fs::Access::kReadWrite));
+  EXPECT_TRUE(lock.TryLock());
+  EXPECT_FALSE(ws.OpenFile("g", fs::Access::kReadWrite)->TryLock());
   EXPECT_EQ(scratch.Read("ws/g") + scratch.Read("out/a/b/f"), "twoone");
-  EXPECT_THAT(workspace::ListFolder(scratch / "ws")->entries,
-              ElementsAre(Field(&workspace::Listing::Entry::inode,
-                                Stat(lock)->id.inode)));
-  lock.Close();
-  EXPECT_OK(ws.RemoveFile("g"));
+  EXPECT_THAT(
+      fs::ListFolder(scratch / "ws")->entries,
+      ElementsAre(Field(&fs::ListedEntry::inode, lock.Inspect()->id.inode)));
+  lock = {};
+  EXPECT_OK(ws.Remove("g", FileType::kRegular));
   EXPECT_FALSE(scratch.Exists("ws/g"));
 }
 
@@ -130,10 +133,13 @@ TEST(Folder, FollowsNoJunction) {
   EXPECT_EQ(StatNoFollow(link)->type, FileType::kSymlink);
   EXPECT_THAT(ReadLink(link), IsOkAndHolds(scratch / "out"));
   EXPECT_THAT(RealPath(link), IsOkAndHolds(scratch / "out"));
-  EXPECT_FALSE(Folder::Open(link).ok());
-  EXPECT_FALSE(Folder::Open(scratch / "ws")->Make("link/made").ok());
+  EXPECT_FALSE(Directory::Open(link).ok());
+  EXPECT_FALSE(Directory::Open(scratch / "ws")->MakeBeneath("link/made").ok());
   EXPECT_FALSE(scratch.Exists("out/made"));
-  EXPECT_TRUE(absl::IsNotFound(workspace::ListFolder(link).status()));
+  EXPECT_TRUE(absl::IsNotFound(fs::ListFolder(link).status()));
+  scratch.Write("out/canary", "");
+  EXPECT_OK(fs::RemoveTree(scratch / "ws"));
+  EXPECT_TRUE(scratch.Exists("out/canary"));
 }
 
 TEST(State, IsUnderLocalAppDataAndClosedToOthers) {
@@ -164,7 +170,7 @@ TEST(State, AReplacedFileHoldsOnlyItsNewContent) {
   EXPECT_EQ(scratch.Read("out/status"), "new");
   EXPECT_THAT(jobs::ReadRange(path, 1, 2), IsOkAndHolds("ew"));
   EXPECT_THAT(jobs::ReadRange(path, 1, 3), FailsWith("cut short"));
-  EXPECT_OK(jobs::RemoveFolder(scratch / "out"));
+  EXPECT_OK(fs::RemoveTree(scratch / "out"));
   EXPECT_FALSE(scratch.Exists("out"));
 }
 

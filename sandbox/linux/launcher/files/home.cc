@@ -173,21 +173,4 @@ absl::StatusOr<Handle> MakeFolders(const Handle& root, absl::string_view path) {
   return OpenExactly(parent, name);
 }
 
-// By descriptor, since a command of another sandbox may be swapping folders for
-// symlinks.
-void RemoveTree(int parent, const std::string& name, int depth) {
-  constexpr int kMaxDepth = 256;
-  if (unlinkat(parent, name.c_str(), 0) == 0 || depth > kMaxDepth) return;
-  const Handle folder(openat(parent, name.c_str(),
-                             O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!folder.valid()) return;
-  chmod(PathOf(folder).c_str(), 0700);
-  if (const auto entries = ListDirectory(PathOf(folder)); entries.ok()) {
-    for (const DirectoryEntry& entry : *entries) {
-      RemoveTree(folder.get(), entry.name, depth + 1);
-    }
-  }
-  unlinkat(parent, name.c_str(), AT_REMOVEDIR);
-}
-
 }  // namespace bailiff

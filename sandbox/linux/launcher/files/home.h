@@ -42,9 +42,6 @@ absl::Status MakeEntry(const Handle& folder, const std::string& name,
 // Opens `path` beneath `root` as `OpenExactly` does, making its folders.
 absl::StatusOr<Handle> MakeFolders(const Handle& root, absl::string_view path);
 
-// What lies deeper than any build goes is left.
-void RemoveTree(int parent, const std::string& name, int depth = 0);
-
 }  // namespace bailiff
 
 #endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_FILES_HOME_H_

@@ -9,10 +9,10 @@
 #include <cstdlib>
 
 #include "base/file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
-#include "sandbox/linux/launcher/files/home.h"
 #include "sandbox/linux/launcher/files/mounts.h"
 #include "sandbox/linux/launcher/namespaces.h"
 
@@ -84,12 +84,12 @@ std::string SharedTemp::HomeFor(const std::string& sandbox) const {
 }
 
 void SharedTemp::RemoveHome(const std::string& sandbox) const {
-  if (lock_.valid()) RemoveTree(lock_.get(), sandbox);
+  if (lock_.valid()) fs::RemoveTree(HomeFor(sandbox)).IgnoreError();
 }
 
 void SharedTemp::Release() {
   if (lock_.valid() && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) {
-    RemoveTree(AT_FDCWD, base_);
+    fs::RemoveTree(base_).IgnoreError();
   }
 }
 

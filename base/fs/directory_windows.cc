@@ -11,13 +11,15 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_split.h"
+#include "base/fs/directory.h"
+#include "base/fs/windows_calls.h"
+#include "base/fs/windows_names.h"
+#include "base/fs/wine.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "policy/windows/names.h"
-#include "services/files/disk/disk.h"
-#include "services/files/disk/handle_facts.h"
 
-namespace bailiff::disk {
+namespace bailiff::fs {
 namespace {
 
 using win32::Raw;
@@ -30,15 +32,25 @@ constexpr ULONG kReplaceOrDelete = 0x1;
 constexpr ULONG kPosixSemantics = 0x2;
 constexpr ULONG kIgnoreReadOnly = 0x10;
 
-// It opens a reparse point as itself.
+absl::Status CheckName(const std::string& name) {
+  const absl::string_view problem = windows::NameProblem(name);
+  if (problem.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("the name ", problem));
+}
+
+// It opens a reparse point as itself. Any name will do, so that whatever a
+// command has made can be moved and removed.
+absl::StatusOr<Handle> OpenAnyEntry(const Handle& folder,
+                                    const std::string& name, DWORD access) {
+  return win32::OpenAt(folder, name == "." ? "" : name, access, FILE_OPEN, 0);
+}
+
+// Only a name that means the same file to every program.
 absl::StatusOr<Handle> OpenEntry(const Handle& folder, const std::string& name,
                                  DWORD access, ULONG disposition = FILE_OPEN,
                                  ULONG options = 0) {
   if (name == ".") return win32::OpenAt(folder, "", access, FILE_OPEN, options);
-  if (const absl::string_view problem = windows::NameProblem(name);
-      !problem.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat("the name ", problem));
-  }
+  RETURN_IF_ERROR(CheckName(name));
   return win32::OpenAt(folder, name, access, disposition, options);
 }
 
@@ -83,17 +95,84 @@ absl::Status StatusOfCode(DWORD error, absl::string_view what) {
   return error == ERROR_SUCCESS ? absl::OkStatus() : win32::Error(error, what);
 }
 
+absl::StatusOr<std::vector<ListedEntry>> ReadEntries(const Handle& folder,
+                                                     size_t most) {
+  std::vector<ListedEntry> entries;
+  alignas(FILE_ID_BOTH_DIR_INFO) char buffer[32 << 10];
+  while (GetFileInformationByHandleEx(Raw(folder), FileIdBothDirectoryInfo,
+                                      buffer, sizeof buffer)) {
+    for (size_t at = 0, step = 1; step != 0; at += step) {
+      const auto& entry =
+          *reinterpret_cast<FILE_ID_BOTH_DIR_INFO*>(buffer + at);
+      step = entry.NextEntryOffset;
+      std::string name = win32::Narrow(
+          {entry.FileName, entry.FileNameLength / sizeof(wchar_t)});
+      if (name == "." || name == "..") continue;
+      // A reparse point has its tag in place of the size of its attributes.
+      entries.push_back({std::move(name),
+                         win32::TypeOf(entry.FileAttributes, entry.EaSize),
+                         static_cast<uint64_t>(entry.FileId.QuadPart)});
+    }
+    if (entries.size() > most) return TooManyEntries(most);
+  }
+  const DWORD error = GetLastError();
+  if (error == ERROR_NO_MORE_FILES || error == ERROR_FILE_NOT_FOUND)
+    return entries;
+  return win32::Error(error, "list");
+}
+
+absl::StatusOr<FileInfo> FolderInfo(const Handle& entry) {
+  ASSIGN_OR_RETURN(const FileInfo info, Stat(entry));
+  if (info.type == FileType::kDirectory) return info;
+  return absl::NotFoundError("Not a directory");
+}
+
+absl::StatusOr<Handle> OpenToRemove(const Handle& folder,
+                                    const std::string& name) {
+  absl::StatusOr<Handle> entry =
+      OpenAnyEntry(folder, name, DELETE | FILE_WRITE_ATTRIBUTES);
+  if (!absl::IsPermissionDenied(entry.status())) return entry;
+  if (win32::UnderWine()) {
+    // Wine may not open a read-only file to write its attributes.
+    ASSIGN_OR_RETURN(const std::string parent, win32::PathOf(folder));
+    ASSIGN_OR_RETURN(const std::wstring path,
+                     win32::SystemPath(JoinPath(parent, name)));
+    SetFileAttributesW(path.c_str(), FILE_ATTRIBUTE_NORMAL);
+  }
+  return OpenAnyEntry(folder, name, DELETE);
+}
+
 }  // namespace
+
+absl::StatusOr<Listing> ListFolder(const std::string& path) {
+  ASSIGN_OR_RETURN(const Handle folder,
+                   win32::Open(path, FILE_LIST_DIRECTORY | FILE_READ_ATTRIBUTES,
+                               OPEN_EXISTING, FILE_FLAG_OPEN_REPARSE_POINT));
+  ASSIGN_OR_RETURN(const FileInfo info, About(path, FolderInfo(folder)));
+  ASSIGN_OR_RETURN(auto entries, About(path, ReadEntries(folder, SIZE_MAX)));
+  return Listing{.inode = info.id.inode, .entries = std::move(entries)};
+}
 
 absl::StatusOr<Directory> Directory::Open(const std::string& real_path) {
   ASSIGN_OR_RETURN(
       Handle handle,
       win32::Open(real_path, FILE_TRAVERSE | FILE_READ_ATTRIBUTES));
+  RETURN_IF_ERROR(FolderInfo(handle).status());
   Directory folder(std::move(handle));
   const std::string reached = folder.HostPath();
   if (IsWithin(reached, real_path) && IsWithin(real_path, reached))
     return folder;
   return absl::NotFoundError("a link is on the way to it");
+}
+
+absl::StatusOr<Directory> Directory::OpenBeneath(
+    const std::string& path) const {
+  ASSIGN_OR_RETURN(Directory folder, OpenDirectory("."));
+  for (const absl::string_view name :
+       absl::StrSplit(path, '/', absl::SkipEmpty())) {
+    ASSIGN_OR_RETURN(folder, folder.OpenDirectory(std::string(name)));
+  }
+  return folder;
 }
 
 std::string Directory::HostPath() const {
@@ -127,31 +206,14 @@ absl::StatusOr<std::string> Directory::ReadLink(const std::string& name) const {
   return win32::LinkText(link);
 }
 
-absl::StatusOr<std::vector<DirectoryEntry>> Directory::List(size_t most) const {
-  ASSIGN_OR_RETURN(const Handle folder,
-                   OpenEntry(handle_, ".", FILE_LIST_DIRECTORY, FILE_OPEN,
-                             FILE_DIRECTORY_FILE));
-  std::vector<DirectoryEntry> entries;
-  alignas(FILE_ID_BOTH_DIR_INFO) char buffer[32 << 10];
-  while (GetFileInformationByHandleEx(Raw(folder), FileIdBothDirectoryInfo,
-                                      buffer, sizeof buffer)) {
-    for (size_t at = 0, step = 1; step != 0; at += step) {
-      const auto& entry =
-          *reinterpret_cast<FILE_ID_BOTH_DIR_INFO*>(buffer + at);
-      step = entry.NextEntryOffset;
-      std::string name = win32::Narrow(
-          {entry.FileName, entry.FileNameLength / sizeof(wchar_t)});
-      if (name == "." || name == "..") continue;
-      // A reparse point has its tag in place of the size of its attributes.
-      entries.push_back(
-          {std::move(name), win32::TypeOf(entry.FileAttributes, entry.EaSize)});
-    }
-    if (entries.size() > most) return TooManyEntries(most);
-  }
-  const DWORD error = GetLastError();
-  if (error == ERROR_NO_MORE_FILES || error == ERROR_FILE_NOT_FOUND)
-    return entries;
-  return win32::Error(error, "list");
+absl::StatusOr<Handle> Directory::OpenForListing() const {
+  return OpenEntry(handle_, ".", FILE_LIST_DIRECTORY, FILE_OPEN,
+                   FILE_DIRECTORY_FILE);
+}
+
+absl::StatusOr<std::vector<ListedEntry>> Directory::List(size_t most) const {
+  ASSIGN_OR_RETURN(const Handle folder, OpenForListing());
+  return ReadEntries(folder, most);
 }
 
 absl::Status Directory::CheckWritable(const std::string& name) const {
@@ -167,10 +229,12 @@ absl::Status Directory::CheckWritable(const std::string& name) const {
 
 absl::StatusOr<Directory> Directory::OpenDirectory(
     const std::string& name) const {
-  ASSIGN_OR_RETURN(Handle child, OpenEntry(handle_, name, FILE_TRAVERSE));
-  ASSIGN_OR_RETURN(const FileInfo info, Stat(child));
-  if (info.type == FileType::kDirectory) return Directory(std::move(child));
-  return absl::NotFoundError("Not a directory");
+  ASSIGN_OR_RETURN(Handle child, OpenAnyEntry(handle_, name, FILE_TRAVERSE));
+  RETURN_IF_ERROR(FolderInfo(child).status());
+  if (name != "." && win32::UnderWine()) {
+    RETURN_IF_ERROR(NameOnDisk(handle_, child).status());
+  }
+  return Directory(std::move(child));
 }
 
 absl::StatusOr<File> Directory::OpenFile(const std::string& name, Access access,
@@ -198,6 +262,15 @@ absl::StatusOr<File> Directory::OpenFile(const std::string& name, Access access,
 absl::Status Directory::MakeDirectory(const std::string& name, uint32_t) const {
   return OpenEntry(handle_, name, FILE_LIST_DIRECTORY, FILE_CREATE,
                    FILE_DIRECTORY_FILE)
+      .status();
+}
+
+absl::Status Directory::MakePrivateDirectory(const std::string& name) const {
+  RETURN_IF_ERROR(CheckName(name));
+  ASSIGN_OR_RETURN(auto security, win32::PrivateSecurity::Create());
+  return win32::OpenAt(handle_, name, FILE_TRAVERSE, FILE_CREATE,
+                       FILE_DIRECTORY_FILE,
+                       security.attributes()->lpSecurityDescriptor)
       .status();
 }
 
@@ -250,10 +323,10 @@ absl::Status Directory::GiveName(const File&, const std::string&) const {
 absl::Status Directory::Rename(const std::string& name, const Directory& to,
                                const std::string& new_name,
                                Overwrite overwrite) const {
-  // This also judges the new name.
-  const absl::Status there = OpenEntry(to.handle_, new_name, 0).status();
+  if (new_name != name) RETURN_IF_ERROR(CheckName(new_name));
+  const absl::Status there = OpenAnyEntry(to.handle_, new_name, 0).status();
   if (!there.ok() && !absl::IsNotFound(there)) return there;
-  ASSIGN_OR_RETURN(const Handle entry, OpenEntry(handle_, name, DELETE));
+  ASSIGN_OR_RETURN(const Handle entry, OpenAnyEntry(handle_, name, DELETE));
   const std::wstring wide = win32::Wide(new_name);
   const bool replace = overwrite == Overwrite::kYes;
   struct {
@@ -274,8 +347,7 @@ absl::Status Directory::Rename(const std::string& name, const Directory& to,
 }
 
 absl::Status Directory::Remove(const std::string& name, FileType) const {
-  ASSIGN_OR_RETURN(const Handle entry,
-                   OpenEntry(handle_, name, DELETE | FILE_WRITE_ATTRIBUTES));
+  ASSIGN_OR_RETURN(const Handle entry, OpenToRemove(handle_, name));
   ULONG flags = kReplaceOrDelete | kPosixSemantics | kIgnoreReadOnly;
   DWORD error = SetInformation(entry, kDispositionEx, &flags, sizeof flags);
   if (IsUnsupported(error)) {
@@ -288,6 +360,10 @@ absl::Status Directory::Remove(const std::string& name, FileType) const {
 }
 
 absl::Status Directory::SetMode(uint32_t) const { return absl::OkStatus(); }
+
+absl::Status Directory::ChangeMode(const std::string&, uint32_t) const {
+  return absl::UnimplementedError("a file on Windows has no mode");
+}
 
 absl::Status Directory::SetTimes(const std::string& name,
                                  const Metadata& like) const {
@@ -303,9 +379,8 @@ absl::Status Directory::Sync() const {
   return absl::OkStatus();
 }
 
-// Nothing here asks for backup or restore privileges.
-absl::StatusOr<Unprivileged> Unprivileged::Become() { return Unprivileged(0); }
+absl::Status Directory::SyncFileSystem() const {
+  return absl::UnimplementedError("flushing a volume needs a privilege");
+}
 
-Unprivileged::~Unprivileged() = default;
-
-}  // namespace bailiff::disk
+}  // namespace bailiff::fs

@@ -1,15 +1,14 @@
-#ifndef BAILIFF_SERVICES_FILES_DISK_NEW_FILE_H_
-#define BAILIFF_SERVICES_FILES_DISK_NEW_FILE_H_
+#ifndef BAILIFF_BASE_FS_NEW_FILE_H_
+#define BAILIFF_BASE_FS_NEW_FILE_H_
 
 #include <cstdint>
-#include <stop_token>
 #include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "services/files/disk/disk.h"
+#include "base/fs/directory.h"
 
-namespace bailiff::disk {
+namespace bailiff::fs {
 
 enum class Durable : bool { kNo, kYes };
 
@@ -45,17 +44,14 @@ class NewFile {
 // A name that nothing has, for what is not yet ready to be seen.
 std::string ScratchName();
 
-// Makes a symlink, in place of what has the name if `overwrite` says so.
-absl::Status PlaceSymlink(const Directory& folder, const std::string& name,
-                          const std::string& text, Overwrite overwrite);
+// Fails if the name is taken. A reader may see it half written.
+absl::Status WriteNewFile(const Directory& folder, const std::string& name,
+                          absl::string_view content, uint32_t mode);
 
-// Copies the first `size` bytes to an empty file, and leaves holes for zeros.
-absl::Status CopyContent(const File& from, const File& to, uint64_t size,
-                         const std::stop_token& stop);
+// Makes or replaces a private file: whole or not at all, and durably.
+absl::Status StoreFile(const Directory& folder, const std::string& name,
+                       absl::string_view content);
 
-absl::StatusOr<bool> HaveSameContent(const File& a, const File& b,
-                                     const std::stop_token& stop);
+}  // namespace bailiff::fs
 
-}  // namespace bailiff::disk
-
-#endif  // BAILIFF_SERVICES_FILES_DISK_NEW_FILE_H_
+#endif  // BAILIFF_BASE_FS_NEW_FILE_H_

@@ -1,11 +1,11 @@
 #include <vector>
 
+#include "base/fs/file.h"
+#include "base/fs/windows_calls.h"
 #include "base/status_macros.h"
 #include "base/win32.h"
-#include "services/files/disk/disk.h"
-#include "services/files/disk/handle_facts.h"
 
-namespace bailiff::disk {
+namespace bailiff::fs {
 namespace {
 
 using win32::Raw;
@@ -59,6 +59,7 @@ absl::StatusOr<Metadata> MetadataOf(const Handle& file) {
                   .type = info.type,
                   .mode = info.permissions,
                   .size = info.size,
+                  .links = info.links,
                   .accessed = FromTicks(times.LastAccessTime),
                   .modified = FromTicks(times.LastWriteTime),
                   .changed = absl::FromUnixNanos(info.changed_ns)};
@@ -147,4 +148,4 @@ bool File::TryLock() const {
                     0, &place);
 }
 
-}  // namespace bailiff::disk
+}  // namespace bailiff::fs

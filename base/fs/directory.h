@@ -1,13 +1,16 @@
-#ifndef BAILIFF_SERVICES_FILES_DISK_DISK_H_
-#define BAILIFF_SERVICES_FILES_DISK_DISK_H_
+#ifndef BAILIFF_BASE_FS_DIRECTORY_H_
+#define BAILIFF_BASE_FS_DIRECTORY_H_
 
-// The system calls behind file operations. All go by descriptor and one name at
-// a time. None follows a symlink or a reparse point, and none blocks on a FIFO
-// or a device. Nothing here knows the policy.
+// Bailiff's one way to files in places where a command may have planted
+// symlinks, or may be renaming folders. Everything goes by descriptor. Nothing
+// follows a symlink or a reparse point, blocks on a FIFO or a device, or knows
+// the policy.
+//
+// On top of this file, resolve.h follows symlinks, new_file.h replaces, copy.h
+// copies and remove.h removes.
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,58 +19,21 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
 #include "base/file.h"
+#include "base/fs/file.h"
 #include "base/handle.h"
 
-namespace bailiff::disk {
+namespace bailiff::fs {
 
-struct Metadata {
-  // Whether it is the same file, untouched since `before`.
-  bool IsUnchangedSince(const Metadata& before) const {
-    return id == before.id && size == before.size && changed == before.changed;
-  }
-
-  FileId id;
+struct ListedEntry {
+  std::string name;
   FileType type = FileType::kOther;
-  uint32_t mode = 0;
-  uint64_t size = 0;
-  absl::Time accessed;
-  absl::Time modified;
-  absl::Time changed;
+  uint64_t inode = 0;
 };
 
 struct Owner {
   std::string user;
   std::string group;
-};
-
-// An open regular file.
-class File {
- public:
-  File() = default;
-  explicit File(Handle handle) : handle_(std::move(handle)) {}
-
-  const Handle& handle() const { return handle_; }
-  absl::StatusOr<Metadata> Inspect() const;
-
-  // Fills less than the buffer only at the end of the file.
-  absl::StatusOr<size_t> ReadAt(uint64_t offset, std::span<char> buffer) const;
-  absl::Status WriteAt(uint64_t offset, absl::string_view bytes) const;
-  absl::Status Resize(uint64_t size) const;
-  absl::Status Sync() const;
-
-  absl::Status SetMode(uint32_t mode) const;
-  absl::Status SetTimes(const Metadata& like) const;
-  // Takes the mode and the access list of the file that this is to replace, and
-  // its owners where that is allowed.
-  absl::Status TakePermissionsOf(const File& other) const;
-
-  // False if it is locked through another opening. Closing it lets go.
-  bool TryLock() const;
-
- private:
-  Handle handle_;
 };
 
 enum class Access : uint8_t {
@@ -79,8 +45,9 @@ enum class Access : uint8_t {
 
 enum class Overwrite : bool { kNo, kYes };
 
-// An open folder. A `name` is one entry, or "." for the folder itself. Errors
-// give the cause alone, since only the caller knows the path.
+// An open folder. A `name` is one entry, or "." for the folder itself, and
+// never leads out of it. Errors give the cause alone, since only the caller
+// knows the path: see `About`.
 class Directory {
  public:
   struct Entry {
@@ -91,8 +58,12 @@ class Directory {
 
   // Fails if a symlink is on the way.
   static absl::StatusOr<Directory> Open(const std::string& real_path);
+  // The same, but makes the missing folders, for this user alone. Its errors do
+  // name the path.
+  static absl::StatusOr<Directory> Make(const std::string& real_path);
   explicit Directory(Handle handle) : handle_(std::move(handle)) {}
 
+  const Handle& handle() const { return handle_; }
   // Where the host finds it. Empty if it has no path there.
   std::string HostPath() const;
 
@@ -100,17 +71,23 @@ class Directory {
   absl::StatusOr<Owner> OwnerOf(const std::string& name) const;
   absl::StatusOr<std::string> ReadLink(const std::string& name) const;
   // In no order. More than `most` entries is ResourceExhausted.
-  absl::StatusOr<std::vector<DirectoryEntry>> List(size_t most) const;
+  absl::StatusOr<std::vector<ListedEntry>> List(size_t most = SIZE_MAX) const;
   // Whether the file's own permissions let this user change it.
   absl::Status CheckWritable(const std::string& name) const;
 
   absl::StatusOr<Directory> OpenDirectory(const std::string& name) const;
+  // As `Open` and `Make`, for a path from this folder that has no "..".
+  absl::StatusOr<Directory> OpenBeneath(const std::string& path) const;
+  absl::StatusOr<Directory> MakeBeneath(absl::string_view path) const;
+  // This folder again, for the calls that need the right to list it.
+  absl::StatusOr<Handle> OpenForListing() const;
   // Refuses anything but a regular file. `found` gets its metadata.
   absl::StatusOr<File> OpenFile(const std::string& name, Access access,
                                 Metadata* found = nullptr) const;
 
   // These fail if the name is taken. The umask applies.
   absl::Status MakeDirectory(const std::string& name, uint32_t mode) const;
+  absl::Status MakePrivateDirectory(const std::string& name) const;
   absl::StatusOr<File> MakeFile(const std::string& name, uint32_t mode) const;
   absl::Status MakeSymlink(const std::string& name,
                            const std::string& text) const;
@@ -128,15 +105,54 @@ class Directory {
   // A folder must be empty.
   absl::Status Remove(const std::string& name, FileType type) const;
 
-  // Of the folder itself.
+  // Of this folder, newly made. A file system without modes is no error.
   absl::Status SetMode(uint32_t mode) const;
+  // Leaves a symlink alone, and a folder its set-id bits. Not on Windows.
+  absl::Status ChangeMode(const std::string& name, uint32_t mode) const;
   absl::Status SetTimes(const std::string& name, const Metadata& like) const;
   // Makes the changes to its entries durable.
   absl::Status Sync() const;
+  // The same for all that its file system holds. Not on Windows.
+  absl::Status SyncFileSystem() const;
 
  private:
   Handle handle_;
 };
+
+// While this lasts the owner can change the folder, whatever a command has made
+// its mode.
+class Unlocked {
+ public:
+  explicit Unlocked(const Directory& folder);
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked();
+
+ private:
+  const Directory& folder_;
+  std::optional<uint32_t> mode_before_;
+};
+
+struct Listing {
+  uint64_t inode = 0;
+  // 0 on Windows, where a command can set it.
+  int64_t changed_ns = 0;
+  // In no order.
+  std::vector<ListedEntry> entries;
+};
+
+// For searches, which change nothing: it goes by path, and only the last name
+// is sure to be no symlink (NotFound). PermissionDenied unless the folder can
+// be both listed and entered.
+absl::StatusOr<Listing> ListFolder(const std::string& path);
+
+// The status, with the path before its message.
+absl::Status About(absl::string_view path, const absl::Status& status);
+template <typename T>
+absl::StatusOr<T> About(absl::string_view path, absl::StatusOr<T> result) {
+  if (result.ok()) return result;
+  return About(path, result.status());
+}
 
 inline absl::Status NotARegularFile() {
   return absl::FailedPreconditionError("it is not a regular file");
@@ -147,21 +163,6 @@ inline absl::Status TooManyEntries(size_t most) {
       absl::StrCat("the folder has more than ", most, " entries"));
 }
 
-// Commands have no privileges even where the host is root. While this lives,
-// this thread has none either.
-class Unprivileged {
- public:
-  static absl::StatusOr<Unprivileged> Become();
-  Unprivileged(Unprivileged&& other) noexcept
-      : dropped_(std::exchange(other.dropped_, 0)) {}
-  ~Unprivileged();
+}  // namespace bailiff::fs
 
- private:
-  explicit Unprivileged(uint64_t dropped) : dropped_(dropped) {}
-
-  uint64_t dropped_;
-};
-
-}  // namespace bailiff::disk
-
-#endif  // BAILIFF_SERVICES_FILES_DISK_DISK_H_
+#endif  // BAILIFF_BASE_FS_DIRECTORY_H_

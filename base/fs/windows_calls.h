@@ -1,15 +1,15 @@
-#ifndef BAILIFF_SERVICES_FILES_DISK_HANDLE_FACTS_H_
-#define BAILIFF_SERVICES_FILES_DISK_HANDLE_FACTS_H_
+#ifndef BAILIFF_BASE_FS_WINDOWS_CALLS_H_
+#define BAILIFF_BASE_FS_WINDOWS_CALLS_H_
 
-// What files and folders have in common on Windows. For Windows sources only.
+// What files and folders have in common on Windows. For this folder only.
 
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/fs/file.h"
 #include "base/win32.h"
-#include "services/files/disk/disk.h"
 
-namespace bailiff::disk {
+namespace bailiff::fs {
 
 absl::StatusOr<Metadata> MetadataOf(const Handle& file);
 absl::StatusOr<FILE_BASIC_INFO> BasicInfo(const Handle& file);
@@ -23,6 +23,6 @@ absl::StatusOr<std::vector<char>> SecurityOf(const Handle& file,
 // and deleting.
 bool IsUnsupported(DWORD error);
 
-}  // namespace bailiff::disk
+}  // namespace bailiff::fs
 
-#endif  // BAILIFF_SERVICES_FILES_DISK_HANDLE_FACTS_H_
+#endif  // BAILIFF_BASE_FS_WINDOWS_CALLS_H_
