@@ -43,7 +43,7 @@ absl::Status CheckCanUnlink(const Node& node) {
 
 absl::StatusOr<uint64_t> RemoveNode(const Call& call, const Node& node,
                                     fs::RemovalCheck check) {
-  const Rules& rules = call.tree->rules();
+  const PathJudge& rules = call.tree->rules();
   const auto may_go = [&](const fs::Candidate& next) {
     if (next.depth > 0) {
       RETURN_IF_ERROR(call.CheckNotCancelled());

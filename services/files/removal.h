@@ -20,7 +20,7 @@ absl::Status CheckContents(const Call& call, const Node& top, NodeCheck check);
 absl::Status CheckCanUnlink(const Node& node);
 
 // Removes the node and all that it holds, each once `check` has let it through.
-// Returns how many entries that was. `Rules::CheckRemoval` must have passed, so
+// Returns how many entries that was. `CheckRemoval` must have passed, so
 // that no mount lies beneath it.
 absl::StatusOr<uint64_t> RemoveNode(const Call& call, const Node& node,
                                     fs::RemovalCheck check);

@@ -6,41 +6,41 @@
 
 namespace bailiff {
 
-absl::StatusOr<std::unique_ptr<StageKeeper>> GuardedStages::KeeperFor(
+absl::StatusOr<std::unique_ptr<WorkspaceStages>> GuardedStages::StagesFor(
     const v1::RunRequest& request, const std::stop_token& stop) const {
   ASSIGN_OR_RETURN(MaskIndex* const masks, engine_.Masks());
-  return std::make_unique<StageKeeper>(
-      StageKeeper{engine_.scope().files, owner_key_, *masks,
-                  engine_.RedactorFor(request), stop});
+  return std::make_unique<WorkspaceStages>(
+      WorkspaceStages{engine_.scope().files, owner_key_, *masks,
+                      engine_.RedactorFor(request), stop});
 }
 
-absl::StatusOr<std::unique_ptr<StageKeeper>> GuardedStages::Permitted(
+absl::StatusOr<std::unique_ptr<WorkspaceStages>> GuardedStages::Permitted(
     const char* method, const std::stop_token& stop) const {
   v1::Operation operation;
   operation.set_method(method);
   RETURN_IF_ERROR(engine_.Permit(operation, stop));
-  return KeeperFor({}, stop);
+  return StagesFor({}, stop);
 }
 
 absl::StatusOr<v1::Stage> GuardedStages::Get(const v1::GetStageRequest& request,
                                              std::stop_token stop) {
   const CallRegistry::Call call(calls_, stop);
-  ASSIGN_OR_RETURN(const auto keeper, Permitted("GetStage", call.stop()));
-  return keeper->Get(request);
+  ASSIGN_OR_RETURN(const auto stages, Permitted("GetStage", call.stop()));
+  return stages->Get(request);
 }
 
 absl::StatusOr<v1::ListStagesResponse> GuardedStages::List(
     const v1::ListStagesRequest&, std::stop_token stop) {
   const CallRegistry::Call call(calls_, stop);
-  ASSIGN_OR_RETURN(const auto keeper, Permitted("ListStages", call.stop()));
-  return keeper->List();
+  ASSIGN_OR_RETURN(const auto stages, Permitted("ListStages", call.stop()));
+  return stages->List();
 }
 
 absl::StatusOr<v1::ApplyStageResponse> GuardedStages::Apply(
     const v1::ApplyStageRequest& request, std::stop_token stop) {
   const CallRegistry::Call call(calls_, stop);
-  ASSIGN_OR_RETURN(const auto keeper, KeeperFor({}, call.stop()));
-  ASSIGN_OR_RETURN(const auto paths, keeper->PathsOf(request.stage_id()));
+  ASSIGN_OR_RETURN(const auto stages, StagesFor({}, call.stop()));
+  ASSIGN_OR_RETURN(const auto paths, stages->PathsOf(request.stage_id()));
   v1::Operation operation;
   operation.set_method("ApplyStage");
   for (const std::string& path : paths) operation.add_paths(ToValidUtf8(path));
@@ -51,7 +51,7 @@ absl::StatusOr<v1::ApplyStageResponse> GuardedStages::Apply(
         trail, engine_.audit()->Decided(operation, answer, v1::GUARD_REFUSED));
   }
   RETURN_IF_ERROR(answer);
-  absl::StatusOr<v1::ApplyStageResponse> response = keeper->Apply(request);
+  absl::StatusOr<v1::ApplyStageResponse> response = stages->Apply(request);
   if (trail) {
     RETURN_IF_ERROR(trail->Ended(response.ok() && !response->applied()
                                      ? absl::AbortedError("it has conflicts")
@@ -63,8 +63,8 @@ absl::StatusOr<v1::ApplyStageResponse> GuardedStages::Apply(
 absl::StatusOr<v1::DiscardStageResponse> GuardedStages::Discard(
     const v1::DiscardStageRequest& request, std::stop_token stop) {
   const CallRegistry::Call call(calls_, stop);
-  ASSIGN_OR_RETURN(const auto keeper, Permitted("DiscardStage", call.stop()));
-  RETURN_IF_ERROR(keeper->Discard(request.stage_id()));
+  ASSIGN_OR_RETURN(const auto stages, Permitted("DiscardStage", call.stop()));
+  RETURN_IF_ERROR(stages->Discard(request.stage_id()));
   return v1::DiscardStageResponse();
 }
 

@@ -7,8 +7,8 @@
 
 #include "runner/call_registry.h"
 #include "runner/engine/engine.h"
-#include "services/stages/keeper.h"
 #include "services/stages/stages.h"
+#include "services/stages/workspace_stages.h"
 
 namespace bailiff {
 
@@ -18,7 +18,7 @@ class GuardedStages final : public Stages {
   GuardedStages(Engine& engine, CallRegistry& calls, std::string owner_key)
       : engine_(engine), calls_(calls), owner_key_(std::move(owner_key)) {}
 
-  absl::StatusOr<std::unique_ptr<StageKeeper>> KeeperFor(
+  absl::StatusOr<std::unique_ptr<WorkspaceStages>> StagesFor(
       const v1::RunRequest& request, const std::stop_token& stop) const;
 
   absl::StatusOr<v1::Stage> Get(const v1::GetStageRequest& request,
@@ -31,8 +31,8 @@ class GuardedStages final : public Stages {
       const v1::DiscardStageRequest& request, std::stop_token stop) override;
 
  private:
-  // The keeper, if the guard permits a method that changes no path.
-  absl::StatusOr<std::unique_ptr<StageKeeper>> Permitted(
+  // The stages, if the guard permits a method that changes no path.
+  absl::StatusOr<std::unique_ptr<WorkspaceStages>> Permitted(
       const char* method, const std::stop_token& stop) const;
 
   Engine& engine_;

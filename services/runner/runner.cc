@@ -65,11 +65,11 @@ struct Runner::State {
     }
     BeginStage begin_stage;
     if (request.staged()) {
-      RETURN_IF_ERROR(StageKeeper::CheckPlatform());
-      ASSIGN_OR_RETURN(std::shared_ptr<StageKeeper> keeper,
-                       stages.KeeperFor(request, stop));
-      begin_stage = [keeper](const auto& grants) {
-        return keeper->Begin(grants);
+      RETURN_IF_ERROR(WorkspaceStages::CheckPlatform());
+      ASSIGN_OR_RETURN(std::shared_ptr<WorkspaceStages> own_stages,
+                       stages.StagesFor(request, stop));
+      begin_stage = [own_stages](const auto& grants) {
+        return own_stages->Begin(grants);
       };
     }
     return engine->Execute(run, {.input = InputFor(request, options),

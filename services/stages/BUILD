@@ -12,7 +12,7 @@ bailiff_library(
             ["**/*.cc"],
             exclude = ["**/*_windows.cc"],
         ),
-        "@platforms//os:windows": ["keeper_windows.cc"],
+        "@platforms//os:windows": ["workspace_stages_windows.cc"],
     }),
     hdrs = glob(["**/*.h"]),
     visibility = ["//:services_and_above"],

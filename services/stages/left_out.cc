@@ -55,10 +55,10 @@ absl::Status RetireStage(const std::string& records_folder,
   const std::string path = QuarantineIn(records_folder);
   ASSIGN_OR_RETURN(const fs::Directory quarantine, fs::Directory::Make(path));
   ASSIGN_OR_RETURN(
-      const fs::Directory shelf,
+      const fs::Directory store,
       fs::Directory::Open(std::string(DirName(folder.tree.path()))));
   // One rename needs no room, and takes what lies too deep to be listed.
-  RETURN_IF_ERROR(fs::About(path, shelf.Rename(folder.id, quarantine, folder.id,
+  RETURN_IF_ERROR(fs::About(path, store.Rename(folder.id, quarantine, folder.id,
                                                fs::Overwrite::kNo)));
   // A call that opened the folder before it moved must find no stage in it.
   folder.RemoveRecords().IgnoreError();

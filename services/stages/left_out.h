@@ -11,7 +11,7 @@
 #include "absl/status/status.h"
 #include "services/stages/layers.h"
 #include "services/stages/review.h"
-#include "services/stages/shelf.h"
+#include "services/stages/stage_store.h"
 
 namespace bailiff::stage {
 

@@ -109,7 +109,8 @@ bool IsReadyFor(const Change& change, const Entry& now, bool resuming) {
 }
 
 absl::StatusOr<std::vector<Standing>> Review(const Layers& layers,
-                                             Screen& screen, bool resuming,
+                                             ChangeFilter& filter,
+                                             bool resuming,
                                              const std::stop_token& stop) {
   const auto& changes = layers.manifest.changes();
   const Reviewer reviewer(layers, resuming);
@@ -117,7 +118,7 @@ absl::StatusOr<std::vector<Standing>> Review(const Layers& layers,
   for (int i = 0; i < changes.size(); ++i) {
     if (stop.stop_requested()) return absl::CancelledError("cancelled");
     const Change& change = changes[i];
-    standings[i].refusal = screen.RefusalOf(change);
+    standings[i].refusal = filter.RefusalOf(change);
     if (standings[i].blocked()) continue;
     reviewer.Compare(change, standings[i]);
     if (change.has_parent() && Exists(change.after())) {

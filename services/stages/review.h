@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "services/stages/change_filter.h"
 #include "services/stages/layers.h"
-#include "services/stages/screen.h"
 
 namespace bailiff::stage {
 
@@ -23,7 +23,8 @@ struct Standing {
 
 // One for each change. `resuming` says that applying was begun before.
 absl::StatusOr<std::vector<Standing>> Review(const Layers& layers,
-                                             Screen& screen, bool resuming,
+                                             ChangeFilter& filter,
+                                             bool resuming,
                                              const std::stop_token& stop);
 
 // Whether the change may be made to `now` without losing anything of the

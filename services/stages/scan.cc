@@ -18,9 +18,12 @@ constexpr int kMostChanges = 1'000'000;
 
 class LayerScan {
  public:
-  LayerScan(const Census& census, const OpenLayer& layer, uint32_t index,
-            Manifest& manifest)
-      : census_(census), layer_(layer), index_(index), manifest_(manifest) {}
+  LayerScan(const FilesAtStart& at_start, const OpenLayer& layer,
+            uint32_t index, Manifest& manifest)
+      : at_start_(at_start),
+        layer_(layer),
+        index_(index),
+        manifest_(manifest) {}
 
   absl::Status Run() {
     RETURN_IF_ERROR(Enter({.upper = true, .lower = true, .merged = true}));
@@ -140,10 +143,10 @@ class LayerScan {
     const bool too_deep = layer_.IsTooDeep(name.path);
     if (Differs(change) || (too_deep && inside.upper)) {
       change.set_disturbed(
-          census_.IsDisturbed(on_host, name.listed, change.before()) ||
+          at_start_.IsDisturbed(on_host, name.listed, change.before()) ||
           // Its mode differs, and either side may have changed that.
           (inside.upper && inside.lower &&
-           census_.ChangedSinceStart(change.before())));
+           at_start_.ChangedSinceStart(change.before())));
       inside.change = manifest_.changes_size();
       *manifest_.add_changes() = std::move(change);
     }
@@ -154,7 +157,7 @@ class LayerScan {
     return too_deep ? absl::OkStatus() : Enter(inside);
   }
 
-  const Census& census_;
+  const FilesAtStart& at_start_;
   const OpenLayer& layer_;
   const uint32_t index_;
   Manifest& manifest_;
@@ -166,10 +169,10 @@ class LayerScan {
 
 }  // namespace
 
-absl::Status FindChanges(const Census& census, Layers& layers) {
+absl::Status FindChanges(const FilesAtStart& at_start, Layers& layers) {
   for (uint32_t i = 0; i < layers.open.size(); ++i) {
     RETURN_IF_ERROR(
-        LayerScan(census, layers.open[i], i, layers.manifest).Run());
+        LayerScan(at_start, layers.open[i], i, layers.manifest).Run());
   }
   return absl::OkStatus();
 }

@@ -11,8 +11,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/files.pb.h"
-#include "policy/files/path_judge.h"
 #include "base/fs/directory.h"
+#include "policy/files/path_judge.h"
 
 namespace bailiff::file_ops {
 

@@ -1,4 +1,4 @@
-#include "services/stages/screen.h"
+#include "services/stages/change_filter.h"
 
 #include <algorithm>
 #include <utility>
@@ -41,8 +41,9 @@ workspace::RebaseCommands RebaseCommandsIn(absl::string_view folder) {
 
 }  // namespace
 
-Screen::Screen(const FileAccess& files, const workspace::Survey& survey,
-               const Layers& layers)
+ChangeFilter::ChangeFilter(const FileAccess& files,
+                           const workspace::Survey& survey,
+                           const Layers& layers)
     : files_(files), survey_(survey), layers_(layers) {
   for (const Change& change : layers.manifest.changes()) {
     if (IsFolder(change.after()) && !Exists(change.before())) {
@@ -51,21 +52,23 @@ Screen::Screen(const FileAccess& files, const workspace::Survey& survey,
   }
 }
 
-std::string Screen::InUpper(const Change& change,
-                            const std::string& path) const {
+std::string ChangeFilter::InUpper(const Change& change,
+                                  const std::string& path) const {
   const OpenLayer& layer = layers_.Of(change);
   return JoinPath(layer.upper.path(), RelativeTo(path, layer.lower.path()));
 }
 
 // A name that the stage deletes counts too, since that may be left undone.
-bool Screen::InEitherLayer(const Change& change, const std::string& folder,
-                           absl::string_view name) const {
+bool ChangeFilter::InEitherLayer(const Change& change,
+                                 const std::string& folder,
+                                 absl::string_view name) const {
   return HasEntryNamed(folder, name) ||
          HasEntryNamed(InUpper(change, folder), name);
 }
 
-std::string Screen::RefusalByName(const Place& folder, const Change& change,
-                                  const std::string& path) const {
+std::string ChangeFilter::RefusalByName(const Place& folder,
+                                        const Change& change,
+                                        const std::string& path) const {
   if (!folder.refusal.empty()) return folder.refusal;
   const NameClass name =
       files_.names().OfEntry(DirName(path), BaseName(path), folder.searched);
@@ -80,8 +83,9 @@ std::string Screen::RefusalByName(const Place& folder, const Change& change,
                               : absl::StrCat("protected by ", name.protect);
 }
 
-Screen::Place Screen::PlaceIn(const Place& parent, const Change& change,
-                              const std::string& path) const {
+ChangeFilter::Place ChangeFilter::PlaceIn(const Place& parent,
+                                          const Change& change,
+                                          const std::string& path) const {
   const auto has = [&](absl::string_view name) {
     return InEitherLayer(change, path, name);
   };
@@ -102,8 +106,8 @@ Screen::Place Screen::PlaceIn(const Place& parent, const Change& change,
   return place;
 }
 
-const Screen::Place& Screen::PlaceAt(const Change& change,
-                                     const std::string& path) {
+const ChangeFilter::Place& ChangeFilter::PlaceAt(const Change& change,
+                                                 const std::string& path) {
   std::vector<std::string> unknown;
   std::string folder = path;
   for (; folder != "/" && !places_.contains(folder);
@@ -118,8 +122,8 @@ const Screen::Place& Screen::PlaceAt(const Change& change,
   return *place;
 }
 
-std::string Screen::AddedFolderAt(absl::string_view text,
-                                  const std::string& file) const {
+std::string ChangeFilter::AddedFolderAt(absl::string_view text,
+                                        const std::string& file) const {
   // After a name, ".." could lead anywhere through a symlink.
   absl::string_view names = text;
   while (absl::ConsumePrefix(&names, "../")) {
@@ -130,7 +134,8 @@ std::string Screen::AddedFolderAt(absl::string_view text,
 }
 
 // As `git init`, `clone` and `worktree add` make them.
-bool Screen::IsInertGitEntry(const Change& change, const std::string& path) {
+bool ChangeFilter::IsInertGitEntry(const Change& change,
+                                   const std::string& path) {
   if (IsNamed(path, "hooks")) return IsFolder(change.after());
   if (!IsRegular(change.after())) return false;
   const std::string staged = InUpper(change, path);
@@ -160,8 +165,8 @@ bool Screen::IsInertGitEntry(const Change& change, const std::string& path) {
          PlaceAt(change, target).git_folder;
 }
 
-bool Screen::AddsRebaseCommand(const Change& change,
-                               const std::string& path) const {
+bool ChangeFilter::AddsRebaseCommand(const Change& change,
+                                     const std::string& path) const {
   if (!IsRegular(change.after()) ||
       change.after().size() > kLargestRebaseStep) {
     return true;
@@ -175,8 +180,9 @@ bool Screen::AddsRebaseCommand(const Change& change,
                              });
 }
 
-std::string Screen::RefusalForGit(const Place& folder, const Change& change,
-                                  const std::string& path) {
+std::string ChangeFilter::RefusalForGit(const Place& folder,
+                                        const Change& change,
+                                        const std::string& path) {
   const Entry& after = change.after();
   if (!folder.project || !Exists(after)) return "";
   const std::string parent(DirName(path));
@@ -205,7 +211,7 @@ std::string Screen::RefusalForGit(const Place& folder, const Change& change,
   return "";
 }
 
-std::string Screen::RefusalOf(const Change& change) {
+std::string ChangeFilter::RefusalOf(const Change& change) {
   if (change.after().type() == v1::StagedFile::SPECIAL) {
     return "it is a FIFO or a socket";
   }

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_STAGES_KEEPER_H_
-#define BAILIFF_SERVICES_STAGES_KEEPER_H_
+#ifndef BAILIFF_SERVICES_STAGES_WORKSPACE_STAGES_H_
+#define BAILIFF_SERVICES_STAGES_WORKSPACE_STAGES_H_
 
 #include <memory>
 #include <stop_token>
@@ -17,11 +17,11 @@ namespace bailiff {
 
 // Makes, applies and removes the stages of one workspace and owner. It holds
 // nothing open, so one can be made for each call.
-struct StageKeeper {
+struct WorkspaceStages {
   // Fails on a platform without overlays.
   static absl::Status CheckPlatform();
 
-  // For a run with these grants. The result refers to this keeper's members.
+  // For a run with these grants. The result refers to the members below.
   absl::StatusOr<std::unique_ptr<StagedRun>> Begin(
       const std::vector<PathGrant>& grants) const;
 
@@ -44,4 +44,4 @@ struct StageKeeper {
 
 }  // namespace bailiff
 
-#endif  // BAILIFF_SERVICES_STAGES_KEEPER_H_
+#endif  // BAILIFF_SERVICES_STAGES_WORKSPACE_STAGES_H_

@@ -4,12 +4,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "services/stages/apply.h"
-#include "services/stages/census.h"
 #include "services/stages/describe.h"
-#include "services/stages/keeper.h"
+#include "services/stages/files_at_start.h"
 #include "services/stages/left_out.h"
 #include "services/stages/scan.h"
-#include "services/stages/shelf.h"
+#include "services/stages/stage_store.h"
+#include "services/stages/workspace_stages.h"
 
 namespace bailiff {
 namespace stage {
@@ -18,8 +18,8 @@ namespace {
 constexpr int kUsualPageSize = 1000;
 constexpr size_t kDiffBytesInPage = size_t{16} << 20;
 
-Shelf ShelfOf(const StageKeeper& keeper) {
-  return {keeper.files.records_folder(), keeper.owner_key};
+StageStore StoreOf(const WorkspaceStages& stages) {
+  return {stages.files.records_folder(), stages.owner_key};
 }
 
 bool IsWritableFolder(const PathGrant& grant) {
@@ -57,19 +57,19 @@ v1::Stage Summary(const StageFolder& folder, const Manifest& manifest) {
 
 // A stage's changes, each with where it stands now.
 struct ReviewedStage {
-  static absl::StatusOr<ReviewedStage> Of(const StageKeeper& keeper,
+  static absl::StatusOr<ReviewedStage> Of(const WorkspaceStages& stages,
                                           const StageFolder& folder) {
     ASSIGN_OR_RETURN(Manifest manifest, folder.ReadManifest());
     ASSIGN_OR_RETURN(Layers layers,
                      Layers::Open(folder.tree.path(), std::move(manifest)));
-    RETURN_IF_ERROR(CheckGranted(layers, keeper.files));
-    ASSIGN_OR_RETURN(auto masks, keeper.masks.Current());
+    RETURN_IF_ERROR(CheckGranted(layers, stages.files));
+    ASSIGN_OR_RETURN(auto masks, stages.masks.Current());
     // An index's masks are always a whole survey.
-    Screen screen(keeper.files, static_cast<const workspace::Survey&>(*masks),
-                  layers);
+    ChangeFilter filter(stages.files,
+                        static_cast<const workspace::Survey&>(*masks), layers);
     ASSIGN_OR_RETURN(
         std::vector<Standing> standings,
-        Review(layers, screen, folder.IsBeingApplied(), keeper.stop));
+        Review(layers, filter, folder.IsBeingApplied(), stages.stop));
     return ReviewedStage{std::move(layers), std::move(standings),
                          std::move(masks)};
   }
@@ -79,19 +79,19 @@ struct ReviewedStage {
   std::shared_ptr<const MaskSet> masks;
 };
 
-absl::StatusOr<v1::Stage> PageOf(const StageKeeper& keeper,
+absl::StatusOr<v1::Stage> PageOf(const WorkspaceStages& stages,
                                  const StageFolder& folder,
                                  const v1::GetStageRequest& request) {
-  ASSIGN_OR_RETURN(const auto stage, ReviewedStage::Of(keeper, folder));
-  const Describer describer{stage.layers, keeper.files.workspace(),
-                            keeper.redactor};
+  ASSIGN_OR_RETURN(const auto stage, ReviewedStage::Of(stages, folder));
+  const Describer describer{stage.layers, stages.files.workspace(),
+                            stages.redactor};
   v1::Stage page = Summary(folder, stage.layers.manifest);
   uint64_t room = request.page_size() ? request.page_size() : kUsualPageSize;
   size_t diff_bytes = 0;
   for (uint64_t i = request.offset();
        i < page.change_count() && room > 0 && diff_bytes < kDiffBytesInPage;
        ++i, --room) {
-    if (keeper.stop.stop_requested()) return absl::CancelledError("cancelled");
+    if (stages.stop.stop_requested()) return absl::CancelledError("cancelled");
     const Change& change = stage.layers.manifest.changes(static_cast<int>(i));
     v1::StagedChange& described = *page.add_changes();
     described = describer.Describe(change, stage.standings[i]);
@@ -103,12 +103,12 @@ absl::StatusOr<v1::Stage> PageOf(const StageKeeper& keeper,
 }
 
 // Counts the changes into the response, and returns those still to be made.
-std::vector<const Change*> SortOut(const StageKeeper& keeper,
+std::vector<const Change*> SortOut(const WorkspaceStages& stages,
                                    const ReviewedStage& stage,
                                    const std::string& id, bool applying,
                                    v1::ApplyStageResponse& response) {
-  const Describer describer{stage.layers, keeper.files.workspace(),
-                            keeper.redactor};
+  const Describer describer{stage.layers, stages.files.workspace(),
+                            stages.redactor};
   std::vector<const Change*> pending;
   for (int i = 0; i < stage.layers.manifest.changes_size(); ++i) {
     const Change& change = stage.layers.manifest.changes(i);
@@ -130,30 +130,30 @@ std::vector<const Change*> SortOut(const StageKeeper& keeper,
       absl::StrAppend(
           standing.refusal.empty() ? &standing.conflict : &standing.refusal,
           "; the run's version is kept at ",
-          PlaceOfLeftOut(keeper.files.records_folder(), id, change));
+          PlaceOfLeftOut(stages.files.records_folder(), id, change));
     }
     list->Add(describer.Describe(change, standing));
   }
   return pending;
 }
 
-void NoteSetAside(const StageKeeper& keeper, const v1::Quarantined& file,
+void NoteSetAside(const WorkspaceStages& stages, const v1::Quarantined& file,
                   v1::ApplyStageResponse& response) {
   response.set_refused_count(response.refused_count() + 1);
   v1::StagedChange& change = *response.add_refused();
   change.set_kind(v1::StagedChange::ADDED);
   change.set_path(
-      std::string(RelativeTo(file.path(), keeper.files.workspace())));
+      std::string(RelativeTo(file.path(), stages.files.workspace())));
   change.set_refusal(
       absl::StrCat(file.explanation(), "; it is now at ", file.moved_to()));
-  keeper.redactor.MaskFields(change);
+  stages.redactor.MaskFields(change);
 }
 
 class OverlaidRun final : public StagedRun {
  public:
-  OverlaidRun(StageKeeper keeper, StageFolder folder)
-      : keeper_(std::move(keeper)), folder_(std::move(folder)) {
-    manifest_.set_created_us(absl::ToUnixMicros(census_.began()));
+  OverlaidRun(WorkspaceStages stages, StageFolder folder)
+      : stages_(std::move(stages)), folder_(std::move(folder)) {
+    manifest_.set_created_us(absl::ToUnixMicros(at_start_.began()));
   }
   ~OverlaidRun() override {
     if (!finished_) folder_.Remove().IgnoreError();
@@ -172,28 +172,28 @@ class OverlaidRun final : public StagedRun {
     layer.set_source(grant.source);
     layer.set_inode(grant.id.inode);
     overlays_[grant.path] = path;
-    return census_.Add(grant.source, keeper_.files.records_folder(),
-                       keeper_.stop);
+    return at_start_.Add(grant.source, stages_.files.records_folder(),
+                         stages_.stop);
   }
 
   const Overlays& overlays() const override { return overlays_; }
 
   absl::StatusOr<v1::Stage> Finish() override {
     // What a cancelled run has written is listed all the same.
-    keeper_.stop = {};
+    stages_.stop = {};
     ASSIGN_OR_RETURN(Layers layers,
                      Layers::Open(folder_.tree.path(), manifest_));
-    RETURN_IF_ERROR(FindChanges(census_, layers));
+    RETURN_IF_ERROR(FindChanges(at_start_, layers));
     RETURN_IF_ERROR(folder_.WriteManifest(layers.manifest));
-    absl::StatusOr<v1::Stage> page = PageOf(keeper_, folder_, {});
+    absl::StatusOr<v1::Stage> page = PageOf(stages_, folder_, {});
     finished_ = page.ok();
     return page;
   }
 
  private:
-  StageKeeper keeper_;
+  WorkspaceStages stages_;
   const StageFolder folder_;
-  Census census_;
+  FilesAtStart at_start_;
   Manifest manifest_;
   Overlays overlays_;
   bool finished_ = false;
@@ -202,16 +202,16 @@ class OverlaidRun final : public StagedRun {
 }  // namespace
 }  // namespace stage
 
-using stage::ShelfOf;
 using stage::StageFolder;
+using stage::StoreOf;
 
-absl::Status StageKeeper::CheckPlatform() { return absl::OkStatus(); }
+absl::Status WorkspaceStages::CheckPlatform() { return absl::OkStatus(); }
 
-absl::StatusOr<std::unique_ptr<StagedRun>> StageKeeper::Begin(
+absl::StatusOr<std::unique_ptr<StagedRun>> WorkspaceStages::Begin(
     const std::vector<PathGrant>& grants) const {
-  const stage::Shelf shelf = ShelfOf(*this);
-  shelf.Sweep();
-  absl::StatusOr<StageFolder> folder = shelf.Add();
+  const stage::StageStore store = StoreOf(*this);
+  store.Sweep();
+  absl::StatusOr<StageFolder> folder = store.Add();
   if (!folder.ok()) {
     return absl::FailedPreconditionError(
         absl::StrCat("a staged run needs a folder under $XDG_STATE_HOME: ",
@@ -224,20 +224,20 @@ absl::StatusOr<std::unique_ptr<StagedRun>> StageKeeper::Begin(
   return run;
 }
 
-absl::StatusOr<v1::Stage> StageKeeper::Get(
+absl::StatusOr<v1::Stage> WorkspaceStages::Get(
     const v1::GetStageRequest& request) const {
   ASSIGN_OR_RETURN(const StageFolder folder,
-                   ShelfOf(*this).Take(request.stage_id(), fs::Lock::kShared));
+                   StoreOf(*this).Take(request.stage_id(), fs::Lock::kShared));
   return stage::PageOf(*this, folder, request);
 }
 
-absl::StatusOr<v1::ListStagesResponse> StageKeeper::List() const {
-  const stage::Shelf shelf = ShelfOf(*this);
-  shelf.Sweep();
+absl::StatusOr<v1::ListStagesResponse> WorkspaceStages::List() const {
+  const stage::StageStore store = StoreOf(*this);
+  store.Sweep();
   v1::ListStagesResponse response;
-  for (const std::string& id : shelf.Ids()) {
+  for (const std::string& id : store.Ids()) {
     const absl::StatusOr<StageFolder> folder =
-        shelf.Take(id, fs::Lock::kShared);
+        store.Take(id, fs::Lock::kShared);
     if (!folder.ok()) continue;
     const absl::StatusOr<stage::Manifest> manifest = folder->ReadManifest();
     if (absl::IsNotFound(manifest.status())) continue;
@@ -248,10 +248,10 @@ absl::StatusOr<v1::ListStagesResponse> StageKeeper::List() const {
   return response;
 }
 
-absl::StatusOr<std::vector<std::string>> StageKeeper::PathsOf(
+absl::StatusOr<std::vector<std::string>> WorkspaceStages::PathsOf(
     const std::string& id) const {
   ASSIGN_OR_RETURN(const StageFolder folder,
-                   ShelfOf(*this).Take(id, fs::Lock::kShared));
+                   StoreOf(*this).Take(id, fs::Lock::kShared));
   stage::Layers layers;
   ASSIGN_OR_RETURN(layers.manifest, folder.ReadManifest());
   std::vector<std::string> paths;
@@ -261,12 +261,12 @@ absl::StatusOr<std::vector<std::string>> StageKeeper::PathsOf(
   return paths;
 }
 
-absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
+absl::StatusOr<v1::ApplyStageResponse> WorkspaceStages::Apply(
     const v1::ApplyStageRequest& request) const {
-  const stage::Shelf shelf = ShelfOf(*this);
+  const stage::StageStore store = StoreOf(*this);
   ASSIGN_OR_RETURN(const StageFolder folder,
-                   shelf.Take(request.stage_id(), fs::Lock::kExclusive));
-  ASSIGN_OR_RETURN(const auto turn, shelf.AwaitTurnToApply());
+                   store.Take(request.stage_id(), fs::Lock::kExclusive));
+  ASSIGN_OR_RETURN(const auto turn, store.AwaitTurnToApply());
   ASSIGN_OR_RETURN(const auto reviewed,
                    stage::ReviewedStage::Of(*this, folder));
   v1::ApplyStageResponse response;
@@ -307,9 +307,9 @@ absl::StatusOr<v1::ApplyStageResponse> StageKeeper::Apply(
   return response;
 }
 
-absl::Status StageKeeper::Discard(const std::string& id) const {
+absl::Status WorkspaceStages::Discard(const std::string& id) const {
   ASSIGN_OR_RETURN(const StageFolder folder,
-                   ShelfOf(*this).Take(id, fs::Lock::kExclusive));
+                   StoreOf(*this).Take(id, fs::Lock::kExclusive));
   if (folder.IsBeingApplied()) {
     const auto manifest = folder.ReadManifest().value_or(stage::Manifest());
     for (const stage::Layer& layer : manifest.layers()) {

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_STAGES_SHELF_H_
-#define BAILIFF_SERVICES_STAGES_SHELF_H_
+#ifndef BAILIFF_SERVICES_STAGES_STAGE_STORE_H_
+#define BAILIFF_SERVICES_STAGES_STAGE_STORE_H_
 
 // Where stages lie, among the records of their workspace:
 //
@@ -34,9 +34,9 @@ struct StageFolder {
 };
 
 // One owner's stages.
-class Shelf {
+class StageStore {
  public:
-  Shelf(const std::string& records_folder, const std::string& owner_key);
+  StageStore(const std::string& records_folder, const std::string& owner_key);
 
   absl::StatusOr<StageFolder> Add() const;
   absl::StatusOr<StageFolder> Take(const std::string& id, fs::Lock lock) const;
@@ -55,4 +55,4 @@ class Shelf {
 
 }  // namespace bailiff::stage
 
-#endif  // BAILIFF_SERVICES_STAGES_SHELF_H_
+#endif  // BAILIFF_SERVICES_STAGES_STAGE_STORE_H_

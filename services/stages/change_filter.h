@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_STAGES_SCREEN_H_
-#define BAILIFF_SERVICES_STAGES_SCREEN_H_
+#ifndef BAILIFF_SERVICES_STAGES_CHANGE_FILTER_H_
+#define BAILIFF_SERVICES_STAGES_CHANGE_FILTER_H_
 
 #include <string>
 
@@ -15,10 +15,10 @@ namespace bailiff::stage {
 // Picks out the changes that must never reach the host: those that a mask would
 // have stopped in an ordinary run, or the quarantine set aside afterwards. It
 // judges the folders as they would be once the stage is applied.
-class Screen {
+class ChangeFilter {
  public:
-  Screen(const FileAccess& files, const workspace::Survey& survey,
-         const Layers& layers);
+  ChangeFilter(const FileAccess& files, const workspace::Survey& survey,
+               const Layers& layers);
 
   // Empty if it may be applied.
   std::string RefusalOf(const Change& change);
@@ -66,4 +66,4 @@ class Screen {
 
 }  // namespace bailiff::stage
 
-#endif  // BAILIFF_SERVICES_STAGES_SCREEN_H_
+#endif  // BAILIFF_SERVICES_STAGES_CHANGE_FILTER_H_

@@ -1,4 +1,4 @@
-#include "services/stages/census.h"
+#include "services/stages/files_at_start.h"
 
 #include <ctime>
 #include <vector>
@@ -38,10 +38,11 @@ absl::Time DivideFileTimes() {
 
 }  // namespace
 
-Census::Census() : began_(DivideFileTimes()) {}
+FilesAtStart::FilesAtStart() : began_(DivideFileTimes()) {}
 
-absl::Status Census::Add(const std::string& folder, const std::string& left_out,
-                         const std::stop_token& stop) {
+absl::Status FilesAtStart::Add(const std::string& folder,
+                               const std::string& left_out,
+                               const std::stop_token& stop) {
   std::vector<std::string> pending = {folder};
   while (!pending.empty()) {
     if (stop.stop_requested()) return absl::CancelledError("cancelled");
@@ -67,16 +68,16 @@ absl::Status Census::Add(const std::string& folder, const std::string& left_out,
   return absl::OkStatus();
 }
 
-bool Census::ChangedSinceStart(const Entry& now) const {
+bool FilesAtStart::ChangedSinceStart(const Entry& now) const {
   absl::Time changed = absl::FromUnixNanos(now.changed_ns());
   // Some file systems round times down, by up to two seconds.
   if (now.changed_ns() % 1'000'000'000 == 0) changed += absl::Seconds(2);
   return changed > began_;
 }
 
-bool Census::IsDisturbed(const std::string& path,
-                         std::optional<uint64_t> listed,
-                         const Entry& now) const {
+bool FilesAtStart::IsDisturbed(const std::string& path,
+                               std::optional<uint64_t> listed,
+                               const Entry& now) const {
   const auto counted = inodes_.find(HashOfPath(path));
   if (counted == inodes_.end()) return Exists(now);
   // A folder's time changes with each of its entries.

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_STAGES_CENSUS_H_
-#define BAILIFF_SERVICES_STAGES_CENSUS_H_
+#ifndef BAILIFF_SERVICES_STAGES_FILES_AT_START_H_
+#define BAILIFF_SERVICES_STAGES_FILES_AT_START_H_
 
 #include <cstdint>
 #include <optional>
@@ -15,9 +15,9 @@ namespace bailiff::stage {
 
 // Which file each name stood for as a run began. A file's own time cannot tell
 // that it was deleted, or came with a folder that was renamed.
-class Census {
+class FilesAtStart {
  public:
-  Census();
+  FilesAtStart();
 
   // Counts what lies beneath a real path, but for `left_out`.
   absl::Status Add(const std::string& folder, const std::string& left_out,
@@ -38,4 +38,4 @@ class Census {
 
 }  // namespace bailiff::stage
 
-#endif  // BAILIFF_SERVICES_STAGES_CENSUS_H_
+#endif  // BAILIFF_SERVICES_STAGES_FILES_AT_START_H_

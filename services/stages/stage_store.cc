@@ -1,4 +1,4 @@
-#include "services/stages/shelf.h"
+#include "services/stages/stage_store.h"
 
 #include <algorithm>
 #include <utility>
@@ -67,8 +67,8 @@ std::vector<std::string> NamesIn(const std::string& folder) {
 
 std::vector<StageFolder> TakeWaste(const std::string& folder) {
   std::vector<StageFolder> waste;
-  const auto shelf = LockableFolder::Open(folder);
-  if (!shelf.ok() || !shelf->TryLock(fs::Lock::kExclusive)) return waste;
+  const auto store = LockableFolder::Open(folder);
+  if (!store.ok() || !store->TryLock(fs::Lock::kExclusive)) return waste;
   for (const std::string& id : NamesIn(folder)) {
     auto tree = LockableFolder::Open(JoinPath(folder, id));
     if (!tree.ok()) continue;
@@ -127,24 +127,25 @@ absl::Status StageFolder::Remove() const {
   return fs::RemoveTree(tree.path());
 }
 
-Shelf::Shelf(const std::string& records_folder, const std::string& owner_key)
+StageStore::StageStore(const std::string& records_folder,
+                       const std::string& owner_key)
     : folder_(absl::StrCat(records_folder, "/stages/",
                            Sha256(owner_key).substr(0, 32))) {}
 
-absl::StatusOr<StageFolder> Shelf::Add() const {
+absl::StatusOr<StageFolder> StageStore::Add() const {
   RETURN_IF_ERROR(fs::Directory::Make(folder_).status());
-  ASSIGN_OR_RETURN(const auto shelf, LockableFolder::Open(folder_));
+  ASSIGN_OR_RETURN(const auto store, LockableFolder::Open(folder_));
   // Keeps a sweep away until the new folder has its own lock.
-  RETURN_IF_ERROR(shelf.AwaitLock(fs::Lock::kShared));
+  RETURN_IF_ERROR(store.AwaitLock(fs::Lock::kShared));
   const std::string id = workspace::UniqueName();
-  RETURN_IF_ERROR(fs::About(folder_, shelf.MakePrivateDirectory(id)));
+  RETURN_IF_ERROR(fs::About(folder_, store.MakePrivateDirectory(id)));
   ASSIGN_OR_RETURN(auto tree, LockableFolder::Open(JoinPath(folder_, id)));
   RETURN_IF_ERROR(tree.AwaitLock(fs::Lock::kExclusive));
   return StageFolder{id, std::move(tree)};
 }
 
-absl::StatusOr<StageFolder> Shelf::Take(const std::string& id,
-                                        fs::Lock lock) const {
+absl::StatusOr<StageFolder> StageStore::Take(const std::string& id,
+                                             fs::Lock lock) const {
   if (!IsStageId(id)) return NoSuchStage(id);
   auto tree = LockableFolder::Open(JoinPath(folder_, id));
   if (absl::IsNotFound(tree.status())) return NoSuchStage(id);
@@ -155,9 +156,9 @@ absl::StatusOr<StageFolder> Shelf::Take(const std::string& id,
   return StageFolder{id, *std::move(tree)};
 }
 
-std::vector<std::string> Shelf::Ids() const { return NamesIn(folder_); }
+std::vector<std::string> StageStore::Ids() const { return NamesIn(folder_); }
 
-void Shelf::Sweep() const {
+void StageStore::Sweep() const {
   const std::string owners(DirName(folder_));
   for (const std::string& owner : NamesIn(owners)) {
     for (const StageFolder& stage : TakeWaste(JoinPath(owners, owner))) {
@@ -166,7 +167,7 @@ void Shelf::Sweep() const {
   }
 }
 
-absl::StatusOr<LockableFolder> Shelf::AwaitTurnToApply() const {
+absl::StatusOr<LockableFolder> StageStore::AwaitTurnToApply() const {
   ASSIGN_OR_RETURN(auto all,
                    LockableFolder::Open(std::string(DirName(folder_))));
   RETURN_IF_ERROR(all.AwaitLock(fs::Lock::kExclusive));
