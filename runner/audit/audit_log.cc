@@ -11,6 +11,7 @@
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "policy/environment/variable_names.h"
+#include "policy/scope/log_place.h"
 #include "runner/audit/log_file.h"
 #include "runner/audit/writer.h"
 
@@ -154,7 +155,7 @@ absl::StatusOr<std::optional<AuditLog>> AuditLog::Open(const Scope& scope) {
       .policy_digest = PolicyDigest(scope.policy),
       .workspace = ToValidUtf8(PathForUser(scope.files.workspace())),
       .redaction = Redactor::Strictest(settings.redact())};
-  ASSIGN_OR_RETURN(writer.path, audit::LocateLog(scope));
+  ASSIGN_OR_RETURN(writer.path, LocateLog(scope));
   writer.redactors.emplace_back(writer.redaction, LikelySecretsOf(scope));
   return AuditLog(std::make_shared<audit::Writer>(std::move(writer)));
 }

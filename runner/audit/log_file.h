@@ -6,13 +6,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/handle.h"
-#include "policy/scope/scope.h"
 
 namespace bailiff::audit {
-
-// The real path of the policy's log. It fails if a command could read or change
-// the file, or send the path elsewhere.
-absl::StatusOr<std::string> LocateLog(const Scope& scope);
 
 // Adds a whole line, whoever else is writing. The file is opened for each line,
 // so it can be rotated by renaming.

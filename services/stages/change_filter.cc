@@ -143,7 +143,7 @@ bool ChangeFilter::IsInertGitEntry(const Change& change,
     const absl::StatusOr<GitConfig> config = ReadGitConfig(staged);
     return config.ok() && config->complete &&
            std::ranges::all_of(config->settings, [&](const GitSetting& one) {
-             return workspace::IsHarmless(one) ||
+             return IsHarmless(one) ||
                     (one.Is("core", "worktree") &&
                      !AddedFolderAt(one.value.value_or(""), path).empty());
            });

@@ -22,7 +22,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     for (const scripts::Setting& setting : settings) {
       scripts::IsHarmlessSetting(setting.key, "");
       for (const std::string& value : setting.values) {
-        if (ChoicesOfForeign(value)) MatchesParts(value, setting.key, '/');
+        if (bailiff::ChoicesOfForeign(value)) {
+          bailiff::MatchesParts(value, setting.key, '/');
+        }
       }
     }
   }

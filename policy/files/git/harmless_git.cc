@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 
-namespace bailiff::workspace {
+namespace bailiff {
 namespace {
 
 struct HarmlessKeys {
@@ -86,4 +86,4 @@ bool IsHarmless(const GitSetting& setting) {
   });
 }
 
-}  // namespace bailiff::workspace
+}  // namespace bailiff
