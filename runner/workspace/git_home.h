@@ -9,7 +9,7 @@
 #include "policy/files/file_access.h"
 #include "policy/files/git/user_git_config.h"
 #include "runner/workspace/mask_index.h"
-#include "runner/workspace/search/lead_finder.h"
+#include "runner/workspace/search/reference_finder.h"
 
 namespace bailiff::workspace {
 

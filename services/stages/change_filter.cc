@@ -34,17 +34,17 @@ bool HasEntryNamed(const std::string& folder, absl::string_view name) {
 }
 
 workspace::RebaseCommands RebaseCommandsIn(absl::string_view folder) {
-  workspace::Survey survey;
-  survey.rebases.emplace_back(folder);
-  return workspace::ReadRebaseCommands(survey);
+  workspace::Snapshot snapshot;
+  snapshot.rebases.emplace_back(folder);
+  return workspace::ReadRebaseCommands(snapshot);
 }
 
 }  // namespace
 
 ChangeFilter::ChangeFilter(const FileAccess& files,
-                           const workspace::Survey& survey,
+                           const workspace::Snapshot& snapshot,
                            const Layers& layers)
-    : files_(files), survey_(survey), layers_(layers) {
+    : files_(files), snapshot_(snapshot), layers_(layers) {
   for (const Change& change : layers.manifest.changes()) {
     if (IsFolder(change.after()) && !Exists(change.before())) {
       added_folders_.insert(layers.PathOf(change));
@@ -155,7 +155,7 @@ bool ChangeFilter::IsInertGitEntry(const Change& change,
     const absl::string_view worktrees = DirName(DirName(path));
     const std::string common(DirName(worktrees));
     return text == "../.." && BaseName(worktrees) == "worktrees" &&
-           (survey_.configs.contains(JoinPath(common, "config")) ||
+           (snapshot_.configs.contains(JoinPath(common, "config")) ||
             (added_folders_.contains(common) &&
              PlaceAt(change, common).git_folder));
   }
@@ -226,7 +226,7 @@ std::string ChangeFilter::RefusalOf(const Change& change) {
   const Place& folder = PlaceAt(change, std::string(DirName(path)));
   std::string refusal = RefusalByName(folder, change, path);
   if (refusal.empty())
-    refusal = survey_.WhyCovered(
+    refusal = snapshot_.WhyCovered(
         path, change.after().type() == v1::StagedFile::SYMLINK);
   return refusal.empty() ? RefusalForGit(folder, change, path) : refusal;
 }

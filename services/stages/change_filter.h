@@ -7,7 +7,7 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "policy/files/file_access.h"
-#include "runner/workspace/survey.h"
+#include "runner/workspace/snapshot.h"
 #include "services/stages/layers.h"
 
 namespace bailiff::stage {
@@ -17,7 +17,7 @@ namespace bailiff::stage {
 // judges the folders as they would be once the stage is applied.
 class ChangeFilter {
  public:
-  ChangeFilter(const FileAccess& files, const workspace::Survey& survey,
+  ChangeFilter(const FileAccess& files, const workspace::Snapshot& snapshot,
                const Layers& layers);
 
   // Empty if it may be applied.
@@ -56,7 +56,7 @@ class ChangeFilter {
                      absl::string_view name) const;
 
   const FileAccess& files_;
-  const workspace::Survey& survey_;
+  const workspace::Snapshot& snapshot_;
   const Layers& layers_;
   absl::flat_hash_set<std::string> added_folders_;
   // Of the layer that was last asked about.

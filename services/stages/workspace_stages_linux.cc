@@ -64,9 +64,9 @@ struct ReviewedStage {
                      Layers::Open(folder.tree.path(), std::move(manifest)));
     RETURN_IF_ERROR(CheckGranted(layers, stages.files));
     ASSIGN_OR_RETURN(auto masks, stages.masks.Current());
-    // An index's masks are always a whole survey.
-    ChangeFilter filter(stages.files,
-                        static_cast<const workspace::Survey&>(*masks), layers);
+    // An index's masks are always a whole snapshot.
+    ChangeFilter filter(
+        stages.files, static_cast<const workspace::Snapshot&>(*masks), layers);
     ASSIGN_OR_RETURN(
         std::vector<Standing> standings,
         Review(layers, filter, folder.IsBeingApplied(), stages.stop));

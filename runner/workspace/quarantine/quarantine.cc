@@ -92,7 +92,7 @@ std::string UniqueName() {
 }
 
 absl::Status Quarantine::Vet(const std::string& path,
-                             const Survey::Guarded& guarded,
+                             const Snapshot::Guarded& guarded,
                              const std::vector<GitSetting>& trusted) {
   const absl::StatusOr<FileInfo> info = StatNoFollow(path);
   // It went with a folder above it.

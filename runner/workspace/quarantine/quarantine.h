@@ -13,7 +13,7 @@
 #include "policy/files/file_access.h"
 #include "policy/files/git/git_config.h"
 #include "runner/workspace/search/search_tree.h"
-#include "runner/workspace/survey.h"
+#include "runner/workspace/snapshot.h"
 
 namespace bailiff::workspace {
 
@@ -25,7 +25,7 @@ class Quarantine {
 
   // Sets aside all of it, or for git's own files what would execute. `trusted`
   // are the settings that a config file had before.
-  absl::Status Vet(const std::string& path, const Survey::Guarded& guarded,
+  absl::Status Vet(const std::string& path, const Snapshot::Guarded& guarded,
                    const std::vector<GitSetting>& trusted);
 
   std::vector<v1::Quarantined>& reports() { return reports_; }

@@ -31,9 +31,9 @@ constexpr struct {
 
 }  // namespace
 
-RebaseCommands ReadRebaseCommands(const Survey& survey) {
+RebaseCommands ReadRebaseCommands(const Snapshot& snapshot) {
   RebaseCommands commands;
-  for (const std::string& folder : survey.rebases) {
+  for (const std::string& folder : snapshot.rebases) {
     for (const auto& [name, is_command] : kRebaseFiles) {
       const std::string path = JoinPath(folder, name);
       const std::string text = ReadFile(path, kLargestRebaseFile).value_or("");
@@ -45,7 +45,7 @@ RebaseCommands ReadRebaseCommands(const Survey& survey) {
   return commands;
 }
 
-absl::Status VetRebases(const Survey& now, const RebaseCommands& trusted,
+absl::Status VetRebases(const Snapshot& now, const RebaseCommands& trusted,
                         Quarantine& quarantine) {
   absl::Status status;
   for (const std::string& folder : now.rebases) {

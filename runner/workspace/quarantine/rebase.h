@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "runner/workspace/quarantine/quarantine.h"
-#include "runner/workspace/survey.h"
+#include "runner/workspace/snapshot.h"
 
 namespace bailiff::workspace {
 
@@ -15,10 +15,10 @@ namespace bailiff::workspace {
 // These files cannot be masked, since a rebase in the sandbox rewrites them.
 using RebaseCommands = std::set<std::pair<std::string, std::string>>;
 
-RebaseCommands ReadRebaseCommands(const Survey& survey);
+RebaseCommands ReadRebaseCommands(const Snapshot& snapshot);
 
 // Sets aside the files that have gained a command, and leaves the other lines.
-absl::Status VetRebases(const Survey& now, const RebaseCommands& trusted,
+absl::Status VetRebases(const Snapshot& now, const RebaseCommands& trusted,
                         Quarantine& quarantine);
 
 }  // namespace bailiff::workspace

@@ -26,28 +26,28 @@ bool HasPathBeneath(const Sorted& paths, const std::string& folder) {
   return next != paths.end() && IsWithin(next->first, folder);
 }
 
-std::vector<GitSetting> SettingsOf(const Survey& survey,
+std::vector<GitSetting> SettingsOf(const Snapshot& snapshot,
                                    const std::string& path) {
-  const auto config = survey.configs.find(path);
-  return config == survey.configs.end() ? std::vector<GitSetting>()
-                                        : config->second;
+  const auto config = snapshot.configs.find(path);
+  return config == snapshot.configs.end() ? std::vector<GitSetting>()
+                                          : config->second;
 }
 
 // Whether this is still a config file, its own or an included one.
-bool IsOldConfig(const Survey& start, const std::string& path,
-                 const Survey::Guarded& guarded) {
+bool IsOldConfig(const Snapshot& start, const std::string& path,
+                 const Snapshot::Guarded& guarded) {
   return guarded.type == FileType::kRegular && start.configs.contains(path);
 }
 
 // What cannot be searched could hold anything.
-absl::Status SetAsideUnsearchable(const Surveyor& surveyor, const Survey& start,
+absl::Status SetAsideUnsearchable(const Scanner& scanner, const Snapshot& start,
                                   absl::flat_hash_set<std::string>& vetted,
                                   Quarantine& quarantine) {
   absl::Status status;
-  for (const std::string& path : surveyor.tree().unreadable()) {
+  for (const std::string& path : scanner.tree().unreadable()) {
     const FoundCovers::Entry* over = start.CoverOver(path);
-    if ((over != nullptr && over->second.hide) || !surveyor.IsWritable(path) ||
-        !surveyor.IsWritable(DirName(path)) || !CouldEnter(path) ||
+    if ((over != nullptr && over->second.hide) || !scanner.IsWritable(path) ||
+        !scanner.IsWritable(DirName(path)) || !CouldEnter(path) ||
         !vetted.insert(path).second) {
       continue;
     }
@@ -64,11 +64,11 @@ absl::Status SetAsideUnsearchable(const Surveyor& surveyor, const Survey& start,
 class LockedFolders {
  public:
   // Whether it opened any.
-  bool Open(const Surveyor& surveyor, const Survey& start, bool masks_held) {
+  bool Open(const Scanner& scanner, const Snapshot& start, bool masks_held) {
     const size_t before = opened_.size();
-    for (const std::string& path : surveyor.tree().unreadable()) {
+    for (const std::string& path : scanner.tree().unreadable()) {
       if ((masks_held && start.CoverOver(path) != nullptr) ||
-          !surveyor.files().InWritableArea(path) ||
+          !scanner.files().InWritableArea(path) ||
           !tried_.insert(path).second) {
         continue;
       }
@@ -102,31 +102,31 @@ class LockedFolders {
 
 }  // namespace
 
-Baseline::Baseline(const FileAccess& files, std::shared_ptr<const Survey> start,
-                   bool held)
-    : survey(std::move(start)),
+Baseline::Baseline(const FileAccess& files,
+                   std::shared_ptr<const Snapshot> start, bool held)
+    : snapshot(std::move(start)),
       masks_held(held),
-      rebase_commands(ReadRebaseCommands(*survey)) {
+      rebase_commands(ReadRebaseCommands(*snapshot)) {
   std::vector<std::string> planted =
       Journal::PathsOfLiveRuns(files.records_folder());
   std::erase_if(planted, [&](const std::string& path) {
-    return !survey->guarded.contains(path);
+    return !snapshot->guarded.contains(path);
   });
   if (planted.empty()) return;
-  auto without = std::make_shared<Survey>(*survey);
+  auto without = std::make_shared<Snapshot>(*snapshot);
   for (const std::string& path : planted) {
-    without->absent.emplace(path, survey->guarded.at(path).why);
+    without->absent.emplace(path, snapshot->guarded.at(path).why);
     without->guarded.erase(path);
     without->configs.erase(path);
   }
-  survey = std::move(without);
+  snapshot = std::move(without);
 }
 
 std::vector<std::string> FindSuspects(const Baseline& baseline,
-                                      const Survey& now) {
-  const Survey& start = *baseline.survey;
+                                      const Snapshot& now) {
+  const Snapshot& start = *baseline.snapshot;
   const bool masks_held = baseline.masks_held;
-  using Kind = Survey::Guarded::Kind;
+  using Kind = Snapshot::Guarded::Kind;
   std::vector<std::string> suspects;
   if (&start == &now) return suspects;
   std::set<std::pair<FileId, int64_t>> originals;
@@ -134,11 +134,11 @@ std::vector<std::string> FindSuspects(const Baseline& baseline,
     originals.emplace(was.id, was.changed_ns);
   }
   const auto is_suspect = [&](const std::string& path,
-                              const Survey::Guarded& guarded) {
+                              const Snapshot::Guarded& guarded) {
     const bool in_old_folder = start.CoverOver(DirName(path)) != nullptr;
     if (in_old_folder && masks_held) return false;
     if (const auto was = start.guarded.find(path); was != start.guarded.end()) {
-      const Survey::Guarded& old = was->second;
+      const Snapshot::Guarded& old = was->second;
       // Even when the host replaced it, a command may have held the new file
       // open since it was "config.lock".
       if (IsOldConfig(start, path, guarded)) {
@@ -152,7 +152,7 @@ std::vector<std::string> FindSuspects(const Baseline& baseline,
     if (start.absent.contains(path)) return true;
 
     if (guarded.kind == Kind::kInFolder) return in_old_folder;
-    if (guarded.kind == Kind::kByLead) {
+    if (guarded.kind == Kind::kByReference) {
       return in_old_folder || (guarded.type == FileType::kSymlink &&
                                HasPathBeneath(start.absent, path));
     }
@@ -167,34 +167,34 @@ std::vector<std::string> FindSuspects(const Baseline& baseline,
   return suspects;
 }
 
-absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Surveyor& surveyor,
+absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Scanner& scanner,
                                                     const Baseline& baseline) {
-  const Survey& start = *baseline.survey;
-  Quarantine quarantine(surveyor.files(), surveyor.tree());
+  const Snapshot& start = *baseline.snapshot;
+  Quarantine quarantine(scanner.files(), scanner.tree());
   LockedFolders locked;
   absl::flat_hash_set<std::string> vetted;
   // One failure must not spare the rest.
   absl::Status status;
   bool settled = false;
   for (int round = 0; round < kMostVettingRounds && !settled; ++round) {
-    ASSIGN_OR_RETURN(const auto now, surveyor.Refresh());
+    ASSIGN_OR_RETURN(const auto now, scanner.Refresh());
     // Past half of the rounds, what is still locked is set aside whole.
     if (round < kMostVettingRounds / 2 &&
-        locked.Open(surveyor, start, baseline.masks_held)) {
+        locked.Open(scanner, start, baseline.masks_held)) {
       continue;
     }
     const size_t before = quarantine.reports().size();
     for (const std::string& path : FindSuspects(baseline, *now)) {
       if (!vetted.insert(path).second) continue;
-      Survey::Guarded guarded = now->guarded.at(path);
+      Snapshot::Guarded guarded = now->guarded.at(path);
       if (IsOldConfig(start, path, guarded)) guarded.role = GitRole::kConfig;
       status.Update(quarantine.Vet(path, guarded, SettingsOf(start, path)));
     }
     status.Update(VetRebases(*now, baseline.rebase_commands, quarantine));
-    status.Update(SetAsideUnsearchable(surveyor, start, vetted, quarantine));
+    status.Update(SetAsideUnsearchable(scanner, start, vetted, quarantine));
     settled = quarantine.reports().size() == before;
   }
-  locked.Restore(surveyor.tree());
+  locked.Restore(scanner.tree());
   RETURN_IF_ERROR(status);
   if (!settled) {
     return absl::ResourceExhaustedError(
@@ -205,11 +205,11 @@ absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Surveyor& surveyor,
 }
 
 absl::StatusOr<std::vector<v1::Quarantined>> VetAbandonedRuns(
-    Surveyor& surveyor) {
-  Quarantine quarantine(surveyor.files(), surveyor.tree());
+    Scanner& scanner) {
+  Quarantine quarantine(scanner.files(), scanner.tree());
   for (Journal& journal :
-       Journal::TakeAbandoned(surveyor.files().records_folder())) {
-    ASSIGN_OR_RETURN(const auto now, surveyor.Refresh());
+       Journal::TakeAbandoned(scanner.files().records_folder())) {
+    ASSIGN_OR_RETURN(const auto now, scanner.Refresh());
     for (const auto& [path, guarded] : now->guarded) {
       if (!journal.paths().contains(path)) continue;
       RETURN_IF_ERROR(quarantine.Vet(path, guarded, {}));

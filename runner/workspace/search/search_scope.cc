@@ -84,27 +84,28 @@ std::optional<SearchScope> SearchPlan::ScopeOfRoot(
     const bool dot_git = absl::StrContains(root + "/", "/.git/");
     return SearchScope{.project = !dot_git, .in_dot_git = dot_git};
   }
-  if (files_.names().LeadsInto(root) || above_leads_.contains(root)) {
+  if (files_.names().LeadsInto(root) || above_references_.contains(root)) {
     return SearchScope{};
   }
   return std::nullopt;
 }
 
-void SearchPlan::SetLeads(Leads leads) {
-  leads_ = std::move(leads);
-  above_leads_.clear();
+void SearchPlan::SetReferences(References references) {
+  references_ = std::move(references);
+  above_references_.clear();
   const auto add_parents = [&](absl::string_view path) {
     do {
       path = DirName(path);
-    } while (above_leads_.emplace(path).second);
+    } while (above_references_.emplace(path).second);
   };
-  for (const auto& [path, target] : leads_.targets) add_parents(path);
-  for (const std::string& path : leads_.submodules) add_parents(path);
+  for (const auto& [path, target] : references_.targets) add_parents(path);
+  for (const std::string& path : references_.submodules) add_parents(path);
 }
 
-bool SearchPlan::TouchesLead(absl::string_view path) const {
-  return above_leads_.contains(path) || leads_.targets.contains(path) ||
-         leads_.submodules.contains(path);
+bool SearchPlan::TouchesReference(absl::string_view path) const {
+  return above_references_.contains(path) ||
+         references_.targets.contains(path) ||
+         references_.submodules.contains(path);
 }
 
 Interest SearchPlan::InterestIn(const Place& folder, absl::string_view name,
@@ -119,9 +120,10 @@ Interest SearchPlan::InterestIn(const Place& folder, absl::string_view name,
       interest.by_name.protect.empty()) {
     interest.by_name.protect = names.ProtectionOfGitEntry(folder.path, name);
   }
-  if (!above_leads_.empty() && above_leads_.contains(folder.path)) {
-    const auto target = leads_.targets.find(JoinPath(folder.path, name));
-    if (target != leads_.targets.end()) interest.by_lead = target->second;
+  if (!above_references_.empty() && above_references_.contains(folder.path)) {
+    const auto target = references_.targets.find(JoinPath(folder.path, name));
+    if (target != references_.targets.end())
+      interest.by_reference = target->second;
   }
   return interest;
 }
@@ -144,11 +146,11 @@ std::optional<SearchScope> SearchPlan::ScopeOfChild(
   const bool skipped =
       (scope.project && IsSkippedFolder(name)) || IsGitData(parent, path);
   if (skipped) scope.project = scope.in_dot_git = false;
-  if (leads_.submodules.contains(path)) scope.project = true;
+  if (references_.submodules.contains(path)) scope.project = true;
   // What is in a covered folder may be linked from outside it.
   const bool covered = (scope.hidden || scope.protect) && !skipped;
   if (scope.project || scope.in_dot_git || covered ||
-      above_leads_.contains(path) || files_.names().LeadsInto(path)) {
+      above_references_.contains(path) || files_.names().LeadsInto(path)) {
     return scope;
   }
   return std::nullopt;

@@ -43,30 +43,30 @@ struct SearchScope {
 };
 
 // What must be found although its name is ordinary.
-struct Leads {
+struct References {
   // What covered names lead to, and the symlinks on the way. Real paths.
   std::map<std::string, NameClass, std::less<>> targets;
   // Submodules in skipped folders. Git on the host enters them.
   std::set<std::string, std::less<>> submodules;
 
-  bool operator==(const Leads&) const = default;
+  bool operator==(const References&) const = default;
 };
 
 // Why one entry matters, if it does.
 struct Interest {
   NameClass by_name;
-  NameClass by_lead;
+  NameClass by_reference;
   GitRole role = GitRole::kNone;
 
   bool hidden() const {
-    return !by_name.hidden.empty() || !by_lead.hidden.empty();
+    return !by_name.hidden.empty() || !by_reference.hidden.empty();
   }
   bool hidden_only_by_default() const {
     return hidden() && (by_name.hidden.empty() || by_name.hidden_by_default) &&
-           (by_lead.hidden.empty() || by_lead.hidden_by_default);
+           (by_reference.hidden.empty() || by_reference.hidden_by_default);
   }
   bool protect() const {
-    return !by_name.protect.empty() || !by_lead.protect.empty();
+    return !by_name.protect.empty() || !by_reference.protect.empty();
   }
 };
 
@@ -88,10 +88,10 @@ class SearchPlan {
   // The scope of a root, or nothing if it needs no search.
   std::optional<SearchScope> ScopeOfRoot(const std::string& root) const;
 
-  const Leads& leads() const { return leads_; }
-  void SetLeads(Leads leads);
-  // Whether the path is one of the leads, or lies on the way to one.
-  bool TouchesLead(absl::string_view path) const;
+  const References& references() const { return references_; }
+  void SetReferences(References references);
+  // Whether the path is one of the references, or lies on the way to one.
+  bool TouchesReference(absl::string_view path) const;
 
   Interest InterestIn(const Place& folder, absl::string_view name,
                       FileType type) const;
@@ -104,8 +104,8 @@ class SearchPlan {
  private:
   const FileAccess& files_;
   std::vector<std::string> roots_;
-  Leads leads_;
-  absl::flat_hash_set<std::string> above_leads_;
+  References references_;
+  absl::flat_hash_set<std::string> above_references_;
 };
 
 }  // namespace bailiff::workspace

@@ -119,7 +119,7 @@ void SearchTree::Apply(const FileEvent& event) {
   const uint64_t occupied =
       replaced == finds_.end() ? 0 : replaced->second.occupied;
   Forget(event.path, node, event.name);
-  if (plan_.TouchesLead(path)) ++clock_;
+  if (plan_.TouchesReference(path)) ++clock_;
   // What a folder named ".env" holds decides whether it is hidden.
   if (!node.git_folder) NoteWritten(event.path);
   if (IsGitFolderMark(event.name)) to_list_.push_back(event.path);
@@ -235,7 +235,8 @@ absl::Status SearchTree::List(const std::string& path, Node& node) {
     }
   }
   for (const std::string& name : gone) Forget(path, node, name);
-  if (unwatched_folders_.contains(path) && plan_.TouchesLead(path)) ++clock_;
+  if (unwatched_folders_.contains(path) && plan_.TouchesReference(path))
+    ++clock_;
   return absl::OkStatus();
 }
 
@@ -307,10 +308,10 @@ absl::Status SearchTree::SyncPath(const std::string& path) {
   return absl::OkStatus();
 }
 
-absl::Status SearchTree::SetLeads(Leads leads) {
-  const Leads old = plan_.leads();
-  plan_.SetLeads(std::move(leads));
-  const Leads& now = plan_.leads();
+absl::Status SearchTree::SetReferences(References references) {
+  const References old = plan_.references();
+  plan_.SetReferences(std::move(references));
+  const References& now = plan_.references();
   std::vector<std::string> changed;
   std::ranges::set_symmetric_difference(old.submodules, now.submodules,
                                         std::back_inserter(changed));

@@ -52,8 +52,8 @@ class SearchTree {
 
   // Takes in everything that happened before the call.
   absl::Status Update();
-  absl::Status SetLeads(Leads leads);
-  const Leads& leads() const { return plan_.leads(); }
+  absl::Status SetReferences(References references);
+  const References& references() const { return plan_.references(); }
 
   // Advances whenever anything below may have changed.
   uint64_t clock() const { return clock_; }

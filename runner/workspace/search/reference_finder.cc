@@ -1,4 +1,4 @@
-#include "runner/workspace/search/lead_finder.h"
+#include "runner/workspace/search/reference_finder.h"
 
 #include <algorithm>
 
@@ -23,8 +23,8 @@ uint64_t IndexWritten(const SearchTree& tree, const GitRepository& repository) {
   return index == tree.finds().end() ? tree.clock() : index->second.written;
 }
 
-LeadFinder::Result LeadFinder::Find(const SearchTree& tree,
-                                    std::vector<std::string> hooks_paths) {
+ReferenceFinder::Result ReferenceFinder::Find(
+    const SearchTree& tree, std::vector<std::string> hooks_paths) {
   hooks_paths_ = std::move(hooks_paths);
   old_submodules_ = std::exchange(submodules_, {});
   for (const NameRules::Rule& rule : files_.names().rules()) {
@@ -47,12 +47,12 @@ LeadFinder::Result LeadFinder::Find(const SearchTree& tree,
   }
   // The search knows a link by its inode, once it is led there.
   for (const std::string& path : stray_links_.Find(tree, files_.projects())) {
-    result_.leads.targets.try_emplace(path);
+    result_.references.targets.try_emplace(path);
   }
   return std::exchange(result_, {});
 }
 
-void LeadFinder::Add(const Trail& trail, const NameClass& target) {
+void ReferenceFinder::Add(const Trail& trail, const NameClass& target) {
   const auto is_granted = [&](const std::string& path) {
     return std::ranges::any_of(files_.widest_grants(), [&](const auto& grant) {
       return grant.directory && IsWithin(path, grant.path) &&
@@ -62,11 +62,11 @@ void LeadFinder::Add(const Trail& trail, const NameClass& target) {
   // Otherwise a command could remove a link, and find the end uncovered later.
   for (const Trail::Link& link : trail.links) {
     if (!is_granted(link.path)) continue;
-    result_.leads.targets[link.path].protect =
+    result_.references.targets[link.path].protect =
         target.protect.empty() ? target.hidden : target.protect;
   }
   if (IsWithin(files_.workspace(), trail.end) || !is_granted(trail.end)) return;
-  NameClass& merged = result_.leads.targets[trail.end];
+  NameClass& merged = result_.references.targets[trail.end];
   if (!target.protect.empty()) {
     merged.protect = target.protect;
     if (!trail.info) result_.absent.emplace(trail.end, target.protect);
@@ -78,8 +78,9 @@ void LeadFinder::Add(const Trail& trail, const NameClass& target) {
   }
 }
 
-void LeadFinder::AddSymlink(const SearchTree& tree, const std::string& path,
-                            const workspace::Find& find) {
+void ReferenceFinder::AddSymlink(const SearchTree& tree,
+                                 const std::string& path,
+                                 const workspace::Find& find) {
   const NameClass& name = find.interest.by_name;
   NameClass target{name.hidden, name.protect, name.hidden_by_default};
   // A ".git" link stands for its folder's settings, not for all that it holds.
@@ -104,12 +105,13 @@ void LeadFinder::AddSymlink(const SearchTree& tree, const std::string& path,
   if (!target.hidden.empty() || !target.protect.empty()) Add(trail, target);
 }
 
-void LeadFinder::AddForGit(const std::string& path, absl::string_view why) {
+void ReferenceFinder::AddForGit(const std::string& path,
+                                absl::string_view why) {
   const Trail trail = FollowTrail(path);
   if (!files_.names().IsOpenedToWrite(trail.end)) Add(trail, {.protect = why});
 }
 
-void LeadFinder::AddGitFolder(const Trail& folder) {
+void ReferenceFinder::AddGitFolder(const Trail& folder) {
   for (const Trail::Link& link : folder.links) {
     Add({.end = link.path, .info = FileInfo()}, {.protect = kGitFolderReason});
   }
@@ -118,8 +120,8 @@ void LeadFinder::AddGitFolder(const Trail& folder) {
   }
 }
 
-void LeadFinder::AddWorkTree(const SearchTree& tree,
-                             const std::string& work_tree) {
+void ReferenceFinder::AddWorkTree(const SearchTree& tree,
+                                  const std::string& work_tree) {
   const std::optional<Trail> git_folder = GitFolderOf(work_tree);
   if (!git_folder) return;
   if (git_folder->end != JoinPath(work_tree, ".git")) AddGitFolder(*git_folder);
@@ -128,8 +130,8 @@ void LeadFinder::AddWorkTree(const SearchTree& tree,
   if (tree.has_skipped()) AddSubmodules(tree, work_tree);
 }
 
-void LeadFinder::AddRepository(const std::string& git_folder,
-                               const std::string& folder) {
+void ReferenceFinder::AddRepository(const std::string& git_folder,
+                                    const std::string& folder) {
   int files_left = kMostConfigFiles;
   AddConfig(JoinPath(CommonGitFolder(git_folder), "config"), folder,
             files_left);
@@ -137,15 +139,16 @@ void LeadFinder::AddRepository(const std::string& git_folder,
   for (const std::string& value : hooks_paths_) AddHooks(value, folder);
 }
 
-void LeadFinder::AddHooks(const std::string& value, const std::string& folder) {
+void ReferenceFinder::AddHooks(const std::string& value,
+                               const std::string& folder) {
   AddForGit(ExpandGitPath(value, folder, files_.home()), kHooksPathReason);
   // An older git takes ":(optional)" for part of the name.
   if (value.starts_with(':'))
     AddForGit(JoinPath(folder, value), kHooksPathReason);
 }
 
-void LeadFinder::AddConfig(const std::string& file, const std::string& folder,
-                           int& files_left) {
+void ReferenceFinder::AddConfig(const std::string& file,
+                                const std::string& folder, int& files_left) {
   if (--files_left < 0) return;
   const std::string real = FollowTrail(file).end;
   auto known = result_.configs.find(real);
@@ -168,8 +171,8 @@ void LeadFinder::AddConfig(const std::string& file, const std::string& folder,
   }
 }
 
-void LeadFinder::AddSubmodules(const SearchTree& tree,
-                               const std::string& work_tree) {
+void ReferenceFinder::AddSubmodules(const SearchTree& tree,
+                                    const std::string& work_tree) {
   const auto repository = GitRepository::Open(work_tree, files_.projects());
   if (!repository) return;
   Submodules& known = submodules_[work_tree] = old_submodules_[work_tree];
@@ -188,8 +191,8 @@ void LeadFinder::AddSubmodules(const SearchTree& tree,
   for (const std::string& path : known.paths) {
     if (path != work_tree && IsWithin(path, work_tree) &&
         (!tree.IsSearchedProject(path) ||
-         tree.leads().submodules.contains(path))) {
-      result_.leads.submodules.insert(path);
+         tree.references().submodules.contains(path))) {
+      result_.references.submodules.insert(path);
     }
   }
 }

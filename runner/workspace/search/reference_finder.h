@@ -1,5 +1,5 @@
-#ifndef BAILIFF_RUNNER_WORKSPACE_SEARCH_LEAD_FINDER_H_
-#define BAILIFF_RUNNER_WORKSPACE_SEARCH_LEAD_FINDER_H_
+#ifndef BAILIFF_RUNNER_WORKSPACE_SEARCH_REFERENCE_FINDER_H_
+#define BAILIFF_RUNNER_WORKSPACE_SEARCH_REFERENCE_FINDER_H_
 
 #include <cstdint>
 #include <map>
@@ -21,23 +21,23 @@ namespace bailiff::workspace {
 // The settings in each of git's config files, by real path.
 using GitConfigs = std::map<std::string, std::vector<GitSetting>, std::less<>>;
 
-// Why each protected lead where nothing is yet is protected, by path.
-using AbsentLeads = std::map<std::string, absl::string_view, std::less<>>;
+// Why each protected reference where nothing is yet is protected, by path.
+using AbsentReferences = std::map<std::string, absl::string_view, std::less<>>;
 
 // When the repository's index was last written, by the tree's clock.
 uint64_t IndexWritten(const SearchTree& tree, const GitRepository& repository);
 
 // Follows covered names to what they stand for: through symlinks, ".git" files,
 // core.hooksPath and includes.
-class LeadFinder {
+class ReferenceFinder {
  public:
   struct Result {
-    Leads leads;
-    AbsentLeads absent;
+    References references;
+    AbsentReferences absent;
     GitConfigs configs;
   };
 
-  explicit LeadFinder(const FileAccess& files) : files_(files) {}
+  explicit ReferenceFinder(const FileAccess& files) : files_(files) {}
 
   // `hooks_paths` are from the user's own git config.
   Result Find(const SearchTree& tree, std::vector<std::string> hooks_paths);
@@ -71,4 +71,4 @@ class LeadFinder {
 
 }  // namespace bailiff::workspace
 
-#endif  // BAILIFF_RUNNER_WORKSPACE_SEARCH_LEAD_FINDER_H_
+#endif  // BAILIFF_RUNNER_WORKSPACE_SEARCH_REFERENCE_FINDER_H_

@@ -1,4 +1,4 @@
-#include "runner/workspace/survey.h"
+#include "runner/workspace/snapshot.h"
 
 #include <algorithm>
 #include <tuple>
@@ -11,12 +11,12 @@
 namespace bailiff::workspace {
 namespace {
 
-// A lead can uncover another: a linked folder that holds more links.
-constexpr int kMostLeadRounds = 16;
+// A reference can uncover another: a linked folder that holds more links.
+constexpr int kMostReferenceRounds = 16;
 
 struct Need {
   bool hide = false;
-  Survey::Detail::Kind kind = Survey::Detail::Kind::kPlain;
+  Snapshot::Detail::Kind kind = Snapshot::Detail::Kind::kPlain;
   absl::string_view why;
 };
 
@@ -28,19 +28,20 @@ absl::string_view FirstOf(absl::string_view a, absl::string_view b) {
 std::optional<Need> OwnNeed(const Find& find, bool spared) {
   const Interest& interest = find.interest;
   const absl::string_view hidden =
-      FirstOf(interest.by_name.hidden, interest.by_lead.hidden);
+      FirstOf(interest.by_name.hidden, interest.by_reference.hidden);
   const absl::string_view protect =
-      FirstOf(interest.by_name.protect, interest.by_lead.protect);
+      FirstOf(interest.by_name.protect, interest.by_reference.protect);
   if (find.info.type == FileType::kSymlink) {
-    // The link of a hidden name is pinned as a lead, if its end is covered.
+    // The link of a hidden name is pinned as a reference, if its end is
+    // covered.
     if (protect.empty()) return std::nullopt;
     return Need{.why = protect};
   }
   if (!hidden.empty() && !spared) {
     return Need{true,
                 interest.hidden_only_by_default()
-                    ? Survey::Detail::Kind::kByDefault
-                    : Survey::Detail::Kind::kPlain,
+                    ? Snapshot::Detail::Kind::kByDefault
+                    : Snapshot::Detail::Kind::kPlain,
                 hidden};
   }
   if (protect.empty()) return std::nullopt;
@@ -55,25 +56,24 @@ bool HasTrueSize(const GitRecord& record) {
   return record.size > 0 || (empty_blob && record.modified_seconds != 0);
 }
 
-auto Contents(const Survey& survey) {
-  return std::tie(survey.covers, survey.masks, survey.home_files,
-                  survey.unhonoured, survey.details, survey.guarded,
-                  survey.absent, survey.configs, survey.rebases);
+auto Contents(const Snapshot& snapshot) {
+  return std::tie(snapshot.covers, snapshot.masks, snapshot.home_files,
+                  snapshot.unhonoured, snapshot.details, snapshot.guarded,
+                  snapshot.absent, snapshot.configs, snapshot.rebases);
 }
 
 }  // namespace
 
-Surveyor::Surveyor(const FileAccess& files, const Host& host,
-                   size_t most_watches)
+Scanner::Scanner(const FileAccess& files, const Host& host, size_t most_watches)
     : files_(files),
       host_(host),
       user_(files.ReadUserGitConfig(host)),
       copied_(CopiedGitFiles(user_, host)),
       user_stamp_(user_.Stamp(copied_)),
       tree_(files_, most_watches),
-      lead_finder_(files_) {}
+      reference_finder_(files_) {}
 
-bool Surveyor::RereadUserSettings() {
+bool Scanner::RereadUserSettings() {
   std::string stamp = user_.Stamp(copied_);
   if (stamp == user_stamp_) return false;
   user_stamp_ = std::move(stamp);
@@ -82,30 +82,31 @@ bool Surveyor::RereadUserSettings() {
   return true;
 }
 
-absl::StatusOr<std::shared_ptr<const Survey>> Surveyor::Refresh() {
+absl::StatusOr<std::shared_ptr<const Snapshot>> Scanner::Refresh() {
   RETURN_IF_ERROR(tree_.Update());
-  if (!RereadUserSettings() && tree_.clock() == surveyed_at_) return survey_;
-  auto survey = std::make_shared<Survey>();
+  if (!RereadUserSettings() && tree_.clock() == scanned_at_) return snapshot_;
+  auto snapshot = std::make_shared<Snapshot>();
 
   const std::vector<std::string> hooks = user_.Values("core", "hookspath");
-  LeadFinder::Result found = lead_finder_.Find(tree_, hooks);
-  for (int round = 0; round < kMostLeadRounds && found.leads != tree_.leads();
+  ReferenceFinder::Result found = reference_finder_.Find(tree_, hooks);
+  for (int round = 0;
+       round < kMostReferenceRounds && found.references != tree_.references();
        ++round) {
-    RETURN_IF_ERROR(tree_.SetLeads(std::move(found.leads)));
-    found = lead_finder_.Find(tree_, hooks);
+    RETURN_IF_ERROR(tree_.SetReferences(std::move(found.references)));
+    found = reference_finder_.Find(tree_, hooks);
   }
-  survey->absent = std::move(found.absent);
-  survey->configs = std::move(found.configs);
-  AddMasks(ConsultGit(), *survey);
-  AddGuarded(*survey);
-  surveyed_at_ = tree_.clock();
-  if (survey_ == nullptr || Contents(*survey) != Contents(*survey_)) {
-    survey_ = std::move(survey);
+  snapshot->absent = std::move(found.absent);
+  snapshot->configs = std::move(found.configs);
+  AddMasks(ConsultGit(), *snapshot);
+  AddGuarded(*snapshot);
+  scanned_at_ = tree_.clock();
+  if (snapshot_ == nullptr || Contents(*snapshot) != Contents(*snapshot_)) {
+    snapshot_ = std::move(snapshot);
   }
-  return survey_;
+  return snapshot_;
 }
 
-bool Surveyor::IsWritable(absl::string_view path) const {
+bool Scanner::IsWritable(absl::string_view path) const {
   bool writable = false;
   for (const PathGrant& grant : files_.widest_grants()) {
     if (IsWithin(path, grant.path)) {
@@ -115,7 +116,7 @@ bool Surveyor::IsWritable(absl::string_view path) const {
   return writable;
 }
 
-bool Surveyor::IsForeign(absl::string_view work_tree) const {
+bool Scanner::IsForeign(absl::string_view work_tree) const {
   const std::string& top = files_.enclosing_repository();
   return !top.empty() && work_tree != top && IsWithin(work_tree, top) &&
          std::ranges::none_of(files_.widest_grants(), [&](const auto& grant) {
@@ -124,7 +125,7 @@ bool Surveyor::IsForeign(absl::string_view work_tree) const {
          });
 }
 
-Surveyor::HiddenFiles Surveyor::ConsultGit() {
+Scanner::HiddenFiles Scanner::ConsultGit() {
   HiddenFiles hidden;
   std::map<std::string, std::vector<std::string>> by_work_tree;
   for (const auto& [path, find] : tree_.finds()) {
@@ -165,7 +166,7 @@ Surveyor::HiddenFiles Surveyor::ConsultGit() {
   return hidden;
 }
 
-void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
+void Scanner::AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const {
   const auto hidden_file = [&](absl::string_view path) {
     const auto file = hidden.find(path);
     return file == hidden.end() ? HiddenFile() : file->second;
@@ -209,65 +210,66 @@ void Surveyor::AddMasks(const HiddenFiles& hidden, Survey& survey) const {
   }
   for (const std::string& path : tree_.unreadable()) {
     if (!CouldEnter(path)) continue;
-    covers[path].first = {true, Survey::Detail::Kind::kUnreadable,
+    covers[path].first = {true, Snapshot::Detail::Kind::kUnreadable,
                           "the rule for folders that cannot be searched"};
   }
 
-  GitSurroundings around{survey.configs};
+  GitSurroundings around{snapshot.configs};
   for (const auto& [path, covered] : covers) {
     const auto& [cover, placed] = covered;
-    const FoundCovers::Entry* outer = survey.CoverOver(path);
+    const FoundCovers::Entry* outer = snapshot.CoverOver(path);
     if (outer != nullptr && outer->second.hide &&
-        covers.at(outer->first).first.kind == Survey::Detail::Kind::kPlain) {
+        covers.at(outer->first).first.kind == Snapshot::Detail::Kind::kPlain) {
       continue;
     }
     HiddenFile file = cover.hide ? hidden_file(path) : HiddenFile();
     if (cover.hide && file.name.empty()) {
       file.name = RelativeTo(path, files_.workspace());
     }
-    survey.covers[std::string(path)] = {cover.hide, cover.why};
-    internal::Mask& mask = survey.masks.emplace_back();
+    snapshot.covers[std::string(path)] = {cover.hide, cover.why};
+    internal::Mask& mask = snapshot.masks.emplace_back();
     mask.set_path(std::string(path));
     mask.set_hide(cover.hide);
     if (file.likeness) *mask.mutable_likeness() = *file.likeness;
     if (cover.hide && !IsAbsolute(file.name)) {
       around.ignored.emplace_back(file.name);
-      if (cover.kind == Survey::Detail::Kind::kByDefault) {
+      if (cover.kind == Snapshot::Detail::Kind::kByDefault) {
         mask.set_stand_in_line(UncommittableLine(file.name));
       }
     }
     around.likenesses |= file.likeness.has_value();
-    survey.details.push_back({cover.kind, placed});
+    snapshot.details.push_back({cover.kind, placed});
   }
-  AddGitHome(user_, host_, files_, around, survey);
+  AddGitHome(user_, host_, files_, around, snapshot);
 }
 
-void Surveyor::AddGuarded(Survey& survey) const {
-  using Kind = Survey::Guarded::Kind;
+void Scanner::AddGuarded(Snapshot& snapshot) const {
+  using Kind = Snapshot::Guarded::Kind;
   for (const auto& [path, find] : tree_.finds()) {
     const Interest& interest = find.interest;
     if (interest.role == GitRole::kRebase && IsWritable(path)) {
-      survey.rebases.push_back(path);
+      snapshot.rebases.push_back(path);
     }
     if ((!interest.protect() && !find.scope.protect) || !IsWritable(path)) {
       continue;
     }
     Kind kind = Kind::kByName;
     if (interest.by_name.protect.empty()) {
-      kind = interest.protect() ? Kind::kByLead : Kind::kInFolder;
+      kind = interest.protect() ? Kind::kByReference : Kind::kInFolder;
     }
-    survey.guarded.emplace_hint(
-        survey.guarded.end(), path,
-        Survey::Guarded{
+    snapshot.guarded.emplace_hint(
+        snapshot.guarded.end(), path,
+        Snapshot::Guarded{
             kind, kind == Kind::kByName ? interest.role : GitRole::kNone,
             find.info.type, find.info.id, find.info.changed_ns, find.placed,
             find.occupied,
-            FirstOf(FirstOf(interest.by_name.protect, interest.by_lead.protect),
+            FirstOf(FirstOf(interest.by_name.protect,
+                            interest.by_reference.protect),
                     "the folder that holds it")});
   }
 }
 
-bool Surveyor::HoldsNoSecretYet(const std::string& path) const {
+bool Scanner::HoldsNoSecretYet(const std::string& path) const {
   const absl::StatusOr<FileInfo> info = StatNoFollow(path);
   if (!info.ok()) return false;
   if (info->type == FileType::kDirectory) {

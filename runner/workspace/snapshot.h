@@ -1,5 +1,5 @@
-#ifndef BAILIFF_RUNNER_WORKSPACE_SURVEY_H_
-#define BAILIFF_RUNNER_WORKSPACE_SURVEY_H_
+#ifndef BAILIFF_RUNNER_WORKSPACE_SNAPSHOT_H_
+#define BAILIFF_RUNNER_WORKSPACE_SNAPSHOT_H_
 
 #include <cstdint>
 #include <map>
@@ -18,13 +18,13 @@
 #include "policy/files/git/git_repository.h"
 #include "runner/workspace/git_home.h"
 #include "runner/workspace/mask_index.h"
-#include "runner/workspace/search/lead_finder.h"
+#include "runner/workspace/search/reference_finder.h"
 #include "runner/workspace/search/search_tree.h"
 
 namespace bailiff::workspace {
 
 // The masks at one moment, and what it takes to tell later what has changed.
-struct Survey : MaskSet {
+struct Snapshot : MaskSet {
   // More on the mask at the same position.
   struct Detail {
     enum class Kind : uint8_t { kPlain, kByDefault, kUnreadable };
@@ -37,7 +37,7 @@ struct Survey : MaskSet {
 
   // Something protected, in a place that commands can write.
   struct Guarded {
-    enum class Kind : uint8_t { kByName, kByLead, kInFolder };
+    enum class Kind : uint8_t { kByName, kByReference, kInFolder };
 
     Kind kind = Kind::kByName;
     GitRole role = GitRole::kNone;
@@ -58,16 +58,16 @@ struct Survey : MaskSet {
   std::vector<std::string> rebases;
 };
 
-// Keeps a survey up to date. Not thread-safe.
-class Surveyor {
+// Keeps a snapshot up to date. Not thread-safe.
+class Scanner {
  public:
-  Surveyor(const FileAccess& files, const Host& host, size_t most_watches);
+  Scanner(const FileAccess& files, const Host& host, size_t most_watches);
 
   // The same pointer for as long as nothing in it changes.
-  absl::StatusOr<std::shared_ptr<const Survey>> Refresh();
+  absl::StatusOr<std::shared_ptr<const Snapshot>> Refresh();
 
   // What `Refresh` last gave.
-  const Survey* latest() const { return survey_.get(); }
+  const Snapshot* latest() const { return snapshot_.get(); }
   const FileAccess& files() const { return files_; }
   const SearchTree& tree() const { return tree_; }
   bool IsWritable(absl::string_view path) const;
@@ -96,8 +96,8 @@ class Surveyor {
   // Returns whether they have changed.
   bool RereadUserSettings();
   HiddenFiles ConsultGit();
-  void AddMasks(const HiddenFiles& hidden, Survey& survey) const;
-  void AddGuarded(Survey& survey) const;
+  void AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const;
+  void AddGuarded(Snapshot& snapshot) const;
 
   const FileAccess files_;
   const Host host_;
@@ -105,12 +105,12 @@ class Surveyor {
   std::vector<std::string> copied_;
   std::string user_stamp_;
   SearchTree tree_;
-  LeadFinder lead_finder_;
+  ReferenceFinder reference_finder_;
   absl::flat_hash_map<std::string, Tracked> tracked_;
-  std::shared_ptr<const Survey> survey_;
-  uint64_t surveyed_at_ = 0;
+  std::shared_ptr<const Snapshot> snapshot_;
+  uint64_t scanned_at_ = 0;
 };
 
 }  // namespace bailiff::workspace
 
-#endif  // BAILIFF_RUNNER_WORKSPACE_SURVEY_H_
+#endif  // BAILIFF_RUNNER_WORKSPACE_SNAPSHOT_H_
