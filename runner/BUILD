@@ -10,13 +10,6 @@ bailiff_library(
     ],
 )
 
-bailiff_library(
-    name = "call_registry",
-    srcs = ["call_registry.cc"],
-    hdrs = ["call_registry.h"],
-    visibility = ["//:runner_and_above"],
-)
-
 # The whole library, under the name that hosts know it by.
 bailiff_library(
     name = "runner",

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "bailiff/v1/service.pb.h"
-#include "serve/calls.h"
+#include "base/threads/call_registry.h"
 #include "serve/client.h"
 #include "serve/options.h"
 #include "serve/runners.h"
@@ -18,7 +18,7 @@ namespace bailiff::serve {
 struct CallContext {
   const ServiceOptions& service;
   const std::shared_ptr<Client>& client;
-  Calls& calls;
+  CallRegistry& calls;
   Subscriptions& subscriptions;
   // In the control lane only.
   Runners& runners;

@@ -82,16 +82,17 @@ absl::StatusOr<v1::InitializeResponse> Initialize(
   return response;
 }
 
-Calls::Filter OfRunner(const std::string& id) {
-  return [id](const Calls::Label& label) { return label.runner_id == id; };
+CallRegistry::Filter OfRunner(const std::string& id) {
+  return [id](const CallRegistry::Label& label) { return label.group == id; };
 }
 
 absl::StatusOr<v1::CancelResponse> Cancel(const CallContext& call,
                                           const v1::CancelRequest& request) {
   v1::CancelResponse response;
-  response.set_cancelled(call.calls.Cancel([&](const Calls::Label& label) {
-    return label.id == request.call_id();
-  }));
+  response.set_cancelled(
+      call.calls.Cancel([&](const CallRegistry::Label& label) {
+        return label.id == request.call_id();
+      }));
   return response;
 }
 

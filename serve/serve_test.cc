@@ -1,16 +1,11 @@
 #include <algorithm>
-#include <atomic>
-#include <numeric>
 #include <vector>
 
-#include "absl/synchronization/notification.h"
 #include "bailiff/v1/service.pb.h"
 #include "policy/load/ceilings/ceiling.h"
 #include "policy/policy.h"
 #include "serve/approvals.h"
-#include "serve/calls.h"
 #include "serve/methods.h"
-#include "serve/worker_pool.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff::serve {
@@ -107,51 +102,6 @@ TEST(Narrowing, NamesTheFieldThatCouldWiden) {
   for (const auto& [added, words] : cases) {
     EXPECT_THAT(NarrowsServer(added), FailsWith(words)) << added;
   }
-}
-
-TEST(WorkerPool, KeepsEachStrandInOrderAndFinishesAll) {
-  constexpr int kTasks = 300;
-  std::vector<int> seen[3];
-  {
-    WorkerPool pool(8);
-    for (int i = 0; i < kTasks * 3; ++i) {
-      pool.Submit([&, i] { seen[i % 3].push_back(i / 3); },
-                  absl::StrCat(i % 3));
-    }
-  }
-  std::vector<int> expected(kTasks);
-  std::iota(expected.begin(), expected.end(), 0);
-  EXPECT_THAT(seen, testing::Each(expected));
-}
-
-TEST(WorkerPool, ABusyStrandHoldsUpNoOtherWork) {
-  absl::Notification other_ran;
-  WorkerPool pool(2);
-  pool.Submit(
-      [&] {
-        EXPECT_TRUE(
-            other_ran.WaitForNotificationWithTimeout(absl::Seconds(30)));
-      },
-      "a");
-  pool.Submit([] {}, "a");
-  pool.Submit([&] { other_ran.Notify(); });
-}
-
-TEST(Calls, CancellingDoesAWaitingCallOnceWithItsTokenStopped) {
-  Calls calls;
-  std::vector<bool> stopped;
-  const auto work = [&](const std::stop_token& stop) {
-    stopped.push_back(stop.stop_requested());
-  };
-  const auto first = calls.Add({.id = "1"}, work);
-  const auto second = calls.Add({.id = "2"}, work);
-  EXPECT_EQ(
-      calls.Cancel([](const Calls::Label& label) { return label.id == "1"; }),
-      1);
-  first();
-  second();
-  EXPECT_THAT(stopped, testing::ElementsAre(true, false));
-  EXPECT_EQ(calls.Cancel([](const Calls::Label&) { return true; }), 0);
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "base/threads/pool.h"
 #include "google/protobuf/descriptor.h"
 #include "serve/call_context.h"
-#include "serve/worker_pool.h"
 
 namespace bailiff::serve {
 namespace {
@@ -62,7 +62,7 @@ struct Service::State {
     return answer;
   }
 
-  WorkerPool& PoolOf(Lane lane) {
+  ThreadPool& PoolOf(Lane lane) {
     if (lane == Lane::kRun) return run_lane;
     // A strand keeps its order only within one pool.
     const bool waits = lane == Lane::kWait || lane == Lane::kFileChange ||
@@ -74,12 +74,13 @@ struct Service::State {
   const std::shared_ptr<Client> client;
   Runners runners;
   Subscriptions subscriptions;
-  Calls calls;
+  // Labelled with their ids, and grouped by runner.
+  CallRegistry calls;
   std::atomic<bool> cancelled = false;
   // Last, so that their threads end before the rest goes.
-  WorkerPool run_lane;
-  WorkerPool wait_lane{kWaitThreads};
-  WorkerPool brief_lane{kBriefThreads};
+  ThreadPool run_lane;
+  ThreadPool wait_lane{kWaitThreads};
+  ThreadPool brief_lane{kBriefThreads};
 };
 
 absl::StatusOr<std::unique_ptr<Service>> Service::Create(
@@ -111,21 +112,21 @@ void Service::Start(Call call, Done done) {
 
   std::string strand = StrandOf(lane, *call.request, **hosted);
   if (StartsAttachedJob(*call.request)) ++(*hosted)->attached_starts;
-  Calls::Label label{call.id, call.options.runner_id()};
-  auto task = state.calls.Add(
+  CallRegistry::Label label{call.id, call.options.runner_id()};
+  const auto task = state.calls.Defer(
       std::move(label),
       [&state, call = std::move(call), hosted = *std::move(hosted),
-       done = std::move(done)](std::stop_token stop) mutable {
-        done(state.Handle(call, std::move(hosted), std::move(stop)));
+       done = std::move(done)](const std::stop_token& stop) mutable {
+        done(state.Handle(call, std::move(hosted), stop));
       });
   // A cancellation since the check above may have missed this call.
   if (state.cancelled) return CancelEverything();
-  state.PoolOf(lane).Submit(std::move(task), std::move(strand));
+  if (!state.PoolOf(lane).Submit(task, std::move(strand)).ok()) task();
 }
 
 void Service::CancelEverything() {
   state_->cancelled = true;
-  state_->calls.Cancel([](const Calls::Label&) { return true; });
+  state_->calls.CancelAll();
 }
 
 }  // namespace bailiff::serve

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "cli/console/console.h"
 #include "cli/jobs/job_streams.h"
 #include "cli/jobs/terminal.h"
@@ -62,10 +63,14 @@ absl::StatusOr<RelayEnd> RelayTerminal(Jobs& jobs, const RelayOptions& options,
   RelayOptions for_keys = options;
   if (!raw.active()) for_keys.detach_key.reset();
   bool detached = false;
-  std::thread keys([&] {
+  absl::StatusOr<std::thread> keys = StartThread([&] {
     detached = ForwardKeys(jobs, for_keys, *console, over.get_token());
     if (detached) over.request_stop();
   });
+  if (!keys.ok()) {
+    signals.OnResize(nullptr);
+    return keys.status();
+  }
 
   v1::ReadOutputRequest from;
   from.set_job_id(options.job_id);
@@ -75,7 +80,7 @@ absl::StatusOr<RelayEnd> RelayTerminal(Jobs& jobs, const RelayOptions& options,
       [&](absl::string_view bytes) { return console->Write(bytes); },
       over.get_token());
   over.request_stop();
-  keys.join();
+  keys->join();
   signals.OnResize(nullptr);
 
   if (status.ok()) return RelayEnd::kJobEnded;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "cli/console/console.h"
 #include "cli/console/units.h"
 #include "cli/jobs/job_flags.h"
@@ -32,11 +33,16 @@ absl::Status FollowAll(Jobs& jobs,
   std::vector<std::thread> readers;
   readers.reserve(streams.size());
   for (const v1::ReadOutputRequest& from : streams) {
-    readers.emplace_back([&] {
+    absl::StatusOr<std::thread> reader = StartThread([&] {
       const absl::Status status =
           CopyToConsole(jobs, from, true, failed.get_token());
       if (!status.ok() && failed.request_stop()) first_failure = status;
     });
+    if (reader.ok()) {
+      readers.push_back(*std::move(reader));
+    } else if (failed.request_stop()) {
+      first_failure = reader.status();
+    }
   }
   for (std::thread& reader : readers) reader.join();
   return first_failure;

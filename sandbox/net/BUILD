@@ -19,6 +19,7 @@ bailiff_library(
     deps = [
         "//base",
         "//base/net",
+        "//base/threads",
         "//sandbox:inside_network",
         "//third_party:boost",
         "//third_party:libevent",

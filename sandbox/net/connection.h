@@ -3,12 +3,13 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 
 #include "base/handle.h"
+#include "base/threads/pool.h"
 #include "sandbox/net/event_loop.h"
 #include "sandbox/net/gateway.h"
 #include "sandbox/net/splice.h"
-#include "sandbox/net/workers.h"
 
 namespace bailiff::net {
 
@@ -19,7 +20,9 @@ struct ConnectionContext {
   Router router;
   GatewayLimits limits;
   SplicePool pipes;
-  Workers workers;
+  // For calls of the router, which may block for long and outlast the gateway.
+  ThreadPool routings;
+  std::stop_source ended;
 };
 
 // One accepted socket, from then until it closes.

@@ -1,15 +1,15 @@
 #include "sandbox/net/gateway.h"
 
 #include <algorithm>
+#include <csignal>
 #include <list>
 #include <optional>
 #include <utility>
 
-#include "absl/synchronization/notification.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "sandbox/net/connection.h"
 #include "sandbox/net/event_loop.h"
-#include "sandbox/net/thread.h"
 
 namespace bailiff::net {
 
@@ -23,7 +23,7 @@ class Gateway::Server {
                  .inside = inside_.get(),
                  .router = std::move(options.router),
                  .limits = options.limits,
-                 .workers = Workers(options.limits.routings)},
+                 .routings = ThreadPool(options.limits.routings)},
         max_connections_(
             std::min(options.limits.connections, DescriptorLimit() / 4)),
         resume_(*loop_, [this] { SetAccepting(true); }),
@@ -39,9 +39,17 @@ class Gateway::Server {
   }
 
   void Run() {
+    // splice has no MSG_NOSIGNAL. The signal goes to the calling thread, so
+    // here it stays pending and ends with the thread.
+    sigset_t broken_pipe;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
     loop_->Run();
     connections_.clear();
     entrances_.clear();
+    context_.routings.Abandon();
+    context_.ended.request_stop();
   }
 
   void Stop() {
@@ -130,22 +138,18 @@ class Gateway::Server {
 absl::StatusOr<std::unique_ptr<Gateway>> Gateway::Start(Options options) {
   ASSIGN_OR_RETURN(std::unique_ptr<EventLoop> loop, EventLoop::Create());
   auto server = std::make_unique<Server>(std::move(loop), std::move(options));
-  auto stopped = std::make_shared<absl::Notification>();
-  RETURN_IF_ERROR(StartThread([server = server.get(), stopped] {
-    server->Run();
-    stopped->Notify();
-  }));
+  ASSIGN_OR_RETURN(std::thread thread,
+                   StartThread([server = server.get()] { server->Run(); }));
   return std::unique_ptr<Gateway>(
-      new Gateway(std::move(server), std::move(stopped)));
+      new Gateway(std::move(server), std::move(thread)));
 }
 
-Gateway::Gateway(std::unique_ptr<Server> server,
-                 std::shared_ptr<absl::Notification> stopped)
-    : server_(std::move(server)), stopped_(std::move(stopped)) {}
+Gateway::Gateway(std::unique_ptr<Server> server, std::thread thread)
+    : server_(std::move(server)), thread_(std::move(thread)) {}
 
 Gateway::~Gateway() {
   server_->Stop();
-  stopped_->WaitForNotification();
+  thread_.join();
 }
 
 }  // namespace bailiff::net

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/synchronization/notification.h"
 #include "absl/time/time.h"
 #include "sandbox/inside_network.h"
 #include "sandbox/net/route.h"
@@ -66,11 +66,10 @@ class Gateway {
 
  private:
   class Server;
-  Gateway(std::unique_ptr<Server> server,
-          std::shared_ptr<absl::Notification> stopped);
+  Gateway(std::unique_ptr<Server> server, std::thread thread);
 
   std::unique_ptr<Server> server_;
-  std::shared_ptr<absl::Notification> stopped_;
+  std::thread thread_;
 };
 
 }  // namespace bailiff::net

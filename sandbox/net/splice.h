@@ -10,8 +10,8 @@
 
 namespace bailiff::net {
 
-// Carries bytes from one socket to another without copying them. For threads of
-// `StartThread` only, since the kernel may raise SIGPIPE.
+// Carries bytes from one socket to another without copying them. The kernel may
+// raise SIGPIPE, so the calling thread must have blocked that.
 class SplicePipe {
  public:
   explicit SplicePipe(Pipe pipe) : pipe_(std::move(pipe)) {}

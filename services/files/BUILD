@@ -8,9 +8,9 @@ bailiff_library(
     deps = [
         "//base",
         "//base/fs",
+        "//base/threads",
         "//proto:files",
         "//proto:search",
-        "//runner:call_registry",
         "//runner:callbacks",
         "//runner/audit",
         "//runner/engine",

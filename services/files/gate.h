@@ -10,7 +10,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "runner/call_registry.h"
+#include "base/threads/call_registry.h"
 #include "runner/callbacks.h"
 #include "runner/engine/engine.h"
 #include "services/files/call.h"

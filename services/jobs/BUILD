@@ -17,6 +17,7 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
+        "//base/threads",
         "//proto:job",
         "//runner:callbacks",
         "//runner/engine",

@@ -61,7 +61,7 @@ void Attendant::Attach(const v1::Job& job, const std::stop_token& stop) {
   Reply reply;
   const bool replied = channel->Receive(reply, deadline, stop).ok();
   const absl::Status spawned =
-      tasks_.Spawn([this, replied, id = job.id(),
+      calls_.Spawn([this, replied, id = job.id(),
                     line = std::make_shared<Line>(*std::move(channel))](
                        const std::stop_token& shutdown) {
         Reply late;

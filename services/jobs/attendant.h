@@ -7,8 +7,8 @@
 #include <string>
 
 #include "bailiff/v1/job.pb.h"
+#include "base/threads/call_registry.h"
 #include "runner/callbacks.h"
-#include "services/jobs/task_group.h"
 #include "services/jobs/tracker.h"
 
 namespace bailiff::jobs {
@@ -16,8 +16,9 @@ namespace bailiff::jobs {
 // Puts detached jobs' ASKs to this host's approval callback.
 class Attendant {
  public:
-  Attendant(Tracker& tracker, TaskGroup& tasks, const ApprovalCallback& approve)
-      : tracker_(tracker), tasks_(tasks), approve_(approve) {}
+  Attendant(Tracker& tracker, CallRegistry& calls,
+            const ApprovalCallback& approve)
+      : tracker_(tracker), calls_(calls), approve_(approve) {}
 
   // From its return until the job or the runner ends, the job's questions come
   // here, unless a host attaches later. If it fails, they are refused.
@@ -27,7 +28,7 @@ class Attendant {
   void Detach(const std::string& id);
 
   Tracker& tracker_;
-  TaskGroup& tasks_;
+  CallRegistry& calls_;
   const ApprovalCallback& approve_;
   std::mutex mutex_;
   std::set<std::string> attached_;

@@ -66,7 +66,7 @@ class FeedHandle : public Subscription {
 void Events::Follow(const v1::JobRecord& record) {
   if (!log_.Open(record.job())) return;
   const absl::Status spawned =
-      tasks_.Spawn([this, record](const std::stop_token& stop) {
+      calls_.Spawn([this, record](const std::stop_token& stop) {
         const absl::Status watched = Watch(record, stop);
         if (watched.ok()) return;
         log_.Abandon(record.job().id());
@@ -122,7 +122,7 @@ absl::StatusOr<std::unique_ptr<Subscription>> Events::Subscribe(
   ASSIGN_OR_RETURN(const uint64_t after, log_.StartOf(request));
   const auto feed = std::make_shared<Feed>();
   const absl::Status spawned =
-      tasks_.Spawn([this, feed, after, id = request.job_id(),
+      calls_.Spawn([this, feed, after, id = request.job_id(),
                     shared = std::make_shared<JobListener>(
                         std::move(listener))](const std::stop_token& shutdown) {
         const std::stop_callback on_shutdown(

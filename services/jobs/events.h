@@ -7,9 +7,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/threads/call_registry.h"
 #include "services/jobs/event_log.h"
 #include "services/jobs/jobs.h"
-#include "services/jobs/task_group.h"
 #include "services/jobs/tracker.h"
 
 namespace bailiff::jobs {
@@ -18,8 +18,8 @@ namespace bailiff::jobs {
 // followed job and each subscriber has a thread, which sleeps while idle.
 class Events {
  public:
-  Events(Tracker& tracker, TaskGroup& tasks, absl::Duration listener_timeout)
-      : tracker_(tracker), tasks_(tasks), listener_timeout_(listener_timeout) {}
+  Events(Tracker& tracker, CallRegistry& calls, absl::Duration listener_timeout)
+      : tracker_(tracker), calls_(calls), listener_timeout_(listener_timeout) {}
 
   // Logs the job's events from its start, unless the log has them.
   void Follow(const v1::JobRecord& record);
@@ -37,7 +37,7 @@ class Events {
                        const std::stop_token& stop);
 
   Tracker& tracker_;
-  TaskGroup& tasks_;
+  CallRegistry& calls_;
   const absl::Duration listener_timeout_;
   EventLog log_;
 };

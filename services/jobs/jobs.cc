@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "base/threads/call_registry.h"
 #include "base/utf8.h"
 #include "runner/engine/engine.h"
 #include "runner/ports/ownership.h"
@@ -15,7 +16,6 @@
 #include "services/jobs/live/waiting.h"
 #include "services/jobs/output_reader.h"
 #include "services/jobs/starter.h"
-#include "services/jobs/task_group.h"
 #include "services/jobs/tracker.h"
 
 namespace bailiff {
@@ -23,7 +23,6 @@ namespace {
 
 using jobs::JobStatus;
 using jobs::Presented;
-using Visit = jobs::TaskGroup::Visit;
 
 constexpr size_t kMaxWriteBytes = 1 << 20;
 
@@ -46,7 +45,7 @@ struct Jobs::State {
   explicit State(Options given) : options(std::move(given)) {}
 
   absl::Status CheckUsable() const {
-    if (tasks.shutting_down()) {
+    if (calls.closed()) {
       return absl::CancelledError("the runner has shut down");
     }
     return IsValidUtf8(options.owner_key)
@@ -56,7 +55,7 @@ struct Jobs::State {
 
   // The first step of every call but `StartJob`, whose plan goes to the guard.
   absl::Status Permit(const char* method, const std::string& id,
-                      const Visit& visit) const {
+                      const CallRegistry::Call& visit) const {
     RETURN_IF_ERROR(CheckUsable());
     if (options.engine == nullptr) return absl::OkStatus();
     v1::Operation operation;
@@ -66,7 +65,7 @@ struct Jobs::State {
   }
 
   absl::StatusOr<v1::JobRecord> Open(const char* method, const std::string& id,
-                                     const Visit& visit) {
+                                     const CallRegistry::Call& visit) {
     RETURN_IF_ERROR(Permit(method, id, visit));
     ASSIGN_OR_RETURN(v1::JobRecord record, tracker.Find(id, visit.stop()));
     attendant.Attach(record.job(), visit.stop());
@@ -76,7 +75,7 @@ struct Jobs::State {
   absl::StatusOr<jobs::Reply> Command(const char* method, const std::string& id,
                                       const jobs::Call& call,
                                       const std::stop_token& stop) {
-    const Visit visit(tasks, stop);
+    const CallRegistry::Call visit(calls, stop);
     ASSIGN_OR_RETURN(v1::JobRecord record, Open(method, id, visit));
     if (stop.stop_requested()) return jobs::WaitError(stop);
     return tracker.Command(record, call, visit.stop());
@@ -84,7 +83,7 @@ struct Jobs::State {
 
   absl::StatusOr<v1::PortStatus> OwnerOfPort(uint32_t port,
                                              const std::string& id,
-                                             const Visit& visit) {
+                                             const CallRegistry::Call& visit) {
     ASSIGN_OR_RETURN(const auto live, tracker.ObserveLive(visit.stop()));
     std::map<std::string, PortClaim> claims;
     for (const auto& [live_id, status] : live) {
@@ -95,7 +94,7 @@ struct Jobs::State {
 
   // A job with a network of its own never gains a port that it left to another.
   absl::Status CheckNotLeftToAnother(const JobStatus& status, uint32_t port,
-                                     const Visit& visit) {
+                                     const CallRegistry::Call& visit) {
     const auto has_port = [&](const v1::PortMapping& mapping) {
       return mapping.inside() == port || mapping.host() == port;
     };
@@ -111,11 +110,11 @@ struct Jobs::State {
   }
 
   const Options options;
-  jobs::TaskGroup tasks;
+  CallRegistry calls;
   jobs::Tracker tracker{options};
-  jobs::Events events{tracker, tasks, options.callback_timeout};
-  jobs::Attendant attendant{tracker, tasks, options.approve};
-  jobs::Starter starter{options, tracker, tasks, events, attendant};
+  jobs::Events events{tracker, calls, options.callback_timeout};
+  jobs::Attendant attendant{tracker, calls, options.approve};
+  jobs::Starter starter{options, tracker, calls, events, attendant};
 };
 
 Jobs::Jobs(Options options)
@@ -123,11 +122,11 @@ Jobs::Jobs(Options options)
 
 Jobs::~Jobs() { Shutdown(); }
 
-void Jobs::Shutdown() { state_->tasks.Shutdown(); }
+void Jobs::Shutdown() { state_->calls.Close(); }
 
 absl::StatusOr<v1::StartJobResponse> Jobs::StartJob(
     const v1::StartJobRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   RETURN_IF_ERROR(state_->CheckUsable());
   if (state_->options.engine == nullptr) {
     return absl::FailedPreconditionError(
@@ -138,7 +137,7 @@ absl::StatusOr<v1::StartJobResponse> Jobs::StartJob(
 
 absl::StatusOr<v1::GetJobResponse> Jobs::GetJob(
     const v1::GetJobRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   ASSIGN_OR_RETURN(auto record,
                    state_->Open("GetJob", request.job_id(), visit));
   ASSIGN_OR_RETURN(const JobStatus status,
@@ -156,7 +155,7 @@ absl::StatusOr<v1::GetJobResponse> Jobs::GetJob(
 
 absl::StatusOr<v1::WaitJobResponse> Jobs::WaitJob(
     const v1::WaitJobRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   const absl::Time deadline = DeadlineOf(request);
   ASSIGN_OR_RETURN(auto record,
                    state_->Open("WaitJob", request.job_id(), visit));
@@ -170,14 +169,14 @@ absl::StatusOr<v1::WaitJobResponse> Jobs::WaitJob(
 
 absl::StatusOr<v1::ListJobsResponse> Jobs::ListJobs(
     const v1::ListJobsRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   RETURN_IF_ERROR(state_->Permit("ListJobs", "", visit));
   return jobs::ListPage(state_->tracker, request, visit.stop());
 }
 
 absl::StatusOr<v1::StopJobResponse> Jobs::StopJob(
     const v1::StopJobRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   ASSIGN_OR_RETURN(auto record,
                    state_->Open("StopJob", request.job_id(), visit));
   ASSIGN_OR_RETURN(const JobStatus status,
@@ -189,7 +188,7 @@ absl::StatusOr<v1::StopJobResponse> Jobs::StopJob(
 
 absl::StatusOr<v1::RemoveJobResponse> Jobs::RemoveJob(
     const v1::RemoveJobRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   ASSIGN_OR_RETURN(auto record,
                    state_->Open("RemoveJob", request.job_id(), visit));
   ASSIGN_OR_RETURN(const JobStatus status,
@@ -204,7 +203,7 @@ absl::StatusOr<v1::RemoveJobResponse> Jobs::RemoveJob(
 
 absl::StatusOr<v1::ReadOutputResponse> Jobs::ReadOutput(
     const v1::ReadOutputRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   ASSIGN_OR_RETURN(auto record,
                    state_->Open("ReadOutput", request.job_id(), visit));
   return jobs::ReadChunk(state_->tracker, std::move(record), request,
@@ -213,7 +212,7 @@ absl::StatusOr<v1::ReadOutputResponse> Jobs::ReadOutput(
 
 absl::StatusOr<v1::TailResponse> Jobs::Tail(const v1::TailRequest& request,
                                             std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   ASSIGN_OR_RETURN(auto record, state_->Open("Tail", request.job_id(), visit));
   return jobs::ReadLastLines(state_->tracker, std::move(record), request,
                              visit.stop());
@@ -255,7 +254,7 @@ absl::StatusOr<v1::InterruptTerminalResponse> Jobs::InterruptTerminal(
 
 absl::StatusOr<v1::CloseTerminalResponse> Jobs::CloseTerminal(
     const v1::CloseTerminalRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   ASSIGN_OR_RETURN(auto record,
                    state_->Open("CloseTerminal", request.job_id(), visit));
   if (!record.job().has_terminal()) {
@@ -271,7 +270,7 @@ absl::StatusOr<v1::CloseTerminalResponse> Jobs::CloseTerminal(
 absl::StatusOr<std::unique_ptr<Subscription>> Jobs::Subscribe(
     const v1::SubscribeRequest& request, JobListener listener,
     std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   if (!listener) return absl::InvalidArgumentError("there is no listener");
   std::vector<v1::JobRecord> records;
   if (request.job_id().empty()) {
@@ -290,7 +289,7 @@ absl::StatusOr<std::unique_ptr<Subscription>> Jobs::Subscribe(
 
 absl::StatusOr<v1::WaitForPortResponse> Jobs::WaitForPort(
     const v1::WaitForPortRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   const absl::Time deadline = DeadlineOf(request);
   RETURN_IF_ERROR(CheckPortNumber(request.port()));
   ASSIGN_OR_RETURN(auto record,
@@ -324,7 +323,7 @@ absl::StatusOr<v1::WaitForPortResponse> Jobs::WaitForPort(
 
 absl::StatusOr<v1::CheckPortResponse> Jobs::CheckPort(
     const v1::CheckPortRequest& request, std::stop_token stop) {
-  const Visit visit(state_->tasks, stop);
+  const CallRegistry::Call visit(state_->calls, stop);
   const std::string& id = request.job_id();
   RETURN_IF_ERROR(CheckPortNumber(request.port()));
   RETURN_IF_ERROR(id.empty() ? state_->Permit("CheckPort", id, visit)

@@ -208,7 +208,7 @@ absl::StatusOr<v1::JobRecord> Starter::StartAttached(
     if (job->folder()) tracker_.DropLocal(record.job().id());
   };
   const absl::Status spawned =
-      tasks_.Spawn([this, job, settle](const std::stop_token& shutdown) {
+      calls_.Spawn([this, job, settle](const std::stop_token& shutdown) {
         const std::stop_callback on_shutdown(shutdown, [&] {
           Call call;
           call.set_stop(true);

@@ -8,10 +8,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/threads/call_registry.h"
 #include "services/jobs/attendant.h"
 #include "services/jobs/events.h"
 #include "services/jobs/jobs.h"
-#include "services/jobs/task_group.h"
 #include "services/jobs/tracker.h"
 
 namespace bailiff::jobs {
@@ -23,11 +23,11 @@ absl::Status PortIsAnotherJobs(uint32_t port, absl::string_view holder);
 // run has a record, and a record that no keeper answers for is lost, not late.
 class Starter {
  public:
-  Starter(const Jobs::Options& options, Tracker& tracker, TaskGroup& tasks,
+  Starter(const Jobs::Options& options, Tracker& tracker, CallRegistry& calls,
           Events& events, Attendant& attendant)
       : options_(options),
         tracker_(tracker),
-        tasks_(tasks),
+        calls_(calls),
         events_(events),
         attendant_(attendant) {}
 
@@ -63,7 +63,7 @@ class Starter {
 
   const Jobs::Options& options_;
   Tracker& tracker_;
-  TaskGroup& tasks_;
+  CallRegistry& calls_;
   Events& events_;
   Attendant& attendant_;
 };

@@ -10,9 +10,9 @@ bailiff_library(
     ],
     deps = [
         "//base",
+        "//base/threads",
         "//planner",
         "//policy",
-        "//runner:call_registry",
         "//runner:callbacks",
         "//runner/audit",
         "//runner/contract",

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "runner/call_registry.h"
+#include "base/threads/call_registry.h"
 #include "runner/engine/engine.h"
 #include "services/stages/stages.h"
 #include "services/stages/workspace_stages.h"

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
-#include "runner/call_registry.h"
+#include "base/threads/call_registry.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/engine.h"
 #include "runner/workspace/prepare.h"

@@ -48,10 +48,10 @@ class ProxySession : public Connection {
   // The session keeps its place among the connections meanwhile, even if the
   // client leaves, which bounds the questions that can wait.
   void AskRouter() {
-    const absl::Status started = context_.workers.Run(
+    const absl::Status started = context_.routings.Submit(
         [router = context_.router, mailbox = context_.loop.mailbox(),
-         target = target_,
-         session = std::weak_ptr(self_)](const std::stop_token& stop) {
+         target = target_, session = std::weak_ptr(self_),
+         stop = context_.ended.get_token()] {
           mailbox->Post([session, route = router(target, stop)] {
             if (const auto alive = session.lock()) (*alive)->Dial(route);
           });
