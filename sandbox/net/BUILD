@@ -21,8 +21,8 @@ bailiff_library(
         "//base/net",
         "//base/threads",
         "//sandbox:inside_network",
-        "//third_party:boost",
         "//third_party:libevent",
+        "//third_party:re2",
     ],
 )
 

@@ -72,7 +72,7 @@ need_bazel() {
 
 bazel() { "${bazel_command[@]}" "$@" < /dev/null; }
 
-build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-dev libboost-dev
+build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-dev
   libcli11-dev libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev
   libvalijson-dev nlohmann-json3-dev)
 test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs hostname make mawk openssl procps

@@ -8,7 +8,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 
 namespace bailiff::net {
@@ -37,19 +36,6 @@ UrlParts SplitHttpUrl(absl::string_view url) {
   url.remove_prefix(kHttpScheme.size());
   const size_t end = std::min(url.find_first_of("/?#"), url.size());
   return {url.substr(0, end), url.substr(end)};
-}
-
-// The items of every field with this name, in lower case.
-std::vector<std::string> FieldItems(const HttpHead& head,
-                                    absl::string_view name) {
-  std::vector<std::string> items;
-  for (const HttpField& field : head.fields) {
-    if (!absl::EqualsIgnoreCase(field.name, name)) continue;
-    for (const absl::string_view item : absl::StrSplit(field.value, ',')) {
-      items.push_back(absl::AsciiStrToLower(absl::StripAsciiWhitespace(item)));
-    }
-  }
-  return items;
 }
 
 void AppendFields(const HttpHead& head, std::set<std::string> dropped,
@@ -102,10 +88,8 @@ absl::StatusOr<Target> TargetOfRequest(const HttpHead& request) {
     return absl::InvalidArgumentError(
         "the request's target is not a host and a port from 1 to 65535");
   }
-  const std::vector<std::string> codings =
-      FieldItems(request, "transfer-encoding");
-  if (!codings.empty() &&
-      (codings.size() > 1 || !request.chunked || request.content_length)) {
+  const std::vector<std::string> codings = request.Items("transfer-encoding");
+  if (!codings.empty() && (codings.size() > 1 || !request.chunked)) {
     return absl::InvalidArgumentError(
         "a body needs either Content-Length or Transfer-Encoding: chunked");
   }
@@ -139,7 +123,7 @@ HttpExchange::HttpExchange(HttpParser& request, Route route, uint16_t port)
     : request_(request),
       route_(std::move(route)),
       port_(port),
-      wants_websocket_(FieldItems(request.head(), "upgrade") ==
+      wants_websocket_(request.head().Items("upgrade") ==
                        std::vector<std::string>{"websocket"}),
       response_(std::in_place, HttpParser::kResponse) {}
 
@@ -167,7 +151,7 @@ std::string HttpExchange::RequestHead() const {
                    head.version, "\r\nHost: ", authority, "\r\n");
   std::set<std::string> dropped = {"host", "content-length",
                                    "transfer-encoding", "trailer"};
-  for (std::string& name : FieldItems(head, "connection")) {
+  for (std::string& name : head.Items("connection")) {
     dropped.insert(std::move(name));
   }
   AppendFields(head, std::move(dropped), out);

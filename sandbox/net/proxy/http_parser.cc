@@ -1,133 +1,37 @@
+// Written here because the libraries that are small enough know only a fixed
+// list of methods, and accept heads that two servers could read differently.
+
 #include "sandbox/net/proxy/http_parser.h"
 
-#include <boost/beast/http/basic_parser.hpp>
-#include <optional>
-#include <stdexcept>
+#include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
+#include "re2/re2.h"
 
 namespace bailiff::net {
 namespace {
 
-namespace http = boost::beast::http;
-using BeastError = boost::beast::error_code;
-using BeastText = boost::beast::string_view;
+constexpr size_t kMaxFoldedFieldBytes = 4096;
 
-struct ParsedMessage {
-  HttpHead head;
-  bool has_head = false;
-  std::string body;
-  bool done = false;
-};
+// Each is a whole line, in which the only control character is the tab.
+constinit const LazyRE2 kRequestLine = {
+    R"(([\w!#$%&'*+.^`|~-]+) ([^ \t]+) (HTTP/1\.[01]))", RE2::Latin1};
+constinit const LazyRE2 kStatusLine = {R"((HTTP/1\.[01]) (\d{3})(?: (.*))?)",
+                                       RE2::Latin1};
+constinit const LazyRE2 kFieldLine = {
+    R"(([\w!#$%&'*+.^`|~-]+):[ \t]*(.*?)[ \t]*)", RE2::Latin1};
+constinit const LazyRE2 kChunkSizeLine = {R"(([[:xdigit:]]+)(?:[ \t]*;.*)?)",
+                                          RE2::Latin1};
 
-// Beast has one parser type for requests and one for responses.
-class AnyParser {
- public:
-  virtual ~AnyParser() = default;
-  virtual size_t Put(absl::string_view bytes, BeastError& error) = 0;
-};
-
-template <bool kIsRequest>
-class BeastParser : public AnyParser, http::basic_parser<kIsRequest> {
- public:
-  explicit BeastParser(ParsedMessage& message) : message_(message) {
-    this->header_limit(kMaxHttpHeadBytes);
-    this->body_limit(UINT64_MAX);
-  }
-
-  size_t Put(absl::string_view bytes, BeastError& error) override {
-    size_t used = 0;
-    try {
-      used = this->put(boost::asio::const_buffer(bytes.data(), bytes.size()),
-                       error);
-    } catch (const std::length_error&) {
-      // How Boost 1.74 reports a long field that is folded over several lines.
-      error = http::error::header_limit;
-    }
-    message_.done = !error && this->is_done();
-    return used;
-  }
-
- private:
-  void SetVersion(int version) {
-    message_.head.version = version == 10 ? "HTTP/1.0" : "HTTP/1.1";
-  }
-  void on_request_impl(http::verb, BeastText method, BeastText target,
-                       int version, BeastError&) override {
-    message_.head.method = std::string(method);
-    message_.head.target = std::string(target);
-    SetVersion(version);
-  }
-  void on_response_impl(int status, BeastText reason, int version,
-                        BeastError&) override {
-    message_.head.status = status;
-    message_.head.reason = std::string(reason);
-    SetVersion(version);
-  }
-  void on_field_impl(http::field, BeastText name, BeastText value,
-                     BeastError& error) override {
-    // Trailers come here too, and are dropped.
-    if (message_.has_head) return;
-    if (message_.head.fields.size() == kMaxHttpFields) {
-      error = http::error::header_limit;
-    }
-    message_.head.fields.push_back({std::string(name), std::string(value)});
-  }
-  void on_header_impl(BeastError&) override {
-    message_.has_head = true;
-    message_.head.chunked = this->chunked();
-    if (const auto length = this->content_length()) {
-      message_.head.content_length = *length;
-    }
-  }
-  size_t on_body_impl(BeastText body, BeastError&) override {
-    message_.body.append(body.data(), body.size());
-    return body.size();
-  }
-  size_t on_chunk_body_impl(uint64_t, BeastText body,
-                            BeastError& error) override {
-    return on_body_impl(body, error);
-  }
-  void on_body_init_impl(const boost::optional<uint64_t>&,
-                         BeastError&) override {}
-  void on_chunk_header_impl(uint64_t, BeastText, BeastError&) override {}
-  void on_finish_impl(BeastError&) override {}
-
-  ParsedMessage& message_;
-};
-
-// Clients accept a response whose lines end in a bare LF, or whose status has
-// no space after it. Beast does not.
-class HeadMender {
- public:
-  std::string Mend(absl::string_view bytes) {
-    constexpr size_t kBareStatusBytes = sizeof "HTTP/1.1 200" - 1;
-    std::string mended;
-    while (!ended_) {
-      const size_t end = bytes.find('\n');
-      absl::StrAppend(&line_, bytes.substr(0, end));
-      if (end == absl::string_view::npos) return mended;
-      bytes.remove_prefix(end + 1);
-      const absl::string_view line = absl::StripSuffix(line_, "\r");
-      const bool bare =
-          std::exchange(first_, false) && line.size() == kBareStatusBytes;
-      absl::StrAppend(&mended, line, bare ? " \r\n" : "\r\n");
-      ended_ = line.empty();
-      line_.clear();
-    }
-    return absl::StrCat(mended, bytes);
-  }
-
-  size_t held_bytes() const { return line_.size(); }
-
- private:
-  std::string line_;
-  bool first_ = true;
-  bool ended_ = false;
-};
+absl::Status MalformedHttp(absl::string_view part) {
+  return absl::InvalidArgumentError(absl::StrCat("malformed HTTP: bad ", part));
+}
 
 absl::Status HeadTooLarge() {
   return absl::ResourceExhaustedError(
@@ -137,77 +41,132 @@ absl::Status HeadTooLarge() {
 
 }  // namespace
 
-class HttpParser::Impl {
- public:
-  explicit Impl(Kind kind) {
-    if (kind == kRequest) {
-      parser_ = std::make_unique<BeastParser<true>>(message);
-    } else {
-      parser_ = std::make_unique<BeastParser<false>>(message);
-      mender.emplace();
+std::vector<std::string> HttpHead::Items(absl::string_view name) const {
+  std::vector<std::string> items;
+  for (const HttpField& field : fields) {
+    if (!absl::EqualsIgnoreCase(field.name, name)) continue;
+    for (const absl::string_view item : absl::StrSplit(field.value, ',')) {
+      items.push_back(absl::AsciiStrToLower(absl::StripAsciiWhitespace(item)));
     }
   }
-
-  // Parses until `goal` is true or more bytes are needed. Returns how many were
-  // used.
-  absl::StatusOr<size_t> Parse(absl::string_view bytes, const bool& goal) {
-    unparsed.append(bytes.data(), bytes.size());
-    size_t used = 0;
-    while (!goal && used < unparsed.size()) {
-      BeastError error;
-      used += parser_->Put(absl::string_view(unparsed).substr(used), error);
-      if (error == http::error::need_more) break;
-      if (error == http::error::header_limit) return HeadTooLarge();
-      if (error) {
-        return absl::InvalidArgumentError("malformed HTTP: " + error.message());
-      }
-    }
-    unparsed.erase(0, used);
-    return used;
-  }
-
-  ParsedMessage message;
-  std::string unparsed;
-  size_t head_bytes = 0;
-  // For a response.
-  std::optional<HeadMender> mender;
-
- private:
-  std::unique_ptr<AnyParser> parser_;
-};
-
-HttpParser::HttpParser(Kind kind) : impl_(std::make_unique<Impl>(kind)) {}
-HttpParser::~HttpParser() = default;
+  return items;
+}
 
 absl::StatusOr<bool> HttpParser::ReadHead(absl::string_view bytes) {
-  const bool& complete = impl_->message.has_head;
-  std::optional<HeadMender>& mender = impl_->mender;
-  std::string mended;
-  if (mender) bytes = mended = mender->Mend(bytes);
-  ASSIGN_OR_RETURN(const size_t used, impl_->Parse(bytes, complete));
-  // Beast's own limit does not count the lines that it has finished with.
-  impl_->head_bytes += used;
-  const size_t unfinished =
-      complete ? 0
-               : impl_->unparsed.size() + (mender ? mender->held_bytes() : 0);
-  if (impl_->head_bytes + unfinished > kMaxHttpHeadBytes) return HeadTooLarge();
-  return complete;
+  while (next_ <= kField && !bytes.empty()) RETURN_IF_ERROR(ReadLine(bytes));
+  rest_ = std::string(bytes);
+  return next_ > kField;
 }
 
-const HttpHead& HttpParser::head() const { return impl_->message.head; }
-
-absl::StatusOr<std::string> HttpParser::ReadBody(absl::string_view bytes) {
-  RETURN_IF_ERROR(impl_->Parse(bytes, impl_->message.done).status());
-  if (done()) impl_->unparsed.clear();
-  // A chunk's size line, or trailers, without an end.
-  if (impl_->unparsed.size() > kMaxHttpHeadBytes) return HeadTooLarge();
-  return std::exchange(impl_->message.body, {});
+absl::StatusOr<std::string> HttpParser::ReadBody(absl::string_view more) {
+  const std::string joined = absl::StrCat(TakeRest(), more);
+  std::string body;
+  for (absl::string_view bytes = joined; !done() && !bytes.empty();) {
+    if (next_ != kContent) {
+      RETURN_IF_ERROR(ReadLine(bytes));
+      continue;
+    }
+    const size_t size = std::min<uint64_t>(content_left_, bytes.size());
+    body.append(bytes.data(), size);
+    bytes.remove_prefix(size);
+    content_left_ -= size;
+    if (content_left_ == 0) next_ = head_.chunked ? kChunkEnd : kNothing;
+  }
+  return body;
 }
 
-bool HttpParser::done() const { return impl_->message.done; }
+std::string HttpParser::TakeRest() { return std::exchange(rest_, {}); }
 
-std::string HttpParser::TakeRest() {
-  return std::exchange(impl_->unparsed, {});
+absl::Status HttpParser::ReadLine(absl::string_view& bytes) {
+  const size_t end = bytes.find('\n');
+  const absl::string_view piece = bytes.substr(0, end);
+  const size_t used = piece.size() + (end == bytes.npos ? 0 : 1);
+  bytes.remove_prefix(used);
+  line_bytes_ += used;
+  if (line_bytes_ > kMaxHttpHeadBytes) return HeadTooLarge();
+  // At once, since another protocol may never end the line.
+  if (std::ranges::any_of(piece, [](char c) {
+        return absl::ascii_iscntrl(c) && c != '\t' && c != '\r';
+      })) {
+    return MalformedHttp("character");
+  }
+  absl::StrAppend(&line_, piece);
+  if (end == bytes.npos) return absl::OkStatus();
+
+  std::string line = std::exchange(line_, {});
+  const bool has_return = line.ends_with('\r');
+  if (has_return) line.pop_back();
+  // Clients accept a response whose lines end in a bare LF.
+  if ((!has_return && kind_ == kRequest) || absl::StrContains(line, '\r')) {
+    return MalformedHttp("line ending");
+  }
+  return TakeLine(line);
+}
+
+absl::Status HttpParser::TakeLine(const std::string& line) {
+  switch (next_) {
+    case kFirstLine: {
+      next_ = kField;
+      const bool valid =
+          kind_ == kRequest ? RE2::FullMatch(line, *kRequestLine, &head_.method,
+                                             &head_.target, &head_.version)
+                            : RE2::FullMatch(line, *kStatusLine, &head_.version,
+                                             &head_.status, &head_.reason);
+      return valid ? absl::OkStatus() : MalformedHttp("first line");
+    }
+    case kField:
+      return line.empty() ? EndHead() : AddField(line, head_.fields);
+    case kChunkSize:
+      if (!RE2::FullMatch(line, *kChunkSizeLine, RE2::Hex(&content_left_))) {
+        return MalformedHttp("chunk size");
+      }
+      next_ = content_left_ == 0 ? kTrailer : kContent;
+      line_bytes_ = 0;
+      return absl::OkStatus();
+    case kChunkEnd:
+      next_ = kChunkSize;
+      return line.empty() ? absl::OkStatus() : MalformedHttp("end of a chunk");
+    default:
+      if (!line.empty()) return AddField(line, trailers_);
+      next_ = kNothing;
+      return absl::OkStatus();
+  }
+}
+
+absl::Status HttpParser::AddField(const std::string& line,
+                                  std::vector<HttpField>& fields) {
+  if (!fields.empty() && absl::ascii_isblank(line[0])) {
+    std::string& value = fields.back().value;
+    const absl::string_view more = absl::StripAsciiWhitespace(line);
+    absl::StrAppend(&value, value.empty() || more.empty() ? "" : " ", more);
+    return value.size() > kMaxFoldedFieldBytes ? HeadTooLarge()
+                                               : absl::OkStatus();
+  }
+  if (fields.size() == kMaxHttpFields) return HeadTooLarge();
+  HttpField& field = fields.emplace_back();
+  return RE2::FullMatch(line, *kFieldLine, &field.name, &field.value)
+             ? absl::OkStatus()
+             : MalformedHttp("field");
+}
+
+absl::Status HttpParser::EndHead() {
+  for (const std::string& item : head_.Items("content-length")) {
+    if (!std::ranges::all_of(item, absl::ascii_isdigit) ||
+        !absl::SimpleAtoi(item, &content_left_) ||
+        head_.content_length.value_or(content_left_) != content_left_) {
+      return MalformedHttp("Content-Length");
+    }
+    head_.content_length = content_left_;
+  }
+  const std::vector<std::string> codings = head_.Items("transfer-encoding");
+  head_.chunked = !codings.empty() && codings.back() == "chunked";
+  if (head_.chunked && head_.content_length) {
+    return MalformedHttp("Transfer-Encoding, beside Content-Length");
+  }
+  next_ = content_left_ > 0 ? kContent : kNothing;
+  if (head_.chunked) next_ = kChunkSize;
+  line_bytes_ = 0;
+  return absl::OkStatus();
 }
 
 }  // namespace bailiff::net

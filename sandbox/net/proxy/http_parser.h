@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +23,9 @@ struct HttpField {
 
 // No part of it can hold CR, LF or NUL.
 struct HttpHead {
+  // Of every field with this name, split at commas and in lower case.
+  std::vector<std::string> Items(absl::string_view name) const;
+
   // Of a request.
   std::string method;
   std::string target;
@@ -44,24 +46,50 @@ class HttpParser {
  public:
   enum Kind : uint8_t { kRequest, kResponse };
 
-  explicit HttpParser(Kind kind);
-  ~HttpParser();
+  explicit HttpParser(Kind kind) : kind_(kind) {}
 
   // Returns whether the head is now complete. Not to be called after that.
   absl::StatusOr<bool> ReadHead(absl::string_view bytes);
-  const HttpHead& head() const;
+  const HttpHead& head() const { return head_; }
 
   // After the head: what these and any earlier bytes add to the body, without
-  // its framing. Whatever follows the message is dropped.
-  absl::StatusOr<std::string> ReadBody(absl::string_view bytes);
-  bool done() const;
+  // its framing. Without a length or chunks there is none. Whatever follows the
+  // message is dropped.
+  absl::StatusOr<std::string> ReadBody(absl::string_view more);
+  bool done() const { return next_ == kNothing; }
 
   // After the head, in place of `ReadBody`: the bytes that followed it.
   std::string TakeRest();
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  enum Part : uint8_t {
+    kFirstLine,
+    kField,
+    kChunkSize,
+    kContent,
+    kChunkEnd,
+    kTrailer,
+    kNothing,
+  };
+
+  // Consumes `bytes` as far as the end of a line.
+  absl::Status ReadLine(absl::string_view& bytes);
+  absl::Status TakeLine(const std::string& line);
+  static absl::Status AddField(const std::string& line,
+                               std::vector<HttpField>& fields);
+  absl::Status EndHead();
+
+  const Kind kind_;
+  Part next_ = kFirstLine;
+  HttpHead head_;
+  // Checked like the head's fields, and never passed on.
+  std::vector<HttpField> trailers_;
+  // The start of a line whose end has not come.
+  std::string line_;
+  // Of the head, of the lines between two chunks, or of the trailers.
+  size_t line_bytes_ = 0;
+  uint64_t content_left_ = 0;
+  std::string rest_;
 };
 
 }  // namespace bailiff::net

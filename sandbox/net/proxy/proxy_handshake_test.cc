@@ -83,6 +83,50 @@ TEST(HttpParserTest, TakesAResponseThatClientsTake) {
                    .ok());
 }
 
+TEST(HttpParserTest, TakesAnyMethodAndKeepsOtherBytes) {
+  HttpParser parser(HttpParser::kRequest);
+  ASSERT_THAT(parser.ReadHead("QUERY /\xff HTTP/1.0\r\nA:\t\xe9 b \r\nB:\r\n"
+                              "Content-Length: 010, 10\r\n\r\n"),
+              IsOkAndHolds(true));
+  EXPECT_EQ(parser.head().method, "QUERY");
+  EXPECT_EQ(parser.head().target, "/\xff");
+  EXPECT_EQ(parser.head().fields[0].value, "\xe9 b");
+  EXPECT_EQ(parser.head().content_length, 10);
+}
+
+TEST(HttpParserTest, RefusesWhatServersCouldReadDifferently) {
+  const std::string put = "PUT / HTTP/1.1\r\n";
+  const std::string chunks = put + "Transfer-Encoding: chunked\r\n\r\n";
+  for (const std::string& request : {
+           "\x16\3\1"s,
+           "GET /\r\n"s,
+           "GET  / HTTP/1.1\r\n"s,
+           "GET / HTTP/2.0\r\n"s,
+           "GET / HTTP/1.1\n"s,
+           put + " A: b\r\n",
+           put + ": b\r\n",
+           put + "A: b\r\r\n",
+           put + "A: \x7f\r\n",
+           put + "Content-Length:\r\n\r\n",
+           put + "Content-Length: +1\r\n\r\n",
+           put + "Content-Length: 18446744073709551616\r\n\r\n",
+           chunks + "\r\n",
+           chunks + "0x1\r\n",
+           chunks + "-1\r\n",
+           chunks + "10000000000000000\r\n",
+           chunks + "1\nx\r\n",
+           chunks + "1\r\nxy\r\n",
+           chunks + "0\r\nGET / HTTP/1.1\r\n",
+       }) {
+    HttpParser parser(HttpParser::kRequest);
+    const absl::StatusOr<bool> head = parser.ReadHead(request);
+    EXPECT_THAT(
+        head.value_or(false) ? parser.ReadBody("").status() : head.status(),
+        FailsWith("malformed HTTP"))
+        << request;
+  }
+}
+
 TEST(HttpParserTest, BoundsAChunkLineButNotABody) {
   HttpParser parser(HttpParser::kRequest);
   ASSERT_OK(parser.ReadHead(
