@@ -101,9 +101,11 @@ TEST(PolicyFormats, Utf16) {
       TextProto("version: 1 env { set { key: 'A' value: 'é€📜' } }");
   for (const bool big_endian : {false, true}) {
     ExpectSamePolicy(AsUtf16(u"\uFEFF" + text, big_endian), expected);
-    ExpectSamePolicy(AsUtf16(text, big_endian), expected);
-    EXPECT_THAT(Policy::Parse(AsUtf16(text + u'\xD800', big_endian)),
-                FailsWith("not valid UTF-16"));
+    EXPECT_THAT(Policy::Parse(AsUtf16(text, big_endian)),
+                FailsWith("without a byte order mark; save it as UTF-8"));
+    EXPECT_THAT(
+        Policy::Parse(AsUtf16(u"\uFEFF" + text + u'\xD800', big_endian)),
+        FailsWith("not valid UTF-16"));
   }
 }
 

@@ -14,6 +14,8 @@ bailiff_library(
     deps = [
         ":merged",
         "//base",
+        "//base/json",
+        "//base/utf16",
         "//policy/glob",
         "//policy/rules",
         "//proto:policy",

@@ -146,9 +146,16 @@ TEST_F(Search, ReadsUtf16AndByteOrderMarks) {
       "(printf '\\xEF\\xBB\\xBF'; cat ../text) | tee utf8 | iconv -f UTF-8 -t "
       "UTF-16$e > mark$e; done");
   EXPECT_EQ(Find("pattern: 'D\u00c9J\u00c0 \U0001F600' ignore_case: true"),
-            "bareBE:2 bareLE:2 markBE:2 markLE:2 utf8:2");
-  EXPECT_EQ(Find("pattern: '^first$' regex: true"),
-            "bareBE:1 bareLE:1 markBE:1 markLE:1 utf8:1");
+            "markBE:2 markLE:2 utf8:2");
+  EXPECT_EQ(Find("pattern: '^first$' regex: true"), "markBE:1 markLE:1 utf8:1");
+}
+
+TEST_F(Search, ReadsAUtf16CharacterThatTwoBlocksShare) {
+  // With the mark, the pair's first half ends the first block of 128 KiB.
+  scratch_.Write("text",
+                 "\uFEFF" + std::string((64 << 10) - 2, 'x') + "\U0001F600y");
+  scratch_.Setup("iconv -f UTF-8 -t UTF-16LE ../text > wide");
+  EXPECT_EQ(Find("pattern: 'x\U0001F600y'"), "wide:1");
 }
 
 TEST_F(Search, CountsLinesAcrossBlocksAndCutsLongOnes) {

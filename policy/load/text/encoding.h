@@ -9,7 +9,7 @@
 namespace bailiff::loading {
 
 // A text file as editors save it, turned into UTF-8 with line feeds and no byte
-// order mark.
+// order mark. UTF-16 is known by its mark alone.
 absl::StatusOr<std::string> DecodeText(absl::string_view bytes);
 
 }  // namespace bailiff::loading

@@ -9,6 +9,7 @@ bailiff_library(
         ":record",
         "//base",
         "//base/fs",
+        "//base/utf16",
         "//policy/files",
         "//policy/scope",
         "//runner/workspace",

@@ -8,9 +8,9 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/utf16/utf16.h"
 #include "base/utf8.h"
 #include "services/files/search/matcher.h"
-#include "services/files/search/utf16.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace bailiff::file_ops;
@@ -21,7 +21,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       input.substr(0, input.find('\n')).substr(0, 40);
   std::string text;
   if ((data[0] & 4) != 0) {
-    Utf16Decoder(Encoding::kUtf16Le).Decode(input.substr(pattern.size()), text);
+    absl::string_view bytes = input.substr(pattern.size());
+    bailiff::DecodeUtf16(bailiff::ByteOrder::kLittleEndian, bytes, text);
     if (!bailiff::IsValidUtf8(text)) std::abort();
   } else {
     text = std::string(input.substr(pattern.size()));

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "base/status_macros.h"
+#include "base/utf16/utf16.h"
 #include "base/utf8.h"
 
 namespace bailiff::file_ops {
@@ -14,6 +17,8 @@ constexpr size_t kScanBlock = 128 << 10;
 // A longer line is searched in pieces, which overlap by the longest pattern.
 constexpr size_t kLongestWholeLine = 8 << 20;
 constexpr size_t kPieceOverlap = 64 << 10;
+// A NUL byte this near the start makes a file binary.
+constexpr size_t kSampledBytes = 8 << 10;
 constexpr size_t kLongestExcerpt = 1 << 10;
 
 void SetExcerpt(absl::string_view line, size_t at, v1::SearchMatch& match) {
@@ -69,18 +74,16 @@ bool Scanner::ScanBlock(absl::string_view block, bool more_follows,
   return ScanLines(block.substr(0, whole), more_follows, found);
 }
 
-absl::StatusOr<Encoding> Scanner::Scan(const fs::File& file, uint64_t size,
-                                       uint64_t skipped_lines,
-                                       const std::stop_token& stop,
-                                       Found found) {
+absl::StatusOr<bool> Scanner::Scan(const fs::File& file, uint64_t size,
+                                   uint64_t skipped_lines,
+                                   const std::stop_token& stop, Found found) {
   block_.resize(kScanBlock);
   unfinished_.clear();
   dropped_ = 0;
   line_ = 1;
   reported_line_ = skipped_lines;
-  Encoding encoding = Encoding::kUtf8;
-  std::optional<Utf16Decoder> decoder;
-  for (uint64_t offset = 0; offset < size; offset += kScanBlock) {
+  std::optional<ByteOrder> utf16;
+  for (uint64_t offset = 0; offset < size;) {
     if (stop.stop_requested()) return absl::CancelledError("cancelled");
     const size_t wanted = std::min<uint64_t>(size - offset, kScanBlock);
     ASSIGN_OR_RETURN(const size_t count,
@@ -88,18 +91,24 @@ absl::StatusOr<Encoding> Scanner::Scan(const fs::File& file, uint64_t size,
     const bool more_follows = count == kScanBlock && offset + count < size;
     absl::string_view block(block_.data(), count);
     if (offset == 0) {
-      encoding = DetectEncoding(block);
-      if (encoding == Encoding::kBinary) break;
-      if (encoding != Encoding::kUtf8) decoder.emplace(encoding);
+      utf16 = TakeUtf16Mark(block);
+      if (!utf16) {
+        absl::ConsumePrefix(&block, "\xEF\xBB\xBF");
+        if (absl::StrContains(block.substr(0, kSampledBytes), '\0'))
+          return false;
+      }
     }
-    if (decoder) {
+    offset += count;
+    if (utf16) {
       decoded_.clear();
-      decoder->Decode(block, decoded_);
+      DecodeUtf16(*utf16, block, decoded_);
+      // The start of a character is read again with its end.
+      offset -= block.size();
       block = decoded_;
     }
     if (!ScanBlock(block, more_follows, found) || !more_follows) break;
   }
-  return encoding;
+  return true;
 }
 
 }  // namespace bailiff::file_ops

@@ -11,7 +11,6 @@
 #include "bailiff/v1/search.pb.h"
 #include "base/fs/directory.h"
 #include "services/files/search/matcher.h"
-#include "services/files/search/utf16.h"
 
 namespace bailiff::file_ops {
 
@@ -23,11 +22,11 @@ class Scanner {
 
   explicit Scanner(Matcher matcher) : matcher_(std::move(matcher)) {}
 
-  // Reads `size` bytes, and reports the lines past `skipped_lines`. A binary
-  // file is not searched.
-  absl::StatusOr<Encoding> Scan(const fs::File& file, uint64_t size,
-                                uint64_t skipped_lines,
-                                const std::stop_token& stop, Found found);
+  // Reads `size` bytes, and reports the lines past `skipped_lines`. False for
+  // a binary file, which is not searched.
+  absl::StatusOr<bool> Scan(const fs::File& file, uint64_t size,
+                            uint64_t skipped_lines, const std::stop_token& stop,
+                            Found found);
 
  private:
   // `text` starts where the last one ended, in line `line_`.

@@ -242,12 +242,12 @@ class SearchJob {
     const absl::StatusOr<fs::File> file =
         finding.folder->OpenFile(finding.name, fs::Access::kRead, &metadata);
     const uint64_t skipped = finding.path == resumed_.path ? resumed_.line : 0;
-    const absl::StatusOr<Encoding> encoding =
+    const absl::StatusOr<bool> searched =
         file.ok() ? scanner.Scan(*file, metadata.size, skipped, halt_, found)
                   : file.status();
-    if (!encoding.ok()) {
-      Report({.path = finding.path, .error = encoding.status()}, record);
-    } else if (*encoding == Encoding::kBinary) {
+    if (!searched.ok()) {
+      Report({.path = finding.path, .error = searched.status()}, record);
+    } else if (!*searched) {
       Report({.path = finding.path, .excluded = v1::SearchExclusion::BINARY},
              record);
     }
