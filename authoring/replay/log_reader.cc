@@ -19,14 +19,6 @@ using google::protobuf::FieldDescriptor;
 // The longest request that is kept, with every byte as an escape.
 constexpr size_t kMostLineBytes = size_t{32} << 20;
 
-const FieldDescriptor* FieldCalled(const Descriptor& type,
-                                   const std::string& name) {
-  for (int i = 0; i < type.field_count(); ++i) {
-    if (type.field(i)->json_name() == name) return type.field(i);
-  }
-  return type.FindFieldByName(name);
-}
-
 void DropUnknown(const Descriptor& type, json::Value& object);
 
 // False if all of it is unknown.
@@ -50,7 +42,7 @@ bool KeepKnown(const FieldDescriptor& field, json::Value& value) {
 void DropUnknown(const Descriptor& type, json::Value& object) {
   std::vector<json::Value> known;
   for (json::Value& member : object.children) {
-    const FieldDescriptor* field = FieldCalled(type, member.name);
+    const FieldDescriptor* field = json::FindField(type, member.name);
     if (field != nullptr && KeepKnown(*field, member)) {
       known.push_back(std::move(member));
     }

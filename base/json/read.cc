@@ -123,42 +123,6 @@ std::string Expectation(const FieldDescriptor& field, const Dialect& dialect) {
   }
 }
 
-// Sets the field, or appends to it. False if the value does not suit it.
-bool StoreScalar(const Value& value, const FieldDescriptor& field,
-                 const Dialect& dialect, Message& message) {
-  const auto store = [&](auto converted, auto set, auto add) {
-    if (!converted) return false;
-    const auto method = field.is_repeated() ? add : set;
-    (message.GetReflection()->*method)(&message, &field, *std::move(converted));
-    return true;
-  };
-  using R = Reflection;
-  switch (field.cpp_type()) {
-    case FieldDescriptor::CPPTYPE_INT32:
-      return store(AsInteger<int32_t>(value), &R::SetInt32, &R::AddInt32);
-    case FieldDescriptor::CPPTYPE_UINT32:
-      return store(AsInteger<uint32_t>(value), &R::SetUInt32, &R::AddUInt32);
-    case FieldDescriptor::CPPTYPE_INT64:
-      return store(AsInteger<int64_t>(value), &R::SetInt64, &R::AddInt64);
-    case FieldDescriptor::CPPTYPE_UINT64:
-      return store(AsInteger<uint64_t>(value), &R::SetUInt64, &R::AddUInt64);
-    case FieldDescriptor::CPPTYPE_DOUBLE:
-      return store(AsReal(value), &R::SetDouble, &R::AddDouble);
-    case FieldDescriptor::CPPTYPE_FLOAT:
-      return store(AsReal(value), &R::SetFloat, &R::AddFloat);
-    case FieldDescriptor::CPPTYPE_BOOL:
-      return store(AsBoolean(value), &R::SetBool, &R::AddBool);
-    case FieldDescriptor::CPPTYPE_ENUM:
-      return store(AsEnum(value, field), &R::SetEnumValue, &R::AddEnumValue);
-    default:
-      using Setter =
-          void (R::*)(Message*, const FieldDescriptor*, std::string) const;
-      return store(AsString(value, InBase64(field, dialect)),
-                   static_cast<Setter>(&R::SetString),
-                   static_cast<Setter>(&R::AddString));
-  }
-}
-
 absl::Status ReadObject(const Value& object, const Place& place,
                         Message& message);
 
@@ -206,14 +170,6 @@ absl::Status ReadField(const Value& value, const Place& place,
   return absl::OkStatus();
 }
 
-const FieldDescriptor* FindField(const Descriptor& type,
-                                 const std::string& name) {
-  for (int i = 0; i < type.field_count(); ++i) {
-    if (type.field(i)->json_name() == name) return type.field(i);
-  }
-  return type.FindFieldByName(name);
-}
-
 absl::Status UnknownField(const Descriptor& type, const Place& place) {
   std::vector<absl::string_view> names;
   for (int i = 0; i < type.field_count(); ++i) {
@@ -250,6 +206,49 @@ absl::Status ReadObject(const Value& object, const Place& place,
 }
 
 }  // namespace
+
+const FieldDescriptor* FindField(const Descriptor& type,
+                                 const std::string& name) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (type.field(i)->json_name() == name) return type.field(i);
+  }
+  return type.FindFieldByName(name);
+}
+
+bool StoreScalar(const Value& value, const FieldDescriptor& field,
+                 const Dialect& dialect, Message& message) {
+  const auto store = [&](auto converted, auto set, auto add) {
+    if (!converted) return false;
+    const auto method = field.is_repeated() ? add : set;
+    (message.GetReflection()->*method)(&message, &field, *std::move(converted));
+    return true;
+  };
+  using R = Reflection;
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_INT32:
+      return store(AsInteger<int32_t>(value), &R::SetInt32, &R::AddInt32);
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return store(AsInteger<uint32_t>(value), &R::SetUInt32, &R::AddUInt32);
+    case FieldDescriptor::CPPTYPE_INT64:
+      return store(AsInteger<int64_t>(value), &R::SetInt64, &R::AddInt64);
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return store(AsInteger<uint64_t>(value), &R::SetUInt64, &R::AddUInt64);
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return store(AsReal(value), &R::SetDouble, &R::AddDouble);
+    case FieldDescriptor::CPPTYPE_FLOAT:
+      return store(AsReal(value), &R::SetFloat, &R::AddFloat);
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return store(AsBoolean(value), &R::SetBool, &R::AddBool);
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return store(AsEnum(value, field), &R::SetEnumValue, &R::AddEnumValue);
+    default:
+      using Setter =
+          void (R::*)(Message*, const FieldDescriptor*, std::string) const;
+      return store(AsString(value, InBase64(field, dialect)),
+                   static_cast<Setter>(&R::SetString),
+                   static_cast<Setter>(&R::AddString));
+  }
+}
 
 absl::Status ReadMessage(const Value& object, absl::string_view name,
                          Message& message, const Dialect& dialect) {

@@ -2,6 +2,7 @@
 #define BAILIFF_BASE_JSON_READ_H_
 
 #include <functional>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -25,6 +26,17 @@ struct Dialect {
 absl::Status ReadMessage(const Value& object, absl::string_view name,
                          google::protobuf::Message& message,
                          const Dialect& dialect = {});
+
+// Two of its steps, for a reader that walks a text itself.
+
+// By its name in JSON or in the .proto file. Null if there is none.
+const google::protobuf::FieldDescriptor* FindField(
+    const google::protobuf::Descriptor& type, const std::string& name);
+
+// Sets the field, or appends to it. False if the value does not suit it.
+bool StoreScalar(const Value& value,
+                 const google::protobuf::FieldDescriptor& field,
+                 const Dialect& dialect, google::protobuf::Message& message);
 
 }  // namespace bailiff::json
 

@@ -24,8 +24,14 @@ struct Value {
   const Value* Find(absl::string_view member) const;
   // The same, but removes it.
   std::optional<Value> Take(absl::string_view member);
+  // The name of one of `children`, or in an array its index.
+  std::string KeyOf(const Value& child) const;
+
+  bool is_container() const { return type == kArray || type == kObject; }
 
   Type type = kNull;
+  // For a member, that of its name. From 1.
+  uint32_t line = 0;
   // Of an object's member.
   std::string name;
   // A string's content, or how any other scalar is written.
@@ -34,9 +40,29 @@ struct Value {
   std::vector<Value> children;
 };
 
-// Past `kMaxDepth` or `kMaxValues` it is ResourceExhausted, and otherwise a
-// fault is InvalidArgument. After either, `document` holds what came before.
-// A leading byte order mark is skipped.
+struct Limits {
+  size_t depth = kMaxDepth;
+  size_t values = kMaxValues;
+};
+
+// Why a text was not read to its end.
+struct Failure {
+  enum Kind : uint8_t { kSyntax, kNul, kTooDeep, kTooManyValues };
+
+  Kind kind;
+  // Of the byte at fault.
+  size_t offset = 0;
+  // For `kSyntax`. It quotes none of the text.
+  std::string cause;
+};
+
+// After a failure, `document` holds what came before, and a member that got no
+// value is null. A leading byte order mark is skipped.
+std::optional<Failure> ReadTree(absl::string_view text, const Limits& limits,
+                                Value& document);
+
+// The same within the usual limits. Past those it is ResourceExhausted, and any
+// other failure is InvalidArgument.
 absl::Status Parse(absl::string_view text, Value& document);
 
 }  // namespace bailiff::json

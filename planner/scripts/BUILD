@@ -13,6 +13,7 @@ bailiff_library(
     ],
     deps = [
         "//base",
+        "//base/json",
         "//policy/files",
         "//policy/glob",
         "//policy/guard",
@@ -20,7 +21,6 @@ bailiff_library(
         "//policy/scope",
         "//policy/windows",
         "//proto:plan",
-        "//third_party:json",
         "//third_party:re2",
     ],
 )

@@ -45,8 +45,8 @@ struct Manifest {
 };
 
 // Reads it as npm does: a BOM is skipped, the last of two equal keys wins, and
-// values of the wrong type are dropped. Nesting over 1,000 is
-// ResourceExhausted.
+// values of the wrong type are dropped. Nesting over 1,000, or over 250,000
+// values, is ResourceExhausted.
 absl::StatusOr<Manifest> ParseManifest(absl::string_view text);
 
 // "b" for "@a/b".

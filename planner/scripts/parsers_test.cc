@@ -42,6 +42,9 @@ TEST(Manifest, NamesWhatIsWrong) {
   EXPECT_THAT(ParseManifest(""), FailsWith("not valid JSON"));
   EXPECT_THAT(ParseManifest("[]"), FailsWith("not a JSON object"));
   EXPECT_THAT(ParseManifest(std::string(100'000, '[')), FailsWith("deep"));
+  EXPECT_THAT(
+      ParseManifest("[" + absl::StrJoin(std::vector<int>(250'000), ",") + "]"),
+      FailsWith("more than 250000 values"));
 }
 
 std::string Listed(const std::vector<Setting>& settings) {

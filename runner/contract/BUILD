@@ -10,12 +10,11 @@ bailiff_library(
     visibility = ["//:runner_and_above"],
     deps = [
         "//base",
+        "//base/json",
         "//proto:contract",
         "//proto:result",
         "//runner/redact",
-        "//third_party:json",
         "//third_party:re2",
-        "//third_party:valijson",
     ],
 )
 

@@ -9,7 +9,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "runner/contract/document.h"
@@ -22,11 +21,10 @@ namespace {
 
 // 1.0 and 1 are the same number.
 bool IsWrittenAs(const Json& value, const std::string& text) {
-  if (value.is_string()) return value.get<std::string>() == text;
   double number = 0;
-  return value.is_number()
-             ? absl::SimpleAtod(text, &number) && value.get<double>() == number
-             : value.dump() == text;
+  return value.type == Json::kNumber
+             ? absl::SimpleAtod(text, &number) && NumberOf(value) == number
+             : value.text == text;
 }
 
 constexpr size_t kUsualOutputBytes = size_t{1} << 20;
@@ -133,13 +131,13 @@ class ContractJudge final : public OutputJudge {
       const v1::Budget& budget = terms_.budgets(i);
       long double sum = 0;
       const auto add = [&](const Json* value) -> const char* {
-        if (value == nullptr || value->is_null()) {
+        if (value == nullptr || value->type == Json::kNull) {
           return budget.may_be_missing() ? nullptr : "a budget needs it";
         }
-        if (!value->is_number() || *value < 0) {
+        if (value->type != Json::kNumber || NumberOf(*value) < 0) {
           return "a budget needs a number that is not negative";
         }
-        sum += value->get<double>();
+        sum += NumberOf(*value);
         return std::isfinite(static_cast<double>(sum)) ? nullptr
                                                        : "the sum overflows";
       };
@@ -163,7 +161,7 @@ class ContractJudge final : public OutputJudge {
     bool reported = false;
     for (int i = 0; i < terms_.budget_stops_size(); ++i) {
       stop_paths_[i].Visit(document, [&](const Json* value) -> const char* {
-        if (value == nullptr || value->is_structured()) return nullptr;
+        if (value == nullptr || value->is_container()) return nullptr;
         reported |= IsWrittenAs(*value, terms_.budget_stops(i).equals());
         return nullptr;
       });

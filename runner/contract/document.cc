@@ -1,13 +1,14 @@
 #include "runner/contract/document.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -16,8 +17,7 @@
 namespace bailiff::contract {
 namespace {
 
-constexpr size_t kDeepestNesting = 64;
-constexpr size_t kMostValues = 1'000'000;
+constexpr json::Limits kDocumentLimits = {.values = 1'000'000};
 constexpr size_t kLongestMemberName = 4096;
 
 std::string LineAndColumn(absl::string_view text, size_t offset) {
@@ -26,114 +26,64 @@ std::string LineAndColumn(absl::string_view text, size_t offset) {
                       ", column ", before.size() - before.rfind('\n'));
 }
 
-// Takes the events of nlohmann's parser, which fixes the methods' names.
-class DocumentBuilder {
- public:
-  DocumentBuilder(absl::string_view text, const Redactor& secrets, Json& root)
-      : text_(text), secrets_(secrets), root_(root) {}
-
-  std::optional<Fault>& fault() { return fault_; }
-
-  bool null() { return Add(nullptr); }
-  bool boolean(bool value) { return Add(value); }
-  bool number_integer(int64_t value) { return Add(value); }
-  bool number_unsigned(uint64_t value) {
-    return value > INT64_MAX ? Add(static_cast<double>(value))
-                             : Add(static_cast<int64_t>(value));
-  }
-  bool number_float(double value, const std::string&) {
-    const bool whole = std::trunc(value) == value && std::abs(value) < 0x1p63;
-    return whole ? Add(static_cast<int64_t>(value)) : Add(value);
-  }
-  bool string(std::string& text) {
-    if (!secrets_.FindsSecretIn(text)) return Add(std::move(text));
-    return Fail(v1::OUTPUT_HOLDS_SECRET, open_.size(), "it holds a secret");
-  }
-  bool binary(Json::binary_t&) { return false; }
-  bool start_array(size_t) { return Add(Json::array()); }
-  bool start_object(size_t) { return Add(Json::object()); }
-  bool end_array() { return Close(); }
-  bool end_object() { return Close(); }
-
-  bool key(std::string& name) {
-    const size_t object = open_.size() - 1;
-    if (secrets_.FindsSecretIn(name)) {
-      return Fail(v1::OUTPUT_HOLDS_SECRET, object,
-                  "a member's name holds a secret");
+void Normalise(Json& number) {
+  int64_t whole = 0;
+  if (!absl::SimpleAtoi(number.text, &whole)) {
+    const double real = NumberOf(number);
+    if (std::trunc(real) != real || std::abs(real) >= 0x1p63) {
+      char digits[32];
+      const auto written = std::to_chars(digits, std::end(digits), real,
+                                         std::chars_format::general);
+      number.text.assign(digits, written.ptr);
+      return;
     }
-    if (name.size() > kLongestMemberName) {
-      return Fail(v1::OUTPUT_NOT_JSON, object, "a member's name is over 4 KiB");
+    whole = static_cast<int64_t>(real);
+  }
+  number.text = absl::StrCat(whole);
+}
+
+// Finds the first fault in the order of the text, and tidies what has none.
+std::optional<Fault> Inspect(Json& value, const Redactor& secrets) {
+  if (value.type == Json::kNumber) Normalise(value);
+  if (value.type == Json::kString && secrets.FindsSecretIn(value.text)) {
+    return Fault{v1::OUTPUT_HOLDS_SECRET, "", "it holds a secret"};
+  }
+  const bool object = value.type == Json::kObject;
+  absl::flat_hash_set<absl::string_view> names;
+  for (Json& child : value.children) {
+    if (object && secrets.FindsSecretIn(child.name)) {
+      return Fault{v1::OUTPUT_HOLDS_SECRET, "",
+                   "a member's name holds a secret"};
     }
-    open_.back().name = std::move(name);
+    if (child.name.size() > kLongestMemberName) {
+      return Fault{v1::OUTPUT_NOT_JSON, "", "a member's name is over 4 KiB"};
+    }
     // Readers differ on which of the two counts.
-    return !open_.back().value->contains(open_.back().name) ||
-           Fail(v1::OUTPUT_NOT_JSON, open_.size(), "the member comes twice");
+    std::optional<Fault> fault =
+        object && !names.insert(child.name).second
+            ? Fault{v1::OUTPUT_NOT_JSON, "", "the member comes twice"}
+            : Inspect(child, secrets);
+    if (!fault) continue;
+    fault->place.insert(0, PointerTo("", value.KeyOf(child)));
+    return fault;
   }
+  if (object) std::ranges::sort(value.children, {}, &Json::name);
+  return std::nullopt;
+}
 
-  bool parse_error(size_t position, const std::string&,
-                   const std::exception& error) {
-    // The library's own codes come first, and a piece of the text may follow.
-    absl::string_view cause = error.what();
-    const size_t dash = cause.find(" - ");
-    cause = dash == cause.npos ? "a number is out of range"
-                               : cause.substr(dash + 3);
-    cause = cause.substr(0, cause.find("; last read"));
-    if (open_.empty() && values_ > 0) cause = "more follows the document";
-    fault_ = Fault{v1::OUTPUT_NOT_JSON,
-                   LineAndColumn(text_, std::max<size_t>(position, 1) - 1),
-                   absl::StrCat("it is not one JSON document: ", cause)};
-    return false;
+Fault FaultOf(const json::Failure& failure, absl::string_view text) {
+  switch (failure.kind) {
+    case json::Failure::kTooDeep:
+      return {v1::OUTPUT_NOT_JSON, "", "it nests more than 64 deep"};
+    case json::Failure::kTooManyValues:
+      return {v1::OUTPUT_NOT_JSON, "", "it has over a million values"};
+    default:
+      return {v1::OUTPUT_NOT_JSON, LineAndColumn(text, failure.offset),
+              failure.kind == json::Failure::kNul
+                  ? "it holds a NUL byte"
+                  : "it is not one JSON document: " + failure.cause};
   }
-
- private:
-  struct Open {
-    Json* value;
-    // Of the member that is being read.
-    std::string name;
-  };
-
-  bool Add(Json value) {
-    if (++values_ > kMostValues) {
-      return Fail(v1::OUTPUT_NOT_JSON, 0, "it has over a million values");
-    }
-    Json* place = &root_;
-    if (!open_.empty()) {
-      Json& parent = *open_.back().value;
-      place = parent.is_array() ? &parent.emplace_back()
-                                : &parent[open_.back().name];
-    }
-    *place = std::move(value);
-    if (place->is_structured()) open_.push_back({place});
-    return open_.size() <= kDeepestNesting ||
-           Fail(v1::OUTPUT_NOT_JSON, 0, "it nests more than 64 deep");
-  }
-
-  bool Close() {
-    open_.pop_back();
-    return true;
-  }
-
-  // At the value that is being read within the first `depth` open ones.
-  bool Fail(v1::Reason reason, size_t depth, const char* problem) {
-    std::string place;
-    for (size_t i = 0; i < depth; ++i) {
-      const Json& value = *open_[i].value;
-      const size_t index = value.size() - (i + 1 < open_.size() ? 1 : 0);
-      place = PointerTo(place,
-                        value.is_array() ? absl::StrCat(index) : open_[i].name);
-    }
-    fault_ = Fault{reason, place, problem};
-    return false;
-  }
-
-  const absl::string_view text_;
-  const Redactor& secrets_;
-  Json& root_;
-  // Only the last gains children, so the others stay where they are.
-  std::vector<Open> open_;
-  size_t values_ = 0;
-  std::optional<Fault> fault_;
-};
+}
 
 }  // namespace
 
@@ -149,27 +99,45 @@ absl::string_view TrimDocument(absl::string_view text) {
 
 std::optional<Fault> ReadDocument(absl::string_view text,
                                   const Redactor& secrets, Json& document) {
-  if (!IsValidUtf8(text)) {
-    const std::string mended = ToValidUtf8(text);
-    const size_t same = std::ranges::mismatch(text, mended).in1 - text.begin();
-    return Fault{v1::OUTPUT_NOT_UTF8, LineAndColumn(text, same),
+  if (const size_t valid = ValidUtf8Prefix(text); valid < text.size()) {
+    return Fault{v1::OUTPUT_NOT_UTF8, LineAndColumn(text, valid),
                  "it is not UTF-8"};
   }
   if (TrimDocument(text).empty()) {
     return Fault{v1::OUTPUT_NOT_JSON, "", "it is empty"};
   }
-  // The parser would take it for the end, and ignore the rest.
-  if (const size_t nul = text.find('\0'); nul != text.npos) {
-    return Fault{v1::OUTPUT_NOT_JSON, LineAndColumn(text, nul),
-                 "it holds a NUL byte"};
-  }
-  DocumentBuilder builder(text, secrets, document);
-  Json::sax_parse(text.data(), text.data() + text.size(), &builder);
+  const std::optional<json::Failure> failure =
+      json::ReadTree(text, kDocumentLimits, document);
+  // First, since a secret counts even in a text that breaks off.
+  if (std::optional<Fault> fault = Inspect(document, secrets)) return fault;
+  if (failure) return FaultOf(*failure, text);
   // A secret can also be a number, or JSON itself.
-  if (!builder.fault() && secrets.FindsSecretIn(text)) {
-    return Fault{v1::OUTPUT_HOLDS_SECRET, "", "it holds a secret"};
+  if (!secrets.FindsSecretIn(text)) return std::nullopt;
+  return Fault{v1::OUTPUT_HOLDS_SECRET, "", "it holds a secret"};
+}
+
+const Json* ChildOf(const Json* value, absl::string_view name_or_index) {
+  if (value == nullptr) return nullptr;
+  const std::vector<Json>& children = value->children;
+  if (size_t index = 0; value->type == Json::kArray) {
+    const bool there =
+        absl::SimpleAtoi(name_or_index, &index) && index < children.size();
+    return there ? &children[index] : nullptr;
   }
-  return std::move(builder.fault());
+  const auto found = std::ranges::partition_point(
+      children, [&](const Json& child) { return child.name < name_or_index; });
+  return found != children.end() && found->name == name_or_index ? &*found
+                                                                 : nullptr;
+}
+
+double NumberOf(const Json& number) {
+  double real = 0;
+  return absl::SimpleAtod(number.text, &real) ? real : NAN;
+}
+
+bool IsInteger(const Json& value) {
+  return value.type == Json::kNumber &&
+         value.text.find_first_of(".e") == std::string::npos;
 }
 
 std::string PointerTo(absl::string_view pointer, absl::string_view name) {

@@ -6,12 +6,12 @@
 
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/verdict.pb.h"
-#include "nlohmann/json.hpp"
+#include "base/json/value.h"
 #include "runner/redact/redactor.h"
 
 namespace bailiff::contract {
 
-using Json = nlohmann::json;
+using Json = json::Value;
 
 // What is wrong with a document, and where.
 struct Fault {
@@ -28,9 +28,16 @@ struct Fault {
 absl::string_view TrimDocument(absl::string_view text);
 
 // Reads exactly one document, in UTF-8, that names no member twice and in which
-// `secrets` finds nothing. Whole numbers become integers, however written.
+// `secrets` finds nothing. Members are sorted by name, and each number is
+// written in one way, so that equal values look the same.
 std::optional<Fault> ReadDocument(absl::string_view text,
                                   const Redactor& secrets, Json& document);
+
+// Of a document that has been read. `value` may be null, as may the result.
+const Json* ChildOf(const Json* value, absl::string_view name_or_index);
+double NumberOf(const Json& number);
+// Also if it was written as 1.0 or 1e3. None past 2^63 is.
+bool IsInteger(const Json& value);
 
 // The JSON Pointer to a member or an element of what `pointer` leads to.
 std::string PointerTo(absl::string_view pointer, absl::string_view name);

@@ -1,7 +1,6 @@
 #include "runner/contract/json_path.h"
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/utf8.h"
@@ -11,16 +10,6 @@ namespace bailiff::contract {
 namespace {
 
 constexpr size_t kMostPathSteps = 64;
-
-const Json* ChildOf(const Json* value, const std::string& name) {
-  if (value == nullptr) return nullptr;
-  if (size_t index = 0; value->is_array()) {
-    const bool there = absl::SimpleAtoi(name, &index) && index < value->size();
-    return there ? &(*value)[index] : nullptr;
-  }
-  const auto member = value->find(name);
-  return member == value->end() ? nullptr : &*member;
-}
 
 }  // namespace
 
@@ -58,9 +47,9 @@ std::optional<Fault> JsonPath::VisitFrom(size_t step, const Json* value,
   if (step < steps_.size() && steps_[step]) {
     return descend(ChildOf(value, *steps_[step]), *steps_[step]);
   }
-  if (step < steps_.size() && value != nullptr && value->is_structured()) {
-    for (const auto& child : value->items()) {
-      if (auto fault = descend(&child.value(), child.key())) return fault;
+  if (step < steps_.size() && value != nullptr && value->is_container()) {
+    for (const Json& child : value->children) {
+      if (auto fault = descend(&child, value->KeyOf(child))) return fault;
     }
     return std::nullopt;
   }

@@ -1,276 +1,257 @@
-// The only file that uses valijson. Its exceptions, and those that stop it, end
-// here.
-
 #include "runner/contract/schema.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
-#include <stdexcept>
+#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "runner/contract/schema_parts.h"
-
-// Without this it aborts the process.
-#define VALIJSON_USE_EXCEPTIONS 1  // NOLINT(cppcoreguidelines-macro-usage)
-#include "valijson/adapters/nlohmann_json_adapter.hpp"
-#include "valijson/schema_parser.hpp"
-#include "valijson/validation_visitor.hpp"
 
 namespace bailiff::contract {
 namespace {
 
-using valijson::ValidationResults;
-using valijson::adapters::Adapter;
-using valijson::adapters::NlohmannJsonAdapter;
-using Context = std::vector<std::string>;
-
 constexpr size_t kLargestSchema = size_t{1} << 20;
-constexpr size_t kMostWork = 20'000'000;
-constexpr size_t kBytesPerWork = 32;
-constexpr uintptr_t kMostStackBytes = uintptr_t{1} << 20;
-constexpr size_t kMostErrorsInChoice = 256;
-constexpr char kOwnKeyword[] = "part";
+constexpr size_t kMostParts = 4096;
+constexpr size_t kMostPatterns = 256;
+constexpr int kDeepestPart = 128;
 
-// Thrown through valijson, which would go on to list every fault.
-struct Stop : std::exception {
-  explicit Stop(Fault found) : fault(std::move(found)) {}
-  Fault fault;
-};
-
-// A context is "<root>", and then each name in brackets.
-Fault FaultAt(const Context& context, absl::string_view problem) {
-  std::string place;
-  for (size_t i = 1; i < context.size(); ++i) {
-    place = PointerTo(place, context[i].substr(1, context[i].size() - 2));
-  }
-  return {v1::OUTPUT_OFF_SCHEMA, place, EscapeForDisplay(problem)};
+absl::Status BadSchema(const std::string& place, absl::string_view problem) {
+  return absl::InvalidArgumentError(
+      Fault{v1::OUTPUT_OFF_SCHEMA, place, EscapeForDisplay(problem)}.InWords());
 }
 
-Fault FirstFault(const ValidationResults& results) {
-  if (results.numErrors() == 0) return FaultAt({}, "it breaks the schema");
-  const ValidationResults::Error& first = *results.begin();
-  // Only the library's summary is left where a keyword says nothing itself.
-  const bool summary = absl::StrContains(first.description, "child schema #");
-  return FaultAt(first.context,
-                 summary ? "it breaks the schema" : first.description);
-}
-
-// The same for equal values, and only for those.
-void AppendCanonical(const Adapter& value, std::string& text) {
-  const auto append = [&](const std::string& name, const Adapter& child) {
-    absl::StrAppend(&text, name.size(), ":", name);
-    AppendCanonical(child, text);
-    return true;
-  };
-  if (value.isObject()) {
-    text += '{';
-    value.applyToObject(append);
-  } else if (value.isArray()) {
-    text += '[';
-    value.applyToArray([&](const Adapter& child) { return append("", child); });
-  } else if (value.isDouble()) {
-    text += Json(value.getDouble()).dump();
-  } else if (value.isString()) {
-    text += Json(value.getString()).dump();
-  } else if (!value.isNull()) {
-    text += value.asString();
-  }
-  text += ';';
-}
-
-class Validation final : public Schema {
- public:
-  explicit Validation(std::deque<SchemaPart> parts)
-      : parts_(std::move(parts)) {}
-
-  // Each part becomes its own check followed by valijson's keywords. The top
-  // lists them all, last first, which keeps the parser's recursion shallow.
-  void Populate() {
-    Json whole;
-    for (size_t i = parts_.size(); i-- > 0;) {
-      Json all = Json::array({{{kOwnKeyword, i}}, parts_[i].keywords});
-      if (parts_[i].reference) {
-        all.push_back(ReferenceToPart(*parts_[i].reference));
-      }
-      whole["definitions"][absl::StrCat(i)]["allOf"] = std::move(all);
-      whole["allOf"].push_back(ReferenceToPart(i));
+std::string DecodeFragment(absl::string_view fragment) {
+  std::string decoded;
+  for (size_t i = 0; i < fragment.size(); ++i) {
+    if (fragment[i] == '%' && i + 2 < fragment.size()) {
+      decoded += absl::HexStringToBytes(fragment.substr(i + 1, 2));
+      i += 2;
+    } else {
+      decoded += fragment[i];
     }
-    valijson::SchemaParser parser;
-    parser.addConstraintBuilder(kOwnKeyword, new OwnCheck::Builder(*this));
-    parser.populateSchema(NlohmannJsonAdapter(whole), schema_);
-    valijson::Subschema::ApplyFunction collect = [this](const auto& listed) {
-      dynamic_cast<const valijson::constraints::AllOfConstraint&>(listed)
-          .applyToSubschemas([this](unsigned, const valijson::Subschema* one) {
-            compiled_.push_front(one);
-            return true;
-          });
+  }
+  return decoded;
+}
+
+// JavaScript's \u00e9 is RE2's \x{00e9}.
+std::string ForRe2(absl::string_view pattern) {
+  std::string translated;
+  while (!pattern.empty()) {
+    const bool unicode = absl::ConsumePrefix(&pattern, "\\u");
+    const absl::string_view piece =
+        pattern.substr(0, unicode ? 4 : (pattern[0] == '\\' ? 2 : 1));
+    absl::StrAppend(&translated, unicode ? "\\x{" : "", piece,
+                    unicode ? "}" : "");
+    pattern.remove_prefix(piece.size());
+  }
+  return translated;
+}
+
+bool IsListOfNames(const Json& value) {
+  return value.type == Json::kArray &&
+         std::ranges::all_of(value.children, [](const Json& name) {
+           return name.type == Json::kString;
+         });
+}
+
+// Subschemas and patterns are looked at when they are read.
+bool Suits(Argument argument, const Json& value) {
+  switch (argument) {
+    case Argument::kBoolean:
+      return value.type == Json::kBoolean;
+    case Argument::kNumber:
+      return value.type == Json::kNumber;
+    case Argument::kPositiveNumber:
+      return value.type == Json::kNumber && NumberOf(value) > 0;
+    case Argument::kCount:
+      return IsInteger(value) && NumberOf(value) >= 0;
+    case Argument::kList:
+    case Argument::kSchemas:
+      return value.type == Json::kArray;
+    case Argument::kNames:
+      return IsListOfNames(value);
+    case Argument::kTypes:
+      return IsListOfNames(value)
+                 ? std::ranges::all_of(value.children, IsTypeName, &Json::text)
+                 : value.type == Json::kString && IsTypeName(value.text);
+    case Argument::kPattern:
+    case Argument::kReference:
+      return value.type == Json::kString;
+    case Argument::kSchemasByName:
+    case Argument::kSchemasByPattern:
+    case Argument::kSchemasOrNamesByName:
+      return value.type == Json::kObject;
+    default:
       return true;
-    };
-    schema_.apply(collect);
   }
+}
 
-  std::optional<Fault> Check(const Json& document) override {
-    stack_top_ = StackPosition();
-    const NlohmannJsonAdapter value(document);
-    try {
-      // Choices that fail are cheaper while nobody asks why.
-      work_ = 0;
-      if (Apply(0, value, {"<root>"}, nullptr)) return std::nullopt;
-      work_ = 0;
-      errors_ = {};
-      Apply(0, value, {"<root>"}, &errors_);
-      return FirstFault(errors_);
-    } catch (const Stop& stop) {
-      return stop.fault;
-    } catch (const std::exception& error) {
-      return FaultAt({}, error.what());
-    }
+// Turns a schema's text into parts, and refuses what could not be checked.
+class SchemaReader {
+ public:
+  SchemaReader(const Json& root, std::deque<SchemaPart>& parts)
+      : root_(root), parts_(parts) {}
+
+  absl::Status Run() {
+    RETURN_IF_ERROR(PartFor(root_, "", 0).status());
+    return HasCycle() ? BadSchema("", "its references lead round in a circle")
+                      : absl::OkStatus();
   }
 
  private:
-  class OwnCheck final : public valijson::constraints::PolyConstraint {
-   public:
-    struct Builder final : valijson::ConstraintBuilder {
-      explicit Builder(Validation& of) : validation(of) {}
-      Constraint* make(const Adapter& part) const override {
-        return new OwnCheck(validation, part.getInteger());
-      }
-      Validation& validation;
+  absl::StatusOr<const SchemaPart*> PartFor(const Json& schema,
+                                            const std::string& place,
+                                            int depth) {
+    const SchemaPart*& known = known_[&schema];
+    if (known != nullptr) return known;
+    if (parts_.size() == kMostParts || depth > kDeepestPart) {
+      return BadSchema("", "it has over 4096 subschemas, or nests too deep");
+    }
+    if (schema.type != Json::kObject && schema.type != Json::kBoolean) {
+      return BadSchema(place, "a schema is an object, true or false");
+    }
+    SchemaPart& part = parts_.emplace_back();
+    known = &part;
+    part.refuses_all = schema.text == "false";
+    for (const Json& argument : schema.children) {
+      const Keyword* keyword = FindKeyword(argument.name);
+      if (keyword == nullptr) continue;
+      part.rules.push_back({part, *keyword, argument});
+      RETURN_IF_ERROR(ReadArgument(part.rules.back(),
+                                   PointerTo(place, argument.name), depth + 1));
+    }
+    return known;
+  }
+
+  absl::Status ReadArgument(SchemaRule& rule, const std::string& place,
+                            int depth) {
+    using enum Argument;
+    const Argument kind = rule.keyword.argument;
+    const Json& value = rule.argument;
+    const auto add_part = [&](const Json& schema,
+                              const std::string& at) -> absl::Status {
+      ASSIGN_OR_RETURN(const SchemaPart* part, PartFor(schema, at, depth));
+      rule.parts.push_back(part);
+      return absl::OkStatus();
     };
-
-    OwnCheck(Validation& validation, size_t part)
-        : validation_(validation), part_(part) {}
-
-    bool validate(const Adapter& value, const Context& context,
-                  ValidationResults* errors) const override {
-      return validation_.ApplyOwn(validation_.parts_[part_], value, context,
-                                  errors);
+    if (!Suits(kind, value)) {
+      return BadSchema(place, "the keyword cannot have this value");
     }
-
-   private:
-    Constraint* cloneInto(void* memory) const override {
-      return new (memory) OwnCheck(validation_, part_);
-    }
-    size_t sizeOf() const override { return sizeof(OwnCheck); }
-
-    Validation& validation_;
-    size_t part_;
-  };
-
-  static uintptr_t StackPosition() {
-    return reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  }
-
-  bool Apply(size_t part, const NlohmannJsonAdapter& value,
-             const Context& context, ValidationResults* errors) {
-    return valijson::ValidationVisitor<NlohmannJsonAdapter>(
-               value, context, true, errors, unused_patterns_)
-        .validateSchema(*compiled_[part]);
-  }
-
-  void Charge(size_t work, const Context& context) {
-    work_ += work;
-    if (work_ > kMostWork || stack_top_ - StackPosition() > kMostStackBytes) {
-      throw Stop(FaultAt(context, "checking it takes too much work"));
-    }
-  }
-
-  bool ApplyOwn(const SchemaPart& part, const Adapter& value,
-                const Context& context, ValidationResults* errors) {
-    if (errors != nullptr &&
-        errors->numErrors() > (errors == &errors_ ? 0 : kMostErrorsInChoice)) {
-      throw Stop(FirstFault(*errors));
-    }
-    // Valijson copies the context for each child, and each member's name.
-    size_t bytes = 0;
-    for (const std::string& name : context)
-      bytes += kBytesPerWork + name.size();
-    const size_t members = value.isObject() ? value.getObjectSize() : 0;
-    Charge(part.cost + members + bytes / kBytesPerWork, context);
-
-    const std::string problem = ProblemWith(part, value, context);
-    if (!problem.empty() && errors != nullptr) {
-      errors->pushError(context, problem);
-    }
-    return problem.empty() &&
-           (members == 0 || ApplyToMembers(part, value, context, errors));
-  }
-
-  std::string ProblemWith(const SchemaPart& part, const Adapter& value,
-                          const Context& context) {
-    if (part.refuses_all) return "the schema allows nothing here";
-    if (value.isString()) {
-      const std::string text = value.getString();
-      Charge(part.cost * text.size() / kBytesPerWork / 8, context);
-      const auto length = static_cast<uint64_t>(std::ranges::count_if(
-          text, [](char byte) { return (byte & 0xC0) != 0x80; }));
-      if (length < part.min_length) {
-        return absl::StrCat("it has under ", part.min_length, " characters");
+    switch (kind) {
+      case kUnsupported:
+        return BadSchema(place, "only the keywords of draft 7 are supported");
+      case kPattern:
+        return AddPattern(value.text, place, rule);
+      case kReference: {
+        ASSIGN_OR_RETURN(const std::string pointer,
+                         PointerIn(value.text, place));
+        const Json* target = Follow(pointer);
+        return target != nullptr
+                   ? add_part(*target, pointer)
+                   : BadSchema(place, "the reference leads nowhere");
       }
-      if (length > part.max_length) {
-        return absl::StrCat("it has over ", part.max_length, " characters");
-      }
-      if (part.pattern && !RE2::PartialMatch(text, *part.pattern)) {
-        return "it does not match " + part.pattern->pattern();
-      }
-    } else if (value.isNumber() && part.multiple_of) {
-      const double times = value.getNumber() / *part.multiple_of;
-      if (!(std::abs(times - std::round(times)) <= std::abs(times) * 1e-15)) {
-        return absl::StrCat("it is no multiple of ", *part.multiple_of);
-      }
-    } else if (value.isArray() && part.unique_items) {
-      std::set<std::string> seen;
-      const bool unique = value.applyToArray([&](const Adapter& item) {
-        std::string text;
-        AppendCanonical(item, text);
-        Charge(1 + text.size() / 8, context);
-        return seen.insert(std::move(text)).second;
-      });
-      if (!unique) return absl::StrCat("item ", seen.size(), " is a repeat");
+      case kSchema:
+        return add_part(value, place);
+      case kSchemaOrSchemas:
+        if (value.type != Json::kArray) return add_part(value, place);
+        break;
+      case kSchemas:
+      case kSchemasByName:
+      case kSchemasByPattern:
+      case kSchemasOrNamesByName:
+        break;
+      default:
+        return absl::OkStatus();
     }
-    return "";
+    for (const Json& child : value.children) {
+      if (kind == kSchemasByPattern) {
+        RETURN_IF_ERROR(AddPattern(child.name, place, rule));
+      }
+      if (kind == kSchemasOrNamesByName && IsListOfNames(child)) {
+        rule.parts.push_back(nullptr);
+      } else {
+        RETURN_IF_ERROR(add_part(child, PointerTo(place, value.KeyOf(child))));
+      }
+    }
+    return absl::OkStatus();
   }
 
-  bool ApplyToMembers(const SchemaPart& part, const Adapter& object,
-                      const Context& context, ValidationResults* errors) {
-    if (part.pattern_properties.empty() && !part.additional_properties) {
-      return true;
+  absl::StatusOr<std::string> PointerIn(absl::string_view reference,
+                                        const std::string& place) const {
+    if (const Json* id = ChildOf(&root_, "$id")) {
+      absl::ConsumePrefix(&reference, absl::StripSuffix(id->text, "#"));
     }
-    const auto named = part.keywords.find("properties");
-    return object.applyToObject([&](const std::string& name,
-                                    const Adapter& member) {
-      Context inner = context;
-      inner.push_back("[" + name + "]");
-      const auto meets = [&](size_t other) {
-        return Apply(other, dynamic_cast<const NlohmannJsonAdapter&>(member),
-                     inner, errors);
-      };
-      bool matched = named != part.keywords.end() && named->contains(name);
-      for (const auto& [pattern, other] : part.pattern_properties) {
-        Charge(1 + name.size() / kBytesPerWork, context);
-        if (!RE2::PartialMatch(name, *pattern)) continue;
-        if (!meets(other)) return false;
-        matched = true;
-      }
-      return matched || !part.additional_properties ||
-             meets(*part.additional_properties);
-    });
+    if (absl::ConsumePrefix(&reference, "#")) return DecodeFragment(reference);
+    return BadSchema(place,
+                     "a reference must start with \"#\": other documents are "
+                     "never fetched");
   }
 
-  const std::deque<SchemaPart> parts_;
-  valijson::Schema schema_;
-  std::deque<const valijson::Subschema*> compiled_;
-  std::unordered_map<std::string, std::regex> unused_patterns_;
-  ValidationResults errors_;
-  size_t work_ = 0;
-  uintptr_t stack_top_ = 0;
+  const Json* Follow(absl::string_view pointer) const {
+    if (pointer.empty()) return &root_;
+    const Json* value = absl::ConsumePrefix(&pointer, "/") ? &root_ : nullptr;
+    for (const absl::string_view step : absl::StrSplit(pointer, '/')) {
+      value =
+          ChildOf(value, absl::StrReplaceAll(step, {{"~0", "~"}, {"~1", "/"}}));
+    }
+    return value;
+  }
+
+  absl::Status AddPattern(const std::string& pattern, const std::string& place,
+                          SchemaRule& rule) {
+    if (++patterns_ > kMostPatterns) {
+      return BadSchema("", "it has over 256 patterns");
+    }
+    RE2::Options options;
+    options.set_log_errors(false);
+    options.set_max_mem(1 << 20);
+    const RE2& compiled = *rule.patterns.emplace_back(
+        std::make_unique<RE2>(ForRe2(pattern), options));
+    return compiled.ok()
+               ? absl::OkStatus()
+               : BadSchema(place, "RE2 cannot read it: " + compiled.error());
+  }
+
+  // Among parts that apply to one and the same value. Takes away those that
+  // nothing leads to, for as long as there are any.
+  bool HasCycle() const {
+    std::map<const SchemaPart*, size_t> led_to;
+    for (const SchemaPart& part : parts_) {
+      for (const SchemaPart* next : ForSameValue(part)) ++led_to[next];
+    }
+    std::vector<const SchemaPart*> free;
+    for (const SchemaPart& part : parts_) {
+      if (led_to[&part] == 0) free.push_back(&part);
+    }
+    for (size_t i = 0; i < free.size(); ++i) {
+      for (const SchemaPart* next : ForSameValue(*free[i])) {
+        if (--led_to[next] == 0) free.push_back(next);
+      }
+    }
+    return free.size() < parts_.size();
+  }
+
+  static std::vector<const SchemaPart*> ForSameValue(const SchemaPart& part) {
+    std::vector<const SchemaPart*> parts;
+    for (const SchemaRule& rule : part.rules) {
+      if (rule.keyword.applies_to && rule.keyword.name != "dependencies")
+        continue;
+      parts.insert(parts.end(), rule.parts.begin(), rule.parts.end());
+    }
+    std::erase(parts, nullptr);
+    return parts;
+  }
+
+  const Json& root_;
+  std::deque<SchemaPart>& parts_;
+  std::map<const Json*, const SchemaPart*> known_;
+  size_t patterns_ = 0;
 };
 
 }  // namespace
@@ -280,18 +261,12 @@ absl::StatusOr<std::unique_ptr<Schema>> Schema::Compile(
   if (text.size() > kLargestSchema) {
     return absl::InvalidArgumentError("it is over 1 MiB");
   }
-  Json document;
-  if (const std::optional<Fault> fault = ReadDocument(text, {}, document)) {
+  auto schema = std::make_unique<Schema>();
+  if (const auto fault = ReadDocument(text, {}, schema->source_)) {
     return absl::InvalidArgumentError(fault->InWords());
   }
-  ASSIGN_OR_RETURN(std::deque<SchemaPart> parts, CutIntoParts(document));
-  auto validation = std::make_unique<Validation>(std::move(parts));
-  try {
-    validation->Populate();
-  } catch (const std::exception& error) {
-    return absl::InvalidArgumentError(EscapeForDisplay(error.what()));
-  }
-  return validation;
+  RETURN_IF_ERROR(SchemaReader(schema->source_, schema->parts_).Run());
+  return schema;
 }
 
 }  // namespace bailiff::contract

@@ -35,6 +35,7 @@ TEST(ContractTest, WantsExactlyOneCleanDocument) {
       {Repeated("[", 100'000), v1::OUTPUT_NOT_JSON, ""},
       {R"({"a/b": [1, "\u0063anary"]})", v1::OUTPUT_HOLDS_SECRET, "/a~1b/1"},
       {R"({"a": {"canary": 1}})", v1::OUTPUT_HOLDS_SECRET, "/a"},
+      {R"({"\u0063anary": oops)", v1::OUTPUT_HOLDS_SECRET, ""},
       {Repeated(" ", 1 << 20) + "1", v1::OUTPUT_SIZE_LIMIT, ""}};
   for (const auto& [output, reason, place] : cases) {
     const v1::RunResult result = Judged({}, output);
@@ -67,6 +68,12 @@ TEST(ContractTest, FollowsTheSchema) {
       {R"({"multipleOf": 0.1})", "0.3", "0.35", ""},
       {R"({"uniqueItems": true})", R"([1, "1", [1], {}, [], null, true, 1.5])",
        R"([{"a": 1}, {"a": 1.0}])", ""},
+      {R"({"anyOf": [{"items": {"enum": [1, [2]]}}, {"type": ["null"]}]})",
+       "[1.0, [2]]", "[1, [3]]", "/1"},
+      {R"({"contains": {"exclusiveMinimum": 1}, "maxItems": 2})", "[1, 1.5]",
+       "[1, 1]", ""},
+      {R"({"const": {"a": 1, "b": 1e2}})", R"({"b": 100, "a": 1})",
+       R"({"a": 1, "c": 100})", ""},
       {R"({"oneOf": [{"minimum": 1}, {"maximum": 2}]})", "3", "1", ""},
       {R"({"if": {"const": 1}, "then": false, "not": {"const": 2}})", "3", "1",
        ""},
@@ -113,6 +120,19 @@ TEST(ContractTest, BoundsItsWork) {
                                  {"additionalProperties": {"$ref": "#"}}]})",
                    Repeated("{\"" + Repeated("n", 4000) + "\":", 40) + "1" +
                        Repeated("}", 40)),
+      FailsWith("too much work"));
+  // Giving up is no mismatch, of which "not" would make a success.
+  EXPECT_THAT(
+      CheckPayload(R"({"not": {"$ref": "#/$defs/a"}, "$defs": {"a": {"allOf": [
+                       {"items": {"$ref": "#/$defs/a"}},
+                       {"items": {"$ref": "#/$defs/a"}}]}}})",
+                   Repeated("[", 40) + Repeated("]", 40)),
+      FailsWith("too much work"));
+  // Little work, but all of it on the stack.
+  EXPECT_THAT(
+      CheckPayload(Repeated(R"({"allOf": [)", 30) +
+                       R"({"items": {"$ref": "#"}})" + Repeated("]}", 30),
+                   Repeated("[", 64) + Repeated("]", 64)),
       FailsWith("too much work"));
 }
 

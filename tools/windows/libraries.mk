@@ -55,13 +55,13 @@ $(call unit,re2_tree,$(RE2),re2/prefilter_tree)
 lib/libraries.a: $(objects) obj/re2_tables.o obj/sqlite.o obj/sha1.o obj/sha1hl.o obj/sha2.o
 	mkdir -p lib && rm -f $@ && llvm-ar-19 rcs $@ $^
 
-# The last four have no compiled part, and are the same on every platform.
+# The last three have no compiled part, and are the same on every platform.
 include:
 	mkdir -p obj include.new/google
 	touch obj/config.h
 	cp -r $(ABSEIL) $(RE2)/re2 $(LIBMD)/include/sha[12].h $(GOOGLETEST)/google*/include/* include.new
 	cp -r $(PROTOBUF) include.new/google
-	ln -s $(addprefix /usr/include/,CLI nlohmann sqlite3.h valijson) include.new
+	ln -s $(addprefix /usr/include/,CLI nlohmann sqlite3.h) include.new
 	mv include.new $@
 
 # Some of protobuf's files leave its macros defined.

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/json/read.h"
 #include "base/status_macros.h"
 #include "policy/load/spelling.h"
 #include "policy/load/text/encoding.h"
@@ -15,22 +16,12 @@
 namespace bailiff::loading {
 namespace {
 
-using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
 // More than fit in a valid policy. An empty block costs far more memory than
 // its few bytes of text.
 constexpr int kMostBlocks = 200'000;
-
-const FieldDescriptor* FieldNamed(const Descriptor& type,
-                                  const std::string& name) {
-  for (int i = 0; i < type.field_count(); ++i) {
-    const FieldDescriptor* field = type.field(i);
-    if (field->name() == name || field->json_name() == name) return field;
-  }
-  return nullptr;
-}
 
 // Follows the schema, in which no message holds itself, so the depth of its
 // recursion does not depend on the input.
@@ -108,7 +99,7 @@ class Parser {
     }
     const Token name = token_;
     const FieldDescriptor* field =
-        FieldNamed(*message.GetDescriptor(), name.text);
+        json::FindField(*message.GetDescriptor(), name.text);
     // Editors put this in JSON files.
     const bool schema = name.text == "$schema";
     if (field == nullptr && !schema) {

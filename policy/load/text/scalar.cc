@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -10,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/json/read.h"
 #include "base/status_macros.h"
 #include "policy/load/spelling.h"
 
@@ -55,7 +55,8 @@ absl::StatusOr<uint64_t> ToNumber(const Token& token,
                    token);
 }
 
-absl::StatusOr<int> ToEnum(const Token& token, const FieldDescriptor& field) {
+absl::StatusOr<uint64_t> ToEnum(const Token& token,
+                                const FieldDescriptor& field) {
   int number = 0;
   const auto* value =
       absl::SimpleAtoi(token.text, &number)
@@ -66,58 +67,43 @@ absl::StatusOr<int> ToEnum(const Token& token, const FieldDescriptor& field) {
   return absl::InvalidArgumentError(UnknownValueMessage(field, token.text));
 }
 
+// A policy may spell a value in more ways than JSON does.
+absl::StatusOr<json::Value> ToJson(const Token& token,
+                                   const FieldDescriptor& field) {
+  if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
+    if (token.kind != Token::Kind::kString) {
+      return WrongKind(field, "a string in quotes", token);
+    }
+    return json::Value{.type = json::Value::kString, .text = token.text};
+  }
+  if (token.kind != Token::Kind::kWord && token.kind != Token::Kind::kString) {
+    return WrongKind(field, "a single value", token);
+  }
+  if (bool flag = false; field.cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
+    if (!absl::SimpleAtob(token.text, &flag)) {
+      return WrongKind(field, "true or false", token);
+    }
+    return json::Value{.type = json::Value::kBoolean,
+                       .text = flag ? "true" : "false"};
+  }
+  const bool wide = field.cpp_type() == FieldDescriptor::CPPTYPE_UINT64;
+  ASSIGN_OR_RETURN(
+      const uint64_t number,
+      field.enum_type() != nullptr
+          ? ToEnum(token, field)
+          : ToNumber(token, field, wide ? UINT64_MAX : UINT32_MAX));
+  return json::Value{.type = json::Value::kNumber,
+                     .text = absl::StrCat(number)};
+}
+
 }  // namespace
 
 absl::Status StoreScalar(const Token& token, const FieldDescriptor& field,
                          Message& message) {
-  using google::protobuf::Reflection;
-  if (token.kind != Token::Kind::kWord && token.kind != Token::Kind::kString) {
-    return WrongKind(field,
-                     field.cpp_type() == FieldDescriptor::CPPTYPE_STRING
-                         ? "a string in quotes"
-                         : "a single value",
-                     token);
-  }
-  const Reflection& reflection = *message.GetReflection();
-  const auto store = [&](auto add, auto set, auto value) {
-    (reflection.*(field.is_repeated() ? add : set))(&message, &field, value);
-    return absl::OkStatus();
-  };
-  switch (field.cpp_type()) {
-    case FieldDescriptor::CPPTYPE_STRING:
-      if (token.kind != Token::Kind::kString) {
-        return WrongKind(field, "a string in quotes", token);
-      }
-      field.is_repeated() ? reflection.AddString(&message, &field, token.text)
-                          : reflection.SetString(&message, &field, token.text);
-      return absl::OkStatus();
-    case FieldDescriptor::CPPTYPE_BOOL: {
-      bool value = false;
-      if (!absl::SimpleAtob(token.text, &value)) {
-        return WrongKind(field, "true or false", token);
-      }
-      return store(&Reflection::AddBool, &Reflection::SetBool, value);
-    }
-    case FieldDescriptor::CPPTYPE_ENUM: {
-      ASSIGN_OR_RETURN(const int value, ToEnum(token, field));
-      return store(&Reflection::AddEnumValue, &Reflection::SetEnumValue, value);
-    }
-    case FieldDescriptor::CPPTYPE_UINT32: {
-      ASSIGN_OR_RETURN(
-          const uint32_t value,
-          ToNumber(token, field, std::numeric_limits<uint32_t>::max()));
-      return store(&Reflection::AddUInt32, &Reflection::SetUInt32, value);
-    }
-    case FieldDescriptor::CPPTYPE_UINT64: {
-      ASSIGN_OR_RETURN(
-          const uint64_t value,
-          ToNumber(token, field, std::numeric_limits<uint64_t>::max()));
-      return store(&Reflection::AddUInt64, &Reflection::SetUInt64, value);
-    }
-    default:
-      return absl::InternalError(
-          absl::StrCat(field.name(), " has a type that policies do not use"));
-  }
+  ASSIGN_OR_RETURN(const json::Value value, ToJson(token, field));
+  return json::StoreScalar(value, field, {.bytes_as_text = true}, message)
+             ? absl::OkStatus()
+             : WrongKind(field, field.type_name(), token);
 }
 
 std::string Describe(const Token& token) {
