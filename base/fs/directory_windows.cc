@@ -154,10 +154,18 @@ absl::StatusOr<Listing> ListFolder(const std::string& path) {
 }
 
 absl::StatusOr<Directory> Directory::Open(const std::string& real_path) {
-  ASSIGN_OR_RETURN(
-      Handle handle,
-      win32::Open(real_path, FILE_TRAVERSE | FILE_READ_ATTRIBUTES));
+  constexpr DWORD kAccess = FILE_TRAVERSE | FILE_READ_ATTRIBUTES;
+  // Name by name from a drive, so that a link to a share is never connected to.
+  const size_t top = real_path.find(':') == 2 ? 3 : real_path.size();
+  ASSIGN_OR_RETURN(Handle handle,
+                   win32::Open(real_path.substr(0, top), kAccess));
   RETURN_IF_ERROR(FolderInfo(handle).status());
+  for (const absl::string_view name : absl::StrSplit(
+           absl::ClippedSubstr(real_path, top), '/', absl::SkipEmpty())) {
+    ASSIGN_OR_RETURN(handle, win32::OpenAt(handle, std::string(name), kAccess,
+                                           FILE_OPEN, 0));
+    RETURN_IF_ERROR(FolderInfo(handle).status());
+  }
   Directory folder(std::move(handle));
   const std::string reached = folder.HostPath();
   if (IsWithin(reached, real_path) && IsWithin(real_path, reached))

@@ -18,6 +18,7 @@ namespace {
 // A command chooses the depth, so a deeper folder is moved up to the top and
 // removed from there. That bounds the stack, the paths and the descriptors.
 constexpr size_t kMostOpenLevels = 32;
+constexpr size_t kMostCheckedEntries = 1'000'000;
 
 class Remover {
  public:
@@ -78,7 +79,8 @@ class Remover {
 
   absl::Status RemoveContents(const Directory& folder, const std::string& path,
                               const Directory& top, size_t depth) {
-    ASSIGN_OR_RETURN(std::vector<ListedEntry> entries, folder.List());
+    ASSIGN_OR_RETURN(std::vector<ListedEntry> entries,
+                     folder.List(check_ ? kMostCheckedEntries : SIZE_MAX));
     // Taken from the back, and so in the order of their names.
     std::ranges::sort(entries, std::greater(), &ListedEntry::name);
     while (!entries.empty() && !stopped()) {

@@ -52,6 +52,7 @@ bool RemoveOldEntries(const std::string& set, absl::Time now) {
     const std::string path = JoinPath(set, name);
     const absl::StatusOr<fs::Directory> folder = fs::Directory::Open(path);
     if (!folder.ok()) continue;
+    const fs::Unlocked unlocked(*folder);
     for (const DirectoryEntry& entry : EntriesOf(path)) {
       const DiskUse use = MeasureDisk(JoinPath(path, entry.name));
       if (now - use.last_change < life) continue;

@@ -44,11 +44,14 @@ absl::Status CheckCanUnlink(const Node& node) {
 absl::StatusOr<uint64_t> RemoveNode(const Call& call, const Node& node,
                                     fs::RemovalCheck check) {
   const PathJudge& rules = call.tree->rules();
-  const auto may_go = [&](const fs::Candidate& next) {
+  const auto may_go = [&](const fs::Candidate& next) -> absl::Status {
     if (next.depth > 0) {
       RETURN_IF_ERROR(call.CheckNotCancelled());
       // Again, for a hidden or protected name that has appeared meanwhile.
       RETURN_IF_ERROR(rules.CheckEntryChange(next.path));
+    } else if (next.metadata.id != node.metadata->id ||
+               next.metadata.type != node.metadata->type) {
+      return absl::AbortedError("it was replaced meanwhile");
     }
     RETURN_IF_ERROR(check(next));
     const bool folder = next.metadata.type == FileType::kDirectory;

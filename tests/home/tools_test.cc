@@ -116,6 +116,10 @@ sys.exit(os.wait()[1] != 0))");
   const std::string run =
       "BAILIFF_CGROUP=/none bailiff run --memory 1G -- python3 take.py ";
   EXPECT_EQ(Shell(run + "0 0.3").status, 0);
+  scratch_.Write("ws/spawn.py", R"(import os, time
+own = b"x" * (600 << 20); end = time.time() + 1
+while time.time() < end: assert os.waitpid(os.posix_spawn("/bin/true", ["true"], {}), 0)[1] == 0)");
+  Do("BAILIFF_CGROUP=/none bailiff run --memory 1G -- python3 spawn.py");
   const ShellResult greedy = Shell(run + "250 20");
   EXPECT_EQ(greedy.status, 1);
   EXPECT_THAT(greedy.err, Says("memory"));

@@ -61,7 +61,12 @@ absl::Status CopyWithin(CopyAllowance& left, const fs::Directory& from,
   if (found.type == FileType::kRegular) {
     left.bytes -= found.size;
     ASSIGN_OR_RETURN(const auto file, from.OpenFile(name, fs::Access::kRead));
-    return fs::CopyRegular(file, found, {to, name}, fs::Durable::kNo, {});
+    RETURN_IF_ERROR(
+        fs::CopyRegular(file, found, {to, name}, fs::Durable::kNo, {}));
+    ASSIGN_OR_RETURN(const auto now, from.Inspect(name));
+    return now.metadata.IsUnchangedSince(found)
+               ? absl::OkStatus()
+               : absl::AbortedError("it changed meanwhile");
   }
   ASSIGN_OR_RETURN(const fs::Directory folder, from.OpenDirectory(name));
   ASSIGN_OR_RETURN(const auto entries, folder.List());

@@ -117,9 +117,11 @@ void Descendants::Signal(int signal) const {
   }
 }
 
-std::vector<pid_t> Descendants::Pids() const {
-  std::vector<pid_t> pids;
-  VisitTree([&](pid_t pid, const Relatives&) { pids.push_back(pid); });
+std::vector<std::pair<pid_t, pid_t>> Descendants::WithParents() const {
+  std::vector<std::pair<pid_t, pid_t>> pids;
+  VisitTree([&](pid_t pid, const Relatives& one) {
+    pids.emplace_back(pid, one.parent);
+  });
   return pids;
 }
 

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace bailiff {
@@ -21,7 +22,7 @@ class Descendants {
 
   void Signal(int signal) const;
 
-  std::vector<pid_t> Pids() const;
+  std::vector<std::pair<pid_t, pid_t>> WithParents() const;
   // Whether one is running or waits for the disk.
   bool AnyBusy() const;
   // Of the first few, with a NUL after each word.

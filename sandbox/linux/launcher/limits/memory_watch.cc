@@ -1,11 +1,16 @@
 #include "sandbox/linux/launcher/limits/memory_watch.h"
 
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <initializer_list>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
@@ -49,33 +54,41 @@ uint64_t MemoryOf(pid_t pid, bool exact) {
 }  // namespace
 
 int MemoryWatch::Check(const Descendants& descendants) {
+  using std::chrono::milliseconds;
   if (limit_ == 0) return -1;
-  const auto now = std::chrono::steady_clock::now();
-  if (looked_ == decltype(looked_)()) looked_ = now;
-  const auto time_left = [&] {
-    const uint64_t room = limit_ - std::min(limit_, used_);
-    return static_cast<int>(
-        std::clamp<int64_t>(static_cast<int64_t>(room / kFastestGrowth), 20,
-                            1000) -
-        std::chrono::duration_cast<std::chrono::milliseconds>(now - looked_)
-            .count());
-  };
-  if (time_left() > 0) return time_left();
-  looked_ = now;
-  std::pair<uint64_t, pid_t> largest;
+  const Clock::time_point began = Clock::now();
+  if (!due_ || began >= *due_) {
+    const uint64_t used = due_ ? Enforce(descendants) : 0;
+    const milliseconds to_fill((limit_ - used) / kFastestGrowth);
+    // Init has other work than looking.
+    due_ =
+        began + std::max<Clock::duration>(
+                    std::clamp(to_fill, milliseconds(20), milliseconds(1000)),
+                    4 * (Clock::now() - began));
+  }
+  return std::max<int>(
+      0, std::chrono::ceil<milliseconds>(*due_ - Clock::now()).count());
+}
+
+uint64_t MemoryWatch::Enforce(const Descendants& descendants) {
+  std::vector<std::pair<uint64_t, pid_t>> sizes;
+  uint64_t used = 0;
   for (const bool exact : {false, true}) {
-    used_ = 0;
-    largest = {};
-    for (const pid_t pid : descendants.Pids()) {
-      const uint64_t bytes = MemoryOf(pid, exact);
-      used_ += bytes;
-      largest = std::max(largest, {bytes, pid});
+    sizes.clear();
+    used = 0;
+    for (const auto& [pid, parent] : descendants.WithParents()) {
+      // Between vfork and exec it has only its parent's memory.
+      if (syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0) == 0) continue;
+      used += sizes.emplace_back(MemoryOf(pid, exact), pid).first;
     }
-    if (used_ <= limit_) return time_left();
+    if (used <= limit_) return used;
   }
   reached_ = true;
-  kill(largest.second, SIGKILL);
-  return time_left();
+  for (std::ranges::sort(sizes); used > limit_; sizes.pop_back()) {
+    kill(sizes.back().second, SIGKILL);
+    used -= sizes.back().first;
+  }
+  return limit_;
 }
 
 }  // namespace bailiff

@@ -3,12 +3,13 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 #include "sandbox/linux/launcher/descendants.h"
 
 namespace bailiff {
 
-// Stands in for a cgroup: kills the largest process once all of them together
+// Stands in for a cgroup: kills the largest processes once all of them together
 // use more than the limit.
 class MemoryWatch {
  public:
@@ -22,9 +23,13 @@ class MemoryWatch {
   bool reached() const { return reached_; }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  // Returns the use, at most the limit.
+  uint64_t Enforce(const Descendants& descendants);
+
   uint64_t limit_;
-  uint64_t used_ = 0;
-  std::chrono::steady_clock::time_point looked_;
+  std::optional<Clock::time_point> due_;
   bool reached_ = false;
 };
 
