@@ -23,5 +23,6 @@ bailiff_test(
         "//base",
         "//base/json",
         "//proto:service",
+        "//tests/support/machine",
     ],
 )

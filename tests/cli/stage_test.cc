@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "tests/cli/program.h"
+#include "tests/support/machine/machine.h"
 
 namespace bailiff {
 namespace {
@@ -16,9 +17,8 @@ using testing::Not;
 class StageCommandTest : public ProgramTest {
  protected:
   void SetUp() override {
-    if (!absl::StrContains(Shell("bailiff run --json -- true").out, "FULL")) {
-      GTEST_SKIP() << "overlays need the FULL level";
-    }
+    SKIP_UNLESS_MACHINE(Allows(v1::FULL));
+    SKIP_UNLESS_MACHINE(overlays);
   }
 
   // Returns what the terminal showed before the question.
@@ -97,7 +97,8 @@ TEST_F(StageCommandTest, AnApplyThatIsKilledCanBeResumed) {
   }
   first.Signal(SIGKILL);
   first.Wait();
-  if (Output("bailiff stage list").empty()) {
+  if (scratch_.Read("ws/f/999") == "2\n" &&
+      scratch_.Read("ws/was-folder") == "1\n") {
     GTEST_SKIP() << "it finished before the signal came";
   }
   EXPECT_THAT(Output("bailiff stage list"), HasSubstr("partly applied"));

@@ -94,7 +94,7 @@ class Agreement : public FileOpsTest,
                   public testing::WithParamInterface<unsigned> {
  protected:
   void SetUp() override {
-    if (!HasFullSandbox())
+    if (!ThisMachine().Allows(v1::FULL))
       GTEST_SKIP() << "only the FULL level hides files from commands";
     const std::string policy = generator_.Policy();
     const std::string script = generator_.Workspace();

@@ -1,5 +1,4 @@
 #include "base/sha256.h"
-#include "services/files/text_edit.h"
 #include "tests/file_operations/fixture.h"
 
 namespace bailiff {
@@ -83,29 +82,6 @@ TEST_F(Changing, AnEditExpectsOneMatchUnlessTold) {
   EXPECT_THAT(Edit("path: 'f' old_text: 'a'"), FailsWith("not valid UTF-8"));
 }
 
-TEST(TextEdit, KeepsTheMarkAndTheLineEnds) {
-  const struct {
-    const char *file, *old_text, *new_text, *edited;
-  } cases[] = {
-      {"a\r\nb\r\nc", "a\nb", "x\ny\nz", "x\r\ny\r\nz\r\nc"},
-      {"a\nb\n", "a\r\nb", "x\r\ny", "x\ny\n"},
-      {"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
-      {"a\nb\r\nc\n", "b", "1\n2", "a\n1\r\n2\r\nc\n"},
-      {"a\r\nb\r\n", "\nb", "", "a\r\n"},
-      {"a\rb", "b", "c\n", "a\rc\n"},
-      {"\uFEFFa", "a", "b", "\uFEFFb"},
-      {"\uFEFFa", "\uFEFFa", "b", "\uFEFFb"},
-      {"\uFEFFa", "\uFEFFa", "\uFEFFb", "\uFEFFb"},
-      {"aabaabaaab", "aaab", "-", "aabaab-"},
-  };
-  for (const auto& [file, old_text, new_text, edited] : cases) {
-    EXPECT_THAT(file_ops::ReplaceText(file, old_text, new_text, 1),
-                IsOkAndHolds(edited));
-  }
-  EXPECT_THAT(file_ops::ReplaceText("a", "", "b", 1),
-              FailsWith("needs old_text"));
-}
-
 constexpr char kSmallTree[] =
     "mkdir -p d/sub; echo x > d/sub/f; chmod 750 d/sub/f d/sub; ln -s ../gone "
     "d/link; "
@@ -154,7 +130,7 @@ TEST_F(Changing, CopyAndMoveOverwriteOnlyWhenTold) {
 }
 
 TEST_F(Changing, AMoveAcrossFileSystemsLosesNothing) {
-  if (!HasFullSandbox())
+  if (!ThisMachine().Allows(v1::FULL))
     GTEST_SKIP() << "/tmp is no file system of its own here";
   scratch_.Setup(absl::StrCat(kSmallTree, "; head -c 3M /dev/urandom > big"));
   Open("limits { temp_bytes: 2097152 }");

@@ -38,11 +38,6 @@ class FileOpsTest : public RunnerTestBase {
     return runner_->files();
   }
 
-  // For the tests that need the sandbox's mounts.
-  bool HasFullSandbox() const {
-    return GuaranteesAt(v1::FULL).level() == v1::FULL;
-  }
-
   auto Stat(const std::string& text) { return files().Stat(TextProto(text)); }
   auto List(const std::string& text) { return files().List(TextProto(text)); }
   auto Read(const std::string& text) {

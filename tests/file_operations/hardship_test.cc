@@ -140,7 +140,8 @@ TEST_F(Hardship, AKillDuringAWriteLeavesTheOldContentOrTheNew) {
 }
 
 TEST_F(Hardship, AFullDiskLeavesTheOldContent) {
-  if (!HasFullSandbox()) GTEST_SKIP() << "/tmp has no size of its own here";
+  if (!ThisMachine().Allows(v1::FULL))
+    GTEST_SKIP() << "/tmp has no size of its own here";
   Open("limits { temp_bytes: 1048576 }");
   const std::string big(2 << 20, 'x');
   scratch_.Write("ws/big", big);

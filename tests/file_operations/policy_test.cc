@@ -122,7 +122,7 @@ TEST_F(UnderPolicy, RootGetsNoMoreThanItsCommands) {
 
 TEST_F(UnderPolicy, TmpIsTheOneThatCommandsSee) {
   for (const v1::Level level : {v1::FULL, v1::NONE}) {
-    if (GuaranteesAt(level).level() != level) continue;
+    if (!ThisMachine().Allows(level)) continue;
     Open(AtLevel(level));
     EXPECT_OK(Write("path: '/tmp/from-host' text: 'a'"));
     const v1::RunResult result =

@@ -8,5 +8,8 @@ bailiff_test(
         "*.h",
     ]),
     shard_count = 3,
-    deps = ["//services/runner"],
+    deps = [
+        "//services/runner",
+        "//tests/support/machine",
+    ],
 )

@@ -1,4 +1,5 @@
 #include "tests/guard/guarded_run.h"
+#include "tests/support/machine/machine.h"
 
 namespace bailiff {
 namespace {
@@ -250,6 +251,7 @@ TEST_F(ExecGuard, ADependencysInstallScriptIsSkippedUnlessNamed) {
 // The kernel resolves the path again after the guard has answered, so a link
 // that keeps changing gets past the guard now and then. The floor stops it.
 TEST_F(ExecGuard, ARaceCannotStartAProgramFromAWritableFolder) {
+  SKIP_UNLESS_MACHINE(landlock >= 2);
   const v1::RunResult result = RunPython(Allow({"cat"}), R"(
 shutil.copy("/usr/bin/touch", "planted")
 flipper = os.fork()
@@ -258,9 +260,6 @@ while flipper == 0:
         os.symlink(target, "next"); os.rename("next", "cat")
 for _ in range(100): start("cat", "cat", "canary")
 os.kill(flipper, 9))");
-  if (std::ranges::count(result.guarantees().in_force(), v1::EXEC_FLOOR) == 0) {
-    GTEST_SKIP() << "this kernel has no Landlock";
-  }
   EXPECT_EQ(result.exit_code(), 0) << result.DebugString();
   EXPECT_FALSE(TakeCanary());
 }

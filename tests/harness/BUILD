@@ -11,5 +11,6 @@ bailiff_library(
         "//services/runner",
         "//testing:matchers",
         "//tests/support",
+        "//tests/support/machine",
     ],
 )

@@ -13,10 +13,6 @@ std::string RunnerTestBase::AtLevel(v1::Level level) {
   return absl::StrCat("sandbox { minimum: ", name, " maximum: ", name, " } ");
 }
 
-v1::Guarantees RunnerTestBase::GuaranteesAt(v1::Level level) const {
-  return MakeRunner(AtLevel(level))->SystemInfo().guarantees();
-}
-
 std::unique_ptr<Runner> RunnerTestBase::MakeRunner(
     const std::string& policy, RunnerOptions options) const {
   if (options.workspace.empty()) options.workspace = scratch_ / "ws";

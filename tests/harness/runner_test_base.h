@@ -8,6 +8,7 @@
 
 #include "services/runner/runner.h"
 #include "testing/matchers.h"
+#include "tests/support/machine/machine.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
@@ -21,8 +22,6 @@ class RunnerTestBase : public testing::Test {
 
   // Policy text for exactly this level.
   static std::string AtLevel(v1::Level level);
-  // What the machine gives at `level`. Its level is lower if it cannot.
-  v1::Guarantees GuaranteesAt(v1::Level level) const;
 
   // The workspace and host default to the scratch's.
   std::unique_ptr<Runner> MakeRunner(const std::string& policy,

@@ -51,7 +51,9 @@ bool IsReadable(const Handle& socket, int seconds) {
 
 }  // namespace
 
-bool MachineHasIpv6() { return Listener::Probe({kLoopbackV6}).ok(); }
+bool MachineHasIpv6() {
+  return CallWith(bind, SocketFor(kLoopbackV6), {kLoopbackV6});
+}
 
 uint16_t FreePort() { return TestServer().port(); }
 

@@ -1,7 +1,6 @@
 #ifndef BAILIFF_TESTS_SANDBOX_LEVEL_TEST_H_
 #define BAILIFF_TESTS_SANDBOX_LEVEL_TEST_H_
 
-#include <algorithm>
 #include <string>
 
 #include "tests/harness/runner_test_base.h"
@@ -14,15 +13,8 @@ class LevelTest : public RunnerTestBase,
                   public testing::WithParamInterface<v1::Level> {
  protected:
   void SetUp() override {
-    guarantees_ = GuaranteesAt(GetParam());
-    if (guarantees_.level() != GetParam()) {
-      GTEST_SKIP() << "this machine does not give the level";
-    }
+    SKIP_UNLESS_MACHINE(Allows(GetParam()));
     scratch_.Setup("cp " + DataPath("tests/sandbox/probe/probe") + " .");
-  }
-
-  bool Claims(v1::Guarantee guarantee) const {
-    return std::ranges::count(guarantees_.in_force(), guarantee) > 0;
   }
 
   v1::RunResult Confined(const std::string& text,
@@ -47,13 +39,11 @@ class LevelTest : public RunnerTestBase,
                 Printed(testing::EndsWith("through\n")))
         << "the control failed: " << attempt;
   }
-
-  v1::Guarantees guarantees_;
 };
 
-#define REQUIRE_GUARANTEE(guarantee) \
-  if (!Claims(v1::guarantee))        \
-  GTEST_SKIP() << "on this kernel the level lists " #guarantee " as missing"
+#define REQUIRE_GUARANTEE(guarantee)                                   \
+  if (!ThisMachine().GuaranteesAt(GetParam()).contains(v1::guarantee)) \
+  GTEST_SKIP() << "on this machine the level cannot give " #guarantee
 
 #define AT_EACH_LEVEL(suite)                           \
   INSTANTIATE_TEST_SUITE_P(                            \

@@ -11,10 +11,8 @@ using testing::HasSubstr;
 class Machines : public RunnerTestBase {
  protected:
   void SetUp() override {
-    if (GuaranteesAt(v1::FULL).level() != v1::FULL ||
-        GuaranteesAt(v1::REDUCED).level() != v1::REDUCED) {
-      GTEST_SKIP() << "imitating a weaker machine needs both levels";
-    }
+    SKIP_UNLESS_MACHINE(Allows(v1::FULL));
+    SKIP_UNLESS_MACHINE(Allows(v1::REDUCED));
     scratch_.Write("full.txtpb", "version: 1 default_verdict: ALLOW");
   }
 

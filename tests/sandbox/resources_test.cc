@@ -16,6 +16,12 @@ v1::LimitReport ReportOn(const v1::RunResult& result, const std::string& name) {
   return {};
 }
 
+v1::LimitReport::Mechanism ACgroupOr(v1::LimitReport::Mechanism otherwise) {
+  if (ThisMachine().cgroup == 0) return otherwise;
+  return ThisMachine().cgroup == 1 ? v1::LimitReport::CGROUP_V1
+                                   : v1::LimitReport::CGROUP_V2;
+}
+
 TEST_P(Resources, Memory) {
   const v1::RunResult free = Confined("./probe memory");
   EXPECT_THAT(free, Printed("done"));
@@ -24,9 +30,8 @@ TEST_P(Resources, Memory) {
   const v1::RunResult held =
       Confined("./probe memory", "limits { memory_bytes: 67108864 }");
   const v1::LimitReport report = ReportOn(held, "memory_bytes");
-  std::printf("enforced by %s\n",
-              v1::LimitReport::Mechanism_Name(report.mechanism()).c_str());
-  if (report.mechanism() == v1::LimitReport::RLIMIT) {
+  EXPECT_EQ(report.mechanism(), ACgroupOr(v1::LimitReport::RLIMIT));
+  if (ThisMachine().cgroup == 0) {
     EXPECT_THAT(held, Printed("ENOMEM"));
   } else {
     EXPECT_THAT(held, EndedAs(v1::RunResult::RESOURCE_LIMIT, v1::MEMORY_LIMIT));
@@ -39,11 +44,15 @@ TEST_P(Resources, Processes) {
   const v1::RunResult held =
       Confined("./probe fork", "limits { processes: 20 }");
   const v1::LimitReport report = ReportOn(held, "processes");
-  // The report has to be true either way.
-  const bool enforced = report.mechanism() != v1::LimitReport::NOT_ENFORCED;
-  EXPECT_THAT(held, Printed(enforced ? "EAGAIN" : "done"));
-  EXPECT_EQ(report.reached(),
-            enforced && report.mechanism() != v1::LimitReport::RLIMIT);
+  // Root ignores RLIMIT_NPROC, which without a namespace counts others' too.
+  const v1::LimitReport::Mechanism mechanism = ACgroupOr(
+      GetParam() == v1::FULL && geteuid() != 0 ? v1::LimitReport::RLIMIT
+                                               : v1::LimitReport::NOT_ENFORCED);
+  EXPECT_EQ(report.mechanism(), mechanism);
+  EXPECT_THAT(
+      held,
+      Printed(mechanism == v1::LimitReport::NOT_ENFORCED ? "done" : "EAGAIN"));
+  EXPECT_EQ(report.reached(), ThisMachine().cgroup != 0);
 }
 
 TEST_P(Resources, CpuTime) {

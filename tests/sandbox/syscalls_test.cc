@@ -63,7 +63,7 @@ TEST_P(Syscalls, OfAnotherAbiEndTheProcess) {
   GTEST_SKIP() << "the probes for other ABIs are for x86-64";
 #endif
   EXPECT_EQ(Confined("./probe x32-abi").signal(), SIGSYS);
-  if (Unconfined("./probe old-abi").has_signal()) {
+  if (scratch_.Shell("./probe old-abi").status > 128) {
     GTEST_SKIP() << "this kernel has no 32-bit entry";
   }
   EXPECT_EQ(Confined("./probe old-abi").signal(), SIGSYS);

@@ -125,7 +125,7 @@ TEST_P(Walls, SocketFilesCannotBeReachedUnlessGranted) {
       Python(R"(s.socket(s.AF_UNIX).connect("../out/socket"))");
   ExpectWall(connect, "files { read: '" + scratch_ / "out" + "' }");
   ExpectWall(Python(R"(s.socket(s.AF_UNIX).connect("socket"))"));
-  if (Confined(Python("s.socket(s.AF_UNIX)")).exit_code() != 0) {
+  if (GetParam() == v1::REDUCED && ThisMachine().landlock < 9) {
     GTEST_SKIP() << "with this Landlock the level makes no such sockets at all";
   }
   EXPECT_THAT(

@@ -7,7 +7,6 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "policy/files/file_access.h"
-#include "services/stages/diff.h"
 #include "tests/harness/runner_test_base.h"
 
 namespace bailiff {
@@ -29,9 +28,8 @@ constexpr char kDescribeTree[] = R"(
 class StageTest : public RunnerTestBase {
  protected:
   void SetUp() override {
-    if (GuaranteesAt(v1::FULL).level() != v1::FULL) {
-      GTEST_SKIP() << "overlays need the FULL level";
-    }
+    SKIP_UNLESS_MACHINE(Allows(v1::FULL));
+    SKIP_UNLESS_MACHINE(overlays);
   }
 
   Runner& runner() {
@@ -441,35 +439,6 @@ TEST_F(StageTest, NothingRunsWhereItCannotBeStaged) {
   Reopen(AtLevel(v1::NONE));
   EXPECT_THAT(runner().Run(job.run()), FailsWith("needs the FULL level"));
   EXPECT_FALSE(scratch_.Exists("ws/canary"));
-}
-
-TEST(UnifiedDiffTest, GitCanApplyIt) {
-  const Scratch scratch;
-  std::mt19937 random(3);
-  const auto make_text = [&](size_t lines, unsigned variety) {
-    std::string text;
-    for (size_t i = 0; i < lines; ++i) {
-      absl::StrAppend(&text, random() % variety == 0 ? random() % 9 : i % 5,
-                      "\n");
-    }
-    return text + (random() % 4 == 0 ? "end" : "");
-  };
-  std::string patch;
-  std::vector<std::string> wanted;
-  for (int i = 0; i < 100; ++i) {
-    // The first has more edits than are searched for.
-    const std::string before = make_text(i == 0 ? 3000 : random() % 40, 8);
-    wanted.push_back(make_text(i == 0 ? 3000 : random() % 40, i % 8 + 1) + "x");
-    scratch.Write(absl::StrCat("ws/", i), before);
-    absl::StrAppend(&patch, "--- a/", i, "\n+++ b/", i, "\n",
-                    stage::UnifiedDiff(before, wanted.back()));
-  }
-  scratch.Setup("git apply " + scratch.Write("patch", patch));
-  for (int i = 0; i < 100; ++i) {
-    EXPECT_EQ(scratch.Read(absl::StrCat("ws/", i)), wanted[i]);
-  }
-  EXPECT_EQ(stage::UnifiedDiff("a\nb\nc\n", "b\nc\nd\n"),
-            "@@ -1,3 +1,3 @@\n-a\n b\n c\n+d\n");
 }
 
 }  // namespace

@@ -55,11 +55,16 @@ class Verifying : public RunnerTestBase {
   }
 };
 
-// An older kernel has gaps, but none that the sandbox does not admit.
-void ExpectOnlyKnownGaps(const v1::VerifyReport& report) {
+// An older kernel has gaps. The sandbox admits each, and none is in a guarantee
+// that this machine allows.
+void ExpectOnlyKnownGaps(const v1::VerifyReport& report, v1::Level level) {
   for (const v1::VerifyProbe& probe : report.probes()) {
-    EXPECT_TRUE(probe.status() != v1::VerifyProbe::FAILED || probe.known_gap())
-        << probe.name() << ": " << probe.detail();
+    if (probe.status() != v1::VerifyProbe::FAILED) continue;
+    EXPECT_TRUE(probe.known_gap()) << probe.name() << ": " << probe.detail();
+    for (const v1::Guarantee allowed : ThisMachine().GuaranteesAt(level)) {
+      EXPECT_THAT(probe.detail(),
+                  testing::Not(HasSubstr(v1::Guarantee_Name(allowed))));
+    }
   }
 }
 
@@ -70,19 +75,17 @@ TEST_F(Verifying, FindsTheDefaultWallsSoundAndLeavesTheUsersFilesAlone) {
   const v1::VerifyReport report =
       Report("extends: 'builtin:dev' audit { log: '~/log' }");
   EXPECT_GE(report.passed(), 100U);
-  ExpectOnlyKnownGaps(report);
+  ExpectOnlyKnownGaps(report, v1::FULL);
   EXPECT_EQ(scratch_.Setup(list), before);
   const Names names = ProbeNames();
   EXPECT_EQ(std::set(names.begin(), names.end()).size(), names.size());
 }
 
 TEST_F(Verifying, ShowsWhatTheReducedLevelLacks) {
-  if (GuaranteesAt(v1::REDUCED).level() != v1::REDUCED) {
-    GTEST_SKIP() << "this machine does not give the level";
-  }
+  SKIP_UNLESS_MACHINE(Allows(v1::REDUCED));
   const v1::VerifyReport report =
       Report(AtLevel(v1::REDUCED), {}, {"resources", "calls"});
-  ExpectOnlyKnownGaps(report);
+  ExpectOnlyKnownGaps(report, v1::REDUCED);
   EXPECT_THAT(With(v1::VerifyProbe::FAILED, report),
               testing::Contains("hidden.env"));
   EXPECT_THAT(With(v1::VerifyProbe::PASSED, report),
@@ -191,6 +194,7 @@ TEST(TheTestingLibrary, RunsProbes) {
           .message(),
       HasSubstr("hidden.env (read .env): it got through"));
   ExpectWall(PolicyOf(""), "files.write");
+  EXPECT_FALSE(IsSkipped());
   EXPECT_FATAL_FAILURE(
       ExpectWall(PolicyOf("files { read: '.env' }"), "hidden.env"),
       "it got through");

@@ -6,5 +6,8 @@ bailiff_test(
         "*.cc",
         "*.h",
     ]),
-    deps = ["//services/runner"],
+    deps = [
+        "//services/runner",
+        "//tests/support/machine",
+    ],
 )

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "tests/support/machine/machine.h"
 #include "tests/workspace/story.h"
 
 namespace bailiff {
@@ -130,9 +131,7 @@ TEST(HostSockets, AreReachedOnlyWhenGranted) {
   EXPECT_EQ(FilesWorld::Run(*world.Open(), kConnect).exit_code(), 1);
   const v1::RunResult result =
       FilesWorld::Run(*world.Open(R"(read: "@/out")"), kConnect);
-  const bool claimed =
-      std::ranges::count(result.guarantees().in_force(), v1::SOCKETS_CONFINED);
-  EXPECT_EQ(result.exit_code(), claimed ? 1 : 0);
+  EXPECT_EQ(result.exit_code(), ThisMachine().landlock >= 9 ? 1 : 0);
 }
 
 TEST(CheckPath, AgreesWithTheSandbox) {
