@@ -6,9 +6,11 @@ bailiff_test(
         "*.cc",
         "*.h",
     ]),
+    env_inherit = ["BAILIFF_TOOLS"],
     deps = [
         "//planner",
         "//planner/scripts",
         "//services/runner",
+        "//tests/support/machine",
     ],
 )

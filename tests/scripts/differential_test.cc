@@ -1,6 +1,7 @@
 // Real package managers run generated projects, and must start no shell and no
-// program that the plan lacks. For a longer run, set BAILIFF_SEEDS (a count),
-// BAILIFF_FIRST_SEED, and BAILIFF_TOOLS (a folder with more of the tools).
+// program that the plan lacks. BAILIFF_TOOLS is the folder in which ./dev has
+// put them. For a longer run, set BAILIFF_SEEDS (a count) and
+// BAILIFF_FIRST_SEED.
 
 #include <algorithm>
 #include <cstdlib>
@@ -17,6 +18,7 @@
 #include "planner/planner.h"
 #include "planner/scripts/quoting.h"
 #include "tests/scripts/project_generator.h"
+#include "tests/support/machine/machine.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
@@ -42,12 +44,6 @@ std::string ToolGrant() {
   return tools == nullptr
              ? ""
              : absl::StrCat("files { read: \"", DirName(tools), "\" }");
-}
-
-bool HasTools(const std::string& tools) {
-  return Scratch()
-             .Shell(absl::StrCat("PATH=", ToolPath(), "; type ", tools))
-             .status == 0;
 }
 
 std::vector<std::string> Records(const std::string& log) {
@@ -139,6 +135,8 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
       "npm_config_registry=http://registry.test "
       "YARN_REGISTRY=http://registry.test",
       " npm_config_prefix=$HOME TMPDIR=$HOME; cd ", project.directory, ";");
+  // Not every tool heeds every setting, so they also get no network.
+  if (ThisMachine().namespaces) command += " /usr/bin/unshare -Ucn";
   for (const std::string& word : project.argv)
     absl::StrAppend(&command, " ", scripts::QuoteAlways(word));
   scratch.Shell(command + " </dev/null");
@@ -157,13 +155,18 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
 class ManagerDifferentialTest : public testing::TestWithParam<std::string> {};
 
 TEST_P(ManagerDifferentialTest, StartsNothingThatThePlanMissed) {
-  if (!HasTools(GetParam())) GTEST_SKIP() << GetParam() << " is not installed";
-  const bool runners = HasTools("run-s concurrently cross-env");
+  ASSERT_EQ(Scratch()
+                .Shell(absl::StrCat("PATH=", ToolPath(), "; type ", GetParam(),
+                                    " run-s concurrently cross-env"))
+                .status,
+            0)
+      << "tools are missing. ./dev test installs them, and sets BAILIFF_TOOLS";
   const unsigned first = NumberFromEnvironment("BAILIFF_FIRST_SEED", 1);
-  const unsigned count = NumberFromEnvironment("BAILIFF_SEEDS", 10);
+  const unsigned count =
+      NumberFromEnvironment("BAILIFF_SEEDS", GetParam() == "npm" ? 10 : 5);
   Tally tally;
   for (unsigned seed = first; seed < first + count; ++seed) {
-    const GeneratedProject project = GenerateProject(GetParam(), runners, seed);
+    const GeneratedProject project = GenerateProject(GetParam(), seed);
     SCOPED_TRACE(absl::StrCat("seed ", seed, ", in ", project.directory, ": ",
                               absl::StrJoin(project.argv, " ")));
     CompareWithRealRun(project, tally);

@@ -3,6 +3,7 @@
 #include "planner/scripts/managers/npm_arguments.h"
 
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,26 +17,39 @@
 namespace bailiff::scripts {
 namespace {
 
+using Words = std::vector<std::string>;
+
 // Prints the names that npm knows, or else how it reads each line of a file.
+// Early releases of npm 9 keep the tables elsewhere, and have no `deref`.
 constexpr char kAskNpm[] = R"(
 const load = require('module').createRequire(require('fs').realpathSync(process.argv[2]))
-const { definitions, shorthands } = load('@npmcli/config/lib/definitions')
-const { commands, aliases, deref } = load('../lib/utils/cmd-list.js')
+let definitions, shorthands
+try { ({ definitions, shorthands } = load('@npmcli/config/lib/definitions')) }
+catch { ({ definitions, shorthands } = load('../lib/utils/config')) }
+const { commands, aliases, abbrevs, deref } = load('../lib/utils/cmd-list.js')
+const follow = name => Object.hasOwn(aliases, name) ? follow(aliases[name]) : name
+const resolve = deref ?? (word => follow(abbrevs[word?.replace(/[A-Z]/g, c => '-' + c.toLowerCase())]))
 const types = Object.fromEntries(Object.entries(definitions).map(([k, v]) => [k, v.type]))
 if (!process.argv[3]) {
-  for (const names of [definitions, shorthands, aliases]) console.log(Object.keys(names).join(' '))
-  console.log(commands.join(' '))
+  for (const names of [definitions, shorthands]) console.log(Object.keys(names).join(' '))
+  console.log([...Object.keys(aliases), ...commands].join(' '))
+  console.log(load('../package.json').version)
 } else {
   for (const line of require('fs').readFileSync(process.argv[3], 'utf8').split('\n')) {
     const read = load('nopt')(types, shorthands, line.split(' '), 0)
-    console.log([deref(read.argv.remain[0]), read['ignore-scripts'] === true, ...read.argv.remain].join(' '))
+    const command = resolve(read.argv.remain[0])?.replace('run-script', 'run')
+    console.log([command, read['ignore-scripts'] === true, ...read.argv.remain].join(' '))
   }
 })";
 
-std::vector<std::string> SplitAt(absl::string_view text, char separator) {
+// The release that the planner's tables follow.
+constexpr char kFollowedRelease[] = "11.19.";
+
+Words SplitAt(absl::string_view text, char separator) {
   return absl::StrSplit(text, separator, absl::SkipEmpty());
 }
 
+// Empty for a line that the planner refuses.
 std::string ReadAsBailiff(const std::string& text) {
   std::vector<Argument> arguments;
   for (absl::string_view word : absl::StrSplit(text, ' '))
@@ -52,49 +66,89 @@ std::string ReadAsBailiff(const std::string& text) {
   return read;
 }
 
-TEST(NpmArguments, AreReadAsNpmReadsThem) {
-  const Scratch scratch;
-  scratch.Write("ws/ask.js", kAskNpm);
-  const std::string ask = "node ask.js \"$(type -P npm)\"";
-  if (scratch.Shell("npm --version | grep '^11[.]19[.]'").status != 0) {
-    GTEST_SKIP()
-        << "abbreviations differ between releases, and this is not npm 11.19";
+class NpmArguments : public testing::Test {
+ protected:
+  Words AskNpm(const Words& lines = {}) const {
+    scratch_.Write("ws/ask.js", kAskNpm);
+    scratch_.Write("ws/lines", absl::StrJoin(lines, "\n"));
+    return SplitAt(
+        scratch_.Setup(absl::StrCat(
+            "node ask.js \"$(PATH='", Host::Current().Variable("BAILIFF_TOOLS"),
+            "':$PATH type -P npm)\"", lines.empty() ? "" : " lines")),
+        '\n');
   }
-  const std::vector<std::string> known = SplitAt(scratch.Setup(ask), '\n');
-  ASSERT_EQ(known.size(), 4);
-  const std::vector<std::string> settings = SplitAt(known[0], ' ');
-  for (const std::string& name : settings)
-    EXPECT_NE(TypeOfNpmFlag(name), FlagType::kUnknown) << name;
 
-  const std::vector<std::string> shorthands = SplitAt(known[1], ' ');
-  const std::vector<std::string> commands =
-      SplitAt(known[2] + " " + known[3], ' ');
-  const std::vector<std::string> odd =
+  // The names and their abbreviations that mean to this npm what they do to
+  // the planner. Each release adds and drops a few names, which changes what
+  // their neighbours' abbreviations stand for.
+  Words Shared(const std::string& names, const std::string& dashes,
+               bool followed) const {
+    std::set<std::string> words;
+    for (const std::string& name : SplitAt(names, ' ')) {
+      for (size_t size = 1; size <= name.size(); ++size) {
+        words.insert(name.substr(0, size));
+      }
+    }
+    Words lines;
+    const Words endings = {" null", " -x x"};
+    for (const std::string& word : words) {
+      for (const std::string& ending : endings) {
+        lines.push_back(absl::StrCat(dashes, word, ending));
+      }
+    }
+    const Words answers = AskNpm(lines);
+    Words shared;
+    Words differing;
+    size_t at = 0;
+    for (const std::string& word : words) {
+      bool same = true;
+      for (const size_t end = at + endings.size(); at < end; ++at) {
+        const std::string read = ReadAsBailiff(lines[at]);
+        same = same && (read.empty() || read == answers.at(at));
+      }
+      (same ? shared : differing).push_back(word);
+    }
+    EXPECT_LE(differing.size(), followed ? 0 : words.size() / 4)
+        << absl::StrJoin(differing, " ");
+    return shared;
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(NpmArguments, AreReadAsNpmReadsThem) {
+  const Words known = AskNpm();
+  ASSERT_EQ(known.size(), 4);
+  const bool followed = known[3].starts_with(kFollowedRelease);
+  for (const std::string& name : SplitAt(known[0], ' ')) {
+    EXPECT_FALSE(followed && TypeOfNpmFlag(name) == FlagType::kUnknown) << name;
+  }
+  const Words settings = Shared(known[0], "--", followed);
+  const Words shorthands = Shared(known[1], "-", followed);
+  const Words commands = Shared(known[2], "", followed);
+  ASSERT_FALSE(HasFailure());
+
+  const Words odd =
       SplitAt("true false null always -- --- - x --ignore-scripts -=x", ' ');
   std::mt19937 random(1);
-  const auto pick = [&](const std::vector<std::string>& from) {
-    const std::string& word = from[random() % from.size()];
-    return random() % 2 == 0 ? word
-                             : word.substr(0, 1 + random() % word.size());
+  const auto pick = [&](const Words& from) {
+    return from[random() % from.size()];
   };
   const auto flag = [&] {
-    const char* starts[] = {"--", "--", "-", "--no-"};
-    std::string word = starts[random() % 4];
+    std::string word = pick({"--", "--", "-", "--no-"});
     word += pick(random() % 2 == 0 ? settings : shorthands);
     return random() % 4 == 0 ? word + "=" + pick(odd) : word;
   };
-  std::vector<std::string> lines(4000);
+  Words lines(4000);
   for (std::string& line : lines) {
-    std::vector<std::string> words(1 + random() % 5);
+    Words words(1 + random() % 5);
     for (std::string& word : words) {
       word =
           random() % 2 == 0 ? flag() : pick(random() % 2 == 0 ? commands : odd);
     }
     line = absl::StrJoin(words, " ");
   }
-  scratch.Write("ws/lines", absl::StrJoin(lines, "\n"));
-  const std::vector<std::string> answers =
-      SplitAt(scratch.Setup(ask + " lines"), '\n');
+  const Words answers = AskNpm(lines);
   ASSERT_EQ(answers.size(), lines.size());
   size_t compared = 0;
   for (size_t i = 0; i < lines.size(); ++i) {

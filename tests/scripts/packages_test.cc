@@ -30,8 +30,6 @@ require('http').createServer((request, response) => {
 class PackagesTest : public testing::Test {
  protected:
   void SetUp() override {
-    if (scratch_.Shell("type npm").status != 0)
-      GTEST_SKIP() << "npm is not installed";
     scratch_.Write(
         "ws/.npmrc",
         "audit=false\nupdate-notifier=false\nregistry=http://127.0.0.1:4873");

@@ -58,8 +58,8 @@ constexpr absl::string_view kScriptNames =
 
 class Generator {
  public:
-  Generator(std::string manager, bool runners, unsigned seed)
-      : manager_(std::move(manager)), runners_(runners), random_(seed) {}
+  Generator(std::string manager, unsigned seed)
+      : manager_(std::move(manager)), random_(seed) {}
 
   GeneratedProject Generate() {
     GeneratedProject project;
@@ -119,7 +119,7 @@ class Generator {
 
   std::string Body(const std::string& tag, bool may_nest) {
     const std::string record = "record " + tag;
-    if (may_nest && runners_ && OneIn(2)) {
+    if (may_nest && OneIn(3)) {
       return absl::StrCat(
           record, " && ",
           absl::StrReplaceAll(
@@ -156,15 +156,13 @@ class Generator {
   }
 
   std::string manager_;
-  bool runners_;
   std::mt19937 random_;
 };
 
 }  // namespace
 
-GeneratedProject GenerateProject(const std::string& manager, bool runners,
-                                 unsigned seed) {
-  return Generator(manager, runners, seed).Generate();
+GeneratedProject GenerateProject(const std::string& manager, unsigned seed) {
+  return Generator(manager, seed).Generate();
 }
 
 }  // namespace bailiff

@@ -14,10 +14,9 @@ struct GeneratedProject {
   std::vector<std::string> argv;
 };
 
-// `manager` is npm, pnpm or yarn. With `runners`, scripts also call run-s,
-// run-p, concurrently and cross-env.
-GeneratedProject GenerateProject(const std::string& manager, bool runners,
-                                 unsigned seed);
+// `manager` is npm, pnpm or yarn. Scripts also call run-s, run-p,
+// concurrently and cross-env.
+GeneratedProject GenerateProject(const std::string& manager, unsigned seed);
 
 }  // namespace bailiff
 

@@ -5,7 +5,7 @@ need_test_tools bubblewrap firejail ripgrep socat time
 build_program
 
 bench_run() {
-  from_npm @anthropic-ai/sandbox-runtime 0.0.78
+  from_npm @anthropic-ai/sandbox-runtime@0.0.78
   PATH=$npm_bin:$PATH bazel-bin/bench/run/run_bench "$PWD/out/bailiff" "$@"
 }
 bench_net() { bazel-bin/bench/net/net_bench "$@"; }

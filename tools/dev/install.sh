@@ -42,14 +42,15 @@ need_node() {
   command -v npm > /dev/null || need_packages nodejs npm
 }
 
-# usage: from_npm PACKAGE VERSION. Its programs land in $npm_bin.
+# usage: from_npm PACKAGE@VERSION... Their programs land in $npm_bin.
 from_npm() {
-  local prefix=$tools_cache/npm/${1##*/}-$2
+  local names="${*##*/}"
+  local prefix=$tools_cache/npm/${names// /_}
   npm_bin=$prefix/node_modules/.bin
   [[ -d $npm_bin ]] && return
   need_node
-  echo "dev: installing $1 $2" >&2
-  npm install --silent --no-audit --no-fund --prefix "$prefix" "$1@$2" >&2 < /dev/null
+  echo "dev: installing $*" >&2
+  npm install --silent --no-audit --no-fund --prefix "$prefix" "$@" >&2 < /dev/null
 }
 
 need_bazel() {
@@ -65,7 +66,7 @@ need_bazel() {
     bazel_command=("$prefix/bin/bazel-real" --server_javabase="$prefix/lib/jvm"
       --output_user_root="$prefix/share/bazel")
   else
-    from_npm @bazel/bazelisk 1.26.0
+    from_npm @bazel/bazelisk@1.26.0
     bazel_command=("$npm_bin/bazelisk")
   fi
 }
@@ -86,6 +87,9 @@ need_test_tools() {
   need_build_tools "${test_packages[@]}" "$@"
   # The tests look on the system's PATH, not the user's.
   PATH=/usr/local/bin:/usr/bin:/bin command -v npm > /dev/null || need_packages nodejs npm
+  # What tests/scripts compares the planner with, beside npm.
+  from_npm pnpm@10.34.10 yarn@1.22.22 npm-run-all2@7.0.2 concurrently@9.2.5 cross-env@7.0.3
+  export BAILIFF_TOOLS=${BAILIFF_TOOLS:-$npm_bin}
 }
 
 need_sanitizers() { need_test_tools clang-19 libclang-rt-19-dev; }

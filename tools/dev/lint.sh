@@ -5,7 +5,7 @@ need_build_tools libgmock-dev libgtest-dev clang-format-19 clang-tidy-22 git she
 if from_conda buildifier 8.5.1; then
   buildifier=$tools_cache/buildifier-8.5.1/bin/buildifier
 else
-  from_npm @bazel/buildifier 8.2.1
+  from_npm @bazel/buildifier@8.2.1
   buildifier=$npm_bin/buildifier
 fi
 
