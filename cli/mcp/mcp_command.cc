@@ -11,6 +11,8 @@
 namespace bailiff::cli {
 namespace {
 
+constexpr uint64_t kLargestBudget = 1 << 20;
+
 constexpr char kMcpFooter[] =
     R"(An agent's MCP client starts this, and gets tools for commands, jobs, terminals,
 ports, files and search, all under the policy.
@@ -27,7 +29,7 @@ absl::StatusOr<int> McpCommand(Flags& flags) {
   std::optional<uint64_t> budget;
   flags.Value({"--budget", "BYTES",
                "Output or file content in one result (default: 32768)"},
-              ReadCountInto(budget, 1 << 10, 1 << 20));
+              ReadCountInto(budget, 1 << 10, kLargestBudget));
   RETURN_IF_ERROR(flags.Parse());
 
   serve::mcp::ServerOptions options{.input = kStdin, .output = kStdout};

@@ -10,14 +10,16 @@ constexpr uint64_t kSecond = 1000;
 constexpr uint64_t kHour = 3600 * kSecond;
 constexpr uint64_t kMiB = 1 << 20;
 constexpr uint64_t kGiB = 1 << 30;
+constexpr uint64_t kDefaultTimeout = 120 * kSecond;
+constexpr uint64_t kDefaultMaxTimeout = 600 * kSecond;
 
 // A default gives way to a related limit that the policy sets.
 v1::Limits DefaultLimits(const v1::Limits& given) {
   v1::Limits limits;
   limits.set_timeout_ms(given.has_max_timeout_ms()
-                            ? std::min(120 * kSecond, given.max_timeout_ms())
-                            : 120 * kSecond);
-  limits.set_max_timeout_ms(std::max(600 * kSecond, given.timeout_ms()));
+                            ? std::min(kDefaultTimeout, given.max_timeout_ms())
+                            : kDefaultTimeout);
+  limits.set_max_timeout_ms(std::max(kDefaultMaxTimeout, given.timeout_ms()));
   limits.set_keep_output_bytes(kMiB);
   limits.set_max_output_bytes(256 * kMiB);
   limits.set_grace_ms(2 * kSecond);

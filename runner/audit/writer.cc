@@ -18,6 +18,7 @@ using WordList = google::protobuf::RepeatedPtrField<std::string>;
 // A command chooses what its execs say, and how many there are.
 constexpr size_t kMostAttemptBytes = 4096;
 constexpr size_t kMostRequestBytes = size_t{1} << 20;
+constexpr size_t kLargestWholeRequest = 3 * kMostRequestBytes;
 constexpr int kMostVariables = 10'000;
 
 // Each word counts for more than its bytes, so that their number is bound too.
@@ -43,7 +44,7 @@ void MaskRequest(v1::RunRequest& request) {
 
 void ShortenRequest(v1::RunRequest& request) {
   Shorten(*request.mutable_argv(), kMostRequestBytes);
-  if (request.ByteSizeLong() <= 3 * kMostRequestBytes &&
+  if (request.ByteSizeLong() <= kLargestWholeRequest &&
       request.set_env_size() + request.unset_env_size() <= kMostVariables) {
     return;
   }

@@ -12,6 +12,12 @@
 #include "sandbox/net/event_loop.h"
 
 namespace bailiff::net {
+namespace {
+
+// The host needs the rest of its open files for itself.
+constexpr size_t kDescriptorShare = 4;
+
+}  // namespace
 
 // Everything but `Stop` runs on the loop's thread.
 class Gateway::Server {
@@ -24,8 +30,8 @@ class Gateway::Server {
                  .router = std::move(options.router),
                  .limits = options.limits,
                  .routings = ThreadPool(options.limits.routings)},
-        max_connections_(
-            std::min(options.limits.connections, DescriptorLimit() / 4)),
+        max_connections_(std::min(options.limits.connections,
+                                  DescriptorLimit() / kDescriptorShare)),
         resume_(*loop_, [this] { SetAccepting(true); }),
         give_up_(*loop_, [this] { loop_->Quit(); }) {
     for (Door& door : options.doors) {

@@ -9,9 +9,10 @@ namespace bailiff::file_ops {
 
 // A page ends early once it is this large.
 inline constexpr size_t kMostPageBytes = 2 << 20;
+inline constexpr uint32_t kMostPageEntries = 10'000;
 
 inline size_t PageSize(uint32_t requested) {
-  return requested == 0 ? 1'000 : std::min<uint32_t>(requested, 10'000);
+  return requested == 0 ? 1'000 : std::min(requested, kMostPageEntries);
 }
 
 }  // namespace bailiff::file_ops
