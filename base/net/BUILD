@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "net",
@@ -6,4 +6,11 @@ bailiff_library(
     hdrs = glob(["*.h"]),
     visibility = ["//:__subpackages__"],
     deps = ["//base"],
+)
+
+bailiff_test(
+    name = "net_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":net"],
 )

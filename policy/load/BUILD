@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
 
 package(default_visibility = ["//:policy_and_above"])
 
@@ -19,5 +19,15 @@ bailiff_library(
         "//policy/glob",
         "//policy/rules",
         "//proto:policy",
+    ],
+)
+
+bailiff_test(
+    name = "load_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        "//policy",
+        "//policy/rules",
     ],
 )

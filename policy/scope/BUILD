@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
 
 bailiff_library(
     name = "scope",
@@ -16,3 +16,10 @@ bailiff_library(
 )
 
 bailiff_proto(name = "launch")
+
+bailiff_test(
+    name = "scope_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":scope"],
+)

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "audit",
@@ -17,4 +17,11 @@ bailiff_library(
         "//runner:callbacks",
         "//runner/redact",
     ],
+)
+
+bailiff_test(
+    name = "audit_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":audit"],
 )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "engine",
@@ -42,4 +42,11 @@ bailiff_library(
         "//sandbox:interface",
         "//sandbox:spec",
     ],
+)
+
+bailiff_test(
+    name = "engine_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":engine"],
 )

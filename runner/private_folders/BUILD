@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "private_folders",
@@ -13,4 +13,11 @@ bailiff_library(
         "//proto:system",
         "//runner/workspace",
     ],
+)
+
+bailiff_test(
+    name = "private_folders_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":private_folders"],
 )

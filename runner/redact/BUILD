@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "redact",
@@ -16,5 +16,12 @@ bailiff_library(
 bailiff_fuzzer(
     name = "redactor_fuzz",
     srcs = ["redactor_fuzz.cc"],
+    deps = [":redact"],
+)
+
+bailiff_test(
+    name = "redact_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
     deps = [":redact"],
 )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "linux",
@@ -12,5 +12,15 @@ bailiff_library(
         "//sandbox/linux/filter:default_filter",
         "//sandbox/linux/launcher:image",
         "//sandbox/linux/wire:shared",
+    ],
+)
+
+bailiff_test(
+    name = "linux_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        ":linux",
+        "//tests/support/machine",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
 
 bailiff_library(
     name = "files",
@@ -19,4 +19,11 @@ bailiff_library(
         "//services/files/search",
         "//services/files/tree",
     ],
+)
+
+bailiff_test(
+    name = "files_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":files"],
 )

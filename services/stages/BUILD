@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_proto")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "bailiff_test")
 
 bailiff_proto(
     name = "manifest",
@@ -10,7 +10,10 @@ bailiff_library(
     srcs = select({
         "@platforms//os:linux": glob(
             ["**/*.cc"],
-            exclude = ["**/*_windows.cc"],
+            exclude = [
+                "**/*_test.cc",
+                "**/*_windows.cc",
+            ],
         ),
         "@platforms//os:windows": ["workspace_stages_windows.cc"],
     }),
@@ -27,4 +30,11 @@ bailiff_library(
         "//runner/redact",
         "//runner/workspace",
     ],
+)
+
+bailiff_test(
+    name = "stages_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":stages"],
 )

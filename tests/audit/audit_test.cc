@@ -9,8 +9,6 @@
 #include "base/json/print.h"
 #include "base/path.h"
 #include "runner/audit/audit_log.h"
-#include "runner/audit/log_file.h"
-#include "runner/redact/named_secrets.h"
 #include "testing/matchers.h"
 #include "tests/harness/runner_test_base.h"
 
@@ -174,21 +172,6 @@ TEST_F(Auditing, ACommandCannotMaskWhatItStarts) {
   EXPECT_TRUE(Records().rbegin()[1].altered());
 }
 
-TEST(NamedSecrets, AreMaskedAndNothingElse) {
-  for (const std::string text :
-       {"TOKEN=% make", "a --api-key=% b", "x --token % y", "PASSWORD='%' x",
-        "curl -H 'Authorization: Bearer %' x", R"({"password": "%"})",
-        "git clone https://%@example.com/a@b", "--env=DB_PASS=%;ls"}) {
-    EXPECT_EQ(MaskNamedSecrets(absl::StrReplaceAll(text, {{"%", "a:b"}})),
-              absl::StrReplaceAll(text, {{"%", "[redacted]"}}));
-  }
-  for (const char* text :
-       {"git log --author=me", "TOKEN=$OTHER x", "cat token file",
-        "a --token --b", "http://a/b@c", "TOKEN=", "--token"}) {
-    EXPECT_EQ(MaskNamedSecrets(text), text);
-  }
-}
-
 TEST_F(Auditing, KeepsLinesWholeAndBoundedUnderConcurrentWriters) {
   const std::string long_word(20'000, 'x');
   std::vector<std::jthread> threads;
@@ -207,16 +190,6 @@ TEST_F(Auditing, KeepsLinesWholeAndBoundedUnderConcurrentWriters) {
   }
   EXPECT_EQ(Records().size(), 60U);
   EXPECT_EQ(ids.size(), 20U);
-}
-
-TEST_F(Auditing, LocksOtherWritersOutAndMendsHalfALine) {
-  const std::string path = scratch_.Write("home/audit/log", "{half");
-  {
-    ASSERT_OK_AND_ASSIGN(const Handle first, audit::OpenLogAlone(path));
-    EXPECT_THAT(audit::OpenLogAlone(path), FailsWith("locked"));
-  }
-  EXPECT_OK(audit::AppendLine(path, "a"));
-  EXPECT_EQ(Log(), "{half\na\n");
 }
 
 TEST_F(Auditing, MustLieOutOfEveryCommandsReach) {

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_binary", "bailiff_library")
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test")
 load("//tools:embed.bzl", "embedded_file")
 
 package(default_visibility = ["//sandbox/linux:__pkg__"])
@@ -35,4 +35,14 @@ embedded_file(
     name = "default_filter",
     src = "default.bpf",
     function = "DefaultFilter",
+)
+
+bailiff_test(
+    name = "filter_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        ":default_filter",
+        ":filter",
+    ],
 )

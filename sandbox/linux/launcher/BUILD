@@ -1,24 +1,28 @@
-load("//tools:defs.bzl", "bailiff_binary")
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test", "sources")
 load("//tools:embed.bzl", "embedded_file")
 load("//tools:unsanitized.bzl", "unsanitized")
 
+bailiff_library(
+    name = "parts",
+    srcs = sources(exclude = ["main.cc"]),
+    hdrs = glob(["**/*.h"]),
+    deps = [
+        "//base",
+        "//base/fs",
+        "//sandbox/linux/wire:shared",
+    ],
+)
+
 bailiff_binary(
     name = "program",
-    srcs = glob([
-        "**/*.cc",
-        "**/*.h",
-    ]),
+    srcs = ["main.cc"],
     linkopts = [
         "-static-pie",
         "-Wl,--gc-sections",
         "-Wl,--strip-all",
     ],
     tags = ["manual"],
-    deps = [
-        "//base",
-        "//base/fs",
-        "//sandbox/linux/wire:shared",
-    ],
+    deps = [":parts"],
 )
 
 # Sanitizers need a dynamic program, and cannot follow a raw clone.
@@ -32,4 +36,14 @@ embedded_file(
     src = ":launcher",
     function = "LauncherImage",
     visibility = ["//sandbox/linux:__pkg__"],
+)
+
+bailiff_test(
+    name = "launcher_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        ":parts",
+        "//tests/support/machine",
+    ],
 )

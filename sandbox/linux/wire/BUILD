@@ -1,6 +1,6 @@
 # What the host's side and the launcher have to agree on.
 
-load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
 
 bailiff_proto(
     name = "wire",
@@ -16,4 +16,11 @@ bailiff_library(
         ":wire",
         "//base",
     ],
+)
+
+bailiff_test(
+    name = "wire_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":shared"],
 )

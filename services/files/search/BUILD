@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_proto", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
 
 bailiff_library(
     name = "search",
@@ -26,5 +26,12 @@ bailiff_proto(
 bailiff_fuzzer(
     name = "matcher_fuzz",
     srcs = ["matcher_fuzz.cc"],
+    deps = [":search"],
+)
+
+bailiff_test(
+    name = "search_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
     deps = [":search"],
 )
