@@ -21,6 +21,7 @@ bailiff_library(
         "//base",
         "//base/json",
         "//base/temporary",
+        "//base/words",
         "//planner",
         "//planner/scripts",
         "//policy",

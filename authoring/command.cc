@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "authoring/policy_text.h"
 #include "base/path.h"
-#include "base/utf8.h"
+#include "policy/rules/explain.h"
 #include "policy/windows/names.h"
 
 namespace bailiff::authoring {
@@ -86,13 +86,7 @@ std::string Command::Line() const {
 }
 
 std::optional<v1::Rule> Command::ProgramRule() const {
-  std::string pattern = name;
-  const bool printable = EscapeForDisplay(name) == name;
-  for (char& c : pattern) {
-    if (c == '*' || c == ' ' || (!printable && !absl::ascii_isgraph(c))) {
-      c = '?';
-    }
-  }
+  const std::string pattern = matching::ProgramPattern(name);
   const bool wild = absl::StrContains(pattern, '?');
   if (wild && !writable && !missing) return std::nullopt;
   v1::Rule rule;

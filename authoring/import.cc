@@ -12,6 +12,7 @@
 #include "base/json/value.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/words/words.h"
 #include "policy/files/path_pattern.h"
 #include "policy/load/settings.h"
 #include "policy/load/text/encoding.h"
@@ -51,8 +52,8 @@ constexpr std::pair<absl::string_view, v1::Verdict> kPermissionLists[] = {
     {"permissions.ask", v1::ASK},
     {"permissions.deny", v1::DENY}};
 
-constexpr absl::string_view kSettingGroups[] = {"permissions", "sandbox",
-                                                "network", "filesystem"};
+constexpr absl::string_view kSettingGroups =
+    "permissions sandbox network filesystem";
 
 constexpr std::pair<absl::string_view, absl::string_view> kKnownGaps[] = {
     {"network.allowLocalBinding",
@@ -65,8 +66,7 @@ constexpr std::pair<absl::string_view, absl::string_view> kKnownGaps[] = {
     {"env", "it may hold secrets; use env.set or env.pass"},
 };
 
-constexpr absl::string_view kAboveHomes[] = {"~", "/", "/home", "/Users",
-                                             "/root"};
+constexpr absl::string_view kAboveHomes = "~ / /home /Users /root";
 
 class Importer {
  public:
@@ -82,7 +82,7 @@ class Importer {
     for (const json::Value& member : object.children) {
       const std::string path = prefix + member.name;
       if (member.type == json::Value::kObject &&
-          std::ranges::count(kSettingGroups, member.name) > 0) {
+          HasWord(kSettingGroups, member.name)) {
         AddMembers(member, path + ".");
       } else if (member.name != "$schema" &&
                  member.type != json::Value::kNull) {
@@ -177,7 +177,7 @@ class Importer {
     } else if (!path.empty() && IsWithin(path, "/tmp")) {
       return absl::InvalidArgumentError("commands have a private /tmp");
     } else if (list.key == "filesystem.denyRead" &&
-               std::ranges::count(kAboveHomes, path) > 0) {
+               HasWord(kAboveHomes, path)) {
       return absl::InvalidArgumentError(
           "it is out of reach already, but for the system, the workspace and "
           "toolchains");

@@ -7,10 +7,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/words/words.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff::authoring {
@@ -92,10 +92,6 @@ constexpr absl::string_view kDraftEnd = R"(
 #   network { allow_host: "registry.example.com:443" }
 )";
 
-std::vector<absl::string_view> ListIn(absl::string_view words) {
-  return absl::StrSplit(words, ' ', absl::SkipEmpty());
-}
-
 absl::StatusOr<std::vector<std::string>> ProjectNames(const Scope& scope) {
   const std::string& root = scope.files.workspace();
   ASSIGN_OR_RETURN(const auto entries, ListDirectory(root));
@@ -121,19 +117,19 @@ std::string BuildSystemText(const Scope& scope, const BuildSystem& system,
   v1::Rule rule;
   rule.set_id(std::string(system.id));
   rule.set_verdict(v1::ALLOW);
-  for (const absl::string_view name : ListIn(system.programs)) {
+  for (const absl::string_view name : WordsOf(system.programs)) {
     rule.add_program(std::string(name));
   }
   for (const std::string& file : files) {
     if (system.tools.empty() || file.ends_with(".py")) continue;
     const std::string text = file + ReadProjectFile(scope, file).value_or("");
-    for (const absl::string_view tool : ListIn(system.tools)) {
+    for (const absl::string_view tool : WordsOf(system.tools)) {
       if (absl::StrContains(text, tool)) {
         AddOnce(*rule.mutable_program(), std::string(tool));
       }
     }
   }
-  for (const absl::string_view name : ListIn(system.subcommands)) {
+  for (const absl::string_view name : WordsOf(system.subcommands)) {
     rule.add_subcommand(std::string(name));
   }
   rule.set_argv_match(std::string(system.argv_match));
@@ -147,7 +143,7 @@ absl::Status AddBuildSystems(const Scope& scope, Draft& draft) {
   absl::string_view last_files;
   for (const BuildSystem& system : kBuildSystems) {
     std::vector<std::string> files;
-    for (const absl::string_view glob : ListIn(system.files)) {
+    for (const absl::string_view glob : WordsOf(system.files)) {
       const auto found = std::ranges::find_if(names, [&](const auto& name) {
         return NameMatches(glob, BaseName(name));
       });

@@ -12,6 +12,7 @@
 #include "authoring/init.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/words/words.h"
 #include "planner/planner.h"
 #include "planner/scripts/manifest.h"
 #include "policy/load/settings.h"
@@ -23,12 +24,10 @@ constexpr size_t kMostScripts = 500;
 constexpr size_t kMostScriptNotes = 20;
 
 // pnpm or Yarn would run its own command, and not a script of this name.
-constexpr absl::string_view kManagersOwnCommands[] = {
-    "access",   "add",    "adduser", "config",    "create",      "deprecate",
-    "dist-tag", "dlx",    "env",     "exec",      "global",      "link",
-    "login",    "logout", "m",       "multi",     "node",        "npm",
-    "owner",    "plugin", "publish", "recursive", "self-update", "set",
-    "tag",      "team",   "token",   "unpublish", "workspace",   "workspaces"};
+constexpr absl::string_view kManagersOwnCommands =
+    "access add adduser config create deprecate dist-tag dlx env exec global "
+    "link login logout m multi node npm owner plugin publish recursive "
+    "self-update set tag team token unpublish workspace workspaces";
 
 std::string ManagerOf(const Scope& scope, const scripts::Manifest& manifest) {
   for (const auto& [manager, lock_file] :
@@ -66,8 +65,7 @@ class PackageDraft {
     v1::Rule with_name = manager_rule_;
     AddOnce(*with_name.mutable_subcommand(), std::string(name));
     if (manager_ != "npm" && !absl::StrContains(name, ' ') &&
-        std::ranges::count(kManagersOwnCommands, name) == 0 &&
-        CheckLoads(with_name).ok()) {
+        !HasWord(kManagersOwnCommands, name) && CheckLoads(with_name).ok()) {
       manager_rule_ = std::move(with_name);
     }
     v1::RunRequest request;

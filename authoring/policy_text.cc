@@ -7,10 +7,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/utf8.h"
+#include "base/words/words.h"
 #include "policy/load/settings.h"
 #include "policy/load/validate.h"
 
@@ -40,25 +40,18 @@ std::string Filled(const std::vector<std::string>& words,
 
 void AddFieldLines(const v1::Rule& rule, const FieldDescriptor& field,
                    std::vector<std::string>& lines) {
-  const int count = field.is_repeated()
-                        ? v1::Rule::GetReflection()->FieldSize(rule, &field)
-                        : 1;
-  std::vector<std::string> values;
-  values.reserve(count);
-  for (int i = 0; i < count; ++i) {
-    values.push_back(loading::ValueText(rule, field, i));
-  }
-  if (field.is_map()) std::ranges::sort(values);
-  if (count == 1 || field.is_map()) {
-    for (const std::string& value : values) {
-      lines.push_back(loading::Setting{field.name(), value}.Line());
-    }
+  const auto settings = loading::ValuesOf(rule, field, field.name());
+  if (settings.size() == 1 || field.is_map()) {
+    for (const loading::Setting& one : settings) lines.push_back(one.Line());
     return;
   }
+  std::vector<std::string> values;
+  values.reserve(settings.size());
+  for (const loading::Setting& one : settings) values.push_back(one.value);
   std::string line =
       absl::StrCat(field.name(), ": [", absl::StrJoin(values, ", "), "]");
   if (line.size() + 2 > kColumns) {
-    for (int i = 0; i + 1 < count; ++i) values[i] += ",";
+    for (size_t i = 0; i + 1 < values.size(); ++i) values[i] += ",";
     line = absl::StrCat(field.name(), ": [\n", Filled(values, "    "), "  ]");
   }
   lines.push_back(std::move(line));
@@ -138,10 +131,7 @@ std::string CommandLine(std::span<const std::string> words) {
               return absl::ascii_isalnum(c) ||
                      absl::StrContains("%+,-./:=@_", c);
             });
-        *out +=
-            plain ? word
-                  : absl::StrCat(
-                        "'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
+        *out += plain ? word : SingleQuoted(word);
       });
 }
 

@@ -49,9 +49,4 @@ absl::StatusOr<std::vector<const CompiledRule*>> RuleIndex::Covering(
   return found;
 }
 
-bool RestrictsScripts(const v1::Rule& rule) {
-  return rule.verdict() != v1::ALLOW &&
-         (!rule.script().empty() || !rule.script_body().empty());
-}
-
 }  // namespace bailiff::authoring

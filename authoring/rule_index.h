@@ -30,9 +30,6 @@ class RuleIndex {
   int64_t comparisons_ = 0;
 };
 
-// An ASK or DENY rule that names scripts matches no command as a whole.
-bool RestrictsScripts(const v1::Rule& rule);
-
 }  // namespace bailiff::authoring
 
 #endif  // BAILIFF_AUTHORING_RULE_INDEX_H_

@@ -10,9 +10,11 @@ bailiff_library(
     visibility = ["//:planner_and_above"],
     deps = [
         "//base",
+        "//base/words",
         "//planner/scripts",
         "//planner/shell",
         "//policy/programs",
+        "//policy/rules",
         "//policy/scope",
         "//policy/windows",
         "//proto:plan",

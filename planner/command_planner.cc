@@ -6,9 +6,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "base/path.h"
 #include "base/utf8.h"
+#include "base/words/words.h"
 #include "planner/launch.h"
 #include "planner/scripts/manifest.h"
 #include "planner/walk/shell_walker.h"
@@ -55,8 +55,7 @@ std::string ShowWords(Words words) {
         (!word.text.empty() && std::ranges::all_of(word.text, NeedsNoQuotes))) {
       absl::StrAppend(&line, word.text);
     } else {
-      absl::StrAppend(&line, "'",
-                      absl::StrReplaceAll(word.text, {{"'", "'\\''"}}), "'");
+      line += SingleQuoted(word.text);
     }
   }
   return line;
@@ -154,7 +153,7 @@ void CommandPlanner::PlanUnknownProgram(StepId id, const Context& at,
   if (const absl::string_view name = WrittenBaseName(words[0]); !name.empty()) {
     Ruling ruling = plan_.Judge(
         {.name = name, .writable = true, .arguments = ArgumentsOf(words)});
-    if (ruling.rule != nullptr) plan_.Apply(id, std::move(ruling));
+    if (ruling.rule != nullptr) plan_.Apply(id, ruling);
   }
   plan_.LeaveToGuard(id, at.site, "the program is known only at run time");
 }
@@ -189,7 +188,7 @@ CommandPlanner::Judged CommandPlanner::JudgeProgram(
     ruling = plan_.Judge(invocation);
   }
   judged.rules = ruling.granting;
-  plan_.Apply(id, std::move(ruling));
+  plan_.Apply(id, ruling);
   if (!judged.program) {
     plan_.Remark(id, placed ? "not there yet" : "its folder is not known yet");
     return judged;
@@ -223,7 +222,7 @@ void CommandPlanner::JudgeInterpreters(StepId id, const Program& program,
     if (ruling.verdict == v1::ALLOW) continue;
     ruling.granting.clear();
     if (ruling.rule != nullptr || !program.file.writable) {
-      plan_.Apply(id, std::move(ruling));
+      plan_.Apply(id, ruling);
     }
   }
 }

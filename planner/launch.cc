@@ -5,6 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "policy/programs/windows_search.h"
 #include "policy/windows/names.h"
 
@@ -23,11 +24,10 @@ constexpr absl::string_view kForeign =
 
 std::nullopt_t RefuseShell(const std::string& name, v1::Reason reason,
                            absl::string_view why, PlanBuilder& plan,
-                           std::string suggestion = "") {
-  plan.Refuse(
-      plan.Add(v1::Step::CONSTRUCT, {}, name), v1::DENY,
-      MakeRefusal(reason, absl::StrCat("the shell ", Excerpt(name), why),
-                  std::move(suggestion)));
+                           absl::string_view suggestion = "") {
+  plan.Deny({}, name,
+            MakeRefusal(reason, absl::StrCat("the shell ", Excerpt(name), why),
+                        suggestion));
   return std::nullopt;
 }
 
@@ -40,21 +40,21 @@ std::string DefaultShell(const v1::ShellPolicy& policy) {
 
 bool ShellAllowed(const v1::ShellPolicy& policy, const std::string& name) {
   if (name == DefaultShell(policy)) return true;
-  return policy.allow().empty() ? shell::IsListed(name, "bash sh") ||
-                                      shell::IsListed(name, kWindowsShells)
-                                : absl::c_linear_search(policy.allow(), name);
+  return policy.allow().empty()
+             ? HasWord("bash sh", name) || HasWord(kWindowsShells, name)
+             : absl::c_linear_search(policy.allow(), name);
 }
 
 }  // namespace
 
 std::optional<shell::Dialect> DialectOf(absl::string_view name,
                                         absl::string_view real_name) {
-  if (shell::IsListed(real_name, "zsh ksh ksh93 mksh fish csh tcsh")) return {};
+  if (HasWord("zsh ksh ksh93 mksh fish csh tcsh", real_name)) return {};
   if (real_name == "bash") return shell::Dialect::kBash;
-  if (real_name == "dash" || shell::IsListed(name, "sh dash ash")) {
+  if (real_name == "dash" || HasWord("sh dash ash", name)) {
     return shell::Dialect::kPosix;
   }
-  if (shell::IsListed(name, "bash rbash")) return shell::Dialect::kBash;
+  if (HasWord("bash rbash", name)) return shell::Dialect::kBash;
   return {};
 }
 
@@ -66,7 +66,7 @@ std::optional<std::string> ChooseShell(const std::string& asked,
   if (scope.platform().has_program_extensions)
     name = windows::ProgramName(name);
   if (!DialectOf(name, "") &&
-      !(scope.platform().has_cmd && shell::IsListed(name, kWindowsShells))) {
+      !(scope.platform().has_cmd && HasWord(kWindowsShells, name))) {
     return RefuseShell(name, v1::SHELL_NOT_ALLOWED, kForeign, plan);
   }
   if (!ShellAllowed(policy, name)) {
@@ -98,16 +98,15 @@ std::optional<ChosenShell> FindShell(const std::string& name,
           : DialectOf(name, BaseName(program->file.real_path));
   if (!dialect) return RefuseShell(name, v1::SHELL_NOT_ALLOWED, kForeign, plan);
   if (auto mismatch = scope.programs.CheckPins(*program)) {
-    plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, name), v1::DENY,
-                *std::move(mismatch));
+    plan.Deny({}, name, *std::move(mismatch));
     return std::nullopt;
   }
   return ChosenShell{name, *std::move(program), *dialect};
 }
 
 shell::Dialect DialectOnWindows(absl::string_view name) {
-  return shell::IsListed(name, "dash ash") ? shell::Dialect::kPosix
-                                           : shell::Dialect::kBash;
+  return HasWord("dash ash", name) ? shell::Dialect::kPosix
+                                   : shell::Dialect::kBash;
 }
 
 void LaunchShell(const ChosenShell& chosen, absl::string_view text, bool unseen,

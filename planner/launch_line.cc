@@ -19,9 +19,8 @@ void StartWith(const std::string& program, absl::StatusOr<std::string> line,
                PlanBuilder& plan, internal::Launch& launch) {
   launch.set_program(program);
   if (line.ok()) return launch.set_command_line(*std::move(line));
-  plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, "the command line"), v1::DENY,
-              MakeRefusal(v1::ARGUMENT_NOT_ALLOWED,
-                          std::string(line.status().message())));
+  plan.Deny({}, "the command line",
+            MakeRefusal(v1::ARGUMENT_NOT_ALLOWED, line.status().message()));
 }
 
 }  // namespace
@@ -39,8 +38,7 @@ std::optional<Program> UseCmd(const Site& site, CommandPlanner& planner) {
           : MakeRefusal(v1::PROGRAM_NOT_FOUND,
                         absl::StrCat(path, " is missing, or not trusted"));
   if (refusal) {
-    plan.Refuse(plan.Add(v1::Step::CONSTRUCT, site, "cmd"), v1::DENY,
-                *std::move(refusal));
+    plan.Deny(site, "cmd", *std::move(refusal));
     return std::nullopt;
   }
   planner.Pin(*cmd);

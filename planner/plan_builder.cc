@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/utf8.h"
+#include "policy/rules/cover.h"
 #include "policy/windows/names.h"
 
 namespace bailiff::planner {
@@ -26,15 +27,6 @@ std::string Describe(shell::Position position) {
 }
 
 }  // namespace
-
-v1::Refusal MakeRefusal(v1::Reason reason, std::string message,
-                        std::string suggestion) {
-  v1::Refusal refusal;
-  refusal.set_reason(reason);
-  refusal.set_message(std::move(message));
-  refusal.set_suggestion(std::move(suggestion));
-  return refusal;
-}
 
 std::string Excerpt(absl::string_view text) {
   if (text.size() <= kExcerptBytes) return ToValidUtf8(text);
@@ -127,7 +119,21 @@ void PlanBuilder::Refuse(StepId id, v1::Verdict verdict, v1::Refusal refusal) {
   refused_.push_back({verdict, std::move(refusal)});
 }
 
-void PlanBuilder::Apply(StepId id, Ruling ruling) {
+void PlanBuilder::Deny(const Site& site, absl::string_view text,
+                       v1::Refusal refusal) {
+  Refuse(Add(v1::Step::CONSTRUCT, site, text), v1::DENY, std::move(refusal));
+}
+
+void PlanBuilder::ApplyToBuiltin(StepId id, Ruling ruling, bool harmless) {
+  // It earns no grants when allowed, so being asked about must not earn any.
+  if (harmless) ruling.granting.clear();
+  if (!harmless ||
+      (ruling.verdict != v1::ALLOW && ruling.reason != v1::NO_MATCHING_RULE)) {
+    Apply(id, ruling);
+  }
+}
+
+void PlanBuilder::Apply(StepId id, const Ruling& ruling) {
   if (ruling.rule != nullptr && ruling.verdict >= step(id).verdict()) {
     step(id).set_rule(ruling.rule->name);
     step(id).set_rule_origin(ruling.rule->origin);
@@ -135,14 +141,12 @@ void PlanBuilder::Apply(StepId id, Ruling ruling) {
   for (const CompiledRule* rule : ruling.granting) Grant(*rule);
   if (ruling.verdict == v1::ALLOW) return;
   Refuse(id, ruling.verdict,
-         MakeRefusal(ruling.reason, std::move(ruling.message),
-                     std::move(ruling.suggestion)));
+         MakeRefusal(ruling.reason, ruling.message, ruling.suggestion));
 }
 
 void PlanBuilder::Grant(const CompiledRule& rule) {
   const v1::Rule& settings = *rule.settings;
-  if (settings.may_run().empty() && !settings.has_network() &&
-      !settings.has_files()) {
+  if (settings.may_run().empty() && !matching::HasGrants(settings)) {
     return;
   }
   // A ceiling's rules only bound what the policy's own may grant.
@@ -197,7 +201,7 @@ void PlanBuilder::Remark(StepId id, std::string message) {
 }
 
 void PlanBuilder::Stop(const Site& site, absl::string_view text,
-                       std::string why) {
+                       absl::string_view why) {
   if (stopped_) return;
   stopped_ = true;
   // No rule would help, so this outranks every other refusal.
@@ -212,7 +216,7 @@ void PlanBuilder::Stop(const Site& site, absl::string_view text,
   }
   Append(v1::Step::CONSTRUCT, site, text);
   Refuse(run_.plan.steps_size() - 1, v1::DENY,
-         MakeRefusal(v1::PLAN_LIMIT, std::move(why)));
+         MakeRefusal(v1::PLAN_LIMIT, why));
 }
 
 bool PlanBuilder::Descend(Site& site, absl::string_view text) {

@@ -11,6 +11,7 @@
 #include "planner/planner.h"
 #include "planner/shell/syntax.h"
 #include "planner/shell/value.h"
+#include "policy/rules/refusal.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff::planner {
@@ -26,9 +27,6 @@ struct Site {
   // Line 0 for what is not shell text.
   shell::Position position;
 };
-
-v1::Refusal MakeRefusal(v1::Reason reason, std::string message,
-                        std::string suggestion = "");
 
 // Outside text as it appears in a step or a message: valid, and cut short.
 std::string Excerpt(absl::string_view text);
@@ -57,8 +55,12 @@ class PlanBuilder {
 
   // Keeps the stricter of this verdict and the step's own.
   void Refuse(StepId id, v1::Verdict verdict, v1::Refusal refusal);
+  // Adds a step that is denied, whatever the default verdict.
+  void Deny(const Site& site, absl::string_view text, v1::Refusal refusal);
   // Gives the step a ruling, and the run the grants of its rules.
-  void Apply(StepId id, Ruling ruling);
+  void Apply(StepId id, const Ruling& ruling);
+  // The same, but a `harmless` builtin needs no rule.
+  void ApplyToBuiltin(StepId id, Ruling ruling, bool harmless);
   // Says more about a step that is allowed.
   void Remark(StepId id, std::string message);
   void Note(std::string note);
@@ -74,7 +76,7 @@ class PlanBuilder {
   bool left_to_guard() const { return left_to_guard_; }
 
   // Refuses the plan, whatever the default verdict.
-  void Stop(const Site& site, absl::string_view text, std::string why);
+  void Stop(const Site& site, absl::string_view text, absl::string_view why);
   bool stopped() const { return stopped_; }
   // Moves `site` one level in. False if the plan has stopped.
   bool Descend(Site& site, absl::string_view text);

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/words/words.h"
 #include "planner/command_planner.h"
 #include "policy/windows/cmd_text.h"
 #include "policy/windows/command_line.h"
@@ -80,17 +81,13 @@ Directories CommandPlanner::PlanCmdCommand(const Context& at,
   const StepId id =
       plan_.Add(v1::Step::BUILTIN, at.site, command.source, words);
   if (plan_.stopped()) return at.directories;
-  Ruling ruling = plan_.Judge({.name = command.name,
-                               .real_name = command.alias,
-                               .arguments = ArgumentsOf(words)});
-  const bool harmless = command.kind == CmdKind::kHarmlessBuiltin;
-  if (harmless) ruling.granting.clear();
-  if (!harmless ||
-      (ruling.verdict != v1::ALLOW && ruling.reason != v1::NO_MATCHING_RULE)) {
-    plan_.Apply(id, std::move(ruling));
-  }
+  plan_.ApplyToBuiltin(id,
+                       plan_.Judge({.name = command.name,
+                                    .real_name = command.alias,
+                                    .arguments = ArgumentsOf(words)}),
+                       command.kind == CmdKind::kHarmlessBuiltin);
   if (command.name == "set") PlanCmdSet(id, at.site, command.arguments, *this);
-  return shell::IsListed(command.name, "cd chdir")
+  return HasWord("cd chdir", command.name)
              ? PlanCmdCd(id, at, command.arguments)
              : at.directories;
 }

@@ -5,6 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/command_planner.h"
 #include "planner/launch.h"
 #include "planner/launch_line.h"
@@ -19,7 +20,7 @@ void CommandPlanner::PlanScripts(const Context& inside,
                      "an emptied environment drops the settings that keep a "
                      "package manager to the plan");
   }
-  if (!variables_.npm_prefix_known() && shell::IsListed(program, "npm npx")) {
+  if (!variables_.npm_prefix_known() && HasWord("npm npx", program)) {
     plan_.LeaveToGuard(inside.site.parent, inside.site,
                        "PREFIX and DESTDIR choose a file of npm's settings");
   }

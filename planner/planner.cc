@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "base/words/words.h"
 #include "planner/command_planner.h"
 #include "planner/launch.h"
 #include "planner/launch_line.h"
@@ -195,7 +196,7 @@ void PlanCommand(const v1::RunRequest& request, const std::string& directory,
   Variables environment = rules.Build(request, terminal);
   CommandPlanner planner(plan, environment, run.launch);
   const auto note = [&](const std::string& name) {
-    if (shell::IsListed(rules.Key(name), "PATH PATHEXT PREFIX DESTDIR")) {
+    if (HasWord("PATH PATHEXT PREFIX DESTDIR", rules.Key(name))) {
       planner.variables().NoteChange(name);
     }
   };

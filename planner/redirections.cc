@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "policy/files/name_rules.h"
 
 namespace bailiff::planner {
@@ -61,7 +61,7 @@ bool RedirectionJudge::JudgeSocket(StepId step, absl::string_view target) {
     return false;
   }
   const absl::string_view host = target.substr(0, target.find('/'));
-  if (shell::IsListed(host, "localhost 127.0.0.1 ::1")) {
+  if (HasWord("localhost 127.0.0.1 ::1", host)) {
     plan_.Remark(step, "a connection to the loopback");
   } else {
     hosts_.emplace_back(step, Excerpt(host));

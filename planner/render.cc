@@ -7,9 +7,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
+#include "base/words/words.h"
 
 namespace bailiff {
 namespace {
@@ -53,12 +53,7 @@ std::string TextToShow(const v1::Step& step) {
     return EscapeForDisplay(step.text());
   }
   const auto append = [](std::string* out, const v1::Word& word) {
-    if (word.dynamic()) {
-      *out += word.text();
-    } else {
-      absl::StrAppend(out, "'",
-                      absl::StrReplaceAll(word.text(), {{"'", "'\\''"}}), "'");
-    }
+    *out += word.dynamic() ? word.text() : SingleQuoted(word.text());
   };
   return EscapeForDisplay(absl::StrJoin(step.words(), " ", append));
 }

@@ -1,6 +1,5 @@
 #include "planner/request_checks.h"
 
-#include <algorithm>
 #include <cstdint>
 
 #include "absl/container/flat_hash_set.h"
@@ -186,12 +185,12 @@ v1::Limits JudgeLimits(const v1::Limits& asked, const PlanOptions& options,
       continue;
     }
     const std::string text = absl::StrCat(field.name, ": ", value);
-    plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, text), v1::DENY,
-                MakeRefusal(v1::LIMIT_NOT_ALLOWED,
-                            absl::StrCat("the request's ", field.name,
-                                         " is beyond the policy's maximum of ",
-                                         maximum),
-                            SuggestLimit(field.name, value, options.job)));
+    plan.Deny({}, text,
+              MakeRefusal(
+                  v1::LIMIT_NOT_ALLOWED,
+                  absl::StrCat("the request's ", field.name,
+                               " is beyond the policy's maximum of ", maximum),
+                  SuggestLimit(field.name, value, options.job)));
   }
   return limits;
 }
@@ -218,10 +217,10 @@ absl::StatusOr<std::optional<std::string>> JudgeWorkingDirectory(
     problem = " is hidden";
   }
   if (problem != nullptr) {
-    plan.Refuse(plan.Add(v1::Step::CONSTRUCT, {}, asked), v1::DENY,
-                MakeRefusal(v1::PATH_NOT_ALLOWED,
-                            absl::StrCat("the working directory ",
-                                         Excerpt(asked), problem)));
+    plan.Deny({}, asked,
+              MakeRefusal(v1::PATH_NOT_ALLOWED,
+                          absl::StrCat("the working directory ", Excerpt(asked),
+                                       problem)));
     return std::nullopt;
   }
   const absl::StatusOr<FileInfo> info = Stat(found);

@@ -5,11 +5,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/words/words.h"
 
 namespace bailiff::planner {
 namespace {
-
-using shell::IsListed;
 
 constexpr absl::string_view kShellNumbers =
     "BASHPID BASH_SUBSHELL EPOCHSECONDS EUID LINENO OPTIND PIPESTATUS PPID "
@@ -21,7 +20,7 @@ constexpr absl::string_view kSetByOthers =
 
 // Whether a shell or a package manager may give it any value.
 bool IsSetByOthers(absl::string_view name) {
-  return IsListed(name, kSetByOthers) || IsListed(name, kShellArrays) ||
+  return HasWord(kSetByOthers, name) || HasWord(kShellArrays, name) ||
          absl::StartsWith(name, "BASH") || absl::StartsWith(name, "PNPM_") ||
          absl::StartsWith(name, "npm_") || absl::EndsWith(name, "_proxy");
 }
@@ -36,7 +35,12 @@ Content ContentOfText(absl::string_view text) {
              : Content::kUnknown;
 }
 
-void AddWordTo(Origin& origin, const shell::Word& word, size_t skip) {
+}  // namespace
+
+Origin Origin::OfText(absl::string_view text) { return {ContentOfText(text)}; }
+
+Origin Origin::OfWord(const shell::Word& word, size_t skip) {
+  Origin origin;
   for (const shell::Part& part : word.parts) {
     if (part.kind != shell::Part::Kind::kText) {
       origin.Add(part);
@@ -46,15 +50,6 @@ void AddWordTo(Origin& origin, const shell::Word& word, size_t skip) {
     origin.Add(ContentOfText(part.text.substr(skipped)));
     skip -= skipped;
   }
-}
-
-}  // namespace
-
-Origin Origin::OfText(absl::string_view text) { return {ContentOfText(text)}; }
-
-Origin Origin::OfWord(const shell::Word& word, size_t skip) {
-  Origin origin;
-  AddWordTo(origin, word, skip);
   return origin;
 }
 
@@ -66,7 +61,7 @@ Origin Origin::OfValue(const shell::Value& value) {
 
 Origin Origin::OfVariable(absl::string_view name) {
   if (shell::IsName(name)) return {.variables = {std::string(name)}};
-  return {IsListed(name, "# ? $ !") ? Content::kNumber : Content::kUnknown};
+  return {HasWord("# ? $ !", name) ? Content::kNumber : Content::kUnknown};
 }
 
 void Origin::Add(Content more) { content = std::max(content, more); }
@@ -85,7 +80,7 @@ void Origin::Add(const shell::Part& expansion) {
   if (const shell::Parameter* parameter = expansion.parameter) {
     const auto operation = parameter->operation;
     if (operation == kLength) return;
-    if (operation != kSlice) AddWordTo(*this, parameter->operand, 0);
+    if (operation != kSlice) Add(OfWord(parameter->operand));
     if (parameter->indirect || operation == kEdit || operation == kPrompt ||
         operation == kNames) {
       Add(Content::kUnknown);
@@ -114,9 +109,9 @@ void VariableJudge::NoteChange(absl::string_view written) {
   path_changed_ |=
       name == "PATHEXT" && plan_.scope().platform().has_program_extensions;
   if (name == "HOME") home_ = {};
-  path_changed_ |= IsListed(name, "PATH BASH_CMDS EXECIGNORE");
-  cd_steered_ |= IsListed(name, "CDPATH OLDPWD PWD");
-  npm_prefix_changed_ |= IsListed(name, "PREFIX DESTDIR");
+  path_changed_ |= HasWord("PATH BASH_CMDS EXECIGNORE", name);
+  cd_steered_ |= HasWord("CDPATH OLDPWD PWD", name);
+  npm_prefix_changed_ |= HasWord("PREFIX DESTDIR", name);
 }
 
 void VariableJudge::Assign(const Site& site, absl::string_view text,
@@ -192,7 +187,7 @@ Content VariableJudge::InitialContent(const std::string& name,
   Content content = Content::kNumber;
   const auto given = environment_.find(name);
   if (given != environment_.end()) content = ContentOfText(given->second);
-  if (IsListed(name, kShellNumbers)) return content;
+  if (HasWord(kShellNumbers, name)) return content;
   // Shells and tools set many more in capitals than could be listed.
   const bool foreign = !facts.assigned && given == environment_.end() &&
                        std::ranges::none_of(name, absl::ascii_islower);
@@ -224,7 +219,7 @@ void VariableJudge::Finish() {
   for (const Evaluation& evaluation : evaluations_) {
     const std::string& array = evaluation.array;
     if (!array.empty() && !FactsOf(array).array &&
-        !IsListed(array, kShellArrays) && !absl::StartsWith(array, "BASH_")) {
+        !HasWord(kShellArrays, array) && !absl::StartsWith(array, "BASH_")) {
       continue;
     }
     Content content = evaluation.origin.content;

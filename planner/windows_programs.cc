@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/words/words.h"
 #include "planner/command_planner.h"
 #include "planner/launch.h"
 #include "policy/files/name_rules.h"
@@ -27,8 +28,8 @@ absl::string_view LastName(absl::string_view word) {
 
 bool IsOneOf(absl::string_view name, absl::string_view real_name,
              absl::string_view programs) {
-  return shell::IsListed(windows::ProgramName(name), programs) ||
-         shell::IsListed(windows::ProgramName(real_name), programs);
+  return HasWord(programs, windows::ProgramName(name)) ||
+         HasWord(programs, windows::ProgramName(real_name));
 }
 
 bool IsBatch(const ProgramFile& file) {
@@ -47,7 +48,7 @@ bool RunsPowerShellFile(Words arguments) {
     }
     if (option == "-executionpolicy") {
       ++i;
-    } else if (!shell::IsListed(option, "-noprofile -nologo -noninteractive")) {
+    } else if (!HasWord("-noprofile -nologo -noninteractive", option)) {
       break;
     }
   }
@@ -115,8 +116,7 @@ void CommandPlanner::JudgeWindowsFile(const Context& at, absl::string_view text,
                                       RedirectionJudge::Opening opening) {
   if (at.searcher == Searcher::kBash) {
     const std::string clean = CleanPath(text);
-    if (shell::IsListed(clean,
-                        "/dev/null /dev/stdin /dev/stdout /dev/stderr") ||
+    if (HasWord("/dev/null /dev/stdin /dev/stdout /dev/stderr", clean) ||
         (IsWithin(clean, "/tmp") && !absl::StrContains(clean, '\\'))) {
       return;
     }
@@ -247,7 +247,7 @@ std::vector<const CompiledRule*> CommandPlanner::JudgeCandidate(
                                      if_granted.suggestion);
   }
   std::vector<const CompiledRule*> rules = ruling.granting;
-  plan_.Apply(id, std::move(ruling));
+  plan_.Apply(id, ruling);
   if (!program) {
     plan_.Remark(id, "not there yet");
     return rules;

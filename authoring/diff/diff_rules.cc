@@ -23,6 +23,8 @@
 namespace bailiff::authoring {
 namespace {
 
+using matching::RestrictsScripts;
+
 constexpr int kMostChangedPieces = 20'000;
 constexpr size_t kMostBorrowedSamples = 200;
 // No policy has a rule for it, so it shows the default verdict.
@@ -258,7 +260,7 @@ class RuleDiff {
     bool limited = false;
     for (const v1::Rule* old : by_program_[piece.program(0)]) {
       if (old->verdict() != v1::ALLOW) continue;
-      limited |= !old->script().empty() || !old->script_body().empty();
+      limited |= matching::NamesScripts(*old);
       std::erase_if(scripts, [&](const std::string& name) {
         const auto body = old->script_body().find(name);
         const auto own = piece.script_body().find(name);

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -141,8 +140,7 @@ void LintBreadth(const CompiledRule& rule, const std::vector<Command>& runners,
 }
 
 bool AddsNothingTo(const v1::Rule& rule, const v1::Rule& wider) {
-  return !rule.has_network() && !rule.has_files() &&
-         (!rule.approved() || wider.approved()) &&
+  return !matching::HasGrants(rule) && (!rule.approved() || wider.approved()) &&
          std::ranges::all_of(rule.may_run(), [&](const std::string& entry) {
            return std::ranges::count(wider.may_run(), entry) > 0 ||
                   std::ranges::count(wider.may_run(), "**") > 0;
@@ -154,7 +152,8 @@ std::string ShadowOf(const CompiledRule& rule, const CompiledRule& other,
                      const RuleSet& rules) {
   const v1::Rule& own = *rule.settings;
   const v1::Rule& wide = *other.settings;
-  if (&rule == &other || RestrictsScripts(wide) != RestrictsScripts(own)) {
+  if (&rule == &other ||
+      matching::RestrictsScripts(wide) != matching::RestrictsScripts(own)) {
     return "";
   }
   const std::string name =

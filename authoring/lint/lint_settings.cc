@@ -15,6 +15,7 @@
 #include "policy/files/trail.h"
 #include "policy/files/wish.h"
 #include "policy/glob/glob.h"
+#include "policy/rules/cover.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff::authoring {
@@ -252,7 +253,7 @@ absl::Status LintSettings(const Scope& scope, std::vector<LintFinding>& found) {
     linter.Check(one, origins.Of(one));
   }
   for (const CompiledRule& rule : policy.rules().all()) {
-    if (!rule.settings->has_network() && !rule.settings->has_files()) continue;
+    if (!matching::HasGrants(*rule.settings)) continue;
     const v1::Policy grants = loading::GrantsOf(*rule.settings);
     for (const loading::Setting& one : loading::ListSettings(grants)) {
       linter.Check(one, rule.origin);

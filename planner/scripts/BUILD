@@ -14,6 +14,7 @@ bailiff_library(
     deps = [
         "//base",
         "//base/json",
+        "//base/words",
         "//policy/files",
         "//policy/glob",
         "//policy/guard",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -12,7 +13,7 @@ namespace {
 
 bool IsNamePart(absl::string_view part) {
   return !part.empty() && part[0] != '.' &&
-         std::all_of(part.begin(), part.end(), [](char c) {
+         std::ranges::all_of(part, [](char c) {
            return absl::ascii_isalnum(c) || absl::StrContains("-._~", c);
          });
 }
@@ -22,11 +23,6 @@ bool IsArchive(absl::string_view text) {
          absl::EndsWithIgnoreCase(text, ".tar") ||
          (absl::EndsWithIgnoreCase(text, "gz") && text.size() >= 7 &&
           absl::EqualsIgnoreCase(text.substr(text.size() - 7, 4), ".tar"));
-}
-
-bool ListsExactly(const google::protobuf::RepeatedPtrField<std::string>& list,
-                  absl::string_view name) {
-  return std::find(list.begin(), list.end(), name) != list.end();
 }
 
 }  // namespace
@@ -47,7 +43,7 @@ PackageSpec ParsePackageSpec(absl::string_view spec) {
 void HoldInstallScripts(Draft& draft, std::optional<bool> ignore_scripts) {
   draft.state().installs = true;
   if (ignore_scripts == true ||
-      ListsExactly(draft.policy().install_scripts(), "*")) {
+      absl::c_linear_search(draft.policy().install_scripts(), "*")) {
     return;
   }
   // Yarn 2 and later run scripts in a shell of their own, which is no exec.
@@ -96,7 +92,7 @@ void CheckForLostHooks(Draft& draft, bool already_lost) {
 void JudgeFetch(Draft& draft, absl::string_view spec, bool certain) {
   const absl::string_view name = ParsePackageSpec(spec).name;
   const auto& named = draft.policy().fetch();
-  if (ListsExactly(named, spec) || ListsExactly(named, "*") ||
+  if (absl::c_linear_search(named, spec) || absl::c_linear_search(named, "*") ||
       (!name.empty() && IsListed(named, name))) {
     // A fetch is an install, but it brings nothing for later commands.
     const bool installs = draft.state().installs;

@@ -8,7 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/utf8.h"
-#include "planner/scripts/word_list.h"
+#include "base/words/words.h"
+#include "policy/rules/refusal.h"
 #include "policy/windows/command_line.h"
 #include "policy/windows/names.h"
 
@@ -84,8 +85,8 @@ std::optional<std::string> Draft::Directory() {
 
 std::vector<std::string> Draft::Ancestors(absl::string_view directory) {
   // Each folder is copied, and then resolved name by name.
-  const size_t depth = std::min<size_t>(
-      std::count(directory.begin(), directory.end(), '/'), kUnaffordableDepth);
+  const size_t depth =
+      std::min<size_t>(std::ranges::count(directory, '/'), kUnaffordableDepth);
   if (!Spend(depth * depth / 8 * directory.size())) return {};
   std::vector<std::string> folders = {std::string(directory)};
   while (DirName(directory) != directory) {
@@ -302,7 +303,7 @@ void Draft::Note(absl::string_view note) {
   std::string shown = Shown(note);
   auto& notes = expansion_.notes;
   if (notes.size() < kMaxProblems &&
-      std::find(notes.begin(), notes.end(), shown) == notes.end()) {
+      std::ranges::find(notes, shown) == notes.end()) {
     notes.push_back(std::move(shown));
   }
 }
@@ -320,12 +321,8 @@ void Draft::AddProblem(v1::Verdict verdict, v1::Reason reason,
     if (verdict <= problems.back().verdict) return;
     problems.pop_back();
   }
-  ScriptProblem& problem = problems.emplace_back();
-  problem.verdict = verdict;
-  problem.origin = Shown(origin);
-  problem.refusal.set_reason(reason);
-  problem.refusal.set_message(ToValidUtf8(message));
-  problem.refusal.set_suggestion(ToValidUtf8(suggestion));
+  problems.push_back(
+      {verdict, Shown(origin), MakeRefusal(reason, message, suggestion)});
 }
 
 void Draft::Deny(v1::Reason reason, absl::string_view origin,

@@ -12,9 +12,9 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/utf8.h"
+#include "base/words/words.h"
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/project_files.h"
-#include "planner/scripts/word_list.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff {
@@ -120,7 +120,7 @@ class DependencyNamer {
     const std::string root = Root();
     if (directory == root) return true;
     const Packages project = ProjectIn(root);
-    return std::any_of(project.begin(), project.end(), [&](const Package* own) {
+    return std::ranges::any_of(project, [&](const Package* own) {
       return files_.RealPathOf(own->directory) == directory;
     });
   }
@@ -225,12 +225,11 @@ class DependencyNamer {
 bool PermitsInstallScripts(const v1::PackagePolicy& policy,
                            absl::string_view package) {
   const auto marks = [](absl::string_view text) {
-    return std::count(text.begin(), text.end(), '>') +
+    return std::ranges::count(text, '>') +
            (text.find_first_of("@:", 1) != text.npos ? 1 : 0);
   };
-  return std::any_of(
-      policy.install_scripts().begin(), policy.install_scripts().end(),
-      [&](const std::string& pattern) {
+  return std::ranges::any_of(
+      policy.install_scripts(), [&](const std::string& pattern) {
         return pattern == "*" || (marks(pattern) == marks(package) &&
                                   NameMatches(pattern, package));
       });
@@ -258,8 +257,8 @@ std::optional<InstallScript> RecognizeInstallScript(
     const Scope& scope, const ExecAttempt& attempt) {
   using scripts::VariableOf;
   if (attempt.argv.size() != 3 || attempt.argv[1] != "-c" ||
-      !scripts::HasWord(scripts::kDependencyEvents,
-                        VariableOf(attempt, "npm_lifecycle_event"))) {
+      !HasWord(scripts::kDependencyEvents,
+               VariableOf(attempt, "npm_lifecycle_event"))) {
     return std::nullopt;
   }
   // The variables reach every descendant, but the text is the first shell's.

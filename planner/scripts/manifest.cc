@@ -10,7 +10,7 @@
 #include "base/json/value.h"
 #include "base/path.h"
 #include "base/utf8.h"
-#include "planner/scripts/word_list.h"
+#include "base/words/words.h"
 
 namespace bailiff::scripts {
 namespace {

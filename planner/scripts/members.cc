@@ -1,17 +1,15 @@
-#include "planner/scripts/members.h"
-
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "planner/scripts/project_files.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
@@ -56,10 +54,9 @@ class MemberSearch {
       RETURN_IF_ERROR(Count(excluded_.size()));
       const absl::string_view relative = RelativeTo(folder, root_);
       if (!seen.insert(folder).second ||
-          std::any_of(excluded_.begin(), excluded_.end(),
-                      [&](const auto& glob) {
-                        return MatchesParts(glob, relative, '/');
-                      })) {
+          std::ranges::any_of(excluded_, [&](const auto& glob) {
+            return MatchesParts(glob, relative, '/');
+          })) {
         continue;
       }
       if (const Package* member = files_.PackageIn(folder)) {
@@ -114,7 +111,7 @@ class MemberSearch {
         (descend ? folders : next).push_back(JoinPath(folder, child.name));
       }
     }
-    std::sort(next.begin(), next.end());
+    std::ranges::sort(next);
     next.erase(std::unique(next.begin(), next.end()), next.end());
     return next;
   }

@@ -8,8 +8,8 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/words/words.h"
 #include "planner/scripts/managers/settings.h"
-#include "planner/scripts/members.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
@@ -171,9 +171,9 @@ const absl::StatusOr<Packages>& ProjectFiles::PnpmMembersOf(
 
 bool IsListed(const google::protobuf::RepeatedPtrField<std::string>& patterns,
               absl::string_view name) {
-  return std::any_of(
-      patterns.begin(), patterns.end(),
-      [&](const auto& pattern) { return NameMatches(pattern, name); });
+  return std::ranges::any_of(patterns, [&](const auto& pattern) {
+    return NameMatches(pattern, name);
+  });
 }
 
 }  // namespace bailiff::scripts

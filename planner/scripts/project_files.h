@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -85,6 +86,12 @@ class ProjectFiles {
 // Whether one of a policy's patterns matches.
 bool IsListed(const google::protobuf::RepeatedPtrField<std::string>& patterns,
               absl::string_view name);
+
+// The packages in the folders that a workspace's globs name. "!" excludes.
+// Looking at over a million folder entries is ResourceExhausted.
+absl::StatusOr<Packages> FindMembers(ProjectFiles& files,
+                                     const std::string& root,
+                                     std::span<const std::string> patterns);
 
 }  // namespace bailiff::scripts
 

@@ -7,12 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/words/words.h"
 
 namespace bailiff::scripts {
-
-std::string QuoteAlways(absl::string_view word) {
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}), "'");
-}
 
 std::string LeaveBare(absl::string_view word) { return std::string(word); }
 
@@ -21,7 +18,7 @@ std::string QuoteAsNpm(absl::string_view word) {
   if (word.find_first_of("\t\n\r \"#$&'()*;<>?\\`|~") == word.npos) {
     return std::string(word);
   }
-  const std::string quoted = QuoteAlways(word);
+  const std::string quoted = SingleQuoted(word);
   return absl::StrReplaceAll(absl::StripPrefix(quoted, "''"),
                              {{R"(\''')", R"(\')"}});
 }
@@ -52,7 +49,7 @@ std::string QuoteAsRunner(absl::string_view word) {
 
 std::string QuoteAsPnpm(absl::string_view word) {
   if (word.empty()) return "''";
-  if (std::all_of(word.begin(), word.end(), [](char c) {
+  if (std::ranges::all_of(word, [](char c) {
         return absl::ascii_isalnum(c) || absl::StrContains("_@%-+=:,./", c);
       })) {
     return std::string(word);

@@ -17,8 +17,7 @@ std::string QuoteAsNpm(absl::string_view word);
 std::string QuoteAsPnpm(absl::string_view word);
 // As npm-run-all and concurrently fill a placeholder.
 std::string QuoteAsRunner(absl::string_view word);
-// In single quotes, needed or not.
-std::string QuoteAlways(absl::string_view word);
+
 std::string LeaveBare(absl::string_view word);
 
 }  // namespace bailiff::scripts

@@ -9,21 +9,19 @@
 #include "base/utf8.h"
 #include "planner/scripts/project_files.h"
 #include "policy/glob/glob.h"
+#include "policy/rules/cover.h"
+#include "policy/rules/refusal.h"
 #include "policy/windows/names.h"
 
 namespace bailiff::scripts {
 namespace {
-
-bool NamesScripts(const v1::Rule& rule) {
-  return !rule.script().empty() || !rule.script_body().empty();
-}
 
 bool Pins(const v1::Rule& rule, absl::string_view name) {
   return rule.script_body().count(std::string(name)) > 0;
 }
 
 bool RuleCovers(const v1::Rule& rule, const NamedScript& script) {
-  if (!NamesScripts(rule)) return true;
+  if (!matching::NamesScripts(rule)) return true;
   if (Pins(rule, script.name)) {
     return rule.script_body().at(std::string(script.name)) == script.body;
   }
@@ -31,14 +29,6 @@ bool RuleCovers(const v1::Rule& rule, const NamedScript& script) {
   return IsListed(rule.script(), script.name) ||
          (IsListed(rule.script(), script.asked_for) &&
           !Pins(rule, script.asked_for));
-}
-
-ScriptProblem ScriptRuleProblem(v1::Verdict verdict, v1::Reason reason,
-                                absl::string_view message) {
-  ScriptProblem problem = {.verdict = verdict};
-  problem.refusal.set_reason(reason);
-  problem.refusal.set_message(ToValidUtf8(message));
-  return problem;
 }
 
 std::string ShortName(const NamedScript& script) {
@@ -49,15 +39,16 @@ std::string ShortName(const NamedScript& script) {
 ScriptProblem NotCovered(v1::Verdict verdict, const ScriptCall& call,
                          const CompiledRule& rule, const NamedScript& script) {
   const bool pinned = Pins(*rule.settings, script.name);
-  ScriptProblem problem = ScriptRuleProblem(
-      verdict, pinned ? v1::PIN_MISMATCH : v1::NO_MATCHING_RULE,
-      absl::StrCat("the script ", ShortName(script),
-                   pinned ? " differs from the body pinned" : " is not listed",
-                   " by rule ", rule.name, " (", rule.origin, ")"));
-  problem.refusal.set_suggestion(absl::StrCat(
-      "rule { verdict: ALLOW program: \"", call.program, "\" script: \"",
-      absl::Utf8SafeCEscape(ShortName(script)), "\" }"));
-  return problem;
+  return {.verdict = verdict,
+          .refusal = MakeRefusal(
+              pinned ? v1::PIN_MISMATCH : v1::NO_MATCHING_RULE,
+              absl::StrCat(
+                  "the script ", ShortName(script),
+                  pinned ? " differs from the body pinned" : " is not listed",
+                  " by rule ", rule.name, " (", rule.origin, ")"),
+              absl::StrCat("rule { verdict: ALLOW program: \"", call.program,
+                           "\" script: \"",
+                           absl::Utf8SafeCEscape(ShortName(script)), "\" }"))};
 }
 
 }  // namespace
@@ -66,8 +57,7 @@ ScriptRules::ScriptRules(const Scope& scope)
     : rules_(scope.policy.rules()), platform_(scope.platform()) {
   for (const RuleSet* layer : rules_.layers()) {
     for (const CompiledRule& rule : layer->all()) {
-      if (rule.settings->verdict() != v1::ALLOW && NamesScripts(*rule.settings))
-        against_.push_back(&rule);
+      if (matching::RestrictsScripts(*rule.settings)) against_.push_back(&rule);
     }
   }
 }
@@ -94,14 +84,13 @@ std::optional<ScriptProblem> ScriptRules::Judge(
   }
   std::optional<ScriptProblem> problem;
   if (strictest != nullptr) {
-    problem = ScriptRuleProblem(
-        strictest->verdict(), v1::MATCHED_RULE,
-        absl::StrCat(
-            "the script ", ShortName(script),
-            strictest->verdict() == v1::ASK ? " needs approval" : " is denied",
-            " by rule ",
-            strictest->id().empty() ? call.program : strictest->id(),
-            strictest->reason().empty() ? "" : ": ", strictest->reason()));
+    const std::string message = absl::StrCat(
+        "the script ", ShortName(script),
+        strictest->verdict() == v1::ASK ? " needs approval" : " is denied",
+        " by rule ", strictest->id().empty() ? call.program : strictest->id(),
+        strictest->reason().empty() ? "" : ": ", strictest->reason());
+    problem = {.verdict = strictest->verdict(),
+               .refusal = MakeRefusal(v1::MATCHED_RULE, message)};
   }
   for (const RuleSet* layer : rules_.layers()) {
     // In its own layer a rule decides in place of the default verdict.

@@ -5,7 +5,10 @@ bailiff_library(
     srcs = sources(),
     hdrs = glob(["**/*.h"]),
     visibility = ["//planner:__subpackages__"],
-    deps = ["//third_party:abseil"],
+    deps = [
+        "//base/words",
+        "//third_party:abseil",
+    ],
 )
 
 bailiff_fuzzer(

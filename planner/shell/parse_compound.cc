@@ -1,17 +1,16 @@
 // Compound commands, functions and coprocesses.
 
 #include <algorithm>
-#include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/words/words.h"
 #include "planner/shell/parser.h"
 
 namespace bailiff::shell {
 
 bool Parser::AtCompound() {
   return in_.Peek() == '(' ||
-         IsListed(PeekKeyword(), "{ [[ case for if select until while");
+         HasWord("{ [[ case for if select until while", PeekKeyword());
 }
 
 void Parser::ParseCompound(Command& command) {
@@ -130,8 +129,7 @@ void Parser::ParseTest(Command& command, const char* opened) {
       // A pattern after == and its kin, and a negation elsewhere.
       const Word* last =
           command.words.empty() ? nullptr : &command.words.back();
-      if (last == nullptr || !IsListed(last->source, "= == !="))
-        in_.Accept('!');
+      if (last == nullptr || !HasWord("= == !=", last->source)) in_.Accept('!');
     }
     if (AtWord()) {
       command.words.push_back(ParseWord());

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/words/words.h"
 
 namespace bailiff::shell {
 namespace {
@@ -159,7 +160,7 @@ void Parser::ParseLines() {
 bool Parser::AtListEnd() {
   const char next = in_.Peek();
   return next == '\0' || next == '\n' || next == ')' || next == ';' ||
-         IsListed(PeekKeyword(), "} do done elif else esac fi then");
+         HasWord("} do done elif else esac fi then", PeekKeyword());
 }
 
 Command Parser::ParseList(bool one_line) {

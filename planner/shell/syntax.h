@@ -182,9 +182,6 @@ bool IsNameCharacter(char c);
 bool IsName(absl::string_view text);
 bool IsDigits(absl::string_view text);
 
-// Whether `word` is in a list that is separated by spaces.
-bool IsListed(absl::string_view word, absl::string_view list);
-
 // Whether the word is `text`, with no quoting and no expansion.
 bool IsBare(const Word& word, absl::string_view text);
 

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/walk/builtin_options.h"
 #include "planner/walk/shell_walker.h"
 
@@ -76,10 +77,10 @@ const ShellWalker::Builtin* ShellWalker::FindBuiltin(absl::string_view name,
       {"alias bind complete enable fc history", nullptr, "*"},
   };
   for (const Builtin& builtin : kBuiltins) {
-    if (!shell::IsListed(name, builtin.names)) continue;
+    if (!HasWord(builtin.names, name)) continue;
     const bool absent = dialect == shell::Dialect::kBash
                             ? name == "chdir"
-                            : shell::IsListed(name, kBashOnlyBuiltins);
+                            : HasWord(kBashOnlyBuiltins, name);
     return absent ? nullptr : &builtin;
   }
   return nullptr;
@@ -115,13 +116,8 @@ ShellWalker::Flow ShellWalker::CallCommand(Call call) {
       plan_.scope().policy.rules().Judge({.name = name,
                                           .arguments = ArgumentsOf(call.words),
                                           .guarded = plan_.guarded()});
-  const bool harmless = shell::IsListed(name, kHarmlessBuiltins);
-  // It earns no grants when allowed, so being asked about must not earn any.
-  if (harmless) ruling.granting.clear();
-  if (!harmless ||
-      (ruling.verdict != v1::ALLOW && ruling.reason != v1::NO_MATCHING_RULE)) {
-    plan_.Apply(call.step, std::move(ruling));
-  }
+  plan_.ApplyToBuiltin(call.step, std::move(ruling),
+                       HasWord(kHarmlessBuiltins, name));
   if (!builtin->unreadable.empty() && call.words.size() > 1) {
     const BuiltinOptions options(call.arguments(), "");
     if (builtin->unreadable == "*" || options.uncertain ||

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/words/words.h"
 #include "planner/walk/builtin_options.h"
 #include "planner/walk/shell_walker.h"
 
@@ -73,7 +74,7 @@ void ShellWalker::AssignTo(const shell::Value& name, const Call& call) {
 ShellWalker::Flow ShellWalker::WalkRead(const Call& call) {
   const ReaderSyntax& syntax =
       *std::ranges::find_if(kReaders, [&](const ReaderSyntax& entry) {
-        return shell::IsListed(call.words[0].text, entry.names);
+        return HasWord(entry.names, call.words[0].text);
       });
   const BuiltinOptions options(call.arguments(), syntax.with_value);
   if (syntax.arrays && options.HasAny("C")) {

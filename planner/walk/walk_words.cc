@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/shell/arithmetic.h"
 #include "planner/walk/shell_walker.h"
 
@@ -136,7 +137,7 @@ void ShellWalker::WalkTest(const shell::Command& command, const Context& at) {
       JudgeReference(ExpandScalar(words[i + 1], surroundings()), site);
     }
     if (i == 0 || test.dynamic ||
-        !shell::IsListed(test.text, "-eq -ne -lt -le -gt -ge")) {
+        !HasWord("-eq -ne -lt -le -gt -ge", test.text)) {
       continue;
     }
     for (const shell::Word* operand : {&words[i - 1], &words[i + 1]}) {

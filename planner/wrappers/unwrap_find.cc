@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "base/words/words.h"
 #include "planner/wrappers/wrappers.h"
 
 namespace bailiff::planner {
@@ -18,7 +19,7 @@ constexpr absl::string_view kFindWithOneValue =
 
 size_t ValuesOfPrimary(absl::string_view primary) {
   if (primary == "-fprintf") return 2;
-  return shell::IsListed(primary, kFindWithOneValue) ||
+  return HasWord(kFindWithOneValue, primary) ||
                  absl::StartsWith(primary, "-newer")
              ? 1
              : 0;
@@ -68,7 +69,7 @@ Unwrapped UnwrapFind(std::span<const shell::Value> arguments) {
     const shell::Value& word = arguments[next++];
     if (word.dynamic) continue;
     next += ValuesOfPrimary(word.text);
-    if (!shell::IsListed(word.text, kFindActions)) continue;
+    if (!HasWord(kFindActions, word.text)) continue;
     WrappedCommand command = ReadFindAction(arguments, next);
     if (!command.words.empty()) result.commands.push_back(std::move(command));
   }

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/words/words.h"
 #include "planner/wrappers/wrappers.h"
 
 namespace bailiff::planner {
@@ -34,7 +35,7 @@ std::string ReadShellOptions(std::span<const shell::Value> arguments,
     ++next;
     if (start == "--" || start == "-") break;
     if (start == "--help" || start == "--version") return "h";
-    if (shell::IsListed(start, kHarmlessLongOptions)) continue;
+    if (HasWord(kHarmlessLongOptions, start)) continue;
     if (start == "--login") {
       result.uncertain = kStartUpFiles;
       continue;
@@ -63,7 +64,7 @@ std::string ReadShellOptions(std::span<const shell::Value> arguments,
 }  // namespace
 
 std::string ShellOptionProblem(absl::string_view name) {
-  if (shell::IsListed(name, kHarmlessShellOptions)) return "";
+  if (HasWord(kHarmlessShellOptions, name)) return "";
   return absl::StrCat("the option ", name,
                       " may change how the shell reads commands");
 }

@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
+#include "base/words/words.h"
 #include "policy/windows/names.h"
 
 namespace bailiff::planner {
@@ -100,7 +101,7 @@ std::optional<WrapperSyntax> FindWrapperSyntax(absl::string_view program,
                          .appends_arguments = wrapper.appends_arguments()};
   }
   for (const WrapperSyntax& syntax : kWrappers) {
-    if (shell::IsListed(program, syntax.programs)) return syntax;
+    if (HasWord(syntax.programs, program)) return syntax;
   }
   return std::nullopt;
 }

@@ -7,12 +7,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/words/words.h"
 #include "planner/wrappers/wrapper_table.h"
 
 namespace bailiff::planner {
 namespace {
 
-using shell::IsListed;
 using shell::Value;
 
 constexpr int kMaxWrapperOptions = 1000;
@@ -57,7 +57,7 @@ class WrapperReader {
     if (rest_.empty()) return false;
     const Value word = Take();
     if (word.dynamic) result_.uncertain = kUncertainArguments;
-    return !word.dynamic && IsListed(word.text, syntax_.subcommands);
+    return !word.dynamic && HasWord(syntax_.subcommands, word.text);
   }
 
   // Each of these three is false if no command follows.
@@ -78,7 +78,7 @@ class WrapperReader {
       }
     }
     if (!rest_.empty() && rest_[0].Is("-") &&
-        IsListed("-", syntax_.clear_flags)) {
+        HasWord(syntax_.clear_flags, "-")) {
       return UseOption(Take().text, std::nullopt);
     }
     return true;
@@ -98,7 +98,7 @@ class WrapperReader {
       const std::string name = {'-', word[i]};
       if (CompleteOption(name) != name) return GiveUp(UnknownOption(name));
       if (i + 1 < word.size() &&
-          (NeedsValue(name) || IsListed(name, syntax_.optional_flags))) {
+          (NeedsValue(name) || HasWord(syntax_.optional_flags, name))) {
         return UseOption(name, Value{word.substr(i + 1)});
       }
       if (!UseOption(name, std::nullopt)) return false;
@@ -113,27 +113,21 @@ class WrapperReader {
 
   // The option that `name` is, or alone begins. Empty if there is none.
   absl::string_view CompleteOption(absl::string_view name) const {
-    absl::string_view found;
-    int candidates = 0;
+    Abbreviation abbreviation(name);
     for (const absl::string_view list :
          {syntax_.flags, syntax_.inert_flags, syntax_.clear_flags,
           syntax_.optional_flags, syntax_.value_flags, syntax_.directory_flags,
           syntax_.unset_flags, syntax_.split_flags, kCommonInertFlags}) {
-      for (const absl::string_view option : absl::StrSplit(list, ' ')) {
-        if (option == name) return option;
-        if (!absl::StartsWith(option, name)) continue;
-        found = option;
-        ++candidates;
-      }
+      abbreviation.Offer(list);
     }
-    return candidates == 1 ? found : "";
+    return abbreviation.word();
   }
 
   bool NeedsValue(absl::string_view name) const {
-    return IsListed(name, syntax_.value_flags) ||
-           IsListed(name, syntax_.directory_flags) ||
-           IsListed(name, syntax_.unset_flags) ||
-           IsListed(name, syntax_.split_flags);
+    return HasWord(syntax_.value_flags, name) ||
+           HasWord(syntax_.directory_flags, name) ||
+           HasWord(syntax_.unset_flags, name) ||
+           HasWord(syntax_.split_flags, name);
   }
 
   bool UseOption(absl::string_view name, std::optional<Value> value) {
@@ -143,21 +137,21 @@ class WrapperReader {
       if (rest_.empty()) return false;
       value = Take();
     }
-    if (IsListed(name, syntax_.split_flags)) return Split(*value);
-    if (IsListed(name, syntax_.clear_flags)) result_.clears_environment = true;
-    if (IsListed(name, syntax_.batch_flags)) batches_ = true;
-    if (IsListed(name, syntax_.directory_flags)) command_.directory = value;
-    if (IsListed(name, syntax_.placeholder_flags)) {
+    if (HasWord(syntax_.split_flags, name)) return Split(*value);
+    if (HasWord(syntax_.clear_flags, name)) result_.clears_environment = true;
+    if (HasWord(syntax_.batch_flags, name)) batches_ = true;
+    if (HasWord(syntax_.directory_flags, name)) command_.directory = value;
+    if (HasWord(syntax_.placeholder_flags, name)) {
       placeholder_ = value.value_or(Value{"{}"});
       if (placeholder_->dynamic) result_.uncertain = kUncertainArguments;
     }
-    if (IsListed(name, syntax_.unset_flags)) {
+    if (HasWord(syntax_.unset_flags, name)) {
       if (value->dynamic) return GiveUp("the variable to remove is not known");
       result_.removals.push_back(value->text);
     }
-    return !IsListed(name, syntax_.inert_flags) &&
-           (!IsListed(name, kCommonInertFlags) || value ||
-            IsListed(name, syntax_.flags));
+    return !HasWord(syntax_.inert_flags, name) &&
+           (!HasWord(kCommonInertFlags, name) || value ||
+            HasWord(syntax_.flags, name));
   }
 
   bool Split(const Value& value) {
@@ -193,7 +187,7 @@ class WrapperReader {
 
   void ReadCommand() {
     const bool text = rest_.size() == 2 && !rest_[0].dynamic &&
-                      IsListed(rest_[0].text, syntax_.text_flags);
+                      HasWord(syntax_.text_flags, rest_[0].text);
     if (text) Take();
     if (rest_.empty() && syntax_.default_command.empty()) return;
     if (rest_.empty()) rest_.push_back({syntax_.default_command});
@@ -243,7 +237,7 @@ std::optional<Unwrapped> Unwrap(absl::string_view program,
     return WrapperReader(*syntax, arguments, texts).Read();
   }
   if (program == "find") return UnwrapFind(arguments);
-  if (IsListed(program, "sh bash dash ash rbash zsh ksh mksh fish csh tcsh")) {
+  if (HasWord("sh bash dash ash rbash zsh ksh mksh fish csh tcsh", program)) {
     return UnwrapShell(arguments);
   }
   return std::nullopt;

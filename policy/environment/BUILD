@@ -7,10 +7,10 @@ bailiff_library(
     visibility = ["//:policy_and_above"],
     deps = [
         "//base",
+        "//base/words",
         "//policy",
         "//policy/files",
         "//policy/glob",
-        "//policy/rules",
         "//policy/windows",
         "//proto:plan",
         "//proto:request",

@@ -10,9 +10,9 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/words/words.h"
 #include "policy/environment/variable_names.h"
 #include "policy/glob/glob.h"
-#include "policy/rules/program_syntax.h"
 #include "re2/re2.h"
 
 namespace bailiff {
@@ -119,7 +119,7 @@ std::string HarmlessNpmSettings(absl::string_view npmrc) {
            absl::StripPrefix(npmrc, "\xEF\xBB\xBF"), absl::ByAnyChar("\r\n"))) {
     const absl::string_view key =
         absl::StripAsciiWhitespace(line.substr(0, line.find('=')));
-    if (matching::ListHas(kHarmlessNpmKeys, key)) {
+    if (HasWord(kHarmlessNpmKeys, key)) {
       absl::StrAppend(&kept, line, "\n");
     }
   }

@@ -7,9 +7,11 @@ bailiff_library(
     visibility = ["//:policy_and_above"],
     deps = [
         "//base",
+        "//base/words",
         "//policy/files",
         "//policy/glob",
         "//policy/programs",
+        "//policy/rules",
         "//policy/scope",
         "//proto:plan",
     ],

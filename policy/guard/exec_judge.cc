@@ -6,23 +6,24 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/utf8.h"
+#include "base/words/words.h"
 #include "policy/guard/follow_ups.h"
 #include "policy/guard/may_run.h"
 #include "policy/guard/planned_steps.h"
 #include "policy/guard/roles.h"
 #include "policy/guard/shell_watch.h"
 #include "policy/programs/content.h"
+#include "policy/rules/refusal.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff {
 namespace {
 
-constexpr absl::string_view kSystemShells[] = {"sh", "bash", "dash"};
+constexpr absl::string_view kSystemShells = "sh bash dash";
 constexpr absl::string_view kElfMagic = "\177ELF";
 
 // Whoever makes a memfd chooses its name, so rules are shown this one.
@@ -39,15 +40,6 @@ struct Finding {
   std::vector<std::string> shells;
   bool deferred_env = false;
 };
-
-v1::Refusal MakeRefusal(v1::Reason reason, absl::string_view message,
-                        absl::string_view suggestion = "") {
-  v1::Refusal refusal;
-  refusal.set_reason(reason);
-  refusal.set_message(ToValidUtf8(message));
-  refusal.set_suggestion(ToValidUtf8(suggestion));
-  return refusal;
-}
 
 // The text of `SHELL -c TEXT`, with nothing before or after it.
 const std::string* ShellText(const std::vector<std::string>& argv) {
@@ -203,7 +195,7 @@ class ExecJudge::State {
     const absl::string_view name = BaseName(files[0].path);
     return std::ranges::none_of(files, &ProgramFile::writable) &&
            !attempt.argv.empty() && BaseName(attempt.argv[0]) == name &&
-           (std::ranges::count(kSystemShells, name) > 0 ||
+           (HasWord(kSystemShells, name) ||
             std::ranges::count(scope_.policy.settings().shell().allow(), name) >
                 0);
   }

@@ -10,12 +10,13 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/utf8.h"
+#include "base/words/words.h"
 
 namespace bailiff {
 namespace {
 
-constexpr absl::string_view kTwinnedBuiltins[] = {"echo", "printf", "test", "[",
-                                                  "true", "false",  "pwd"};
+constexpr absl::string_view kTwinnedBuiltins =
+    "echo printf test [ true false pwd";
 
 bool HasDynamicWord(const v1::Step& step) {
   return std::ranges::any_of(step.words(), &v1::Word::dynamic);
@@ -68,7 +69,7 @@ PlannedSteps::PlannedSteps(const v1::Plan& plan, const ProgramFinder& programs)
     const bool program = step.kind() == v1::Step::PROGRAM;
     if ((program || step.kind() == v1::Step::BUILTIN) &&
         step.verdict() == v1::ALLOW && step.rule().empty() &&
-        std::ranges::count(kTwinnedBuiltins, name) > 0) {
+        HasWord(kTwinnedBuiltins, name)) {
       twins_.insert(name);
     }
     if (program && asked) asked_[name].push_back(&step);

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/path.h"
 #include "base/sha256.h"
+#include "base/words/words.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff {
@@ -16,7 +17,7 @@ namespace {
 // How much of `ExecAttempt::caller_argv` there is at most.
 constexpr size_t kCallerArgvBytes = 4096;
 
-constexpr absl::string_view kWatchedShells[] = {"sh", "bash", "dash", "rbash"};
+constexpr absl::string_view kWatchedShells = "sh bash dash rbash";
 
 // With one of these allowed, a package manager may set NODE_OPTIONS.
 constexpr absl::string_view kNodeOptionSources[] = {
@@ -64,8 +65,7 @@ bool RunsUnreadText(const v1::Step& step) {
 }  // namespace
 
 bool SetsVariables(const ProgramFile& file) {
-  return IsEnv(file) ||
-         std::ranges::count(kWatchedShells, BaseName(file.real_path)) > 0;
+  return IsEnv(file) || HasWord(kWatchedShells, BaseName(file.real_path));
 }
 
 ShellWatch::ShellWatch(const Scope& scope, const v1::Plan& plan)

@@ -16,6 +16,7 @@ bailiff_library(
         "//base",
         "//base/json",
         "//base/utf16",
+        "//base/words",
         "//policy/glob",
         "//policy/rules",
         "//proto:policy",

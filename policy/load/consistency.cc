@@ -1,11 +1,10 @@
-#include "policy/load/consistency.h"
-
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "policy/load/spelling.h"
+#include "policy/load/validate.h"
 
 namespace bailiff::loading {
 namespace {

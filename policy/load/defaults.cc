@@ -1,7 +1,7 @@
-#include "policy/load/defaults.h"
-
 #include <algorithm>
 #include <cstdint>
+
+#include "policy/load/settings.h"
 
 namespace bailiff::loading {
 namespace {

@@ -15,7 +15,6 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/load/ceilings/ceiling.h"
-#include "policy/load/consistency.h"
 #include "policy/load/settings.h"
 #include "policy/load/spelling.h"
 #include "policy/load/text/document.h"

@@ -19,23 +19,6 @@ std::vector<const FieldDescriptor*> FieldsSetIn(const Message& message) {
   return fields;
 }
 
-std::vector<Setting> ValuesOf(const Message& message,
-                              const FieldDescriptor& field,
-                              const std::string& path) {
-  const int count = field.is_repeated()
-                        ? message.GetReflection()->FieldSize(message, &field)
-                        : 1;
-  std::vector<Setting> values;
-  values.reserve(count);
-  for (int i = 0; i < count; ++i) {
-    values.push_back(
-        {path, ValueText(message, field, i), {&message, field.number(), i}});
-  }
-  // A map has no order of its own.
-  if (field.is_map()) std::ranges::sort(values, {}, &Setting::value);
-  return values;
-}
-
 std::string BlockText(const Message& message) {
   std::string text = "{ ";
   for (const FieldDescriptor* field : FieldsSetIn(message)) {
@@ -77,6 +60,23 @@ std::string Setting::LineForLogs() const {
   const size_t cut = path == "env.set" ? value.find(" value: ") : value.npos;
   if (cut == value.npos) return Line();
   return Setting{path, value.substr(0, cut) + " }"}.Line();
+}
+
+std::vector<Setting> ValuesOf(const Message& message,
+                              const FieldDescriptor& field,
+                              const std::string& path) {
+  const int count = field.is_repeated()
+                        ? message.GetReflection()->FieldSize(message, &field)
+                        : 1;
+  std::vector<Setting> values;
+  values.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    values.push_back(
+        {path, ValueText(message, field, i), {&message, field.number(), i}});
+  }
+  // A map has no order of its own.
+  if (field.is_map()) std::ranges::sort(values, {}, &Setting::value);
+  return values;
 }
 
 std::vector<Setting> ListSettings(const v1::Policy& policy) {

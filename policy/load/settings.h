@@ -26,6 +26,10 @@ struct Setting {
   Place place;
 };
 
+std::vector<Setting> ValuesOf(const google::protobuf::Message& message,
+                              const google::protobuf::FieldDescriptor& field,
+                              const std::string& path);
+
 // All but the rules, in the order of the schema.
 std::vector<Setting> ListSettings(const v1::Policy& policy);
 
@@ -40,6 +44,10 @@ std::string Literal(absl::string_view text);
 std::string ValueText(const google::protobuf::Message& message,
                       const google::protobuf::FieldDescriptor& field,
                       int index = 0);
+
+// Sets `default_verdict`, the sandbox's levels, and every field of `limits` and
+// `jobs`, where they are unset.
+void FillDefaults(v1::Policy& settings);
 
 }  // namespace bailiff::loading
 

@@ -12,6 +12,7 @@
 #include "policy/glob/glob.h"
 #include "policy/load/spelling.h"
 #include "policy/load/value_checks.h"
+#include "policy/rules/cover.h"
 #include "policy/rules/example.h"
 #include "policy/rules/pattern.h"
 
@@ -227,8 +228,7 @@ absl::Status ValidateRule(const Document& document, const v1::Rule& rule,
       (!rule.global_flag().empty() || !rule.forbid_global_flag().empty())) {
     return fail("has global flags and no subcommand for them to come before");
   }
-  if ((!rule.script().empty() || !rule.script_body().empty()) &&
-      !NamesScriptRunner(rule)) {
+  if (matching::NamesScripts(rule) && !NamesScriptRunner(rule)) {
     return fail(
         "names scripts, which only npm, pnpm, yarn and their kin have; for "
         "another program, use subcommand or argv_match");

@@ -2,6 +2,7 @@
 #define BAILIFF_POLICY_LOAD_VALIDATE_H_
 
 #include <cstdint>
+#include <span>
 
 #include "absl/status/status.h"
 #include "policy/load/text/document.h"
@@ -20,6 +21,11 @@ absl::Status ValidateVersion(const Document& document);
 // Checks every setting of one file, and its rules' examples. It also puts
 // digests in lower case.
 absl::Status Validate(Document& document, PatternBudget& budget);
+
+// Refuses settings that are each valid and contradict one another. `documents`
+// are the ones merged, in order; an error points into the last that took part.
+absl::Status CheckConsistency(const v1::Policy& merged,
+                              std::span<const Document* const> documents);
 
 }  // namespace bailiff::loading
 

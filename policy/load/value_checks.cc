@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "policy/load/spelling.h"
 
 namespace bailiff::loading {
@@ -69,8 +70,7 @@ std::string CheckGlobalFlag(absl::string_view flag) {
 }
 
 std::string CheckShell(absl::string_view name) {
-  return name == "bash" || name == "sh" || name == "dash" || name == "cmd" ||
-                 name == "powershell" || name == "pwsh"
+  return HasWord("bash sh dash cmd powershell pwsh", name)
              ? ""
              : "is no shell that the planner reads; use bash, sh or dash, or "
                "on Windows cmd, powershell or pwsh";

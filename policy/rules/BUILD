@@ -10,8 +10,10 @@ bailiff_library(
     visibility = ["//:policy_and_above"],
     deps = [
         "//base",
+        "//base/words",
         "//policy/glob",
         "//policy/windows",
+        "//proto:plan",
         "//proto:policy",
         "//third_party:re2",
     ],

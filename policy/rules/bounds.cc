@@ -1,8 +1,5 @@
 #include "policy/rules/bounds.h"
 
-#include <algorithm>
-#include <string>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "policy/rules/explain.h"

@@ -56,13 +56,9 @@ bool MatchesWritable(const v1::Rule& rule) {
          rule.only_in_workspace();
 }
 
-bool HasScripts(const v1::Rule& rule) {
-  return !rule.script().empty() || !rule.script_body().empty();
-}
-
 bool CoversScripts(const v1::Rule& wide, const v1::Rule& narrow) {
-  if (!HasScripts(wide)) return true;
-  if (!HasScripts(narrow) ||
+  if (!NamesScripts(wide)) return true;
+  if (!NamesScripts(narrow) ||
       wide.script_body().size() != narrow.script_body().size()) {
     return false;
   }

@@ -9,6 +9,20 @@
 
 namespace bailiff::matching {
 
+inline bool HasGrants(const v1::Rule& rule) {
+  return rule.has_network() || rule.has_files();
+}
+
+inline bool NamesScripts(const v1::Rule& rule) {
+  return !rule.script().empty() || !rule.script_body().empty();
+}
+
+// An ASK or DENY rule that names scripts matches no command as a whole. The
+// script expander applies it.
+inline bool RestrictsScripts(const v1::Rule& rule) {
+  return rule.verdict() != v1::ALLOW && NamesScripts(rule);
+}
+
 // Whether the glob `wide` matches every name that `narrow` does.
 bool GlobCovers(absl::string_view wide, absl::string_view narrow);
 

@@ -42,17 +42,6 @@ std::string Headline(const Invocation& invocation, absl::string_view subcommand,
       verdict == v1::ASK ? " needs approval" : " is not allowed");
 }
 
-// The name as a `program`, in quotes. What a policy cannot spell becomes "?".
-std::string ProgramLiteral(absl::string_view name) {
-  std::string pattern(name);
-  const bool printable = EscapeForDisplay(name) == name;
-  for (char& c : pattern) {
-    if (c == '*' || c == ' ' || (!printable && !absl::ascii_isgraph(c)))
-      c = '?';
-  }
-  return absl::StrCat("\"", absl::Utf8SafeCEscape(pattern), "\"");
-}
-
 }  // namespace
 
 std::string Shown(absl::string_view word) {
@@ -61,6 +50,16 @@ std::string Shown(absl::string_view word) {
   word = word.substr(0, kLongestShown);
   word.remove_suffix(UnfinishedUtf8Suffix(word));
   return EscapeForDisplay(word) + "...";
+}
+
+std::string ProgramPattern(absl::string_view name) {
+  std::string pattern(name);
+  const bool printable = EscapeForDisplay(name) == name;
+  for (char& c : pattern) {
+    if (c == '*' || c == ' ' || (!printable && !absl::ascii_isgraph(c)))
+      c = '?';
+  }
+  return pattern;
 }
 
 std::string DescribeObstacle(const v1::Rule& rule, const Outcome& outcome) {
@@ -120,8 +119,9 @@ void ExplainNoMatch(const Invocation& invocation, const NearMiss& nearest,
     }
   }
   if (invocation.name.empty() || invocation.name.size() > 255) return;
-  ruling.suggestion = absl::StrCat("rule { verdict: ALLOW program: ",
-                                   ProgramLiteral(invocation.name));
+  ruling.suggestion = absl::StrCat(
+      "rule { verdict: ALLOW program: \"",
+      absl::Utf8SafeCEscape(ProgramPattern(invocation.name)), "\"");
   if (!subcommand.empty()) {
     absl::StrAppend(&ruling.suggestion, " subcommand: \"", subcommand, "\"");
   }

@@ -21,6 +21,9 @@ struct NearMiss {
 // A word from outside, short and safe enough for a message.
 std::string Shown(absl::string_view word);
 
+// The name as a rule's `program`. What a policy cannot spell becomes "?".
+std::string ProgramPattern(absl::string_view name);
+
 // Continues "the rule ...", as in "forbids --output".
 std::string DescribeObstacle(const v1::Rule& rule, const Outcome& outcome);
 

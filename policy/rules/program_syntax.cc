@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "base/words/words.h"
 #include "policy/rules/flags.h"
 
 namespace bailiff::matching {
@@ -119,11 +120,7 @@ constexpr KnownProgram kKnownPrograms[] = {
 
 // "python" for "python3.12".
 absl::string_view WithoutVersion(absl::string_view name) {
-  while (!name.empty() &&
-         (name.back() == '.' || (name.back() >= '0' && name.back() <= '9'))) {
-    name.remove_suffix(1);
-  }
-  return name;
+  return name.substr(0, name.find_last_not_of("0123456789.") + 1);
 }
 
 }  // namespace
@@ -149,7 +146,7 @@ size_t OptionLength(absl::string_view option, std::span<const Argument> words) {
   const Argument next = words.size() > 1 ? words[1] : Argument{};
   if (!takes_value) {
     // npm lets any switch take such a word as its value.
-    return word.empty() && !ListHas("true false null", next.text) ? 1 : 0;
+    return word.empty() && !HasWord("true false null", next.text) ? 1 : 0;
   }
   if (!word.empty()) return word[0] == '=' && word.size() > 1 ? 1 : 0;
   // A dynamic value is left for the caller to find.
@@ -161,19 +158,9 @@ size_t OptionLength(absl::string_view option, std::span<const Argument> words) {
 absl::string_view SynonymsOf(const ProgramSyntax& syntax,
                              absl::string_view word) {
   for (const absl::string_view names : syntax.synonyms) {
-    if (ListHas(names, word)) return names;
+    if (HasWord(names, word)) return names;
   }
   return {};
-}
-
-bool ListHas(absl::string_view list, absl::string_view word) {
-  size_t start = 0;
-  for (size_t end = 0; end <= list.size() && !word.empty(); ++end) {
-    if (end < list.size() && list[end] != ' ') continue;
-    if (list.substr(start, end - start) == word) return true;
-    start = end + 1;
-  }
-  return false;
 }
 
 }  // namespace bailiff::matching

@@ -32,9 +32,6 @@ size_t OptionLength(absl::string_view option, std::span<const Argument> words);
 absl::string_view SynonymsOf(const ProgramSyntax& syntax,
                              absl::string_view word);
 
-// Whether `word` is one of the words in `list`.
-bool ListHas(absl::string_view list, absl::string_view word);
-
 }  // namespace bailiff::matching
 
 #endif  // BAILIFF_POLICY_RULES_PROGRAM_SYNTAX_H_

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "policy/glob/glob.h"
 #include "policy/rules/bounds.h"
+#include "policy/rules/cover.h"
 #include "policy/rules/explain.h"
 #include "policy/rules/matcher.h"
 #include "policy/windows/names.h"
@@ -63,11 +64,7 @@ RuleSet::RuleSet(std::vector<CompiledRule> rules, v1::Verdict default_verdict,
   for (uint32_t number = 0; number < rules_.size(); ++number) {
     const v1::Rule& rule = *rules_[number].settings;
     matchers_[number].Bind(rule);
-    // It refuses scripts, not commands. The script expander applies it.
-    if (rule.verdict() != v1::ALLOW &&
-        (!rule.script().empty() || !rule.script_body().empty())) {
-      continue;
-    }
+    if (matching::RestrictsScripts(rule)) continue;
     for (const std::string& program : rule.program()) {
       if (IsGlob(program)) {
         globs_.push_back({program, number});

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/words/words.h"
 #include "policy/rules/flags.h"
 
 namespace bailiff::matching {
@@ -31,7 +31,7 @@ SubcommandSearch::Result SubcommandSearch::Find(
 
     const Argument& found = arguments_[at];
     if (found.dynamic) return {DependsOn(found.text)};
-    if (found.text == word || (first && ListHas(synonyms_, word))) continue;
+    if (found.text == word || (first && HasWord(synonyms_, word))) continue;
     if (IsOption(found.text)) return {GuessPast(at, word)};
     if (rule_.verdict() == v1::ALLOW || !first || !MayMean(found.text, word)) {
       return {Miss(Obstacle::kSubcommand)};
@@ -65,14 +65,10 @@ bool SubcommandSearch::MayMean(absl::string_view word,
   if (syntax_.synonyms.empty() || word.empty()) return false;
   if (const absl::string_view names = SynonymsOf(syntax_, word);
       !names.empty()) {
-    return ListHas(names, wanted);
+    return HasWord(names, wanted);
   }
   if (!syntax_.abbreviates) return false;
-  std::string start = " ";
-  for (const char c : word) {
-    if (absl::ascii_isupper(c)) start += '-';
-    start += absl::ascii_tolower(c);
-  }
+  const std::string start = " " + FromCamelCase(word);
   const absl::string_view names = SynonymsOf(syntax_, wanted);
   return absl::StartsWith(names.empty() ? wanted : names, start.substr(1)) ||
          absl::StrContains(names, start);

@@ -8,6 +8,7 @@ bailiff_test(
     ]),
     env_inherit = ["BAILIFF_TOOLS"],
     deps = [
+        "//base/words",
         "//planner",
         "//planner/scripts",
         "//services/runner",

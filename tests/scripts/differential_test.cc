@@ -15,6 +15,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/planner.h"
 #include "planner/scripts/quoting.h"
 #include "tests/scripts/project_generator.h"
@@ -138,7 +139,7 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
   // Not every tool heeds every setting, so they also get no network.
   if (ThisMachine().namespaces) command += " /usr/bin/unshare -Ucn";
   for (const std::string& word : project.argv)
-    absl::StrAppend(&command, " ", scripts::QuoteAlways(word));
+    absl::StrAppend(&command, " ", SingleQuoted(word));
   scratch.Shell(command + " </dev/null");
 
   const Planned planned = Collect(run);

@@ -6,9 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/scripts/dependencies.h"
 #include "planner/scripts/managers/settings.h"
-#include "planner/scripts/word_list.h"
+#include "policy/rules/flags.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -89,10 +90,6 @@ class FlagReader {
   Arguments rest_;
 };
 
-bool LooksLikeFlag(const Argument& word) {
-  return word.text.size() > 1 && word.text[0] == '-';
-}
-
 std::string CallerKey(const Package& package, absl::string_view name) {
   return absl::StrCat(package.directory, "\n", name);
 }
@@ -101,7 +98,7 @@ std::string CallerKey(const Package& package, absl::string_view name) {
 
 Arguments ReadLeadingFlags(Draft& draft, const FlagSyntax& syntax,
                            Arguments words, CommandLine& line) {
-  while (!words.empty() && LooksLikeFlag(words[0])) {
+  while (!words.empty() && matching::IsOption(words[0].text)) {
     if (words[0].text == "--") return words.subspan(1);
     words = FlagReader(draft, syntax, line, /*exact=*/true).Read(words);
   }
@@ -111,7 +108,7 @@ Arguments ReadLeadingFlags(Draft& draft, const FlagSyntax& syntax,
 void ReadAllFlags(Draft& draft, const FlagSyntax& syntax, Arguments words,
                   CommandLine& line) {
   while (!words.empty() && words[0].text != "--") {
-    if (LooksLikeFlag(words[0])) {
+    if (matching::IsOption(words[0].text)) {
       words = FlagReader(draft, syntax, line, /*exact=*/false).Read(words);
       continue;
     }

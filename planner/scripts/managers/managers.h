@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "planner/scripts/draft.h"
@@ -61,6 +62,12 @@ void AddInstall(Draft& draft, const CommandLine& line, const Packages& packages,
 // `dlx WORDS` or, with `create`, `create WORDS`.
 void AddFetchedProgram(Draft& draft, const CommandLine& line, Arguments words,
                        const std::string& directory, bool create);
+
+// The packages that pnpm's --filter values select, as seen from `directory`. A
+// filter that depends on git's history selects every package.
+Packages FilterPackages(Draft& draft, const Packages& packages,
+                        const std::vector<absl::string_view>& filters,
+                        const std::string& directory);
 
 }  // namespace bailiff::scripts
 

@@ -8,14 +8,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/scripts/dependencies.h"
 #include "planner/scripts/managers/managers.h"
 #include "planner/scripts/managers/npm_arguments.h"
-#include "planner/scripts/managers/npm_exec.h"
 #include "planner/scripts/managers/npm_project.h"
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/tools/tools.h"
-#include "planner/scripts/word_list.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -63,7 +62,7 @@ class NpmCommands {
   void Install(Arguments words) {
     const bool whole_project =
         command_ == "ci" || command_ == "install-ci-test" ||
-        std::all_of(words.begin(), words.end(), [&](const Argument& word) {
+        std::ranges::all_of(words, [&](const Argument& word) {
           return word.dynamic || FolderOf(word) == project_.root();
         });
     if (project_.global()) {
@@ -91,8 +90,7 @@ class NpmCommands {
 
   void Link(Arguments words) {
     ChangeTree(words);
-    if (words.empty() ||
-        std::any_of(words.begin(), words.end(), [&](const Argument& word) {
+    if (words.empty() || std::ranges::any_of(words, [&](const Argument& word) {
           return FolderOf(word) == project_.root();
         })) {
       AddTo(draft_.files().PackageIn(project_.root()), kLinkEvents);
@@ -105,13 +103,11 @@ class NpmCommands {
     const auto named = [&](const Package* package) {
       return package != nullptr &&
              (words.empty() ||
-              std::any_of(
-                  words.begin(), words.end(), [&](const Argument& word) {
-                    const absl::string_view name =
-                        ParsePackageSpec(word.text).name;
-                    return name.empty() || name == package->WorkspaceName() ||
-                           name == BaseName(package->directory);
-                  }));
+              std::ranges::any_of(words, [&](const Argument& word) {
+                const absl::string_view name = ParsePackageSpec(word.text).name;
+                return name.empty() || name == package->WorkspaceName() ||
+                       name == BaseName(package->directory);
+              }));
     };
     const Package* root = draft_.files().PackageIn(project_.root());
     if (named(root)) AddTo(root, "preinstall install postinstall");

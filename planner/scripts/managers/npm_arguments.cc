@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/words/words.h"
 #include "planner/scripts/managers/settings.h"
-#include "planner/scripts/word_list.h"
 #include "policy/rules/program_syntax.h"
 
 namespace bailiff::scripts {
@@ -125,8 +124,8 @@ bool ExpandShorthand(absl::string_view name, PendingWords& pending) {
     const auto letter = [](const char& c) {
       return MeaningOfShorthand(absl::string_view(&c, 1));
     };
-    if (std::none_of(name.begin(), name.end(),
-                     [&](const char& c) { return letter(c).empty(); })) {
+    if (std::ranges::none_of(
+            name, [&](const char& c) { return letter(c).empty(); })) {
       for (size_t i = name.size(); i-- > 0;)
         pending.PutBackAll(letter(name[i]));
       return true;

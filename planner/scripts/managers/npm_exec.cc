@@ -1,7 +1,4 @@
-#include "planner/scripts/managers/npm_exec.h"
-
 #include <algorithm>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +6,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/scripts/dependencies.h"
+#include "planner/scripts/managers/npm_project.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -17,14 +16,13 @@ namespace {
 // The one program that npm takes from a package, or "".
 std::string ProgramOf(const Manifest& manifest) {
   const auto& bin = manifest.bin;
-  if (!bin.empty() && std::all_of(bin.begin(), bin.end(), [&](const auto& one) {
-        return one.second == bin.begin()->second;
-      })) {
-    const std::string own(WithoutScope(manifest.name));
-    return bin.contains(own) ? own : bin.begin()->first;
-  }
   const std::string own(WithoutScope(manifest.name));
-  return bin.contains(own) ? own : "";
+  if (bin.contains(own)) return own;
+  const auto same = [&](const auto& one) {
+    return one.second == bin.begin()->second;
+  };
+  return !bin.empty() && std::ranges::all_of(bin, same) ? bin.begin()->first
+                                                        : "";
 }
 
 class NpmExec {
@@ -140,7 +138,7 @@ class NpmExec {
     if (QuoteAsNpm(program) == program) {
       older = {text(program), text(absl::StrCat("\"", program, "\""))};
     }
-    draft_.AddExec(text(QuoteAlways(program)), directory_, search_first_,
+    draft_.AddExec(text(SingleQuoted(program)), directory_, search_first_,
                    older);
   }
 

@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/path.h"
-#include "planner/scripts/word_list.h"
+#include "base/words/words.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
@@ -65,8 +65,7 @@ void NpmProject::FindRoot() {
     const absl::StatusOr<Packages>& members = files.MembersOf(*package);
     if (!draft_.Check(members.status(), package->file)) continue;
     draft_.Spend(members->size());
-    const auto member =
-        std::find(members->begin(), members->end(), files.PackageIn(root_));
+    const auto member = std::ranges::find(*members, files.PackageIn(root_));
     if (member != members->end()) {
       current_member_ = *member;
       root_ = folder;
@@ -161,7 +160,7 @@ bool NpmProject::Selects(const std::string& filter,
   if (filter.find_first_of("*?[{(!") == filter.npos) return false;
   const auto patterns = ChoicesOfForeign(filter);
   return !patterns || filter[0] == '!' ||
-         std::any_of(patterns->begin(), patterns->end(), [&](const auto& glob) {
+         std::ranges::any_of(*patterns, [&](const auto& glob) {
            return MatchesParts(CleanPath(glob), RelativeTo(parent, directory_),
                                '/');
          });

@@ -1,7 +1,6 @@
 #ifndef BAILIFF_PLANNER_SCRIPTS_MANAGERS_NPM_PROJECT_H_
 #define BAILIFF_PLANNER_SCRIPTS_MANAGERS_NPM_PROJECT_H_
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,6 +48,14 @@ class NpmProject {
   const Package* current_member_ = nullptr;
   const SettingsFile* npmrc_ = nullptr;
 };
+
+// `npm exec WORDS`, which `npx` and `npm init NAME` also come to.
+void ExpandNpmExec(Draft& draft, const NpmProject& project, Arguments words);
+
+// What npm runs for a package that it links to: a member, or the project
+// itself.
+inline constexpr absl::string_view kLinkEvents =
+    "preinstall prepare install postinstall";
 
 }  // namespace bailiff::scripts
 

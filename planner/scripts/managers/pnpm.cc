@@ -4,15 +4,13 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/scripts/dependencies.h"
 #include "planner/scripts/managers/managers.h"
-#include "planner/scripts/managers/pnpm_filter.h"
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/tools/tools.h"
-#include "planner/scripts/word_list.h"
 #include "re2/re2.h"
 
 namespace bailiff::scripts {
@@ -167,10 +165,9 @@ class Pnpm {
   void Follow(const SettingsFile* settings) {
     with_root_ |=
         settings != nullptr &&
-        std::any_of(settings->followed.begin(), settings->followed.end(),
-                    [](const Setting& setting) {
-                      return setting.key == "include-workspace-root";
-                    });
+        std::ranges::any_of(settings->followed, [](const Setting& setting) {
+          return setting.key == "include-workspace-root";
+        });
   }
 
   void CheckFolder(const std::string& folder) {
@@ -245,7 +242,7 @@ class Pnpm {
         all.size() > 1) {
       std::erase(targets, root);
     } else if (with_root && root != nullptr &&
-               std::count(targets.begin(), targets.end(), root) == 0) {
+               std::ranges::count(targets, root) == 0) {
       targets.push_back(root);
     }
     if (targets.empty())

@@ -1,5 +1,3 @@
-#include "planner/scripts/managers/pnpm_filter.h"
-
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
@@ -7,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "planner/scripts/managers/managers.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
@@ -44,12 +43,11 @@ struct Selector {
     if (folder.empty()) return true;
     const auto globs = ChoicesOfForeign(folder);
     if (!globs) return !excludes;
-    return std::any_of(
-        globs->begin(), globs->end(), [&](const std::string& glob) {
-          const std::string path = CleanPath(JoinPath(directory, glob));
-          return path == package.directory ||
-                 MatchesParts(path, package.directory, '/');
-        });
+    return std::ranges::any_of(*globs, [&](const std::string& glob) {
+      const std::string path = CleanPath(JoinPath(directory, glob));
+      return path == package.directory ||
+             MatchesParts(path, package.directory, '/');
+    });
   }
 
   absl::string_view name;

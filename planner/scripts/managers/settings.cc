@@ -5,7 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "planner/scripts/word_list.h"
+#include "base/words/words.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
@@ -162,15 +162,6 @@ absl::string_view CompleteNpmFlag(absl::string_view prefix) {
 std::string AsEnvironmentKey(absl::string_view key) {
   std::string result = absl::AsciiStrToLower(key);
   if (!result.empty()) std::replace(result.begin() + 1, result.end(), '_', '-');
-  return result;
-}
-
-std::string FromCamelCase(absl::string_view key) {
-  std::string result;
-  for (const char c : key) {
-    if (absl::ascii_isupper(c)) result += '-';
-    result += absl::ascii_tolower(c);
-  }
   return result;
 }
 

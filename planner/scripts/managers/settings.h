@@ -32,9 +32,6 @@ absl::string_view CompleteNpmFlag(absl::string_view prefix);
 // underscores.
 std::string AsEnvironmentKey(absl::string_view key);
 
-// "script-shell" for "scriptShell".
-std::string FromCamelCase(absl::string_view key);
-
 // Changes what runs in a way that the plan follows.
 bool IsModelledSetting(absl::string_view key);
 

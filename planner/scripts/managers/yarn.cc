@@ -12,10 +12,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "planner/scripts/dependencies.h"
 #include "planner/scripts/managers/managers.h"
 #include "planner/scripts/tools/tools.h"
-#include "planner/scripts/word_list.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -152,8 +152,7 @@ class Yarn {
       const Package* package = draft_.files().PackageIn(folder);
       if (package == nullptr) continue;
       const Packages members = MembersOf(*package);
-      if (std::count(members.begin(), members.end(),
-                     draft_.files().PackageIn(root_)) > 0)
+      if (std::ranges::count(members, draft_.files().PackageIn(root_)) > 0)
         root_ = folder;
     }
     // Yarn reads its settings before it obeys --cwd.
@@ -281,9 +280,8 @@ class Yarn {
 
   void Run(Arguments words) {
     // Yarn 1 drops the first "--", and takes the flags before it as its own.
-    const auto dashes =
-        std::find_if(words.begin(), words.end(),
-                     [](const Argument& word) { return word.text == "--"; });
+    const auto dashes = std::ranges::find_if(
+        words, [](const Argument& word) { return word.text == "--"; });
     if (dashes != words.end()) {
       ReadAllFlags(draft_, kYarnFlags, words, line_);
       words = line_.words;

@@ -5,10 +5,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "planner/scripts/managers/settings.h"
-#include "planner/scripts/tools/placeholders.h"
+#include "base/words/words.h"
 #include "planner/scripts/tools/tools.h"
-#include "planner/scripts/word_list.h"
 #include "re2/re2.h"
 
 namespace bailiff::scripts {

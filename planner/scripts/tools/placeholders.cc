@@ -1,11 +1,10 @@
-#include "planner/scripts/tools/placeholders.h"
-
 #include <algorithm>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "planner/scripts/tools/tools.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -45,8 +44,7 @@ std::optional<std::string> FillPlaceholders(Draft& draft,
       result += '{';
       continue;
     }
-    if (std::any_of(arguments.begin(), arguments.end(),
-                    [](const Argument& word) { return word.dynamic; })) {
+    if (std::ranges::any_of(arguments, &Argument::dynamic)) {
       draft.Defer("an argument");
       return std::nullopt;
     }

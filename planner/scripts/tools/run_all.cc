@@ -8,9 +8,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "planner/scripts/tools/placeholders.h"
+#include "base/words/words.h"
 #include "planner/scripts/tools/tools.h"
-#include "planner/scripts/word_list.h"
 #include "policy/glob/glob.h"
 
 namespace bailiff::scripts {
@@ -103,12 +102,11 @@ class RunAll {
     if (!draft_.Spend(names_.size() * globs->size() * (64 + pattern.size())))
       return;
     for (absl::string_view name : names_) {
-      if (std::any_of(globs->begin(), globs->end(),
-                      [&](const std::string& glob) {
-                        // "a:**" needs something after the colon.
-                        return MatchesParts(glob, name, ':') &&
-                               glob != absl::StrCat(name, ":**");
-                      })) {
+      if (std::ranges::any_of(*globs, [&](const std::string& glob) {
+            // "a:**" needs something after the colon.
+            return MatchesParts(glob, name, ':') &&
+                   glob != absl::StrCat(name, ":**");
+          })) {
         AddCall(absl::StrCat(name, arguments));
       }
     }

@@ -7,8 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/utf8.h"
-#include "policy/load/defaults.h"
 #include "policy/load/loader.h"
+#include "policy/load/settings.h"
+#include "policy/rules/cover.h"
 
 namespace bailiff::loading {
 namespace {
@@ -23,7 +24,7 @@ v1::Policy BoundFor(const v1::Policy& policy,
   }
   // Runs do not use a ceiling's rules, so what those withhold holds for all.
   for (const v1::Rule& rule : ceiling.rule()) {
-    if (!rule.has_network() && !rule.has_files()) continue;
+    if (!matching::HasGrants(rule)) continue;
     *bound.add_rule() = rule;
     v1::NetworkPolicy& network = *bound.mutable_network();
     network.mutable_deny_host()->MergeFrom(rule.network().deny_host());

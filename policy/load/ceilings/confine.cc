@@ -14,7 +14,7 @@
 #include "policy/load/ceilings/cover_index.h"
 #include "policy/load/ceilings/field_bounds.h"
 #include "policy/load/ceilings/grant_cover.h"
-#include "policy/load/defaults.h"
+#include "policy/load/settings.h"
 #include "policy/rules/cover.h"
 
 namespace bailiff::loading {
@@ -206,10 +206,6 @@ void ConfineBlock(Message& own, const Message& full, const Message& bound,
   }
 }
 
-bool HasGrants(const v1::Rule& rule) {
-  return rule.has_network() || rule.has_files();
-}
-
 // A rule may grant what the ceiling gives to all, or to the same commands.
 void ConfineRules(const v1::Policy& bound, v1::Policy& policy,
                   std::vector<Excess>& found) {
@@ -218,7 +214,7 @@ void ConfineRules(const v1::Policy& bound, v1::Policy& policy,
   // The numbers of the rules that grant, by program. Globs are under "".
   absl::flat_hash_map<absl::string_view, std::set<int>> granting;
   for (int i = 0; i < bound.rule_size(); ++i) {
-    if (!HasGrants(bound.rule(i))) continue;
+    if (!matching::HasGrants(bound.rule(i))) continue;
     same.insert(bound.rule(i).SerializeAsString());
     for (const absl::string_view name : bound.rule(i).program()) {
       granting[IsGlob(name) ? "" : name].insert(i);
@@ -226,7 +222,8 @@ void ConfineRules(const v1::Policy& bound, v1::Policy& policy,
   }
   for (int i = 0; i < policy.rule_size(); ++i) {
     v1::Rule& rule = *policy.mutable_rule(i);
-    if (!HasGrants(rule) || same.contains(rule.SerializeAsString())) continue;
+    if (!matching::HasGrants(rule) || same.contains(rule.SerializeAsString()))
+      continue;
     v1::Policy given = for_all;
     std::set<int> candidates = granting[""];
     const std::set<int>& named = granting[rule.program(0)];

@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/words/words.h"
 #include "policy/load/ceilings/grant_cover.h"
-#include "policy/rules/program_syntax.h"
 
 namespace bailiff::loading {
 namespace {
@@ -97,7 +97,7 @@ FieldBound BoundOfField(absl::string_view path) {
 
 bool IsForClients(absl::string_view path) {
   if (absl::ConsumePrefix(&path, "rule.")) {
-    return matching::ListHas(kRuleFieldsForClients, path);
+    return HasWord(kRuleFieldsForClients, path);
   }
   const std::string block = absl::StrCat(path, ".");
   return std::ranges::any_of(kFieldBounds, [&](const FieldBound& line) {
