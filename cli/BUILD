@@ -2,22 +2,22 @@ load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test", "s
 
 bailiff_library(
     name = "cli",
-    srcs = sources(exclude = [
-        "dispatch.cc",
-        "main*.cc",
-    ]),
-    hdrs = glob(
-        ["**/*.h"],
-        exclude = ["dispatch.h"],
-    ),
-    visibility = ["//cli:__subpackages__"],
+    srcs = sources(exclude = ["main*.cc"]),
+    hdrs = glob(["**/*.h"]),
     deps = [
         "//authoring",
+        "//authoring:junit",
+        "//authoring/learn",
+        "//authoring/replay",
+        "//authoring/verify",
         "//base",
+        "//base/fs",
         "//base/json",
         "//planner",
         "//policy",
+        "//policy/load",
         "//runner/ports",
+        "//serve/mcp",
         "//serve/stdio",
         "//services/jobs",
         "//services/jobs/supervisor",
@@ -29,18 +29,9 @@ bailiff_library(
 
 bailiff_binary(
     name = "bailiff",
-    srcs = sources([
-        "dispatch.*",
-        "main*.cc",
-    ]),
+    srcs = sources(["main*.cc"]),
     visibility = ["//visibility:public"],
-    deps = [
-        ":cli",
-        "//cli/authoring",
-        "//cli/manual",
-        "//cli/mcp",
-        "//cli/verify",
-    ],
+    deps = [":cli"],
 )
 
 bailiff_test(

@@ -95,13 +95,6 @@ void Flags::Value(const Flag& flag, Reader read) {
   });
 }
 
-void Flags::Text(const Flag& flag, std::optional<std::string>& target) {
-  Value(flag, [&target](const std::string& value) {
-    target = value;
-    return absl::OkStatus();
-  });
-}
-
 void Flags::Number(const Flag& flag,
                    absl::StatusOr<uint64_t> (*parse)(absl::string_view),
                    std::optional<uint64_t>& target) {
@@ -117,11 +110,7 @@ void Flags::Repeated(const Flag& flag, Reader read) {
 
 void Flags::Positional(const char* name, const char* help,
                        std::string& target) {
-  const Reader read = [&target](const std::string& value) {
-    target = value;
-    return absl::OkStatus();
-  };
-  parser_->Add({name, "", help}, read)->required();
+  parser_->Add({name, "", help}, StoreIn(target))->required();
 }
 
 void Flags::Positional(const char* name, const char* help,

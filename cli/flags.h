@@ -54,7 +54,11 @@ class Flags {
 
   void Switch(const char* names, const char* help, bool& target);
   void Value(const Flag& flag, Reader read);
-  void Text(const Flag& flag, std::optional<std::string>& target);
+  // `target` is a string, which holds the default, or an optional one.
+  template <typename Target>
+  void Text(const Flag& flag, Target& target) {
+    Value(flag, StoreIn(target));
+  }
   // `parse` is one of those in units.h.
   void Number(const Flag& flag,
               absl::StatusOr<uint64_t> (*parse)(absl::string_view),
@@ -81,6 +85,15 @@ class Flags {
 
  private:
   struct Parser;
+
+  template <typename Target>
+  static Reader StoreIn(Target& target) {
+    return [&target](const std::string& value) {
+      target = value;
+      return absl::OkStatus();
+    };
+  }
+
   std::unique_ptr<Parser> parser_;
 };
 

@@ -53,7 +53,7 @@ RequestFlags::RequestFlags(Flags& flags) : flags_(flags) {
   flags.Text({"-c,--command", "TEXT", "Shell text, in place of -- ARGV..."},
              text_);
   flags.Text({"--shell", "NAME", "Which of the policy's shells runs TEXT"},
-             shell_);
+             *request_.mutable_shell());
   flags.Text({"--cwd", "DIR",
               "Where it starts (default: the current folder if\n"
               "that is in the workspace, else the workspace)"},
@@ -66,10 +66,7 @@ RequestFlags::RequestFlags(Flags& flags) : flags_(flags) {
                    request_.add_unset_env(name);
                    return absl::OkStatus();
                  });
-  DeclareLimits(flags);
-}
 
-void RequestFlags::DeclareLimits(Flags& flags) {
   flags.Section("Limits (the policy sets the defaults and the maximums)");
   for (const LimitFlag& limit : kLimitFlags) {
     flags.Value(limit.flag,
@@ -108,7 +105,6 @@ absl::StatusOr<v1::RunRequest> RequestFlags::Build(const RunnerFlags& where,
   v1::RunRequest request = request_;
   request.mutable_argv()->Add(argv_.begin(), argv_.end());
   request.set_command(text_.value_or(""));
-  request.set_shell(shell_.value_or(""));
   const std::string current = where.CurrentFolder();
   if (current != ".") {
     request.set_working_directory(folder_ ? JoinPath(current, *folder_)

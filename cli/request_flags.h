@@ -28,13 +28,11 @@ class RequestFlags {
 
  private:
   absl::Status SetVariable(const std::string& setting);
-  void DeclareLimits(Flags& flags);
 
   const Flags& flags_;
   v1::RunRequest request_;
   std::vector<std::string> argv_;
   std::optional<std::string> text_;
-  std::optional<std::string> shell_;
   std::optional<std::string> folder_;
 };
 

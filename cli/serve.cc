@@ -1,14 +1,21 @@
+// serve and mcp.
+
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "cli/console/console.h"
 #include "cli/console/signals.h"
+#include "cli/console/units.h"
 #include "cli/exit_status.h"
-#include "cli/server_flags.h"
+#include "cli/own_program.h"
+#include "cli/runner_flags.h"
 #include "cli/subcommands.h"
+#include "serve/mcp/server.h"
+#include "serve/options.h"
 #include "serve/stdio/server.h"
 
 namespace bailiff::cli {
@@ -21,6 +28,57 @@ server answers what it has read, and exits with 0.
 Example:
   echo '{"jsonrpc":"2.0","id":1,"method":"Run","params":{"argv":["ls"]}}' |
     bailiff serve)";
+
+constexpr uint64_t kLargestBudget = 1 << 20;
+
+constexpr char kMcpFooter[] =
+    R"(An agent's MCP client starts this, and gets tools for commands, jobs, terminals,
+ports, files and search, all under the policy.
+
+Example of a client's settings:
+  {"mcpServers": {"bailiff": {"command": "bailiff",
+                              "args": ["mcp", "--workspace", "/src/app"]}}})";
+
+// The flags that both share.
+class ServerFlags {
+ public:
+  explicit ServerFlags(Flags& flags) : where_(flags) {
+    flags.Text({"--owner", "KEY",
+                "Whose jobs the client sees (default: a key made\n"
+                "from the policy and the workspace)"},
+               owner_);
+    flags.Text({"--device-id", "ID",
+                "A name for this machine, which SystemInfo gives"},
+               device_id_);
+  }
+
+  // Gives the policy, and fills in what these flags decide.
+  absl::StatusOr<Policy> Load(serve::ServiceOptions& options) const {
+    ASSIGN_OR_RETURN(const Policy policy, where_.LoadPolicy());
+    options.runner = where_.Options();
+    options.runner.owner_key = owner_.value_or(serve::DefaultOwner(
+        policy, where_.policy_source(), options.runner.workspace));
+    options.runner.prepared_sandboxes = RunnerOptions().prepared_sandboxes;
+    options.runner.supervisor_program = OwnProgram();
+    options.device_id = device_id_;
+    return policy;
+  }
+
+ private:
+  RunnerFlags where_;
+  std::optional<std::string> owner_;
+  std::string device_id_;
+};
+
+Flags::Reader ReadCountInto(std::optional<uint64_t>& target, uint64_t least,
+                            uint64_t most) {
+  return [&target, least, most](const std::string& text) -> absl::Status {
+    ASSIGN_OR_RETURN(target, ParseCount(text));
+    if (*target >= least && *target <= most) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat("it must be from ", least, " to ", most));
+  };
+}
 
 }  // namespace
 
@@ -57,6 +115,23 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
       {kStdin, kStdout,
        protobuf ? serve::MakeFrameCodec() : serve::MakeJsonRpcCodec()},
       signals.token()));
+  return signals.token().stop_requested() ? kExitCancelled : 0;
+}
+
+absl::StatusOr<int> McpCommand(Flags& flags) {
+  flags.Describe("[OPTIONS]", kMcpFooter);
+  ServerFlags server(flags);
+  std::optional<uint64_t> budget;
+  flags.Value({"--budget", "BYTES",
+               "Output or file content in one result (default: 32768)"},
+              ReadCountInto(budget, 1 << 10, kLargestBudget));
+  RETURN_IF_ERROR(flags.Parse());
+
+  serve::mcp::ServerOptions options{.input = kStdin, .output = kStdout};
+  options.budget = budget.value_or(options.budget);
+  ASSIGN_OR_RETURN(const Policy policy, server.Load(options.service));
+  ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
+  RETURN_IF_ERROR(serve::mcp::Serve(policy, options, signals.token()));
   return signals.token().stop_requested() ? kExitCancelled : 0;
 }
 

@@ -10,8 +10,10 @@
 #include "base/utf8.h"
 #include "cli/console/console.h"
 #include "cli/console/signals.h"
+#include "cli/console/units.h"
 #include "cli/jobs/keyboard.h"
 #include "cli/runner_flags.h"
+#include "cli/subcommands.h"
 #include "services/runner/notes.h"
 
 namespace bailiff::cli {
@@ -20,10 +22,6 @@ namespace {
 using StagePrinter = absl::Status (*)(absl::string_view);
 
 constexpr uint32_t kChangesAtOnce = 100'000;
-
-std::string CountOfChanges(uint64_t count) {
-  return absl::StrCat(count, count == 1 ? " change" : " changes");
-}
 
 // Of a new file: whether it is executable, or anybody may write it.
 bool HasNotableMode(const v1::StagedFile& file) {
@@ -65,12 +63,9 @@ std::string RenderChange(const v1::StagedChange& change) {
       remark.empty() ? "" : "  (" + EscapeForDisplay(remark) + ")");
   for (const absl::string_view line :
        absl::StrSplit(change.diff(), '\n', absl::SkipEmpty())) {
-    absl::StrAppend(&text, "    ",
-                    absl::StrJoin(absl::StrSplit(line, '\t'), "\t",
-                                  [](std::string* out, absl::string_view part) {
-                                    *out += EscapeForDisplay(part);
-                                  }),
-                    "\n");
+    absl::StrAppend(
+        &text, "    ",
+        absl::StrJoin(absl::StrSplit(line, '\t'), "\t", AppendEscaped), "\n");
   }
   return text;
 }
@@ -113,7 +108,8 @@ absl::Status ApplyStage(Stages& stages, const std::string& id,
     for (const v1::StagedChange& one : *list) left_out += RenderChange(one);
   }
   const uint64_t count = response.conflict_count() + response.refused_count();
-  SayRendered(absl::StrCat("applied ", CountOfChanges(response.applied_count()),
+  SayRendered(absl::StrCat("applied ",
+                           Counted(response.applied_count(), "change"),
                            count == 0 || !response.applied()
                                ? ""
                                : absl::StrCat(", and left out ", count),
@@ -141,7 +137,7 @@ struct StageFlags {
 absl::Status ListAndDiscard(Stages& stages, const v1::Stage& stage) {
   Say(stage.change_count() == 0
           ? "dry run: nothing would change"
-          : absl::StrCat("dry run: ", CountOfChanges(stage.change_count()),
+          : absl::StrCat("dry run: ", Counted(stage.change_count(), "change"),
                          ", not applied"));
   absl::Status status =
       PrintChanges(stages, stage.id(), false, PrintToStderr).status();
@@ -156,7 +152,7 @@ absl::Status ReviewStage(Stages& stages, const v1::Stage& stage,
     Say("nothing changed");
     return DiscardStage(stages, id);
   }
-  const std::string count = CountOfChanges(stage.change_count());
+  const std::string count = Counted(stage.change_count(), "change");
   Say(absl::StrCat(count, " in stage ", id));
   ASSIGN_OR_RETURN(const bool conflicts,
                    PrintChanges(stages, id, true, PrintToStderr));
@@ -190,7 +186,7 @@ absl::StatusOr<int> StageListCommand(Flags& flags) {
   ASSIGN_OR_RETURN(const auto response, runner->stages().List({}));
   for (const v1::Stage& stage : response.stages()) {
     RETURN_IF_ERROR(Print(
-        absl::StrCat(stage.id(), "  ", CountOfChanges(stage.change_count()),
+        absl::StrCat(stage.id(), "  ", Counted(stage.change_count(), "change"),
                      stage.partly_applied() ? ", partly applied" : "", "\n")));
   }
   return 0;

@@ -3,8 +3,7 @@
 
 #include <stop_token>
 
-#include "absl/status/statusor.h"
-#include "cli/flags.h"
+#include "absl/status/status.h"
 #include "services/stages/stages.h"
 
 namespace bailiff::cli {
@@ -15,11 +14,6 @@ absl::Status ListAndDiscard(Stages& stages, const v1::Stage& stage);
 // For `run --review`: shows their diff on stderr, and asks what to do.
 absl::Status ReviewStage(Stages& stages, const v1::Stage& stage,
                          const std::stop_token& stop);
-
-absl::StatusOr<int> StageListCommand(Flags& flags);
-absl::StatusOr<int> StageShowCommand(Flags& flags);
-absl::StatusOr<int> StageApplyCommand(Flags& flags);
-absl::StatusOr<int> StageDiscardCommand(Flags& flags);
 
 }  // namespace bailiff::cli
 

@@ -38,10 +38,9 @@ std::string RenderState(const v1::StateReport& report) {
 }
 
 // A workspace that is gone can still be named.
-absl::StatusOr<std::string> RealWorkspace(
-    const std::optional<std::string>& named) {
+absl::StatusOr<std::string> RealWorkspace(const std::string& named) {
   ASSIGN_OR_RETURN(const std::string here, CurrentDirectory());
-  ASSIGN_OR_RETURN(const std::string path, PathFromUser(named.value_or(".")));
+  ASSIGN_OR_RETURN(const std::string path, PathFromUser(named));
   const std::string absolute = JoinPath(here, path);
   return RealPath(absolute).value_or(CleanPath(absolute));
 }
@@ -54,7 +53,7 @@ absl::StatusOr<int> StateShowCommand(Flags& flags) {
   flags.Switch("--json", "Print the report as JSON", json);
   RETURN_IF_ERROR(flags.Parse());
   const v1::StateReport report =
-      ReportState(Host::Current(), RealWorkspace({}).value_or(""));
+      ReportState(Host::Current(), RealWorkspace(".").value_or(""));
   RETURN_IF_ERROR(json ? PrintJson(report) : Print(RenderState(report)));
   return 0;
 }
@@ -64,7 +63,7 @@ absl::StatusOr<int> StateCleanCommand(Flags& flags) {
                  "Removes a workspace's private home, /tmp and /var/tmp, and "
                  "those of\nworkspaces that are gone. Jobs and stages have "
                  "commands of their own.");
-  std::optional<std::string> workspace;
+  std::string workspace = ".";
   StateCleaning cleaning{.kinds = {KeptItem::PRIVATE_FOLDERS}};
   flags.Text({"--workspace", "DIR", "The workspace (default: this folder)"},
              workspace);

@@ -5,6 +5,8 @@
 // the exit status. An error is printed, and exits with kExitOwnError. To add
 // one, declare it here and give it a line in dispatch.cc.
 
+#include <span>
+
 #include "absl/status/statusor.h"
 #include "cli/flags.h"
 
@@ -32,6 +34,27 @@ absl::StatusOr<int> JobStopCommand(Flags& flags);
 absl::StatusOr<int> JobRemoveCommand(Flags& flags);
 absl::StatusOr<int> JobWriteCommand(Flags& flags);
 absl::StatusOr<int> JobAttachCommand(Flags& flags);
+
+absl::StatusOr<int> StageListCommand(Flags& flags);
+absl::StatusOr<int> StageShowCommand(Flags& flags);
+absl::StatusOr<int> StageApplyCommand(Flags& flags);
+absl::StatusOr<int> StageDiscardCommand(Flags& flags);
+
+absl::StatusOr<int> LearnCommand(Flags& flags);
+absl::StatusOr<int> PolicyInitCommand(Flags& flags);
+absl::StatusOr<int> PolicyShowCommand(Flags& flags);
+absl::StatusOr<int> PolicyTestCommand(Flags& flags);
+absl::StatusOr<int> PolicyLintCommand(Flags& flags);
+absl::StatusOr<int> PolicyDiffCommand(Flags& flags);
+absl::StatusOr<int> PolicyImportCommand(Flags& flags);
+
+absl::StatusOr<int> PolicyReplayCommand(Flags& flags);
+absl::StatusOr<int> VerifyCommand(Flags& flags);
+
+absl::StatusOr<int> McpCommand(Flags& flags);
+
+absl::StatusOr<int> ManualCommand(Flags& flags,
+                                  std::span<const Subcommand> all);
 
 }  // namespace bailiff::cli
 

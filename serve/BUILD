@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:ways_in"],
     deps = [
         "//base",
+        "//base/fs",
         "//base/threads",
         "//policy",
         "//policy/files",

@@ -1,6 +1,8 @@
 #include "serve/errors.h"
 
+#include "absl/strings/str_cat.h"
 #include "base/utf8.h"
+#include "serve/options.h"
 
 namespace bailiff::serve {
 
@@ -22,6 +24,11 @@ v1::CallError ToCallError(const absl::Status& status) {
     default:
       return ToCallError(status, ErrorCode::kOther);
   }
+}
+
+absl::Status RequestTooLarge() {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the request is over ", kMaxRequestBytes >> 20, " MiB"));
 }
 
 }  // namespace bailiff::serve

@@ -23,6 +23,8 @@ v1::CallError ToCallError(const absl::Status& status, ErrorCode code);
 // For a method's failure, with the code that suits the status.
 v1::CallError ToCallError(const absl::Status& status);
 
+absl::Status RequestTooLarge();
+
 }  // namespace bailiff::serve
 
 #endif  // BAILIFF_SERVE_ERRORS_H_

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/policy.h"
 #include "services/runner/runner.h"
 
 namespace bailiff::serve {
@@ -21,6 +22,12 @@ struct ServiceOptions {
   std::string device_id;
   uint32_t max_concurrent_runs = 64;
 };
+
+// A client can read and type into its owner's jobs, so by default it shares
+// them only with servers that have the same policy and workspace. `source` is
+// the name or the text of a policy that has no file.
+std::string DefaultOwner(const Policy& policy, const std::string& source,
+                         const std::string& workspace);
 
 }  // namespace bailiff::serve
 

@@ -63,7 +63,9 @@ Runners::Runners(Policy policy, const ServiceOptions& options,
       client_(std::move(client)) {}
 
 absl::Status Runners::OpenFirst() {
-  RETURN_IF_ERROR(CheckWorkspaceParents(options_.workspace_parents));
+  for (const std::string& parent : options_.workspace_parents) {
+    RETURN_IF_ERROR(FindWorkspace(parent).status());
+  }
   ASSIGN_OR_RETURN(const std::string path,
                    PathFromUser(options_.runner.workspace));
   ASSIGN_OR_RETURN(Workspace workspace, FindWorkspace(path));
@@ -160,9 +162,8 @@ absl::Status Runners::Install(RunnerSpec spec) {
   ASSIGN_OR_RETURN(std::unique_ptr<Runner> runner,
                    Runner::Create(policy, std::move(options)));
   std::shared_ptr<HostedRunner>& slot = runners_[spec.id];
-  slot = std::make_shared<HostedRunner>(std::move(spec), std::move(policy),
-                                        std::move(runner));
-  slot->ask = std::move(ask);
+  slot.reset(new HostedRunner{std::move(spec), std::move(policy),
+                              std::move(runner), std::move(ask)});
   return absl::OkStatus();
 }
 

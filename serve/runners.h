@@ -6,7 +6,6 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "bailiff/v1/service.pb.h"
@@ -32,12 +31,6 @@ struct RunnerSpec {
 
 // A call keeps the one that it began with, even once that has been replaced.
 struct HostedRunner {
-  HostedRunner(RunnerSpec its_spec, Policy its_policy,
-               std::unique_ptr<Runner> its_runner)
-      : spec(std::move(its_spec)),
-        policy(std::move(its_policy)),
-        runner(std::move(its_runner)) {}
-
   RunnerSpec spec;
   Policy policy;
   std::unique_ptr<Runner> runner;

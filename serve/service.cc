@@ -124,6 +124,22 @@ void Service::Start(Call call, Done done) {
   if (!state.PoolOf(lane).Submit(task, std::move(strand)).ok()) task();
 }
 
+std::future<Answer> Service::Start(Call call) {
+  const auto promise = std::make_shared<std::promise<Answer>>();
+  std::future<Answer> future = promise->get_future();
+  Start(std::move(call),
+        [promise](Answer answer) { promise->set_value(std::move(answer)); });
+  return future;
+}
+
+Answer Service::Perform(absl::string_view name,
+                        const google::protobuf::Message& request) {
+  ASSIGN_OR_RETURN(const Method* const method, FindMethod(name));
+  Call call{.method = method, .request = method->new_request()};
+  call.request->CopyFrom(request);
+  return Start(std::move(call)).get();
+}
+
 void Service::CancelEverything() {
   state_->cancelled = true;
   state_->calls.CancelAll();

@@ -6,6 +6,7 @@
 // calls `Start`.
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,6 +42,11 @@ class Service {
   // From one thread at a time. `done` is called once, on any thread, perhaps
   // before this returns. The transport bounds how many calls are unanswered.
   void Start(Call call, Done done);
+  // The same, for a caller that waits for the answer.
+  std::future<Answer> Start(Call call);
+  // Waits, for a request of the transport's own, of the method's type.
+  Answer Perform(absl::string_view name,
+                 const google::protobuf::Message& request);
 
   // From any thread. Calls that start later are cancelled too.
   void CancelEverything();

@@ -146,12 +146,6 @@ absl::StatusOr<Workspace> FindWorkspace(const std::string& path) {
   return workspace;
 }
 
-absl::Status CheckWorkspaceParents(const std::vector<std::string>& parents) {
-  for (const std::string& parent : parents)
-    RETURN_IF_ERROR(FindWorkspace(parent).status());
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Workspace> ChooseWorkspace(const std::string& wanted,
                                           const WorkspaceBounds& server) {
   if (wanted.empty()) return server.workspace;

@@ -26,8 +26,6 @@ struct Workspace {
 
 absl::StatusOr<Workspace> FindWorkspace(const std::string& path);
 
-absl::Status CheckWorkspaceParents(const std::vector<std::string>& parents);
-
 // What the server was started with.
 struct WorkspaceBounds {
   const Workspace& workspace;

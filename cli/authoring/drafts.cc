@@ -10,7 +10,6 @@
 #include "authoring/learn/learn.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "cli/authoring/commands.h"
 #include "cli/authoring/input_file.h"
 #include "cli/authoring/output_file.h"
 #include "cli/console/console.h"
@@ -19,6 +18,7 @@
 #include "cli/report.h"
 #include "cli/request_flags.h"
 #include "cli/runner_flags.h"
+#include "cli/subcommands.h"
 #include "policy/load/loader.h"
 
 namespace bailiff::cli {
@@ -59,7 +59,7 @@ absl::StatusOr<int> PolicyInitCommand(Flags& flags) {
   flags.Describe("[OPTIONS] [FILE]",
                  "It reads package.json and build files, and runs nothing.");
   std::optional<std::string> file;
-  std::optional<std::string> workspace;
+  std::string workspace = ".";
   bool force = false;
   flags.Positional("FILE", "Where the policy goes (default: stdout)", file);
   flags.Text(
@@ -69,9 +69,8 @@ absl::StatusOr<int> PolicyInitCommand(Flags& flags) {
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const OutputFile output,
                    OutputFile::Open(file.value_or("-"), force));
-  ASSIGN_OR_RETURN(
-      const authoring::Draft draft,
-      authoring::DraftForProject(Host::Current(), workspace.value_or(".")));
+  ASSIGN_OR_RETURN(const authoring::Draft draft,
+                   authoring::DraftForProject(Host::Current(), workspace));
   RETURN_IF_ERROR(output.WriteDraft(draft));
   return 0;
 }

@@ -14,11 +14,12 @@
 #include "authoring/show.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "cli/authoring/commands.h"
 #include "cli/authoring/input_file.h"
 #include "cli/authoring/output_file.h"
 #include "cli/console/console.h"
+#include "cli/console/units.h"
 #include "cli/runner_flags.h"
+#include "cli/subcommands.h"
 
 namespace bailiff::cli {
 namespace {
@@ -47,10 +48,6 @@ absl::StatusOr<Policy> LoadNamed(const Flags& flags, const RunnerFlags& where,
   }
   return where.UnderCeilings(
       authoring::LoadWithOrigins(file.value_or(where.policy_source())));
-}
-
-std::string Counted(size_t count, absl::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
 absl::StatusOr<authoring::PolicyTester> RunCaseFiles(
@@ -88,10 +85,7 @@ absl::StatusOr<int> PrintTestResults(const std::vector<JUnitCase>& results) {
         &text, one.outcome == JUnitCase::Outcome::kFailed ? "FAILED " : "",
         EscapeForDisplay(absl::StrCat(one.group, ": ", one.name)), ": ",
         absl::StrJoin(absl::StrSplit(one.message, '\n', absl::SkipEmpty()),
-                      "\n  ",
-                      [](std::string* out, absl::string_view line) {
-                        *out += EscapeForDisplay(line);
-                      }),
+                      "\n  ", AppendEscaped),
         "\n");
   }
   const auto count = [&](JUnitCase::Outcome outcome) {
@@ -201,7 +195,7 @@ absl::StatusOr<int> PolicyDiffCommand(Flags& flags) {
   flags.Describe("[OPTIONS] OLD NEW", kDiffFooter);
   std::string old_source;
   std::string new_source;
-  std::optional<std::string> workspace;
+  std::string workspace = ".";
   flags.Positional("OLD", "A policy file or a built-in profile", old_source);
   flags.Positional("NEW", "The same", new_source);
   flags.Text({"--workspace", "DIR",
@@ -210,9 +204,9 @@ absl::StatusOr<int> PolicyDiffCommand(Flags& flags) {
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const Policy before, authoring::LoadWithOrigins(old_source));
   ASSIGN_OR_RETURN(const Policy after, authoring::LoadWithOrigins(new_source));
-  ASSIGN_OR_RETURN(const auto widenings,
-                   authoring::FindWidenings(before, after, Host::Current(),
-                                            workspace.value_or(".")));
+  ASSIGN_OR_RETURN(
+      const auto widenings,
+      authoring::FindWidenings(before, after, Host::Current(), workspace));
   std::string text;
   for (const authoring::Widening& one : widenings) {
     absl::StrAppend(

@@ -43,9 +43,7 @@ void Say(absl::string_view message) { SayRendered(EscapeForDisplay(message)); }
 void SayLines(absl::string_view message) {
   SayRendered(
       absl::StrJoin(absl::StrSplit(absl::StripSuffix(message, "\n"), '\n'),
-                    "\n  ", [](std::string* out, absl::string_view line) {
-                      *out += EscapeForDisplay(line);
-                    }));
+                    "\n  ", AppendEscaped));
 }
 
 void SayRendered(absl::string_view lines) {
@@ -53,6 +51,10 @@ void SayRendered(absl::string_view lines) {
   PrintToStderr(absl::StrCat(stderr_is_mid_line ? "\n" : "",
                              "bailiff: ", absl::StripSuffix(lines, "\n"), "\n"))
       .IgnoreError();
+}
+
+void AppendEscaped(std::string* out, absl::string_view part) {
+  *out += EscapeForDisplay(part);
 }
 
 }  // namespace bailiff::cli

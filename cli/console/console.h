@@ -4,6 +4,8 @@
 // This program's standard streams. Stdout carries only what was asked for, and
 // Bailiff's own words go to stderr.
 
+#include <string>
+
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/handle.h"
@@ -36,6 +38,9 @@ void Say(absl::string_view message);
 void SayLines(absl::string_view message);
 // The same for lines that are escaped already.
 void SayRendered(absl::string_view lines);
+
+// For absl::StrJoin: each part is escaped, and the separator is not.
+void AppendEscaped(std::string* out, absl::string_view part);
 
 // The platform's part.
 absl::Status WriteToConsole(Handle::Native stream, absl::string_view bytes);

@@ -149,4 +149,8 @@ std::string FormatMilliseconds(uint64_t milliseconds) {
                          milliseconds % kHour / kMinute);
 }
 
+std::string Counted(uint64_t count, absl::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
 }  // namespace bailiff::cli

@@ -28,6 +28,9 @@ std::string FormatBytes(uint64_t bytes);
 // To about three digits, such as "850ms", "4.2s" or "3h07m".
 std::string FormatMilliseconds(uint64_t milliseconds);
 
+// Such as "1 rule" or "2 rules".
+std::string Counted(uint64_t count, absl::string_view noun);
+
 }  // namespace bailiff::cli
 
 #endif  // BAILIFF_CLI_CONSOLE_UNITS_H_

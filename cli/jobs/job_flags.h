@@ -2,7 +2,6 @@
 #define BAILIFF_CLI_JOBS_JOB_FLAGS_H_
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "cli/flags.h"
@@ -17,11 +16,11 @@ class OwnerFlag {
   OwnerFlag(const OwnerFlag&) = delete;
   OwnerFlag& operator=(const OwnerFlag&) = delete;
 
-  std::string key() const { return key_.value_or(""); }
+  const std::string& key() const { return key_; }
   Jobs& jobs();
 
  private:
-  std::optional<std::string> key_;
+  std::string key_;
   std::unique_ptr<Jobs> jobs_;
 };
 

@@ -16,8 +16,8 @@
 #include "cli/console/console.h"
 #include "cli/console/units.h"
 #include "cli/jobs/job_flags.h"
-#include "cli/report.h"
 #include "cli/subcommands.h"
+#include "services/runner/notes.h"
 
 namespace bailiff::cli {
 namespace {
@@ -140,20 +140,19 @@ absl::StatusOr<int> JobGetCommand(Flags& flags) {
 
 absl::StatusOr<int> JobListCommand(Flags& flags) {
   OwnerFlag owner(flags);
+  v1::ListJobsRequest request;
   bool live = false;
   bool json = false;
   std::optional<uint64_t> limit;
-  std::optional<std::string> cursor;
   flags.Switch("--live", "Only the jobs that have not ended", live);
   flags.Number({"--limit", "N", "Jobs on a page (default: 200, at most 1000)"},
                ParseShortNumber, limit);
-  flags.Text({"--cursor", "CURSOR", "Where the last page ended"}, cursor);
+  flags.Text({"--cursor", "CURSOR", "Where the last page ended"},
+             *request.mutable_cursor());
   flags.Switch("--json", "Print the page as JSON", json);
   RETURN_IF_ERROR(flags.Parse());
-  v1::ListJobsRequest request;
   request.set_live_only(live);
   request.set_page_size(limit.value_or(200));
-  request.set_cursor(cursor.value_or(""));
   ASSIGN_OR_RETURN(const v1::ListJobsResponse list,
                    owner.jobs().ListJobs(request));
   RETURN_IF_ERROR(json ? PrintJson(list) : Print(RenderJobList(list)));

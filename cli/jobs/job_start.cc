@@ -49,7 +49,6 @@ absl::StatusOr<int> JobStartCommand(Flags& flags) {
   OwnerFlag owner(flags);
   v1::StartJobRequest request;
   std::optional<std::string> request_id;
-  std::optional<std::string> label;
   std::optional<uint64_t> wait;
   bool terminal = false;
   bool open_input = false;
@@ -58,7 +57,7 @@ absl::StatusOr<int> JobStartCommand(Flags& flags) {
               "Start at most one job for KEY, however often asked"},
              request_id);
   flags.Text({"--label", "TEXT", "Its name in lists (default: the program's)"},
-             label);
+             *request.mutable_label());
   flags.Switch("--pty", "Run it in a terminal; with no command, a shell",
                terminal);
   flags.Value({"--size", "COLSxROWS", "The terminal's size (default: 80x24)"},
@@ -79,7 +78,6 @@ absl::StatusOr<int> JobStartCommand(Flags& flags) {
   if (terminal) request.mutable_terminal();
   request.set_detached(true);
   request.set_request_id(request_id.value_or(""));
-  request.set_label(label.value_or(""));
   request.set_open_input(open_input);
   request.set_wait_ms(wait.value_or(0));
 

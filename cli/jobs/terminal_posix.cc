@@ -5,7 +5,6 @@
 
 #include <csignal>
 
-#include "absl/strings/string_view.h"
 #include "cli/console/console.h"
 #include "cli/jobs/terminal.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/status_macros.h"
 #include "cli/console/console.h"
-#include "cli/manual/commands.h"
 #include "cli/manual/pages.h"
+#include "cli/subcommands.h"
 
 namespace bailiff::cli {
 namespace {

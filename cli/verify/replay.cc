@@ -9,9 +9,9 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "cli/console/console.h"
-#include "cli/report.h"
 #include "cli/runner_flags.h"
-#include "cli/verify/commands.h"
+#include "cli/subcommands.h"
+#include "services/runner/notes.h"
 
 namespace bailiff::cli {
 namespace {

@@ -16,7 +16,7 @@
 #include "cli/console/signals.h"
 #include "cli/exit_status.h"
 #include "cli/runner_flags.h"
-#include "cli/verify/commands.h"
+#include "cli/subcommands.h"
 
 namespace bailiff::cli {
 namespace {

@@ -10,6 +10,7 @@ bailiff_library(
         ":open_options",
         "//base",
         "//base/json",
+        "//base/threads",
         "//serve",
         "//serve/stdio",
     ],

@@ -7,7 +7,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "base/json/print.h"
 #include "base/version.h"
 #include "serve/c/embedded_service.h"
@@ -64,17 +63,12 @@ Incoming Faulty(const absl::Status& why) {
   return {.content = ToCallError(why)};
 }
 
-Incoming TooLarge() {
-  return Faulty(absl::ResourceExhaustedError(
-      absl::StrCat("the request is over ", kMaxRequestBytes >> 20, " MiB")));
-}
-
 Incoming ReadCall(const char* id, const char* method, const char* request) {
   JsonRpcMessage message{.method = method == nullptr ? "" : method};
   if (id != nullptr) message.id = MessageId{MessageId::kString, id};
   if (request == nullptr) return ReadJsonMessage(std::move(message));
   const absl::string_view text(request, strnlen(request, kMaxRequestBytes + 1));
-  if (text.size() > kMaxRequestBytes) return TooLarge();
+  if (text.size() > kMaxRequestBytes) return Faulty(RequestTooLarge());
   const absl::Status status = json::Parse(text, message.body);
   return status.ok() ? ReadJsonMessage(std::move(message)) : Faulty(status);
 }
@@ -138,7 +132,7 @@ int bailiff_call_frame(bailiff_service* service, const void* frame, size_t size,
     const bool fits = size <= kMaxRequestBytes;
     if (fits && frame != nullptr)
       bytes.assign(static_cast<const char*>(frame), size);
-    Incoming incoming = fits ? ReadFrame(bytes) : TooLarge();
+    Incoming incoming = fits ? ReadFrame(bytes) : Faulty(RequestTooLarge());
     v1::Frame answer;
     if (incoming.id && incoming.id->form != MessageId::kNull) {
       answer.set_id(incoming.id->text);

@@ -8,30 +8,10 @@
 
 namespace bailiff::serve {
 
-Gate::Pass::Pass(Gate& gate) {
-  const std::lock_guard lock(gate.mutex_);
-  if (gate.shut_) return;
-  ++gate.inside_;
-  gate_ = &gate;
-}
-
-Gate::Pass::~Pass() {
-  if (gate_ == nullptr) return;
-  const std::lock_guard lock(gate_->mutex_);
-  --gate_->inside_;
-  gate_->emptied_.notify_all();
-}
-
-void Gate::Shut() {
-  std::unique_lock lock(mutex_);
-  shut_ = true;
-  emptied_.wait(lock, [this] { return inside_ == 0; });
-}
-
 absl::Status HostCallbacks::Notify(absl::string_view method,
                                    const google::protobuf::Message& notice) {
-  const Gate::Pass pass(gate_);
-  if (!pass) return absl::CancelledError("the service is closed");
+  const CallRegistry::Call call(calls_, {});
+  if (calls_.closed()) return absl::CancelledError("the service is closed");
   if (on_notice_ == nullptr) {
     return absl::FailedPreconditionError("bailiff_open was given no on_notice");
   }
@@ -44,8 +24,8 @@ absl::Status HostCallbacks::Notify(absl::string_view method,
 v1::ApprovalAnswer HostCallbacks::Approve(const v1::ApprovalQuestion& question,
                                           std::stop_token stop) {
   v1::ApprovalAnswer answer;
-  const Gate::Pass pass(gate_);
-  if (!pass || on_approval_ == nullptr) return answer;
+  const CallRegistry::Call call(calls_, {});
+  if (calls_.closed() || on_approval_ == nullptr) return answer;
   v1::CancelRequest withdrawal;
   withdrawal.set_call_id(absl::StrCat("approval-", ++last_question_));
   const std::string message = Encode(question);

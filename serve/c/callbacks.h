@@ -2,42 +2,14 @@
 #define BAILIFF_SERVE_C_CALLBACKS_H_
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
-#include <mutex>
 #include <string>
 
+#include "base/threads/call_registry.h"
 #include "serve/c/bailiff.h"
 #include "serve/client.h"
 
 namespace bailiff::serve {
-
-// Counts the threads inside something that is about to be taken away.
-class Gate {
- public:
-  class Pass {
-   public:
-    explicit Pass(Gate& gate);
-    Pass(const Pass&) = delete;
-    Pass& operator=(const Pass&) = delete;
-    ~Pass();
-
-    // False once the gate is shut.
-    explicit operator bool() const { return gate_ != nullptr; }
-
-   private:
-    Gate* gate_ = nullptr;
-  };
-
-  // Lets nobody else in, and waits for those inside.
-  void Shut();
-
- private:
-  std::mutex mutex_;
-  std::condition_variable emptied_;
-  size_t inside_ = 0;
-  bool shut_ = false;
-};
 
 // A C host's callbacks, as the service's client.
 class HostCallbacks : public Client {
@@ -55,7 +27,7 @@ class HostCallbacks : public Client {
                              std::stop_token stop) override;
 
   // Once this returns, the host may free its context.
-  void Close() { gate_.Shut(); }
+  void Close() { calls_.Close(); }
 
  private:
   std::string Encode(const google::protobuf::Message& message) const;
@@ -65,7 +37,7 @@ class HostCallbacks : public Client {
   void* const context_;
   const bool protobuf_;
   std::atomic<uint64_t> last_question_ = 0;
-  Gate gate_;
+  CallRegistry calls_;
 };
 
 }  // namespace bailiff::serve

@@ -7,8 +7,7 @@
 #include "base/status_macros.h"
 #include "serve/c/installation.h"
 #include "serve/c/open_options.pb.h"
-#include "serve/default_owner.h"
-#include "serve/start_call.h"
+#include "serve/options.h"
 
 namespace bailiff::serve {
 namespace {
@@ -83,15 +82,14 @@ absl::StatusOr<std::unique_ptr<bailiff_service>> bailiff_service::Open(
       serve::Service::Create(policy, std::move(settings), opened->callbacks_));
   bailiff::v1::InitializeRequest initialize;
   initialize.set_answers_approvals(on_approval != nullptr);
-  RETURN_IF_ERROR(
-      serve::CallService(*opened->service_, "Initialize", initialize).status());
+  RETURN_IF_ERROR(opened->service_->Perform("Initialize", initialize).status());
   return opened;
 }
 
 bailiff_service::~bailiff_service() {
   if (service_ == nullptr) return;
   service_->CancelEverything();
-  calls_.Shut();
+  calls_.Close();
   // Before the callbacks are waited for, since it withdraws the jobs'
   // questions.
   service_.reset();
@@ -99,10 +97,10 @@ bailiff_service::~bailiff_service() {
 }
 
 bailiff::serve::Answer bailiff_service::Call(bailiff::serve::Call call) {
-  const bailiff::serve::Gate::Pass pass(calls_);
-  if (!pass) return absl::CancelledError("the service is closed");
+  const bailiff::CallRegistry::Call under_way(calls_, {});
+  if (calls_.closed()) return absl::CancelledError("the service is closed");
   std::unique_lock lock(starting_);
-  auto answer = bailiff::serve::StartCall(*service_, std::move(call));
+  auto answer = service_->Start(std::move(call));
   lock.unlock();
   return answer.get();
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "absl/status/statusor.h"
+#include "base/threads/call_registry.h"
 #include "serve/c/callbacks.h"
 #include "serve/service.h"
 
@@ -22,7 +23,7 @@ struct bailiff_service {
   bailiff_service() = default;
 
   std::shared_ptr<bailiff::serve::HostCallbacks> callbacks_;
-  bailiff::serve::Gate calls_;
+  bailiff::CallRegistry calls_;
   // `Service::Start` is for one thread at a time.
   std::mutex starting_;
   std::unique_ptr<bailiff::serve::Service> service_;

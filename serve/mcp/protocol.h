@@ -11,7 +11,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/json/object.h"
 #include "base/json/value.h"

@@ -197,14 +197,9 @@ class Presenter {
   }
 
   // For the answers that hold a job and nothing else.
-  ToolResult Show(const v1::GetJobResponse& r) const {
-    return {Describe(r.job())};
-  }
-  ToolResult Show(const v1::StopJobResponse& r) const {
-    return {Describe(r.job())};
-  }
-  ToolResult Show(const v1::CloseTerminalResponse& r) const {
-    return {Describe(r.job())};
+  template <typename Response>
+  ToolResult Show(const Response& response) const {
+    return {Describe(response.job())};
   }
 
   ToolResult Show(const v1::WaitJobResponse& response) const {

@@ -1,5 +1,3 @@
-#include "serve/mcp/schema.h"
-
 #include <utility>
 #include <vector>
 
@@ -9,6 +7,7 @@
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/descriptor.pb.h"
 #include "serve/mcp/descriptors.h"
+#include "serve/mcp/tools.h"
 
 namespace bailiff::serve::mcp {
 namespace {

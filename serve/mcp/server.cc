@@ -8,10 +8,9 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "serve/errors.h"
-#include "serve/mcp/schema.h"
 #include "serve/mcp/tool_calls.h"
+#include "serve/mcp/tools.h"
 #include "serve/service.h"
-#include "serve/start_call.h"
 #include "serve/stdio/session.h"
 
 namespace bailiff::serve::mcp {
@@ -161,7 +160,7 @@ class McpSession : public Session {
     if (!id) return;
     v1::CancelRequest request;
     request.set_call_id(*id);
-    CallService(service_, "Cancel", request).IgnoreError();
+    service_.Perform("Cancel", request).IgnoreError();
   }
 
   const Policy policy_;
@@ -188,9 +187,9 @@ absl::Status Serve(const Policy& policy, const ServerOptions& options,
                    Service::Create(policy, options.service, calls));
   v1::InitializeRequest initialize;
   initialize.set_answers_approvals(true);
-  RETURN_IF_ERROR(CallService(*service, "Initialize", initialize).status());
-  ASSIGN_OR_RETURN(const auto info, CallService(*service, "SystemInfo",
-                                                v1::SystemInfoRequest()));
+  RETURN_IF_ERROR(service->Perform("Initialize", initialize).status());
+  ASSIGN_OR_RETURN(const auto info,
+                   service->Perform("SystemInfo", v1::SystemInfoRequest()));
   McpSession session(policy, options.budget, *service, calls, backlog,
                      static_cast<const v1::SystemInfoResponse&>(*info));
   return RunSession(session, calls->channel(), backlog, stop);

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -55,6 +56,11 @@ bool CommandsReachNetwork(const v1::SystemReport& machine,
 // page within `budget` bytes.
 absl::Status ReadArguments(const Tool& tool, const json::Value& arguments,
                            size_t budget, google::protobuf::Message& request);
+
+// The array that `tools/list` gives. Each tool's JSON Schema is derived from
+// its method's request, and described by the comments in proto/.
+std::string DescribeTools(std::span<const Tool* const> tools,
+                          bool commands_reach_network);
 
 }  // namespace bailiff::serve::mcp
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -153,10 +152,7 @@ class FrameCodec : public Codec {
     shift_ = 0;
     skipping_ = remaining_ > kMaxRequestBytes;
     if (!skipping_) return std::nullopt;
-    return FramingError(
-        absl::ResourceExhaustedError(absl::StrCat(
-            "the request is over ", kMaxRequestBytes >> 20, " MiB")),
-        ErrorCode::kInvalidRequest);
+    return FramingError(RequestTooLarge(), ErrorCode::kInvalidRequest);
   }
 
   bool in_body_ = false;

@@ -112,9 +112,7 @@ JsonRpcLine RefuseLongLine(absl::string_view start) {
   // The last member may have been cut short.
   if (!document.children.empty()) document.children.pop_back();
   JsonRpcLine read;
-  read.messages.push_back(InvalidRequest(
-      document, absl::ResourceExhaustedError(absl::StrCat(
-                    "the request is over ", kMaxRequestBytes >> 20, " MiB"))));
+  read.messages.push_back(InvalidRequest(document, RequestTooLarge()));
   return read;
 }
 

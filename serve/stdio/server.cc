@@ -1,16 +1,82 @@
 #include "serve/stdio/server.h"
 
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <optional>
 #include <utility>
 
 #include "absl/functional/bind_front.h"
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "serve/errors.h"
 #include "serve/service.h"
-#include "serve/stdio/remote_client.h"
 #include "serve/stdio/session.h"
 
 namespace bailiff::serve {
 namespace {
+
+// The client at the other end of a channel.
+class RemoteClient : public Client {
+ public:
+  RemoteClient(std::unique_ptr<Channel> channel, std::unique_ptr<Codec> codec)
+      : channel_(std::move(channel)), codec_(std::move(codec)) {}
+
+  absl::Status Notify(absl::string_view method,
+                      const google::protobuf::Message& notice) override {
+    return channel_->Write(codec_->Request(std::nullopt, method, notice));
+  }
+
+  v1::ApprovalAnswer Approve(const v1::ApprovalQuestion& question,
+                             std::stop_token stop) override {
+    std::unique_lock lock(mutex_);
+    if (no_more_answers_) return {};
+    const std::string id = absl::StrCat("approval-", ++last_question_);
+    const std::optional<v1::ApprovalAnswer>& slot = questions_[id];
+    lock.unlock();
+    const bool sent =
+        channel_->Write(codec_->Request(id, "Approve", question)).ok();
+    lock.lock();
+    answered_.wait(lock, stop,
+                   [&] { return !sent || slot || no_more_answers_; });
+    const std::optional<v1::ApprovalAnswer> answer = slot;
+    questions_.erase(id);
+    lock.unlock();
+    if (answer) return *answer;
+    v1::CancelRequest withdrawal;
+    withdrawal.set_call_id(id);
+    Notify("Cancel", withdrawal).IgnoreError();
+    return {};
+  }
+
+  // One that nobody waits for is dropped.
+  void TakeAnswer(const std::string& id, const v1::ApprovalAnswer& answer) {
+    const std::lock_guard lock(mutex_);
+    const auto question = questions_.find(id);
+    if (question == questions_.end() || question->second) return;
+    question->second = answer;
+    answered_.notify_all();
+  }
+
+  // Declines every question, now and later.
+  void ExpectNoMoreAnswers() {
+    const std::lock_guard lock(mutex_);
+    no_more_answers_ = true;
+    answered_.notify_all();
+  }
+
+  Channel& channel() { return *channel_; }
+  Codec& codec() { return *codec_; }
+
+ private:
+  const std::unique_ptr<Channel> channel_;
+  const std::unique_ptr<Codec> codec_;
+  std::mutex mutex_;
+  std::condition_variable_any answered_;
+  uint64_t last_question_ = 0;
+  std::map<std::string, std::optional<v1::ApprovalAnswer>> questions_;
+  bool no_more_answers_ = false;
+};
 
 class ServiceSession : public Session {
  public:

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/status_macros.h"
 #include "services/jobs/live/job_folder.h"
 #include "services/jobs/live/waiting.h"
 #include "services/jobs/store/stores.h"

@@ -55,13 +55,12 @@ absl::StatusOr<v1::ListJobsResponse> ListPage(
     response.set_next_cursor(CursorAt(page.back().job()));
   }
   for (v1::JobRecord& record : page) {
-    v1::Job job = std::move(*record.mutable_job());
+    v1::Job job = record.job();
     if (!IsFinal(job.state())) {
       if (const auto seen = live.find(job.id()); seen != live.end()) {
         job = seen->second.job();
       } else {
         // It is newer than that look, or its end could not be recorded.
-        *record.mutable_job() = job;
         const absl::StatusOr<JobStatus> status = tracker.Observe(record, stop);
         if (status.ok()) job = status->job();
       }

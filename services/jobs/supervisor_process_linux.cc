@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <utility>
 
 #include "base/status_macros.h"
 #include "services/jobs/jobs.h"

@@ -49,9 +49,7 @@ struct SocketAddress {
 };
 
 absl::StatusOr<Handle> NewStreamSocket() {
-  return Handle::Adopt(
-      socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
-      "make a socket");
+  return Handle::Adopt(socket(AF_UNIX, kStreamType, 0), "make a socket");
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #ifndef BAILIFF_SERVICES_JOBS_LIVE_JOB_FOLDER_H_
 #define BAILIFF_SERVICES_JOBS_LIVE_JOB_FOLDER_H_
 
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>

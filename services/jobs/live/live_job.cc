@@ -6,7 +6,7 @@
 #include "base/utf8.h"
 #include "services/jobs/job_store.h"
 #include "services/jobs/live/private_files.h"
-#include "services/jobs/live/storable_result.h"
+#include "services/jobs/live/record_masker.h"
 #include "services/jobs/live/waiting.h"
 
 namespace bailiff::jobs {

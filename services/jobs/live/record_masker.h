@@ -6,6 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/redaction.pb.h"
+#include "bailiff/v1/result.pb.h"
 #include "policy/scope/launch.pb.h"
 #include "runner/redact/redactor.h"
 #include "runner/text/progress.h"
@@ -31,6 +32,12 @@ class RecordMasker {
   std::vector<StreamRedactor> streams_;
   LatestLine latest_;
 };
+
+// Takes out whatever could be a variable's value or the job's input. A plan can
+// quote both, and arguments are what a shell has expanded its variables to.
+// What `stored_command` shows already is no secret.
+void DropWhatMayBeSecret(absl::string_view stored_command,
+                         v1::RunResult& result);
 
 }  // namespace bailiff::jobs
 

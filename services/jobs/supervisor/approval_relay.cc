@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/status_macros.h"
 #include "services/jobs/live/wire.pb.h"
 
 namespace bailiff::supervisor {

@@ -1,4 +1,4 @@
-#include "serve/default_owner.h"
+#include "serve/options.h"
 
 #include <vector>
 
