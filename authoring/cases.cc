@@ -6,13 +6,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "authoring/policy_text.h"
+#include "bailiff/plan.h"
 #include "base/status_macros.h"
 #include "base/temporary/temporary_folder.h"
-#include "planner/planner.h"
-#include "planner/render.h"
 #include "policy/load/loader.h"
 #include "policy/load/settings.h"
 #include "policy/load/text/parser.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff::authoring {
 namespace {

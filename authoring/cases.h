@@ -10,10 +10,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "authoring/junit.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/authoring.pb.h"
 #include "bailiff/v1/plan.pb.h"
 #include "base/host.h"
-#include "policy/policy.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff::authoring {

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "bailiff/policy.h"
 #include "base/json/value.h"
 #include "base/path.h"
 #include "base/status_macros.h"
@@ -16,7 +17,6 @@
 #include "policy/files/path_pattern.h"
 #include "policy/load/settings.h"
 #include "policy/load/text/encoding.h"
-#include "policy/policy.h"
 
 namespace bailiff::authoring {
 namespace {

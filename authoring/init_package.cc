@@ -10,12 +10,13 @@
 #include "absl/strings/str_cat.h"
 #include "authoring/command.h"
 #include "authoring/init.h"
+#include "bailiff/plan.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/words/words.h"
-#include "planner/planner.h"
 #include "planner/scripts/manifest.h"
 #include "policy/load/settings.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff::authoring {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "bailiff/policy.h"
 #include "policy/load/settings.h"
-#include "policy/policy.h"
 
 namespace bailiff::authoring {
 

@@ -11,6 +11,7 @@ bailiff_library(
     }),
     visibility = ["//:__subpackages__"],
     deps = [
+        "//include:host",
         "//third_party:abseil",
         "//third_party:libmd",
     ],

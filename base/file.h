@@ -1,23 +1,15 @@
 #ifndef BAILIFF_BASE_FILE_H_
 #define BAILIFF_BASE_FILE_H_
 
-#include <compare>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/host.h"
 #include "base/handle.h"
 
 namespace bailiff {
-
-// Which file this is, whatever its names.
-struct FileId {
-  uint64_t device = 0;
-  uint64_t inode = 0;
-
-  auto operator<=>(const FileId&) const = default;
-};
 
 enum class FileType : uint8_t {
   kRegular,

@@ -87,15 +87,6 @@ std::string ToValidUtf8(absl::string_view bytes) {
   }
 }
 
-void AppendUtf8(char32_t code, std::string& text) {
-  constexpr uint32_t kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(kLeads[more] | code >> (6 * more));
-  for (int left = more - 1; left >= 0; --left) {
-    text += static_cast<char>(0x80 | (code >> (6 * left) & 0x3F));
-  }
-}
-
 size_t UnfinishedUtf8Suffix(absl::string_view bytes) {
   for (size_t size = 1; size <= std::min<size_t>(3, bytes.size()); ++size) {
     if (FirstCharacter(bytes.substr(bytes.size() - size)).unfinished) {

@@ -16,8 +16,6 @@ size_t ValidUtf8Prefix(absl::string_view bytes);
 // proto's string field from outside passes through here.
 std::string ToValidUtf8(absl::string_view bytes);
 
-void AppendUtf8(char32_t code, std::string& text);
-
 // How many bytes at the end are the start of a character and not all of it.
 size_t UnfinishedUtf8Suffix(absl::string_view bytes);
 

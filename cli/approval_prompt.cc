@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "authoring/always.h"
 #include "authoring/policy_text.h"
+#include "bailiff/plan.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
@@ -18,7 +19,6 @@
 #include "base/utf8.h"
 #include "cli/console/console.h"
 #include "cli/jobs/keyboard.h"
-#include "planner/render.h"
 #include "policy/load/loader.h"
 #include "policy/rules/rule_set.h"
 

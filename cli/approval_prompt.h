@@ -6,9 +6,9 @@
 #include <mutex>
 #include <string>
 
+#include "bailiff/policy.h"
+#include "bailiff/runner.h"
 #include "base/handle.h"
-#include "policy/policy.h"
-#include "runner/callbacks.h"
 
 namespace bailiff::cli {
 

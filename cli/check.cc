@@ -2,6 +2,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "bailiff/plan.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -10,7 +11,6 @@
 #include "cli/request_flags.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
-#include "planner/render.h"
 
 namespace bailiff::cli {
 namespace {

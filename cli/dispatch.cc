@@ -12,7 +12,7 @@
 #include "cli/exit_status.h"
 #include "cli/own_program.h"
 #include "cli/subcommands.h"
-#include "services/jobs/jobs.h"
+#include "services/jobs/options.h"
 #include "services/jobs/supervisor/supervisor.h"
 
 namespace bailiff::cli {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/bailiff.hpp"
+#include "bailiff/policy.h"
 #include "cli/flags.h"
-#include "policy/policy.h"
-#include "services/runner/runner.h"
 
 namespace bailiff::cli {
 

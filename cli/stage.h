@@ -4,7 +4,7 @@
 #include <stop_token>
 
 #include "absl/status/status.h"
-#include "services/stages/stages.h"
+#include "bailiff/stages.h"
 
 namespace bailiff::cli {
 

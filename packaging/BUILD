@@ -1,17 +1,10 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
 load(":archive.bzl", "merged_archive")
 
-# Gives "bailiff/bailiff.hpp", as when it is installed.
-cc_library(
+# The C++ library, with "bailiff/bailiff.hpp" as when it is installed.
+alias(
     name = "cpp",
-    hdrs = ["include/bailiff/bailiff.hpp"],
-    strip_include_prefix = "include",
+    actual = "//services/runner",
     visibility = ["//visibility:public"],
-    deps = [
-        "//planner",
-        "//policy",
-        "//services/runner",
-    ],
 )
 
 merged_archive(

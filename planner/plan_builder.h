@@ -8,11 +8,12 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
-#include "planner/planner.h"
+#include "bailiff/plan.h"
 #include "planner/shell/syntax.h"
 #include "planner/shell/value.h"
 #include "policy/rules/refusal.h"
 #include "policy/rules/rule_set.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff::planner {
 

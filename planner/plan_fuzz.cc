@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <memory>
 
+#include "bailiff/plan.h"
 #include "base/host.h"
-#include "planner/planner.h"
-#include "planner/render.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff {
 namespace {

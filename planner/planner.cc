@@ -1,5 +1,3 @@
-#include "planner/planner.h"
-
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -8,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "bailiff/plan.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -21,6 +20,7 @@
 #include "planner/walk/shell_walker.h"
 #include "policy/programs/content.h"
 #include "policy/programs/missing.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff {
 namespace planner {
@@ -81,12 +81,12 @@ void PlanDirectStart(const Context& at, Words words, absl::string_view text,
         words[0].text.empty() ? "''" : std::string(words[0].text);
     return;
   }
-  run.launch.set_program(program->file.path);
+  run.launch->set_program(program->file.path);
   for (const shell::Value& word : words) {
-    run.launch.add_argv(word.text.data(), word.text.size());
+    run.launch->add_argv(word.text.data(), word.text.size());
   }
   if (planner.plan().scope().platform().has_command_lines)
-    SetCommandLine(*program, planner, run.launch);
+    SetCommandLine(*program, planner, *run.launch);
 }
 
 // Adds the step for a request's text, and makes it the parent.
@@ -110,7 +110,7 @@ void PlanTextInCmd(Context at, absl::string_view text, CommandPlanner& planner,
   planner.PlanCmdText(at, text);
   planner.Finish();
   run.plan.set_shell(ToValidUtf8(PathForUser(cmd->file.path)));
-  LaunchCmd(*cmd, text, planner.plan(), run.launch);
+  LaunchCmd(*cmd, text, planner.plan(), *run.launch);
 }
 
 // As a program, whose text then gets the default verdict.
@@ -159,9 +159,9 @@ void PlanText(Context at, const v1::RunRequest& request,
   planner.PlanScript(at, script, chosen->dialect);
   planner.Finish();
   run.plan.set_shell(ToValidUtf8(PathForUser(chosen->program.file.path)));
-  LaunchShell(*chosen, text, plan.left_to_guard(), run.launch);
+  LaunchShell(*chosen, text, plan.left_to_guard(), *run.launch);
   if (platform.has_command_lines) {
-    SetCommandLine(chosen->program, planner, run.launch);
+    SetCommandLine(chosen->program, planner, *run.launch);
   }
 }
 
@@ -191,10 +191,10 @@ void JudgeEnvironment(const v1::RunRequest& request, PlanBuilder& plan) {
 void PlanCommand(const v1::RunRequest& request, const std::string& directory,
                  bool terminal, PlanBuilder& plan, PlannedRun& run) {
   run.plan.set_working_directory(ToValidUtf8(PathForUser(directory)));
-  run.launch.set_working_directory(directory);
+  run.launch->set_working_directory(directory);
   const EnvironmentRules& rules = plan.scope().environment;
   Variables environment = rules.Build(request, terminal);
-  CommandPlanner planner(plan, environment, run.launch);
+  CommandPlanner planner(plan, environment, *run.launch);
   const auto note = [&](const std::string& name) {
     if (HasWord("PATH PATHEXT PREFIX DESTDIR", rules.Key(name))) {
       planner.variables().NoteChange(name);
@@ -214,15 +214,17 @@ void PlanCommand(const v1::RunRequest& request, const std::string& directory,
   for (const auto& [name, value] : planner.needed_variables()) {
     environment[rules.Key(name)] = value;
   }
-  run.launch.mutable_environment()->Reserve(
+  run.launch->mutable_environment()->Reserve(
       static_cast<int>(environment.size()));
   for (const auto& [name, value] : environment) {
-    run.launch.add_environment(absl::StrCat(name, "=", value));
+    run.launch->add_environment(absl::StrCat(name, "=", value));
   }
 }
 
 }  // namespace
 }  // namespace planner
+
+PlannedRun::PlannedRun() : launch(std::make_shared<internal::Launch>()) {}
 
 absl::StatusOr<PlannedRun> PlanRequest(const Scope& scope,
                                        const v1::RunRequest& request,
@@ -244,7 +246,7 @@ absl::StatusOr<PlannedRun> PlanRequest(const Scope& scope,
   plan.Finish();
   if (run.plan.verdict() == v1::DENY) run.missing_program.clear();
   if (run.plan.verdict() == v1::DENY || !run.missing_program.empty()) {
-    run.launch.Clear();
+    run.launch->Clear();
   }
   if (directory && !run.missing_program.empty()) {
     run.why_missing =

@@ -60,7 +60,7 @@ TEST_F(Planning, HoldsARequestToThePolicy) {
   for (const auto& [more, reason] : cases) {
     const PlannedRun run = Request(TextProto("command: 'ls' " + more)).value();
     EXPECT_EQ(run.plan.refusal().reason(), reason) << more;
-    EXPECT_EQ(run.launch.program(), "");
+    EXPECT_EQ(run.launch->program(), "");
   }
 }
 
@@ -71,21 +71,21 @@ TEST_F(Planning, FillsInLimitsFolderAndEnvironment) {
   const PlannedRun run = Request(request).value();
   EXPECT_EQ(run.plan.limits().timeout_ms(), 600000);
   EXPECT_EQ(run.plan.limits().keep_output_bytes(), 1 << 20);
-  EXPECT_EQ(run.launch.working_directory(), scratch_ / "ws/a");
-  EXPECT_THAT(run.launch.environment(), Contains("A=b"));
-  EXPECT_THAT(run.launch.environment(), Not(Contains("CI=1")));
+  EXPECT_EQ(run.launch->working_directory(), scratch_ / "ws/a");
+  EXPECT_THAT(run.launch->environment(), Contains("A=b"));
+  EXPECT_THAT(run.launch->environment(), Not(Contains("CI=1")));
   options_.job = true;
   EXPECT_EQ(Text("ls").plan.limits().timeout_ms(), 24 * 3600 * 1000);
 }
 
 TEST_F(Planning, StartsOneLiteralCommandWithoutAShell) {
   const PlannedRun run = Text(" ls 'a b' {c,d} # e\n");
-  EXPECT_THAT(run.launch.argv(), ElementsAre("ls", "a b", "c", "d"));
+  EXPECT_THAT(run.launch->argv(), ElementsAre("ls", "a b", "c", "d"));
   EXPECT_EQ(run.plan.shell(), "");
-  ASSERT_EQ(run.launch.pins_size(), 1);
-  EXPECT_EQ(run.launch.pins(0).inode(), Stat(run.launch.program())->id.inode);
+  ASSERT_EQ(run.launch->pins_size(), 1);
+  EXPECT_EQ(run.launch->pins(0).inode(), Stat(run.launch->program())->id.inode);
   for (const std::string text : {"ls *", "! ls", "A=1 ls", "ls &", "echo a"}) {
-    EXPECT_THAT(Text(text).launch.argv(),
+    EXPECT_THAT(Text(text).launch->argv(),
                 ElementsAre("bash", "--noprofile", "--norc", "-c", "--", text));
   }
 }
@@ -103,7 +103,7 @@ TEST_F(Planning, OpensAShellOnATerminalOnlyUnderAGuard) {
   options_.terminal = true;
   EXPECT_EQ(Text("").plan.verdict(), v1::DENY);
   options_.guarded = true;
-  EXPECT_THAT(Text("").launch.argv(),
+  EXPECT_THAT(Text("").launch->argv(),
               ElementsAre("bash", "--noprofile", "--norc", "-i"));
 }
 
@@ -112,7 +112,7 @@ TEST_F(Planning, LaunchesWorkInRealShells) {
   const auto run = [&](const std::string& text, const std::string& shell) {
     const PlannedRun planned = Text(text, shell);
     std::string script;
-    for (const std::string& word : planned.launch.argv()) {
+    for (const std::string& word : planned.launch->argv()) {
       script += "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "' ";
     }
     return scratch_.Shell("bash " + scratch_.Write("out/run", script)).out;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "planner/planner.h"
-#include "planner/render.h"
+#include "bailiff/plan.h"
+#include "policy/scope/scope.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

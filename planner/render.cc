@@ -1,5 +1,3 @@
-#include "planner/render.h"
-
 #include <algorithm>
 #include <vector>
 
@@ -8,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "bailiff/plan.h"
 #include "base/utf8.h"
 #include "base/words/words.h"
 

@@ -8,8 +8,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "bailiff/plan.h"
 #include "planner/plan_builder.h"
-#include "planner/planner.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff::planner {
 

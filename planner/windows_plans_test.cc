@@ -147,7 +147,7 @@ class WindowsPlans : public Planning {
   // With "@" for the folder that holds everything.
   std::string Line(const PlannedRun& run) const {
     EXPECT_EQ(run.plan.verdict(), v1::ALLOW) << RenderPlan(run.plan);
-    return absl::StrReplaceAll(run.launch.command_line(), {{Native(""), "@"}});
+    return absl::StrReplaceAll(run.launch->command_line(), {{Native(""), "@"}});
   }
 
   Host host_;
@@ -202,7 +202,7 @@ TEST_F(WindowsPlans, BuildsTheEnvironmentInAnyCase) {
   v1::RunRequest request;
   request.add_argv("node");
   (*request.mutable_set_env())["ci"] = "0";
-  const auto variables = Request(request)->launch.environment();
+  const auto variables = Request(request)->launch->environment();
   for (const std::string& entry : std::vector<std::string>{
            "STAGE=one", "TZ=UTC", "CI=0", "PATHEXT=.COM;.EXE;.BAT;.CMD",
            "NODEFAULTCURRENTDIRECTORYINEXEPATH=1",
@@ -247,7 +247,7 @@ TEST_F(WindowsPlans, JudgesFilesByWhatWindowsOpens) {
   v1::RunRequest request;
   request.add_argv("node");
   request.set_working_directory(".\\SUB\\");
-  EXPECT_EQ(Request(request)->launch.working_directory(), scratch_ / "ws/sub");
+  EXPECT_EQ(Request(request)->launch->working_directory(), scratch_ / "ws/sub");
   request.set_working_directory("..\\out");
   EXPECT_EQ(Request(request)->plan.refusal().reason(), v1::PATH_NOT_ALLOWED);
   request.set_working_directory("sub.");
@@ -267,7 +267,7 @@ TEST_F(WindowsPlans, CoversTheHomesSecretsInAWideGrant) {
 
 TEST_F(WindowsPlans, EscapesOrRefusesABatchFilesArguments) {
   const PlannedRun run = Argv({"gradle", "a&b", "c"});
-  EXPECT_EQ(run.launch.program(), scratch_ / "WINDOWS/System32/cmd.exe");
+  EXPECT_EQ(run.launch->program(), scratch_ / "WINDOWS/System32/cmd.exe");
   EXPECT_THAT(
       Line(run),
       testing::EndsWith(R"( /v:off /s /c ""@\tools\gradle.bat" "a&b" c")"));
@@ -363,7 +363,7 @@ TEST_F(WindowsPlans, ReadsCmdButNotPowerShell) {
   Use("default_verdict: ASK");
   const PlannedRun asked = Text("Get-Date; \"a\"", "powershell");
   EXPECT_EQ(asked.plan.verdict(), v1::ASK);
-  EXPECT_THAT(asked.launch.command_line(),
+  EXPECT_THAT(asked.launch->command_line(),
               testing::EndsWith(R"(-Command "Get-Date; \"a\"")"));
 }
 

@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//visibility:public"],
     deps = [
         "//base",
+        "//include:policy",
         "//policy/load",
         "//policy/profiles:dev",
         "//policy/profiles:read_only",

@@ -5,10 +5,10 @@
 #include <cstdlib>
 
 #include "absl/strings/match.h"
+#include "bailiff/policy.h"
 #include "base/utf8.h"
 #include "policy/load/text/document.h"
 #include "policy/load/text/parser.h"
-#include "policy/policy.h"
 #include "policy/rules/rule_set.h"
 
 namespace bailiff {

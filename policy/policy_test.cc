@@ -1,4 +1,4 @@
-#include "policy/policy.h"
+#include "bailiff/policy.h"
 
 #include <unistd.h>
 

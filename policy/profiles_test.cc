@@ -3,7 +3,7 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "policy/policy.h"
+#include "bailiff/policy.h"
 #include "policy/rules/test_rules.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"

@@ -19,6 +19,7 @@ package(default_visibility = ["//visibility:public"])
     "job": "network plan request result sandbox",
     "limits": "",
     "network": "verdict",
+    "open_options": "",
     "packages": "",
     "plan": "access limits network verdict",
     "policy": "access audit limits network packages redaction sandbox shell verdict",

@@ -1,15 +1,5 @@
 load("//tools:defs.bzl", "bailiff_library")
 
-bailiff_library(
-    name = "callbacks",
-    hdrs = ["callbacks.h"],
-    visibility = ["//:runner_and_above"],
-    deps = [
-        "//base",
-        "//proto:result",
-    ],
-)
-
 # The whole library, under the name that hosts know it by.
 bailiff_library(
     name = "runner",

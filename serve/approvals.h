@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "runner/callbacks.h"
+#include "bailiff/runner.h"
 #include "serve/client.h"
 
 namespace bailiff::serve {

@@ -11,7 +11,7 @@
 #include "base/utf8.h"
 #include "base/version.h"
 #include "serve/call_context.h"
-#include "services/jobs/jobs.h"
+#include "services/jobs/options.h"
 
 namespace bailiff::serve {
 namespace {

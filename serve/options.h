@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "policy/policy.h"
-#include "services/runner/runner.h"
+#include "bailiff/bailiff.hpp"
+#include "bailiff/policy.h"
 
 namespace bailiff::serve {
 

@@ -9,7 +9,7 @@
 #include "base/utf8.h"
 #include "policy/load/ceilings/ceiling.h"
 #include "serve/approvals.h"
-#include "services/jobs/jobs.h"
+#include "services/jobs/options.h"
 
 namespace bailiff::serve {
 namespace {

@@ -8,13 +8,13 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "bailiff/bailiff.hpp"
+#include "bailiff/policy.h"
 #include "bailiff/v1/service.pb.h"
-#include "policy/policy.h"
 #include "serve/approvals.h"
 #include "serve/client.h"
 #include "serve/options.h"
 #include "serve/workspaces.h"
-#include "services/runner/runner.h"
 
 namespace bailiff::serve {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "bailiff/policy.h"
 #include "bailiff/v1/service.pb.h"
 #include "policy/load/ceilings/ceiling.h"
-#include "policy/policy.h"
 #include "serve/approvals.h"
 #include "serve/methods.h"
 #include "tests/support/matchers.h"

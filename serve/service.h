@@ -12,8 +12,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/service.pb.h"
-#include "policy/policy.h"
 #include "serve/client.h"
 #include "serve/methods.h"
 #include "serve/options.h"

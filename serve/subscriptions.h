@@ -11,8 +11,8 @@
 #include <thread>
 
 #include "absl/status/statusor.h"
+#include "bailiff/jobs.h"
 #include "serve/client.h"
-#include "services/jobs/jobs.h"
 
 namespace bailiff::serve {
 

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/bailiff.hpp"
+#include "bailiff/policy.h"
 #include "bailiff/v1/policy.pb.h"
 #include "base/file.h"
 #include "base/host.h"
-#include "policy/policy.h"
-#include "services/runner/runner.h"
 
 namespace bailiff::serve {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "planner/render.h"
+#include "bailiff/plan.h"
 
 namespace bailiff {
 namespace {

@@ -16,8 +16,8 @@
 #include <vector>
 
 #include "authoring/verify/verify.h"
+#include "bailiff/policy.h"
 #include "gtest/gtest.h"
-#include "policy/policy.h"
 
 namespace bailiff {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/policy.h"
 #include "base/host.h"
-#include "policy/policy.h"
 
 namespace bailiff::authoring {
 

@@ -11,12 +11,12 @@
 
 #include "absl/status/statusor.h"
 #include "authoring/policy_text.h"
+#include "bailiff/policy.h"
+#include "bailiff/runner.h"
 #include "bailiff/v1/request.pb.h"
 #include "bailiff/v1/result.pb.h"
 #include "base/handle.h"
 #include "base/host.h"
-#include "policy/policy.h"
-#include "runner/callbacks.h"
 
 namespace bailiff {
 

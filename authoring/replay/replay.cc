@@ -6,12 +6,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "authoring/replay/log_reader.h"
+#include "bailiff/plan.h"
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "planner/planner.h"
 #include "planner/scripts/quoting.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/audit_log.pb.h"
 #include "base/handle.h"
 #include "base/host.h"
-#include "policy/policy.h"
 
 namespace bailiff {
 

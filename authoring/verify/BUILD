@@ -7,7 +7,10 @@ bailiff_library(
         exclude = ["verify.h"],
     ),
     hdrs = ["verify.h"],
-    visibility = ["//:authoring_and_above"],
+    visibility = [
+        "//:authoring_and_above",
+        "//runner/verify:__pkg__",
+    ],
     deps = [
         "//authoring/verify/probe:image",
         "//authoring/verify/probe:shared",

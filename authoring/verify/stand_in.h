@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "authoring/verify/catalogue.h"
-#include "policy/policy.h"
+#include "bailiff/policy.h"
 
 namespace bailiff::verify {
 

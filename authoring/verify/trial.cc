@@ -9,10 +9,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "authoring/verify/probe/protocol.h"
+#include "bailiff/bailiff.hpp"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "services/runner/runner.h"
 
 namespace bailiff::verify {
 namespace {

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/verify.pb.h"
 #include "base/host.h"
-#include "policy/policy.h"
 
 namespace bailiff {
 

@@ -20,7 +20,7 @@
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "runner/engine/engine.h"
-#include "services/jobs/jobs.h"
+#include "services/jobs/options.h"
 #include "services/jobs/supervisor/supervisor.h"
 
 namespace bailiff {

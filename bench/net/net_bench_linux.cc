@@ -17,11 +17,11 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "bailiff/bailiff.hpp"
+#include "bailiff/jobs.h"
+#include "bailiff/policy.h"
 #include "base/file.h"
 #include "base/status_macros.h"
-#include "policy/policy.h"
-#include "services/jobs/jobs.h"
-#include "services/runner/runner.h"
 
 namespace bailiff {
 namespace {

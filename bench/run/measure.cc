@@ -14,6 +14,7 @@
 
 #include "absl/time/clock.h"
 #include "base/clock.h"
+#include "base/file.h"
 
 namespace bailiff::bench {
 namespace {

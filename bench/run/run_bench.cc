@@ -11,10 +11,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "bailiff/bailiff.hpp"
+#include "bailiff/plan.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "bench/run/measure.h"
-#include "planner/planner.h"
-#include "services/runner/runner.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff::bench {
 namespace {

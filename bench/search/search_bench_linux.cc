@@ -20,9 +20,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "bailiff/bailiff.hpp"
 #include "base/file.h"
 #include "bench/run/measure.h"
-#include "services/runner/runner.h"
 
 namespace bailiff::bench {
 namespace {

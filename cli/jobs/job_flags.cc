@@ -1,6 +1,7 @@
 #include "cli/jobs/job_flags.h"
 
 #include "cli/console/console.h"
+#include "services/jobs/options.h"
 
 namespace bailiff::cli {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "bailiff/jobs.h"
 #include "cli/flags.h"
-#include "services/jobs/jobs.h"
 
 namespace bailiff::cli {
 

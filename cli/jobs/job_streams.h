@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "services/jobs/jobs.h"
+#include "bailiff/jobs.h"
 
 namespace bailiff::cli {
 

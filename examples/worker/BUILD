@@ -9,7 +9,6 @@ bailiff_binary(
     ]),
     visibility = ["//tests:__subpackages__"],
     deps = [
-        "//policy",
         "//runner",
     ],
 )

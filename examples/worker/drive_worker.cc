@@ -15,7 +15,6 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "examples/worker/envelope.h"
-#include "policy/policy.h"
 #include "runner/runner.h"
 
 namespace example {

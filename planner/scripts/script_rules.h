@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "bailiff/policy.h"
 #include "planner/scripts/script_expander.h"
-#include "policy/policy.h"
 
 namespace bailiff::scripts {
 

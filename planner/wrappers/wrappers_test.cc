@@ -60,8 +60,8 @@ TEST_F(Planning, PlansScriptBodiesAndTheirShells) {
   scratch_.Write("ws/a/package.json", R"({"scripts": {"b": "wc f"}})");
   EXPECT_EQ(Programs("npm test"), "npm,test | ls | npm,run,b | wc,f");
   const PlannedRun run = Text("npm test");
-  ASSERT_EQ(run.launch.shells_size(), 3);
-  EXPECT_EQ(run.launch.shells(2).text(), "wc f");
+  ASSERT_EQ(run.launch->shells_size(), 3);
+  EXPECT_EQ(run.launch->shells(2).text(), "wc f");
   options_.guarded = true;
   ExpectAll(v1::UNREADABLE_COMMAND, {"env -i npm test"});
 }

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/plan.pb.h"
 #include "bailiff/v1/request.pb.h"
 #include "base/host.h"
-#include "policy/policy.h"
 
 namespace bailiff {
 

@@ -8,11 +8,11 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/access.pb.h"
 #include "base/file.h"
 #include "base/host.h"
 #include "policy/files/path_grant.h"
-#include "policy/policy.h"
 
 namespace bailiff {
 

@@ -1,7 +1,7 @@
 // Each mistake gets its position and a way to mend it.
 
 #include "absl/strings/str_cat.h"
-#include "policy/policy.h"
+#include "bailiff/policy.h"
 #include "tests/support/matchers.h"
 
 namespace bailiff {

@@ -1,9 +1,9 @@
 // However a policy is written or saved, it is the same policy.
 
 #include "absl/strings/str_replace.h"
+#include "bailiff/policy.h"
 #include "google/protobuf/util/json_util.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "policy/policy.h"
 #include "policy/rules/rule_set.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"

@@ -9,12 +9,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/plan.pb.h"
 #include "base/file.h"
 #include "base/handle.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
-#include "policy/policy.h"
 #include "policy/programs/program_file.h"
 
 namespace bailiff {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "bailiff/policy.h"
 #include "base/host.h"
 #include "policy/files/file_access.h"
-#include "policy/policy.h"
 
 namespace bailiff {
 

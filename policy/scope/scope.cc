@@ -1,5 +1,6 @@
 #include "policy/scope/scope.h"
 
+#include <tuple>
 #include <utility>
 
 #include "base/status_macros.h"
@@ -16,9 +17,12 @@ absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
                    ProgramFinder::Create(policy, host, files));
   EnvironmentRules environment(policy, host, programs.trusted_path(),
                                files.variables(), programs.extensions());
+  const auto parts = std::make_shared<
+      const std::tuple<FileAccess, ProgramFinder, EnvironmentRules>>(
+      std::move(files), std::move(programs), std::move(environment));
   auto scope = std::make_shared<const Scope>(
-      Scope{policy, host, std::move(files), std::move(programs),
-            std::move(environment)});
+      Scope{policy, host, std::get<0>(*parts), std::get<1>(*parts),
+            std::get<2>(*parts), parts});
   RETURN_IF_ERROR(CheckUnderCeilings(*scope));
   return scope;
 }

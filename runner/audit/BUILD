@@ -8,13 +8,13 @@ bailiff_library(
     deps = [
         "//base",
         "//base/json",
+        "//include:runner",
         "//planner",
         "//planner/scripts",
         "//policy/environment",
         "//policy/files",
         "//policy/scope",
         "//proto:audit_log",
-        "//runner:callbacks",
         "//runner/redact",
     ],
 )

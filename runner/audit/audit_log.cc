@@ -186,7 +186,7 @@ absl::Status AuditLog::Planned(const v1::RunRequest& request,
 
 AuditTrail AuditLog::TrailOf(const PlannedRun& run) const {
   Variables variables;
-  for (const std::string& entry : run.launch.environment()) {
+  for (const std::string& entry : run.launch->environment()) {
     variables.insert(SplitVariable(entry));
   }
   return AuditTrail(std::make_shared<audit::Writer>(

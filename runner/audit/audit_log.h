@@ -11,12 +11,12 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "bailiff/plan.h"
+#include "bailiff/runner.h"
 #include "bailiff/v1/request.pb.h"
 #include "bailiff/v1/result.pb.h"
 #include "base/exec_attempt.h"
-#include "planner/planner.h"
 #include "policy/scope/scope.h"
-#include "runner/callbacks.h"
 
 namespace bailiff {
 namespace audit {

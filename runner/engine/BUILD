@@ -16,6 +16,7 @@ bailiff_library(
     visibility = ["//:runner_and_above"],
     deps = [
         "//base",
+        "//include:runner",
         "//planner",
         "//planner/scripts",
         "//policy/environment",
@@ -28,7 +29,6 @@ bailiff_library(
         "//proto:request",
         "//proto:result",
         "//proto:system",
-        "//runner:callbacks",
         "//runner:staging",
         "//runner/audit",
         "//runner/contract",

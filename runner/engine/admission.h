@@ -7,9 +7,10 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "bailiff/plan.h"
+#include "bailiff/runner.h"
 #include "bailiff/v1/result.pb.h"
-#include "planner/planner.h"
-#include "runner/callbacks.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff {
 

@@ -2,7 +2,7 @@
 #define BAILIFF_RUNNER_ENGINE_ENFORCEABLE_H_
 
 #include "absl/status/status.h"
-#include "policy/policy.h"
+#include "bailiff/policy.h"
 
 namespace bailiff {
 

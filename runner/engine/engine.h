@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/plan.h"
+#include "bailiff/runner.h"
 #include "bailiff/v1/request.pb.h"
 #include "bailiff/v1/result.pb.h"
 #include "bailiff/v1/system.pb.h"
 #include "base/handle.h"
-#include "planner/planner.h"
 #include "policy/scope/scope.h"
-#include "runner/callbacks.h"
 #include "runner/ports/run_network.h"
 #include "runner/redact/redactor.h"
 #include "runner/staging.h"

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "bailiff/runner.h"
 #include "bailiff/v1/result.pb.h"
 #include "policy/guard/exec_judge.h"
 #include "runner/audit/audit_log.h"
-#include "runner/callbacks.h"
 #include "runner/engine/host_call.h"
 #include "runner/engine/run_clock.h"
 #include "sandbox/sandbox.h"

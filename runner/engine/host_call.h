@@ -10,8 +10,8 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "bailiff/runner.h"
 #include "bailiff/v1/result.pb.h"
-#include "runner/callbacks.h"
 
 namespace bailiff {
 

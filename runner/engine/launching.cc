@@ -44,7 +44,7 @@ class Launching {
   Launching(const RunMeans& means, const PlannedRun& run, Execution execution)
       : means_(means),
         plan_(run.plan),
-        launch_(run.launch),
+        launch_(*run.launch),
         execution_(std::move(execution)),
         deadline_(SteadyNow() +
                   LimitInMilliseconds(plan_.limits().launch_timeout_ms())),

@@ -14,7 +14,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "runner/callbacks.h"
+#include "bailiff/runner.h"
 #include "runner/text/progress.h"
 
 namespace bailiff {

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "bailiff/policy.h"
 #include "base/path.h"
 #include "policy/files/file_access.h"
-#include "policy/policy.h"
 #include "runner/workspace/mask_index.h"
 #include "runner/workspace/prepare.h"
 #include "tests/support/matchers.h"

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "bailiff/policy.h"
 #include "base/host.h"
-#include "policy/policy.h"
 
 namespace bailiff {
 

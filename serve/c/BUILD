@@ -1,27 +1,16 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
-
-bailiff_proto(name = "open_options")
+load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
-    name = "abi",
+    name = "c",
     srcs = sources() + glob(["**/*.h"]),
+    visibility = ["//visibility:public"],
     deps = [
-        ":open_options",
         "//base",
         "//base/json",
         "//base/threads",
+        "//include:c",
+        "//proto:open_options",
         "//serve",
         "//serve/stdio",
     ],
-)
-
-# Gives "bailiff/bailiff.h", as when it is installed.
-cc_library(
-    name = "c",
-    hdrs = ["bailiff.h"],
-    include_prefix = "bailiff",
-    strip_include_prefix = ".",
-    visibility = ["//visibility:public"],
-    deps = [":abi"],
 )

@@ -1,4 +1,4 @@
-#include "serve/c/bailiff.h"
+#include "bailiff/bailiff.h"
 
 #include <cstdlib>
 #include <cstring>

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "bailiff/bailiff.h"
 #include "base/threads/call_registry.h"
-#include "serve/c/bailiff.h"
 #include "serve/client.h"
 
 namespace bailiff::serve {

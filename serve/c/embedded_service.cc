@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "bailiff/v1/open_options.pb.h"
 #include "base/json/read.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "serve/c/installation.h"
-#include "serve/c/open_options.pb.h"
 #include "serve/options.h"
 
 namespace bailiff::serve {

@@ -5,8 +5,8 @@
 
 #include <string>
 
+#include "bailiff/policy.h"
 #include "bailiff/v1/plan.pb.h"
-#include "policy/policy.h"
 
 namespace bailiff::serve::mcp {
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "bailiff/plan.h"
 #include "base/utf8.h"
-#include "planner/render.h"
 
 namespace bailiff::serve::mcp {
 namespace {

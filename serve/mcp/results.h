@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "policy/policy.h"
+#include "bailiff/policy.h"
 #include "serve/methods.h"
 
 namespace bailiff::serve::mcp {

@@ -7,8 +7,8 @@
 #include <stop_token>
 
 #include "absl/status/status.h"
+#include "bailiff/policy.h"
 #include "base/handle.h"
-#include "policy/policy.h"
 #include "serve/options.h"
 
 namespace bailiff::serve::mcp {

@@ -1,5 +1,3 @@
-#include "services/files/files.h"
-
 #include <type_traits>
 #include <utility>
 
@@ -7,6 +5,7 @@
 #include "services/files/gate.h"
 #include "services/files/listings.h"
 #include "services/files/operations.h"
+#include "services/files/options.h"
 #include "services/files/search/searches.h"
 
 namespace bailiff {

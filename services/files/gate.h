@@ -10,8 +10,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "bailiff/runner.h"
 #include "base/threads/call_registry.h"
-#include "runner/callbacks.h"
 #include "runner/engine/engine.h"
 #include "services/files/call.h"
 

@@ -1,16 +1,6 @@
 load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
-    name = "job_store_interface",
-    hdrs = ["job_store.h"],
-    visibility = [":__subpackages__"],
-    deps = [
-        "//proto:job",
-        "//third_party:abseil",
-    ],
-)
-
-bailiff_library(
     name = "jobs",
     srcs = sources(),
     hdrs = glob(["**/*.h"]),
@@ -18,8 +8,8 @@ bailiff_library(
     deps = [
         "//base",
         "//base/threads",
+        "//include:runner",
         "//proto:job",
-        "//runner:callbacks",
         "//runner/engine",
         "//runner/ports",
         "//runner/text",

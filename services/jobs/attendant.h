@@ -6,9 +6,9 @@
 #include <stop_token>
 #include <string>
 
+#include "bailiff/runner.h"
 #include "bailiff/v1/job.pb.h"
 #include "base/threads/call_registry.h"
-#include "runner/callbacks.h"
 #include "services/jobs/tracker.h"
 
 namespace bailiff::jobs {

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "bailiff/jobs.h"
 #include "base/threads/call_registry.h"
 #include "services/jobs/event_log.h"
-#include "services/jobs/jobs.h"
 #include "services/jobs/tracker.h"
 
 namespace bailiff::jobs {

@@ -57,7 +57,7 @@ absl::string_view ProgramName(const PlannedRun& run) {
                                              : word;
     }
   }
-  return BaseName(run.launch.program());
+  return BaseName(run.launch->program());
 }
 
 }  // namespace

@@ -7,8 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "bailiff/plan.h"
 #include "bailiff/v1/job.pb.h"
-#include "planner/planner.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff::jobs {
 

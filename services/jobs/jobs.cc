@@ -1,5 +1,3 @@
-#include "services/jobs/jobs.h"
-
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -14,6 +12,7 @@
 #include "services/jobs/job_list.h"
 #include "services/jobs/job_request.h"
 #include "services/jobs/live/waiting.h"
+#include "services/jobs/options.h"
 #include "services/jobs/output_reader.h"
 #include "services/jobs/starter.h"
 #include "services/jobs/tracker.h"

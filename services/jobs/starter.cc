@@ -97,7 +97,7 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   ASSIGN_OR_RETURN(*record.mutable_job(), DescribeJob(request, run, workspace));
   v1::Job& job = *record.mutable_job();
   const Redactor for_record =
-      RecordMasker(scope().policy.settings().redact(), run.launch).redactor();
+      RecordMasker(scope().policy.settings().redact(), *run.launch).redactor();
   job.set_command(
       ToValidUtf8(MaskNamedSecrets(for_record.Mask(job.command()))));
   job.set_label(ToValidUtf8(for_record.Mask(job.label())));
@@ -144,7 +144,7 @@ Assignment Starter::Assign(const v1::StartJobRequest& request,
   Assignment assignment;
   *assignment.mutable_job() = job;
   *assignment.mutable_plan() = run.plan;
-  assignment.set_launch(run.launch.SerializeAsString());
+  assignment.set_launch(run.launch->SerializeAsString());
   if (request.run().has_stdin_bytes()) {
     assignment.set_input(request.run().stdin_bytes());
   }

@@ -11,7 +11,7 @@
 #include "base/threads/call_registry.h"
 #include "services/jobs/attendant.h"
 #include "services/jobs/events.h"
-#include "services/jobs/jobs.h"
+#include "services/jobs/options.h"
 #include "services/jobs/tracker.h"
 
 namespace bailiff::jobs {

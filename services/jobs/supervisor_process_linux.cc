@@ -6,8 +6,8 @@
 #include <csignal>
 
 #include "base/status_macros.h"
-#include "services/jobs/jobs.h"
 #include "services/jobs/live/supervisor_handles.h"
+#include "services/jobs/options.h"
 #include "services/jobs/supervisor_process.h"
 
 namespace bailiff::jobs {

@@ -2,8 +2,8 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/win32.h"
-#include "services/jobs/jobs.h"
 #include "services/jobs/live/supervisor_handles.h"
+#include "services/jobs/options.h"
 #include "services/jobs/supervisor_process.h"
 
 namespace bailiff::jobs {

@@ -11,6 +11,7 @@
 #include "services/jobs/live/channel.h"
 #include "services/jobs/live/private_files.h"
 #include "services/jobs/live/time_limit.h"
+#include "services/jobs/options.h"
 #include "services/jobs/store/stores.h"
 
 namespace bailiff::jobs {

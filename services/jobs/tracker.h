@@ -11,10 +11,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "services/jobs/jobs.h"
 #include "services/jobs/live/job_folder.h"
 #include "services/jobs/live/live_job.h"
 #include "services/jobs/live/wire.pb.h"
+#include "services/jobs/options.h"
 
 namespace bailiff::jobs {
 

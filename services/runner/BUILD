@@ -11,9 +11,9 @@ bailiff_library(
     deps = [
         "//base",
         "//base/threads",
+        "//include:runner",
         "//planner",
         "//policy",
-        "//runner:callbacks",
         "//runner/audit",
         "//runner/contract",
         "//runner/engine",

@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
+#include "bailiff/stages.h"
 #include "base/threads/call_registry.h"
 #include "runner/engine/engine.h"
-#include "services/stages/stages.h"
 #include "services/stages/workspace_stages.h"
 
 namespace bailiff {

@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "bailiff/plan.h"
 #include "base/utf8.h"
-#include "planner/render.h"
 
 namespace bailiff {
 namespace {

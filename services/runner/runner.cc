@@ -1,7 +1,7 @@
-#include "services/runner/runner.h"
-
 #include <utility>
 
+#include "bailiff/bailiff.hpp"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
@@ -9,6 +9,8 @@
 #include "runner/contract/contract.h"
 #include "runner/engine/engine.h"
 #include "runner/workspace/prepare.h"
+#include "services/files/options.h"
+#include "services/jobs/options.h"
 #include "services/runner/guarded_stages.h"
 #include "services/runner/probe.h"
 

@@ -23,6 +23,7 @@ bailiff_library(
         ":manifest",
         "//base",
         "//base/fs",
+        "//include:runner",
         "//policy/files",
         "//proto:result",
         "//proto:stage",

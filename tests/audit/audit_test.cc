@@ -1,11 +1,10 @@
-
-
 #include <set>
 #include <thread>
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "authoring/replay/log_reader.h"
+#include "base/file.h"
 #include "base/json/print.h"
 #include "base/path.h"
 #include "runner/audit/audit_log.h"

@@ -15,12 +15,14 @@
 #include "absl/strings/str_split.h"
 #include "authoring/command.h"
 #include "authoring/diff/diff.h"
+#include "bailiff/plan.h"
+#include "base/file.h"
 #include "base/path.h"
-#include "planner/planner.h"
 #include "planner/scripts/install_scripts.h"
 #include "policy/guard/exec_judge.h"
 #include "policy/network/host_rules.h"
 #include "policy/network/network_settings.h"
+#include "policy/scope/scope.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
@@ -162,8 +164,8 @@ class CeilingPropertyTest : public testing::Test {
   // What the guard lets a run start, it would let it start under the ceiling.
   void ExpectNoMoreExecs(const Scope& own, const PlannedRun& mine,
                          const Scope& bound, const PlannedRun& most) {
-    ExecJudge layered(own, kPackageManagers, mine.plan, mine.launch);
-    ExecJudge alone(bound, kPackageManagers, most.plan, most.launch);
+    ExecJudge layered(own, kPackageManagers, mine.plan, *mine.launch);
+    ExecJudge alone(bound, kPackageManagers, most.plan, *most.launch);
     for (int i = 0; i < 6; ++i) {
       ExecAttempt attempt{.working_directory = scratch_ / "ws", .pid = 10 + i};
       attempt.argv =

@@ -1,7 +1,7 @@
 // policy init, policy import and learn.
 
 #include "absl/strings/str_cat.h"
-#include "policy/policy.h"
+#include "bailiff/policy.h"
 #include "tests/cli/program.h"
 #include "tests/network/peers.h"
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "authoring/always.h"
+#include "base/file.h"
 #include "tests/cli/program.h"
 
 namespace bailiff {

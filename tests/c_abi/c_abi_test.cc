@@ -3,9 +3,9 @@
 #include <string>
 #include <thread>
 
+#include "bailiff/bailiff.h"
 #include "bailiff/v1/service.pb.h"
 #include "base/json/object.h"
-#include "serve/c/bailiff.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
+#include "base/file.h"
 #include "tests/cli/program.h"
 #include "tests/support/machine/machine.h"
 

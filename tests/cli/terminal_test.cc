@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/file.h"
 #include "tests/cli/program.h"
 
 namespace bailiff {

@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "services/files/files.h"
+#include "base/file.h"
+#include "services/files/options.h"
 #include "tests/harness/runner_test_base.h"
 
 namespace bailiff {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "bailiff/bailiff.hpp"
 #include "base/path.h"
-#include "services/runner/runner.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "base/clock.h"
+#include "base/file.h"
 
 namespace bailiff {
 

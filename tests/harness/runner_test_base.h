@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "services/runner/runner.h"
+#include "bailiff/bailiff.hpp"
 #include "testing/matchers.h"
 #include "tests/support/machine/machine.h"
 #include "tests/support/matchers.h"

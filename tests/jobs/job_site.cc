@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "services/jobs/live/channel.h"
 #include "services/jobs/live/job_folder.h"
+#include "services/jobs/options.h"
 
 namespace bailiff {
 namespace {

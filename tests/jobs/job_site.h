@@ -10,7 +10,7 @@
 
 #include "gtest/gtest.h"
 #include "runner/engine/engine.h"
-#include "services/jobs/jobs.h"
+#include "services/jobs/options.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "tests/jobs/job_site.h"
 
 namespace bailiff {

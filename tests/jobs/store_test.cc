@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "services/jobs/event_log.h"
 #include "services/jobs/job_request.h"
+#include "services/jobs/options.h"
 #include "services/jobs/store/stores.h"
 #include "tests/jobs/job_site.h"
 

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "base/file.h"
 #include "services/jobs/live/waiting.h"
+#include "services/jobs/options.h"
 #include "tests/jobs/job_site.h"
 
 namespace bailiff {

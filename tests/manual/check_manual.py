@@ -17,7 +17,8 @@ import urllib.parse
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
-RUNNABLE = ["README.md", *(f"docs/tutorial-{user}.md" for user in ("host", "author", "tester"))]
+RUNNABLE = [page for page in [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+            if "```console" in page.read_text()]
 HANG_SECONDS = 120
 
 FENCE = re.compile(r"^( *)```(\S*)\n(.*?)^\1```$", re.M | re.S)
@@ -181,7 +182,7 @@ def main() -> int:
         ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.md"],
         cwd=SOURCE, text=True).splitlines()]
     faults = [fault for page in linked if page.exists() for fault in broken_links(page)]
-    for page in options.pages or [SOURCE / name for name in RUNNABLE]:
+    for page in options.pages or RUNNABLE:
         began = time.monotonic()
         found = run_page(page, options.bailiff.resolve())
         print(f"{'FAIL' if found else 'ok  '}  {page.name} ({time.monotonic() - began:.1f} s)")

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "policy/policy.h"
-#include "services/runner/runner.h"
+#include "bailiff/bailiff.hpp"
+#include "bailiff/policy.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -9,6 +9,7 @@
 #include "absl/strings/substitute.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
+#include "base/file.h"
 #include "tests/network/network_test.h"
 #include "tests/network/peers.h"
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "base/file.h"
 #include "gtest/gtest.h"
 #include "sandbox/net/socket.h"
 

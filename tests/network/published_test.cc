@@ -3,8 +3,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "bailiff/jobs.h"
 #include "sandbox/net/socket.h"
-#include "services/jobs/jobs.h"
 #include "tests/network/network_test.h"
 #include "tests/network/peers.h"
 

@@ -49,7 +49,7 @@ try_tarball() {
   tar -C "$prefix" --strip-components=1 -xf "$dist"/bailiff-*.tar.gz
   bailiff=$prefix/bin/bailiff confines "the tarball's program" from_shell
   exported=$(nm -D --defined-only "$prefix/lib/libbailiff.so" | awk '{ print $3 }' | sed 's/@.*//' | grep -v '^BAILIFF_' | sort)
-  [[ $exported == "$(grep -o '\bbailiff_[a-z_]*(' serve/c/bailiff.h | tr -d '(' | sort -u)" ]] ||
+  [[ $exported == "$(grep -o '\bbailiff_[a-z_]*(' include/bailiff/bailiff.h | tr -d '(' | sort -u)" ]] ||
     fail "libbailiff.so exports: $exported"
   cmake -S "$site/examples" -B "$site/cmake" -DCMAKE_PREFIX_PATH="$prefix" > /dev/null
   cmake --build "$site/cmake" > /dev/null

@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "base/file.h"
 #include "tests/harness/runner_test_base.h"
 
 namespace bailiff {

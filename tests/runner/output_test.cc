@@ -4,6 +4,7 @@
 #include <future>
 #include <random>
 
+#include "base/file.h"
 #include "base/utf8.h"
 #include "tests/harness/runner_test_base.h"
 

@@ -1,5 +1,6 @@
 // Machines that give less, imitated inside a user namespace of the test's own.
 
+#include "base/file.h"
 #include "tests/harness/runner_test_base.h"
 
 namespace bailiff {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/file.h"
 #include "tests/harness/runner_test_base.h"
 
 namespace bailiff {

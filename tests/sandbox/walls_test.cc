@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "base/file.h"
 #include "tests/sandbox/level_test.h"
 
 namespace bailiff {

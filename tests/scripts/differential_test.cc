@@ -14,10 +14,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "bailiff/plan.h"
 #include "base/path.h"
 #include "base/words/words.h"
-#include "planner/planner.h"
 #include "planner/scripts/quoting.h"
+#include "policy/scope/scope.h"
 #include "tests/scripts/project_generator.h"
 #include "tests/support/machine/machine.h"
 #include "tests/support/matchers.h"
@@ -64,7 +65,7 @@ struct Planned {
 
 Planned Collect(const PlannedRun& run) {
   Planned planned;
-  for (const auto& shell : run.launch.shells())
+  for (const auto& shell : run.launch->shells())
     planned.shells.insert(shell.text());
   for (const v1::Step& step : run.plan.steps()) {
     if (step.words_size() < 2 || step.words(0).text() != "record") continue;

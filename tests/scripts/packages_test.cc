@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "services/runner/runner.h"
+#include "bailiff/bailiff.hpp"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

@@ -19,10 +19,10 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "bailiff/plan.h"
 #include "base/handle.h"
 #include "base/path.h"
-#include "planner/planner.h"
-#include "planner/render.h"
+#include "policy/scope/scope.h"
 #include "tests/shell/generator.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
@@ -172,7 +172,7 @@ class Differential
     if (!run.missing_program.empty()) return true;
     SCOPED_TRACE(text + "\n" + RenderPlan(run.plan));
 
-    const std::string records = RunAndRecord(run.launch);
+    const std::string records = RunAndRecord(*run.launch);
     for (const absl::string_view record :
          absl::StrSplit(records, "\037END OF RECORD\037", absl::SkipEmpty())) {
       const std::vector<std::string> fields = absl::StrSplit(record, '\037');

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "base/file.h"
 #include "policy/files/file_access.h"
 #include "tests/harness/runner_test_base.h"
 

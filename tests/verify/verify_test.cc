@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/file.h"
 #include "gtest/gtest-spi.h"
 #include "testing/probes.h"
 #include "tests/harness/runner_test_base.h"

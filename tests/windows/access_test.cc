@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/file.h"
 #include "sandbox/windows/access/access_journal.h"
 #include "sandbox/windows/access/security.h"
 #include "tests/windows/sandbox_site.h"

@@ -1,8 +1,8 @@
 #include <cstdlib>
 
 #include "absl/strings/escaping.h"
+#include "bailiff/bailiff.hpp"
 #include "base/path.h"
-#include "services/runner/runner.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

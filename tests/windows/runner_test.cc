@@ -1,11 +1,11 @@
 // From a policy to a result, through the library and through bailiff.exe.
 
-#include "services/runner/runner.h"
-
 #include <vector>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
+#include "bailiff/bailiff.hpp"
+#include "base/file.h"
 #include "policy/windows/command_line.h"
 #include "tests/windows/site.h"
 

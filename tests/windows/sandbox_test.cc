@@ -1,5 +1,6 @@
 // What the back end does at every level.
 
+#include "base/file.h"
 #include "sandbox/windows/process.h"
 #include "tests/windows/sandbox_site.h"
 

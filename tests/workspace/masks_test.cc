@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/file.h"
 #include "tests/support/machine/machine.h"
 #include "tests/workspace/story.h"
 

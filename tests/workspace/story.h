@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/strings/str_replace.h"
+#include "bailiff/bailiff.hpp"
 #include "base/path.h"
-#include "services/runner/runner.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 

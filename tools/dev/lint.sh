@@ -40,7 +40,7 @@ while read -r source; do
     "$entry" "$entry" "$source" $'#undef main\n#undef LLVMFuzzerTestOneInput' >> "out/lint/${folder//\//-}.cc"
 done < <(files '*.cc' ':!*_windows.cc' ':!*_windows_test.cc' ':!sandbox/windows' ':!tests/windows')
 
-flags=(-std=c++20 -DNDEBUG -w -fno-caret-diagnostics -iquote . -iquote packaging/include -isystem bazel-bin -isystem bazel-bin/proto)
+flags=(-std=c++20 -DNDEBUG -w -fno-caret-diagnostics -iquote . -iquote include -isystem bazel-bin -isystem bazel-bin/proto)
 cat tools/prelude/{source,test}.h > out/lint/prelude.h
 clang++-22 "${flags[@]}" -fpch-instantiate-templates -x c++-header out/lint/prelude.h -o out/lint/prelude.pch
 

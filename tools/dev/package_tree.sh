@@ -13,20 +13,6 @@ fill_in() {
   printf '%s\n' "$text"
 }
 
-# usage: install_header FILE NAME. Installs it as include/bailiff/NAME, with what it includes.
-install_header() {
-  local target=$tree/include/bailiff/$2 name source
-  [[ -e $target ]] && return
-  install -D -m 644 "$1" "$target"
-  while read -r name; do
-    for source in "$name" "bazel-bin/$name"; do
-      [[ -f $source ]] || continue
-      sed -i "s|^#include \"$name\"|#include \"bailiff/$name\"|" "$target"
-      install_header "$source" "$name"
-    done
-  done < <(sed -n 's/^#include "\([^"]*\)".*/\1/p' "$1")
-}
-
 install_libraries() {
   local libraries template shared=libbailiff.so.$version
   read -ra libraries <<< "$(< bazel-bin/packaging/bailiff_cpp.libraries)"
@@ -42,8 +28,11 @@ install_libraries() {
   ln -s "$shared" "$tree/lib/libbailiff.so.0"
   ln -s libbailiff.so.0 "$tree/lib/libbailiff.so"
 
-  install_header serve/c/bailiff.h bailiff.h
-  install_header packaging/include/bailiff/bailiff.hpp bailiff.hpp
+  install -D -m 644 -t "$tree/include/bailiff" include/bailiff/*
+  local messages
+  mapfile -t messages < <(g++ -MM -MG -nostdinc -Iinclude -Ibazel-bin/proto include/bailiff/bailiff.hpp |
+    grep -o 'bazel-bin/[^ ]*')
+  install -D -m 644 -t "$tree/include/bailiff/v1" "${messages[@]}"
   mkdir -p "$tree"/lib/{pkgconfig,cmake/Bailiff}
   for template in packaging/pkgconfig/*.in; do
     fill_in "$template" "LINK_FLAGS=${libraries[*]}" > "$tree/lib/pkgconfig/$(basename "$template" .in)"
@@ -62,7 +51,7 @@ install_manual() {
   "$tree/bin/bailiff" manual fish > "$share/fish/vendor_completions.d/bailiff.fish"
   install -D -m 644 -t "$share/doc/bailiff" ./*.md LICENSE
   install -D -m 644 -t "$share/doc/bailiff/docs" docs/*.*
-  install -D -m 644 -t "$share/doc/bailiff/proto/bailiff/v1" proto/bailiff/v1/*.proto serve/c/open_options.proto
+  install -D -m 644 -t "$share/doc/bailiff/proto/bailiff/v1" proto/bailiff/v1/*.proto
   install -D -m 644 -t "$share/doc/bailiff/apparmor" packaging/apparmor/bailiff
 }
 

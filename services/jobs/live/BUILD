@@ -10,11 +10,11 @@ bailiff_library(
         ":wire",
         "//base",
         "//base/fs",
+        "//include:runner",
         "//runner/engine",
         "//runner/redact",
         "//runner/text",
         "//sandbox:input",
-        "//services/jobs:job_store_interface",
     ],
 )
 

@@ -4,11 +4,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "bailiff/jobs.h"
 #include "base/file.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "services/jobs/job_store.h"
 #include "services/jobs/live/private_files.h"
 
 namespace bailiff::jobs {

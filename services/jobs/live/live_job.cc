@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "bailiff/jobs.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "services/jobs/job_store.h"
 #include "services/jobs/live/private_files.h"
 #include "services/jobs/live/record_masker.h"
 #include "services/jobs/live/waiting.h"
@@ -79,8 +79,8 @@ Input LiveJob::ChooseInput() {
 void LiveJob::Run(Engine& engine, const Hooks& hooks) {
   PlannedRun run;
   run.plan = std::move(*assignment_.mutable_plan());
-  run.launch.ParseFromString(assignment_.launch());
-  masker_.emplace(engine.scope().policy.settings().redact(), run.launch);
+  run.launch->ParseFromString(assignment_.launch());
+  masker_.emplace(engine.scope().policy.settings().redact(), *run.launch);
   // The logs have it all.
   run.plan.mutable_limits()->set_keep_output_bytes(0);
   Execution execution;

@@ -7,7 +7,7 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
-        "//services/jobs:job_store_interface",
+        "//include:runner",
         "//services/jobs/live",
         "//third_party:sqlite",
     ],

@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "services/jobs/job_store.h"
+#include "bailiff/jobs.h"
 #include "services/jobs/store/stores.h"
 
 namespace bailiff {

@@ -3,10 +3,10 @@
 #include <mutex>
 #include <utility>
 
+#include "bailiff/jobs.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "services/jobs/job_store.h"
 #include "services/jobs/live/job_folder.h"
 #include "services/jobs/live/private_files.h"
 #include "services/jobs/store/database.h"

@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "services/jobs/job_store.h"
+#include "bailiff/jobs.h"
 
 namespace bailiff::jobs {
 

@@ -4,8 +4,8 @@
 namespace bailiff {
 
 // The whole of the program behind a detached job. A `main` that is started with
-// `kSupervisorSubcommand` (services/jobs/jobs.h) returns this, before it makes
-// any thread. Unlike the library, it takes the process over.
+// `kSupervisorSubcommand` (services/jobs/options.h) returns this, before it
+// makes any thread. Unlike the library, it takes the process over.
 int SupervisorMain();
 
 }  // namespace bailiff

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVE_C_BAILIFF_H_
-#define BAILIFF_SERVE_C_BAILIFF_H_
+#ifndef BAILIFF_BAILIFF_H_
+#define BAILIFF_BAILIFF_H_
 
 /* Bailiff's C ABI: the service of proto/bailiff/v1/service.proto, inside this
  * process.
@@ -77,4 +77,4 @@ void bailiff_free(char* reply);
 }
 #endif
 
-#endif /* BAILIFF_SERVE_C_BAILIFF_H_ */
+#endif /* BAILIFF_BAILIFF_H_ */

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_FILES_FILES_H_
-#define BAILIFF_SERVICES_FILES_FILES_H_
+#ifndef BAILIFF_FILES_H_
+#define BAILIFF_FILES_H_
 
 // Reads, changes and searches files for the host, under the same policy as the
 // runner's commands and with the same private /tmp.
@@ -13,31 +13,20 @@
 
 #include <memory>
 #include <stop_token>
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "bailiff/v1/files.pb.h"
 #include "bailiff/v1/search.pb.h"
-#include "runner/callbacks.h"
 
 namespace bailiff {
-
-class Engine;
 
 // Every method may be called from any thread. Changes are made one at a time. A
 // refusal is PermissionDenied, and a failed expectation is Aborted. A token
 // cancels the call, and leaves a search that has started alone.
 class Files {
  public:
-  struct Options {
-    // Must outlive this.
-    Engine* engine = nullptr;
-    // Whose searches this sees.
-    std::string owner_key;
-    ApprovalCallback approve;
-  };
-
-  // Opens nothing and starts no thread.
+  // A host gets it from `Runner::files`.
+  struct Options;
   explicit Files(Options options);
   // Cancels every call, and returns once all have ended. A later runner can
   // finish the searches that were under way.
@@ -80,4 +69,4 @@ class Files {
 
 }  // namespace bailiff
 
-#endif  // BAILIFF_SERVICES_FILES_FILES_H_
+#endif  // BAILIFF_FILES_H_

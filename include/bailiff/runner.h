@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_RUNNER_RUNNER_H_
-#define BAILIFF_SERVICES_RUNNER_RUNNER_H_
+#ifndef BAILIFF_RUNNER_H_
+#define BAILIFF_RUNNER_H_
 
 // Runs commands that nobody has vetted, under a policy.
 //
@@ -22,22 +22,53 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "bailiff/host.h"
+#include "bailiff/policy.h"
 #include "bailiff/v1/access.pb.h"
 #include "bailiff/v1/contract.pb.h"
+#include "bailiff/v1/job.pb.h"
 #include "bailiff/v1/plan.pb.h"
 #include "bailiff/v1/request.pb.h"
 #include "bailiff/v1/result.pb.h"
 #include "bailiff/v1/system.pb.h"
-#include "base/file.h"
-#include "base/handle.h"
-#include "base/host.h"
-#include "policy/policy.h"
-#include "runner/callbacks.h"
-#include "services/files/files.h"
-#include "services/jobs/jobs.h"
-#include "services/stages/stages.h"
 
 namespace bailiff {
+
+class Files;
+class Jobs;
+class JobStore;
+class Stages;
+
+// Callbacks run on Bailiff's threads, several at once when calls overlap, and
+// must not throw. One that outlasts its time limit is left to finish alone, so
+// it should own what it uses. Its token says when the answer is no longer
+// wanted.
+
+// Decides an ASK.
+using ApprovalCallback =
+    std::function<bool(const v1::ApprovalRequest&, std::stop_token)>;
+
+// Sees every operation that the policy has not refused. An error refuses it.
+using GuardCallback =
+    std::function<absl::Status(const v1::Operation&, std::stop_token)>;
+
+// Gets a run's output in order, one call at a time. The command waits while the
+// listener is behind. An error ends the run.
+using OutputListener = std::function<absl::Status(const v1::OutputChunk&)>;
+
+// Gets the latest line of output, at most four times a second.
+using ProgressListener = std::function<void(absl::string_view line)>;
+
+// Hears of trouble that belongs to no call, such as a failing subscriber.
+using DiagnosticsCallback = std::function<void(const absl::Status&)>;
+
+// Says what became of a job whose supervisor is gone. It returns the same job
+// with a final state and, if it likes, a result. Any other answer is reported
+// to `diagnostics`, and the job is UNKNOWN_OUTCOME.
+using LostJobCallback =
+    std::function<absl::StatusOr<v1::Job>(const v1::Job&, std::stop_token)>;
 
 struct RunnerOptions {
   std::string workspace;
@@ -77,7 +108,7 @@ struct RunOptions {
   // one.
   bool publish_ports = false;
   // A descriptor for the command to read, unless the request has `stdin_bytes`.
-  std::optional<Handle::Native> input;
+  std::optional<int> input;
   // In place of the runner's, for this run.
   ApprovalCallback approve;
 };
@@ -116,13 +147,13 @@ class Runner {
 
   v1::SystemReport SystemInfo();
 
-  // See services/jobs/jobs.h.
+  // See jobs.h.
   Jobs& jobs();
 
-  // See services/files/files.h.
+  // See files.h.
   Files& files();
 
-  // See services/stages/stages.h.
+  // See stages.h.
   Stages& stages();
 
  private:
@@ -134,4 +165,4 @@ class Runner {
 
 }  // namespace bailiff
 
-#endif  // BAILIFF_SERVICES_RUNNER_RUNNER_H_
+#endif  // BAILIFF_RUNNER_H_

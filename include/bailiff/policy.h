@@ -1,5 +1,5 @@
-#ifndef BAILIFF_POLICY_POLICY_H_
-#define BAILIFF_POLICY_POLICY_H_
+#ifndef BAILIFF_POLICY_H_
+#define BAILIFF_POLICY_H_
 
 #include <memory>
 #include <string>
@@ -67,4 +67,4 @@ class Policy {
 
 }  // namespace bailiff
 
-#endif  // BAILIFF_POLICY_POLICY_H_
+#endif  // BAILIFF_POLICY_H_

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_STAGES_STAGES_H_
-#define BAILIFF_SERVICES_STAGES_STAGES_H_
+#ifndef BAILIFF_STAGES_H_
+#define BAILIFF_STAGES_H_
 
 // What staged runs have written, until the host decides on it.
 //
@@ -40,4 +40,4 @@ class Stages {
 
 }  // namespace bailiff
 
-#endif  // BAILIFF_SERVICES_STAGES_STAGES_H_
+#endif  // BAILIFF_STAGES_H_

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_JOBS_JOBS_H_
-#define BAILIFF_SERVICES_JOBS_JOBS_H_
+#ifndef BAILIFF_JOBS_H_
+#define BAILIFF_JOBS_H_
 
 // Commands that run in the background, under the same policy and in the same
 // sandbox as any run.
@@ -12,34 +12,23 @@
 // proto/bailiff/v1/job.proto describes each operation, and docs/jobs.md the
 // whole.
 
+#include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "bailiff/v1/job.pb.h"
-#include "runner/callbacks.h"
-#include "services/jobs/job_store.h"
 
 namespace bailiff {
 
-class Engine;
-
-// The first argument with which `supervisor_program` is started.
-inline constexpr char kSupervisorSubcommand[] = "__supervise";
-
 // Gets events in order, one call at a time. An error ends the subscription.
 using JobListener = std::function<absl::Status(const v1::JobEvent&)>;
-
-// Says what became of a job whose supervisor is gone. It returns the same job
-// with a final state and, if it likes, a result. Any other answer is reported
-// to `diagnostics`, and the job is UNKNOWN_OUTCOME.
-using LostJobCallback =
-    std::function<absl::StatusOr<v1::Job>(const v1::Job&, std::stop_token)>;
 
 // Events flow until this is destroyed, which waits for no listener: a call
 // that is under way is left to finish alone. It may outlive its `Jobs`.
@@ -56,26 +45,8 @@ class Subscription {
 // the call and leaves the job alone. An unknown id is NotFound.
 class Jobs {
  public:
-  struct Options {
-    // Must outlive this. Without one, everything works but `StartJob`.
-    Engine* engine = nullptr;
-    // Only without an engine, whose host says where it is. Default this
-    // process's.
-    std::string state_directory;
-    std::string owner_key;
-    // The `bailiff` program. Detached jobs need it.
-    std::string supervisor_program;
-    // Takes every record, in place of Bailiff's own stores.
-    std::shared_ptr<JobStore> job_store;
-    // Answers for the detached jobs that this starts or is asked about.
-    ApprovalCallback approve;
-    LostJobCallback settle_lost;
-    DiagnosticsCallback diagnostics;
-    // For one call of `job_store`, `settle_lost` or a listener.
-    absl::Duration callback_timeout = absl::Seconds(30);
-  };
-
-  // Opens nothing and starts no thread.
+  // A host gets it from `Runner::jobs`.
+  struct Options;
   explicit Jobs(Options options);
   ~Jobs();
 
@@ -134,6 +105,79 @@ class Jobs {
   std::unique_ptr<State> state_;
 };
 
+inline bool IsFinal(v1::Job::State state) {
+  return state >= v1::Job::SUCCEEDED;
+}
+
+// Where job records are kept. A host may implement it. Methods are called from
+// many threads and must not throw. Each is atomic, and what it acknowledges is
+// kept. No method sees another owner's records.
+class JobStore {
+ public:
+  // A place in the order of creation.
+  struct Position {
+    static Position Of(const v1::Job& job) {
+      return {job.created_us(), job.id()};
+    }
+    auto operator<=>(const Position&) const = default;
+
+    int64_t created_us = 0;
+    std::string id;
+  };
+
+  enum class Selection : uint8_t {
+    // These two by `Position`, greatest first.
+    kAll,
+    kLive,
+    // By `ended_us`, least first.
+    kFinished,
+  };
+
+  struct Query {
+    Selection selection = Selection::kAll;
+    // Only records with a lesser position. Never set with `kFinished`.
+    std::optional<Position> before;
+    size_t limit = 0;
+  };
+
+  virtual ~JobStore() = default;
+
+  // Adds the record and returns it. If the owner has one with the same,
+  // non-empty `job.request_id`, returns that one and adds nothing. Otherwise,
+  // with `max_live` of the owner's records not final, it is ResourceExhausted.
+  virtual absl::StatusOr<v1::JobRecord> Insert(const v1::JobRecord& record,
+                                               uint64_t max_live) = 0;
+
+  // Both are NotFound if there is none.
+  virtual absl::StatusOr<v1::JobRecord> Get(const std::string& owner,
+                                            const std::string& id) = 0;
+  virtual absl::StatusOr<v1::JobRecord> FindRequest(
+      const std::string& owner, const std::string& request_id) = 0;
+
+  // Replaces the record whose revision is one less than this one's. Aborted if
+  // there is none, because another writer came first.
+  virtual absl::Status Update(const v1::JobRecord& record) = 0;
+
+  // Removing a record that is not there succeeds.
+  virtual absl::Status Remove(const std::string& owner,
+                              const std::string& id) = 0;
+
+  virtual absl::StatusOr<std::vector<v1::JobRecord>> List(
+      const std::string& owner, const Query& query) = 0;
+
+  // One for each state that has records. `output_bytes` sums their
+  // `stdout_bytes` and `stderr_bytes`.
+  virtual absl::StatusOr<std::vector<v1::JobTotal>> Totals(
+      const std::string& owner) = 0;
+};
+
+std::shared_ptr<JobStore> NewMemoryJobStore();
+
+// Opens or makes "jobs.db" in `folder`, which only this user may enter. Many
+// processes can share it.
+absl::StatusOr<std::shared_ptr<JobStore>> OpenSqliteJobStore(
+    const std::string& folder);
+
 }  // namespace bailiff
 
-#endif  // BAILIFF_SERVICES_JOBS_JOBS_H_
+#endif  // BAILIFF_JOBS_H_
