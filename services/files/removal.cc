@@ -49,8 +49,8 @@ absl::StatusOr<uint64_t> RemoveNode(const Call& call, const Node& node,
       RETURN_IF_ERROR(call.CheckNotCancelled());
       // Again, for a hidden or protected name that has appeared meanwhile.
       RETURN_IF_ERROR(rules.CheckEntryChange(next.path));
-    } else if (next.metadata.id != node.metadata->id ||
-               next.metadata.type != node.metadata->type) {
+    } else if (node.exists() && (next.metadata.id != node.metadata->id ||
+                                 next.metadata.type != node.metadata->type)) {
       return absl::AbortedError("it was replaced meanwhile");
     }
     RETURN_IF_ERROR(check(next));
