@@ -80,7 +80,11 @@ TEST(File, HasOneIdentityInAnyCaseAndAtAnyLength) {
   const Scratch scratch;
   const std::string deep =
       absl::StrCat(std::string(200, 'a'), "/", std::string(200, 'b'));
-  const std::string path = scratch.Write(deep + "/é.EXE", "abc");
+  // Not by `Write`, which asks for a handle's path: Wine gives none so long.
+  const std::string path = scratch / deep + "/é.EXE";
+  ASSERT_OK(MakePrivateDirectories(scratch / deep));
+  ASSERT_OK(
+      WriteAll(win32::Open(path, GENERIC_WRITE, CREATE_NEW)->get(), "abc"));
   ASSERT_OK_AND_ASSIGN(const FileInfo info, Stat(path));
   ASSERT_OK_AND_ASSIGN(const FileInfo same, Stat(absl::AsciiStrToUpper(path)));
   EXPECT_EQ(info.id, same.id);
