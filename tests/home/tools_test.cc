@@ -72,6 +72,15 @@ TEST_F(UsersTools, DownloadsAreSeenNeverChangedAndWithoutCredentials) {
             "10\n10\n");
 }
 
+TEST_F(UsersTools, DownloadsServeRunsThatOverlapOrFollow) {
+  EXPECT_EQ(Do(R"(mkdir -p ~/.npm/_cacache; echo got > ~/.npm/_cacache/a
+      use='cat ~/.npm/_cacache/a && touch ~/.npm/_cacache/b'
+      id=$(bailiff job start -c "until test -e go; do sleep 0.01; done; $use")
+      for round in 1 2 3; do b "$use"; done
+      touch go; bailiff job wait $id > /dev/null 2>&1; bailiff job logs $id)"),
+            "got\ngot\ngot\ngot\n");
+}
+
 TEST_F(UsersTools, DownloadsStayOutOfSightWhereTheyCouldBeSent) {
   ExtendDev("network { allow_host: 'a.test' }");
   Do("mkdir -p ~/.m2/repository; echo CANARY > ~/.m2/repository/a; no bp 'cat "

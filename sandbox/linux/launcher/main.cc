@@ -16,10 +16,8 @@
 #include <string>
 #include <vector>
 
-#include "base/fs/remove.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
-#include "sandbox/linux/launcher/files/home.h"
 #include "sandbox/linux/launcher/init.h"
 #include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/wire/channel.h"
@@ -44,12 +42,6 @@ struct Order {
   wire::Prepare request;
   Channel control;
   Channel sockets;
-};
-
-struct Belongings {
-  // Of a sandbox's cgroup, and of its folders.
-  std::string name;
-  std::string overlay_work;
 };
 
 class Launcher {
@@ -157,21 +149,15 @@ class Launcher {
       prctl(PR_SET_NAME, "bailiff-init");
       RunInit(heritage_, request, name, control, sockets);
     }
-    sandboxes_[pid] = {name, request.spec().overlay_work()};
+    sandboxes_[pid] = name;
     return absl::OkStatus();
   }
 
   bool Reap(int options) {
     const pid_t pid = waitpid(-1, nullptr, options);
     if (const auto ended = sandboxes_.extract(pid)) {
-      const auto& [name, overlay_work] = ended.mapped();
-      heritage_.cgroups.Remove(name);
-      heritage_.temp.RemoveHome(name);
-      if (!overlay_work.empty() &&
-          heritage_.setup.isolation() == wire::NAMESPACES) {
-        fs::RemoveTree(absl::StrCat(kHostRoot, overlay_work, "/", name))
-            .IgnoreError();
-      }
+      heritage_.cgroups.Remove(ended.mapped());
+      heritage_.temp.RemoveHome(ended.mapped());
     }
     return pid > 0;
   }
@@ -181,8 +167,8 @@ class Launcher {
   Heritage heritage_;
   Handle children_;
   uint64_t next_name_ = 0;
-  // By init's pid.
-  std::map<pid_t, Belongings> sandboxes_;
+  // By init's pid: the name of its cgroup, and of its folders.
+  std::map<pid_t, std::string> sandboxes_;
   std::vector<Order> orders_;
   std::vector<Handle> parked_;
 };

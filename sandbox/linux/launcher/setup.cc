@@ -45,9 +45,8 @@ absl::Status MakeFileView(const Heritage& heritage,
                                     isolation == wire::LANDLOCK_ONLY));
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(sandbox.view,
-                   EnterNewRoot(spec, heritage.cgroups.View(name),
-                                heritage.setup.temp_bytes(), name));
+  ASSIGN_OR_RETURN(sandbox.view, EnterNewRoot(spec, heritage.cgroups.View(name),
+                                              heritage.setup.temp_bytes()));
   ASSIGN_OR_RETURN(
       sandbox.mount_table,
       Handle::Adopt(open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),

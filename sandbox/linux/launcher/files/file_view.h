@@ -24,16 +24,17 @@ struct FileView {
   LandlockRules rules;
   // With namespaces only.
   std::optional<Masks> masks;
+  // The lock on a folder in the spec's `overlay_work`.
+  Handle work_lock;
   // Each as "NAME=value", for folders that are not where programs expect them.
   std::vector<std::string> variables;
 };
 
 // Builds a root that holds only what the spec and `more` grant, and moves into
-// it. `name` is that of the sandbox's folder in the spec's `overlay_work`.
+// it.
 absl::StatusOr<FileView> EnterNewRoot(const internal::SandboxSpec& spec,
                                       const std::vector<internal::Grant>& more,
-                                      uint64_t temp_bytes,
-                                      const std::string& name);
+                                      uint64_t temp_bytes);
 
 // Stays in the host's root, with Landlock alone to narrow it if `confine` is
 // set.

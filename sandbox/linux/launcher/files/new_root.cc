@@ -1,10 +1,12 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
@@ -31,8 +33,7 @@ constexpr const char* kProcFilesOfRoot[] = {
 
 class RootBuilder {
  public:
-  RootBuilder(const internal::SandboxSpec& spec, const std::string& name)
-      : spec_(spec), name_(name) {}
+  explicit RootBuilder(const internal::SandboxSpec& spec) : spec_(spec) {}
 
   absl::StatusOr<FileView> Build(const std::vector<internal::Grant>& more,
                                  uint64_t temp_bytes) && {
@@ -242,15 +243,35 @@ class RootBuilder {
     return absl::OkStatus();
   }
 
+  // Takes the first folder that no live sandbox has. They are used again, since
+  // removing one would go on after the host has exited.
+  absl::Status ClaimWorkFolder() {
+    ASSIGN_OR_RETURN(const Handle all,
+                     MakeFolders(host_, spec_.overlay_work()));
+    for (int slot = 0;; ++slot) {
+      ASSIGN_OR_RETURN(
+          view_.work_lock,
+          Handle::Adopt(openat(all.get(), absl::StrCat(slot, ".lock").c_str(),
+                               O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600),
+                        "open a lock"));
+      if (flock(view_.work_lock.get(), LOCK_EX | LOCK_NB) == 0) {
+        work_ = absl::StrCat(spec_.overlay_work(), "/", slot);
+        // A volatile overlay leaves a mark that forbids the next.
+        return fs::RemoveTree(kHostRoot + work_);
+      }
+      if (errno != EWOULDBLOCK) return ErrnoError("take a lock");
+    }
+  }
+
   // It has the rights of the home that it lies in.
   absl::Status AddCache(const internal::Grant& grant, const Handle& source) {
     const auto overlay = [&]() -> absl::StatusOr<Handle> {
       ASSIGN_OR_RETURN(const Handle upper,
                        MakeFolders(host_, grant.overlay_folder()));
+      if (work_.empty()) RETURN_IF_ERROR(ClaimWorkFolder());
       ASSIGN_OR_RETURN(
           const Handle work,
-          MakeFolders(host_, absl::StrCat(spec_.overlay_work(), "/", name_, "/",
-                                          owners_.size())));
+          MakeFolders(host_, absl::StrCat(work_, "/", owners_.size())));
       return MakeOverlay(source, upper, work, true);
     }();
     if (!overlay.ok()) return absl::OkStatus();
@@ -336,7 +357,7 @@ class RootBuilder {
   }
 
   const internal::SandboxSpec& spec_;
-  const std::string& name_;
+  std::string work_;
   FileView view_;
   Handle host_;
   Handle root_;
@@ -359,9 +380,8 @@ class RootBuilder {
 
 absl::StatusOr<FileView> EnterNewRoot(const internal::SandboxSpec& spec,
                                       const std::vector<internal::Grant>& more,
-                                      uint64_t temp_bytes,
-                                      const std::string& name) {
-  return RootBuilder(spec, name).Build(more, temp_bytes);
+                                      uint64_t temp_bytes) {
+  return RootBuilder(spec).Build(more, temp_bytes);
 }
 
 }  // namespace bailiff
