@@ -130,13 +130,15 @@ void CompareWithRealRun(const GeneratedProject& project, Tally& tally) {
     }
   }
 
-  std::string command = absl::StrCat(
-      "export PATH=", scratch / "out/bin",
-      " CI=1 npm_config_offline=true npm_config_audit=false",
-      " npm_config_update_notifier=false "
-      "npm_config_registry=http://registry.test "
-      "YARN_REGISTRY=http://registry.test",
-      " npm_config_prefix=$HOME TMPDIR=$HOME; cd ", project.directory, ";");
+  std::string command =
+      absl::StrCat("export PATH=", scratch / "out/bin",
+                   " CI=1 npm_config_offline=true npm_config_audit=false",
+                   " npm_config_update_notifier=false "
+                   "npm_config_registry=http://registry.test "
+                   "YARN_REGISTRY=http://registry.test",
+                   " YARN_CACHE_FOLDER=$HOME/.cache/yarn "
+                   "npm_config_prefix=$HOME TMPDIR=$HOME; cd ",
+                   project.directory, ";");
   // Not every tool heeds every setting, so they also get no network.
   if (ThisMachine().namespaces) command += " /usr/bin/unshare -Ucn";
   for (const std::string& word : project.argv)
