@@ -17,6 +17,16 @@ TEST_F(Kept, NothingCanBeMovedBesideTheWorkspace) {
       Says("idea", "Read-only", "--workspace"));
 }
 
+// Such a move used to succeed, and a persistent home may hold what it moved.
+TEST_F(Kept, WhatLiesBesideTheWorkspaceInAPersistentHomeStaysInSight) {
+  ExtendDev("files { persistent_home: true }");
+  EXPECT_THAT(Do(R"(mkdir -p ~/code/app; cd ~/code/app; bp true
+      home=$(echo ~/.local/state/bailiff/workspaces/*/home)
+      mkdir -p $home/code; echo idea > $home/code/old; echo CANARY > ~/code/real
+      bp 'cat ../old'; no bp 'cat ../real'; no bp 'mkdir ../new')"),
+              Says("idea\n", "Read-only"));
+}
+
 TEST_F(Kept, WhatIsMovedIntoTheHomeItselfIsNamedAndStays) {
   EXPECT_THAT(
       Do(R"(mkdir -p ~/code/app/drafts; cd ~/code/app; echo idea > drafts/a

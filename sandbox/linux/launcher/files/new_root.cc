@@ -232,10 +232,10 @@ class RootBuilder {
                : absl::OkStatus();
   }
 
+  // The private folder's own, so that what a run once left there stays in
+  // sight.
   absl::Status AddPassage(const std::string& path) {
-    ASSIGN_OR_RETURN(
-        const Handle folder,
-        MakeFolders(backstage_, absl::StrCat("passage-", passages_.size())));
+    ASSIGN_OR_RETURN(const Handle folder, MakeFolders(root_, path));
     absl::StatusOr<Handle> mount = CloneMount(folder, 0);
     RETURN_IF_ERROR(Place(mount, path, true));
     owners_.push_back({path, false});
