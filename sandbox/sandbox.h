@@ -44,7 +44,7 @@ class Sandbox {
     // Valid until the next call.
     absl::string_view bytes;
   };
-  // The caller waits for `Rule`, unless `id` is 0.
+  // The caller waits for `Rule`.
   struct Exec {
     uint64_t id = 0;
     ExecAttempt attempt;

@@ -8,6 +8,7 @@ bailiff_library(
     deps = [
         "//base",
         "//base/fs",
+        "//base/words",
         "//policy",
         "//policy/glob",
         "//policy/windows",

@@ -65,7 +65,7 @@ void ExecGate::Allow(const Sandbox::Exec& exec, ExecRuling ruling) {
       return Refuse(exec, refusal);
     }
   }
-  if (exec.id != 0) sandbox_.Rule(exec.id, ActionFor(ruling));
+  sandbox_.Rule(exec.id, ActionFor(ruling));
 }
 
 // The host is shown every argument, however long: it approves what it sees.
@@ -106,7 +106,7 @@ void ExecGate::Withdraw() {
 }
 
 void ExecGate::Refuse(const Sandbox::Exec& exec, const v1::Refusal& refusal) {
-  if (exec.id != 0) sandbox_.Rule(exec.id, ExecAction::kDeny);
+  sandbox_.Rule(exec.id, ExecAction::kDeny);
   if (trail_ != nullptr) trail_->Exec(exec.attempt, refusal).IgnoreError();
   if (exec.attempt.first) first_refusal_ = refusal;
   v1::Violation violation =

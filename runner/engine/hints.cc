@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "policy/files/file_view.h"
+#include "policy/files/git/git_config.h"
 #include "policy/files/git/git_folder.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
@@ -48,7 +49,7 @@ class Hinting {
       Add("a git filter failed. If its program or its key is out of sight, "
           "add it with: files { read: \"PATH\" }");
     }
-    if (HasAny(line, {"/not-granted-by-bailiff"})) {
+    if (HasAny(line, {kUngrantedStorage})) {
       Add("git's lfs.storage is out of sight. To allow it, add it with: "
           "files { write: \"PATH\" }");
     }
@@ -98,11 +99,15 @@ class Hinting {
   void ForLfs() {
     const std::string git = JoinPath(files_.workspace(), ".git");
     const auto stored = ListDirectory(JoinPath(git, "lfs/objects"));
-    if (stored.ok() && !stored->empty() &&
-        !Stat(JoinPath(git, "hooks/pre-push")).ok() &&
-        ReadFile(JoinPath(git, "config"), 1 << 20)
-                .value_or("")
-                .find("ooksPath") == std::string::npos) {
+    if (!stored.ok() || stored->empty() ||
+        Stat(JoinPath(git, "hooks/pre-push")).ok()) {
+      return;
+    }
+    const GitConfig config =
+        ReadGitConfig(JoinPath(git, "config")).value_or(GitConfig());
+    if (std::ranges::none_of(config.settings, [](const GitSetting& setting) {
+          return setting.Is("core", "hookspath");
+        })) {
       Add("Git LFS has no hook here, so a push would leave out its files. "
           "Run this outside: git lfs update");
     }

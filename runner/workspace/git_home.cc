@@ -133,7 +133,7 @@ class GitHomeWriter {
       value = place.place.area == FileView::Area::kGrant ||
                       !files_.platform().has_mounts
                   ? PathForUser(path)
-                  : "/not-granted-by-bailiff" + path;
+                  : kUngrantedStorage + path;
     } else if (!WordsOfGitPath(setting).empty() && IsAbsolute(path)) {
       if (setting.Is("core", "hookspath")) CheckHooks(path);
       if (value.starts_with('~')) value = PathForUser(path);

@@ -43,6 +43,8 @@ struct MaskSet : FoundCovers {
 // What git's message holds when it refuses a commit for `unhonoured`.
 inline constexpr char kCommitRefusal[] =
     "(a git setting cannot hold in Bailiff)";
+// What git's lfs.storage starts with where the user's is out of sight.
+inline constexpr char kUngrantedStorage[] = "/not-granted-by-bailiff";
 
 // Watches over one run. Used from one thread.
 class MaskWatch {

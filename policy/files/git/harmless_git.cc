@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
+#include "base/words/words.h"
 
 namespace bailiff {
 namespace {
@@ -55,11 +55,6 @@ constexpr HarmlessKeys kHarmlessKeys[] = {
 // Any other makes git start a program named after it.
 constexpr absl::string_view kGitSchemes[] = {"https", "http", "ssh", "git",
                                              "file"};
-
-bool HasWord(absl::string_view words, absl::string_view word) {
-  const auto split = absl::StrSplit(words, ' ');
-  return std::find(split.begin(), split.end(), word) != split.end();
-}
 
 bool IsPlainAddress(absl::string_view address) {
   const size_t colon = address.find(':');
