@@ -30,6 +30,7 @@ constexpr Exposure kExposures[] = {
     {v1::EXEC_FLOOR, "the folders that programs start from"},
     {v1::NO_SURVIVORS, "processes left running"},
     {v1::PRIVATE_TMP, "/tmp (only $TMPDIR is private)"},
+    {v1::CHANGES_JUDGED, "new files under protected names, until the run ends"},
 };
 
 std::string Unprotected(int missing) {

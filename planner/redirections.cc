@@ -18,8 +18,9 @@ std::optional<v1::PathAccess> FindBarred(
   std::optional<v1::PathAccess> barred;
   for (const std::string& path : opening.paths) {
     v1::PathAccess access = files.Explain(path);
-    if ((opening.reads && !access.readable()) ||
-        (opening.writes && !access.writable())) {
+    const bool denied = (opening.reads && !access.readable()) ||
+                        (opening.writes && !access.writable());
+    if (denied && !(guarded && files.MayPassLater(path, opening.writes))) {
       if (!barred) barred = std::move(access);
     } else if (guarded) {
       return std::nullopt;

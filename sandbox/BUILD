@@ -8,6 +8,12 @@ package(default_visibility = [
 bailiff_proto(name = "spec")
 
 bailiff_library(
+    name = "mask_count",
+    hdrs = ["mask_count.h"],
+    deps = ["//base"],
+)
+
+bailiff_library(
     name = "inside_network",
     hdrs = ["inside_network.h"],
     deps = ["//base"],

@@ -49,19 +49,28 @@ class Sandbox {
     uint64_t id = 0;
     ExecAttempt attempt;
   };
+  // The caller waits for `Answer`.
+  struct FileCall {
+    internal::FileQuestion question;
+    // A path to the regular file that is read, linked or closed, for as long as
+    // `file` is open. Otherwise "".
+    std::string content;
+    Handle file;
+  };
   // No process is left.
   struct Ended {
     // With the exit code or signal, usage, limits and refused system calls. The
     // outcome and reason are those that the sandbox alone can see.
     v1::RunResult result;
+    std::vector<internal::MissedPath> missed;
   };
   struct Drained {};
   // `Wait::watched` is readable, or on Windows is signalled.
   struct Watched {};
   // The deadline passed, or `Wake` was called.
   struct Woken {};
-  using Event = std::variant<Started, LaunchFailed, Output, Exec, Ended,
-                             Drained, Watched, Woken>;
+  using Event = std::variant<Started, LaunchFailed, Output, Exec, FileCall,
+                             Ended, Drained, Watched, Woken>;
 
   struct Wait {
     // By `SteadyNow`.
@@ -80,6 +89,12 @@ class Sandbox {
   // The rest need a ready sandbox.
   virtual bool has_own_network() const = 0;
   virtual std::shared_ptr<InsideNetwork> network() = 0;
+  // Before `Start`, for a sandbox that guarantees CHANGES_JUDGED. Sandboxes
+  // with the same `lock` file change files one at a time. It may be invalid.
+  virtual absl::Status JudgeFiles(const internal::FileWatch& /*watch*/,
+                                  const Handle& /*lock*/) {
+    return absl::UnimplementedError("this sandbox has no broker");
+  }
   virtual absl::Status Start(internal::CommandSpec command, Input input) = 0;
   virtual absl::StatusOr<Event> Next(const Wait& wait) = 0;
 
@@ -88,6 +103,9 @@ class Sandbox {
   // After a long wait: its files may have changed, so it comes as a new `Exec`.
   virtual void Reinspect(uint64_t id) = 0;
   virtual void Cover(const std::vector<internal::Mask>& masks) = 0;
+  // These two are for a sandbox with a broker.
+  virtual void Answer(const internal::FileAnswer& /*answer*/) {}
+  virtual void Watch(const internal::FileWatch& /*more*/) {}
   // Asks every process to end.
   virtual void Terminate() = 0;
   virtual void Kill() = 0;

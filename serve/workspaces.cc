@@ -8,6 +8,8 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/file_access.h"
+#include "policy/files/name_rules.h"
+#include "policy/files/path_pattern.h"
 #include "runner/workspace/mask_index.h"
 
 namespace bailiff::serve {
@@ -92,15 +94,6 @@ absl::Status CheckSubfolder(const std::string& path,
   return NotAWorkspace(path, access.explanation());
 }
 
-std::string AsLiteralPattern(absl::string_view path) {
-  std::string pattern;
-  for (const char c : path) {
-    if (absl::StrContains("*?[]{}\\", c)) pattern += '\\';
-    pattern += c;
-  }
-  return pattern;
-}
-
 // The server's patterns, tied to its own workspace, and its present masks
 // beneath `path`. Those also cover what a masked symlink or a git setting
 // outside `path` leads to.
@@ -122,10 +115,13 @@ absl::StatusOr<v1::FilePolicy> MasksToCarryOver(const std::string& path,
                    MaskIndex::Create(access, server.host));
   ASSIGN_OR_RETURN(const std::shared_ptr<const MaskSet> present,
                    index->Current());
-  for (const internal::Mask& mask : present->masks) {
-    if (!IsWithin(mask.path(), path)) continue;
-    *(mask.hide() ? carried.add_hide() : carried.add_protect()) =
-        AsLiteralPattern(mask.path());
+  for (const auto& [covered, cover] : present->covers) {
+    // A name that is protected by default is so there too, and less strictly.
+    const bool by_default = !cover.hide && !cover.by_reference() &&
+                            access.Classify(covered).protected_by_default;
+    if (!IsWithin(covered, path) || by_default) continue;
+    *(cover.hide ? carried.add_hide() : carried.add_protect()) =
+        AsLiteralPattern(covered);
   }
   return carried;
 }

@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:policy_and_above"],
     deps = [
         "//base",
+        "//base/fragments",
         "//base/fs",
         "//base/words",
         "//policy",
@@ -14,6 +15,7 @@ bailiff_library(
         "//policy/windows",
         "//proto:access",
         "//third_party:libmd",
+        "//third_party:zlib",
     ],
 )
 

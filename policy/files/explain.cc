@@ -84,14 +84,20 @@ v1::PathAccess PathJudge::ExplainInGrant(
     const FileView::Resolved& resolved) const {
   const std::string& path = resolved.path;
   const PathGrant& grant = *resolved.place.grant;
-  const NameClass name = files_.Classify(path);
+  const NameClass name = Classify(path);
   if (const std::string why = WhyHidden(path, name); !why.empty()) {
     return Answer(false, false, why);
   }
   const bool socket = grant.kind == PathGrant::Kind::kSocket;
   const std::string why =
       socket ? found_->WhyCovered(path) : WhyUnchangeable(path, name, grant);
-  if (!why.empty()) return Answer(true, false, why);
+  if (!why.empty()) {
+    const bool judged =
+        name.protected_by_default && grant.kind == PathGrant::Kind::kWrite;
+    return Answer(
+        true, false,
+        judged ? why + "; only a change that does no harm passes" : why);
+  }
   return Answer(
       true, true,
       (socket ? "a socket, granted by " : "writable by ") + grant.why);
@@ -119,7 +125,8 @@ v1::PathAccess FileAccess::Explain(const std::string& path) const {
   return PathJudge(*this).Explain(path);
 }
 
-v1::PathAccess FileAccess::ExplainWithoutMounts(const std::string& path) const {
+v1::PathAccess FileAccess::ExplainWithoutMounts(const std::string& path,
+                                                bool brokered) const {
   const v1::PathAccess full = Explain(path);
   const FileView::Resolved resolved = view().Resolve(path);
   const auto [area, grant] = resolved.place;
@@ -128,7 +135,8 @@ v1::PathAccess FileAccess::ExplainWithoutMounts(const std::string& path) const {
     access =
         Answer(false, false,
                "only the FULL level shows the repository around the workspace");
-  } else if (area == FileView::Area::kGrant && Classify(resolved.path).any()) {
+  } else if (area == FileView::Area::kGrant && !brokered &&
+             Classify(resolved.path).any()) {
     const std::string& why = full.explanation();
     access = Answer(true, grant->kind != PathGrant::Kind::kRead,
                     "only at the FULL level is it " +

@@ -86,6 +86,10 @@ const std::vector<PathGrant>& FileAccess::widest_grants() const {
   return widest.empty() ? grants() : widest;
 }
 
+const std::string& FileAccess::state_folder() const {
+  return state_->settings->state_folder;
+}
+
 const std::string& FileAccess::records_folder() const {
   return state_->settings->records_folder;
 }

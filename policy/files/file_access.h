@@ -86,9 +86,14 @@ class FileAccess {
   // PathJudge::Explain, by names alone.
   v1::PathAccess Explain(const std::string& path) const;
 
-  // The same under Landlock alone: no masks, and no /tmp or home at their usual
-  // places.
-  v1::PathAccess ExplainWithoutMounts(const std::string& path) const;
+  // The same under Landlock alone: no /tmp or home at their usual places, and
+  // without a broker nothing hidden or protected.
+  v1::PathAccess ExplainWithoutMounts(const std::string& path,
+                                      bool brokered) const;
+
+  // Whether a command's use of this absolute path, which `Explain` denies, may
+  // pass all the same when it is judged as it happens.
+  bool MayPassLater(const std::string& path, bool write) const;
 
   // What `files { write }` has to name for this real path to be writable.
   std::string GrantToWrite(std::string real_path) const;
@@ -113,6 +118,8 @@ class FileAccess {
   UserGitConfig ReadUserGitConfig(const Host& host) const;
   // The grants of a run that uses every rule.
   const std::vector<PathGrant>& widest_grants() const;
+  // The real path of Bailiff's state folder. It need not exist.
+  const std::string& state_folder() const;
   // The real path of the folder for Bailiff's records of this workspace.
   const std::string& records_folder() const;
   // The real path of the persistent home, or "".

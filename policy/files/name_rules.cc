@@ -49,6 +49,12 @@ constexpr absl::string_view kToolSettings[] = {".aider.conf.yml",
                                                ".claude.json",
                                                ".devcontainer.json"};
 
+constexpr absl::string_view kAgentSettings[] = {
+    ".aider.conf.yml",   ".claude.json",      ".claude/settings*.json",
+    ".codex/*.json",     ".codex/*.toml",     ".cursor/*.json",
+    ".gemini/*.json",    ".kiro/settings/*",  ".mcp.json",
+    ".opencode/*.json*", ".opencode/plugin*", ".windsurf/*.json"};
+
 // Each runs programs, or says where the settings that do are found.
 constexpr absl::string_view kGitSettings[] = {".git", "commondir", "config",
                                               "config.worktree", "hooks"};
@@ -115,6 +121,11 @@ absl::StatusOr<NameRules> NameRules::Create(const v1::FilePolicy& policy,
   return names;
 }
 
+void NameRules::Add(Rule rule) {
+  ruled_names_.Add(rule.pattern.NameFragment());
+  rules_.push_back(std::move(rule));
+}
+
 void NameRules::HideDotNames(const std::string& home,
                              std::vector<std::string> shown) {
   home_ = home;
@@ -158,7 +169,9 @@ void NameRules::ExtendHiding(const std::string& workspace,
 NameClass NameRules::OfEntry(absl::string_view folder, absl::string_view name,
                              bool in_project) const {
   NameClass found;
-  for (const Rule& rule : rules_) {
+  const std::span rules(rules_.data(),
+                        ruled_names_.FoundIn(name) ? rules_.size() : 0);
+  for (const Rule& rule : rules) {
     absl::string_view& why = rule.hide ? found.hidden : found.protect;
     if (why.empty() && rule.pattern.MayMatchName(name, LetterCase::kAny) &&
         rule.pattern.Matches(JoinPath(folder, name), LetterCase::kAny)) {
@@ -181,6 +194,7 @@ NameClass NameRules::OfEntry(absl::string_view folder, absl::string_view name,
       IsListed(kToolSettings, name) &&
       !IsOpenedToWrite(JoinPath(folder, name))) {
     found.protect = "the default for settings that your own tools run";
+    found.protected_by_default = true;
   }
   return found;
 }
@@ -191,13 +205,33 @@ absl::string_view NameRules::ProtectionOfGitEntry(
       IsOpenedToWrite(JoinPath(folder, name))) {
     return {};
   }
-  return "the default for git's hooks and config";
+  return kGitFolderReason;
 }
 
 bool NameRules::LeadsInto(absl::string_view folder) const {
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
     return rule.pattern.LeadsInto(folder, LetterCase::kAny);
   });
+}
+
+std::vector<std::string> NameRules::FragmentsOf(bool hidden) const {
+  std::vector<std::string> fragments;
+  for (const Rule& rule : rules_) {
+    if (rule.hide != hidden) continue;
+    std::string name = rule.pattern.NameFragment();
+    fragments.push_back(rule.pattern.literal() || name.empty()
+                            ? JoinPath(rule.pattern.base(), "")
+                            : std::move(name));
+  }
+  if (!hidden) {
+    for (const absl::string_view name : kToolSettings) {
+      fragments.push_back(absl::StrCat("/", name, "/"));
+    }
+    return fragments;
+  }
+  fragments.insert(fragments.end(), {".env", ".dev.vars"});
+  if (!home_.empty()) fragments.push_back(home_ + "/.");
+  return fragments;
 }
 
 bool NameRules::IsOpenedToRead(absl::string_view path) const {
@@ -209,6 +243,16 @@ bool NameRules::IsOpenedToWrite(absl::string_view path) const {
 }
 
 bool IsSkippedFolder(absl::string_view name) { return name == "node_modules"; }
+
+bool HoldsAgentsWorktrees(absl::string_view folder, absl::string_view name) {
+  return name == "worktrees" && BaseName(folder) == ".claude";
+}
+
+bool IsAgentsSettingsFile(absl::string_view path) {
+  return std::ranges::any_of(kAgentSettings, [&](absl::string_view glob) {
+    return NameMatches(glob, path, LetterCase::kAny);
+  });
+}
 
 bool IsEnvTemplate(absl::string_view name) {
   if (!HasEnvName(name)) return false;

@@ -7,10 +7,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/access.pb.h"
+#include "base/fragments/fragments.h"
 #include "base/platform.h"
 #include "policy/files/path_pattern.h"
 
 namespace bailiff {
+
+inline constexpr char kGitFolderReason[] =
+    "the default for git's hooks and config";
 
 // Why a path is hidden or protected. A reason is empty if it is not, and lasts
 // as long as the rules that gave it.
@@ -22,6 +26,8 @@ struct NameClass {
   // It is a dot-name of a home that is the workspace, hidden for being unknown.
   // What it holds is not searched.
   bool hidden_as_unknown = false;
+  // Only a default protects it, so a change that does no harm passes.
+  bool protected_by_default = false;
 
   bool any() const { return !hidden.empty() || !protect.empty(); }
   bool operator==(const NameClass&) const = default;
@@ -43,7 +49,7 @@ class NameRules {
                                           const std::string& home,
                                           const Platform& platform);
 
-  void Add(Rule rule) { rules_.push_back(std::move(rule)); }
+  void Add(Rule rule);
   // Hides the home's dot-names, except `shown` and what the policy names.
   void HideDotNames(const std::string& home, std::vector<std::string> shown);
   // The policy's `hide` patterns that start with "**" count from here too.
@@ -62,6 +68,10 @@ class NameRules {
   // Whether a rule, other than a default name, can match beneath `folder`.
   bool LeadsInto(absl::string_view folder) const;
 
+  // `Fragments` that are in every path that is hidden, or that is protected for
+  // its name or that of a folder above it. Git's own names are not among them.
+  std::vector<std::string> FragmentsOf(bool hidden) const;
+
   // Whether `read` or `write` names this very path, which lifts a default.
   bool IsOpenedToRead(absl::string_view path) const;
   bool IsOpenedToWrite(absl::string_view path) const;
@@ -70,6 +80,7 @@ class NameRules {
   bool IsUnknownDotName(absl::string_view folder, absl::string_view name) const;
 
   std::vector<Rule> rules_;
+  Fragments ruled_names_;
   std::vector<PathPattern> read_;
   std::vector<PathPattern> write_;
   std::string home_;
@@ -78,6 +89,13 @@ class NameRules {
 
 // Whether the default names go unsearched beneath a folder of this name.
 bool IsSkippedFolder(absl::string_view name);
+
+// Whether an agent keeps work trees in this entry of its protected folder.
+bool HoldsAgentsWorktrees(absl::string_view folder, absl::string_view name);
+
+// Whether this path from the workspace may be what turns Bailiff on for an
+// agent.
+bool IsAgentsSettingsFile(absl::string_view path);
 
 // Whether the name is like ".env.example".
 bool IsEnvTemplate(absl::string_view name);
@@ -88,6 +106,14 @@ std::string DefaultHiddenAsGitIgnore();
 // Whether a folder stays visible though the default hides its name: "prod.env",
 // or a Python environment, which people often name ".env".
 bool IsSparedFolder(const std::string& folder);
+
+// What a file that the default hides reads as: nothing that a loader, a shell
+// or make would take for more than a comment.
+inline constexpr char kStandInText[] =
+    "# Hidden by Bailiff. The real file may hold secrets, so commands get "
+    "this\n"
+    "# text in its place. A policy shows the file by naming it in "
+    "files.read.\n";
 
 // A setting as a policy would spell it: files { hide: "x" }.
 std::string SpellSetting(absl::string_view field, absl::string_view value);

@@ -2,114 +2,76 @@
 
 #include <algorithm>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/files/changes/change_rules.h"
+#include "policy/files/changes/tokens.h"
 #include "policy/files/file_view.h"
-#include "policy/files/git/git_folder.h"
-#include "policy/files/git/git_repository.h"
 #include "policy/files/name_rules.h"
-#include "policy/files/wish.h"
 
 namespace bailiff {
 namespace {
-
-// Its to-do list can name commands, which `git rebase --continue` runs.
-constexpr char kRebaseFolder[] = "rebase-merge";
 
 absl::Status RefuseFor(const std::string& why) {
   return why.empty() ? absl::OkStatus() : absl::PermissionDeniedError(why);
 }
 
-// Whether a name that the default hides is visible all the same.
-bool IsSpared(const std::string& path,
-              const std::vector<std::string>& projects) {
-  const absl::StatusOr<FileInfo> info = StatNoFollow(path);
-  if (!info.ok()) return false;
-  return info->type == FileType::kDirectory ? IsSparedFolder(path)
-                                            : IsAsGitRecords(path, projects);
-}
-
-bool IsGitsOwnEntry(const std::string& folder, absl::string_view name) {
-  if (absl::EqualsIgnoreCase(name, ".git")) {
-    const auto info = StatNoFollow(JoinPath(folder, name));
-    return info.ok() && info->type != FileType::kDirectory;
-  }
-  return absl::EqualsIgnoreCase(BaseName(folder), ".git") ||
-         IsGitFolder(folder);
-}
-
-bool IsInRebase(absl::string_view path) {
-  for (; path.size() > 1; path = DirName(path)) {
-    const absl::string_view folder = DirName(path);
-    if (absl::EqualsIgnoreCase(BaseName(path), kRebaseFolder) &&
-        (absl::EqualsIgnoreCase(BaseName(folder), ".git") ||
-         IsGitFolder(std::string(folder)))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// Whether the new entry makes git take its folder for a repository, and so
-// obey files that were ordinary ones when they were written.
-bool CompletesGitFolder(const NameRules& names, const std::string& path,
-                        absl::FunctionRef<bool(const std::string&)> holds) {
-  const absl::string_view name = BaseName(path);
-  if (!IsGitFolderMark(name)) return false;
-  const auto has = [&](const char* entry) {
-    return absl::EqualsIgnoreCase(entry, name) || holds(entry);
+// A name that the default hides and that is free stays hidden: only the broker
+// can vouch for what comes to be there.
+PathRole RoleOnDisk(const FileAccess& files, const FoundCovers& found,
+                    const std::string& path) {
+  const auto is_shown = [&](const std::string& at) {
+    const auto content = ReadContent(at);
+    return content.ok() && content->has_value() &&
+           IsShown(files, Ledger(files.records_folder()), at, **content);
   };
-  if (!has("HEAD") || !(has("commondir") || (has("objects") && has("refs")))) {
-    return false;
+  return RoleOf(files, found, path, {HasHead, is_shown});
+}
+
+// Commands may write the rest of git's files, whatever they hold.
+NameClass ClassOf(const PathRole& role, const std::string& path) {
+  NameClass name = role.name;
+  const bool free =
+      role.role == Role::kPointer
+          ? StatNoFollow(path)
+                    .value_or(FileInfo{.type = FileType::kDirectory})
+                    .type == FileType::kDirectory
+          : role.role <= Role::kSteps;
+  if (free) {
+    name.protect = {};
+    name.protected_by_default = false;
   }
-  for (const char* entry :
-       {"commondir", "config", "config.worktree", "hooks"}) {
-    if (has(entry) &&
-        !names.ProtectionOfGitEntry(DirName(path), entry).empty()) {
-      return true;
-    }
-  }
-  return has(kRebaseFolder);
+  return name;
+}
+
+// Whether a new HEAD makes git obey files that were ordinary ones when they
+// were written.
+bool CompletesGitFolder(absl::FunctionRef<bool(const std::string&)> holds) {
+  return std::ranges::any_of(kObeyedInGitFolder, holds);
 }
 
 }  // namespace
 
 NameClass FileAccess::Classify(const std::string& real_path) const {
-  NameClass all;
+  return ClassOf(RoleOnDisk(*this, {}, real_path), real_path);
+}
 
-  bool searched = false;
-  // There the sandbox covers git's own settings, and none of the default names.
-  bool in_dot_git = false;
-  for (const absl::string_view name :
-       absl::StrSplit(real_path, '/', absl::SkipEmpty())) {
-    const absl::string_view path(real_path.data(),
-                                 name.data() + name.size() - real_path.data());
-    const absl::string_view folder = DirName(path);
-    const NameClass one = names().OfEntry(
-        folder, name, searched && !in_dot_git && !IsWithin(workspace(), path));
-    if (!one.hidden.empty() &&
-        !(one.hidden_by_default && IsSpared(std::string(path), projects()))) {
-      all.hidden = one.hidden;
-      all.hidden_by_default = one.hidden_by_default;
-      all.hidden_as_unknown = one.hidden_as_unknown;
-      break;
-    }
-    if (all.protect.empty()) all.protect = one.protect;
-    if (all.protect.empty() && searched) {
-      const auto why = names().ProtectionOfGitEntry(folder, name);
-      if (!why.empty() && IsGitsOwnEntry(std::string(folder), name)) {
-        all.protect = why;
-      }
-    }
-    if (IsSkippedFolder(name) || path == home()) searched = false;
-    if (std::ranges::count(projects(), path) != 0) searched = true;
-    if (absl::EqualsIgnoreCase(name, ".git")) in_dot_git = true;
-    if (path == workspace()) in_dot_git = false;
+NameClass PathJudge::Classify(const std::string& real_path) const {
+  return ClassOf(RoleOnDisk(files_, *found_, real_path), real_path);
+}
+
+bool FileAccess::MayPassLater(const std::string& path, bool write) const {
+  const FileView::Resolved resolved = view().Resolve(path);
+  if (!platform().has_exec_guard ||
+      resolved.place.area != FileView::Area::kGrant ||
+      resolved.place.grant->kind != PathGrant::Kind::kWrite) {
+    return false;
   }
-  return all;
+  const FoundCovers none;
+  const Ledger ledger(records_folder());
+  const PathRole role = ChangeRules(*this, none, ledger).RoleAt(resolved.path);
+  return !role.hidden() && !(write && role.role == Role::kFixed);
 }
 
 // A default is lifted by its own name, and a grant of a missing path is
@@ -130,31 +92,6 @@ std::string FileAccess::GrantToWrite(std::string real_path) const {
     real_path = folder;
   }
   return real_path;
-}
-
-const FoundCovers::Entry* FoundCovers::CoverOver(absl::string_view path) const {
-  const Entry* found = nullptr;
-  for (; path.size() > 1; path = DirName(path)) {
-    const auto entry = covers.find(path);
-    if (entry != covers.end() && (found == nullptr || entry->second.hide)) {
-      found = &*entry;
-    }
-  }
-  return found;
-}
-
-std::string FoundCovers::WhyCovered(absl::string_view path,
-                                    bool symlink) const {
-  if (const Entry* over = CoverOver(path)) {
-    return absl::StrCat(over->second.hide ? "hidden by " : "protected by ",
-                        over->second.why);
-  }
-  for (const auto& [lead, why] : absent) {
-    if (IsWithin(path, lead) || (symlink && IsWithin(lead, path))) {
-      return absl::StrCat("protected by ", why);
-    }
-  }
-  return "";
 }
 
 std::string PathJudge::HowToAllow(absl::string_view field,
@@ -179,7 +116,7 @@ std::string PathJudge::WhyUnchangeable(const std::string& path,
                                        const NameClass& name,
                                        const PathGrant& grant) const {
   if (grant.kind == PathGrant::Kind::kWrite) {
-    return name.protect.empty() ? found_->WhyCovered(path)
+    return name.protect.empty() ? ""
                                 : absl::StrCat("protected by ", name.protect);
   }
   if (grant.path == files_.enclosing_repository()) {
@@ -195,15 +132,6 @@ std::string PathJudge::WhyUnchangeable(const std::string& path,
 bool PathJudge::IsPrivate(const FileView::Place& place) {
   return place.area == FileView::Area::kTmp ||
          (place.area == FileView::Area::kHome && place.grant != nullptr);
-}
-
-bool PathJudge::IsInProject(const std::string& path) const {
-  for (absl::string_view folder = DirName(path);
-       IsWithinAny(folder, files_.projects()); folder = DirName(folder)) {
-    if (std::ranges::count(files_.projects(), folder) != 0) return true;
-    if (IsSkippedFolder(BaseName(folder))) return false;
-  }
-  return false;
 }
 
 FileView::Place PathJudge::PlaceOf(absl::string_view path) const {
@@ -233,11 +161,24 @@ absl::Status PathJudge::CheckVisible(const std::string& path) const {
                            SpellSetting("read", path))
             : "each run has its own /dev and /proc");
   }
-  return RefuseFor(WhyHidden(path, files_.Classify(path)));
+  const PathRole role = RoleOnDisk(files_, *found_, path);
+  RETURN_IF_ERROR(RefuseFor(WhyHidden(path, role.name)));
+  const Ledger ledger(files_.records_folder());
+  const ChangeRules rules(files_, *found_, ledger);
+  if (!rules.MayHoldTokens(path, role)) return absl::OkStatus();
+  const auto content = ReadContent(path);
+  if (content.ok() && *content && rules.WithoutTokens(path, role, **content)) {
+    return RefuseFor(
+        "it holds a token, so only commands can read it, and without that" +
+        HowToAllow("read", path));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status PathJudge::CheckEntryVisible(const std::string& path) const {
   const bool suspect = found_->covers.contains(path) ||
+                       found_->configs.contains(path) ||
+                       MayBeSettingsFile(BaseName(path)) ||
                        !files_.names()
                             .OfEntry(DirName(path), BaseName(path), true)
                             .hidden.empty();
@@ -253,22 +194,25 @@ absl::Status PathJudge::CheckChange(const std::string& path) const {
         "a folder that only leads to what the policy grants");
   }
   RETURN_IF_ERROR(
-      RefuseFor(WhyUnchangeable(path, files_.Classify(path), *place.grant)));
-  if (IsInRebase(path) && IsInProject(path)) {
+      RefuseFor(WhyUnchangeable(path, Classify(path), *place.grant)));
+  const PathRole role = RoleOnDisk(files_, *found_, path);
+  if (role.role > Role::kHead && role.role <= Role::kSteps) {
     return absl::PermissionDeniedError(
-        "protected by the default for git's unfinished rebases");
+        absl::StrCat("protected by ", role.name.protect));
   }
   return absl::OkStatus();
 }
 
 absl::Status PathJudge::CheckEntryChange(const std::string& path) const {
-  const absl::string_view folder = DirName(path);
-  const absl::string_view name = BaseName(path);
-  const NameRules& names = files_.names();
-  const bool suspect = found_->covers.contains(path) ||
-                       names.OfEntry(folder, name, true).any() ||
-                       !names.ProtectionOfGitEntry(folder, name).empty() ||
-                       absl::EqualsIgnoreCase(name, kRebaseFolder);
+  static const Fragments* const kGits = [] {
+    auto* fragments = new Fragments;
+    for (const std::string& one : FragmentsOfGit()) fragments->Add(one);
+    return fragments;
+  }();
+  const bool suspect =
+      found_->covers.contains(path) || kGits->FoundIn(path) ||
+      MayBeSettingsFile(BaseName(path)) ||
+      files_.names().OfEntry(DirName(path), BaseName(path), true).any();
   return suspect ? CheckChange(path) : absl::OkStatus();
 }
 
@@ -288,16 +232,14 @@ absl::Status PathJudge::CheckCreation(
     const std::string& path, FileType type,
     absl::FunctionRef<bool(const std::string&)> holds) const {
   RETURN_IF_ERROR(CheckChange(path));
-  if (type == FileType::kSymlink) {
-    RETURN_IF_ERROR(RefuseFor(found_->WhyCovered(path, /*symlink=*/true)));
+  if (type == FileType::kDirectory) return absl::OkStatus();
+  if (const FoundCovers::Entry* beyond = found_->ReferenceBeneath(path, true);
+      beyond != nullptr && type == FileType::kSymlink) {
+    return RefuseFor(absl::StrCat("protected by ", beyond->second.why));
   }
-  const NameRules& names = files_.names();
-  const bool git_pointer =
-      type != FileType::kDirectory &&
-      absl::EqualsIgnoreCase(BaseName(path), ".git") &&
-      !names.ProtectionOfGitEntry(DirName(path), BaseName(path)).empty();
-  if ((git_pointer || CompletesGitFolder(names, path, holds)) &&
-      IsInProject(path)) {
+  const Role role = RoleOnDisk(files_, *found_, path).role;
+  if (role == Role::kPointer ||
+      (role == Role::kHead && !holds("HEAD") && CompletesGitFolder(holds))) {
     return absl::PermissionDeniedError(
         "it would make a repository whose hooks and config nobody has "
         "checked; use git to make one");

@@ -1,7 +1,6 @@
 #ifndef BAILIFF_POLICY_FILES_PATH_JUDGE_H_
 #define BAILIFF_POLICY_FILES_PATH_JUDGE_H_
 
-#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -13,34 +12,13 @@
 #include "base/file.h"
 #include "policy/files/file_access.h"
 #include "policy/files/file_view.h"
+#include "policy/files/found_covers.h"
 
 namespace bailiff {
 
-// What a search of the disk has found to be hidden or protected, by real path.
-// That includes ordinary names, such as a hard link to a hidden file.
-struct FoundCovers {
-  struct Cover {
-    bool hide = false;
-    absl::string_view why;
-
-    bool operator==(const Cover&) const = default;
-  };
-  using Entry = std::pair<const std::string, Cover>;
-
-  // The cover at or above `path`, a hiding one if there is any. Or null.
-  const Entry* CoverOver(absl::string_view path) const;
-  // Why nothing may be put there, or "". A symlink could also send a protected
-  // path that is still missing somewhere else.
-  std::string WhyCovered(absl::string_view path, bool symlink = false) const;
-
-  std::map<std::string, Cover, std::less<>> covers;
-  // Why each protected path where nothing is yet is protected.
-  std::map<std::string, absl::string_view, std::less<>> absent;
-};
-
 // The one judge of what may be done with a path. `Explain` answers for a
 // command. The checks answer for a file operation on a real path: the same,
-// less what would be undone after a command. Their refusals are
+// less every change that needs its content judged. Their refusals are
 // PermissionDenied, and give the reason without the path.
 class PathJudge {
  public:
@@ -79,6 +57,7 @@ class PathJudge {
       absl::FunctionRef<bool(const std::string&)> holds) const;
 
  private:
+  NameClass Classify(const std::string& real_path) const;
   // For a real path in a grant. Each is "" if nothing stands in the way.
   std::string WhyHidden(const std::string& path, const NameClass& name) const;
   std::string WhyUnchangeable(const std::string& path, const NameClass& name,
@@ -86,7 +65,6 @@ class PathJudge {
   std::string HowToAllow(absl::string_view field, absl::string_view path) const;
   v1::PathAccess ExplainInGrant(const FileView::Resolved& resolved) const;
   v1::PathAccess ExplainOutsideGrants(const FileView::Resolved& resolved) const;
-  bool IsInProject(const std::string& path) const;
 
   FileAccess files_;
   std::shared_ptr<const FoundCovers> found_;

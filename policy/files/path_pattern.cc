@@ -137,6 +137,18 @@ bool PathPattern::MayMatchName(absl::string_view name,
   return absl::EndsWithIgnoreCase(base_, name);
 }
 
+std::string PathPattern::NameFragment() const {
+  if (literal()) return absl::StrCat(BaseName(base_), "/");
+  // What follows a bracket may be a set, in which nothing is plain text.
+  const absl::string_view glob = globs_.back();
+  absl::string_view longest;
+  for (const absl::string_view run : absl::StrSplit(
+           glob.substr(0, glob.find('[')), absl::ByAnyChar("*?\\"))) {
+    if (run.size() > longest.size()) longest = run;
+  }
+  return std::string(longest);
+}
+
 bool PathPattern::Matches(absl::string_view path, LetterCase letters) const {
   return (Walk(path, letters) & Complete()) != 0;
 }
@@ -176,6 +188,15 @@ absl::StatusOr<std::vector<std::string>> PathPattern::Expand() const {
   }
   std::ranges::sort(matches);
   return matches;
+}
+
+std::string AsLiteralPattern(absl::string_view path) {
+  std::string pattern;
+  for (const char c : path) {
+    if (absl::StrContains("*?[]{}\\", c)) pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
 }
 
 }  // namespace bailiff

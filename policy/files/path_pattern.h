@@ -36,6 +36,8 @@ class PathPattern {
 
   // A quick test that every path that matches passes.
   bool MayMatchName(absl::string_view name, LetterCase letters) const;
+  // Text that is in the last name of every path that matches. It may be empty.
+  std::string NameFragment() const;
   bool Matches(absl::string_view path, LetterCase letters) const;
   // Whether something beneath `folder` could match.
   bool LeadsInto(absl::string_view folder, LetterCase letters) const;
@@ -60,6 +62,9 @@ class PathPattern {
   std::string base_;
   std::vector<std::string> globs_;
 };
+
+// The pattern that matches this path and no other.
+std::string AsLiteralPattern(absl::string_view path);
 
 }  // namespace bailiff
 

@@ -186,7 +186,13 @@ class SandboxEngine final : public Engine {
     ASSIGN_OR_RETURN(const Machine* machine, sandboxes_.Detect());
     if (scope_->platform().has_mounts &&
         machine->guarantees.level() != v1::FULL) {
-      v1::PathAccess access = scope_->files.ExplainWithoutMounts(path);
+      const bool brokered = Holds(machine->guarantees, v1::CHANGES_JUDGED);
+      v1::PathAccess access =
+          scope_->files.ExplainWithoutMounts(path, brokered);
+      if (brokered && access.readable()) {
+        ASSIGN_OR_RETURN(MaskIndex* const masks, Masks());
+        return masks->Explain(path);
+      }
       if (machine->guarantees.level() == v1::REDUCED) return access;
       access.set_readable(true);
       access.set_writable(true);

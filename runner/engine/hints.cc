@@ -15,6 +15,8 @@
 #include "policy/files/git/git_folder.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
+#include "runner/engine/missed_paths.h"
+#include "runner/workspace/changes/file_violation.h"
 
 namespace bailiff {
 namespace {
@@ -154,13 +156,10 @@ class Hinting {
 };
 
 void ExplainOpened(const FileAccess& files, v1::Violation& violation) {
-  const absl::string_view name =
-      RelativeTo(violation.subject(), files.workspace());
-  v1::Refusal& refusal = *violation.mutable_refusal();
-  refusal.set_reason(v1::PATH_NOT_ALLOWED);
-  refusal.set_message(absl::StrCat(
-      name, " is hidden by default, so the command read only comments there"));
-  refusal.set_suggestion(SpellSetting("read", name));
+  const std::string path = violation.subject();
+  violation = workspace::FileViolation(
+      path, workspace::StandInMessage(files, path),
+      SpellSetting("read", RelativeTo(path, files.workspace())), "");
 }
 
 }  // namespace
@@ -182,6 +181,9 @@ void Hints::AddTo(const FileAccess& files, const MaskSet& masks,
   const bool failed = !result.has_exit_code() || result.exit_code() != 0;
   const std::string text =
       absl::StrCat(failed ? tails_[0] : "", "\n", tails_[1]);
+  for (v1::Violation& violation : ExplainMissed(files, missed_, text, result)) {
+    *result.add_violations() = std::move(violation);
+  }
   Hinting hinting(files, result);
   for (const absl::string_view line :
        absl::StrSplit(text, '\n', absl::SkipEmpty())) {

@@ -5,6 +5,8 @@
 
 #include <array>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/result.pb.h"
@@ -18,13 +20,18 @@ class Hints {
   // Keeps the end of each stream.
   void Observe(v1::Stream stream, absl::string_view bytes);
 
-  // Adds notes, and the words for the hidden files that were opened. The output
-  // only chooses among them: none of it is repeated.
+  void Observe(std::vector<internal::MissedPath> missed) {
+    missed_ = std::move(missed);
+  }
+
+  // Adds notes, and the violations for paths outside the grants. The output
+  // only chooses among them: none of it is repeated but paths that exist.
   void AddTo(const FileAccess& files, const MaskSet& masks,
              v1::RunResult& result) const;
 
  private:
   std::array<std::string, 2> tails_;
+  std::vector<internal::MissedPath> missed_;
 };
 
 }  // namespace bailiff

@@ -235,11 +235,24 @@ class Launching {
     return variables;
   }
 
+  absl::Status GuardFiles() {
+    using Guard = MaskIndex::Guard;
+    const Guard guard =
+        Holds(ready_.guarantees, v1::CHANGES_JUDGED)    ? Guard::kBroker
+        : Holds(ready_.guarantees, v1::FILES_PROTECTED) ? Guard::kMasks
+                                                        : Guard::kNothing;
+    ASSIGN_OR_RETURN(watch_, means_.masks.Watch(sandbox_plan_.masks, guard));
+    if (guard != Guard::kBroker) return absl::OkStatus();
+    ASSIGN_OR_RETURN(FileAccess files,
+                     means_.scope.files.With(sandbox_plan_.more_files));
+    changes_.emplace(std::move(files), means_.masks, sandbox_plan_.masks);
+    return ready_.sandbox->JudgeFiles(
+        changes_->TakeWatch(), workspace::OpenChangeLock(means_.scope.files));
+  }
+
   absl::Status Start() {
     RETURN_IF_ERROR(TakeSandbox());
-    ASSIGN_OR_RETURN(watch_, means_.masks.Watch(sandbox_plan_.masks,
-                                                Holds(ready_.guarantees,
-                                                      v1::FILES_PROTECTED)));
+    RETURN_IF_ERROR(GuardFiles());
     ASSIGN_OR_RETURN(Variables variables,
                      network_->Attach(ready_.sandbox->network()));
     variables.merge(VariablesForFolders());
@@ -271,10 +284,14 @@ class Launching {
     ASSIGN_OR_RETURN(
         v1::RunResult result,
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
-                   *clock_, means_.approve, means_.trail, execution_, redactor_,
-                   hints_, kept_.get(), stage_ != nullptr, on_started}));
+                   changes_ ? &*changes_ : nullptr, *clock_, means_.approve,
+                   means_.trail, execution_, redactor_, hints_, kept_.get(),
+                   stage_ != nullptr, on_started}));
     *result.mutable_plan() = plan_;
-    hints_.AddTo(means_.scope.files, *sandbox_plan_.masks, result);
+    *result.mutable_guarantees() = ready_.guarantees;
+    hints_.AddTo(means_.scope.files.With(sandbox_plan_.more_files)
+                     .value_or(means_.scope.files),
+                 *sandbox_plan_.masks, result);
     if (kept_) kept_->Finish(result);
     if (!not_kept_.ok()) {
       result.add_notes(ToValidUtf8(absl::StrCat(
@@ -282,7 +299,6 @@ class Launching {
           not_kept_.message(),
           ". Set XDG_STATE_HOME to a folder that you can write")));
     }
-    *result.mutable_guarantees() = ready_.guarantees;
     for (const std::string& package : judge_.skipped_install_scripts()) {
       result.add_skipped_install_scripts(ToValidUtf8(package));
     }
@@ -295,10 +311,11 @@ class Launching {
   void Collect(absl::StatusOr<v1::RunResult>& result) {
     std::vector<v1::Violation> refused = network_->Close();
     // Whatever has appeared in the workspace is not a staged run's doing.
-    if (stage_ && watch_) std::exchange(watch_, nullptr)->Dismiss();
     absl::StatusOr<std::vector<v1::Quarantined>> set_aside =
-        watch_ ? watch_->Finish() : std::vector<v1::Quarantined>();
+        watch_ && !changes_ && !stage_ ? watch_->Finish()
+                                       : std::vector<v1::Quarantined>();
     if (!result.ok()) return;
+    if (changes_) changes_->Finish(*result);
     result->mutable_violations()->Add(refused.begin(), refused.end());
     if (set_aside.ok()) {
       result->mutable_quarantined()->Add(set_aside->begin(), set_aside->end());
@@ -329,6 +346,7 @@ class Launching {
   SandboxPlan sandbox_plan_;
   SandboxSupply::Ready ready_;
   std::unique_ptr<MaskWatch> watch_;
+  std::optional<workspace::ChangeJudge> changes_;
   bool program_started_ = false;
 };
 

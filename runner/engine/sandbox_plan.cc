@@ -169,6 +169,10 @@ absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
                      return a->path() < b->path();
                    });
   spec.mutable_masks()->Add(masks->masks.begin(), masks->masks.end());
+  // The rules are about the host's files, and not those of an overlay.
+  spec.set_without_broker(overlays != nullptr);
+  spec.set_broker_sees_listings(
+      masks->hides_a_folder || !scope.policy.settings().files().hide().empty());
   spec.set_home(files.home());
   AddSeeds(files, *masks, spec);
   return spec;

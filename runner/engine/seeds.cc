@@ -9,17 +9,11 @@
 #include "policy/environment/tool_settings.h"
 #include "policy/files/defaults/downloads.h"
 #include "policy/files/file_view.h"
+#include "policy/files/name_rules.h"
 #include "runner/workspace/git_home.h"
 
 namespace bailiff {
 namespace {
-
-// Nothing that a loader, a shell or make would take for more than a comment.
-constexpr char kStandInText[] =
-    "# Hidden by Bailiff. The real file may hold secrets, so commands get "
-    "this\n"
-    "# text in its place. A policy shows the file by naming it in "
-    "files.read.\n";
 
 constexpr size_t kLargestSeed = 1 << 20;
 

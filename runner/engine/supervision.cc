@@ -19,6 +19,9 @@ namespace bailiff {
 namespace {
 
 constexpr absl::Time kNever = absl::InfiniteFuture();
+// A broker needs the search only for what references lead to, so a busy
+// workspace is looked at no more often than this.
+constexpr absl::Duration kSearchRest = absl::Milliseconds(20);
 
 class SupervisionLoop {
  public:
@@ -52,15 +55,17 @@ class SupervisionLoop {
       due = std::min(due, WatchTime(now));
       due = std::min(due, WatchFolders(now));
       due = std::min(due, WatchGrace(now));
+      const bool resting = now < search_rests_until_;
+      if (resting) due = std::min(due, search_rests_until_);
       if (drained_ && listener_.idle) return Result();
-      ASSIGN_OR_RETURN(
-          Sandbox::Event event,
-          run_.sandbox.Next(
-              {.deadline = due,
-               // What a dead command left in its pipes is bounded.
-               .output = !drained_ && (ended_ || !listener_.full),
-               .watched = ended_ || masks_lost_ ? Handle::kInvalid
-                                                : run_.masks.changed()}));
+      ASSIGN_OR_RETURN(Sandbox::Event event,
+                       run_.sandbox.Next(
+                           {.deadline = due,
+                            // What a dead command left in its pipes is bounded.
+                            .output = !drained_ && (ended_ || !listener_.full),
+                            .watched = ended_ || masks_lost_ || resting
+                                           ? Handle::kInvalid
+                                           : run_.masks.changed()}));
       std::visit([this](auto& happened) { On(happened); }, event);
     }
   }
@@ -197,8 +202,22 @@ class SupervisionLoop {
     }
   }
 
+  void On(const Sandbox::FileCall& call) {
+    run_.sandbox.Answer(
+        run_.changes == nullptr
+            ? internal::FileAnswer()
+            : run_.changes->Answer(call.question, call.content));
+  }
+
   void On(Sandbox::Watched) {
     const auto changes = run_.masks.TakeChanges();
+    if (changes.ok() && run_.changes != nullptr) {
+      run_.changes->CatchUp().IgnoreError();
+      const internal::FileWatch more = run_.changes->TakeWatch();
+      if (more.ByteSizeLong() > 0) run_.sandbox.Watch(more);
+      search_rests_until_ = SteadyNow() + kSearchRest;
+      return;
+    }
     masks_lost_ = !changes.ok();
     if (masks_lost_) {
       EndNow({v1::RunResult::ABORTED, v1::MASK_LOST,
@@ -222,6 +241,7 @@ class SupervisionLoop {
     ended_ = true;
     gate_.Withdraw();
     result_ = std::move(ended.result);
+    run_.hints.Observe(std::move(ended.missed));
     result_.mutable_usage()->set_wall_time_us(
         absl::ToInt64Microseconds(SteadyNow() - began_));
   }
@@ -266,6 +286,7 @@ class SupervisionLoop {
   v1::RunResult result_;
   absl::Time kill_at_ = kNever;
   absl::Time give_up_listener_at_ = kNever;
+  absl::Time search_rests_until_ = absl::InfinitePast();
   bool started_ = false;
   bool killed_ = false;
   bool masks_lost_ = false;

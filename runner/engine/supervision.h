@@ -11,6 +11,7 @@
 #include "runner/engine/hints.h"
 #include "runner/engine/run_clock.h"
 #include "runner/private_folders/kept_lease.h"
+#include "runner/workspace/changes/change_judge.h"
 #include "runner/workspace/mask_index.h"
 #include "sandbox/sandbox.h"
 
@@ -24,6 +25,8 @@ struct Supervision {
   absl::Time launch_deadline;
   ExecJudge& judge;
   MaskWatch& masks;
+  // Null if the sandbox has no broker.
+  workspace::ChangeJudge* changes;
   RunClock& clock;
   const ApprovalCallback& approve;
   const AuditTrail* trail;

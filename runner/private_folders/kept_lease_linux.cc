@@ -19,7 +19,7 @@
 #include "runner/private_folders/disk_use.h"
 #include "runner/private_folders/kept_lease.h"
 #include "runner/private_folders/kept_set.h"
-#include "runner/workspace/quarantine/quarantine.h"
+#include "runner/workspace/unique_name.h"
 
 namespace bailiff::state {
 namespace {

@@ -10,13 +10,16 @@ bailiff_library(
     visibility = ["//:runner_and_above"],
     deps = [
         "//base",
+        "//base/fragments",
         "//base/fs",
         "//policy",
         "//policy/environment",
         "//policy/files",
         "//policy/glob",
         "//proto:access",
+        "//proto:result",
         "//runner/redact",
+        "//sandbox:mask_count",
         "//sandbox:spec",
     ],
 )

@@ -2,32 +2,19 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "runner/workspace/quarantine/journal.h"
-#include "runner/workspace/quarantine/vetting.h"
 #include "runner/workspace/snapshot.h"
+#include "runner/workspace/sweep/vetting.h"
+#include "sandbox/mask_count.h"
 
 namespace bailiff {
-namespace {
 
 using workspace::Snapshot;
-
-// Each is a mount, and so is each of its parents.
-constexpr size_t kMostMasks = 10'000;
-
-absl::Status CheckMaskCount(size_t count) {
-  if (count <= kMostMasks) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "more than ", kMostMasks,
-      " files are hidden or protected; remove some, or name their folders in "
-      "the policy"));
-}
-
-}  // namespace
 
 struct MaskIndex::Shared {
   Shared(const FileAccess& files, const Host& host, size_t most_watches)
@@ -50,9 +37,6 @@ struct MaskIndex::Shared {
   workspace::Scanner scanner;
   std::vector<const workspace::Doorbell*> bells;
   uint64_t announced = 0;
-  bool recovered = false;
-  // What killed hosts left behind, for the next run's result.
-  std::vector<v1::Quarantined> unreported;
 };
 
 class MaskIndex::RunWatch final : public MaskWatch {
@@ -60,12 +44,12 @@ class MaskIndex::RunWatch final : public MaskWatch {
   // The caller holds the lock.
   RunWatch(std::shared_ptr<Shared> shared,
            std::shared_ptr<const Snapshot> start, workspace::Doorbell bell,
-           bool masks_held)
+           Guard guard)
       : shared_(std::move(shared)),
         start_(std::move(start)),
-        bell_(std::move(bell)),
-        baseline_(shared_->scanner.files(), start_, masks_held),
-        journal_(shared_->scanner.files().records_folder()) {
+        bell_(std::move(bell)) {
+    if (guard != Guard::kBroker)
+      baseline_.emplace(start_, guard == Guard::kMasks);
     shared_->bells.push_back(&bell_);
     if (shared_->scanner.latest() != start_.get()) bell_.Ring();
   }
@@ -86,31 +70,18 @@ class MaskIndex::RunWatch final : public MaskWatch {
       RETURN_IF_ERROR(bell_.RingRegularly());
     }
     const uint64_t clock = scanner.tree().clock();
-    if (clock == std::exchange(seen_, clock) || now == start_) {
+    if (clock == std::exchange(seen_, clock) || now == start_ || !baseline_) {
       return std::vector<internal::Mask>();
     }
-    std::vector<std::string> suspects = FindSuspects(baseline_, *now);
-    // The journal cannot tell a config's old settings from its new ones.
-    std::erase_if(suspects, [&](const std::string& path) {
-      return baseline_.snapshot->configs.contains(path);
-    });
-    // It is a second line of defence, and no reason to end the run.
-    journal_.Add(suspects).IgnoreError();
     return NewMasks(*now);
   }
 
   absl::StatusOr<std::vector<v1::Quarantined>> Finish() override {
     const std::lock_guard lock(shared_->mutex);
-    auto reports = VetRun(shared_->scanner, baseline_);
+    auto reports = VetRun(shared_->scanner, baseline_.value());
     shared_->Announce();
-    if (!reports.ok()) return reports;
-    journal_.Discard();
-    const auto earlier = std::exchange(shared_->unreported, {});
-    reports->insert(reports->end(), earlier.begin(), earlier.end());
     return reports;
   }
-
-  void Dismiss() override { journal_.Discard(); }
 
  private:
   struct Applied {
@@ -154,8 +125,7 @@ class MaskIndex::RunWatch final : public MaskWatch {
   const std::shared_ptr<Shared> shared_;
   const std::shared_ptr<const Snapshot> start_;
   workspace::Doorbell bell_;
-  const workspace::Baseline baseline_;
-  workspace::Journal journal_;
+  std::optional<workspace::Baseline> baseline_;
   absl::flat_hash_map<std::string, Applied> applied_;
   uint64_t seen_ = 0;
 };
@@ -168,13 +138,8 @@ absl::StatusOr<std::unique_ptr<MaskIndex>> MaskIndex::Create(
 
 absl::StatusOr<std::shared_ptr<const MaskSet>> MaskIndex::Current() {
   const std::lock_guard lock(shared_->mutex);
-  if (!shared_->recovered) {
-    ASSIGN_OR_RETURN(shared_->unreported, VetAbandonedRuns(shared_->scanner));
-    shared_->recovered = true;
-  }
   ASSIGN_OR_RETURN(std::shared_ptr<const Snapshot> snapshot,
                    shared_->Refresh());
-  RETURN_IF_ERROR(CheckMaskCount(snapshot->masks.size()));
   const std::string& root = shared_->scanner.files().workspace();
   if (shared_->scanner.tree().unreadable().contains(root)) {
     return absl::PermissionDeniedError(absl::StrCat(
@@ -185,14 +150,17 @@ absl::StatusOr<std::shared_ptr<const MaskSet>> MaskIndex::Current() {
 }
 
 absl::StatusOr<std::unique_ptr<MaskWatch>> MaskIndex::Watch(
-    std::shared_ptr<const FoundCovers> masks, bool masks_held) {
+    std::shared_ptr<const FoundCovers> masks, Guard guard) {
   const std::lock_guard lock(shared_->mutex);
+  if (guard != Guard::kBroker) {
+    RETURN_IF_ERROR(CheckMaskCount(masks->covers.size()));
+  }
   const workspace::SearchTree& tree = shared_->scanner.tree();
   ASSIGN_OR_RETURN(auto bell, workspace::Doorbell::Create(tree.events()));
   if (tree.has_blind_spots()) RETURN_IF_ERROR(bell.RingRegularly());
   return std::make_unique<RunWatch>(
       shared_, std::static_pointer_cast<const Snapshot>(std::move(masks)),
-      std::move(bell), masks_held);
+      std::move(bell), guard);
 }
 
 absl::StatusOr<v1::PathAccess> MaskIndex::Explain(const std::string& path) {

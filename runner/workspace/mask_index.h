@@ -1,6 +1,7 @@
 #ifndef BAILIFF_RUNNER_WORKSPACE_MASK_INDEX_H_
 #define BAILIFF_RUNNER_WORKSPACE_MASK_INDEX_H_
 
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <string>
@@ -28,11 +29,12 @@ inline bool operator==(const SeedFile& a, const SeedFile& b) {
 
 }  // namespace internal
 
-// What a run that starts now needs. The sandbox also keeps each mask's parents
-// from being renamed or removed.
+// What a run that starts now needs. A sandbox without a broker also keeps each
+// mask's parents from being renamed or removed.
 struct MaskSet : FoundCovers {
   // One for each cover. Parents come before what lies beneath them.
   std::vector<internal::Mask> masks;
+  bool hides_a_folder = false;
   // For the private home: git's settings, attributes and ignored files.
   std::vector<internal::SeedFile> home_files;
   // The user's git settings that cannot hold inside, each with its mend. While
@@ -53,15 +55,12 @@ class MaskWatch {
 
   // Becomes readable when `TakeChanges` may have something.
   virtual Handle::Native changed() const = 0;
-  // What has been made or replaced since the start, and must be covered now.
-  // An error means that the run must end.
+  // What has been made or replaced since the start, and must be covered now if
+  // masks are what guards the run. An error means that the run must end.
   virtual absl::StatusOr<std::vector<internal::Mask>> TakeChanges() = 0;
-  // Once no process of the run is left: sets aside what it made under protected
-  // names, and says what. If this is never reached, the workspace's next
-  // MaskIndex sets aside what `TakeChanges` saw.
+  // For a run that had no broker, once no process of it is left: sets aside
+  // what it made under protected names, and says what.
   virtual absl::StatusOr<std::vector<v1::Quarantined>> Finish() = 0;
-  // In place of `Finish`, for a run that could not write to the host's files.
-  virtual void Dismiss() = 0;
 };
 
 // Knows the hidden and protected files of one workspace, without walking it for
@@ -79,11 +78,14 @@ class MaskIndex {
   // checked.
   absl::StatusOr<std::shared_ptr<const MaskSet>> Current();
 
+  // What keeps a run from hidden and protected files. With nothing, `Finish`
+  // also sets aside what is new inside protected folders and git's config.
+  enum class Guard : uint8_t { kBroker, kMasks, kNothing };
+
   // For a run that starts under `masks`, which `Current` gave. Misses nothing
-  // since those were made. If the sandbox cannot hold masks, `Finish` also sets
-  // aside what is new inside protected folders and git's config.
+  // since those were made.
   absl::StatusOr<std::unique_ptr<MaskWatch>> Watch(
-      std::shared_ptr<const FoundCovers> masks, bool masks_held = true);
+      std::shared_ptr<const FoundCovers> masks, Guard guard = Guard::kMasks);
 
   // PathJudge::Explain, with what the search finds now.
   absl::StatusOr<v1::PathAccess> Explain(const std::string& path);

@@ -13,7 +13,7 @@
 #include "base/status_macros.h"
 #include "policy/files/file_access.h"
 #include "policy/files/trail.h"
-#include "runner/workspace/quarantine/quarantine.h"
+#include "runner/workspace/unique_name.h"
 
 namespace bailiff {
 namespace {

@@ -6,6 +6,8 @@
 
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/files/changes/change_rules.h"
+#include "policy/files/git/git_objects.h"
 #include "runner/workspace/search/folder_facts.h"
 
 namespace bailiff::workspace {
@@ -13,11 +15,16 @@ namespace {
 
 // A reference can uncover another: a linked folder that holds more links.
 constexpr int kMostReferenceRounds = 16;
+constexpr size_t kMostFileMasksBesideBroker = 32;
+constexpr size_t kLargestShownFile = size_t{1} << 20;
+
+using CoverCause = FoundCovers::Cover::Cause;
 
 struct Need {
   bool hide = false;
   Snapshot::Detail::Kind kind = Snapshot::Detail::Kind::kPlain;
   absl::string_view why;
+  CoverCause cause = CoverCause::kReference;
 };
 
 absl::string_view FirstOf(absl::string_view a, absl::string_view b) {
@@ -31,21 +38,27 @@ std::optional<Need> OwnNeed(const Find& find, bool spared) {
       FirstOf(interest.by_name.hidden, interest.by_reference.hidden);
   const absl::string_view protect =
       FirstOf(interest.by_name.protect, interest.by_reference.protect);
-  if (find.info.type == FileType::kSymlink) {
-    // The link of a hidden name is pinned as a reference, if its end is
-    // covered.
-    if (protect.empty()) return std::nullopt;
-    return Need{.why = protect};
-  }
-  if (!hidden.empty() && !spared) {
+  const auto cause = [](absl::string_view by_name, bool by_default) {
+    if (!by_name.empty()) return CoverCause::kName;
+    return by_default ? CoverCause::kDefaultReference : CoverCause::kReference;
+  };
+  // The link of a hidden name is pinned as a reference, if its end is covered.
+  if (!hidden.empty() && !spared && find.info.type != FileType::kSymlink) {
     return Need{true,
                 interest.hidden_only_by_default()
                     ? Snapshot::Detail::Kind::kByDefault
                     : Snapshot::Detail::Kind::kPlain,
-                hidden};
+                hidden,
+                cause(interest.by_name.hidden_by_default &&
+                              !interest.hidden_only_by_default()
+                          ? ""
+                          : interest.by_name.hidden,
+                      interest.hidden_only_by_default())};
   }
   if (protect.empty()) return std::nullopt;
-  return Need{.why = protect};
+  return Need{.why = protect,
+              .cause = cause(interest.by_name.protect,
+                             interest.by_reference.protected_by_default)};
 }
 
 // The index gives no size for a file that git must read anew. An empty cover
@@ -59,10 +72,23 @@ bool HasTrueSize(const GitRecord& record) {
 auto Contents(const Snapshot& snapshot) {
   return std::tie(snapshot.covers, snapshot.masks, snapshot.home_files,
                   snapshot.unhonoured, snapshot.details, snapshot.guarded,
-                  snapshot.absent, snapshot.configs, snapshot.rebases);
+                  snapshot.absent, snapshot.configs, snapshot.rebases,
+                  snapshot.git_folders, snapshot.references, snapshot.shown,
+                  snapshot.users_hooks);
 }
 
 }  // namespace
+
+std::vector<std::string> Snapshot::HooksPaths() const {
+  std::vector<std::string> values = users_hooks;
+  for (const auto& [path, settings] : configs) {
+    for (const GitSetting& one : settings) {
+      if (one.Is("core", "hookspath") && one.value)
+        values.push_back(*one.value);
+    }
+  }
+  return values;
+}
 
 Scanner::Scanner(const FileAccess& files, const Host& host, size_t most_watches)
     : files_(files),
@@ -96,8 +122,14 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> Scanner::Refresh() {
     found = reference_finder_.Find(tree_, hooks);
   }
   snapshot->absent = std::move(found.absent);
+  snapshot->git_folders = std::move(found.git_folders);
   snapshot->configs = std::move(found.configs);
+  snapshot->users_hooks = hooks;
+  for (const auto& [path, target] : tree_.references().targets) {
+    snapshot->references.push_back(path);
+  }
   AddMasks(ConsultGit(), *snapshot);
+  AddTokenMasks(*snapshot);
   AddGuarded(*snapshot);
   scanned_at_ = tree_.clock();
   if (snapshot_ == nullptr || Contents(*snapshot) != Contents(*snapshot_)) {
@@ -128,6 +160,7 @@ bool Scanner::IsForeign(absl::string_view work_tree) const {
 Scanner::HiddenFiles Scanner::ConsultGit() {
   HiddenFiles hidden;
   std::map<std::string, std::vector<std::string>> by_work_tree;
+  const Ledger ledger(files_.records_folder());
   for (const auto& [path, find] : tree_.finds()) {
     if (!find.interest.hidden() || find.scope.hidden) continue;
     const std::optional<std::string> work_tree =
@@ -137,8 +170,14 @@ Scanner::HiddenFiles Scanner::ConsultGit() {
     if (find.info.type == FileType::kDirectory) {
       file.spared =
           find.interest.hidden_only_by_default() && IsSparedFolder(path);
-    } else if (work_tree && find.info.type == FileType::kRegular) {
-      by_work_tree[*work_tree].push_back(path);
+    } else if (find.info.type == FileType::kRegular) {
+      const auto made = ledger.Recall(Ledger::Note::kMade, path);
+      file.spared = made && find.interest.hidden_only_by_default() &&
+                    ReadContent(path)
+                            .value_or(std::nullopt)
+                            .value_or(Content())
+                            .Digest() == made;
+      if (work_tree) by_work_tree[*work_tree].push_back(path);
     }
   }
   auto old = std::exchange(tracked_, {});
@@ -153,8 +192,10 @@ Scanner::HiddenFiles Scanner::ConsultGit() {
     for (const auto& [path, record] : tracked.records) {
       const auto find = tree_.finds().find(path);
       HiddenFile& file = hidden[find->first];
-      file.spared = find->second.interest.hidden_only_by_default() &&
-                    repository->HashFile(path) == record.object;
+      const auto content = ReadFile(path, kLargestShownFile);
+      file.spared |= find->second.interest.hidden_only_by_default() &&
+                     content.ok() &&
+                     repository->IsBlob(*content, record.object);
       if (!HasTrueSize(record)) continue;
       internal::Likeness& likeness = file.likeness.emplace();
       likeness.set_size(record.size);
@@ -181,6 +222,7 @@ void Scanner::AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const {
     }
     if (!cover) continue;
     cover->why = "the rule for hard links to covered files";
+    cover->cause = CoverCause::kReference;
     const auto [known, fresh] = by_file.emplace(find.info.id, *cover);
     if (!fresh && cover->hide) known->second = *cover;
   }
@@ -188,8 +230,11 @@ void Scanner::AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const {
   std::map<absl::string_view, std::pair<Need, uint64_t>> covers;
   for (const auto& [path, find] : tree_.finds()) {
     std::optional<Need> cover = OwnNeed(find, hidden_file(path).spared);
+    if (hidden_file(path).spared && find.info.type == FileType::kRegular) {
+      snapshot.shown.push_back(path);
+    }
     if (const auto linked = by_file.find(find.info.id);
-        linked != by_file.end() &&
+        linked != by_file.end() && find.info.links > 1 &&
         (!cover || (linked->second.hide && !cover->hide))) {
       cover = linked->second;
     }
@@ -211,10 +256,12 @@ void Scanner::AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const {
   for (const std::string& path : tree_.unreadable()) {
     if (!CouldEnter(path)) continue;
     covers[path].first = {true, Snapshot::Detail::Kind::kUnreadable,
-                          "the rule for folders that cannot be searched"};
+                          "the rule for folders that cannot be searched",
+                          CoverCause::kShut};
   }
 
   GitSurroundings around{snapshot.configs};
+  size_t file_masks = 0;
   for (const auto& [path, covered] : covers) {
     const auto& [cover, placed] = covered;
     const FoundCovers::Entry* outer = snapshot.CoverOver(path);
@@ -226,10 +273,20 @@ void Scanner::AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const {
     if (cover.hide && file.name.empty()) {
       file.name = RelativeTo(path, files_.workspace());
     }
-    snapshot.covers[std::string(path)] = {cover.hide, cover.why};
+    snapshot.covers[std::string(path)] = {cover.hide, cover.why, cover.cause};
     internal::Mask& mask = snapshot.masks.emplace_back();
     mask.set_path(std::string(path));
     mask.set_hide(cover.hide);
+    if (cover.hide && cover.cause != CoverCause::kShut) {
+      // The broker sees no connection to a socket, and no search of a folder.
+      const auto find = tree_.finds().find(path);
+      const FileType type = find == tree_.finds().end()
+                                ? FileType::kDirectory
+                                : find->second.info.type;
+      mask.set_beside_broker(type != FileType::kRegular || file.likeness ||
+                             ++file_masks <= kMostFileMasksBesideBroker);
+      snapshot.hides_a_folder |= type == FileType::kDirectory;
+    }
     if (file.likeness) *mask.mutable_likeness() = *file.likeness;
     if (cover.hide && !IsAbsolute(file.name)) {
       around.ignored.emplace_back(file.name);
@@ -241,6 +298,29 @@ void Scanner::AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const {
     snapshot.details.push_back({cover.kind, placed});
   }
   AddGitHome(user_, host_, files_, around, snapshot);
+}
+
+// Only a broker could put the tokens back, so under a mask it cannot be
+// changed.
+void Scanner::AddTokenMasks(Snapshot& snapshot) const {
+  if (!files_.platform().has_mounts) return;
+  const Ledger ledger(files_.records_folder());
+  const ChangeRules rules(files_, snapshot, ledger);
+  for (const auto& [path, find] : tree_.finds()) {
+    const bool config = snapshot.configs.contains(path);
+    if (!config && find.interest.role != GitRole::kNpmrc) continue;
+    const FoundCovers::Entry* over = snapshot.CoverOver(path);
+    const auto content = ReadContent(path).value_or(std::nullopt);
+    if ((over != nullptr && over->second.hide) || !content) continue;
+    const auto shown = rules.WithoutTokens(
+        path, {config ? Role::kConfig : Role::kOrdinary}, *content);
+    if (!shown) continue;
+    internal::Mask& mask = snapshot.masks.emplace_back();
+    mask.set_path(path);
+    mask.set_hide(true);
+    mask.set_content(*shown);
+    snapshot.details.push_back({.placed = find.written});
+  }
 }
 
 void Scanner::AddGuarded(Snapshot& snapshot) const {
@@ -283,13 +363,11 @@ bool Scanner::HoldsNoSecretYet(const std::string& path) const {
            });
   }
   if (info->size == 0) return true;
-  const auto work_tree =
-      GitRepository::FindWorkTree(DirName(path), files_.projects());
-  if (!work_tree) return false;
-  const auto repository = GitRepository::Open(*work_tree, files_.projects());
-  if (!repository) return false;
-  const std::optional<std::string> object = repository->HashFile(path);
-  return object && repository->Stores(*object);
+  const auto repository = GitRepository::Around(path, files_.projects());
+  const auto content = ReadFile(path, kLargestShownFile);
+  return repository && content.ok() &&
+         GitObjects(repository->common_folder(), repository->hash_size())
+             .Read(GitObjectId("blob", *content, repository->hash_size()));
 }
 
 }  // namespace bailiff::workspace

@@ -51,9 +51,17 @@ struct Snapshot : MaskSet {
     bool operator==(const Guarded&) const = default;
   };
 
+  // Every value of core.hooksPath, the user's and the repositories'.
+  std::vector<std::string> HooksPaths() const;
+
   std::vector<Detail> details;
   std::map<std::string, Guarded, std::less<>> guarded;
-  GitConfigs configs;
+  // What references lead to, whether or not that needs a cover now.
+  std::vector<std::string> references;
+  // Files that the default would hide, and that hold no secret.
+  std::vector<std::string> shown;
+  // The user's own values of core.hooksPath.
+  std::vector<std::string> users_hooks;
   // The folders of unfinished rebases that commands can write.
   std::vector<std::string> rebases;
 };
@@ -97,6 +105,7 @@ class Scanner {
   bool RereadUserSettings();
   HiddenFiles ConsultGit();
   void AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const;
+  void AddTokenMasks(Snapshot& snapshot) const;
   void AddGuarded(Snapshot& snapshot) const;
 
   const FileAccess files_;

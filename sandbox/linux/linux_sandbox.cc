@@ -79,6 +79,7 @@ class LinuxSandbox final : public Sandbox {
 
   ~LinuxSandbox() override {
     control_.Shutdown();
+    questions_.Shutdown();
     // Init has said that none is left, or else its own end is the proof.
     if (!started_ || ended_) return;
     pollfd init{init_process_.get(), POLLIN};
@@ -117,6 +118,19 @@ class LinuxSandbox final : public Sandbox {
   }
 
   std::shared_ptr<InsideNetwork> network() override { return network_; }
+
+  absl::Status JudgeFiles(const internal::FileWatch& watch,
+                          const Handle& lock) override {
+    ASSIGN_OR_RETURN(auto ends, Channel::CreatePair());
+    questions_ = std::move(ends.first);
+    const timeval patience = absl::ToTimeval(kInitPatience);
+    setsockopt(questions_.descriptor(), SOL_SOCKET, SO_SNDTIMEO, &patience,
+               sizeof patience);
+    wire::ToInit message;
+    *message.mutable_watch() = watch;
+    const int given[] = {ends.second.descriptor(), lock.get()};
+    return control_.Send(message, std::span(given, lock.valid() ? 2 : 1));
+  }
 
   absl::Status Start(internal::CommandSpec command, Input input) override {
     wire::ToInit message;
@@ -168,6 +182,17 @@ class LinuxSandbox final : public Sandbox {
     Tell(message);
   }
 
+  // The broker refuses whatever it can no longer ask about.
+  void Answer(const internal::FileAnswer& answer) override {
+    if (!questions_.Send(answer).ok()) questions_ = Channel();
+  }
+
+  void Watch(const internal::FileWatch& more) override {
+    wire::ToInit message;
+    *message.mutable_watch() = more;
+    Tell(message);
+  }
+
   void Terminate() override { Signal(SIGTERM); }
   void Kill() override {
     Signal(SIGKILL);
@@ -206,6 +231,7 @@ class LinuxSandbox final : public Sandbox {
       kWake,
       kWatched,
       kControl,
+      kQuestions,
       kOrders,
       kInput,
       kOut,
@@ -215,6 +241,7 @@ class LinuxSandbox final : public Sandbox {
     pollfd sources[] = {{wake_.get(), POLLIN},
                         {wait.watched, POLLIN},
                         {ended_ ? -1 : control_.descriptor(), POLLIN},
+                        {ended_ ? -1 : questions_.descriptor(), POLLIN},
                         {unsent_.empty() ? -1 : control_.descriptor(), POLLOUT},
                         relay_.Waiting(),
                         reading ? output_.Waiting(v1::STDOUT) : pollfd{-1},
@@ -238,6 +265,12 @@ class LinuxSandbox final : public Sandbox {
       return Watched{};
     just_watched_ = false;
     if (ready(kControl)) return ReceiveEvent();
+    // Nor may questions that never stop starve the output.
+    if (ready(kQuestions) &&
+        !(std::exchange(just_asked_, true) && (ready(kOut) || ready(kErr)))) {
+      return ReceiveQuestion();
+    }
+    just_asked_ = false;
     if (ready(kOut) || ready(kErr)) {
       if (auto output = output_.Read(false)) return *output;
     }
@@ -246,6 +279,21 @@ class LinuxSandbox final : public Sandbox {
       return Woken{};
     }
     return std::nullopt;
+  }
+
+  std::optional<Event> ReceiveQuestion() {
+    FileCall call;
+    absl::StatusOr<std::vector<Handle>> handles =
+        questions_.Receive(call.question);
+    if (!handles.ok()) {
+      questions_ = Channel();
+      return std::nullopt;
+    }
+    if (!handles->empty()) {
+      call.file = std::move(handles->front());
+      call.content = absl::StrCat("/proc/self/fd/", call.file.get());
+    }
+    return call;
   }
 
   absl::StatusOr<Event> ReceiveEvent() {
@@ -270,7 +318,9 @@ class LinuxSandbox final : public Sandbox {
       }
       case wire::FromInit::kEnded: {
         ended_ = true;
-        Ended end{DescribeEnd(traits_, ready_, message.ended())};
+        const auto& missed = message.ended().missed();
+        Ended end{DescribeEnd(traits_, ready_, message.ended()),
+                  {missed.begin(), missed.end()}};
         end.result.set_unread_stdin_bytes(relay_.Finish());
         return end;
       }
@@ -321,6 +371,7 @@ class LinuxSandbox final : public Sandbox {
   const SandboxTraits traits_;
   Channel control_;
   Channel sockets_;
+  Channel questions_;
   const Handle wake_;
   wire::Ready ready_;
   Handle init_process_;
@@ -334,6 +385,7 @@ class LinuxSandbox final : public Sandbox {
   bool launched_ = false;
   bool ended_ = false;
   bool just_watched_ = false;
+  bool just_asked_ = false;
 };
 
 }  // namespace

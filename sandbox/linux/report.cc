@@ -35,7 +35,7 @@ std::string SuggestionFor(const std::string& call) {
     return "sandbox { allow_browsers: true }";
   }
   // Allowing these whatever their arguments would give up a wall.
-  if (call == "socket" || call == "ioctl") return "";
+  if (call == "socket" || call == "ioctl" || call == "prctl") return "";
   return absl::StrCat("sandbox { allow_syscall: \"", call, "\" }");
 }
 
@@ -152,11 +152,12 @@ v1::Guarantees DescribeGuarantees(const SandboxTraits& traits,
   const int abi = traits.level == v1::NONE ? 0 : traits.landlock_abi;
   const bool scoped = full || abi >= kLandlockScopes;
   const std::pair<v1::Guarantee, bool> table[] = {
-      {v1::WRITES_CONFINED, full || abi >= kLandlockTruncation},
+      {v1::WRITES_CONFINED,
+       full || ready.broker() || abi >= kLandlockTruncation},
       {v1::READS_CONFINED, full || reduced},
-      {v1::FILES_HIDDEN, full},
-      {v1::FILES_PROTECTED, full},
-      {v1::METADATA_CONFINED, full},
+      {v1::FILES_HIDDEN, full || ready.broker()},
+      {v1::FILES_PROTECTED, full || ready.broker()},
+      {v1::METADATA_CONFINED, full || ready.broker()},
       // Landlock's rules for ports say nothing of addresses.
       {v1::NETWORK_CONFINED,
        !traits.shares_network &&
@@ -171,6 +172,7 @@ v1::Guarantees DescribeGuarantees(const SandboxTraits& traits,
       // A command that can signal init can end it, and then outlive it.
       {v1::NO_SURVIVORS, scoped},
       {v1::PRIVATE_TMP, full},
+      {v1::CHANGES_JUDGED, ready.broker()},
   };
   v1::Guarantees guarantees;
   guarantees.set_level(traits.level);

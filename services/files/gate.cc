@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 
+#include "absl/time/clock.h"
 #include "base/clock.h"
 #include "base/fs/unprivileged.h"
 #include "base/path.h"
@@ -13,6 +14,7 @@
 #include "runner/engine/admission.h"
 #include "runner/engine/host_call.h"
 #include "runner/private_folders/kept_lease.h"
+#include "runner/workspace/changes/records.h"
 #include "runner/workspace/mask_index.h"
 
 namespace bailiff::file_ops {
@@ -106,22 +108,15 @@ absl::Status Gate::Carry(Call& call,
   if (!call.held) {
     ASSIGN_OR_RETURN(call.tree, CurrentTree());
   }
-  if (!ChangesFiles(call)) return WithoutPrivileges(call, work);
-
-  // The rules go by names. What a file's content leads git to run, as with an
-  // index that names a submodule, is left to the quarantine, as after a run.
-  ASSIGN_OR_RETURN(MaskIndex* const index, engine_.Masks());
-  ASSIGN_OR_RETURN(const auto watch, index->Watch(call.tree->rules().found()));
-  absl::Status status = WithoutPrivileges(call, work);
-  ASSIGN_OR_RETURN(const std::vector<v1::Quarantined> set_aside,
-                   watch->Finish());
-  if (set_aside.empty()) return status;
-  const v1::Quarantined& first = set_aside.front();
-  return absl::PermissionDeniedError(absl::StrCat(
-      status.ok() ? "the change was made" : status.message(), ", and then ",
-      first.path(), set_aside.size() > 1 ? " and more" : "",
-      " had to be set aside: ", first.explanation(), "; it is now at ",
-      first.moved_to()));
+  // Or a command could move a folder that has been checked to a protected name.
+  const fs::File shared_lock(
+      ChangesFiles(call) ? workspace::OpenChangeLock(engine_.scope().files)
+                         : Handle());
+  while (shared_lock.handle().valid() && !shared_lock.TryLock()) {
+    RETURN_IF_ERROR(call.CheckNotCancelled());
+    absl::SleepFor(absl::Milliseconds(1));
+  }
+  return WithoutPrivileges(call, work);
 }
 
 absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,

@@ -9,7 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "runner/workspace/quarantine/quarantine.h"
+#include "runner/workspace/unique_name.h"
 #include "services/files/tree/paging.h"
 #include "services/files/tree/walk.h"
 

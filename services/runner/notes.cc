@@ -47,8 +47,12 @@ std::vector<std::string> RenderNotes(const v1::RunResult& result) {
     if (!violation.routine()) notes.push_back(RenderViolation(violation));
   }
   for (const v1::Quarantined& file : result.quarantined()) {
-    add("quarantined ", file.path(), ": ", file.explanation(),
-        file.moved_to().empty() ? "" : "; it is now at ", file.moved_to());
+    add("held the change to ", file.path(), ": ", file.explanation());
+  }
+  if (!result.quarantined().empty()) {
+    notes.back() +=
+        "\nThe user can review it with: bailiff held list, show, accept or "
+        "discard";
   }
   if (!result.skipped_install_scripts().empty()) {
     add("skipped the install scripts of ",

@@ -9,9 +9,9 @@
 #include "absl/strings/strip.h"
 #include "policy/files/git/git_config.h"
 #include "policy/files/git/git_folder.h"
+#include "policy/files/git/git_steps.h"
 #include "policy/files/git/harmless_git.h"
 #include "policy/files/name_rules.h"
-#include "runner/workspace/quarantine/rebase.h"
 
 namespace bailiff::stage {
 namespace {
@@ -31,12 +31,6 @@ bool IsNamed(absl::string_view path, absl::string_view name) {
 
 bool HasEntryNamed(const std::string& folder, absl::string_view name) {
   return StatNoFollow(JoinPath(folder, name)).ok();
-}
-
-workspace::RebaseCommands RebaseCommandsIn(absl::string_view folder) {
-  workspace::Snapshot snapshot;
-  snapshot.rebases.emplace_back(folder);
-  return workspace::ReadRebaseCommands(snapshot);
 }
 
 }  // namespace
@@ -171,13 +165,16 @@ bool ChangeFilter::AddsRebaseCommand(const Change& change,
       change.after().size() > kLargestRebaseStep) {
     return true;
   }
-  const std::string staged = InUpper(change, path);
-  const workspace::RebaseCommands trusted = RebaseCommandsIn(DirName(path));
-  return std::ranges::any_of(RebaseCommandsIn(DirName(staged)),
-                             [&](const auto& command) {
-                               return command.first == staged &&
-                                      !trusted.contains({path, command.second});
-                             });
+  if (std::ranges::none_of(kGitStepFiles, [&](absl::string_view file) {
+        return absl::EndsWithIgnoreCase(path, file);
+      })) {
+    return false;
+  }
+  const auto steps = ReadFile(InUpper(change, path), kLargestRebaseStep);
+  return !steps.ok() ||
+         WithoutNewCommands(path,
+                            ReadFile(path, kLargestRebaseStep).value_or(""),
+                            *steps) != *steps;
 }
 
 std::string ChangeFilter::RefusalForGit(const Place& folder,

@@ -3,12 +3,13 @@
 #include "absl/strings/str_cat.h"
 #include "base/fs/remove.h"
 #include "base/status_macros.h"
+#include "runner/workspace/changes/held_batch.h"
 
 namespace bailiff::stage {
 namespace {
 
 std::string QuarantineIn(const std::string& records_folder) {
-  return JoinPath(records_folder, "quarantine");
+  return JoinPath(records_folder, workspace::kHeldFolder);
 }
 
 bool LeavesOutContent(const Layers& layers,

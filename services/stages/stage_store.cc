@@ -13,7 +13,7 @@
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "runner/workspace/quarantine/quarantine.h"
+#include "runner/workspace/unique_name.h"
 
 namespace bailiff::stage {
 namespace {

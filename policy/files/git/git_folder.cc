@@ -31,17 +31,21 @@ bool IsGitFolderMark(absl::string_view name) {
   return false;
 }
 
+absl::string_view GitPointerIn(absl::string_view text,
+                               absl::string_view prefix) {
+  if (text.size() > kLargestGitPointer) return "";
+  while (absl::ConsumeSuffix(&text, "\n") || absl::ConsumeSuffix(&text, "\r")) {
+  }
+  return absl::ConsumePrefix(&text, prefix) && !absl::StrContains(text, '\0')
+             ? text
+             : "";
+}
+
 std::optional<Trail> FollowGitPointer(const std::string& file,
                                       absl::string_view prefix) {
-  const absl::StatusOr<std::string> text = ReadFile(file, kLargestGitPointer);
-  if (!text.ok()) return std::nullopt;
-  absl::string_view path = *text;
-  while (absl::ConsumeSuffix(&path, "\n") || absl::ConsumeSuffix(&path, "\r")) {
-  }
-  if (!absl::ConsumePrefix(&path, prefix) || path.empty() ||
-      absl::StrContains(path, '\0')) {
-    return std::nullopt;
-  }
+  const std::string text = ReadFile(file, kLargestGitPointer).value_or("");
+  const absl::string_view path = GitPointerIn(text, prefix);
+  if (path.empty()) return std::nullopt;
   return FollowTrail(path, DirName(file));
 }
 

@@ -16,6 +16,10 @@ bool IsGitFolder(const std::string& folder);
 // Whether an entry of this name bears on that.
 bool IsGitFolderMark(absl::string_view name);
 
+// The path in the text of such a file as the next function follows, or "".
+absl::string_view GitPointerIn(absl::string_view text,
+                               absl::string_view prefix);
+
 // Where a file that holds one path points, as "commondir" and "gitdir" do, or
 // ".git" after the prefix "gitdir: ". `file` has no symlink for a parent.
 std::optional<Trail> FollowGitPointer(const std::string& file,

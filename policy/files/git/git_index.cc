@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "policy/files/git/git_objects.h"
 #include "policy/files/trail.h"
 
 namespace bailiff {
@@ -168,6 +169,19 @@ absl::Status ParseGitIndex(GitFileReader read, size_t hash_size,
     if (at >= removed.size() || !removed[at]) visit(entry);
   };
   return ParseIndexFile(shared, hash_size, merge).status();
+}
+
+absl::Status EditGitIndex(
+    std::string& bytes, size_t hash_size,
+    absl::FunctionRef<void(const GitIndexEntry&, char* fields)> edit) {
+  RETURN_IF_ERROR(
+      ParseIndexFile(bytes, hash_size, [&](const auto& entry) {
+        edit(entry,
+             &bytes[entry.object.data() - bytes.data() - kIndexStatSize]);
+      }).status());
+  const size_t end = bytes.size() - hash_size;
+  bytes.replace(end, hash_size, GitHash({bytes.data(), end}, hash_size));
+  return absl::OkStatus();
 }
 
 absl::Status ReadGitIndex(const std::string& git_folder, size_t hash_size,

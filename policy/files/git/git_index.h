@@ -42,6 +42,12 @@ absl::Status ParseGitIndex(GitFileReader read, size_t hash_size,
 absl::Status ReadGitIndex(const std::string& git_folder, size_t hash_size,
                           GitIndexVisitor visit);
 
+// Gives `edit` each entry of one index file, and the start of its fixed fields
+// in `bytes`. An entry that replaces one of a split index has no path.
+absl::Status EditGitIndex(
+    std::string& bytes, size_t hash_size,
+    absl::FunctionRef<void(const GitIndexEntry&, char* fields)> edit);
+
 // The big-endian number at the start of `bytes`, which has at least `size`.
 uint32_t BigEndian(absl::string_view bytes, size_t size = 4);
 

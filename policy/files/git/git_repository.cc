@@ -1,16 +1,13 @@
 #include "policy/files/git/git_repository.h"
 
-#include <sha1.h>
-
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/sha256.h"
 #include "policy/files/git/git_config.h"
 #include "policy/files/git/git_folder.h"
+#include "policy/files/git/git_objects.h"
 #include "policy/files/trail.h"
 #include "policy/files/wish.h"
 
@@ -19,32 +16,6 @@ namespace {
 
 constexpr size_t kSha1Size = 20;
 constexpr size_t kSha256Size = 32;
-constexpr size_t kLargestHashedFile = size_t{1} << 20;
-constexpr size_t kMostPackIndexBytes = size_t{256} << 20;
-
-// A pack's index, version 2: a header, 256 running counts, then sorted hashes.
-bool PackIndexLists(absl::string_view bytes, absl::string_view object) {
-  constexpr size_t kHashesStart = 8 + 256 * 4;
-  if (bytes.size() < kHashesStart || !absl::StartsWith(bytes, "\xFFtOc")) {
-    return false;
-  }
-  size_t low = 0;
-  size_t high = BigEndian(bytes.substr(kHashesStart - 4));
-  bytes.remove_prefix(kHashesStart);
-  if (high > bytes.size() / object.size()) return false;
-  while (low < high) {
-    const size_t middle = low + (high - low) / 2;
-    const absl::string_view listed =
-        bytes.substr(middle * object.size(), object.size());
-    if (listed == object) return true;
-    if (listed < object) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return false;
-}
 
 }  // namespace
 
@@ -103,48 +74,27 @@ absl::flat_hash_map<std::string, GitRecord> GitRepository::Records(
   return records;
 }
 
-std::optional<std::string> GitRepository::HashFile(
-    const std::string& path) const {
-  const absl::StatusOr<std::string> content =
-      ReadFile(path, kLargestHashedFile);
-  if (!content.ok()) return std::nullopt;
-  const std::string blob =
-      absl::StrCat("blob ", content->size(), std::string(1, '\0'), *content);
-  if (hash_size_ == kSha256Size) return absl::HexStringToBytes(Sha256(blob));
-  char digits[SHA1_DIGEST_STRING_LENGTH];
-  return absl::HexStringToBytes(SHA1Data(
-      reinterpret_cast<const uint8_t*>(blob.data()), blob.size(), digits));
+std::optional<GitRepository> GitRepository::Around(
+    absl::string_view path, const std::vector<std::string>& projects) {
+  const auto work_tree = FindWorkTree(DirName(path), projects);
+  return work_tree ? Open(*work_tree, projects) : std::nullopt;
 }
 
-bool GitRepository::Stores(const std::string& object) const {
-  const std::string objects = JoinPath(common_folder_, "objects/");
-  std::string loose = absl::BytesToHexString(object);
-  const Trail file = FollowTrail(objects + loose.insert(2, "/"));
-  if (!file.links.empty()) return false;
-  if (file.info) return true;
-  const auto packs = ListDirectory(objects + "pack");
-  if (!packs.ok()) return false;
-  size_t allowance = kMostPackIndexBytes;
-  for (const DirectoryEntry& pack : *packs) {
-    if (!absl::EndsWith(pack.name, ".idx")) continue;
-    const auto bytes =
-        ReadUnlinkedFile(objects + "pack/" + pack.name, allowance);
-    if (!bytes.ok()) continue;
-    if (PackIndexLists(*bytes, object)) return true;
-    allowance -= bytes->size();
-  }
-  return false;
+bool GitRepository::IsBlob(absl::string_view content,
+                           absl::string_view object) const {
+  return GitObjectId("blob", content, hash_size_) == object ||
+         (absl::StrContains(content, "\r\n") &&
+          GitObjectId("blob", absl::StrReplaceAll(content, {{"\r\n", "\n"}}),
+                      hash_size_) == object);
 }
 
-bool IsAsGitRecords(const std::string& path,
+bool IsAsGitRecords(const std::string& path, absl::string_view content,
                     const std::vector<std::string>& projects) {
-  const auto work_tree = GitRepository::FindWorkTree(DirName(path), projects);
-  if (!work_tree) return false;
-  const auto repository = GitRepository::Open(*work_tree, projects);
+  const auto repository = GitRepository::Around(path, projects);
   if (!repository) return false;
   const auto records = repository->Records({path});
   return !records.empty() &&
-         repository->HashFile(path) == records.begin()->second.object;
+         repository->IsBlob(content, records.begin()->second.object);
 }
 
 }  // namespace bailiff

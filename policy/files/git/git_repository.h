@@ -33,7 +33,14 @@ class GitRepository {
   static std::optional<GitRepository> Open(
       const std::string& work_tree, const std::vector<std::string>& projects);
 
+  // The one whose work tree holds this path.
+  static std::optional<GitRepository> Around(
+      absl::string_view path, const std::vector<std::string>& projects);
+
+  const std::string& work_tree() const { return work_tree_; }
   const std::string& git_folder() const { return git_folder_; }
+  const std::string& common_folder() const { return common_folder_; }
+  size_t hash_size() const { return hash_size_; }
 
   absl::Status VisitIndex(GitIndexVisitor visit) const;
 
@@ -41,12 +48,9 @@ class GitRepository {
   absl::flat_hash_map<std::string, GitRecord> Records(
       const std::vector<std::string>& paths) const;
 
-  // The hash that git would give this file's content. Nothing if it is no
-  // regular file, or has more than 1 MiB.
-  std::optional<std::string> HashFile(const std::string& path) const;
-
-  // Whether an object with this hash is stored, loose or in a pack.
-  bool Stores(const std::string& object) const;
+  // Whether git would store this content as that object, with or without
+  // converting its line ends.
+  bool IsBlob(absl::string_view content, absl::string_view object) const;
 
  private:
   std::string work_tree_;
@@ -55,9 +59,9 @@ class GitRepository {
   size_t hash_size_ = 0;
 };
 
-// Whether the file's content is exactly what the index of its repository
-// records. A command cannot forge that without knowing the content.
-bool IsAsGitRecords(const std::string& path,
+// Whether this content is what the index of its repository records for the
+// path. A command cannot forge that without knowing the content.
+bool IsAsGitRecords(const std::string& path, absl::string_view content,
                     const std::vector<std::string>& projects);
 
 }  // namespace bailiff

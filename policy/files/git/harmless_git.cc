@@ -21,35 +21,87 @@ constexpr HarmlessKeys kHarmlessKeys[] = {
     {"core", false,
      "repositoryformatversion filemode bare logallrefupdates ignorecase "
      "precomposeunicode symlinks autocrlf eol safecrlf quotepath abbrev "
-     "compression whitespace untrackedcache splitindex sparsecheckout "
-     "sparsecheckoutcone sharedrepository"},
+     "compression loosecompression whitespace untrackedcache splitindex "
+     "sparsecheckout sparsecheckoutcone sharedrepository longpaths fscache "
+     "preloadindex commitgraph multipackindex commentchar commentstring "
+     "trustctime checkstat warnambiguousrefs bigfilethreshold hidedotfiles "
+     "packedgitlimit packedgitwindowsize deltabasecachelimit fsync fsyncmethod "
+     "checkroundtripencoding maxtreedepth"},
     {"extensions", false,
-     "objectformat refstorage worktreeconfig relativeworktrees",
+     "objectformat compatobjectformat refstorage worktreeconfig "
+     "relativeworktrees preciousobjects noop",
      "partialclone"},
-    {"user", false, "name email"},
+    {"user", false, "name email useconfigonly"},
     {"author", false, "name email"},
     {"committer", false, "name email"},
     {"remote", true,
-     "fetch push mirror tagopt prune promisor partialclonefilter",
+     "fetch push mirror tagopt prune prunetags promisor partialclonefilter "
+     "skipdefaultupdate skipfetchall followremotehead gh-resolved",
      "url pushurl"},
-    {"branch", true, "merge rebase description", "remote pushremote"},
-    {"submodule", true, "active branch ignore shallow", "url"},
-    {"submodule", false, "active"},
-    {"init", false, "defaultbranch"},
-    {"pull", false, "rebase ff"},
-    {"push", false, "default autosetupremote followtags"},
-    {"fetch", false, "prune"},
-    {"merge", false, "ff conflictstyle"},
-    {"rebase", false, "autostash autosquash"},
-    {"receive", false, "denynonfastforwards"},
-    {"commit", false, "gpgsign"},
-    {"tag", false, "gpgsign"},
-    {"gc", false, "auto"},
-    {"maintenance", false, "auto"},
-    {"index", false, "version sparse"},
-    {"lfs", false, "repositoryformatversion"},
-    {"color", false, "*"},
+    {"remote", false, "", "pushdefault"},
+    {"branch", true, "merge rebase description vscode-merge-base gh-merge-base",
+     "remote pushremote"},
+    {"branch", false, "autosetupmerge autosetuprebase sort"},
+    {"submodule", true, "active branch ignore shallow fetchrecursesubmodules",
+     "url"},
+    {"submodule", false, "active fetchjobs"},
+    {"init", false, "defaultbranch defaultobjectformat defaultrefformat"},
+    {"add", false, "ignoreerrors"},
+    {"am", false, "keepcr threeway"},
+    {"apply", false, "ignorewhitespace whitespace"},
+    {"blame", false,
+     "blankboundary coloring date showemail showroot markignoredlines "
+     "markunblamablelines ignorerevsfile"},
+    {"checkout", false, "guess workers thresholdforparallelism"},
+    {"commit", false, "gpgsign verbose status cleanup"},
+    {"commitgraph", false, "*"},
+    {"diff", false,
+     "algorithm colormoved colormovedws context interhunkcontext "
+     "indentheuristic mnemonicprefix noprefix relative renamelimit renames "
+     "statgraphwidth statnamewidth submodule ignoresubmodules "
+     "wserrorhighlight"},
+    {"feature", false, "manyfiles experimental"},
+    {"fetch", false,
+     "prune prunetags parallel output showforcedupdates writecommitgraph "
+     "unpacklimit negotiationalgorithm"},
+    {"gc", false, "auto autodetach autopacklimit writecommitgraph cruftpacks"},
+    {"grep", false,
+     "linenumber column patterntype extendedregexp threads fullname"},
+    {"i18n", false, "commitencoding logoutputencoding"},
+    {"index", false,
+     "version sparse skiphash threads recordendofindexentries "
+     "recordoffsettable"},
+    {"lfs", false, "repositoryformatversion fetchinclude fetchexclude"},
+    {"lfs", true, "access locksverify"},
+    {"log", false,
+     "abbrevcommit date decorate diffmerges excludedecoration follow "
+     "graphcolors mailmap showroot"},
+    {"maintenance", false, "auto autodetach"},
+    {"merge", false,
+     "ff conflictstyle autostash log stat renames renamelimit directoryrenames "
+     "renormalize verbosity defaulttoupstream"},
+    {"pack", false, "threads window windowmemory depth compression usesparse"},
+    {"protocol", false, "version"},
+    {"pull", false, "rebase ff autostash"},
+    {"push", false, "default autosetupremote followtags useforceifincludes"},
+    {"rebase", false,
+     "autostash autosquash updaterefs forkpoint stat abbreviatecommands "
+     "missingcommitscheck rebasemerges backend"},
+    {"receive", false, "denynonfastforwards denydeletes"},
+    {"rerere", false, "enabled autoupdate"},
+    {"sparse", false, "expectfilesoutsideofpatterns"},
+    {"splitindex", false, "*"},
+    {"stash", false, "showincludeuntracked showpatch showstat index"},
+    {"status", false,
+     "aheadbehind branch short showstash renames renamelimit relativepaths "
+     "submodulesummary displaycommentprefix"},
+    {"tag", false, "gpgsign sort"},
+    {"versionsort", false, "suffix"},
+    {"worktree", false, "guessremote userelativepaths"},
     {"advice", false, "*"},
+    {"color", false, "*"},
+    {"color", true, "*"},
+    {"column", false, "*"},
 };
 
 // Any other makes git start a program named after it.
@@ -70,6 +122,9 @@ bool IsPlainAddress(absl::string_view address) {
 }  // namespace
 
 bool IsHarmless(const GitSetting& setting) {
+  if (setting.Is("submodule", "update")) {
+    return HasWord("checkout merge rebase none", setting.value.value_or(""));
+  }
   return std::ranges::any_of(kHarmlessKeys, [&](const HarmlessKeys& keys) {
     if (keys.section != setting.section ||
         keys.has_subsection != setting.subsection.has_value()) {

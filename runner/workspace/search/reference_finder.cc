@@ -13,7 +13,6 @@ namespace {
 constexpr int kMostConfigFiles = 64;
 constexpr char kHooksPathReason[] = "the default for git's core.hooksPath";
 constexpr char kIncludeReason[] = "the default for what git's config includes";
-constexpr char kGitFolderReason[] = "the default for git's hooks and config";
 
 }  // namespace
 
@@ -62,14 +61,25 @@ void ReferenceFinder::Add(const Trail& trail, const NameClass& target) {
   // Otherwise a command could remove a link, and find the end uncovered later.
   for (const Trail::Link& link : trail.links) {
     if (!is_granted(link.path)) continue;
-    result_.references.targets[link.path].protect =
-        target.protect.empty() ? target.hidden : target.protect;
+    NameClass& pinned = result_.references.targets[link.path];
+    pinned.protect = target.protect.empty() ? target.hidden : target.protect;
+    pinned.protected_by_default = target.protected_by_default;
   }
   if (IsWithin(files_.workspace(), trail.end) || !is_granted(trail.end)) return;
   NameClass& merged = result_.references.targets[trail.end];
-  if (!target.protect.empty()) {
+  // The strictest reason stays.
+  if (!target.protect.empty() &&
+      (merged.protect.empty() || merged.protect == kGitFolderReason ||
+       !target.protected_by_default)) {
     merged.protect = target.protect;
-    if (!trail.info) result_.absent.emplace(trail.end, target.protect);
+    merged.protected_by_default = target.protected_by_default;
+    if (!trail.info) {
+      using Cause = FoundCovers::Cover::Cause;
+      result_.absent[trail.end] = {false, target.protect,
+                                   target.protected_by_default
+                                       ? Cause::kDefaultReference
+                                       : Cause::kReference};
+    }
   }
   if (!target.hidden.empty() &&
       (merged.hidden.empty() || merged.hidden_by_default)) {
@@ -82,7 +92,8 @@ void ReferenceFinder::AddSymlink(const SearchTree& tree,
                                  const std::string& path,
                                  const workspace::Find& find) {
   const NameClass& name = find.interest.by_name;
-  NameClass target{name.hidden, name.protect, name.hidden_by_default};
+  NameClass target = name;
+  target.hidden_as_unknown = false;
   // A ".git" link stands for its folder's settings, not for all that it holds.
   if (find.interest.role == GitRole::kDotGit) target.protect = {};
   if (target.hidden.empty() && target.protect.empty() && !find.scope.protect) {
@@ -96,6 +107,7 @@ void ReferenceFinder::AddSymlink(const SearchTree& tree,
       target.protect.empty() && !IsWithin(path, trail.end) &&
       (!to_folder || tree.finds().contains(DirName(path)))) {
     target.protect = "the default for what a protected folder links to";
+    target.protected_by_default = files_.Classify(path).protected_by_default;
   }
   if (name.hidden_by_default && (IsEnvTemplate(BaseName(trail.end)) ||
                                  files_.names().IsOpenedToRead(trail.end))) {
@@ -108,10 +120,13 @@ void ReferenceFinder::AddSymlink(const SearchTree& tree,
 void ReferenceFinder::AddForGit(const std::string& path,
                                 absl::string_view why) {
   const Trail trail = FollowTrail(path);
-  if (!files_.names().IsOpenedToWrite(trail.end)) Add(trail, {.protect = why});
+  if (!files_.names().IsOpenedToWrite(trail.end)) {
+    Add(trail, {.protect = why, .protected_by_default = true});
+  }
 }
 
 void ReferenceFinder::AddGitFolder(const Trail& folder) {
+  result_.git_folders.insert(folder.end);
   for (const Trail::Link& link : folder.links) {
     Add({.end = link.path, .info = FileInfo()}, {.protect = kGitFolderReason});
   }

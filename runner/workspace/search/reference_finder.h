@@ -4,25 +4,20 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "policy/files/file_access.h"
-#include "policy/files/git/git_config.h"
+#include "policy/files/found_covers.h"
 #include "policy/files/git/git_repository.h"
 #include "policy/files/trail.h"
-#include "runner/workspace/quarantine/stray_links.h"
 #include "runner/workspace/search/search_tree.h"
+#include "runner/workspace/search/stray_links.h"
 
 namespace bailiff::workspace {
-
-// The settings in each of git's config files, by real path.
-using GitConfigs = std::map<std::string, std::vector<GitSetting>, std::less<>>;
-
-// Why each protected reference where nothing is yet is protected, by path.
-using AbsentReferences = std::map<std::string, absl::string_view, std::less<>>;
 
 // When the repository's index was last written, by the tree's clock.
 uint64_t IndexWritten(const SearchTree& tree, const GitRepository& repository);
@@ -33,7 +28,8 @@ class ReferenceFinder {
  public:
   struct Result {
     References references;
-    AbsentReferences absent;
+    FoundCovers::Covers absent;
+    std::set<std::string, std::less<>> git_folders;
     GitConfigs configs;
   };
 

@@ -21,7 +21,8 @@ constexpr std::pair<absl::string_view, GitRole> kGitRoles[] = {
     {"config.worktree", GitRole::kConfig},
     {"hooks", GitRole::kHooks},
     {"index", GitRole::kIndex},
-    {"rebase-merge", GitRole::kRebase}};
+    {"rebase-merge", GitRole::kRebase},
+    {"sequencer", GitRole::kRebase}};
 
 bool IsDotGit(absl::string_view name) {
   return absl::EqualsIgnoreCase(name, ".git");
@@ -30,6 +31,7 @@ bool IsDotGit(absl::string_view name) {
 GitRole RoleOf(const SearchPlan::Place& folder, absl::string_view name,
                FileType type) {
   if (folder.scope.project && IsDotGit(name)) return GitRole::kDotGit;
+  if (folder.scope.project && name == ".npmrc") return GitRole::kNpmrc;
   if (!folder.git_folder) return GitRole::kNone;
   for (const auto& [known, role] : kGitRoles) {
     if (absl::EqualsIgnoreCase(name, known) &&
@@ -119,6 +121,7 @@ Interest SearchPlan::InterestIn(const Place& folder, absl::string_view name,
   if (interest.role != GitRole::kNone && !git_folder &&
       interest.by_name.protect.empty()) {
     interest.by_name.protect = names.ProtectionOfGitEntry(folder.path, name);
+    interest.by_name.protected_by_default = true;
   }
   if (!above_references_.empty() && above_references_.contains(folder.path)) {
     const auto target = references_.targets.find(JoinPath(folder.path, name));
@@ -138,6 +141,10 @@ std::optional<SearchScope> SearchPlan::ScopeOfChild(
   scope.objects = parent.git_folder && scope.project && name == "objects";
   // A folder named ".env" may prove to be a Python environment.
   scope.hidden |= interest.hidden() && !interest.hidden_only_by_default();
+  if (HoldsAgentsWorktrees(parent.path, name) &&
+      files_.Classify(JoinPath(path, "any")).protect.empty()) {
+    scope.protect = false;
+  }
   scope.protect |= interest.protect();
   if (interest.role == GitRole::kDotGit) {
     scope.project = false;

@@ -16,7 +16,7 @@
 
 namespace bailiff::workspace {
 
-// What an entry is to git.
+// What an entry is to git, or to npm.
 enum class GitRole : uint8_t {
   kNone,
   kDotGit,  // A folder, or a pointer to one.
@@ -25,6 +25,7 @@ enum class GitRole : uint8_t {
   kHooks,
   kIndex,
   kRebase,
+  kNpmrc,
 };
 
 // What the search knows of a folder from the way to it.

@@ -7,6 +7,7 @@
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -154,7 +155,11 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
 
   if (options.shares_processes) {
     filter.Allow(SCMP_SYS(prlimit64), {Is(0, 0)});
+    // The broker could not read the calls of a process that is not dumpable.
+    filter.AllowUnless(SCMP_SYS(prctl), 0, {PR_SET_DUMPABLE});
+    filter.Allow(SCMP_SYS(prctl), {Is(0, PR_SET_DUMPABLE), Is(1, 1)});
   } else {
+    filter.AllowAll("prctl");
     filter.AllowAll(kNamespacedCalls);
   }
   if (options.debuggers) {

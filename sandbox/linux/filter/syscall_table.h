@@ -34,7 +34,7 @@ inline constexpr absl::string_view kOrdinaryCalls[] = {
     // Processes and threads.
     R"(arch_prctl exit exit_group fork get_robust_list getcpu getpgid getpgrp
        getpid getppid getpriority getrlimit getrusage getsid gettid ioprio_get
-       ioprio_set pidfd_open prctl restart_syscall rseq sched_get_priority_max
+       ioprio_set pidfd_open restart_syscall rseq sched_get_priority_max
        sched_get_priority_min sched_getaffinity sched_getattr sched_getparam
        sched_getscheduler sched_rr_get_interval sched_setaffinity sched_setattr
        sched_setparam sched_setscheduler sched_yield set_robust_list

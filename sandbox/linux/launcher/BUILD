@@ -8,7 +8,10 @@ bailiff_library(
     hdrs = glob(["**/*.h"]),
     deps = [
         "//base",
+        "//base/fragments",
         "//base/fs",
+        "//base/words",
+        "//sandbox:mask_count",
         "//sandbox/linux/wire:shared",
     ],
 )

@@ -16,6 +16,7 @@
 #include "absl/strings/numbers.h"
 #include "base/file.h"
 #include "base/status_macros.h"
+#include "sandbox/linux/launcher/broker/file_call.h"
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/launcher/files/landlock.h"
 #include "sandbox/linux/launcher/limits/rlimits.h"
@@ -39,10 +40,12 @@ absl::Status DropCapabilities() {
   return CheckCall(syscall(SYS_capset, &header, none), "drop capabilities");
 }
 
-int InstallFilter(const std::string& filter, uint32_t for_exec,
-                  uint32_t for_refused, unsigned flags) {
-  std::vector<sock_filter> code(filter.size() / sizeof(sock_filter));
-  std::memcpy(code.data(), filter.data(), code.size() * sizeof(sock_filter));
+// `code` goes before the filter.
+int InstallFilter(std::vector<sock_filter> code, const std::string& filter,
+                  uint32_t for_exec, uint32_t for_refused, unsigned flags) {
+  const size_t before = code.size();
+  code.resize(before + filter.size() / sizeof(sock_filter));
+  std::memcpy(&code[before], filter.data(), filter.size());
   for (sock_filter& step : code) {
     if (step.code != (BPF_RET | BPF_K)) continue;
     if (step.k == kMarkExec) step.k = for_exec;
@@ -55,10 +58,15 @@ int InstallFilter(const std::string& filter, uint32_t for_exec,
 
 // Returns the listener, or no handle where an outer sandbox already has the one
 // that a process tree can have. The same calls are refused either way.
-absl::StatusOr<Handle> InstallSyscallFilter(const std::string& filter) {
-  // The first keeps a signal from failing an exec that init is looking at.
+absl::StatusOr<Handle> InstallSyscallFilter(const std::string& filter,
+                                            const wire::Traps& wanted) {
+  std::vector<sock_filter> traps;
+  if (wanted.file_calls()) {
+    traps = FileCallTraps(SECCOMP_RET_USER_NOTIF, wanted.listings());
+  }
+  // The first keeps a signal from failing a call that init is looking at.
   for (const unsigned more : {SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, 0UL}) {
-    Handle listener(InstallFilter(filter, SECCOMP_RET_USER_NOTIF,
+    Handle listener(InstallFilter(traps, filter, SECCOMP_RET_USER_NOTIF,
                                   SECCOMP_RET_USER_NOTIF,
                                   SECCOMP_FILTER_FLAG_NEW_LISTENER | more));
     if (listener.valid()) return listener;
@@ -67,9 +75,9 @@ absl::StatusOr<Handle> InstallSyscallFilter(const std::string& filter) {
   if (errno != EBUSY && errno != EINVAL && errno != EPERM) {
     return ErrnoError("install the system call filter");
   }
-  RETURN_IF_ERROR(CheckCall(
-      InstallFilter(filter, SECCOMP_RET_ALLOW, SECCOMP_RET_ERRNO | ENOSYS, 0),
-      "install the system call filter"));
+  RETURN_IF_ERROR(CheckCall(InstallFilter({}, filter, SECCOMP_RET_ALLOW,
+                                          SECCOMP_RET_ERRNO | ENOSYS, 0),
+                            "install the system call filter"));
   return Handle();
 }
 
@@ -86,14 +94,6 @@ absl::Status AttachStreams(const std::vector<Handle>& streams) {
                               "attach a stream"));
   }
   return absl::OkStatus();
-}
-
-// The sandbox's own /dev/null: through the host's, uid 0 could change its mode.
-absl::Status DetachInput() {
-  ASSIGN_OR_RETURN(
-      const Handle null,
-      Handle::Adopt(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"));
-  return CheckCall(dup2(null.get(), STDIN_FILENO), "attach /dev/null");
 }
 
 absl::Status CheckPins(const internal::CommandSpec& command) {
@@ -145,11 +145,14 @@ absl::Status Become(internal::CommandSpec& command,
 // Init's pivot moves this process's root along with its own.
 absl::Status AwaitRootAndRestrictPaths(const Channel& init) {
   wire::Paths paths;
-  ASSIGN_OR_RETURN(const std::vector<Handle> ruleset, init.Receive(paths));
-  RETURN_IF_ERROR(DetachInput());
-  if (paths.without_landlock()) return absl::OkStatus();
-  if (ruleset.empty()) return absl::InternalError("no Landlock ruleset came");
-  return LandlockRules::Enforce(ruleset.front());
+  ASSIGN_OR_RETURN(const std::vector<Handle> given, init.Receive(paths));
+  if (given.size() != (paths.without_landlock() ? 1 : 2)) {
+    return absl::InternalError("no Landlock ruleset came");
+  }
+  RETURN_IF_ERROR(
+      CheckCall(dup2(given[0].get(), STDIN_FILENO), "attach /dev/null"));
+  return paths.without_landlock() ? absl::OkStatus()
+                                  : LandlockRules::Enforce(given[1]);
 }
 
 absl::Status Confine(const Confinement& confinement, const Handle& host_proc,
@@ -162,8 +165,7 @@ absl::Status Confine(const Confinement& confinement, const Handle& host_proc,
   // No controlling terminal, and no process group shared with the host.
   RETURN_IF_ERROR(CheckCall(setsid(), "start a session"));
   // Without a cgroup, rlimits stand in, and the result says so.
-  const int cgroup_version =
-      JoinNewCgroup(confinement.cgroups, confinement.name, confinement.limits);
+  const int cgroup_version = confinement.join_cgroup();
   // So that /proc/self/cgroup leads to the cgroups that the sandbox shows.
   if (confinement.isolation == wire::NAMESPACES) unshare(CLONE_NEWCGROUP);
   RETURN_IF_ERROR(ApplyRlimits(confinement.limits, cgroup_version != 0,
@@ -174,17 +176,20 @@ absl::Status Confine(const Confinement& confinement, const Handle& host_proc,
   RETURN_IF_ERROR(CloseAllExcept({init.descriptor()}));
 
   Handle listener;
+  wire::Traps traps;
   if (confinement.isolation != wire::UNCONFINED) {
     RETURN_IF_ERROR(DropCapabilities());
-    ASSIGN_OR_RETURN(listener, InstallSyscallFilter(confinement.filter));
+    RETURN_IF_ERROR(init.Receive(traps).status());
+    ASSIGN_OR_RETURN(listener, InstallSyscallFilter(confinement.filter, traps));
   }
+  RETURN_IF_ERROR(listener.valid() ? init.Send(report, {{listener.get()}})
+                                   : init.Send(report));
   RETURN_IF_ERROR(AwaitRootAndRestrictPaths(init));
 
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  return listener.valid() ? init.Send(report, {{listener.get()}})
-                          : init.Send(report);
+  return init.Send(report);
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "base/handle.h"
-#include "sandbox/linux/launcher/limits/cgroup.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -14,16 +14,15 @@ struct Confinement {
   wire::Isolation isolation;
   bool own_network;
   const internal::ResourceLimits& limits;
-  const CgroupHome& cgroups;
-  const std::string& name;
+  absl::FunctionRef<int()> join_cgroup;
   const std::string& filter;
 };
 
 // The whole life of the command's process. It confines itself while init builds
 // the root, since each takes milliseconds. On `init`, in order:
 //   it sends a `Reply` with the network, if it has one of its own;
-//   it gets `Paths`, once the root is in place;
-//   it sends `Confined`;
+//   it gets `Traps`, and sends `Confined` with the listener;
+//   it gets `Paths`, once the root is in place, and sends `Confined` again;
 //   it gets `Start`, and becomes the program.
 [[noreturn]] void RunCommandProcess(const Confinement& confinement,
                                     const Handle& host_proc,

@@ -61,8 +61,8 @@ class Init {
         control_(control),
         sockets_(sockets),
         host_process_(host_process),
-        calls_(std::move(sandbox_.listener), sandbox_.command,
-               spec.allow_browsers(), control),
+        calls_(*sandbox_.listener, std::move(sandbox_.relayed),
+               sandbox_.ready.exec_guard(), spec.allow_browsers(), control),
         descendants_(sandbox_.command),
         memory_(sandbox_.ready.cgroup_version() == 0 &&
                         spec.limits().memory_bytes() >= kLeastMeasuredMemory
@@ -137,7 +137,10 @@ class Init {
   }
 
   bool IsQuiet() const {
-    if (calls_.has_waiting() || descendants_.AnyBusy()) return false;
+    if (calls_.has_waiting() || descendants_.AnyBusy() ||
+        (sandbox_.broker != nullptr && sandbox_.broker->is_busy())) {
+      return false;
+    }
     pollfd call{callers_gone_ ? -1 : calls_.descriptor(), POLLIN};
     return poll(&call, 1, 0) <= 0 || (call.revents & POLLIN) == 0;
   }
@@ -162,7 +165,6 @@ class Init {
                       "open a pidfd"));
     wire::FromInit message;
     *message.mutable_ready() = sandbox_.ready;
-    message.mutable_ready()->set_exec_guard(calls_.guards_execs());
     return control_.Send(message, {{self.get()}});
   }
 
@@ -184,6 +186,8 @@ class Init {
           if (sandbox_.view.masks) NoteMask(sandbox_.view.masks->Cover(mask));
         }
         break;
+      case wire::ToInit::kWatch:
+        return Watch(message.watch(), std::move(handles));
       case wire::ToInit::kSignal:
         Signal(message.signal());
         break;
@@ -193,11 +197,24 @@ class Init {
     return absl::OkStatus();
   }
 
+  absl::Status Watch(const internal::FileWatch& more,
+                     std::vector<Handle> handles) const {
+    if (sandbox_.broker == nullptr) return absl::InternalError("no broker");
+    sandbox_.broker->Watch(more);
+    if (handles.empty()) return absl::OkStatus();
+    handles.resize(2);
+    return sandbox_.broker->Connect(Channel(std::move(handles[0])), handles[1]);
+  }
+
   absl::Status StartCommand(std::vector<Handle> streams) {
     if (start_.columns() != 0) {
       ASSIGN_OR_RETURN(Terminal terminal,
                        Terminal::Open(start_.columns(), start_.rows()));
       terminal_ = std::move(terminal.master);
+      if (sandbox_.broker != nullptr && !sandbox_.view.masks) {
+        ASSIGN_OR_RETURN(Handle peer, Handle::Duplicate(terminal.peer.get()));
+        sandbox_.broker->SetTerminal(std::move(peer));
+      }
       streams.push_back(std::move(terminal.peer));
     }
     for (const std::string& entry : sandbox_.view.variables) {
@@ -278,6 +295,11 @@ class Init {
     }
     ended.mutable_leftover_argv()->Add(leftovers_.begin(), leftovers_.end());
     ended.set_mask_lost(mask_lost_);
+    if (sandbox_.broker != nullptr) {
+      for (internal::MissedPath& missed : sandbox_.broker->Finish()) {
+        *ended.add_missed() = std::move(missed);
+      }
+    }
     calls_.ReportRefusals(ended);
     return control_.Send(message);
   }

@@ -10,8 +10,8 @@ namespace bailiff {
 
 // The whole life of a sandbox's first process. Init exists because something
 // trusted has to stay inside: to reap and kill the command's processes, to look
-// at their execs, to keep masks in place, and to make sockets for the host.
-// With a pid namespace, the kernel kills everything else when init ends.
+// at their execs, to be their broker of files, and to make sockets for the
+// host. With a pid namespace, the kernel kills everything else when init ends.
 [[noreturn]] void RunInit(Heritage& heritage, const wire::Prepare& request,
                           const std::string& name, const Channel& control,
                           const Channel& sockets);

@@ -7,6 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "base/handle.h"
+#include "sandbox/linux/launcher/broker/broker.h"
+#include "sandbox/linux/launcher/calls/listener.h"
 #include "sandbox/linux/launcher/files/file_view.h"
 #include "sandbox/linux/launcher/files/shared_temp.h"
 #include "sandbox/linux/launcher/limits/cgroup.h"
@@ -30,11 +32,16 @@ struct Heritage {
 struct Prepared {
   FileView view;
   CgroupEvents cgroup;
-  // Signals a change of mounts. With namespaces only.
+  // Signals a change of mounts. Only where masks stand in for a broker.
   Handle mount_table;
   pid_t command = 0;
   Channel to_command;
-  Handle listener;
+  // These two last until init exits, since threads use them.
+  const Listener* listener = nullptr;
+  // Null if masks stand in for it.
+  Broker* broker = nullptr;
+  // The calls that the broker passes on.
+  Handle relayed;
   wire::Ready ready;
 };
 

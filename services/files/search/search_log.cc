@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "runner/workspace/quarantine/quarantine.h"
+#include "runner/workspace/unique_name.h"
 
 namespace bailiff::file_ops {
 namespace {

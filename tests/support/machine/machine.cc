@@ -87,14 +87,15 @@ bool Machine::Allows(v1::Level level) const {
 std::set<v1::Guarantee> Machine::GuaranteesAt(v1::Level level) const {
   if (level == v1::NONE || !Allows(level)) return {};
   const bool guard = listener && reads_child_memory;
+  const bool broker = guard && landlock >= 2;
   const struct {
     v1::Guarantee guarantee;
     bool full, reduced;
-  } table[] = {{v1::WRITES_CONFINED, true, landlock >= 3},
+  } table[] = {{v1::WRITES_CONFINED, true, broker || landlock >= 3},
                {v1::READS_CONFINED, true, true},
-               {v1::FILES_HIDDEN, true, false},
-               {v1::FILES_PROTECTED, true, false},
-               {v1::METADATA_CONFINED, true, false},
+               {v1::FILES_HIDDEN, true, broker},
+               {v1::FILES_PROTECTED, true, broker},
+               {v1::METADATA_CONFINED, true, broker},
                {v1::NETWORK_CONFINED, true, true},
                {v1::SOCKETS_CONFINED, landlock >= 9, true},
                {v1::PROCESSES_PROTECTED, true, landlock >= 6},
@@ -103,7 +104,8 @@ std::set<v1::Guarantee> Machine::GuaranteesAt(v1::Level level) const {
                {v1::EXEC_GUARD, guard, guard},
                {v1::EXEC_FLOOR, landlock >= 2, true},
                {v1::NO_SURVIVORS, true, landlock >= 6},
-               {v1::PRIVATE_TMP, true, false}};
+               {v1::PRIVATE_TMP, true, false},
+               {v1::CHANGES_JUDGED, broker, broker}};
   std::set<v1::Guarantee> given;
   for (const auto& [guarantee, full, reduced] : table) {
     if (level == v1::FULL ? full : reduced) given.insert(guarantee);

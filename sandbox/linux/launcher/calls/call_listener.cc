@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/kcmp.h>
-#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,18 +23,6 @@ constexpr size_t kMaxWaitingExecs = 64;
 constexpr size_t kMaxRefusedCalls = 100;
 constexpr size_t kMaxStandingKinds = 1024;
 constexpr size_t kMaxKindBytes = 2048;
-
-// Linux 6.6: hands the CPU straight over between the caller and init.
-constexpr uint64_t kSetListenerFlags = SECCOMP_IOW(4, uint64_t);
-constexpr uint64_t kSyncWakeUp = 1;
-
-// The command's process is a fork, so it has this text at this same address.
-bool CanReadMemoryOf(pid_t command) {
-  static constexpr char kText[] = "probe";
-  return ProcessMemory(command)
-      .ReadString(reinterpret_cast<uint64_t>(&kText[0]))
-      .ok();
-}
 
 int ErrnoForRefused(int call) {
   // Programs that find io_uring missing do without it.
@@ -92,17 +79,9 @@ std::string KindOf(const wire::Exec& exec) {
 
 }  // namespace
 
-CallListener::CallListener(Handle listener, pid_t command, bool may_chroot,
-                           const Channel& host)
-    : listener_(std::move(listener)),
-      host_(host),
-      may_chroot_(may_chroot),
-      guards_execs_(listener_.valid() && CanReadMemoryOf(command)) {
-  ioctl(listener_.get(), kSetListenerFlags, kSyncWakeUp);
-}
-
 int CallListener::descriptor() const {
-  return waiting_.size() < kMaxWaitingExecs ? listener_.get() : -1;
+  if (waiting_.size() >= kMaxWaitingExecs) return -1;
+  return relayed_.valid() ? relayed_.get() : listener_.descriptor();
 }
 
 void CallListener::ExpectFirstExec(const internal::CommandSpec& command) {
@@ -122,47 +101,32 @@ void CallListener::ExpectFirstExec(const internal::CommandSpec& command) {
 
 absl::Status CallListener::Serve() {
   seccomp_notif call{};
-  if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &call) < 0) {
-    // The caller was killed or interrupted in the meantime.
-    if (errno == ENOENT || errno == EINTR) return absl::OkStatus();
-    return ErrnoError("receive a system call");
+  if (relayed_.valid()) {
+    RETURN_IF_ERROR(CheckCall(read(relayed_.get(), &call, sizeof call),
+                              "receive a system call"));
+  } else if (const int error = listener_.Receive(call)) {
+    return error == ENOENT
+               ? absl::OkStatus()
+               : absl::ErrnoToStatus(error, "receive a system call");
   }
   // Other ABIs never get here: the filter kills them.
   if (call.data.nr == SYS_rt_sigaction) {
-    RestartAfterChildren(call);
-    Pass(call.id);
+    // Without a broker only execs are trapped, and only shells make those while
+    // their children end.
+    IsShell(ProcessLink(static_cast<pid_t>(call.pid), "exe"))
+        ? listener_.RestartAfterSignal(call)
+        : listener_.Continue(call.id);
   } else if (AttachesToItself(call)) {
-    Pass(call.id);
+    listener_.Continue(call.id);
   } else if (call.data.nr != SYS_execve && call.data.nr != SYS_execveat) {
     if (call.data.nr <= kNewestKnownCall) Count(call, "");
-    Fail(call.id, ErrnoForRefused(call.data.nr));
+    listener_.Answer(call.id, ErrnoForRefused(call.data.nr));
   } else if (!guards_execs_) {
-    Pass(call.id);
+    listener_.Continue(call.id);
   } else {
     return first_ ? ServeFirstExec(call) : ServeExec(call);
   }
   return absl::OkStatus();
-}
-
-// A signal fails a call that init has yet to take, unless its handler has
-// SA_RESTART. Shells exec while their children end, and do not try again. Other
-// programs may count on being interrupted, and are left as they are.
-void CallListener::RestartAfterChildren(const seccomp_notif& call) const {
-  const auto pid = static_cast<pid_t>(call.pid);
-  if (!IsShell(ProcessLink(pid, "exe"))) return;
-  // The kernel's struct sigaction begins with the handler and the flags.
-  const uint64_t address = call.data.args[1] + sizeof(uint64_t);
-  ProcessMemory memory(pid);
-  const absl::StatusOr<uint64_t> flags = memory.ReadWord(address);
-  if (!flags.ok() ||
-      ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
-    return;
-  }
-  const uint64_t restarting = *flags | SA_RESTART;
-  memory
-      .Write(address,
-             {reinterpret_cast<const char*>(&restarting), sizeof restarting})
-      .IgnoreError();
 }
 
 // No untrusted code has run yet, so this one is known. It waits all the same:
@@ -170,7 +134,7 @@ void CallListener::RestartAfterChildren(const seccomp_notif& call) const {
 absl::Status CallListener::ServeFirstExec(const seccomp_notif& call) {
   auto [exec, contents, error] = *std::exchange(first_, std::nullopt);
   if (error != 0) {
-    Fail(call.id, error);
+    listener_.Answer(call.id, error);
     return absl::OkStatus();
   }
   exec.set_id(call.id);
@@ -200,7 +164,7 @@ absl::Status CallListener::ServeExec(const seccomp_notif& call) {
       *std::move(path), at ? static_cast<int>(call.data.args[4]) : 0};
   // A miss is answered here and not passed on: a file could appear in between.
   if (const int error = FindExecFiles(target, exec, contents)) {
-    Fail(call.id, error);
+    listener_.Answer(call.id, error);
     return absl::OkStatus();
   }
   const absl::StatusOr<uint64_t> text_address =
@@ -208,7 +172,7 @@ absl::Status CallListener::ServeExec(const seccomp_notif& call) {
   exec.set_caller(ProcessLink(pid, "exe"));
   std::string kind = KindOf(exec);
   if (text_address.ok() && standing_.contains(kind)) {
-    Pass(call.id);
+    listener_.Continue(call.id);
     return absl::OkStatus();
   }
   const absl::Status read = text_address.ok()
@@ -220,10 +184,7 @@ absl::Status CallListener::ServeExec(const seccomp_notif& call) {
   }
   exec.set_id(call.id);
   DescribeCaller(pid, exec);
-  // If the caller has gone, what was read may be of another with its pid.
-  if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) < 0) {
-    return absl::OkStatus();
-  }
+  if (!listener_.IsWaiting(call.id)) return absl::OkStatus();
   waiting_[call.id] = {call, *text_address, std::move(kind)};
   return AskHost(exec, contents);
 }
@@ -243,21 +204,20 @@ void CallListener::Rule(uint64_t id, ExecAction action) {
   const auto found = waiting_.extract(id);
   if (found.empty()) return;
   const WaitingExec& exec = found.mapped();
-  const bool blanked =
-      action == ExecAction::kSkip && exec.text_address != 0 &&
-      ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0 &&
-      ProcessMemory(static_cast<pid_t>(exec.call.pid))
-          .Write(exec.text_address, absl::string_view("\0", 1))
-          .ok();
+  const bool blanked = action == ExecAction::kSkip && exec.text_address != 0 &&
+                       listener_.IsWaiting(id) &&
+                       ProcessMemory(static_cast<pid_t>(exec.call.pid))
+                           .Write(exec.text_address, absl::string_view("\0", 1))
+                           .ok();
   const bool always = action == ExecAction::kAllowAlways;
   if (always && !exec.kind.empty() && exec.kind.size() <= kMaxKindBytes &&
       standing_.size() < kMaxStandingKinds) {
     standing_.insert(exec.kind);
   }
   if (action == ExecAction::kAllow || always || blanked) {
-    Pass(id);
+    listener_.Continue(id);
   } else {
-    Fail(id, EACCES);
+    listener_.Answer(id, EACCES);
   }
 }
 
@@ -268,10 +228,10 @@ absl::Status CallListener::Reinspect(uint64_t id) {
 
 void CallListener::FailUninspected(const seccomp_notif& call,
                                    const absl::Status& cause) {
-  if (absl::IsInvalidArgument(cause)) return Fail(call.id, EFAULT);
-  if (absl::IsResourceExhausted(cause)) return Fail(call.id, E2BIG);
+  if (absl::IsInvalidArgument(cause)) return listener_.Answer(call.id, EFAULT);
+  if (absl::IsResourceExhausted(cause)) return listener_.Answer(call.id, E2BIG);
   if (!absl::IsNotFound(cause)) Count(call, cause.message());
-  Fail(call.id, EACCES);
+  listener_.Answer(call.id, EACCES);
 }
 
 void CallListener::Count(const seccomp_notif& call, absl::string_view cause) {
@@ -292,18 +252,6 @@ void CallListener::Count(const seccomp_notif& call, absl::string_view cause) {
 
 void CallListener::ReportRefusals(wire::Ended& ended) const {
   ended.mutable_refused_calls()->Add(refused_.begin(), refused_.end());
-}
-
-// An answer fails only if its caller has gone.
-void CallListener::Fail(uint64_t id, int error) const {
-  seccomp_notif_resp answer{.id = id, .error = -error};
-  ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
-}
-
-void CallListener::Pass(uint64_t id) const {
-  seccomp_notif_resp answer{.id = id,
-                            .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-  ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 }  // namespace bailiff

@@ -9,11 +9,13 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "base/exec_attempt.h"
 #include "base/handle.h"
+#include "sandbox/linux/launcher/calls/listener.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -22,12 +24,15 @@ namespace bailiff {
 // allow and keeps count of them, and puts each exec to the host.
 class CallListener {
  public:
-  // `command` waits to make its first exec.
-  CallListener(Handle listener, pid_t command, bool may_chroot,
-               const Channel& host);
-
-  // False if init may not read the callers' memory. Every exec then passes.
-  bool guards_execs() const { return guards_execs_; }
+  // Unless it `guards_execs`, every exec passes. `relayed`, if valid, is the
+  // pipe on which the broker passes on the calls that are not its own.
+  CallListener(const Listener& listener, Handle relayed, bool guards_execs,
+               bool may_chroot, const Channel& host)
+      : listener_(listener),
+        relayed_(std::move(relayed)),
+        host_(host),
+        may_chroot_(may_chroot),
+        guards_execs_(guards_execs) {}
 
   // To be polled. Invalid while too many execs wait for the host.
   int descriptor() const;
@@ -58,17 +63,15 @@ class CallListener {
     int error = 0;
   };
 
-  void RestartAfterChildren(const seccomp_notif& call) const;
   absl::Status ServeFirstExec(const seccomp_notif& call);
   absl::Status ServeExec(const seccomp_notif& call);
   absl::Status AskHost(const wire::Exec& exec,
                        const std::vector<Handle>& contents);
   void FailUninspected(const seccomp_notif& call, const absl::Status& cause);
   void Count(const seccomp_notif& call, absl::string_view cause);
-  void Fail(uint64_t id, int error) const;
-  void Pass(uint64_t id) const;
 
-  Handle listener_;
+  const Listener& listener_;
+  Handle relayed_;
   const Channel& host_;
   bool may_chroot_;
   bool guards_execs_;

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <csignal>
-#include <cstdio>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -13,20 +13,24 @@
 #include "base/path.h"
 
 namespace bailiff {
-namespace {
 
-// A thread that execs takes over its process's id.
-pid_t ProcessOf(pid_t thread) {
-  if (tgkill(thread, thread, 0) == 0) return thread;
-  const std::string status = ReadProcessFile(thread, "status");
-  const size_t line = status.find("\nTgid:");
-  pid_t process = thread;
-  if (line != std::string::npos)
-    std::sscanf(&status[line], " Tgid: %d", &process);
-  return process;
+std::optional<uint64_t> StatusField(absl::string_view status,
+                                    absl::string_view name, int base) {
+  const std::string label = absl::StrCat("\n", name, ":\t");
+  const size_t line = status.find(label);
+  if (line == absl::string_view::npos) return std::nullopt;
+  uint64_t value = 0;
+  std::from_chars(status.data() + line + label.size(),
+                  status.data() + status.size(), value, base);
+  return value;
 }
 
-}  // namespace
+pid_t ProcessOf(pid_t thread) {
+  if (tgkill(thread, thread, 0) == 0) return thread;
+  return static_cast<pid_t>(
+      StatusField(ReadProcessFile(thread, "status"), "Tgid", 10)
+          .value_or(thread));
+}
 
 std::string ProcessPath(pid_t pid, absl::string_view name) {
   return absl::StrCat("/proc/", pid, "/", name);
@@ -51,6 +55,7 @@ bool IsShell(absl::string_view program) {
 }
 
 void DescribeCaller(pid_t thread, wire::Exec& exec) {
+  // A thread that execs takes over its process's id.
   exec.set_pid(ProcessOf(thread));
   exec.set_working_directory(ProcessLink(thread, "cwd"));
   if (absl::EndsWith(exec.caller(), "sh")) {

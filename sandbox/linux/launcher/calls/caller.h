@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "sandbox/linux/wire/wire.pb.h"
@@ -17,6 +19,13 @@ std::string ProcessLink(pid_t pid, absl::string_view name);
 
 // The first 4096 bytes of that file, or "".
 std::string ReadProcessFile(pid_t pid, absl::string_view name);
+
+// The value on a line of /proc/PID/status, such as "Umask".
+std::optional<uint64_t> StatusField(absl::string_view status,
+                                    absl::string_view name, int base);
+
+// The id that a thread shares with the others of its process.
+pid_t ProcessOf(pid_t thread);
 
 // By its name alone.
 bool IsShell(absl::string_view program);

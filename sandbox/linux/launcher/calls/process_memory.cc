@@ -2,8 +2,6 @@
 
 #include <sys/uio.h>
 
-#include <cstring>
-
 #include "base/status_macros.h"
 
 namespace bailiff {
@@ -31,27 +29,31 @@ absl::Status ProcessMemory::Spend(size_t bytes) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> ProcessMemory::ReadString(uint64_t address) {
+absl::StatusOr<std::string> ProcessMemory::ReadString(uint64_t address,
+                                                      size_t room) {
   std::string text;
   while (true) {
     ASSIGN_OR_RETURN(const absl::string_view rest, Peek(address + text.size()));
     const absl::string_view part = rest.substr(0, rest.find('\0'));
     RETURN_IF_ERROR(Spend(part.size()));
     text.append(part.data(), part.size());
+    if (text.size() >= room) return absl::OutOfRangeError("too long");
     if (part.size() < rest.size()) return text;
   }
 }
 
-absl::StatusOr<uint64_t> ProcessMemory::ReadWord(uint64_t address) {
-  // Byte by byte, since it need not be aligned.
-  char bytes[sizeof(uint64_t)];
-  RETURN_IF_ERROR(Spend(sizeof bytes));
-  for (char& byte : bytes) {
-    ASSIGN_OR_RETURN(const absl::string_view rest, Peek(address++));
-    byte = rest[0];
+absl::Status ProcessMemory::Read(uint64_t address, std::span<char> bytes) {
+  RETURN_IF_ERROR(Spend(bytes.size()));
+  for (size_t done = 0; done < bytes.size();) {
+    ASSIGN_OR_RETURN(const absl::string_view rest, Peek(address + done));
+    done += rest.copy(&bytes[done], bytes.size() - done);
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<uint64_t> ProcessMemory::ReadWord(uint64_t address) {
   uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
+  RETURN_IF_ERROR(Read(address, {reinterpret_cast<char*>(&word), sizeof word}));
   return word;
 }
 

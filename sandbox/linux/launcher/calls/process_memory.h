@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,14 +15,17 @@
 namespace bailiff {
 
 // Another process's memory, read a page at a time. The process can change it at
-// any moment, so nothing read here may decide what the sandbox's walls allow.
+// any moment, so a call that is let continue may see something else.
 class ProcessMemory {
  public:
   explicit ProcessMemory(pid_t pid) : pid_(pid) {}
 
   // A bad address is InvalidArgument, and more than the kernel would take for
-  // an exec is ResourceExhausted.
-  absl::StatusOr<std::string> ReadString(uint64_t address);
+  // an exec is ResourceExhausted. A string that does not fit in `room` with its
+  // NUL is OutOfRange.
+  absl::StatusOr<std::string> ReadString(uint64_t address,
+                                         size_t room = SIZE_MAX);
+  absl::Status Read(uint64_t address, std::span<char> bytes);
   // The pointers of an array that ends in null. A null array is empty.
   absl::StatusOr<std::vector<uint64_t>> ReadPointers(uint64_t address);
 

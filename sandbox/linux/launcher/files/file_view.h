@@ -26,12 +26,14 @@ struct FileView {
   std::optional<Masks> masks;
   // The lock on a folder in the spec's `overlay_work`.
   Handle work_lock;
+  // The writable folders that no grant gives.
+  std::vector<std::string> private_folders;
   // Each as "NAME=value", for folders that are not where programs expect them.
   std::vector<std::string> variables;
 };
 
 // Builds a root that holds only what the spec and `more` grant, and moves into
-// it.
+// it. The spec's masks are left to the caller.
 absl::StatusOr<FileView> EnterNewRoot(const internal::SandboxSpec& spec,
                                       const std::vector<internal::Grant>& more,
                                       uint64_t temp_bytes);

@@ -84,12 +84,14 @@ absl::StatusOr<FileView> StayInHostRoot(const internal::SandboxSpec& spec,
   }
   const LandlockRules::Access writing = LandlockRules::ForWriting(spec);
   RETURN_IF_ERROR(AllowPath(view.rules, temp, writing));
+  view.private_folders = {RealPath(temp).value_or(temp)};
 
   const internal::Grant* granted = FindGrant(spec, spec.home());
   const std::string& home = granted ? granted->source() : private_home;
   if (granted == nullptr) {
     RETURN_IF_ERROR(MakePrivateDirectories(home));
     RETURN_IF_ERROR(AllowPath(view.rules, home, writing));
+    view.private_folders.push_back(RealPath(home).value_or(home));
   }
   if (OwnsHome(spec)) {
     ASSIGN_OR_RETURN(const Handle folder, OpenPath(home));

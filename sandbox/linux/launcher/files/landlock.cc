@@ -1,5 +1,6 @@
 #include "sandbox/linux/launcher/files/landlock.h"
 
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -69,6 +70,7 @@ uint64_t RightsFor(LandlockRules::Access access) {
     case kReadAndRemove:
       return kReading | kRemoveFolder | kRemoveFile | kTruncate;
     case kWrite:
+    case kWriteProc:
       return kWriting;
     case kWriteAndRun:
       return kWriting | kExecute;
@@ -102,12 +104,23 @@ absl::StatusOr<LandlockRules> LandlockRules::Create(bool restrict_ports) {
   if (abi >= kLandlockScopes) {
     handled.scopes = kScopeAbstractSockets | kScopeSignals;
   }
-  ASSIGN_OR_RETURN(
-      rules.ruleset_,
-      Handle::Adopt(static_cast<int>(syscall(SYS_landlock_create_ruleset,
-                                             &handled, sizeof handled, 0)),
-                    "make a Landlock ruleset"));
+  for (Handle* ruleset : {&rules.ruleset_, &rules.floor_}) {
+    ASSIGN_OR_RETURN(
+        *ruleset,
+        Handle::Adopt(static_cast<int>(syscall(SYS_landlock_create_ruleset,
+                                               &handled, sizeof handled, 0)),
+                      "make a Landlock ruleset"));
+  }
   return rules;
+}
+
+absl::Status LandlockRules::AddRule(int type, const void* rule,
+                                    const void* on_floor) const {
+  constexpr absl::string_view kWhat = "add a Landlock rule";
+  RETURN_IF_ERROR(CheckCall(
+      syscall(SYS_landlock_add_rule, ruleset_.get(), type, rule, 0), kWhat));
+  return CheckCall(
+      syscall(SYS_landlock_add_rule, floor_.get(), type, on_floor, 0), kWhat);
 }
 
 absl::Status LandlockRules::Allow(const Handle& file, Access access) const {
@@ -121,9 +134,11 @@ absl::Status LandlockRules::Allow(const Handle& file, bool folder,
   PathRule rule{RightsFor(access) & known_rights_, file.get()};
   if (!folder) rule.rights &= kRightsOfAFile;
   if (rule.rights == 0) return absl::OkStatus();
-  return CheckCall(
-      syscall(SYS_landlock_add_rule, ruleset_.get(), kPathRule, &rule, 0),
-      "add a Landlock rule");
+  PathRule on_floor = rule;
+  if (access != Access::kDevice && access != Access::kWriteProc) {
+    on_floor.rights &= kReading | kExecute | kMakeSocket | kConnectSocket;
+  }
+  return AddRule(kPathRule, &rule, &on_floor);
 }
 
 absl::Status LandlockRules::AllowPorts(
@@ -133,16 +148,19 @@ absl::Status LandlockRules::AllowPorts(
         std::pair(kConnectTcp, &spec.connect_ports())}) {
     for (const uint32_t port : *ports) {
       const PortRule rule{rights, port};
-      RETURN_IF_ERROR(CheckCall(
-          syscall(SYS_landlock_add_rule, ruleset_.get(), kPortRule, &rule, 0),
-          "without namespaces, granting port ", port,
-          " needs Landlock 4 (Linux 6.7)"));
+      const absl::Status added = AddRule(kPortRule, &rule, &rule);
+      if (added.ok()) continue;
+      return {added.code(),
+              absl::StrCat("without namespaces, granting port ", port,
+                           " needs Landlock 4 (Linux 6.7): ", added.message())};
     }
   }
   return absl::OkStatus();
 }
 
 absl::Status LandlockRules::Enforce(const Handle& ruleset) {
+  RETURN_IF_ERROR(
+      CheckCall(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "set no_new_privs"));
   return CheckCall(syscall(SYS_landlock_restrict_self, ruleset.get(), 0),
                    "enforce Landlock");
 }

@@ -21,6 +21,8 @@ class LandlockRules {
     kReadAndRemove,
     kWrite,
     kWriteAndRun,
+    // These two are the same on the floor.
+    kWriteProc,
     kDevice,
     kSocket,
   };
@@ -33,9 +35,11 @@ class LandlockRules {
   absl::Status Allow(const Handle& file, bool folder, Access access) const;
   absl::Status AllowPorts(const internal::SandboxSpec& spec) const;
 
-  // Not valid without Landlock.
+  // Neither is valid without Landlock. The floor is for a command that has a
+  // broker: it can write to devices and bind sockets, and change nothing else.
   const Handle& ruleset() const { return ruleset_; }
-  // For good, and for every descendant.
+  const Handle& floor() const { return floor_; }
+  // For good, for this thread and all that it starts.
   static absl::Status Enforce(const Handle& ruleset);
 
   static Access ForWriting(const internal::SandboxSpec& spec);
@@ -43,7 +47,10 @@ class LandlockRules {
                          const internal::Grant& grant);
 
  private:
+  absl::Status AddRule(int type, const void* rule, const void* on_floor) const;
+
   Handle ruleset_;
+  Handle floor_;
   uint64_t known_rights_ = 0;
 };
 

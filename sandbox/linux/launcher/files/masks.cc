@@ -48,6 +48,15 @@ absl::StatusOr<Masks> Masks::Create(Handle root, Handle backstage,
   return masks;
 }
 
+absl::Status Masks::CoverAll(const internal::SandboxSpec& spec,
+                             bool beside_broker) {
+  beside_broker_ = beside_broker;
+  for (const internal::Mask& mask : spec.masks()) {
+    if (!beside_broker || mask.beside_broker()) RETURN_IF_ERROR(Cover(mask));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Masks::Cover(const internal::Mask& mask) {
   internal::Mask& kept = masks_[mask.path()];
   if (mask.hide() || !kept.hide()) kept = mask;
@@ -61,7 +70,8 @@ absl::Status Masks::CoverAgain() {
 
 absl::StatusOr<Handle> Masks::MakeCover(const internal::Mask& mask,
                                         bool folder) {
-  if (folder || (!mask.has_likeness() && mask.stand_in_line().empty())) {
+  if (folder || (!mask.has_likeness() && !mask.has_content() &&
+                 mask.stand_in_line().empty())) {
     return Handle::Duplicate((folder ? sealed_folder_ : sealed_file_).get());
   }
   const internal::Likeness& like = mask.likeness();
@@ -71,7 +81,11 @@ absl::StatusOr<Handle> Masks::MakeCover(const internal::Mask& mask,
                            like.executable() ? S_IXUSR : 0));
   RETURN_IF_ERROR(CheckCall(file.get(), "make a mask"));
   ASSIGN_OR_RETURN(Handle cover, OpenExactly(backstage_, name));
-  stand_ins_.Offer(mask, file);
+  if (mask.has_content()) {
+    RETURN_IF_ERROR(WriteAll(file.get(), mask.content()));
+    RETURN_IF_ERROR(CheckCall(fchmod(file.get(), S_IRUSR), "make a mask"));
+  }
+  stand_ins_.Offer(mask, file, beside_broker_);
   if (!mask.has_likeness()) return cover;
   const timespec modified{like.modified_seconds(), like.modified_nanoseconds()};
   const timespec times[] = {modified, modified};
@@ -120,7 +134,8 @@ absl::Status Masks::Apply(const internal::Mask& mask) {
     return {placed.code(), absl::StrCat(path, ": ", placed.message())};
   }
   // Nothing in /proc can be renamed.
-  return IsWithin(path, "/proc") ? absl::OkStatus() : PinParents(path);
+  return beside_broker_ || IsWithin(path, "/proc") ? absl::OkStatus()
+                                                   : PinParents(path);
 }
 
 absl::Status Masks::PinParents(absl::string_view path) {

@@ -22,6 +22,10 @@ class Masks {
   static absl::StatusOr<Masks> Create(Handle root, Handle backstage,
                                       StandIns stand_ins);
 
+  // The first masks. Beside a broker they only keep up appearances, so few are
+  // made, and nothing is pinned.
+  absl::Status CoverAll(const internal::SandboxSpec& spec, bool beside_broker);
+
   // A path that does not exist is remembered, and is no error.
   absl::Status Cover(const internal::Mask& mask);
 
@@ -32,6 +36,7 @@ class Masks {
   // free the path for another file.
   absl::Status PinParents(absl::string_view path);
 
+  const std::set<FileId>& covers() const { return covers_; }
   const StandIns& stand_ins() const { return stand_ins_; }
 
  private:
@@ -46,6 +51,7 @@ class Masks {
   StandIns stand_ins_;
   std::set<FileId> covers_;
   size_t nodes_made_ = 0;
+  bool beside_broker_ = false;
   // By path, so a folder comes before its content.
   std::map<std::string, internal::Mask> masks_;
   // Device, inode and creation time: a removed folder's inode is used again.

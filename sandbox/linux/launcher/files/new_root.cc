@@ -74,7 +74,7 @@ class RootBuilder {
     const bool writable = spec_.allow_browsers() && geteuid() != 0;
     RETURN_IF_ERROR(MountNew("proc", "/proc",
                              MS_NODEV | (writable ? 0 : MS_RDONLY), nullptr));
-    return AllowInside("/proc", writable ? Access::kWrite : Access::kRead);
+    return AllowInside("/proc", writable ? Access::kWriteProc : Access::kRead);
   }
 
   absl::Status AddDevices() {
@@ -99,6 +99,7 @@ class RootBuilder {
     if (FindGrant(spec_, "/tmp") != nullptr) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Handle temp, OpenPath(kSharedTemp));
     RETURN_IF_ERROR(Add(temp, "/tmp", 0, LandlockRules::ForWriting(spec_)));
+    view_.private_folders.emplace_back("/tmp");
     return AllowSockets(temp, "/tmp");
   }
 
@@ -177,9 +178,6 @@ class RootBuilder {
       if (grant.kind() == internal::Grant::WRITE || IsInWritablePath(grant)) {
         RETURN_IF_ERROR(view_.masks->PinParents(grant.path()));
       }
-    }
-    for (const internal::Mask& mask : spec_.masks()) {
-      RETURN_IF_ERROR(view_.masks->Cover(mask));
     }
     RETURN_IF_ERROR(Hide("/proc/keys"));
     if (geteuid() != 0) return absl::OkStatus();
@@ -294,7 +292,9 @@ class RootBuilder {
 
   absl::Status AddPrivateFolder(const char* name, const std::string& path) {
     ASSIGN_OR_RETURN(const Handle folder, MakeFolders(backstage_, name));
-    return Add(folder, path, 0, LandlockRules::ForWriting(spec_));
+    RETURN_IF_ERROR(Add(folder, path, 0, LandlockRules::ForWriting(spec_)));
+    view_.private_folders.push_back(path);
+    return absl::OkStatus();
   }
 
   absl::Status Add(const Handle& source, const std::string& path,

@@ -14,26 +14,30 @@ constexpr uint64_t kLargestStandIn = 64 << 10;
 
 }  // namespace
 
-void StandIns::Offer(const internal::Mask& mask, const Handle& cover) {
+void StandIns::Offer(const internal::Mask& mask, const Handle& cover,
+                     bool brokered) {
   const internal::Likeness& like = mask.likeness();
-  if (mask.stand_in_line().empty() || lists_.empty() ||
-      like.size() > kLargestStandIn) {
-    return;
-  }
+  if (mask.stand_in_line().empty() || like.size() > kLargestStandIn) return;
   std::string text = text_;
   // Cut or padded, it is still comments.
   if (mask.has_likeness()) text.resize(like.size(), '\n');
-  for (const Handle& list : lists_) {
-    if (!WriteAll(list.get(), mask.stand_in_line()).ok()) return;
+  if (WriteAll(cover.get(), text).ok() &&
+      (brokered || ListAndWatch(mask, cover))) {
+    fchmod(cover.get(), like.executable() ? 0500 : 0400);
   }
-  if (!WriteAll(cover.get(), text).ok()) return;
+}
+
+bool StandIns::ListAndWatch(const internal::Mask& mask, const Handle& cover) {
+  if (lists_.empty()) return false;
+  for (const Handle& list : lists_) {
+    if (!WriteAll(list.get(), mask.stand_in_line()).ok()) return false;
+  }
   if (!events_.valid())
     events_ = Handle(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
   const int watch = inotify_add_watch(events_.get(), PathOf(cover).c_str(),
                                       IN_OPEN | IN_ONESHOT);
-  if (watch < 0) return;
-  paths_by_watch_[watch] = mask.path();
-  fchmod(cover.get(), like.executable() ? 0500 : 0400);
+  if (watch >= 0) paths_by_watch_[watch] = mask.path();
+  return watch >= 0;
 }
 
 std::set<std::string> StandIns::Opened() const {

@@ -21,13 +21,15 @@ class StandIns {
       : text_(std::move(text)), lists_(std::move(lists)) {}
 
   // Writes the text in `cover`, which is empty. Leaves it unreadable unless it
-  // can be both listed and watched.
-  void Offer(const internal::Mask& mask, const Handle& cover);
+  // can be both listed and watched, or a broker keeps it from git.
+  void Offer(const internal::Mask& mask, const Handle& cover, bool brokered);
 
   // The masks' paths.
   std::set<std::string> Opened() const;
 
  private:
+  bool ListAndWatch(const internal::Mask& mask, const Handle& cover);
+
   std::string text_;
   std::vector<Handle> lists_;
   Handle events_;

@@ -157,14 +157,25 @@ void CgroupHome::Remove(const std::string& name) const {
   unlinkat(pids.get(), name.c_str(), AT_REMOVEDIR);
 }
 
-int JoinNewCgroup(const CgroupHome& home, const std::string& name,
-                  const internal::ResourceLimits& limits) {
-  if (home.version == 0 || !MakeCgroup(home, name, limits).ok()) return 0;
+NewCgroup::NewCgroup(const CgroupHome& home, const std::string& name,
+                     const internal::ResourceLimits& limits) {
+  if (home.version == 0 || !MakeCgroup(home, name, limits).ok()) return;
+  version_ = home.version;
   const std::string members = JoinPath(name, FilesOf(home).members);
-  const bool joined =
-      WriteSetting(home.memory, members, "0").ok() &&
-      (home.version == 2 || WriteSetting(home.pids, members, "0").ok());
-  return joined ? home.version : 0;
+  const auto open_in = [&](const Handle& parent) {
+    return Handle(openat(parent.get(), members.c_str(), O_WRONLY | O_CLOEXEC));
+  };
+  memory_members_ = open_in(home.memory);
+  if (version_ == 1) pids_members_ = open_in(home.pids);
+}
+
+int NewCgroup::Join() const {
+  const auto join = [](const Handle& members) {
+    return write(members.get(), "0", 1) == 1;
+  };
+  return join(memory_members_) && (version_ == 2 || join(pids_members_))
+             ? version_
+             : 0;
 }
 
 CgroupEvents::CgroupEvents(const CgroupHome& home, const std::string& name)

@@ -32,11 +32,22 @@ struct CgroupHome {
   std::vector<internal::Grant> parents_view;
 };
 
-// Makes one sandbox's cgroup, and moves the calling process in. Only the
-// command joins it, so that init outlives an out-of-memory kill and can report
-// it. Returns its version, or 0 if none could be made and joined.
-int JoinNewCgroup(const CgroupHome& home, const std::string& name,
-                  const internal::ResourceLimits& limits);
+// One sandbox's cgroup. Only the command joins it, so that init outlives an
+// out-of-memory kill and can report it.
+class NewCgroup {
+ public:
+  NewCgroup(const CgroupHome& home, const std::string& name,
+            const internal::ResourceLimits& limits);
+
+  // Moves the calling process in, whatever it may open by now. Returns the
+  // version, or 0 if none could be made and joined.
+  int Join() const;
+
+ private:
+  int version_ = 0;
+  Handle memory_members_;
+  Handle pids_members_;
+};
 
 // Whether a sandbox has run into its cgroup's limits.
 class CgroupEvents {

@@ -61,11 +61,11 @@ TEST(Cgroup, IsLimitedBeforeItIsJoinedAndStaysUnderItsParent) {
   const CgroupHome home = CgroupHome::Open(scratch / "ws");
   internal::ResourceLimits limits = SampleLimits();
   limits.set_memory_bytes(9000);
-  EXPECT_EQ(JoinNewCgroup(home, "run", limits), 0);
+  EXPECT_EQ(NewCgroup(home, "run", limits).Join(), 0);
   EXPECT_EQ(scratch.Read("ws/run/cgroup.procs"), "");
 
   scratch.Write("ws/run/pids.max", "");
-  EXPECT_EQ(JoinNewCgroup(home, "run", limits), 2);
+  EXPECT_EQ(NewCgroup(home, "run", limits).Join(), 2);
   EXPECT_EQ(
       scratch.Setup("cd run; grep . *"),
       "cgroup.procs:0\nmemory.max:5000\nmemory.swap.max:0\npids.max:50\n");

@@ -41,9 +41,9 @@ absl::Status ApplyRlimits(const internal::ResourceLimits& limits,
     RETURN_IF_ERROR(Lower(RLIMIT_DATA, limits.memory_bytes()));
   }
   if (!has_user_namespace || limits.processes() == 0) return absl::OkStatus();
-  // Init counts too.
-  return Lower(RLIMIT_NPROC,
-               std::max(limits.processes(), limits.processes() + 1));
+  constexpr uint64_t kThreadsOfInit = 3;
+  return Lower(RLIMIT_NPROC, std::max(limits.processes(),
+                                      limits.processes() + kThreadsOfInit));
 }
 
 absl::Status LimitOpenFiles(const internal::ResourceLimits& limits) {

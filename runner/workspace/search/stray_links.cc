@@ -1,4 +1,4 @@
-#include "runner/workspace/quarantine/stray_links.h"
+#include "runner/workspace/search/stray_links.h"
 
 #include <algorithm>
 

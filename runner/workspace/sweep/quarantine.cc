@@ -1,46 +1,27 @@
-#include "runner/workspace/quarantine/quarantine.h"
+#include "runner/workspace/sweep/quarantine.h"
 
 #include <algorithm>
-#include <random>
+#include <iterator>
 #include <set>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "absl/time/clock.h"
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/path.h"
-#include "base/platform.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
-#include "policy/files/git/git_folder.h"
-#include "policy/files/git/harmless_git.h"
+#include "policy/files/changes/tokens.h"
+#include "runner/workspace/unique_name.h"
 
 namespace bailiff::workspace {
 namespace {
 
 constexpr size_t kMostKeysNamed = 8;
 constexpr int kDeepestCopy = 64;
-constexpr char kQuarantineFolder[] = "quarantine";
 constexpr char kSetAsideMark[] = ".quarantined-";
-
-std::string TimeName(absl::Time time) {
-  return absl::FormatTime("%Y%m%dT%H%M%E6SZ", time, absl::UTCTimeZone());
-}
-
-// Where a path goes within one run's folder of the quarantine.
-std::string PlaceInBatch(const FileAccess& files, absl::string_view path) {
-  if (!IsWithin(path, files.workspace())) {
-    // A drive's colon cannot be part of a name.
-    return absl::StrCat("outside", kThisPlatform.has_drive_letters
-                                       ? absl::StrReplaceAll(path, {{":", ""}})
-                                       : path);
-  }
-  return absl::StrCat("workspace", path.substr(files.workspace().size()));
-}
 
 struct CopyAllowance {
   uint64_t bytes = uint64_t{256} << 20;
@@ -91,103 +72,85 @@ absl::Status MoveEntry(const fs::Directory& from, const std::string& name,
 
 }  // namespace
 
-std::string UniqueName() {
-  return absl::StrCat(TimeName(absl::Now()), "-",
-                      absl::Hex(std::random_device()(), absl::kZeroPad8));
+bool Quarantine::Passes(const ChangeRules& rules, const std::string& path,
+                        int depth) const {
+  const auto content = ReadContent(path).value_or(std::nullopt);
+  if (!content || depth > kDeepestCopy) return false;
+  const PathRole role = rules.RoleAt(path);
+  if (content->type != FileType::kDirectory) {
+    // What a link leads to has not been judged.
+    return content->regular() && role.role != Role::kOrdinary &&
+           rules.OfContent(path, role, std::nullopt, *content).done();
+  }
+  const auto entries = ListDirectory(path);
+  return entries.ok() && rules.OfAnyChange(role).done() &&
+         std::ranges::all_of(*entries, [&](const DirectoryEntry& entry) {
+           return (HoldsAgentsWorktrees(path, entry.name) &&
+                   entry.type == FileType::kDirectory) ||
+                  Passes(rules, JoinPath(path, entry.name), depth + 1);
+         });
 }
 
-absl::Status Quarantine::Vet(const std::string& path,
+absl::Status Quarantine::Vet(const Snapshot& now, const std::string& path,
                              const Snapshot::Guarded& guarded,
-                             const std::vector<GitSetting>& trusted) {
+                             const std::vector<GitSetting>* trusted) {
   const absl::StatusOr<FileInfo> info = StatNoFollow(path);
   // It went with a folder above it.
   if (absl::IsNotFound(info.status())) return absl::OkStatus();
   RETURN_IF_ERROR(info.status());
-  const std::string explanation = absl::StrCat(
+  const ChangeRules rules(files_, now, records_.ledger());
+  if (guarded.role == GitRole::kConfig && info->type == FileType::kRegular) {
+    return VetConfig(rules, path, trusted);
+  }
+  if (Passes(rules, path, 0)) return absl::OkStatus();
+  const std::string why = absl::StrCat(
       "it appeared during the run, and is protected by ", guarded.why);
-  const bool regular = info->type == FileType::kRegular;
-  if (guarded.role == GitRole::kHooks && info->type == FileType::kDirectory) {
-    return VetHooks(path, explanation);
-  }
-  if (guarded.role == GitRole::kConfig && regular) {
-    return VetConfig(path, trusted);
-  }
-  if (regular && IsSoundPointer(path, guarded.role)) return absl::OkStatus();
-  return SetAside(path, explanation);
-}
-
-absl::Status Quarantine::VetHooks(const std::string& path,
-                                  absl::string_view why) {
-  const auto hooks = ListDirectory(path);
+  const auto hooks =
+      guarded.role == GitRole::kHooks && info->type == FileType::kDirectory
+          ? ListDirectory(path)
+          : absl::NotFoundError("");
   if (!hooks.ok()) return SetAside(path, why);
   absl::Status status;
   for (const DirectoryEntry& hook : *hooks) {
-    const bool inert = absl::EndsWith(hook.name, ".sample") ||
-                       absl::StrContains(hook.name, kSetAsideMark);
-    if (hook.type != FileType::kRegular || !inert) {
-      status.Update(SetAside(JoinPath(path, hook.name), why));
+    const std::string file = JoinPath(path, hook.name);
+    if (!absl::StrContains(hook.name, kSetAsideMark) &&
+        !Passes(rules, file, 0)) {
+      status.Update(SetAside(file, why));
     }
   }
   return status;
 }
 
-absl::Status Quarantine::VetConfig(const std::string& path,
-                                   const std::vector<GitSetting>& trusted) {
+absl::Status Quarantine::VetConfig(const ChangeRules& rules,
+                                   const std::string& path,
+                                   const std::vector<GitSetting>* trusted) {
   const absl::StatusOr<GitConfig> config = ReadGitConfig(path);
   if (!config.ok()) return SetAside(path, "this git config cannot be checked");
-  std::set<std::string> known;
-  for (const GitSetting& setting : trusted) {
-    known.insert(FormatGitConfig({setting}));
-  }
-  std::vector<GitSetting> kept;
-  std::set<std::string> dropped;
-  for (const GitSetting& setting : config->settings) {
-    // A submodule's. Pointed elsewhere, it would have git write there.
-    const auto is_own_work_tree = [&] {
-      const Trail trail =
-          FollowTrail(setting.value.value_or(""), DirName(path));
-      return trail.links.empty() && IsWithin(trail.end, files_.workspace());
-    };
-    if (IsHarmless(setting) || known.contains(FormatGitConfig({setting})) ||
-        (setting.Is("core", "worktree") && is_own_work_tree())) {
-      kept.push_back(setting);
-    } else if (dropped.size() < kMostKeysNamed) {
-      dropped.insert(setting.Key());
-    }
-  }
-  if (!config->complete) dropped.insert("lines that cannot be read");
-  if (dropped.empty()) return absl::OkStatus();
-  return SetAside(path,
-                  absl::StrCat("this git config stays, less what could start "
-                               "programs: ",
-                               absl::StrJoin(dropped, ", ")),
-                  FormatGitConfig(kept));
-}
-
-// As `git worktree add` and `git submodule` make them: to a git folder that is
-// itself vetted.
-bool Quarantine::IsSoundPointer(const std::string& path, GitRole role) const {
-  if (role != GitRole::kDotGit && role != GitRole::kCommonDir) return false;
-  const std::optional<Trail> trail =
-      FollowGitPointer(path, role == GitRole::kDotGit ? "gitdir: " : "");
-  if (!trail || !trail->links.empty() || !tree_.IsKnownGitFolder(trail->end)) {
-    return false;
-  }
-  return role == GitRole::kDotGit ||
-         DirName(DirName(path)) == JoinPath(trail->end, "worktrees");
-}
-
-absl::StatusOr<std::string> Quarantine::Move(const fs::Directory& parent,
-                                             const std::string& path) {
-  if (batch_.empty()) {
-    batch_ = JoinPath(files_.records_folder(),
-                      JoinPath(kQuarantineFolder, UniqueName()));
-  }
-  ASSIGN_OR_RETURN(const fs::Directory batch, fs::Directory::Make(batch_));
-  const std::string place = PlaceInBatch(files_, DirName(path));
-  ASSIGN_OR_RETURN(const fs::Directory to, batch.MakeBeneath(place));
-  RETURN_IF_ERROR(MoveEntry(parent, std::string(BaseName(path)), to));
-  return CleanPath(absl::StrCat(batch_, "/", place, "/", BaseName(path)));
+  ConfigChange change = rules.ChangeOfConfig(path, rules.RoleAt(path), {}, {});
+  change.commands_own = trusted == nullptr;
+  if (trusted != nullptr) change.before = *trusted;
+  change.after = config->settings;
+  std::set<std::string> harmful = change.HarmfulKeys(records_.ledger());
+  const auto is_harmful = [&](const GitSetting& one) {
+    return harmful.contains(one.Key());
+  };
+  std::erase_if(change.after, is_harmful);
+  std::ranges::copy_if(change.before, std::back_inserter(change.after),
+                       [&](const GitSetting& one) {
+                         return !one.section.empty() && is_harmful(one);
+                       });
+  change.NoteRemotes(records_.ledger());
+  records_.SaveLedger();
+  std::vector<std::string> named(harmful.begin(), harmful.end());
+  named.resize(std::min(named.size(), kMostKeysNamed));
+  if (!config->complete) named.emplace_back("lines that cannot be read");
+  if (named.empty()) return absl::OkStatus();
+  return SetAside(
+      path,
+      absl::StrCat(
+          "this git config stays, less the changes that could do harm: ",
+          HideTokens(absl::StrJoin(named, ", "), records_.ledger())),
+      FormatGitConfig(change.after));
 }
 
 absl::Status Quarantine::SetAside(
@@ -201,8 +164,14 @@ absl::Status Quarantine::SetAside(
   v1::Quarantined report;
   report.set_path(ToValidUtf8(PathForUser(path)));
   report.set_explanation(ToValidUtf8(explanation));
-  if (const absl::StatusOr<std::string> moved = Move(parent, path);
-      moved.ok()) {
+  const auto moved = [&]() -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(std::string place, batch_.MakePlaceFor(path));
+    ASSIGN_OR_RETURN(const fs::Directory to,
+                     fs::Directory::Open(std::string(DirName(place))));
+    RETURN_IF_ERROR(MoveEntry(parent, name, to));
+    return place;
+  }();
+  if (moved.ok()) {
     report.set_moved_to(ToValidUtf8(PathForUser(*moved)));
   } else {
     // No tool looks for it under another name.

@@ -1,6 +1,7 @@
-#include "runner/workspace/quarantine/vetting.h"
+#include "runner/workspace/sweep/vetting.h"
 
 #include <algorithm>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <set>
@@ -9,9 +10,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "runner/workspace/quarantine/journal.h"
-#include "runner/workspace/quarantine/quarantine.h"
+#include "policy/files/git/git_steps.h"
+#include "policy/files/git/user_commits.h"
 #include "runner/workspace/search/folder_facts.h"
+#include "runner/workspace/sweep/quarantine.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -100,28 +102,68 @@ class LockedFolders {
   std::vector<std::pair<std::string, uint32_t>> opened_;
 };
 
-}  // namespace
-
-Baseline::Baseline(const FileAccess& files,
-                   std::shared_ptr<const Snapshot> start, bool held)
-    : snapshot(std::move(start)),
-      masks_held(held),
-      rebase_commands(ReadRebaseCommands(*snapshot)) {
-  std::vector<std::string> planted =
-      Journal::PathsOfLiveRuns(files.records_folder());
-  std::erase_if(planted, [&](const std::string& path) {
-    return !snapshot->guarded.contains(path);
-  });
-  if (planted.empty()) return;
-  auto without = std::make_shared<Snapshot>(*snapshot);
-  for (const std::string& path : planted) {
-    without->absent.emplace(path, snapshot->guarded.at(path).why);
-    without->guarded.erase(path);
-    without->configs.erase(path);
+std::vector<std::string> StepFilesOf(const Snapshot& snapshot) {
+  std::vector<std::string> paths;
+  for (const std::string& folder : snapshot.rebases) {
+    for (const absl::string_view file : kGitStepFiles) {
+      if (DirName(file) == BaseName(folder)) {
+        paths.push_back(JoinPath(folder, BaseName(file)));
+      }
+    }
   }
-  snapshot = std::move(without);
+  return paths;
 }
 
+absl::Status VetSteps(const Snapshot& now, const Baseline& baseline,
+                      Quarantine& quarantine) {
+  absl::Status status;
+  for (const std::string& path : StepFilesOf(now)) {
+    const auto text = ReadUnlinkedFile(path, kLargestJudgedFile);
+    if (absl::IsNotFound(text.status())) continue;
+    const auto was = baseline.steps.find(path);
+    const std::string kept =
+        WithoutNewCommands(path, was == baseline.steps.end() ? "" : was->second,
+                           text.value_or(""));
+    if (!text.ok()) {
+      status.Update(quarantine.SetAside(
+          std::string(DirName(path)),
+          "this unfinished rebase cannot be checked for commands"));
+    } else if (kept != *text) {
+      status.Update(quarantine.SetAside(
+          path, "this rebase stays, less the commands added during the run",
+          kept));
+    }
+  }
+  return status;
+}
+
+std::vector<std::string> RepositoriesOf(const Snapshot& snapshot) {
+  std::vector<std::string> folders;
+  for (const auto& [path, settings] : snapshot.configs) {
+    if (BaseName(path) == "config") folders.emplace_back(DirName(path));
+  }
+  return folders;
+}
+
+// Whatever became a tip during the run is taken for a command's.
+absl::Status LogNewTips(const Snapshot& now, const Baseline& baseline,
+                        Records& records) {
+  for (const std::string& folder : RepositoriesOf(now)) {
+    const auto was = baseline.branches.find(folder);
+    const auto [all, own] = was == baseline.branches.end()
+                                ? std::pair<GitRefs, GitRefs>()
+                                : was->second;
+    const GitRefs refs = ReadGitRefs(folder);
+    GitRefs fresh = ReadOwnBranches(folder, refs);
+    if (refs == all && fresh == own) continue;
+    std::ranges::set_difference(refs, all, std::inserter(fresh, fresh.end()));
+    RETURN_IF_ERROR(records.LogTips(folder, kUsersTip, own));
+    RETURN_IF_ERROR(records.LogTips(folder, kCommandsTip, fresh));
+  }
+  return absl::OkStatus();
+}
+
+// The protected paths of `now` that the run may have made. Parents come first.
 std::vector<std::string> FindSuspects(const Baseline& baseline,
                                       const Snapshot& now) {
   const Snapshot& start = *baseline.snapshot;
@@ -167,10 +209,25 @@ std::vector<std::string> FindSuspects(const Baseline& baseline,
   return suspects;
 }
 
+}  // namespace
+
+Baseline::Baseline(std::shared_ptr<const Snapshot> start, bool held)
+    : snapshot(std::move(start)), masks_held(held) {
+  for (const std::string& path : StepFilesOf(*snapshot)) {
+    steps[path] = ReadFile(path, kLargestJudgedFile).value_or("");
+  }
+  for (const std::string& folder : RepositoriesOf(*snapshot)) {
+    auto& [all, own] = branches[folder];
+    all = ReadGitRefs(folder);
+    own = ReadOwnBranches(folder, all);
+  }
+}
+
 absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Scanner& scanner,
                                                     const Baseline& baseline) {
   const Snapshot& start = *baseline.snapshot;
-  Quarantine quarantine(scanner.files(), scanner.tree());
+  Records records(scanner.files());
+  Quarantine quarantine(scanner.files(), records);
   LockedFolders locked;
   absl::flat_hash_set<std::string> vetted;
   // One failure must not spare the rest.
@@ -184,13 +241,18 @@ absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Scanner& scanner,
       continue;
     }
     const size_t before = quarantine.reports().size();
+    status.Update(LogNewTips(*now, baseline, records));
     for (const std::string& path : FindSuspects(baseline, *now)) {
       if (!vetted.insert(path).second) continue;
       Snapshot::Guarded guarded = now->guarded.at(path);
       if (IsOldConfig(start, path, guarded)) guarded.role = GitRole::kConfig;
-      status.Update(quarantine.Vet(path, guarded, SettingsOf(start, path)));
+      const auto trusted = start.configs.find(path);
+      records.StartTipLogs();
+      status.Update(quarantine.Vet(
+          *now, path, guarded,
+          trusted == start.configs.end() ? nullptr : &trusted->second));
     }
-    status.Update(VetRebases(*now, baseline.rebase_commands, quarantine));
+    status.Update(VetSteps(*now, baseline, quarantine));
     status.Update(SetAsideUnsearchable(scanner, start, vetted, quarantine));
     settled = quarantine.reports().size() == before;
   }
@@ -200,21 +262,6 @@ absl::StatusOr<std::vector<v1::Quarantined>> VetRun(Scanner& scanner,
     return absl::ResourceExhaustedError(
         "the run left more than can be checked for protected names; do not run "
         "git or open an editor in the workspace before looking it over");
-  }
-  return std::move(quarantine.reports());
-}
-
-absl::StatusOr<std::vector<v1::Quarantined>> VetAbandonedRuns(
-    Scanner& scanner) {
-  Quarantine quarantine(scanner.files(), scanner.tree());
-  for (Journal& journal :
-       Journal::TakeAbandoned(scanner.files().records_folder())) {
-    ASSIGN_OR_RETURN(const auto now, scanner.Refresh());
-    for (const auto& [path, guarded] : now->guarded) {
-      if (!journal.paths().contains(path)) continue;
-      RETURN_IF_ERROR(quarantine.Vet(path, guarded, {}));
-    }
-    journal.Discard();
   }
   return std::move(quarantine.reports());
 }

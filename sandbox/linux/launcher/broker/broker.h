@@ -1,0 +1,83 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_BROKER_BROKER_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_BROKER_BROKER_H_
+
+// Landlock gives the command no right to change a file. The broker makes each
+// such call for it, and each open, once it knows that the rules allow it. So
+// what the broker does not do does not happen.
+
+#include <linux/seccomp.h>
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/handle.h"
+#include "sandbox/linux/launcher/broker/operation.h"
+#include "sandbox/linux/launcher/calls/listener.h"
+
+namespace bailiff {
+
+// It has two threads. The receiver takes every trapped call and never waits, so
+// that a signal has little time to interrupt one. What needs the host or the
+// lock goes to the other. They last until init exits, and so must this.
+class Broker {
+ public:
+  // Calls that are not about files go to the pipe `relay`.
+  Broker(const Listener& listener, Handle relay, bool may_chroot,
+         std::unique_ptr<Workbench> bench)
+      : listener_(listener),
+        relay_(std::move(relay)),
+        may_chroot_(may_chroot),
+        bench_(std::move(bench)) {}
+
+  // These three come before the command starts. Every sandbox of a workspace
+  // has the same `lock`.
+  absl::Status Connect(Channel host, const Handle& lock);
+  void SetTerminal(Handle terminal) { bench_->terminal = std::move(terminal); }
+  // Becomes the receiver, with no more rights than a command.
+  void Receive();
+
+  void Watch(const internal::FileWatch& more) { bench_->questions.Watch(more); }
+  bool is_busy() const { return unanswered_ > 0; }
+
+  // Once no process is left: settles every draft, and stops asking.
+  std::vector<internal::MissedPath> Finish();
+
+ private:
+  struct Trapped {
+    seccomp_notif notice{};
+    // Only for a call that is about files.
+    std::optional<FileCall> call;
+  };
+
+  void Take(const seccomp_notif& notice);
+  // False if it has to wait.
+  bool Serve(const Trapped& trapped, bool may_wait);
+  void Reply(const Trapped& trapped, Outcome outcome);
+  void Defer(Trapped trapped);
+  void ServeDeferred();
+  void Settle(bool all);
+
+  const Listener& listener_;
+  const Handle relay_;
+  const bool may_chroot_;
+  const std::unique_ptr<Workbench> bench_;
+  // The lock, opened once for each thread so that it keeps them apart too.
+  Handle receivers_lock_;
+  Handle waiters_lock_;
+  std::atomic<bool> connected_ = false;
+
+  // Held by whoever may ask the host.
+  std::mutex asking_;
+  std::mutex queue_mutex_;
+  std::deque<Trapped> deferred_;
+  Handle doorbell_;
+  std::atomic<int> unanswered_ = 0;
+};
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_BROKER_BROKER_H_

@@ -1,0 +1,22 @@
+#ifndef BAILIFF_SANDBOX_LINUX_LAUNCHER_BROKER_SLOW_OPEN_H_
+#define BAILIFF_SANDBOX_LINUX_LAUNCHER_BROKER_SLOW_OPEN_H_
+
+#include <linux/seccomp.h>
+
+#include "base/handle.h"
+#include "sandbox/linux/launcher/broker/lookup.h"
+#include "sandbox/linux/launcher/calls/listener.h"
+
+namespace bailiff {
+
+// To be called before init has threads. Only a slow open gets this signal.
+void BlockSlowOpenSignal();
+
+// Opens `file` for the call on a thread of its own, and answers. It gives up
+// when the caller dies or has a signal to handle. Returns at once.
+void OpenSlowly(const Listener& listener, const Proc& proc,
+                const seccomp_notif& call, Handle file, int flags);
+
+}  // namespace bailiff
+
+#endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_BROKER_SLOW_OPEN_H_
