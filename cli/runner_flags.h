@@ -18,8 +18,8 @@ class RunnerFlags {
  public:
   explicit RunnerFlags(Flags& flags,
                        const char* policy_help =
-                           "A policy file, builtin:read-only or builtin:dev\n"
-                           "(default: builtin:dev)");
+                           "A policy file, builtin:read-only, builtin:dev or\n"
+                           "builtin:everyday (the default)");
   RunnerFlags(const RunnerFlags&) = delete;
   RunnerFlags& operator=(const RunnerFlags&) = delete;
   ~RunnerFlags();
@@ -29,7 +29,9 @@ class RunnerFlags {
 
   bool names_workspace() const { return workspace_.has_value(); }
 
-  std::string policy_source() const { return policy_.value_or("builtin:dev"); }
+  std::string policy_source() const {
+    return policy_.value_or("builtin:everyday");
+  }
   // It is read once, and is under the ceilings.
   absl::StatusOr<Policy> LoadPolicy() const;
   absl::StatusOr<Policy> UnderCeilings(absl::StatusOr<Policy> policy) const;

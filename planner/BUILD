@@ -13,6 +13,8 @@ bailiff_library(
         "//base/words",
         "//planner/scripts",
         "//planner/shell",
+        "//policy/environment",
+        "//policy/guard",
         "//policy/programs",
         "//policy/rules",
         "//policy/scope",

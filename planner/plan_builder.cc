@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/utf8.h"
+#include "policy/guard/package_managers.h"
 #include "policy/rules/cover.h"
 #include "policy/windows/names.h"
 
@@ -178,6 +179,11 @@ void PlanBuilder::Unreadable(StepId id, const Site& site,
          MakeRefusal(v1::UNREADABLE_COMMAND,
                      absl::StrCat("cannot read ", where, ": ", Excerpt(why)),
                      "default_verdict: ASK"));
+  if (!guarded_ && default_verdict() == v1::ALLOW) {
+    Note(absl::StrCat(kUnprotected,
+                      "without the exec guard, no rule holds in text that the "
+                      "planner cannot read"));
+  }
 }
 
 void PlanBuilder::LeaveToGuard(const Site& site, absl::string_view text,

@@ -76,6 +76,11 @@ void CommandPlanner::PlanRun(const Context& inside, const ScriptRun& run) {
   if (!run.identity.empty()) {
     const auto [known, added] = runs_.try_emplace(run.identity, kPlanning);
     if (!added && known->second == kPlanning) {
+      // Most cycles are on a branch that is not taken twice.
+      if (plan_.guarded() && plan_.default_verdict() == v1::ALLOW) {
+        return plan_.LeaveToGuard(at.site.parent, at.site,
+                                  "it may lead to itself");
+      }
       return plan_.Stop(at.site, text,
                         absl::StrCat("the scripts form a cycle: ",
                                      Excerpt(run.origin), " leads to itself"));
@@ -101,6 +106,7 @@ void CommandPlanner::PlanRun(const Context& inside, const ScriptRun& run) {
   for (const std::string& assignment : run.assignments) {
     // Without its value, it is known only at run time.
     if (variables_.Assign(at.site, {assignment})) continue;
+    variables_.Export(assignment);
     variables_.Assign(at.site, assignment, assignment, std::nullopt,
                       {Content::kUnknown});
   }

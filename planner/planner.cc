@@ -16,6 +16,7 @@
 #include "planner/launch_line.h"
 #include "planner/plan_builder.h"
 #include "planner/request_checks.h"
+#include "planner/scripts/dependencies.h"
 #include "planner/shell/expand.h"
 #include "planner/walk/shell_walker.h"
 #include "policy/programs/content.h"
@@ -210,6 +211,11 @@ void PlanCommand(const v1::RunRequest& request, const std::string& directory,
     words.reserve(request.argv_size());
     for (const std::string& word : request.argv()) words.push_back({word});
     PlanDirectStart(at, words, ShowWords(words), planner, run);
+  }
+  // Any program may start Yarn, unseen by the planner.
+  if (plan.default_verdict() == v1::ALLOW &&
+      scripts::SkipsInstallScripts(plan.scope().policy.settings().packages())) {
+    environment.emplace(scripts::kYarnScriptsVariable, "false");
   }
   for (const auto& [name, value] : planner.needed_variables()) {
     environment[rules.Key(name)] = value;

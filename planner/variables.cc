@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/words/words.h"
+#include "policy/environment/code_variables.h"
 
 namespace bailiff::planner {
 namespace {
@@ -122,7 +123,11 @@ void VariableJudge::Assign(const Site& site, absl::string_view text,
   const StepId id = plan_.Add(v1::Step::ASSIGNMENT, site, text, {&word, 1});
   if (plan_.stopped()) return;
   if (auto refusal = plan_.scope().environment.JudgeAssignment(name, value)) {
-    plan_.Refuse(id, plan_.default_verdict(), *std::move(refusal));
+    if (StaysInShell(name)) {
+      unexported_.push_back({id, &FactsOf(name), *std::move(refusal)});
+    } else {
+      plan_.Refuse(id, plan_.default_verdict(), *std::move(refusal));
+    }
   }
   if (name != "CDPATH" || value != "") NoteChange(name);
   Facts& facts = FactsOf(name);
@@ -133,7 +138,8 @@ void VariableJudge::Assign(const Site& site, absl::string_view text,
   }
 }
 
-bool VariableJudge::Assign(const Site& site, const shell::Value& assignment) {
+bool VariableJudge::Assign(const Site& site, const shell::Value& assignment,
+                           bool exported) {
   const absl::string_view start = assignment.Start();
   const size_t equals = start.find('=');
   if (equals == absl::string_view::npos) return false;
@@ -145,6 +151,7 @@ bool VariableJudge::Assign(const Site& site, const shell::Value& assignment) {
   } else if (assignment.word != nullptr) {
     origin = Origin::OfWord(*assignment.word, equals + 1);
   }
+  if (exported) Export(start.substr(0, equals));
   Assign(site, assignment.text, start.substr(0, equals), value, origin);
   return true;
 }
@@ -165,6 +172,16 @@ void VariableJudge::RemoveAll(const Site& site, absl::string_view text) {
        plan_.scope().policy.settings().env().set()) {
     Remove(site, text, name);
   }
+}
+
+void VariableJudge::Export(absl::string_view name) {
+  FactsOf(name).exported = true;
+}
+
+// The guard sees to an export that the text does not show.
+bool VariableJudge::StaysInShell(absl::string_view name) {
+  return plan_.guarded() && IsOnlyForPrograms(name) &&
+         !FactsOf(name).exported && !environment_.contains(std::string(name));
 }
 
 void VariableJudge::MarkArray(absl::string_view name) {
@@ -214,6 +231,12 @@ void VariableJudge::Propagate() {
 }
 
 void VariableJudge::Finish() {
+  for (Unexported& assignment : std::exchange(unexported_, {})) {
+    if (all_exported_ || assignment.facts->exported) {
+      plan_.Refuse(assignment.step, plan_.default_verdict(),
+                   std::move(assignment.refusal));
+    }
+  }
   if (evaluations_.empty()) return;
   Propagate();
   for (const Evaluation& evaluation : evaluations_) {

@@ -55,10 +55,15 @@ class VariableJudge {
   void Assign(const Site& site, absl::string_view text, absl::string_view name,
               std::optional<absl::string_view> value, const Origin& origin);
   // For NAME=value in one word. False if the word's name is not known.
-  bool Assign(const Site& site, const shell::Value& assignment);
+  bool Assign(const Site& site, const shell::Value& assignment,
+              bool exported = true);
   void Remove(const Site& site, absl::string_view text, absl::string_view name);
   // As `env -i` does.
   void RemoveAll(const Site& site, absl::string_view text);
+  // Programs may get the variable. Assignments of any other, unless the shell
+  // itself obeys it, change nothing.
+  void Export(absl::string_view name);
+  void ExportAll() { all_exported_ = true; }
   void MarkArray(absl::string_view name);
   // The variable may no longer be what the policy gives every run.
   void NoteChange(absl::string_view written);
@@ -94,10 +99,19 @@ class VariableJudge {
     Content content = Content::kNumber;
     bool assigned = false;
     bool array = false;
+    bool exported = false;
     // The variables that are given this one's value.
     std::vector<Facts*> copies;
   };
 
+  // An assignment that is refused if the variable turns out to be exported.
+  struct Unexported {
+    StepId step;
+    const Facts* facts;
+    v1::Refusal refusal;
+  };
+
+  bool StaysInShell(absl::string_view name);
   Facts& FactsOf(absl::string_view name);
   Content InitialContent(const std::string& name, const Facts& facts) const;
   void Propagate();
@@ -106,7 +120,9 @@ class VariableJudge {
   const Variables& environment_;
   std::map<std::string, Facts, std::less<>> facts_;
   std::vector<Evaluation> evaluations_;
+  std::vector<Unexported> unexported_;
   absl::string_view home_;
+  bool all_exported_ = false;
   bool path_changed_ = false;
   bool cd_steered_ = false;
   bool npm_prefix_changed_ = false;

@@ -10,6 +10,7 @@ bailiff_library(
         "//include:policy",
         "//policy/load",
         "//policy/profiles:dev",
+        "//policy/profiles:everyday",
         "//policy/profiles:read_only",
         "//policy/rules",
         "//proto:policy",

@@ -14,6 +14,7 @@
 #include "policy/load/merged.pb.h"
 #include "policy/load/settings.h"
 #include "policy/profiles/dev.h"
+#include "policy/profiles/everyday.h"
 #include "policy/profiles/read_only.h"
 #include "policy/rules/rule_set.h"
 
@@ -22,8 +23,9 @@ namespace {
 
 using google::protobuf::Arena;
 
-std::array<loading::Profile, 2> Profiles() {
+std::array<loading::Profile, 3> Profiles() {
   return {{{"builtin:dev", DevProfile()},
+           {"builtin:everyday", EverydayProfile()},
            {"builtin:read-only", ReadOnlyProfile()}}};
 }
 

@@ -149,8 +149,9 @@ TEST(Policy, NamesWhatIsWrongWithItsSource) {
   EXPECT_THAT(Policy::Load(std::string("a\0b", 3)), FailsWith("NUL"));
   EXPECT_THAT(Policy::Load("read-only"),
               FailsWith("did you mean builtin:read-only?"));
-  EXPECT_THAT(Policy::Load("builtin:readonly"),
-              FailsWith("there are builtin:dev and builtin:read-only"));
+  EXPECT_THAT(
+      Policy::Load("builtin:readonly"),
+      FailsWith("there are builtin:dev, builtin:everyday, builtin:read-only"));
 }
 
 TEST(Policy, ComesFromAPipe) {

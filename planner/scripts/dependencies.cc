@@ -40,15 +40,16 @@ PackageSpec ParsePackageSpec(absl::string_view spec) {
   return {name, version};
 }
 
+bool SkipsInstallScripts(const v1::PackagePolicy& policy) {
+  return !absl::c_linear_search(policy.install_scripts(), "*");
+}
+
 void HoldInstallScripts(Draft& draft, std::optional<bool> ignore_scripts) {
   draft.state().installs = true;
-  if (ignore_scripts == true ||
-      absl::c_linear_search(draft.policy().install_scripts(), "*")) {
-    return;
-  }
-  // Yarn 2 and later run scripts in a shell of their own, which is no exec.
+  if (ignore_scripts == true || !SkipsInstallScripts(draft.policy())) return;
+  draft.MarkSkipping();
   if (absl::StartsWith(draft.call().program, "yarn")) {
-    draft.SetVariable("YARN_ENABLE_SCRIPTS", "false");
+    draft.SetVariable(kYarnScriptsVariable, "false");
   }
   if (draft.call().guarded) {
     draft.Note(
@@ -103,7 +104,7 @@ void JudgeFetch(Draft& draft, absl::string_view spec, bool certain) {
   const ScriptCall& call = draft.call();
   const bool may_come = !certain && draft.state().installs;
   const bool stopped_later =
-      !call.starting && (call.guarded || (!certain && named.empty()));
+      call.starting == nullptr && (call.guarded || (!certain && named.empty()));
   if (stopped_later &&
       (may_come ||
        draft.scope().policy.settings().default_verdict() == v1::ALLOW)) {

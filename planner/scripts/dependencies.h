@@ -21,6 +21,12 @@ struct PackageSpec {
 
 PackageSpec ParsePackageSpec(absl::string_view spec);
 
+// Yarn 2 and later run scripts in a shell of their own, which is no exec.
+inline constexpr char kYarnScriptsVariable[] = "YARN_ENABLE_SCRIPTS";
+
+// False if the policy lets all of them run.
+bool SkipsInstallScripts(const v1::PackagePolicy& policy);
+
 // The call would run dependencies' install scripts. `ignore_scripts` is what
 // its own flags say, if anything.
 void HoldInstallScripts(Draft& draft, std::optional<bool> ignore_scripts);

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "base/words/words.h"
+#include "planner/scripts/managers/settings.h"
 #include "policy/rules/refusal.h"
 #include "policy/windows/command_line.h"
 #include "policy/windows/names.h"
@@ -25,6 +26,11 @@ constexpr size_t kMaxShownBytes = 400;
 
 std::string Shown(absl::string_view text) {
   return ToValidUtf8(text.substr(0, kMaxShownBytes));
+}
+
+std::string WithOrigin(absl::string_view name, absl::string_view origin) {
+  return absl::StrCat(name.substr(0, 100),
+                      origin.empty() ? "" : absl::StrCat(" (", origin, ")"));
 }
 
 std::string ScriptOrigin(const Package& package, absl::string_view name,
@@ -233,7 +239,7 @@ void Draft::Add(ScriptRun run) {
   // Yarn 2 has such a shell, and pnpm can be told to use it.
   run.maybe_posix =
       scope_.platform().has_cmd &&
-      HasWord("yarn yarnpkg pnpm pnpx", call_.program) &&
+      HasWord("yarn yarnpkg pnpm pn pnpx pnx", call_.program) &&
       run.text.find_first_of("$`;'(){}*?[~=#^\\") != std::string::npos;
   run.identity = IdentityOf(run);
   if (Spend(run.identity.size())) expansion_.runs.push_back(std::move(run));
@@ -351,12 +357,31 @@ void Draft::MissingScript(const Package& package, absl::string_view name) {
 }
 
 void Draft::RefuseSetting(absl::string_view name, absl::string_view origin) {
-  if (IsListed(policy().allow_setting(), name)) return;
+  if (IsListed(policy().allow_setting(), name)) {
+    if (CanRunInstallScripts(FromCamelCase(name))) {
+      MayUndoSkipping(name, origin);
+    }
+    return;
+  }
   Deny(v1::SETTING_NOT_ALLOWED, origin,
-       absl::StrCat(name.substr(0, 100),
-                    origin.empty() ? "" : absl::StrCat(" (", origin, ")"),
-                    " can change what ", call_.program, " runs"),
+       absl::StrCat(WithOrigin(name, origin), " can change what ",
+                    call_.program, " runs"),
        PolicyLine("packages", "allow_setting", name));
+}
+
+void Draft::SkipByVariable(const std::string& name, const std::string& value) {
+  SetVariable(name, value);
+  if (call_.starting == nullptr) return;
+  const auto given = call_.starting->find(name);
+  if (given == call_.starting->end() || given->second != value) {
+    MayUndoSkipping(absl::StrCat("starting without ", name, "=", value), "");
+  }
+}
+
+void Draft::MayUndoSkipping(absl::string_view name, absl::string_view origin) {
+  if (undoing_.size() < kMaxProblems) {
+    undoing_.push_back(WithOrigin(name, origin));
+  }
 }
 
 bool Draft::Check(const absl::Status& status, absl::string_view file) {
@@ -391,6 +416,10 @@ const SettingsFile* Draft::CheckSettings(const std::string& path,
   for (const Setting& setting : settings->refused) {
     RefuseSetting(setting.key, absl::StrCat(settings->file, ":", setting.line));
   }
+  for (const Setting& setting : settings->undoing) {
+    MayUndoSkipping(setting.key,
+                    absl::StrCat(settings->file, ":", setting.line));
+  }
   return settings;
 }
 
@@ -402,7 +431,22 @@ bool Draft::Spend(size_t work) {
   return !over_limit_;
 }
 
-Expansion Draft::Finish() && { return std::move(expansion_); }
+Expansion Draft::Finish() && {
+  if (!skipping_) return std::move(expansion_);
+  if (call_.starting != nullptr) {
+    for (const auto& [name, value] : *call_.starting) {
+      if (!value.empty() && CanRunInstallScripts(SettingOfVariable(name))) {
+        MayUndoSkipping(name, "a variable");
+      }
+    }
+  }
+  for (const std::string& cause : undoing_) {
+    Note(absl::StrCat(kUnprotected, cause, " can make ", call_.program,
+                      " run dependencies' install scripts, which are otherwise "
+                      "skipped"));
+  }
+  return std::move(expansion_);
+}
 
 bool IsBarePattern(const Argument& word) {
   return word.dynamic && word.text.find_first_of("$`'\"\\~(") == word.text.npos;

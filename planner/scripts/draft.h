@@ -97,6 +97,13 @@ class Draft {
   void MissingScript(const Package& package, absl::string_view name);
   // Unless the policy allows it.
   void RefuseSetting(absl::string_view name, absl::string_view origin = "");
+  // The call would run dependencies' install scripts, were they not skipped.
+  void MarkSkipping() { skipping_ = true; }
+  bool skipping() const { return skipping_; }
+  // They are skipped only if the call starts with this variable.
+  void SkipByVariable(const std::string& name, const std::string& value);
+  // If the call is `skipping`, the result says that this can undo it.
+  void MayUndoSkipping(absl::string_view name, absl::string_view origin);
   // Whether a file could be read. If not, that is a problem.
   bool Check(const absl::Status& status, absl::string_view file);
   // The package in this folder. If it cannot be read, that is a problem.
@@ -133,6 +140,9 @@ class Draft {
   const ScriptCall& call_;
   Variables passed_on_;
   Expansion expansion_;
+  // Each as "name (origin)".
+  std::vector<std::string> undoing_;
+  bool skipping_ = false;
   bool over_limit_ = false;
 };
 

@@ -13,9 +13,11 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "base/words/words.h"
+#include "planner/scripts/draft.h"
 #include "planner/scripts/managers/settings.h"
 #include "planner/scripts/project_files.h"
 #include "policy/glob/glob.h"
+#include "policy/rules/refusal.h"
 
 namespace bailiff {
 namespace scripts {
@@ -39,6 +41,12 @@ absl::string_view VariableOf(const ExecAttempt& attempt,
     }
   }
   return "";
+}
+
+// pnpm 12 sets a trap for interrupts before the script.
+bool IsTextOf(absl::string_view script, absl::string_view text) {
+  return absl::ConsumeSuffix(&text, script) &&
+         (text.empty() || absl::StartsWith(text, "trap "));
 }
 
 // The name in a registry's address, https://HOST/NAME/-/FILE.tgz, is one that
@@ -235,6 +243,20 @@ bool PermitsInstallScripts(const v1::PackagePolicy& policy,
       });
 }
 
+// Whether `dependenciesMeta` asks for it, which was judged as Yarn started.
+bool IsBuiltByYarn(const Scope& scope, const ExecAttempt& attempt) {
+  const std::string root(VariableOf(attempt, "PROJECT_CWD"));
+  ProjectFiles files(scope);
+  const Package* project = IsAbsolute(root) ? files.PackageIn(root) : nullptr;
+  return project != nullptr &&
+         std::ranges::any_of(project->manifest.built, [&](const auto& built) {
+           return absl::EndsWith(
+               attempt.working_directory,
+               absl::StrCat("/node_modules/",
+                            built.substr(0, built.find('@', 1))));
+         });
+}
+
 // The settings that an outer package manager, or anything else, passed on.
 Variables InheritedSettings(const ExecAttempt& attempt) {
   Variables settings;
@@ -263,7 +285,7 @@ std::optional<InstallScript> RecognizeInstallScript(
   }
   // The variables reach every descendant, but the text is the first shell's.
   const absl::string_view script = VariableOf(attempt, "npm_lifecycle_script");
-  if (!script.empty() && script != attempt.argv[2]) {
+  if (!script.empty() && !scripts::IsTextOf(script, attempt.argv[2])) {
     return std::nullopt;
   }
   const std::optional<std::string> package =
@@ -274,6 +296,30 @@ std::optional<InstallScript> RecognizeInstallScript(
                            scope.policy.settings().packages(), *package)};
 }
 
+std::optional<v1::Refusal> RefuseUnskippedScript(const Scope& scope,
+                                                 const ExecAttempt& attempt) {
+  using scripts::VariableOf;
+  const std::string& folder = attempt.working_directory;
+  if (!absl::StrContains(folder, "/node_modules/") ||
+      !HasWord("preinstall install postinstall",
+               VariableOf(attempt, "npm_lifecycle_event")) ||
+      DirName(VariableOf(attempt, "npm_package_json")) != folder ||
+      scripts::IsBuiltByYarn(scope, attempt)) {
+    return std::nullopt;
+  }
+  const std::optional<std::string> name =
+      scripts::DependencyNamer(scope, attempt).Name();
+  if (!name || scripts::PermitsInstallScripts(
+                   scope.policy.settings().packages(), *name)) {
+    return std::nullopt;
+  }
+  return MakeRefusal(
+      v1::SETTING_NOT_ALLOWED,
+      absl::StrCat("the install script of ", EscapeForDisplay(*name),
+                   " is not allowed, and could not be skipped"),
+      scripts::PolicyLine("packages", "install_scripts", *name));
+}
+
 ScriptCallCheck CheckScriptCall(const Scope& scope, absl::string_view program,
                                 const ExecAttempt& attempt,
                                 std::span<const CompiledRule* const> rules) {
@@ -281,6 +327,11 @@ ScriptCallCheck CheckScriptCall(const Scope& scope, absl::string_view program,
   for (size_t i = 1; i < attempt.argv.size(); ++i)
     arguments.push_back({attempt.argv[i]});
   const Variables inherited = scripts::InheritedSettings(attempt);
+  Variables environment;
+  for (const absl::string_view entry : attempt.environment) {
+    environment.insert(std::pair<std::string, std::string>(
+        absl::StrSplit(entry, absl::MaxSplits('=', 1))));
+  }
   Expansion expansion =
       ScriptExpander(scope).Expand({.program = program,
                                     .arguments = arguments,
@@ -288,8 +339,8 @@ ScriptCallCheck CheckScriptCall(const Scope& scope, absl::string_view program,
                                     .rules = rules,
                                     .inherited = &inherited,
                                     .guarded = true,
-                                    .starting = true});
-  ScriptCallCheck check;
+                                    .starting = &environment});
+  ScriptCallCheck check{.notes = std::move(expansion.notes)};
   for (ScriptProblem& problem : expansion.problems) {
     if (problem.verdict >
         (check.problem ? check.problem->verdict : v1::ALLOW)) {

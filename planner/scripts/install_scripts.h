@@ -9,12 +9,16 @@ namespace bailiff {
 std::optional<InstallScript> RecognizeInstallScript(const Scope& scope,
                                                     const ExecAttempt& attempt);
 
+std::optional<v1::Refusal> RefuseUnskippedScript(const Scope& scope,
+                                                 const ExecAttempt& attempt);
+
 ScriptCallCheck CheckScriptCall(const Scope& scope, absl::string_view program,
                                 const ExecAttempt& attempt,
                                 std::span<const CompiledRule* const> rules);
 
 inline constexpr PackageManagers kPackageManagers{
-    ScriptExpander::Handles, RecognizeInstallScript, CheckScriptCall};
+    ScriptExpander::Handles, RecognizeInstallScript, RefuseUnskippedScript,
+    CheckScriptCall};
 
 }  // namespace bailiff
 

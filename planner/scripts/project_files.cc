@@ -123,13 +123,18 @@ const SettingsFile* ProjectFiles::SettingsIn(const std::string& path,
     const std::string value = setting.values.empty() ? "" : setting.values[0];
     // npm replaces ${NAME} in a value, and reads escapes in a quoted one.
     const bool literal = value.find_first_of("$\\") == value.npos;
-    if ((IsModelledSetting(key) && literal) || key == "packages") {
+    if ((IsModelledSetting(key) && literal) ||
+        HasWord("packages shell-emulator ignore-dep-scripts", key)) {
       setting.key = key;
       settings.followed.push_back(std::move(setting));
-    } else if (!IsHarmlessSetting(key, value) &&
-               !IsListed(allowed, setting.key)) {
+    } else if (IsHarmlessSetting(key, value)) {
+      continue;
+    } else if (!IsListed(allowed, setting.key)) {
       settings.refused.push_back(std::move(setting));
       if (settings.refused.size() == kMaxRefusedSettings) break;
+    } else if (CanRunInstallScripts(key) &&
+               settings.undoing.size() < kMaxRefusedSettings) {
+      settings.undoing.push_back(std::move(setting));
     }
   }
   return &settings;

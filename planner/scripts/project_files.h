@@ -40,6 +40,8 @@ struct SettingsFile {
   absl::Status status;
   // The first few that are not harmless, and that the policy does not allow.
   std::vector<Setting> refused;
+  // Those that it allows, and that can get install scripts past the guard.
+  std::vector<Setting> undoing;
   // Those that the plan depends on.
   std::vector<Setting> followed;
 };

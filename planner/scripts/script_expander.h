@@ -32,8 +32,9 @@ struct ScriptCall {
   // What the script around this call passed on. Opaque to the planner.
   const Variables* inherited = nullptr;
   bool guarded = false;
-  // The guard is asking as the program starts, so no later check will follow.
-  bool starting = false;
+  // Set if the guard is asking as the program starts, so that no later check
+  // will follow: the variables that it starts with.
+  const Variables* starting = nullptr;
 };
 
 // One thing that the call would start: shell text for `sh -c` or cmd.exe, or

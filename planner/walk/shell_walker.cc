@@ -246,7 +246,15 @@ ShellWalker::Flow ShellWalker::WalkSimple(const Command& command,
   words.reserve(command.words.size());
   for (const shell::Word& word : command.words) Expand(word, at, words);
   for (const shell::Assignment& assignment : command.assignments) {
-    WalkAssignment(assignment, at);
+    if (!words.empty()) variables_.Export(assignment.name);
+    // There it lasts for that call, and splits only what is read.
+    if (assignment.name == "IFS" && !assignment.array && !words.empty() &&
+        words[0].Is("read") && !functions_.contains("read") &&
+        !assignment.elements[0].subscript) {
+      WalkWord(assignment.elements[0].value, at);
+    } else {
+      WalkAssignment(assignment, at);
+    }
   }
   for (const shell::Redirection& redirection : command.redirections) {
     WalkWord(*redirection.target, at);

@@ -147,6 +147,7 @@ class ShellWalker {
   Flow WalkEval(const Call& call);
   Flow WalkSource(const Call& call);
   Flow WalkExit(const Call& call);
+  void ExportAll();
   Flow WalkSet(const Call& call);
   Flow WalkShopt(const Call& call);
   Flow WalkCd(const Call& call);

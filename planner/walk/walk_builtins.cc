@@ -220,6 +220,11 @@ ShellWalker::Flow ShellWalker::WalkExit(const Call& call) {
   return Flow(leaves ? here.Untaken() : here);
 }
 
+void ShellWalker::ExportAll() {
+  variables_.ExportAll();
+  if (!std::exchange(exports_all_, true)) ++learnt_;
+}
+
 ShellWalker::Flow ShellWalker::WalkSet(const Call& call) {
   const Words words = call.arguments();
   for (size_t i = 0; i < words.size(); ++i) {
@@ -248,7 +253,7 @@ ShellWalker::Flow ShellWalker::WalkSet(const Call& call) {
     if (!on && absl::StrContains(start, 'B'))
       problem = ShellOptionProblem("+B");
     if (!problem.empty()) plan_.Unreadable(call.step, call.at.site, problem);
-    if (on && exports && !std::exchange(exports_all_, true)) ++learnt_;
+    if (on && exports) ExportAll();
   }
   return Flow(call.at.directories);
 }
@@ -259,8 +264,7 @@ ShellWalker::Flow ShellWalker::WalkShopt(const Call& call) {
     for (const shell::Value& option : options.operands) {
       const std::string problem = ShellOptionProblem(option.text);
       if (!problem.empty()) plan_.Unreadable(call.step, call.at.site, problem);
-      if (option.Is("allexport") && !std::exchange(exports_all_, true))
-        ++learnt_;
+      if (option.Is("allexport")) ExportAll();
     }
   }
   return Flow(call.at.directories);

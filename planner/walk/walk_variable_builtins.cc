@@ -184,6 +184,10 @@ ShellWalker::Flow ShellWalker::WalkDeclare(const Call& call) {
                                       call_depth_ > 0 && !options.HasAny("p"));
   for (const shell::Value& operand : options.operands) {
     if (!options.HasAny("fF")) {
+      if (exports || options.HasAny("x")) {
+        const absl::string_view start = operand.Start();
+        variables_.Export(start.substr(0, start.find_first_of("[+=")));
+      }
       if (removes && !operand.dynamic && shell::IsName(operand.text)) {
         variables_.Remove(call.at.site, call.text, operand.text);
       }
@@ -233,7 +237,7 @@ void ShellWalker::Declare(const shell::Value& operand,
   if (rest[0] == '[') {
     AssignTo(operand, call);
   } else if (rest[0] == '=') {
-    variables_.Assign(site, operand);
+    variables_.Assign(site, operand, /*exported=*/false);
   } else {
     variables_.Assign(site, operand.text, name, std::nullopt, origin);
   }

@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/words/words.h"
 #include "policy/glob/glob.h"
 #include "re2/re2.h"
 
@@ -242,12 +243,16 @@ class FamilyIndex {
   std::vector<std::pair<absl::string_view, const VariableFamily*>> patterns_;
 };
 
+const VariableFamily* FamilyOf(absl::string_view name) {
+  static const FamilyIndex* const kIndex = new FamilyIndex;
+  return kIndex->Find(name);
+}
+
 }  // namespace
 
 std::optional<absl::string_view> EffectOnCode(
     absl::string_view name, std::optional<absl::string_view> value) {
-  static const FamilyIndex* const kIndex = new FamilyIndex;
-  const VariableFamily* family = kIndex->Find(name);
+  const VariableFamily* family = FamilyOf(name);
   if (family == nullptr || family->effect.empty()) return std::nullopt;
   if (value && family->harmless != nullptr &&
       RE2::FullMatch(re2::StringPiece(value->data(), value->size()),
@@ -255,6 +260,12 @@ std::optional<absl::string_view> EffectOnCode(
     return std::nullopt;
   }
   return family->effect;
+}
+
+bool IsOnlyForPrograms(absl::string_view name) {
+  const VariableFamily* family = FamilyOf(name);
+  return family != nullptr && family->effect != kShell &&
+         family->effect != kLoads && !HasWord("PATH HOME SHELL FCEDIT", name);
 }
 
 std::optional<absl::string_view> EffectOnWindowsCode(absl::string_view name) {

@@ -12,7 +12,11 @@ namespace bailiff {
 std::optional<absl::string_view> EffectOnCode(
     absl::string_view name, std::optional<absl::string_view> value);
 
-// The same for what only Windows has. `name` is in upper case.
+// Whether the variable has that effect only if it is exported. False for those
+// that a shell obeys, and for those whose names are no script's by chance.
+bool IsOnlyForPrograms(absl::string_view name);
+
+// As `EffectOnCode`, for what only Windows has. `name` is in upper case.
 std::optional<absl::string_view> EffectOnWindowsCode(absl::string_view name);
 
 }  // namespace bailiff

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/sha256.h"
@@ -24,6 +25,7 @@ namespace bailiff {
 namespace {
 
 constexpr absl::string_view kSystemShells = "sh bash dash";
+constexpr size_t kMaxNotes = 20;
 constexpr absl::string_view kElfMagic = "\177ELF";
 
 // Whoever makes a memfd chooses its name, so rules are shown this one.
@@ -38,6 +40,7 @@ struct Finding {
   ExecRuling ruling{.verdict = v1::ALLOW};
   std::vector<const CompiledRule*> granting;
   std::vector<std::string> shells;
+  std::vector<std::string> notes;
   bool deferred_env = false;
 };
 
@@ -110,11 +113,13 @@ class ExecJudge::State {
       }
     }
     for (const auto& shell : launch.shells()) shells_.insert(shell.text());
+    for (const std::string& note : plan.notes()) KeepIfUnprotected(note);
   }
 
   const Scope& scope() const { return scope_; }
   bool starts_package_manager() const { return starts_package_manager_; }
   const std::vector<std::string>& skipped() const { return skipped_; }
+  const std::vector<std::string>& notes() const { return notes_; }
 
   ExecRuling Judge(const ExecAttempt& attempt) {
     if (attempt.files.empty()) {
@@ -135,6 +140,9 @@ class ExecJudge::State {
     if (auto ruling = JudgeScriptShell(attempt, files)) {
       return *std::move(ruling);
     }
+    if (auto refusal = managers_.unskipped_script(scope_, attempt)) {
+      return {.refusal = *std::move(refusal)};
+    }
     Finding finding = JudgeChain(attempt, files);
     if (finding.ruling.verdict == v1::ASK &&
         approved_.contains(Fingerprint(attempt))) {
@@ -143,6 +151,7 @@ class ExecJudge::State {
     if (finding.ruling.verdict == v1::ALLOW) {
       follow_ups_.Expect(attempt, files);
       Grant(finding);
+      for (const std::string& note : finding.notes) KeepIfUnprotected(note);
       Watch(attempt, files[0], finding);
       finding.ruling.standing = files.size() == 1 && Stands(attempt, files[0]);
     }
@@ -158,6 +167,24 @@ class ExecJudge::State {
  private:
   std::span<const RuleSet* const> layers() const {
     return scope_.policy.rules().layers();
+  }
+
+  void KeepIfUnprotected(const std::string& note) {
+    if (absl::StartsWith(note, kUnprotected) && notes_.size() < kMaxNotes &&
+        std::ranges::count(notes_, note) == 0) {
+      notes_.push_back(note);
+    }
+  }
+
+  // Whether a program needs no rule by now.
+  bool AnyProgramMayRun() const {
+    for (size_t i = 0; i < layers().size(); ++i) {
+      if (layers()[i]->default_verdict() != v1::ALLOW &&
+          !may_run_[i].covers_all()) {
+        return false;
+      }
+    }
+    return true;
   }
 
   ProgramFile Describe(const ExecFile& file, bool script) const {
@@ -179,11 +206,11 @@ class ExecJudge::State {
     const absl::string_view name = BaseName(file.path);
     const ProgramFile caller{.path = attempt.caller,
                              .real_path = attempt.caller};
-    return std::ranges::all_of(may_run_, &MayRun::covers_all) &&
-           !attempt.first && !file.writable && !attempt.argv.empty() &&
-           BaseName(attempt.argv[0]) == name && attempt.caller_argv.empty() &&
-           !SetsVariables(caller) && roles_.HasOneRole(caller) &&
-           !SetsVariables(file) && roles_.HasOneRole(file) && name != "node" &&
+    return AnyProgramMayRun() && !attempt.first && !file.writable &&
+           !attempt.argv.empty() && BaseName(attempt.argv[0]) == name &&
+           attempt.caller_argv.empty() && !SetsVariables(caller) &&
+           roles_.HasOneRole(caller) && !SetsVariables(file) &&
+           roles_.HasOneRole(file) && name != "node" &&
            !managers_.runs_scripts(name) &&
            !scope_.policy.rules().MayRestrict(
                {.name = name, .real_name = BaseName(file.real_path)});
@@ -328,6 +355,7 @@ class ExecJudge::State {
                           !steps_.Approved(check.problem->refusal))) {
       finding.Object(check.problem->verdict, std::move(check.problem->refusal));
     }
+    finding.notes = std::move(check.notes);
     // Any other call's bodies are in the plan, or were never meant to be.
     if (steps_.Deferred(role)) finding.shells = std::move(check.shells);
   }
@@ -381,6 +409,7 @@ class ExecJudge::State {
   absl::flat_hash_set<std::string> approved_;
   std::vector<std::string> skipped_;
   absl::flat_hash_set<std::string> skipped_set_;
+  std::vector<std::string> notes_;
 };
 
 ExecJudge::ExecJudge(const Scope& scope, const PackageManagers& managers,
@@ -418,6 +447,10 @@ void ExecJudge::Approve(const ExecAttempt& attempt) {
 
 const std::vector<std::string>& ExecJudge::skipped_install_scripts() const {
   return state_->skipped();
+}
+
+const std::vector<std::string>& ExecJudge::notes() const {
+  return state_->notes();
 }
 
 }  // namespace bailiff

@@ -46,6 +46,8 @@ class ExecJudge {
   void Approve(const ExecAttempt& attempt);
 
   const std::vector<std::string>& skipped_install_scripts() const;
+  // The protections that this run lacked, in words.
+  const std::vector<std::string>& notes() const;
 
  private:
   class State;

@@ -16,6 +16,9 @@
 
 namespace bailiff {
 
+// Starts a note on a protection that is missing. The result repeats such notes.
+inline constexpr absl::string_view kUnprotected = "not protected: ";
+
 struct InstallScript {
   // As `packages.install_scripts` would have to name it.
   std::string package;
@@ -36,6 +39,7 @@ struct ScriptCallCheck {
   // The text of each `sh -c` that the call would start. The plan lacks those
   // that depend on a word known only at run time.
   std::vector<std::string> shells;
+  std::vector<std::string> notes;
 };
 
 struct PackageManagers {
@@ -46,6 +50,12 @@ struct PackageManagers {
   // of one of the project's own scripts. It can also supply a program named
   // `sh`, so the file still has to be a trusted shell.
   std::optional<InstallScript> (*install_script)(const Scope& scope,
+                                                 const ExecAttempt& attempt);
+
+  // Why this exec, which is no such shell, may not start: it belongs to an
+  // install script that should have been skipped, and that a package manager
+  // runs in a shell of its own.
+  std::optional<v1::Refusal> (*unskipped_script)(const Scope& scope,
                                                  const ExecAttempt& attempt);
 
   // Judges the real argv of a program that runs scripts, against the files as

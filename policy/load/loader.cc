@@ -256,9 +256,9 @@ absl::StatusOr<Profile> FindProfile(std::span<const Profile> profiles,
     if (absl::EqualsIgnoreCase(profile.name, name)) return profile;
     names.emplace_back(profile.name);
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("there is no profile ", Quoted(name), "; there are ",
-                   absl::StrJoin(names, " and ")));
+  return absl::InvalidArgumentError(absl::StrCat("there is no profile ",
+                                                 Quoted(name), "; there are ",
+                                                 absl::StrJoin(names, ", ")));
 }
 
 absl::StatusOr<internal::MergedPolicy> LoadFile(

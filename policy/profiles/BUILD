@@ -16,6 +16,12 @@ builtin_profile(
 )
 
 builtin_profile(
+    name = "everyday",
+    src = "everyday.txtpb",
+    function = "EverydayProfile",
+)
+
+builtin_profile(
     name = "read_only",
     src = "read-only.txtpb",
     function = "ReadOnlyProfile",

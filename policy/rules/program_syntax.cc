@@ -102,7 +102,9 @@ constexpr KnownProgram kKnownPrograms[] = {
     {"npm", {kNpmOptions, kNpmSynonyms, true}},
     {"npm-cli.js", {kNpmOptions, kNpmSynonyms, true}},
     {"pnpm", {kPnpmOptions, kPnpmSynonyms}},
+    {"pn", {kPnpmOptions, kPnpmSynonyms}},
     {"yarn", {kYarnOptions}},
+    {"yarnpkg", {kYarnOptions}},
     {"cargo", {kCargoOptions, kCargoSynonyms}},
     {"rustup", {kRustupOptions}},
     {"go", {kGoOptions}},
@@ -118,12 +120,11 @@ constexpr KnownProgram kKnownPrograms[] = {
     {"bazelisk", {kBazelOptions}},
 };
 
-// "python" for "python3.12".
+}  // namespace
+
 absl::string_view WithoutVersion(absl::string_view name) {
   return name.substr(0, name.find_last_not_of("0123456789.") + 1);
 }
-
-}  // namespace
 
 ProgramSyntax SyntaxOf(const Invocation& invocation) {
   for (const absl::string_view name : {WithoutVersion(invocation.name),

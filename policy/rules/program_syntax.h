@@ -22,6 +22,9 @@ struct ProgramSyntax {
   bool abbreviates = false;
 };
 
+// "python" for "python3.12".
+absl::string_view WithoutVersion(absl::string_view name);
+
 // Empty for a program that is not in the table.
 ProgramSyntax SyntaxOf(const Invocation& invocation);
 

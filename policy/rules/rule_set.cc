@@ -11,6 +11,7 @@
 #include "policy/rules/bounds.h"
 #include "policy/rules/cover.h"
 #include "policy/rules/explain.h"
+#include "policy/rules/launchers.h"
 #include "policy/rules/matcher.h"
 #include "policy/windows/names.h"
 
@@ -18,6 +19,9 @@ namespace bailiff {
 namespace {
 
 using matching::Fit;
+
+// How many launchers in a row are followed.
+constexpr int kLaunchersFollowed = 4;
 
 v1::Verdict VerdictOf(const CompiledRule* rule) {
   return rule->settings->verdict();
@@ -100,6 +104,11 @@ Ruling RuleSet::JudgeAlone(const Invocation& invocation) const {
   const RuleNumbers candidates = Candidates(invocation);
   Ruling ruling = Decide(invocation, candidates);
   Narrow(invocation, candidates, ruling);
+  if (ruling.rule == nullptr || ruling.verdict != v1::DENY) {
+    if (std::optional<Ruling> denial = DenyLaunched(invocation)) {
+      return *std::move(denial);
+    }
+  }
   if (ruling.verdict == v1::ALLOW) return ruling;
   if (ruling.rule == nullptr) {
     ExplainDefault(invocation, candidates, ruling);
@@ -107,6 +116,24 @@ Ruling RuleSet::JudgeAlone(const Invocation& invocation) const {
     matching::ExplainMatch(invocation, ruling);
   }
   return ruling;
+}
+
+std::optional<Ruling> RuleSet::DenyLaunched(Invocation invocation) const {
+  for (int depth = 0; depth < kLaunchersFollowed; ++depth) {
+    const std::optional<Invocation> launched = matching::LaunchedBy(invocation);
+    if (!launched) break;
+    invocation = *launched;
+    for (const uint32_t number : Candidates(invocation)) {
+      if (VerdictOf(&rules_[number]) != v1::DENY ||
+          FitOf(number, invocation) != Fit::kYes) {
+        continue;
+      }
+      Ruling ruling{.rule = &rules_[number]};
+      matching::ExplainMatch(invocation, ruling);
+      return ruling;
+    }
+  }
+  return std::nullopt;
 }
 
 Ruling RuleSet::Decide(const Invocation& invocation,
@@ -178,6 +205,7 @@ bool RuleSet::MayAllowWritablePrograms() const {
 }
 
 bool RuleSet::MayRestrict(const Invocation& invocation) const {
+  if (matching::MayLaunch(invocation)) return true;
   for (const RuleSet* layer : layers_) {
     if (layer->bounds_.ByteSizeLong() > 0) return true;
     for (const uint32_t number : layer->Candidates(invocation)) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -104,6 +105,8 @@ class RuleSet {
                             RuleNumbers& numbers) const;
   // With a dynamic word settled, unless the guard will settle it.
   matching::Fit FitOf(uint32_t number, const Invocation& invocation) const;
+  // The DENY rule for a program that this command is another spelling of.
+  std::optional<Ruling> DenyLaunched(Invocation invocation) const;
   // The verdict, the deciding rule and the grants, without narrowing rules.
   Ruling Decide(const Invocation& invocation,
                 const RuleNumbers& candidates) const;

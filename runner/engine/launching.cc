@@ -286,6 +286,7 @@ class Launching {
     for (const std::string& package : judge_.skipped_install_scripts()) {
       result.add_skipped_install_scripts(ToValidUtf8(package));
     }
+    for (const std::string& note : judge_.notes()) result.add_notes(note);
     for (v1::PortMapping& port : network_->published()) {
       *result.add_published_ports() = std::move(port);
     }

@@ -18,7 +18,7 @@ absl::StatusOr<v1::OpenOptions> ReadOpenOptions(const char* text) {
   v1::OpenOptions options;
   RETURN_IF_ERROR(json::ReadMessage(document, "options", options));
   if (options.policy_source_case() == v1::OpenOptions::POLICY_SOURCE_NOT_SET) {
-    options.set_policy("builtin:dev");
+    options.set_policy("builtin:everyday");
   }
   if (!options.has_workspace()) options.set_workspace(".");
   // An unset variable of the host's must not stand for a default.

@@ -18,7 +18,7 @@ export interface ApprovalContext {
 export interface Options {
   /** The folder that commands work in. Default the current one. */
   workspace?: string | undefined;
-  /** A policy file, "builtin:read-only" or "builtin:dev", which is the default. */
+  /** A policy file, "builtin:read-only", "builtin:dev" or "builtin:everyday", which is the default. */
   policy?: string | undefined;
   /** A policy that `policy` can only narrow, such as an organisation's. */
   ceiling?: string | undefined;
@@ -58,7 +58,7 @@ const FLAGS: Record<keyof Options, string | null> = {
 
 function serveArguments(options: Options): string[] {
   // Named, since the command line's own default would accept a weaker sandbox.
-  const settings: Options = { ...options, policy: options.policy ?? "builtin:dev" };
+  const settings: Options = { ...options, policy: options.policy ?? "builtin:everyday" };
   return Object.entries(settings).flatMap(([name, value]: [string, unknown]) => {
     // A misspelt `policy` must not mean the default one.
     if (!Object.hasOwn(FLAGS, name)) throw new TypeError(`Bailiff has no option ${name}`);

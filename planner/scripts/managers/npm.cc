@@ -88,6 +88,13 @@ class NpmCommands {
     if (Starts(words, "fix")) ChangeTree(words);
   }
 
+  void Patch(Arguments words) {
+    if (Starts(words, "commit") || Starts(words, "update") ||
+        Starts(words, "rm")) {
+      ChangeTree(words);
+    }
+  }
+
   void Link(Arguments words) {
     ChangeTree(words);
     if (words.empty() || std::ranges::any_of(words, [&](const Argument& word) {
@@ -202,6 +209,10 @@ class NpmCommands {
       ignore_scripts = !scripts_on_;
     }
     HoldInstallScripts(draft_, ignore_scripts);
+    if (scripts_on_ && !project_.IsOn("ignore-extension")) {
+      RefuseFiles(draft_, project_.root(),
+                  ".npm-extension.cjs .npm-extension.mjs");
+    }
   }
 
   Script DefaultScript(const Package& package, absl::string_view name) {
@@ -252,6 +263,7 @@ constexpr NpmCommand kNpmCommandModels[] = {
     {"ci install install-ci-test install-test", &NpmCommands::Install},
     {"dedupe prune uninstall update", &NpmCommands::ChangeTree},
     {"audit", &NpmCommands::Audit},
+    {"patch", &NpmCommands::Patch},
     {"link", &NpmCommands::Link},
     {"edit rebuild", &NpmCommands::Rebuild},
     {"pack", &NpmCommands::Pack},

@@ -266,7 +266,8 @@ std::vector<Argument> NpxAsNpm(std::span<const Argument> arguments) {
 
 std::string ResolveNpmCommand(absl::string_view word) {
   std::string name = FromCamelCase(word);
-  if (HasWord(kNpmCommands, name)) return name;
+  // npm 12 adds the last, which changes no abbreviation.
+  if (HasWord(kNpmCommands, name) || name == "patch") return name;
   Abbreviation abbreviation(name);
   abbreviation.Offer(kNpmCommands);
   const matching::ProgramSyntax npm = matching::SyntaxOf({.name = "npm"});

@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/words/words.h"
@@ -18,16 +21,20 @@ namespace {
 
 constexpr FlagSyntax kPnpmFlags = {
     .switches =
-        "aggregate-output bail fail-if-no-match fix frozen-lockfile global "
-        "help if-present ignore-scripts ignore-workspace "
-        "include-workspace-root interactive latest parallel pending prod quiet "
-        "recursive report-summary reporter-hide-prefix reverse sequential "
-        "shell-mode silent sort stream use-stderr verbose workspace "
-        "workspace-root yes",
+        "aggregate-output bail bare batch changeset check compatible "
+        "exclude-peers fail-if-no-match fix frozen-lockfile global help "
+        "if-present ignore-registry-errors ignore-scripts ignore-unfixable "
+        "ignore-workspace include-github-actions include-workspace-root "
+        "interactive latest legacy only-projects parallel pending prod quiet "
+        "recursive report-summary reporter-hide-prefix resolution-only reverse "
+        "runtime save-catalog sequential shell-mode silent "
+        "skip-manifest-obfuscation sort split stream table update-checksums "
+        "use-stderr verbose workspace workspace-root yes",
     .valued =
-        "allow-build changed-files-ignore-pattern dir filter filter-prod out "
-        "package reporter resume-from store-dir test-pattern "
-        "workspace-concurrency",
+        "allow-build bump changed-files-ignore-pattern dir filter filter-prod "
+        "format ignore out package reporter resume-from sbom-authors "
+        "sbom-spec-version sbom-supplier search-limit sort-by store-dir "
+        "summary test-pattern workspace-concurrency",
     .letters =
         "C=dir D=save-dev E=save-exact F=filter L=latest O=save-optional "
         "P=prod S=save c=shell-mode f=force g=global h=help i=interactive "
@@ -48,6 +55,10 @@ constexpr absl::string_view kPnpmOtherCommands =
     "find-hash get help ignored-builds init la licenses list ll ls outdated "
     "pack patch publish restart root self-update server set setup store why";
 
+// In pnpm 11 and later. A script of the same name runs in their place.
+constexpr absl::string_view kLaterPnpmCommands =
+    "catalog change clean fund lane peers purge sbom";
+
 constexpr absl::string_view kPassedToNpm =
     "access adduser bugs deprecate dist-tag docs edit find home info issues "
     "login logout owner ping prefix profile pkg repo s se search set-script "
@@ -59,6 +70,7 @@ class Pnpm {
 
   void Expand(Arguments arguments) {
     Arguments words = ReadLeadingFlags(draft_, kPnpmFlags, arguments, line_);
+    if (!words.empty() && words[0].text == "pm") words = words.subspan(1);
     if (!words.empty() && HasWord("m multi recursive", words[0].text)) {
       line_.flags.push_back({"recursive", {"true"}});
       words = ReadLeadingFlags(draft_, kPnpmFlags, words.subspan(1), line_);
@@ -73,10 +85,41 @@ class Pnpm {
       draft_.AddWords(call);
     } else {
       Command(words[0].text, words.subspan(1));
+      if (draft_.skipping()) SkipInEmulator();
     }
   }
 
  private:
+  // pnpm's own shell is no exec, so the guard would not see a script start.
+  void SkipInEmulator() {
+    if (const Flag* flag = line_.Find("shell-emulator")) {
+      if (flag->value.text != "false") {
+        draft_.MayUndoSkipping(flag->name, "a flag");
+      }
+      return;
+    }
+    if (const Variables* environment = draft_.call().starting) {
+      for (const auto& [name, value] : *environment) {
+        emulator_ |=
+            value == "true" && SettingOfVariable(name) == "shell-emulator";
+      }
+    }
+    if (!emulator_) return;
+    // pnpm 10 obeys only the first, and later ones only the second.
+    draft_.SkipByVariable("npm_config_ignore_dep_scripts", "true");
+    draft_.SkipByVariable("pnpm_config_shell_emulator", "false");
+    if (dependency_scripts_on_ || line_.Find("ignore-dep-scripts") != nullptr) {
+      draft_.MayUndoSkipping("ignoreDepScripts", "with shellEmulator");
+    }
+  }
+
+  bool HasProgram(absl::string_view name) {
+    return std::ranges::any_of(std::array{&home_, &root_}, [&](const auto* in) {
+      return draft_.files().Is(FileType::kRegular,
+                               absl::StrCat(*in, "/node_modules/.bin/", name));
+    });
+  }
+
   void Command(absl::string_view command, Arguments words) {
     const bool manages =
         HasWord(kPnpmInstalls, command) || HasWord(kPnpmOtherCommands, command);
@@ -94,7 +137,8 @@ class Pnpm {
       Exec(words);
     } else if (!HasWord("run run-script", command)) {
       if (Run(HasWord("t tst", command) ? "test" : command, words,
-              /*or_program=*/true))
+              /*or_program=*/true) ||
+          (HasWord(kLaterPnpmCommands, command) && !HasProgram(command)))
         return;
       std::vector<Argument> call = {{command}};
       call.insert(call.end(), words.begin(), words.end());
@@ -163,11 +207,13 @@ class Pnpm {
   }
 
   void Follow(const SettingsFile* settings) {
-    with_root_ |=
-        settings != nullptr &&
-        std::ranges::any_of(settings->followed, [](const Setting& setting) {
-          return setting.key == "include-workspace-root";
-        });
+    if (settings == nullptr) return;
+    for (const Setting& setting : settings->followed) {
+      const bool off = !setting.values.empty() && setting.values[0] == "false";
+      with_root_ |= setting.key == "include-workspace-root";
+      emulator_ |= setting.key == "shell-emulator" && !off;
+      dependency_scripts_on_ |= setting.key == "ignore-dep-scripts" && off;
+    }
   }
 
   void CheckFolder(const std::string& folder) {
@@ -186,8 +232,9 @@ class Pnpm {
     }
     // Or else pnpm would fetch that release of itself and run it.
     if (absl::StartsWith(package->manifest.package_manager, "pnpm@") &&
-        !IsListed(draft_.policy().fetch(), "pnpm")) {
+        !absl::c_linear_search(draft_.policy().fetch(), "pnpm")) {
       draft_.SetVariable("npm_config_manage_package_manager_versions", "false");
+      draft_.SetVariable("pnpm_config_pm_on_fail", "ignore");
     }
   }
 
@@ -311,6 +358,8 @@ class Pnpm {
   std::string root_;
   const SettingsFile* workspace_ = nullptr;
   bool with_root_ = false;
+  bool emulator_ = false;
+  bool dependency_scripts_on_ = false;
 };
 
 }  // namespace

@@ -51,6 +51,13 @@ constexpr absl::string_view kNpmValues =
     "script-shell searchlimit searchstaleness token-description umask "
     "userconfig which workspace";
 
+// What npm 12 adds. It takes no abbreviations, so these change none.
+constexpr absl::string_view kNpm12Switches =
+    "allow-unused-patches ignore-existing ignore-extension "
+    "ignore-patch-failures keep-edit-dir strict-npmrc";
+constexpr absl::string_view kNpm12Values =
+    "edit-dir extension-file global-ignore-file patches-dir to";
+
 constexpr absl::string_view kModelled =
     "if-present ignore-scripts include-workspace-root workspace workspaces";
 
@@ -59,8 +66,8 @@ constexpr absl::string_view kModelledAsFlags =
     "call global location package prefix yes";
 
 constexpr absl::string_view kRisky =
-    "browser editor git globalconfig init-module init.module node-gyp "
-    "node-options onload-script script-shell shell userconfig viewer "
+    "browser editor extension-file git globalconfig init-module init.module "
+    "node-gyp node-options onload-script script-shell shell userconfig viewer "
     // A nested pnpm or Yarn obeys these.
     "config-dependencies config-dir dir execution-env extra-bin-paths filter "
     "filter-prod global-pnpmfile manage-package-manager-versions modules-dir "
@@ -77,74 +84,120 @@ constexpr absl::string_view kHarmlessInPnpm =
     "aggregate-output allow-builds allow-non-applied-patches "
     "allow-unused-patches allowed-deprecated-versions audit-config "
     "auto-install-peers bail block-exotic-subdeps cache-dir catalog "
-    "catalog-mode catalogs child-concurrency cleanup-unused-catalogs "
-    "dangerously-allow-all-builds dedupe-direct-deps dedupe-injected-deps "
-    "dedupe-peer-dependents disallow-workspace-cycles "
+    "catalog-mode catalog-prune catalogs child-concurrency ci "
+    "cleanup-unused-catalogs dangerously-allow-all-builds dedupe-direct-deps "
+    "dedupe-injected-deps dedupe-peer-dependents dedupe-peers deploy-all-files "
+    "disallow-workspace-cycles dlx-cache-max-age embed-readme "
     "enable-global-virtual-store enable-modules-dir enable-pre-post-scripts "
     "exclude-links-from-lockfile extend-node-path fail-if-no-match "
-    "fix-lockfile frozen-lockfile git-branch-lockfile git-checks hoist "
-    "hoist-pattern hoist-workspace-packages ignore-compatibility-db "
-    "ignore-dep-scripts ignore-patch-failures ignore-pnpmfile "
-    "ignore-workspace-cycles ignore-workspace-root-check "
+    "fetch-min-speed-ki-bps fetch-warn-timeout-ms fix-lockfile "
+    "force-legacy-deploy frozen-lockfile frozen-store git-branch-lockfile "
+    "git-checks git-shallow-hosts global-bin-dir global-dir hoist "
+    "hoist-pattern hoist-workspace-packages hoisting-limits http-proxy "
+    "ignore-compatibility-db ignore-dep-scripts ignore-patch-failures "
+    "ignore-pnpmfile ignore-workspace-cycles ignore-workspace-root-check "
     "ignored-built-dependencies ignored-optional-dependencies "
-    "inject-workspace-packages link-workspace-packages lockfile "
-    "lockfile-include-tarball-url lockfile-only minimum-release-age "
-    "minimum-release-age-exclude modules-cache-max-age network-concurrency "
-    "never-built-dependencies node-linker node-version only-built-dependencies "
+    "init-package-manager inject-workspace-packages link-workspace-packages "
+    "lockfile lockfile-include-tarball-url lockfile-only "
+    "merge-git-branch-lockfiles merge-git-branch-lockfiles-branch-pattern "
+    "minimum-release-age minimum-release-age-exclude "
+    "minimum-release-age-exclude-prune minimum-release-age-ignore-missing-time "
+    "minimum-release-age-strict modules-cache-max-age named-registries "
+    "network-concurrency never-built-dependencies no-proxy "
+    "node-download-mirrors node-experimental-package-map node-linker "
+    "node-package-map-type node-version only-built-dependencies "
     "only-built-dependencies-file optimistic-repeat-install overrides "
-    "package-extensions package-import-method package-manager-strict "
-    "package-manager-strict-version packages patched-dependencies "
-    "peer-dependency-rules peers-suffix-max-length prefer-frozen-lockfile "
-    "prefer-symlinked-executables prefer-workspace-packages "
-    "public-hoist-pattern publish-branch recursive-install "
-    "registry-supports-time-field reporter reporter-hide-prefix "
-    "required-scripts resolution-mode resolve-peers-from-workspace-root "
+    "pack-gzip-level package-extensions package-import-method "
+    "package-manager-strict package-manager-strict-version packages "
+    "patched-dependencies peer-dependency-rules peers-suffix-max-length "
+    "prefer-frozen-lockfile prefer-symlinked-executables "
+    "prefer-workspace-packages public-hoist-pattern publish-branch "
+    "recursive-install registries registry-supports-time-field reporter "
+    "reporter-hide-prefix required-scripts resolution-mode "
+    "resolve-peers-from-workspace-root save-catalog-name "
     "save-workspace-protocol shamefully-hoist shared-workspace-lockfile "
     "shell-emulator side-effects-cache side-effects-cache-readonly sort "
     "state-dir store-dir stream strict-dep-builds strict-peer-dependencies "
     "strict-store-pkg-content-check supported-architectures symlink "
-    "trust-policy trust-policy-exclude update-config use-stderr "
-    "verify-store-integrity virtual-store-dir-max-length workspace-concurrency";
+    "sync-injected-deps-after-scripts trust-lockfile trust-policy "
+    "trust-policy-exclude trust-policy-ignore-after update update-config "
+    "use-beta-cli use-running-store-server use-stderr verify-store-integrity "
+    "versioning virtual-store-dir virtual-store-dir-max-length "
+    "virtual-store-only workspace-concurrency";
 
 constexpr absl::string_view kHarmlessInYarn =
-    "cache-folder cache-migration-mode changeset-base-refs "
-    "changeset-ignore-patterns check-files checksum-behavior compression-level "
+    "approved-git-repositories cache-folder cache-migration-mode "
+    "changeset-base-refs changeset-ignore-patterns check-files "
+    "checksum-behavior clone-concurrency compression-level constraints-path "
     "default-language-name default-protocol default-semver-range-prefix "
-    "disable-self-update-check emoji enable-colors enable-global-cache "
-    "enable-hardened-mode enable-hyperlinks enable-immutable-cache "
-    "enable-immutable-installs enable-inline-builds enable-message-names "
+    "deferred-version-folder disable-self-update-check emoji "
+    "enable-cache-clean enable-colors enable-global-cache enable-hardened-mode "
+    "enable-hyperlinks enable-immutable-cache enable-immutable-installs "
+    "enable-inline-builds enable-inline-hunks enable-message-names "
     "enable-mirror enable-network enable-offline-mode enable-progress-bars "
-    "enable-scripts enable-strict-ssl enable-telemetry enable-timers "
-    "enable-tips enable-transparent-workspaces exact global-folder http-proxy "
-    "http-retry http-timeout https-ca-file-path ignore-engines ignore-optional "
-    "ignore-path ignore-platform immutable-patterns init-fields init-scope "
-    "install-state-path last-update-check lastupdatecheck log-filters "
-    "network-settings network-timeout nm-hoisting-limits nm-mode "
-    "nm-self-references non-interactive npm-always-auth "
-    "npm-audit-exclude-packages npm-audit-ignore-advisories npm-audit-registry "
-    "npm-auth-ident npm-auth-token npm-minimal-age-gate "
+    "enable-scripts enable-strict-settings enable-strict-ssl enable-telemetry "
+    "enable-timers enable-tips enable-transparent-workspaces exact "
+    "global-folder http-proxy http-retry http-timeout https-ca-file-path "
+    "https-cert-file-path https-key-file-path ignore-engines ignore-optional "
+    "ignore-path ignore-platform immutable-patterns init-editor-config "
+    "init-fields init-scope install-state-path last-update-check "
+    "lastupdatecheck log-filters minizip network-settings network-timeout "
+    "nm-hoisting-limits nm-mode nm-self-references non-interactive "
+    "npm-always-auth npm-audit-exclude-packages npm-audit-ignore-advisories "
+    "npm-audit-registry npm-auth-ident npm-auth-token npm-minimal-age-gate "
     "npm-preapproved-packages npm-publish-access npm-publish-provenance "
     "npm-publish-registry npm-registries npm-registry-server npm-scopes "
-    "patch-folder prefer-interactive prefer-reuse progress-bar-style "
-    "pure-lockfile silent unsafe-http-whitelist version-commit-hooks "
-    "version-git-message version-git-sign version-git-tag version-tag-prefix "
+    "patch-folder pnp-data-path pnp-enable-esm-loader pnp-enable-inlining "
+    "pnp-fallback-mode pnp-ignore-patterns pnp-mode pnp-unplugged-folder "
+    "pnp-zip-backend pnpm-install-concurrency pnpm-store-folder "
+    "prefer-aggregate-cache-info prefer-deferred-versions prefer-interactive "
+    "prefer-reuse prefer-truncated-lines progress-bar-style pure-lockfile "
+    "silent task-pool-concurrency task-pool-mode telemetry-interval "
+    "telemetry-user-id ts-enable-auto-types unsafe-http-whitelist "
+    "version-commit-hooks version-git-message version-git-sign version-git-tag "
+    "version-sign-git-tag version-tag-prefix virtual-folder win-link-type "
     "workspaces-experimental yarn-offline-mirror yarn-offline-mirror-pruning";
 
-// Registries and their credentials, and where packages download binaries from.
+// Registries and their credentials, and whether and from where packages
+// download binaries.
 constexpr absl::string_view kHarmlessPatterns =
     "@*:registry //*:-auth //*:-authtoken //*:-password //*:always-auth "
     "//*:cafile //*:certfile //*:email //*:keyfile //*:username *-mirror "
     "*-binary-host *-binary-site *-cdnurl *-download-host *-download-base-url "
-    "*-skip-download *-skip-chromium-download";
+    "//*:ca //*:cert //*:key *-mirror-url *-download-url *-download-root "
+    "*-cdn-url *-dist-url *-skip-*download* *-skip-*install *-skip-browser-gc "
+    "*-download-connection-timeout node-mirror:*";
 
 // Harmless only when they are turned off.
 constexpr absl::string_view kHarmlessWhenOff =
-    "global manage-package-manager-versions verify-deps-before-run yes";
+    "enable-constraints-checks global global-shims "
+    "manage-package-manager-versions yes";
+
+// With another value, pnpm first installs something.
+constexpr absl::string_view kHarmlessWhenOnlyChecking =
+    "pm-on-fail runtime-on-fail verify-deps-before-run";
+
+constexpr absl::string_view kRunInstallScripts =
+    ".npm-extension.cjs .npm-extension.mjs .pnpmfile.cjs .pnpmfile.mjs "
+    "config-dependencies extension-file global-pnpmfile modules-dir "
+    "modules-folder npm-path onload-script plugins pnpmfile rc-filename "
+    "use-yarnrc yarn-path";
+
+// JSON has no comments, so people write them as keys. "//host/:key" is none.
+bool IsComment(absl::string_view key) {
+  return HasWord("$schema $comment comment comments -comment _comment", key) ||
+         ((absl::StartsWith(key, "//") || absl::StartsWith(key, "#")) &&
+          !absl::StrContains(key, '$') &&
+          (!absl::StrContains(key, ':') || absl::StartsWith(key, "// ")));
+}
 
 }  // namespace
 
 FlagType TypeOfNpmFlag(absl::string_view name) {
-  if (HasWord(kNpmSwitches, name)) return FlagType::kSwitch;
+  if (HasWord(kNpmSwitches, name) || HasWord(kNpm12Switches, name)) {
+    return FlagType::kSwitch;
+  }
+  if (HasWord(kNpm12Values, name)) return FlagType::kValue;
   if (HasWord(kNpmNullableSwitches, name)) return FlagType::kNullableSwitch;
   if (HasWord(kNpmTexts, name)) return FlagType::kText;
   return HasWord(kNpmValues, name) ? FlagType::kValue : FlagType::kUnknown;
@@ -165,6 +218,20 @@ std::string AsEnvironmentKey(absl::string_view key) {
   return result;
 }
 
+std::string SettingOfVariable(absl::string_view name) {
+  for (const absl::string_view prefix :
+       {"npm_config_", "pnpm_config_", "yarn_"}) {
+    if (absl::StartsWithIgnoreCase(name, prefix)) {
+      return AsEnvironmentKey(name.substr(prefix.size()));
+    }
+  }
+  return "";
+}
+
+bool CanRunInstallScripts(absl::string_view key) {
+  return HasWord(kRunInstallScripts, key);
+}
+
 bool IsModelledSetting(absl::string_view key) {
   return HasWord(kModelled, key);
 }
@@ -180,8 +247,12 @@ bool IsRiskySetting(absl::string_view key) {
 
 bool IsHarmlessSetting(absl::string_view key, absl::string_view value) {
   const std::string name = AsEnvironmentKey(absl::StripSuffix(key, "[]"));
-  if (HasWord(kHarmlessWhenOff, name) && HasWord("false warn error", value)) {
-    return name == "verify-deps-before-run" || value == "false";
+  if (IsComment(name) ||
+      (HasWord(kHarmlessWhenOff, name) && value == "false")) {
+    return true;
+  }
+  if (HasWord(kHarmlessWhenOnlyChecking, name)) {
+    return HasWord("false ignore warn error", value);
   }
   if (HasWord(kRisky, name) || HasWord(kModelled, name) ||
       HasWord(kModelledAsFlags, name)) {

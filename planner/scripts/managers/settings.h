@@ -39,6 +39,14 @@ bool IsModelledSetting(absl::string_view key);
 // for npm's flags, where an unknown name is only a variable for the scripts.
 bool IsRiskySetting(absl::string_view key);
 
+// The key that a variable such as npm_config_script_shell sets, or nothing.
+std::string SettingOfVariable(absl::string_view name);
+
+// Whether this setting or file can get a dependency's install script past the
+// exec guard: it loads code into the tool, or moves packages where the guard
+// takes them for the project's own.
+bool CanRunInstallScripts(absl::string_view key);
+
 // Known to start nothing and to load no code.
 bool IsHarmlessSetting(absl::string_view key, absl::string_view value);
 

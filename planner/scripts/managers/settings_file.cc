@@ -132,8 +132,8 @@ std::vector<Setting> ParseYamlSettings(absl::string_view text) {
     line.remove_prefix(indentation);
     top = std::min(top, indentation);
     const bool item = absl::ConsumePrefix(&line, "- ");
-    if (!settings.empty() &&
-        (indentation > top || item || (in_brackets && line == "]"))) {
+    if (!settings.empty() && (indentation > top || item || line == "}" ||
+                              (in_brackets && line == "]"))) {
       in_brackets |= !item && line[0] == '[';
       AddYamlValues(line, in_brackets, settings.back());
       return;

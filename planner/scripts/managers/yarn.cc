@@ -219,9 +219,17 @@ class Yarn {
     const Packages all = Everything();
     AddInstall(draft_, line_, all, events);
     if (all.empty()) return;
+    if (draft_.skipping() && IsLaterYarn()) {
+      draft_.SkipByVariable(kYarnScriptsVariable, "false");
+    }
     for (const std::string& built : all[0]->manifest.built) {
       const std::string package = built.substr(0, built.find('@', 1));
       if (IsListed(draft_.policy().install_scripts(), package)) continue;
+      if (IsListed(draft_.policy().allow_setting(), "dependenciesMeta")) {
+        draft_.MayUndoSkipping(absl::StrCat("dependenciesMeta of ", package),
+                               all[0]->file);
+        continue;
+      }
       draft_.Deny(v1::SETTING_NOT_ALLOWED, all[0]->file,
                   absl::StrCat(
                       "dependenciesMeta makes Yarn run the install scripts of ",
