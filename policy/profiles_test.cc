@@ -31,6 +31,7 @@ class BuiltinProfiles : public testing::Test {
   }
 
   const Policy read_only_ = Policy::Load("builtin:read-only").value();
+  const Policy everyday_ = Policy::Load("builtin:everyday").value();
   const Policy dev_ = Policy::Load("builtin:dev").value();
 };
 
@@ -110,12 +111,109 @@ TEST_F(BuiltinProfiles, NeitherReachesOutOrPublishes) {
       v1::DENY, v1::DENY,
       {"curl example.com", "wget x", "ssh x", "nc x 1", "git push", "sudo ls",
        "npm publish", "cargo publish", "docker run x", "mount a b"});
-  for (const Policy* policy : {&read_only_, &dev_}) {
+  for (const Policy* policy : {&read_only_, &dev_, &everyday_}) {
     EXPECT_EQ(policy->settings().network().ByteSizeLong(), 0);
     EXPECT_TRUE(policy->source_files().empty());
     for (const v1::Rule& rule : policy->settings().rule()) {
       EXPECT_FALSE(rule.has_network() || rule.has_files()) << rule.id();
     }
+  }
+}
+
+TEST_F(BuiltinProfiles, DevKnowsWholeEcosystemsButNotTheirPublishing) {
+  Expect(v1::DENY, v1::ALLOW,
+         {"dotnet test", "swift build", "mix ecto.migrate", "rails test",
+          "gem build a.gemspec", "phpunit", "flutter pub get", "cabal test all",
+          "zig build", "mise run lint", "cargo my-alias --fix", "npm patch a"});
+  Expect(v1::ALLOW, v1::ALLOW, {"git last-modified", "git repo info"});
+  Expect(v1::DENY, v1::DENY,
+         {"unheard-of", "dotnet nuget push a.nupkg", "mix hex.publish",
+          "gem push a.gem", "dart pub publish", "cabal upload a.tar.gz",
+          "cargo login", "cargo owner -a eve", "cargo yank a@1"});
+}
+
+TEST_F(BuiltinProfiles, EverydayHasTheWallsAndDenialsOfDev) {
+  const auto walls = [](const Policy& policy) {
+    v1::Policy settings = policy.settings();
+    settings.clear_rule();
+    settings.clear_default_verdict();
+    settings.mutable_env()->clear_allow_set();
+    settings.mutable_packages()->clear_allow_setting();
+    settings.mutable_packages()->clear_fetch();
+    return settings.DebugString();
+  };
+  EXPECT_EQ(walls(everyday_), walls(dev_));
+  for (const v1::Rule& rule : dev_.settings().rule()) {
+    if (rule.verdict() == v1::ALLOW) continue;
+    EXPECT_THAT(everyday_.rules().all(), testing::Contains(testing::Field(
+                                             &CompiledRule::name, rule.id())));
+  }
+}
+
+TEST_F(BuiltinProfiles, EverydayRefusesHarmInAnySpelling) {
+  for (const auto* command : {"npm publish",
+                              "pnpm -r publish",
+                              "pnpm recursive publish",
+                              "yarn npm publish",
+                              "yarn workspace a npm publish",
+                              "yarn workspaces foreach -A --from a npm publish",
+                              "corepack pnpm@10 publish",
+                              "node .yarn/releases/yarn-4.1.cjs npm login",
+                              "node /lib/npm/bin/npm-cli.js owner add eve a",
+                              "uv publish",
+                              "python3.12 -I -m twine upload a",
+                              "python setup.py sdist upload",
+                              "uvx --from twine twine upload a",
+                              "uv run python -m twine upload a",
+                              "./mvnw clean deploy",
+                              "sh gradlew publish",
+                              "cargo yank a@1",
+                              "bundle exec rake release",
+                              "bundle exec gem push a.gem",
+                              "dotnet nuget push a",
+                              "mix hex.publish",
+                              "dart pub publish",
+                              "docker push a",
+                              "kubectl apply -f a",
+                              "terraform apply",
+                              "gh auth login",
+                              "git push --force-with-lease",
+                              "git push origin +a",
+                              "git worktree prune",
+                              "sudo ls"}) {
+    EXPECT_EQ(JudgeText(everyday_.rules(), command).verdict, v1::DENY)
+        << command;
+  }
+}
+
+TEST_F(BuiltinProfiles, EverydayAllowsWhatOnlyLooksLikeHarm) {
+  for (const auto* command : {"unheard-of publish",
+                              "git push -u origin a",
+                              "git commit -m deploy",
+                              "git checkout -f main",
+                              "npm run deploy",
+                              "npm install login",
+                              "npm publish --dry-run",
+                              "pnpm --filter a deploy out",
+                              "yarn add owner",
+                              "yarn workspaces foreach -A run login",
+                              "yarn workspace publish test",
+                              "node build.js publish",
+                              "python3 -m pytest upload",
+                              "python3 t.py -m twine upload",
+                              "uv run pytest -k publish",
+                              "bundle exec rspec release",
+                              "dotnet publish",
+                              "mvn install",
+                              "gradle publishToMavenLocal",
+                              "cargo test publish",
+                              "deno task deploy",
+                              "docker compose up",
+                              "kubectl get deploy",
+                              "nx build a",
+                              "aws s3 ls"}) {
+    EXPECT_EQ(JudgeText(everyday_.rules(), command).verdict, v1::ALLOW)
+        << command;
   }
 }
 

@@ -25,6 +25,14 @@ bool IsArchive(absl::string_view text) {
           absl::EqualsIgnoreCase(text.substr(text.size() - 7, 4), ".tar"));
 }
 
+bool MayReachHosts(const v1::Policy& policy) {
+  const v1::NetworkPolicy& network = policy.network();
+  return !network.allow_host().empty() || !network.connect_port().empty() ||
+         network.share_host_network() || network.unlisted_host() == v1::ALLOW ||
+         network.unlisted_host() == v1::ASK ||
+         std::ranges::any_of(policy.rule(), &v1::Rule::has_network);
+}
+
 }  // namespace
 
 PackageSpec ParsePackageSpec(absl::string_view spec) {
@@ -99,6 +107,10 @@ void JudgeFetch(Draft& draft, absl::string_view spec, bool certain) {
     const bool installs = draft.state().installs;
     HoldInstallScripts(draft, std::nullopt);
     draft.state().installs = installs;
+    // Or else npm would try for over a minute before it fails.
+    if (!MayReachHosts(draft.scope().policy.settings())) {
+      draft.SetVariable("npm_config_fetch_retries", "0");
+    }
     return;
   }
   const ScriptCall& call = draft.call();

@@ -104,6 +104,32 @@ TEST_F(Planning, AllowsOrdinaryTextEvenWithoutAGuard) {
        "cat <<E"});
 }
 
+TEST_F(Planning, AVariableThatStaysInTheShellChangesNoProgram) {
+  options_.guarded = true;
+  ExpectAllowed({"DIFF=$(git diff); echo \"$DIFF\"", "read -r EDITOR < f",
+                 "f() { local GIT_STATUS=$(git status); }; f",
+                 "IFS=/ read -r a b < f"});
+  ExpectAll(v1::VARIABLE_NOT_ALLOWED,
+            {"DIFF=x git diff", "export DIFF=x", "DIFF=x; export DIFF",
+             "declare -x DIFF; DIFF=x", "set -a; DIFF=x", "env DIFF=x ls",
+             "DIFF= sh -c 'DIFF=x; ls'", "PATH=x", "IFS=/; ls", "IFS=/ ls",
+             "IFS=/ eval ls", "read() { ls $a; }; IFS=/ read"});
+  ExpectAll(v1::NO_MATCHING_RULE, {"IFS=$(touch f) read a"});
+  UsePolicy("env { set { key: 'PAGER' value: 'cat' } }");
+  ExpectAll(v1::VARIABLE_NOT_ALLOWED, {"PAGER=x; git log"});
+  options_.guarded = false;
+  ExpectAll(v1::VARIABLE_NOT_ALLOWED, {"DIFF=x"});
+}
+
+TEST_F(Planning, SaysWhenNothingJudgesUnreadableText) {
+  UsePolicy("default_verdict: ALLOW");
+  options_.guarded = false;
+  EXPECT_THAT(Text("eval \"$x\"").plan.notes(),
+              testing::ElementsAre(testing::StartsWith("not protected: ")));
+  options_.guarded = true;
+  EXPECT_THAT(Text("eval \"$x\"").plan.notes(), testing::IsEmpty());
+}
+
 TEST_F(Planning, KnowsWhichWordsAreLiteral) {
   const std::pair<std::string, std::string> cases[] = {
       {"ls a\\ b 'c'\"d\" '' \"\\q\\\\\"", "ls,a b,cd,,\\q\\"},

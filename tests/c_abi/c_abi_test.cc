@@ -71,6 +71,17 @@ TEST_F(CAbiTest, RunsAConfinedCommand) {
               StartsWith(R"(0 {"outcome":"REFUSED")"));
 }
 
+TEST_F(CAbiTest, TheDefaultPolicyRefusesOnlyHarm) {
+  const std::string options =
+      json::Object().Text("workspace", scratch_ / "ws").Print();
+  ASSERT_EQ(0, bailiff_open(options.c_str(), nullptr, nullptr, nullptr,
+                            &service_, nullptr));
+  EXPECT_THAT(Call("Check", R"({"command":"unheard-of"})"),
+              StartsWith(R"(0 {"verdict":"ALLOW")"));
+  EXPECT_THAT(Call("Check", R"({"command":"mvn deploy"})"),
+              StartsWith(R"(0 {"verdict":"DENY")"));
+}
+
 TEST_F(CAbiTest, FaultsAreErrors) {
   for (const char* options :
        {"{", "[]", R"({"polcy":"x"})", R"({"workspace":""})",

@@ -66,7 +66,7 @@ class FlagReader {
     const FlagType type = own ? FlagType::kUnknown : TypeOfNpmFlag(name);
     const bool valued =
         !off && (HasWord(syntax_.valued, name) || type == FlagType::kText ||
-                 type == FlagType::kValue);
+                 type == FlagType::kValue || CanRunInstallScripts(name));
     const bool clear = own || off || value || type != FlagType::kUnknown;
     if (!value && !rest_.empty() &&
         (valued || HasWord("true false", rest_[0].text))) {

@@ -105,11 +105,13 @@ class Pnpm {
       }
     }
     if (!emulator_) return;
-    // pnpm 10 obeys only the first, and later ones only the second.
-    draft_.SkipByVariable("npm_config_ignore_dep_scripts", "true");
     draft_.SkipByVariable("pnpm_config_shell_emulator", "false");
-    if (dependency_scripts_on_ || line_.Find("ignore-dep-scripts") != nullptr) {
-      draft_.MayUndoSkipping("ignoreDepScripts", "with shellEmulator");
+    // pnpm 10 does not obey that, and can only skip every script or none.
+    if (draft_.policy().install_scripts().empty() && !dependency_scripts_on_ &&
+        line_.Find("ignore-dep-scripts") == nullptr) {
+      draft_.SkipByVariable("npm_config_ignore_dep_scripts", "true");
+    } else {
+      draft_.MayUndoSkipping("shellEmulator", "in pnpm 10");
     }
   }
 
