@@ -15,6 +15,13 @@ TEST_F(EverydayTest, AnyProgramVariableAndTextRuns) {
             "x\n");
 }
 
+TEST_F(EverydayTest, ACeilingLeavesWhatItAllowsItself) {
+  const std::string check = "bailiff check --ceiling builtin:dev -c ";
+  EXPECT_EQ(Shell(check + "'CFLAGS=-fplugin=x make'").status, 0);
+  EXPECT_EQ(Shell(check + "'LD_PRELOAD=x make'").status, 126);
+  EXPECT_EQ(Shell(check + "unheard-of").status, 126);
+}
+
 TEST_F(EverydayTest, AMissingToolFailsAsOutside) {
   scratch_.Write("ws/package.json", R"({"scripts":{"build":"unheard-of"}})");
   for (const std::string words : {"-- unheard-of", "-- npm run build"}) {

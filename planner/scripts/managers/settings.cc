@@ -229,7 +229,7 @@ std::string SettingOfVariable(absl::string_view name) {
 }
 
 bool CanRunInstallScripts(absl::string_view key) {
-  return HasWord(kRunInstallScripts, key);
+  return HasWord(kRunInstallScripts, AsEnvironmentKey(key));
 }
 
 bool IsModelledSetting(absl::string_view key) {

@@ -66,6 +66,8 @@ TEST_F(ManagerSettings, AnAllowedOneThatCanRunInstallScriptsIsNamed) {
   EXPECT_EQ(Unprotected("yarn test"), "");
   WritePackage(".", "", "", R"("dependenciesMeta":{"a":{"built":true}})");
   EXPECT_THAT(Unprotected("yarn"), testing::HasSubstr("dependenciesMeta of a"));
+  Write(".npmrc", "Modules_Dir=vendor");
+  EXPECT_THAT(Unprotected("pnpm i"), testing::HasSubstr("Modules_Dir"));
   Write(".pnpmfile.cjs", "");
   EXPECT_THAT(Unprotected("pnpm i"), testing::HasSubstr(".pnpmfile.cjs"));
 
