@@ -25,6 +25,14 @@ bool IsArchive(absl::string_view text) {
           absl::EqualsIgnoreCase(text.substr(text.size() - 7, 4), ".tar"));
 }
 
+bool MayReachHosts(const v1::Policy& policy) {
+  const v1::NetworkPolicy& network = policy.network();
+  return !network.allow_host().empty() || !network.connect_port().empty() ||
+         network.share_host_network() || network.unlisted_host() == v1::ALLOW ||
+         network.unlisted_host() == v1::ASK ||
+         std::ranges::any_of(policy.rule(), &v1::Rule::has_network);
+}
+
 }  // namespace
 
 PackageSpec ParsePackageSpec(absl::string_view spec) {
@@ -40,15 +48,16 @@ PackageSpec ParsePackageSpec(absl::string_view spec) {
   return {name, version};
 }
 
+bool SkipsInstallScripts(const v1::PackagePolicy& policy) {
+  return !absl::c_linear_search(policy.install_scripts(), "*");
+}
+
 void HoldInstallScripts(Draft& draft, std::optional<bool> ignore_scripts) {
   draft.state().installs = true;
-  if (ignore_scripts == true ||
-      absl::c_linear_search(draft.policy().install_scripts(), "*")) {
-    return;
-  }
-  // Yarn 2 and later run scripts in a shell of their own, which is no exec.
+  if (ignore_scripts == true || !SkipsInstallScripts(draft.policy())) return;
+  draft.MarkSkipping();
   if (absl::StartsWith(draft.call().program, "yarn")) {
-    draft.SetVariable("YARN_ENABLE_SCRIPTS", "false");
+    draft.SetVariable(kYarnScriptsVariable, "false");
   }
   if (draft.call().guarded) {
     draft.Note(
@@ -98,12 +107,16 @@ void JudgeFetch(Draft& draft, absl::string_view spec, bool certain) {
     const bool installs = draft.state().installs;
     HoldInstallScripts(draft, std::nullopt);
     draft.state().installs = installs;
+    // Or else npm would try for over a minute before it fails.
+    if (!MayReachHosts(draft.scope().policy.settings())) {
+      draft.SetVariable("npm_config_fetch_retries", "0");
+    }
     return;
   }
   const ScriptCall& call = draft.call();
   const bool may_come = !certain && draft.state().installs;
   const bool stopped_later =
-      !call.starting && (call.guarded || (!certain && named.empty()));
+      call.starting == nullptr && (call.guarded || (!certain && named.empty()));
   if (stopped_later &&
       (may_come ||
        draft.scope().policy.settings().default_verdict() == v1::ALLOW)) {
