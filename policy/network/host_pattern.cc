@@ -59,4 +59,16 @@ bool HostPattern::Matches(const HostName& host, uint16_t port) const {
   return wildcard_ ? absl::EndsWith(host.text, name_) : host.text == name_;
 }
 
+bool HostPattern::IsLoopback() const {
+  if (!range_) return name_ == "localhost";
+  const AddressRange block =
+      *AddressRange::Parse(range_->base.is_v4() ? "127.0.0.0/8" : "::1");
+  return range_->bits >= block.bits && block.Contains(range_->base);
+}
+
+bool NamesLoopback(absl::string_view entry) {
+  const absl::StatusOr<HostPattern> pattern = HostPattern::Parse(entry);
+  return pattern.ok() && pattern->IsLoopback();
+}
+
 }  // namespace bailiff::ports

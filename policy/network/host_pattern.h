@@ -22,6 +22,9 @@ class HostPattern {
   const std::string& text() const { return text_; }
   // Set if it lists addresses.
   const std::optional<AddressRange>& range() const { return range_; }
+  const std::optional<uint16_t>& port() const { return port_; }
+  // Whether it is "localhost", or lists only addresses of the loopback.
+  bool IsLoopback() const;
 
  private:
   absl::Status ParseHost(absl::string_view host);
@@ -33,6 +36,9 @@ class HostPattern {
   bool wildcard_ = false;
   std::optional<uint16_t> port_;
 };
+
+// The same for an entry as it is written.
+bool NamesLoopback(absl::string_view entry);
 
 }  // namespace bailiff::ports
 

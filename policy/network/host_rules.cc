@@ -26,10 +26,6 @@ absl::StatusOr<std::vector<HostPattern>> ParsePatterns(
   return patterns;
 }
 
-std::string AllowHostLine(absl::string_view entry) {
-  return absl::StrCat("network { allow_host: \"", entry, "\" }");
-}
-
 HostRules::Judgement DenyHost(const HostName& host, uint16_t port,
                               absl::string_view why,
                               const std::string& suggestion = "") {
@@ -42,6 +38,10 @@ HostRules::Judgement DenyHost(const HostName& host, uint16_t port,
 }
 
 }  // namespace
+
+std::string AllowHostLine(absl::string_view entry) {
+  return absl::StrCat("network { allow_host: \"", entry, "\" }");
+}
 
 absl::StatusOr<HostRules> HostRules::Compile(
     const v1::NetworkPolicy& settings) {
@@ -116,6 +116,11 @@ HostRules::Judgement HostRules::JudgeAddress(
     block = SpecialBlock{"an address of this machine"};
   }
   if (!block) return {};
+  if ((address == net::kLoopbackV4 || address == net::kLoopbackV6) &&
+      host.text == "localhost" &&
+      std::ranges::count(LoopbackPorts(), port) > 0) {
+    return {};
+  }
   for (const HostPattern& pattern : allowed_) {
     // A range such as 0.0.0.0/0 covers the block without meaning it.
     if (pattern.range() && pattern.range()->bits >= block->bits &&
@@ -127,6 +132,29 @@ HostRules::Judgement HostRules::JudgeAddress(
       host, port,
       absl::StrCat(lead, block->kind, " that the policy does not list"),
       AllowHostLine(absl::StrCat(literal.text, ":", port)));
+}
+
+std::vector<uint16_t> HostRules::LoopbackPorts() const {
+  const HostName names[] = {{"localhost"},
+                            HostName::Of(net::kLoopbackV4),
+                            HostName::Of(net::kLoopbackV6)};
+  std::vector<uint16_t> ports;
+  for (const HostPattern& pattern : allowed_) {
+    if (!pattern.port() || !pattern.IsLoopback()) continue;
+    const uint16_t port = *pattern.port();
+    const auto allowed = [&](const HostName& name) {
+      return pattern.Matches(name, port);
+    };
+    const auto denied = [&](const HostName& name) {
+      return FindDenial(name, port) != nullptr;
+    };
+    // Inside, the three cannot be told apart.
+    if (std::ranges::any_of(names, allowed) &&
+        std::ranges::none_of(names, denied)) {
+      ports.push_back(port);
+    }
+  }
+  return ports;
 }
 
 }  // namespace bailiff::ports

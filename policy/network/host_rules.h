@@ -35,6 +35,9 @@ class HostRules {
                          uint16_t port,
                          std::span<const net::IpAddress> own) const;
 
+  // The ports that entries such as "localhost:4873" name, less the denied ones.
+  std::vector<uint16_t> LoopbackPorts() const;
+
  private:
   const HostPattern* FindDenial(const HostName& host, uint16_t port) const;
 
@@ -42,6 +45,8 @@ class HostRules {
   std::vector<HostPattern> denied_;
   bool ask_ = false;
 };
+
+std::string AllowHostLine(absl::string_view entry);
 
 }  // namespace bailiff::ports
 

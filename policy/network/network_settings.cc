@@ -36,8 +36,7 @@ absl::Status CheckPortNumbers(const v1::NetworkPolicy& settings) {
 }
 
 absl::Status CheckPortsAgree(const v1::NetworkPolicy& settings) {
-  const std::set<uint32_t> granted(settings.connect_port().begin(),
-                                   settings.connect_port().end());
+  const std::set<uint32_t> granted = PortsToConnect(settings);
   const std::vector<v1::PortMapping> mappings = PortsToPublish(settings);
   if (granted.size() + mappings.size() > kMaxPorts) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -135,6 +134,20 @@ std::vector<v1::PortMapping> PortsToPublish(const v1::NetworkPolicy& settings) {
     add(mapping.inside(), mapping.host());
   }
   return mappings;
+}
+
+std::set<uint32_t> PortsToConnect(const v1::NetworkPolicy& settings) {
+  std::set<uint32_t> numbers;
+  if (const auto rules = ports::HostRules::Compile(settings); rules.ok()) {
+    for (const uint16_t port : rules->LoopbackPorts()) numbers.insert(port);
+  }
+  // A port that the command serves itself stays its own.
+  for (const v1::PortMapping& own : PortsToPublish(settings)) {
+    numbers.erase(own.inside());
+  }
+  numbers.insert(settings.connect_port().begin(),
+                 settings.connect_port().end());
+  return numbers;
 }
 
 bool NeedsProxy(const v1::NetworkPolicy& settings) {

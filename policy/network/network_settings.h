@@ -1,6 +1,8 @@
 #ifndef BAILIFF_POLICY_NETWORK_NETWORK_SETTINGS_H_
 #define BAILIFF_POLICY_NETWORK_NETWORK_SETTINGS_H_
 
+#include <cstdint>
+#include <set>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,6 +24,10 @@ absl::Status CheckEnforceableOnHostNetwork(const v1::NetworkPolicy& settings);
 
 // `listen_port` and `publish` as one list without repeats.
 std::vector<v1::PortMapping> PortsToPublish(const v1::NetworkPolicy& settings);
+
+// `connect_port`, and the ports of the loopback that `allow_host` names, since
+// programs do not ask a proxy for those.
+std::set<uint32_t> PortsToConnect(const v1::NetworkPolicy& settings);
 
 // Whether any host can be reached, and so a proxy is needed.
 bool NeedsProxy(const v1::NetworkPolicy& settings);

@@ -172,16 +172,20 @@ void Hints::Observe(v1::Stream stream, absl::string_view bytes) {
   if (tail.size() > 2 * kTailBytes) tail.erase(0, tail.size() - kTailBytes);
 }
 
+std::string Hints::Complaints(const v1::RunResult& result) const {
+  // What a command that succeeds puts on stdout is data.
+  const bool failed = !result.has_exit_code() || result.exit_code() != 0;
+  return absl::StrCat(failed ? tails_[0] : "", "\n", tails_[1]);
+}
+
 void Hints::AddTo(const FileAccess& files, const MaskSet& masks,
                   v1::RunResult& result) const {
   for (v1::Violation& violation : *result.mutable_violations()) {
     if (violation.kind() == v1::Violation::FILE)
       ExplainOpened(files, violation);
   }
-  // What a command that succeeds puts on stdout is data.
   const bool failed = !result.has_exit_code() || result.exit_code() != 0;
-  const std::string text =
-      absl::StrCat(failed ? tails_[0] : "", "\n", tails_[1]);
+  const std::string text = Complaints(result);
   Hinting hinting(files, result);
   for (const absl::string_view line :
        absl::StrSplit(text, '\n', absl::SkipEmpty())) {

@@ -18,6 +18,9 @@ class Hints {
   // Keeps the end of each stream.
   void Observe(v1::Stream stream, absl::string_view bytes);
 
+  // What the command may have said of its troubles.
+  std::string Complaints(const v1::RunResult& result) const;
+
   // Adds notes, and the words for the hidden files that were opened. The output
   // only chooses among them: none of it is repeated.
   void AddTo(const FileAccess& files, const MaskSet& masks,

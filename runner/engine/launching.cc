@@ -275,6 +275,7 @@ class Launching {
                    hints_, kept_.get(), stage_ != nullptr, on_started}));
     *result.mutable_plan() = plan_;
     hints_.AddTo(means_.scope.files, *sandbox_plan_.masks, result);
+    network_->AddHint(hints_.Complaints(result), result);
     if (kept_) kept_->Finish(result);
     if (!not_kept_.ok()) {
       result.add_notes(ToValidUtf8(absl::StrCat(

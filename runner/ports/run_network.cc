@@ -11,6 +11,7 @@
 #include "policy/network/network_settings.h"
 #include "runner/ports/host_router.h"
 #include "runner/ports/loopback.h"
+#include "runner/ports/network_hint.h"
 #include "runner/ports/ownership.h"
 #include "sandbox/net/gateway.h"
 #include "sandbox/net/owners/socket_holders.h"
@@ -77,6 +78,7 @@ struct RunNetwork::State {
   bool IsPublishedInside(uint32_t port) const;
 
   absl::Mutex mutex;
+  v1::NetworkPolicy settings;
   std::set<uint32_t> granted_ports;
   ListenersByPort siblings;
   std::shared_ptr<ports::HostRouter> router;
@@ -158,8 +160,8 @@ absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
   }
   auto state = std::make_unique<State>();
   state->claim.set_own_network(options.own_network);
-  state->granted_ports.insert(settings.connect_port().begin(),
-                              settings.connect_port().end());
+  state->settings = settings;
+  state->granted_ports = PortsToConnect(settings);
   ASSIGN_OR_RETURN(state->siblings, FindHostListeners(options.sibling_ports));
   if (NeedsProxy(settings)) {
     ASSIGN_OR_RETURN(state->router, MakeHostRouter(options));
@@ -216,6 +218,14 @@ ports::PortClaim RunNetwork::claim() const {
 
 absl::StatusOr<std::vector<v1::PortMapping>> RunNetwork::Listening() const {
   return ListeningPorts(claim());
+}
+
+void RunNetwork::AddHint(absl::string_view complaints,
+                         v1::RunResult& result) const {
+  const absl::MutexLock lock(&state_->mutex);
+  if (!state_->claim.own_network()) return;
+  std::string hint = ports::NetworkHint(complaints, state_->settings, result);
+  if (!hint.empty()) result.add_notes(std::move(hint));
 }
 
 std::vector<v1::Violation> RunNetwork::Close() {

@@ -56,6 +56,10 @@ class RunNetwork {
   // `host` is 0 for one that the host cannot reach.
   absl::StatusOr<std::vector<v1::PortMapping>> Listening() const;
 
+  // Adds a note if the end of the command's output shows that it lacked the
+  // network. `result` has its plan and its exit code.
+  void AddHint(absl::string_view complaints, v1::RunResult& result) const;
+
   // Frees every port before it returns, and gives what was refused. What the
   // command had already sent gets half a second to arrive.
   std::vector<v1::Violation> Close();

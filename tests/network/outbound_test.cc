@@ -133,8 +133,11 @@ TEST_F(OutboundTest, CurlPassesInEachProtocolAndOnlyThroughTheProxy) {
     EXPECT_THAT(RefusedHosts(refused), ElementsAre(WithPort("other.test:$0")));
     EXPECT_EQ(site_.TakeLog(), "");
   }
-  EXPECT_THAT(OutputOf(WithPort("curl -sS --noproxy '*' 127.0.0.1:$0/f")),
-              HasSubstr("Failed to connect"));
+  // Only an entry with a port opens a way past the proxy.
+  const std::string direct = WithPort("curl -sS --noproxy '*' 127.0.0.1:$0/f");
+  EXPECT_EQ(OutputOf(direct), "blue");
+  ASSERT_OK(Configure("network { allow_host: ['localhost', '127.0.0.1'] }"));
+  EXPECT_THAT(OutputOf(direct), HasSubstr("Failed to connect"));
 }
 
 TEST_F(OutboundTest, ANameForLoopbackNeedsTheAddressListed) {

@@ -32,8 +32,10 @@ struct HostEntry {
     host = absl::AsciiStrToLower(absl::StripSuffix(text, "."));
   }
 
+  // A wildcard does not open these.
   bool IsAddress() const {
-    return host.find_first_of(":/") != std::string::npos ||
+    return host == "localhost" ||
+           host.find_first_of(":/") != std::string::npos ||
            host.find_first_not_of("0123456789.") == std::string::npos;
   }
 
