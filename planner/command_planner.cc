@@ -170,13 +170,15 @@ CommandPlanner::Judged CommandPlanner::JudgeProgram(
   const auto arguments = ArgumentsOf(words);
   Invocation invocation{
       .name = BaseName(word), .writable = !placed, .arguments = arguments};
+  v1::PathAccess access;
   if (judged.program) {
+    invocation.real_path = judged.program->file.real_path;
     invocation.real_name = BaseName(judged.program->file.real_path);
     invocation.writable = judged.program->file.writable;
   } else if (placed && !searched) {
     // Whatever comes to be there, a command will have put it there.
-    const v1::PathAccess access =
-        scope.files.Explain(JoinPath(directory, word));
+    access = scope.files.Explain(JoinPath(directory, word));
+    invocation.real_path = access.path();
     invocation.writable =
         access.writable() || scope.files.InWritableArea(access.path());
   }
@@ -218,7 +220,8 @@ void CommandPlanner::JudgeInterpreters(StepId id, const Program& program,
     Ruling ruling = plan_.Judge({.name = BaseName(interpreter.path),
                                  .real_name = BaseName(interpreter.real_path),
                                  .writable = interpreter.writable,
-                                 .arguments = arguments});
+                                 .arguments = arguments,
+                                 .real_path = interpreter.real_path});
     if (ruling.verdict == v1::ALLOW) continue;
     ruling.granting.clear();
     if (ruling.rule != nullptr || !program.file.writable) {

@@ -70,8 +70,12 @@ std::optional<std::string> ChooseShell(const std::string& asked,
     return RefuseShell(name, v1::SHELL_NOT_ALLOWED, kForeign, plan);
   }
   if (!ShellAllowed(policy, name)) {
-    return RefuseShell(name, v1::SHELL_NOT_ALLOWED, " is not allowed", plan,
-                       absl::StrCat("shell { allow: \"", name, "\" }"));
+    // A first entry would displace the shells that are allowed by default.
+    return RefuseShell(
+        name, v1::SHELL_NOT_ALLOWED, " is not allowed", plan,
+        absl::StrCat("shell { allow: [",
+                     policy.allow().empty() ? "\"bash\", \"sh\", " : "", "\"",
+                     name, "\"] }"));
   }
   return name;
 }

@@ -90,6 +90,7 @@ void PlanBuilder::SetWords(StepId id, std::span<const shell::Value> words) {
 
 Ruling PlanBuilder::Judge(Invocation invocation) const {
   invocation.guarded = guarded_;
+  invocation.workspace = scope_.files.workspace();
   if (!scope_.platform().has_program_extensions)
     return scope_.policy.rules().Judge(invocation);
   const std::string name = windows::ProgramName(invocation.name);
@@ -177,8 +178,7 @@ void PlanBuilder::Unreadable(StepId id, const Site& site,
       site.position.line > 0 ? Describe(site.position) : "the command";
   Refuse(id, default_verdict(),
          MakeRefusal(v1::UNREADABLE_COMMAND,
-                     absl::StrCat("cannot read ", where, ": ", Excerpt(why)),
-                     "default_verdict: ASK"));
+                     absl::StrCat("cannot read ", where, ": ", Excerpt(why))));
   if (!guarded_ && default_verdict() == v1::ALLOW) {
     Note(absl::StrCat(kUnprotected,
                       "without the exec guard, no rule holds in text that the "

@@ -227,6 +227,7 @@ std::vector<const CompiledRule*> CommandPlanner::JudgeCandidate(
       .real_name = program ? BaseName(program->file.real_path) : "",
       .writable = program ? program->file.writable : candidate.writable,
       .arguments = arguments};
+  if (program) invocation.real_path = program->file.real_path;
   // First, since no rule that the next refusal suggests would help.
   if (IsOneOf(invocation.name, invocation.real_name, "powershell pwsh") &&
       !RunsPowerShellFile(words.subspan(1))) {

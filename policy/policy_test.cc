@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <random>
+
 #include "absl/strings/str_cat.h"
 #include "base/handle.h"
 #include "policy/rules/test_rules.h"
@@ -242,6 +244,49 @@ TEST(Policy, ASuggestionAllowsWhatWasRefused) {
     EXPECT_EQ(JudgeText(wider.rules(), command).verdict, v1::ALLOW)
         << ruling.suggestion;
   }
+}
+
+TEST(Policy, ASuggestionHoldsWhateverTheWordsAre) {
+  const std::vector<std::string> programs = {"git",  "make",  "python3", "npm",
+                                             "sort", "forge", "./x"};
+  const std::vector<std::string> words = {"push",
+                                          "stash",
+                                          "run",
+                                          "-m",
+                                          "-C",
+                                          "-o",
+                                          "--",
+                                          "a.py",
+                                          "a b",
+                                          "",
+                                          "(",
+                                          "\\E",
+                                          "\"",
+                                          "\n",
+                                          "\xFF",
+                                          "é",
+                                          "*",
+                                          "$X",
+                                          std::string(500, 'a')};
+  const std::string text = "version: 1 extends: 'builtin:read-only' ";
+  ASSERT_OK_AND_ASSIGN(const Policy policy, Policy::Parse(text));
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int i = 0; i < 1000; ++i) {
+    std::vector<std::string> command = {programs[random() % programs.size()]};
+    for (size_t n = random() % 5; n > 0; --n) {
+      command.push_back(words[random() % words.size()]);
+    }
+    const bool guarded = random() % 2 == 0;
+    const Ruling ruling = JudgeWords(policy.rules(), command, guarded);
+    if (ruling.reason != v1::NO_MATCHING_RULE) continue;
+    ++refused;
+    ASSERT_OK_AND_ASSIGN(const Policy wider,
+                         Policy::Parse(text + ruling.suggestion));
+    ASSERT_EQ(JudgeWords(wider.rules(), command, guarded).verdict, v1::ALLOW)
+        << testing::PrintToString(command) << ruling.suggestion;
+  }
+  EXPECT_GT(refused, 500);
 }
 
 }  // namespace

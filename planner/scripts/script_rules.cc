@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "planner/scripts/project_files.h"
 #include "policy/glob/glob.h"
+#include "policy/rules/advice.h"
 #include "policy/rules/cover.h"
 #include "policy/rules/refusal.h"
 #include "policy/windows/names.h"
@@ -35,6 +36,22 @@ std::string ShortName(const NamedScript& script) {
   return ToValidUtf8(script.name.substr(0, 200));
 }
 
+// It keeps to the call, so that the script's name opens no other subcommand.
+std::string RuleForScript(const ScriptCall& call, const v1::Rule& limiting,
+                          const NamedScript& script) {
+  const std::string name = absl::Utf8SafeCEscape(script.name);
+  return matching::RuleToAllow(
+      {.name = call.program,
+       .writable = limiting.in_workspace() || limiting.only_in_workspace(),
+       .arguments = call.arguments,
+       .guarded = call.guarded},
+      {},
+      Pins(limiting, script.name)
+          ? absl::StrCat("script_body { key: \"", name, "\" value: \"",
+                         absl::Utf8SafeCEscape(script.body), "\" }")
+          : absl::StrCat("script: \"", name, "\""));
+}
+
 // None of the rules that allowed the call covers the script.
 ScriptProblem NotCovered(v1::Verdict verdict, const ScriptCall& call,
                          const CompiledRule& rule, const NamedScript& script) {
@@ -46,9 +63,7 @@ ScriptProblem NotCovered(v1::Verdict verdict, const ScriptCall& call,
                   "the script ", ShortName(script),
                   pinned ? " differs from the body pinned" : " is not listed",
                   " by rule ", rule.name, " (", rule.origin, ")"),
-              absl::StrCat("rule { verdict: ALLOW program: \"", call.program,
-                           "\" script: \"",
-                           absl::Utf8SafeCEscape(ShortName(script)), "\" }"))};
+              RuleForScript(call, *rule.settings, script))};
 }
 
 }  // namespace
@@ -105,6 +120,8 @@ std::optional<ScriptProblem> ScriptRules::Judge(
     if (limiting != nullptr && !covered &&
         (!problem || layer->default_verdict() > problem->verdict)) {
       problem = NotCovered(layer->default_verdict(), call, *limiting, script);
+      // No line below a ceiling outweighs it.
+      if (layer != &rules_) problem->refusal.clear_suggestion();
     }
   }
   return problem;

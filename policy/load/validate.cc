@@ -224,6 +224,11 @@ absl::Status ValidateRule(const Document& document, const v1::Rule& rule,
   if (rule.approved() && rule.verdict() != v1::ALLOW) {
     return fail("is approved, which only an ALLOW rule can be");
   }
+  if (!rule.path().empty() && rule.verdict() != v1::ALLOW) {
+    return fail(
+        "has a path, which a copy of the program would evade; only an ALLOW "
+        "rule can have one");
+  }
   if (rule.subcommand().empty() &&
       (!rule.global_flag().empty() || !rule.forbid_global_flag().empty())) {
     return fail("has global flags and no subcommand for them to come before");

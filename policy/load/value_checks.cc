@@ -90,6 +90,12 @@ std::string CheckPath(absl::string_view path) {
   return "";
 }
 
+std::string CheckProgramPath(absl::string_view path) {
+  return path[0] == '~' ? "starts with ~, which is not expanded here; write an "
+                          "absolute path, or one from the workspace"
+                        : "";
+}
+
 std::string CheckPinnedProgram(absl::string_view program) {
   if (HasAny(program, "*?")) return "is a pattern; a pin is for one program";
   return HasAny(program, "/\\") && !IsAbsolute(program) &&
@@ -196,6 +202,7 @@ constexpr std::pair<absl::string_view, TextCheck> kTextChecks[] = {
     {"Rule.require_flag", CheckFlag},
     {"Rule.global_flag", CheckGlobalFlag},
     {"Rule.may_run", CheckPath},
+    {"Rule.path", CheckProgramPath},
     {"FilePolicy.read", CheckPath},
     {"FilePolicy.write", CheckPath},
     {"FilePolicy.hide", CheckPath},

@@ -1,5 +1,7 @@
 #include "policy/rules/bounds.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "policy/rules/explain.h"
@@ -20,11 +22,15 @@ std::optional<Ruling> CheckWord(const v1::ArgumentPolicy& bounds,
                                 const Invocation& invocation,
                                 absl::string_view word) {
   if (bounds.has_max_bytes() && word.size() > bounds.max_bytes()) {
+    size_t longest = 0;
+    for (const Argument& other : invocation.arguments) {
+      if (!other.dynamic) longest = std::max(longest, other.text.size());
+    }
     return OutOfBounds(
         invocation,
         absl::StrCat("an argument has ", word.size(),
                      " bytes, and the limit is ", bounds.max_bytes()),
-        absl::StrCat("max_bytes: ", word.size()));
+        absl::StrCat("max_bytes: ", longest));
   }
   if (bounds.forbid_options() && absl::StartsWith(word, "-")) {
     return OutOfBounds(

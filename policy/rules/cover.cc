@@ -88,6 +88,7 @@ bool RuleCoversRule(const v1::Rule& wide, const v1::Rule& narrow) {
   return CoversEach(wide.program(), narrow.program(), GlobCovers) &&
          (MatchesWritable(wide) || !MatchesWritable(narrow)) &&
          (narrow.only_in_workspace() || !wide.only_in_workspace()) &&
+         CoversChoices(wide.path(), narrow.path(), SameText) &&
          CoversEach(narrow.forbid_flag(), wide.forbid_flag()) &&
          CoversEach(narrow.forbid_global_flag(), wide.forbid_global_flag()) &&
          CoversChoices(wide.require_flag(), narrow.require_flag(), SameText) &&

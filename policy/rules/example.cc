@@ -54,10 +54,15 @@ absl::Status ExampleChecker::Check(absl::string_view example,
   const std::string& program = words->front();
   std::vector<Argument> arguments;
   for (size_t i = 1; i < words->size(); ++i) arguments.push_back({(*words)[i]});
+  const std::string path = absl::StrContains(program, '/')
+                               ? CleanPath(JoinPath(kExampleWorkspace, program))
+                               : "";
   const Invocation invocation = {
       .name = BaseName(program),
       .writable = absl::StrContains(program, '/') && !IsAbsolute(program),
-      .arguments = arguments};
+      .arguments = arguments,
+      .real_path = path,
+      .workspace = kExampleWorkspace};
 
   const bool named =
       std::ranges::any_of(rule_.program(), [&](const std::string& pattern) {

@@ -14,6 +14,9 @@
 
 namespace bailiff::matching {
 
+// Where a command is taken to run when it is only an example.
+inline constexpr absl::string_view kExampleWorkspace = "/workspace";
+
 // Splits at white space, honouring a shell's quotes and backslashes.
 absl::StatusOr<std::vector<std::string>> SplitExample(absl::string_view text);
 

@@ -1,26 +1,16 @@
 #include "policy/rules/explain.h"
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/utf8.h"
+#include "policy/rules/advice.h"
 #include "policy/rules/subcommand.h"
 
 namespace bailiff::matching {
 namespace {
 
 constexpr size_t kLongestShown = 200;
-
-bool LooksLikeSubcommand(const Argument& word) {
-  return !word.dynamic && !word.text.empty() && word.text.size() <= 40 &&
-         absl::ascii_isalpha(word.text[0]) &&
-         std::ranges::all_of(word.text, [](char c) {
-           return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == ':';
-         });
-}
 
 // The command's subcommand, if `rule` deals in them and it is plain to see.
 absl::string_view SubcommandOf(const Invocation& invocation,
@@ -67,6 +57,8 @@ std::string DescribeObstacle(const v1::Rule& rule, const Outcome& outcome) {
   switch (outcome.obstacle) {
     case Obstacle::kNone:
       return "is only for programs in the workspace";
+    case Obstacle::kPath:
+      return "is for a program at another path";
     case Obstacle::kSubcommand:
       return "is for other subcommands";
     case Obstacle::kUnknownOption:
@@ -118,15 +110,13 @@ void ExplainNoMatch(const Invocation& invocation, const NearMiss& nearest,
       absl::StrAppend(&ruling.message, " (", EscapeForDisplay(reason), ")");
     }
   }
-  if (invocation.name.empty() || invocation.name.size() > 255) return;
-  ruling.suggestion = absl::StrCat(
-      "rule { verdict: ALLOW program: \"",
-      absl::Utf8SafeCEscape(ProgramPattern(invocation.name)), "\"");
-  if (!subcommand.empty()) {
-    absl::StrAppend(&ruling.suggestion, " subcommand: \"", subcommand, "\"");
-  }
-  absl::StrAppend(&ruling.suggestion,
-                  invocation.writable ? " in_workspace: true }" : " }");
+  const Obstacle obstacle = nearest.outcome.obstacle;
+  ruling.suggestion = RuleToAllow(
+      invocation,
+      {.names_subcommands = nearest.rule != nullptr &&
+                            !nearest.rule->settings->subcommand().empty(),
+       .limits_arguments = obstacle > Obstacle::kSubcommand &&
+                           obstacle != Obstacle::kWritableProgram});
 }
 
 }  // namespace bailiff::matching

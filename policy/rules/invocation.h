@@ -31,6 +31,10 @@ struct Invocation {
   // The extensions that were taken off, such as ".exe", if they are known.
   absl::string_view extension;
   absl::string_view real_extension;
+  // Where the file is, or will be, without links. Empty if that is not known.
+  absl::string_view real_path;
+  // The real path of the folder from which a rule's `path` starts.
+  absl::string_view workspace;
 };
 
 }  // namespace bailiff

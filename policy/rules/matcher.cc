@@ -4,6 +4,8 @@
 #include <iterator>
 #include <string>
 
+#include "absl/strings/match.h"
+#include "base/path.h"
 #include "policy/rules/flags.h"
 #include "policy/rules/subcommand.h"
 
@@ -42,13 +44,29 @@ Outcome LacksFlags(const Flags& flags, std::span<const Argument> arguments,
   return found.fit == Fit::kNo ? Outcome{} : found;
 }
 
+Outcome MatchPath(const v1::Rule& rule, const Invocation& invocation) {
+  if (rule.path().empty()) return {};
+  const absl::string_view real = invocation.real_path;
+  if (real.empty()) return DependsOn(invocation.name);
+  const auto is_it = [&](const std::string& written) {
+    const std::string path = CleanPath(
+        JoinPath(invocation.workspace, PathFromUser(written).value_or("")));
+    return invocation.folded ? absl::EqualsIgnoreCase(path, real)
+                             : path == real;
+  };
+  return std::ranges::any_of(rule.path(), is_it) ? Outcome{}
+                                                 : Miss(Obstacle::kPath);
+}
+
 }  // namespace
 
 Outcome Matcher::Match(const Invocation& invocation) const {
   if (rule_->only_in_workspace() && !invocation.writable) {
     return Miss(Obstacle::kNone);
   }
-  Outcome outcome = MatchSubcommands(invocation);
+  const Outcome place = MatchPath(*rule_, invocation);
+  if (place.fit == Fit::kNo) return place;
+  Outcome outcome = Both(place, MatchSubcommands(invocation));
   if (outcome.obstacle == Obstacle::kSubcommand) return outcome;
   outcome = Both(MatchFlags(invocation.arguments), outcome);
   if (allows() && invocation.writable && !rule_->in_workspace() &&

@@ -18,6 +18,7 @@ enum class Fit : uint8_t {
 // What kept a rule from matching. The greater, the nearer the rule came.
 enum class Obstacle : uint8_t {
   kNone,
+  kPath,
   kSubcommand,
   kUnknownOption,
   kMissingFlag,

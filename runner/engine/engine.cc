@@ -15,6 +15,7 @@
 #include "runner/engine/admission.h"
 #include "runner/engine/enforceable.h"
 #include "runner/engine/launching.h"
+#include "runner/engine/mends.h"
 #include "runner/engine/sandbox_supply.h"
 #include "runner/engine/system_report.h"
 
@@ -212,6 +213,9 @@ class SandboxEngine final : public Engine {
     const absl::Status status =
         run.ok() ? CheckWorkerFields(request, options) : run.status();
     if (!status.ok()) return RedactorFor(request).MaskStatus(status);
+    if (run->plan.has_refusal()) {
+      FitMends(scope_->policy, *run->plan.mutable_refusal());
+    }
     if (run->plan.verdict() == v1::ASK) NoteInputs(request, run->plan);
     return run;
   }
@@ -222,9 +226,11 @@ class SandboxEngine final : public Engine {
                                        const AuditTrail* trail) {
     ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
     ASSIGN_OR_RETURN(MaskIndex* const masks, Masks());
-    return LaunchAndSupervise(
+    absl::StatusOr<v1::RunResult> result = LaunchAndSupervise(
         {*scope_, *machine, sandboxes_, *masks, approve, trail}, run,
         std::move(execution));
+    if (result.ok()) FitMends(scope_->policy, *result);
+    return result;
   }
 
   absl::StatusOr<const Machine*> DetectForRun() {
