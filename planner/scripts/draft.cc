@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "base/words/words.h"
+#include "planner/scripts/dependencies.h"
 #include "planner/scripts/managers/settings.h"
 #include "policy/rules/refusal.h"
 #include "policy/windows/command_line.h"
@@ -338,7 +339,7 @@ void Draft::Deny(v1::Reason reason, absl::string_view origin,
 
 void Draft::Unreadable(absl::string_view message, absl::string_view origin) {
   AddProblem(scope_.policy.settings().default_verdict(), v1::UNREADABLE_COMMAND,
-             origin, Shown(message), "default_verdict: ASK");
+             origin, Shown(message), "");
 }
 
 void Draft::Defer(absl::string_view what) {
@@ -421,6 +422,14 @@ const SettingsFile* Draft::CheckSettings(const std::string& path,
                     absl::StrCat(settings->file, ":", setting.line));
   }
   return settings;
+}
+
+void Draft::AddDependencies(const std::string& root, Arguments specs) {
+  std::vector<std::string>& names = expansion_.added[files().RealPathOf(root)];
+  for (const Argument& spec : specs) {
+    const absl::string_view name = ParsePackageSpec(spec.text).name;
+    if (!spec.dynamic && !name.empty()) names.emplace_back(name);
+  }
 }
 
 bool Draft::Spend(size_t work) {

@@ -83,6 +83,9 @@ class Draft {
   // The words as one text. If one is dynamic, the call is deferred.
   std::optional<std::string> JoinAsText(Arguments words);
 
+  // The call installs in `root`, and adds these to that package itself.
+  void AddDependencies(const std::string& root, Arguments specs);
+
   // What stands in the way.
 
   void Note(absl::string_view note);

@@ -49,17 +49,44 @@ bool IsTextOf(absl::string_view script, absl::string_view text) {
          (text.empty() || absl::StartsWith(text, "trap "));
 }
 
-// The name in a registry's address, https://HOST/NAME/-/FILE.tgz, is one that
-// only the package's publisher can use.
-bool IsRegistryAddressOf(absl::string_view address, absl::string_view name) {
-  return (absl::StartsWith(address, "https://") ||
-          absl::StartsWith(address, "http://")) &&
-         address.find_first_of("?#\\") == address.npos &&
-         !absl::StrContains(address, "/.") &&
-         absl::EndsWith(DirName(address), absl::StrCat("/", name, "/-")) &&
-         // "@other/name" ends in "/name" too.
-         (absl::StartsWith(name, "@") ||
-          !absl::StartsWith(BaseName(DirName(DirName(DirName(address)))), "@"));
+// The name in a registry's address is one that only the package's publisher can
+// use. "%" stands for it, and "*" for one part of a path. A leading slash is
+// the host's own.
+constexpr absl::string_view kRegistryLayouts[] = {
+    "%/-/*",           // npm's own, Verdaccio, Nexus
+    "%/-/%-*",         // Artifactory and GitLab, for a name with a scope
+    "%/-/*/*",         // Gitea
+    "/download/%/*/*"  // GitHub Packages
+};
+
+bool IsRegistryAddressOf(absl::string_view written, absl::string_view name) {
+  const std::string address =
+      absl::StrReplaceAll(written, {{"%40", "@"}, {"%2f", "/"}, {"%2F", "/"}});
+  if ((!absl::StartsWith(address, "https://") &&
+       !absl::StartsWith(address, "http://")) ||
+      address.find_first_of("?#\\") != address.npos ||
+      absl::StrContains(address, "/.") ||
+      absl::StrContains(absl::AsciiStrToLower(address), "/%2e")) {
+    return false;
+  }
+  const std::vector<absl::string_view> parts = absl::StrSplit(address, '/');
+  return std::ranges::any_of(kRegistryLayouts, [&](absl::string_view layout) {
+    const bool whole = absl::ConsumePrefix(&layout, "/");
+    const std::vector<std::string> wanted =
+        absl::StrSplit(absl::StrReplaceAll(layout, {{"%", name}}), '/');
+    // The scheme, nothing and the host come first.
+    const size_t least = wanted.size() + 3;
+    if (whole ? parts.size() != least : parts.size() < least) return false;
+    const auto start = parts.end() - std::ssize(wanted);
+    // "@other/name" ends in "/name" too, and what follows another package's
+    // "/-/" is that one's affair.
+    return (absl::StartsWith(name, "@") || !absl::StartsWith(start[-1], "@")) &&
+           std::find(parts.begin(), start, "-") == start &&
+           std::equal(wanted.begin(), wanted.end(), start,
+                      [](const std::string& pattern, absl::string_view part) {
+                        return StarMatches(pattern, part);
+                      });
+  });
 }
 
 // Names the package of a lifecycle script from where the package manager put it
@@ -67,8 +94,9 @@ bool IsRegistryAddressOf(absl::string_view address, absl::string_view name) {
 // anything.
 class DependencyNamer {
  public:
-  DependencyNamer(const Scope& scope, const ExecAttempt& attempt)
-      : scope_(scope), attempt_(attempt), files_(scope) {}
+  DependencyNamer(const Scope& scope, const ExecAttempt& attempt,
+                  const AddedPackages& added)
+      : scope_(scope), attempt_(attempt), added_(added), files_(scope) {}
 
   // Empty if the script is the project's own.
   std::optional<std::string> Name() {
@@ -190,6 +218,11 @@ class DependencyNamer {
     const bool stored =
         absl::StrContains(attempt_.working_directory, "/.pnpm/") ||
         absl::StrContains(attempt_.working_directory, "/.store/");
+    if (const auto added = added_.find(root);
+        added != added_.end() && !stored &&
+        std::ranges::count(added->second, name) > 0) {
+      return true;
+    }
     for (const Package* own : ProjectIn(root.empty() ? "/" : root)) {
       const auto declared = own->manifest.dependencies.find(name);
       if (declared == own->manifest.dependencies.end()) continue;
@@ -225,6 +258,7 @@ class DependencyNamer {
 
   const Scope& scope_;
   const ExecAttempt& attempt_;
+  const AddedPackages& added_;
   ProjectFiles files_;
 };
 
@@ -276,7 +310,8 @@ Variables InheritedSettings(const ExecAttempt& attempt) {
 }  // namespace scripts
 
 std::optional<InstallScript> RecognizeInstallScript(
-    const Scope& scope, const ExecAttempt& attempt) {
+    const Scope& scope, const ExecAttempt& attempt,
+    const AddedPackages& added) {
   using scripts::VariableOf;
   if (attempt.argv.size() != 3 || attempt.argv[1] != "-c" ||
       !HasWord(scripts::kDependencyEvents,
@@ -289,7 +324,7 @@ std::optional<InstallScript> RecognizeInstallScript(
     return std::nullopt;
   }
   const std::optional<std::string> package =
-      scripts::DependencyNamer(scope, attempt).Name();
+      scripts::DependencyNamer(scope, attempt, added).Name();
   if (!package) return std::nullopt;
   return InstallScript{.package = ToValidUtf8(*package),
                        .permitted = scripts::PermitsInstallScripts(
@@ -297,7 +332,8 @@ std::optional<InstallScript> RecognizeInstallScript(
 }
 
 std::optional<v1::Refusal> RefuseUnskippedScript(const Scope& scope,
-                                                 const ExecAttempt& attempt) {
+                                                 const ExecAttempt& attempt,
+                                                 const AddedPackages& added) {
   using scripts::VariableOf;
   const std::string& folder = attempt.working_directory;
   if (!absl::StrContains(folder, "/node_modules/") ||
@@ -308,7 +344,7 @@ std::optional<v1::Refusal> RefuseUnskippedScript(const Scope& scope,
     return std::nullopt;
   }
   const std::optional<std::string> name =
-      scripts::DependencyNamer(scope, attempt).Name();
+      scripts::DependencyNamer(scope, attempt, added).Name();
   if (!name || scripts::PermitsInstallScripts(
                    scope.policy.settings().packages(), *name)) {
     return std::nullopt;
@@ -340,7 +376,8 @@ ScriptCallCheck CheckScriptCall(const Scope& scope, absl::string_view program,
                                     .inherited = &inherited,
                                     .guarded = true,
                                     .starting = &environment});
-  ScriptCallCheck check{.notes = std::move(expansion.notes)};
+  ScriptCallCheck check{.added = std::move(expansion.added),
+                        .notes = std::move(expansion.notes)};
   for (ScriptProblem& problem : expansion.problems) {
     if (problem.verdict >
         (check.problem ? check.problem->verdict : v1::ALLOW)) {

@@ -7,10 +7,12 @@
 namespace bailiff {
 
 std::optional<InstallScript> RecognizeInstallScript(const Scope& scope,
-                                                    const ExecAttempt& attempt);
+                                                    const ExecAttempt& attempt,
+                                                    const AddedPackages& added);
 
 std::optional<v1::Refusal> RefuseUnskippedScript(const Scope& scope,
-                                                 const ExecAttempt& attempt);
+                                                 const ExecAttempt& attempt,
+                                                 const AddedPackages& added);
 
 ScriptCallCheck CheckScriptCall(const Scope& scope, absl::string_view program,
                                 const ExecAttempt& attempt,

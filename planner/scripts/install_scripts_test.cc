@@ -30,7 +30,7 @@ class InstallScriptsTest : public ExpanderTest {
 
   // With a "+" if it is permitted.
   std::string NameOf(const ExecAttempt& attempt) {
-    const auto script = RecognizeInstallScript(*scope_, attempt);
+    const auto script = RecognizeInstallScript(*scope_, attempt, {});
     return script ? script->package + (script->permitted ? "+" : "") : "";
   }
 };
@@ -52,6 +52,13 @@ TEST_F(InstallScriptsTest, NamesAPackageByPlaceAndOrigin) {
        "good@https://registry.test/bad/-/good-1.tgz"},
       {"node_modules/good", "https://registry.test/@x/good/-/g.tgz",
        "good@https://registry.test/@x/good/-/g.tgz"},
+      {"node_modules/@s/a", "https://r.test/npm/@s%2fa/-/@s/a-1.tgz", "@s/a+"},
+      {"node_modules/@s/a", "https://r.test/o/%40s%2Fa/-/1.0/a.tgz", "@s/a+"},
+      {"node_modules/@s/a", "https://r.test/download/@s/a/1.0/3f", "@s/a+"},
+      {"node_modules/good", "https://r.test/x/download/good/1/f",
+       "good@https://r.test/x/download/good/1/f"},
+      {"node_modules/good", "https://r.test/bad/-/good/-/f",
+       "good@https://r.test/bad/-/good/-/f"},
       {"node_modules/good", "null", "good@unknown"},
       {"node_modules/b/node_modules/good", good, "b>good"},
       {"node_modules/a/node_modules/good", good, "a>good+"},

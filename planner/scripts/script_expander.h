@@ -70,6 +70,7 @@ struct Expansion {
   std::vector<std::string> notes;
   // Variables that the whole run needs, such as those that stop a fetch.
   Variables environment;
+  AddedPackages added;
 };
 
 // Says what package managers and script runners would start. One serves one

@@ -40,6 +40,7 @@ struct Finding {
   ExecRuling ruling{.verdict = v1::ALLOW};
   std::vector<const CompiledRule*> granting;
   std::vector<std::string> shells;
+  AddedPackages added;
   std::vector<std::string> notes;
   bool deferred_env = false;
 };
@@ -140,7 +141,7 @@ class ExecJudge::State {
     if (auto ruling = JudgeScriptShell(attempt, files)) {
       return *std::move(ruling);
     }
-    if (auto refusal = managers_.unskipped_script(scope_, attempt)) {
+    if (auto refusal = managers_.unskipped_script(scope_, attempt, added_)) {
       return {.refusal = *std::move(refusal)};
     }
     Finding finding = JudgeChain(attempt, files);
@@ -233,7 +234,7 @@ class ExecJudge::State {
     const std::string* text = ShellText(attempt.argv);
     if (text == nullptr || attempt.first) return std::nullopt;
     const bool trusted = IsTrustedShell(attempt, files);
-    const auto install = managers_.install_script(scope_, attempt);
+    const auto install = managers_.install_script(scope_, attempt, added_);
     if (!install) {
       if (!trusted || !shells_.contains(*text)) return std::nullopt;
       if (auto refusal = watch_.CheckScriptShell(attempt)) {
@@ -327,7 +328,9 @@ class ExecJudge::State {
         layer.JudgeAlone({.name = BaseName(role.file.path),
                           .real_name = BaseName(role.file.real_path),
                           .writable = role.file.writable,
-                          .arguments = role.arguments});
+                          .arguments = role.arguments,
+                          .real_path = role.file.real_path,
+                          .workspace = scope_.files.workspace()});
     if (role.scrutiny == Scrutiny::kFull) {
       finding.granting.insert(finding.granting.end(), ruling.granting.begin(),
                               ruling.granting.end());
@@ -355,6 +358,7 @@ class ExecJudge::State {
                           !steps_.Approved(check.problem->refusal))) {
       finding.Object(check.problem->verdict, std::move(check.problem->refusal));
     }
+    finding.added = std::move(check.added);
     finding.notes = std::move(check.notes);
     // Any other call's bodies are in the plan, or were never meant to be.
     if (steps_.Deferred(role)) finding.shells = std::move(check.shells);
@@ -390,6 +394,7 @@ class ExecJudge::State {
       }
     }
     shells_.insert(finding.shells.begin(), finding.shells.end());
+    for (const auto& [root, names] : finding.added) added_[root] = names;
   }
 
   const Scope& scope_;
@@ -407,6 +412,7 @@ class ExecJudge::State {
   absl::flat_hash_set<std::string> shells_;
   // The fingerprints of the execs that the host approved during the run.
   absl::flat_hash_set<std::string> approved_;
+  AddedPackages added_;
   std::vector<std::string> skipped_;
   absl::flat_hash_set<std::string> skipped_set_;
   std::vector<std::string> notes_;

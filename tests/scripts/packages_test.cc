@@ -19,7 +19,8 @@ using testing::UnorderedElementsAre;
 // request.
 constexpr char kRegistry[] = R"(
 const fs = require('fs')
-const dist = { tarball: 'http://127.0.0.1:4873/tool/-/tool-1.0.0.tgz' }
+const folder = fs.existsSync('private') ? 'blobs/3f' : 'tool/-'
+const dist = { tarball: `http://127.0.0.1:4873/${folder}/tool-1.0.0.tgz` }
 const version = { name: 'tool', version: '1.0.0', bin: { tool: 'cli.js' }, hasInstallScript: true, dist }
 require('http').createServer((request, response) => {
   fs.appendFileSync('requests', request.url + '\n')
@@ -150,6 +151,26 @@ TEST_F(PackagesTest, ARegistrysPackageIsKnownByItsAddress) {
       result.skipped_install_scripts(),
       UnorderedElementsAre(
           "outer", "alias@http://127.0.0.1:4873/tool/-/tool-1.0.0.tgz"));
+}
+
+TEST_F(PackagesTest, APackageThatTheCommandAddsIsKnownByThatName) {
+  Pack("tool", "tool");
+  Pack("outer", "outer", R"("dependencies":{"tool":"1"},)");
+  scratch_.Write("ws/private", "");
+  const auto runs_script = [&](const std::string& command) {
+    scratch_.Setup("rm -rf node_modules");
+    const v1::RunResult result =
+        RunWithRegistry("packages { install_scripts: 'tool' }", command);
+    EXPECT_TRUE(scratch_.Exists("ws/node_modules/tool"))
+        << result.DebugString();
+    return scratch_.Exists("ws/node_modules/tool/ran");
+  };
+  scratch_.Write("ws/package.json", "{}");
+  EXPECT_TRUE(runs_script("npm i tool"));
+  EXPECT_TRUE(runs_script("npm ci"));
+  // What a dependency asks for under that name could be anything.
+  scratch_.Setup("echo {} > package.json; rm package-lock.json");
+  EXPECT_FALSE(runs_script("npm i --dry-run tool; npm i ./outer.tgz"));
 }
 
 TEST_F(PackagesTest, NpxFetchesOnlyWhatThePolicyNames) {

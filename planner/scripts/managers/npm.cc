@@ -76,9 +76,12 @@ class NpmCommands {
     if (absl::EndsWith(command_, "-test")) RunScript("test", {});
   }
 
-  void ChangeTree(Arguments /*words*/) {
+  void ChangeTree(Arguments words) {
     Hold();
     if (project_.global()) return;
+    const bool adds =
+        HasWord("install install-test", command_) && !project_.SelectsMembers();
+    draft_.AddDependencies(project_.root(), adds ? words : Arguments());
     for (const Package* member : project_.AllMembers())
       AddTo(member, kLinkEvents);
     AddTo(draft_.files().PackageIn(project_.root()), kTreeEvents);

@@ -212,6 +212,8 @@ class Yarn {
       return;
     }
     if (name == "install") draft_.RequirePackage(home_);
+    const bool adds = name == "add" && home_ == root_;
+    draft_.AddDependencies(root_, adds ? line_.words : Arguments());
     Install(command.events);
   }
 
