@@ -264,7 +264,7 @@ TEST_F(JobSite, NoVariableOrInputIsStored) {
   EXPECT_EQ(Stat(JobsDirectory())->permissions, 0700);
 }
 
-TEST_F(JobSite, ARefusedSubcommandIsStoredOnlyIfTheCommandShowsIt) {
+TEST_F(JobSite, ARefusedSubcommandIsNotStoredIfAVariableHoldsIt) {
   JobHost host(scratch_,
                "rule { verdict: ALLOW program: 'bash' }"
                "rule { verdict: ALLOW program: 'id' subcommand: 'root' }");
@@ -273,11 +273,28 @@ TEST_F(JobSite, ARefusedSubcommandIsStoredOnlyIfTheCommandShowsIt) {
       "bash script shown",
       "detached: true run { set_env { key: 'GIVEN' value: 'secret1' } }"));
   ASSERT_EQ(job.result().violations_size(), 2);
-  EXPECT_EQ(job.result().violations(0).refusal().message(),
-            "id … is not allowed");
+  EXPECT_THAT(job.result().violations(0).refusal().message(),
+              testing::StartsWith("id … is not allowed"));
+  EXPECT_EQ(job.result().violations(0).refusal().suggestion(), "");
   EXPECT_THAT(job.result().violations(1).refusal().suggestion(),
               HasSubstr("subcommand: \"shown\""));
   EXPECT_EQ(scratch_.Shell("grep -rl secret1 ../home").out, "");
+}
+
+TEST_F(JobSite, AMendHoldsNoInputAndNoAssignedValue) {
+  JobHost host(scratch_, "rule { verdict: ALLOW program: 'bash' }");
+  scratch_.Write("ws/script",
+                 "read x; git push origin $x; git push $Y; git status");
+  const v1::Job job =
+      host.Wait(host.Start("Y=secret.1 bash script",
+                           "detached: true run { stdin_bytes: 'secrettwo' }"));
+  ASSERT_EQ(job.result().violations_size(), 3);
+  EXPECT_THAT(job.result().violations(2).refusal().suggestion(),
+              HasSubstr("subcommand: \"status\""));
+  const v1::Job other =
+      host.Wait(host.Start("Y=secret.1 bash script", "detached: true"));
+  EXPECT_THAT(other.result().DebugString(), HasSubstr("origin"));
+  EXPECT_EQ(scratch_.Shell("grep -rlE 'secret(two|.1)' ../home").out, "");
 }
 
 TEST_F(JobSite, TheStoredCommandEndsAtAnyAssignment) {

@@ -11,6 +11,7 @@ bailiff_library(
         "//base",
         "//base/fs",
         "//include:runner",
+        "//policy/rules",
         "//runner/engine",
         "//runner/redact",
         "//runner/text",

@@ -80,7 +80,9 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
   PlannedRun run;
   run.plan = std::move(*assignment_.mutable_plan());
   run.launch->ParseFromString(assignment_.launch());
-  masker_.emplace(engine.scope().policy.settings().redact(), *run.launch);
+  masker_.emplace(engine.scope().policy.settings().redact(), *run.launch,
+                  assignment_.job().has_terminal() ||
+                      assignment_.open_input() || assignment_.has_input());
   // The logs have it all.
   run.plan.mutable_limits()->set_keep_output_bytes(0);
   Execution execution;
@@ -162,7 +164,7 @@ absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
 void LiveJob::Finish(v1::RunResult result) {
   JobStatus last = Snapshot();
   v1::Job& job = *last.mutable_job();
-  DropWhatMayBeSecret(job.command(), result);
+  DropWhatMayBeSecret(job.command(), masker_, result);
   if (masker_) {
     masker_->EndOutput();
     job.set_last_line(masker_->LastLine());
