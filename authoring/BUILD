@@ -29,11 +29,13 @@ bailiff_library(
         "//policy/files",
         "//policy/glob",
         "//policy/load",
+        "//policy/network",
         "//policy/rules",
         "//policy/scope",
         "//policy/windows",
         "//proto:authoring",
         "//proto:result",
+        "//runner/engine",
     ],
 )
 

@@ -14,6 +14,7 @@
 #include "base/status_macros.h"
 #include "policy/load/ceilings/grant_cover.h"
 #include "policy/load/text/parser.h"
+#include "policy/network/host_pattern.h"
 
 namespace bailiff::authoring {
 namespace {
@@ -49,6 +50,13 @@ absl::Status AddExactRule(const Policy& policy,
   if (!rule || absl::StrContains(rule->program(0), '?')) {
     return NoStandingApproval("a policy cannot name this program alone");
   }
+  // Commands can give any file the same name.
+  if (command->writable || command->missing) {
+    if (command->path.empty()) {
+      return NoStandingApproval("the program's file is not in sight yet");
+    }
+    rule->add_path(command->path);
+  }
   rule->set_argv_match(command->ArgumentsPattern());
   rule->set_approved(true);
   RETURN_IF_ERROR(CheckLoads(*rule));
@@ -65,6 +73,9 @@ absl::Status AddExactHost(const Policy& policy, const std::string& host,
                           v1::Policy& approval) {
   if (host.find_first_of("*/") != host.npos) {
     return NoStandingApproval("it is not one host");
+  }
+  if (ports::NamesLoopback(host)) {
+    return NoStandingApproval("it would open a port of this machine");
   }
   for (const Policy& ceiling : policy.ceilings()) {
     if (std::ranges::none_of(ceiling.settings().network().allow_host(),

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "authoring/policy_text.h"
 #include "base/path.h"
+#include "policy/rules/example.h"
 #include "policy/rules/explain.h"
 #include "policy/windows/names.h"
 
@@ -20,6 +21,16 @@ Command CommandNamed(const Scope& scope, absl::string_view path) {
   }
   path.remove_prefix(path.find_last_of("/\\") + 1);
   return {.name = windows::ProgramName(path), .folded = true};
+}
+
+std::string RulePathOf(const Scope& scope,
+                       const std::optional<Program>& found) {
+  if (!found) return "";
+  const std::string& real = found->file.real_path;
+  const std::string& workspace = scope.files.workspace();
+  return IsWithin(real, workspace)
+             ? absl::StrCat("./", RelativeTo(real, workspace))
+             : PathForUser(real);
 }
 
 // A word that was not valid UTF-8 has lost its bytes, so it too is unknown.
@@ -52,6 +63,7 @@ std::optional<Command> Command::OfStep(const Scope& scope,
           : scope.programs.Find(PathFromUser(step.program()).value_or(""), "/");
   command.missing = !found;
   command.writable = found && found->file.writable;
+  command.path = RulePathOf(scope, found);
   return command;
 }
 
@@ -64,6 +76,7 @@ Command Command::OfAttempt(const Scope& scope, const v1::Violation& attempt) {
   const std::optional<Program> found =
       scope.programs.Find(attempt.subject(), "/");
   command.writable = !found || found->file.writable;
+  command.path = RulePathOf(scope, found);
   return command;
 }
 
@@ -72,15 +85,21 @@ Ruling Command::JudgedBy(const RuleSet& rules) const {
   words.reserve(arguments.size() + 1);
   for (const std::string& argument : arguments) words.push_back({argument});
   if (open_ended) words.push_back({"...", /*dynamic=*/true});
+  // Without a path, it is somewhere that no rule names.
+  const std::string real_path = CleanPath(
+      JoinPath(matching::kExampleWorkspace, PathFromUser(path).value_or("")));
   return rules.Judge({.name = name,
                       .writable = writable,
                       .arguments = words,
                       .guarded = true,
-                      .folded = folded});
+                      .folded = folded,
+                      .real_path = real_path,
+                      .workspace = matching::kExampleWorkspace});
 }
 
 std::string Command::Line() const {
   std::vector<std::string> words = {absl::StrCat(writable ? "./" : "", name)};
+  if (writable && BaseName(path) == name) words[0] = path;
   words.insert(words.end(), arguments.begin(), arguments.end());
   return CommandLine(words) + (open_ended ? " ..." : "");
 }

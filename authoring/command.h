@@ -41,6 +41,8 @@ struct Command {
   std::vector<std::string> ending;
   // As in Invocation.
   bool folded = false;
+  // As a rule's `path` would have it. Empty if the file was not found.
+  std::string path;
 };
 
 // The variable that a refused step sets, if `env.allow_set` would allow it.

@@ -53,6 +53,7 @@ constexpr BuildSystem kBuildSystems[] = {
      .tools = "tox nox coverage mypy pyright ruff black isort flake8 pylint",
      .more =
          R"(rule { verdict: ALLOW program: ["source", "."] argv_match: "[^ ]*/bin/activate" }
+rule { verdict: ALLOW program: "deactivate" }
 env { allow_set: "PYTHONPATH" }
 )"},
     {"uv.lock", "uv", "uv", "run sync lock build"},
@@ -80,14 +81,52 @@ constexpr absl::string_view kDraftStart =
 # it is the sandbox that confines them.
 version: 1
 
-# Toolchains that your PATH finds under your home.
-files { toolchains: true }
+# ls, grep, git status and the other commands that only read.
+extends: "builtin:read-only"
+files {
+  read_only_workspace: false
+  toolchains: true            # those that your PATH finds under your home
+  keep_private_folders: true  # so that build caches last
+}
+
+rule {
+  id: "basic-tools"
+  verdict: ALLOW
+  program: [
+    "mkdir", "touch", "cp", "mv", "rm", "rmdir", "ln", "chmod", "mktemp", "tee",
+    "sed", "patch", "tar", "gzip", "gunzip", "zip", "unzip", "kill"
+  ]
+}
+rule {
+  id: "git-change"
+  verdict: ALLOW
+  program: "git"
+  subcommand: [
+    "add", "rm", "mv", "restore", "reset", "commit", "checkout", "switch",
+    "branch", "tag", "stash", "merge", "rebase", "cherry-pick", "revert",
+    "apply", "clean"
+  ]
+  may_run: "**"
+}
 )";
 
 constexpr absl::string_view kDraftEnd = R"(
-# To add ls, grep, git log and the like:
-#   extends: "builtin:read-only"
-#   files { read_only_workspace: false }
+# The project's scripts, what it builds, and what it installs.
+rule {
+  id: "project-programs"
+  verdict: ALLOW
+  program: "*"
+  only_in_workspace: true
+  may_run: "**"
+}
+rule {
+  id: "shell-scripts"
+  verdict: ALLOW
+  program: ["sh", "bash"]
+  argv_match: "(-[eux]+ )*[^-].*"
+  may_run: "**"
+}
+
 # There is no network. Installing packages needs their registry:
 #   network { allow_host: "registry.example.com:443" }
 )";
@@ -171,10 +210,9 @@ absl::StatusOr<std::string> ReadProjectFile(const Scope& scope,
 absl::StatusOr<Draft> DraftForProject(const Host& host,
                                       const std::string& workspace) {
   // With ASK, a plan has every step, and says which of them need a line.
-  ASSIGN_OR_RETURN(
-      const Policy asking,
-      Policy::Parse(
-          "version: 1 default_verdict: ASK files { toolchains: true }"));
+  ASSIGN_OR_RETURN(const Policy asking,
+                   Policy::Parse(absl::StrCat(kDraftStart, kDraftEnd,
+                                              "default_verdict: ASK")));
   ASSIGN_OR_RETURN(const auto scope, Scope::Create(asking, host, workspace));
   Draft draft{std::string(kDraftStart)};
   RETURN_IF_ERROR(AddPackageRules(*scope, draft));
@@ -183,7 +221,7 @@ absl::StatusOr<Draft> DraftForProject(const Host& host,
     draft.notes.push_back(absl::StrCat(
         "found no package.json and no build file in ",
         PathForUser(scope->files.workspace()),
-        ", so the policy allows no command; bailiff learn can add some"));
+        ", so the policy allows no build or test; bailiff learn can add some"));
   }
   absl::StrAppend(&draft.text, kDraftEnd);
   RETURN_IF_ERROR(Policy::Parse(draft.text, "the drafted policy").status());

@@ -59,6 +59,11 @@ class PackageDraft {
     for (const char* name : {"install", "ci", "run", "test", "start"}) {
       manager_rule_.add_subcommand(name);
     }
+    v1::Rule node;
+    node.set_verdict(v1::ALLOW);
+    node.add_program("node");
+    node.add_may_run("**");
+    Merge(std::move(node));
   }
 
   void AddScript(absl::string_view name) {
@@ -84,6 +89,9 @@ class PackageDraft {
 
   void WriteTo(Draft& draft) const {
     draft.text += RuleText(manager_rule_);
+    // It starts what is installed, and fetches nothing.
+    if (manager_ == "npm")
+      draft.text += "rule { verdict: ALLOW program: \"npx\" }\n";
     for (const auto& [kind, rule] : rules_) draft.text += RuleText(rule);
     if (!variables_.empty()) {
       draft.text += Comment(
@@ -123,10 +131,9 @@ class PackageDraft {
     if (usual.verdict == v1::ALLOW) {
       FitToEveryday(*command, usual, *rule);
     } else if (command->missing) {
-      // Most likely a dependency's program, which an install will bring.
-      rule->clear_in_workspace();
-      rule->set_only_in_workspace(true);
-      rule->add_may_run("**");
+      // Most likely a dependency's program, which an install will bring. Then
+      // the rule for the project's programs covers it.
+      return;
     } else {
       rule->set_verdict(v1::ASK);
       rule->set_argv_match(command->ArgumentsPattern());

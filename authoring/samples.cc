@@ -173,6 +173,7 @@ std::vector<Command> SampleCommands(
     const v1::Rule& rule, const std::vector<const v1::Rule*>& others) {
   Command base{absl::StrReplaceAll(rule.program(0), {{"*", "x"}, {"?", "x"}})};
   base.writable = rule.only_in_workspace();
+  if (!rule.path().empty()) base.path = rule.path(0);
   if (!rule.subcommand().empty()) {
     base.arguments = absl::StrSplit(rule.subcommand(0), ' ');
   }
@@ -194,6 +195,10 @@ std::vector<Command> SampleCommands(
   }
   const Command plain = commands[0];
   commands.emplace_back(plain).writable = true;
+  for (const std::string& path : rule.path()) {
+    if (commands.size() < 8 * kMostSamples)
+      commands.emplace_back(plain).path = path;
+  }
   const size_t most = commands.size() + kMostExtraFlags;
   for (const v1::Rule* other : others) {
     for (const auto* flags : {&other->forbid_flag(), &other->require_flag()}) {

@@ -10,6 +10,8 @@ bailiff_library(
         "//base",
         "//policy/environment",
         "//policy/load",
+        "//policy/network",
+        "//policy/rules",
         "//runner/engine",
         "//runner/workspace",
     ],

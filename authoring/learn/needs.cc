@@ -8,8 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "authoring/learn/arguments.h"
 #include "base/path.h"
-#include "policy/environment/variable_names.h"
+#include "policy/network/host_pattern.h"
 
 namespace bailiff::learning {
 namespace {
@@ -20,33 +21,9 @@ constexpr size_t kMostEntries = 2000;
 constexpr size_t kMostPorts = 64;
 // The kernel hands out higher ones to whoever asks for any port.
 constexpr uint32_t kHighestChosenPort = 32767;
-// Past this a rule would be exact and unreadable.
-constexpr size_t kMostPatternBytes = 200;
 // Past this a rule might not load.
 constexpr size_t kMostPatterns = 100;
 constexpr size_t kMostNamesInFolder = 8;
-
-// Leaves the end of a command open from the first word that is too long to
-// read, or that should not be written down.
-Command Readable(Command command) {
-  size_t bytes = 0;
-  const auto unfit = [&](const std::string& word) {
-    bytes += word.size() + 1;
-    const bool file = absl::StrContains(BaseName(word), '.') &&
-                      word.find_first_of("=: ") == std::string::npos;
-    return bytes > kMostPatternBytes ||
-           absl::StrContains(word, "\xEF\xBF\xBD") ||
-           (!file && LooksSecret(word.substr(0, word.find('=')), word));
-  };
-  const auto end = std::ranges::find_if(command.arguments, unfit);
-  if (end != command.arguments.end() ||
-      std::ranges::any_of(command.ending, unfit)) {
-    command.open_ended = true;
-    command.arguments.erase(end, command.arguments.end());
-    command.ending.clear();
-  }
-  return command;
-}
 
 std::string GlobOfExactly(absl::string_view text) {
   std::string glob;
@@ -87,7 +64,10 @@ std::set<std::string> Condensed(const std::set<std::string>& entries) {
 }  // namespace
 
 Needs::Needs(std::shared_ptr<const Scope> scope, const v1::Plan& plan)
-    : scope_(std::move(scope)) {
+    : scope_(std::move(scope)),
+      directory_(
+          JoinPath(scope_->files.workspace(),
+                   PathFromUser(plan.working_directory()).value_or(""))) {
   for (const v1::Step& step : plan.steps()) AddStep(step);
 }
 
@@ -104,7 +84,7 @@ void Needs::AddStep(const v1::Step& step) {
   });
   if (same == planned_.end()) same = planned_.insert(same, {*rule});
   same->needed |= needed;
-  same->patterns.insert(Readable(*command).ArgumentsPattern());
+  same->patterns.insert(LearnedPattern(*command, scope_->files, directory_));
   if (!step.has_parent()) ++top_level_;
   if (step.program().empty()) return;
   Adopt(PathFromUser(step.program()).value_or(""), same - planned_.begin());
@@ -157,7 +137,8 @@ bool Needs::AddProgram(const v1::Violation& attempt) {
             planned_.begin();
     if (*owner == planned_.size()) planned_.push_back({*rule});
     planned_[*owner].needed = true;
-    planned_[*owner].patterns.insert(Readable(command).ArgumentsPattern());
+    planned_[*owner].patterns.insert(
+        LearnedPattern(command, scope_->files, directory_));
     Adopt(attempt.subject(), owner);
     return true;
   }
@@ -176,7 +157,8 @@ bool Needs::AddProgram(const v1::Violation& attempt) {
 bool Needs::AddHost(const std::string& host) {
   v1::Policy trial;
   trial.mutable_network()->add_allow_host(host);
-  if (absl::StrContains(host, '*') || !authoring::CheckLoads(trial).ok()) {
+  if (absl::StrContains(host, '*') || ports::NamesLoopback(host) ||
+      !authoring::CheckLoads(trial).ok()) {
     return false;
   }
   hosts_.insert(host);

@@ -19,8 +19,8 @@
 namespace bailiff::learning {
 
 // What one run turned out to need. The plan's commands get rules for their own
-// arguments. What those start goes under their `may_run`, so that it cannot be
-// asked for by itself. Used from one thread at a time.
+// arguments, give or take files. What those start goes under their `may_run`,
+// so that it cannot be asked for by itself. Used from one thread at a time.
 class Needs {
  public:
   Needs(std::shared_ptr<const Scope> scope, const v1::Plan& plan);
@@ -52,6 +52,7 @@ class Needs {
                           const authoring::Command& command) const;
 
   std::shared_ptr<const Scope> scope_;
+  std::string directory_;
   std::vector<Planned> planned_;
   // By the real path of a program, or of its interpreter.
   absl::flat_hash_map<std::string, size_t> owners_;

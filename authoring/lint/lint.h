@@ -16,8 +16,10 @@ inline constexpr absl::string_view kWritablePath = "writable-path";
 inline constexpr absl::string_view kSecret = "secret";
 inline constexpr absl::string_view kBroad = "broad";
 inline constexpr absl::string_view kOverruled = "overruled";
+inline constexpr absl::string_view kNoEffect = "no-effect";
 inline constexpr absl::string_view kFindingKinds[] = {
-    kShadowed, kRunsAnything, kWritablePath, kSecret, kBroad, kOverruled};
+    kShadowed, kRunsAnything, kWritablePath, kSecret,
+    kBroad,    kOverruled,    kNoEffect};
 
 struct LintFinding {
   absl::string_view kind;

@@ -183,12 +183,14 @@ absl::Status LintRules(const Policy& policy, std::vector<LintFinding>& found) {
   const RuleSet& rules = policy.rules();
   RuleIndex index(rules.layers());
   auto runners = FindCodeRunners(rules);
-  // A profile's rules are many, and its user can mend none: one line does.
+  // A profile's rules are many: one line does.
   std::vector<Command> built_in;
+  std::string profile;
   for (const CompiledRule& rule : rules.all()) {
     const std::vector<Command>& own = runners[&rule];
     if (loading::NamesProfile(rule.origin)) {
       built_in.insert(built_in.end(), own.begin(), own.end());
+      if (profile.empty() && !own.empty()) profile = rule.origin;
       continue;
     }
     ASSIGN_OR_RETURN(const auto covering, index.Covering(*rule.settings));
@@ -203,7 +205,7 @@ absl::Status LintRules(const Policy& policy, std::vector<LintFinding>& found) {
   }
   if (!built_in.empty()) {
     found.push_back(
-        {kRunsAnything, "builtin",
+        {kRunsAnything, profile,
          absl::StrCat("the built-in profile allows ", NamesOf(built_in),
                       ", which can run any code")});
   }

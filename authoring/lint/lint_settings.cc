@@ -15,6 +15,7 @@
 #include "policy/files/trail.h"
 #include "policy/files/wish.h"
 #include "policy/glob/glob.h"
+#include "policy/network/host_pattern.h"
 #include "policy/rules/cover.h"
 #include "policy/rules/rule_set.h"
 
@@ -70,6 +71,11 @@ bool IsBroadHost(absl::string_view entry) {
              .size() == 1;
 }
 
+bool LacksLocalPort(absl::string_view entry) {
+  const auto pattern = ports::HostPattern::Parse(entry);
+  return pattern.ok() && pattern->IsLoopback() && !pattern->port();
+}
+
 class SettingsLinter {
  public:
   // `usual` has the default masks, over a home that is granted whole.
@@ -93,6 +99,9 @@ class SettingsLinter {
     }
     if (setting.path == "network.allow_host" && IsBroadHost(value)) {
       Add(kBroad, "lets commands send what they can read to almost anyone");
+    } else if (setting.path == "network.allow_host" && LacksLocalPort(value)) {
+      Add(kNoEffect,
+          "needs a port, since programs do not ask the proxy for this machine");
     } else if (setting.path == "env.pass") {
       CheckPassed(value);
     } else if (setting.path == "env.set") {

@@ -11,7 +11,9 @@
 #include "authoring/cases.h"
 #include "authoring/diff/diff.h"
 #include "authoring/lint/lint.h"
+#include "authoring/runnable.h"
 #include "authoring/show.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "cli/authoring/input_file.h"
@@ -20,6 +22,7 @@
 #include "cli/console/units.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
+#include "policy/load/loader.h"
 
 namespace bailiff::cli {
 namespace {
@@ -29,7 +32,8 @@ constexpr int kExitFindings = 1;
 constexpr char kPolicyFileHelp[] = "The policy, in place of --policy";
 
 constexpr char kLintFooter[] =
-    R"(Kinds: shadowed, runs-anything, writable-path, secret, broad, overruled.
+    R"(Kinds: shadowed, runs-anything, writable-path, secret, broad, overruled,
+no-effect.
 Exit status: 0 without findings, 1 with some, and 125 for a bad policy.)";
 
 constexpr char kTestFooter[] =
@@ -50,10 +54,17 @@ absl::StatusOr<Policy> LoadNamed(const Flags& flags, const RunnerFlags& where,
       authoring::LoadWithOrigins(file.value_or(where.policy_source())));
 }
 
+absl::Status CheckRunnableIn(const std::string& workspace,
+                             const Policy& policy) {
+  ASSIGN_OR_RETURN(const std::string folder, PathFromUser(workspace));
+  return authoring::CheckRunnable(policy, Host::Current(), folder);
+}
+
 absl::StatusOr<authoring::PolicyTester> RunCaseFiles(
-    const absl::StatusOr<Policy>& policy,
+    const absl::StatusOr<Policy>& policy, const RunnerFlags& where,
     const std::vector<std::string>& files) {
   RETURN_IF_ERROR(policy.status());
+  RETURN_IF_ERROR(CheckRunnableIn(where.Options().workspace, *policy));
   authoring::PolicyTester tester(*policy, Host::Current());
   for (const std::string& file : files) {
     ASSIGN_OR_RETURN(const std::string bytes,
@@ -112,6 +123,8 @@ absl::StatusOr<int> PolicyShowCommand(Flags& flags) {
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const Policy policy, LoadNamed(flags, where, file));
   RETURN_IF_ERROR(Print(authoring::ShowPolicy(policy)));
+  // Afterwards, since the settings help to find the fault.
+  RETURN_IF_ERROR(CheckRunnableIn(where.Options().workspace, policy));
   return 0;
 }
 
@@ -136,7 +149,7 @@ absl::StatusOr<int> PolicyTestCommand(Flags& flags) {
     files.erase(files.begin());
   }
   const absl::StatusOr<authoring::PolicyTester> tester =
-      RunCaseFiles(LoadNamed(flags, where, policy), files);
+      RunCaseFiles(LoadNamed(flags, where, policy), where, files);
   const std::string suite = policy.value_or(where.policy_source());
   // A report from an earlier run must not stand for one that could not start.
   const std::vector<JUnitCase> results =
@@ -174,11 +187,16 @@ absl::StatusOr<int> PolicyLintCommand(Flags& flags) {
                  });
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const Policy policy, LoadNamed(flags, where, file));
+  RETURN_IF_ERROR(CheckRunnableIn(where.Options().workspace, policy));
   ASSIGN_OR_RETURN(const auto scope, Scope::Create(policy, Host::Current(),
                                                    where.Options().workspace));
   ASSIGN_OR_RETURN(auto findings, authoring::Lint(*scope));
+  // Who extends a profile cannot change it.
+  const bool of_profile =
+      loading::NamesProfile(file.value_or(where.policy_source()));
   std::erase_if(findings, [&](const authoring::LintFinding& one) {
-    return std::ranges::count(ignored, one.kind) > 0;
+    return std::ranges::count(ignored, one.kind) > 0 ||
+           (!of_profile && loading::NamesProfile(one.origin));
   });
   std::string text;
   for (const authoring::LintFinding& one : findings) {
@@ -204,6 +222,8 @@ absl::StatusOr<int> PolicyDiffCommand(Flags& flags) {
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const Policy before, authoring::LoadWithOrigins(old_source));
   ASSIGN_OR_RETURN(const Policy after, authoring::LoadWithOrigins(new_source));
+  // The old one may be what this change mends.
+  RETURN_IF_ERROR(CheckRunnableIn(workspace, after));
   ASSIGN_OR_RETURN(
       const auto widenings,
       authoring::FindWidenings(before, after, Host::Current(), workspace));

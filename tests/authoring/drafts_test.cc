@@ -52,11 +52,22 @@ TEST_F(DraftTest, InitFitsANodeAndAPythonProject) {
   EXPECT_FALSE(scratch_.Exists("ws/out"));
   EXPECT_EQ(Under("run", "npm test && python3 -m unittest"), 0);
   EXPECT_EQ(Under("check", ". .venv/bin/activate; PYTHONPATH=. ruff check"), 0);
-  for (const char* other : {"touch x", "npm publish", "python3 -c 1"}) {
+  for (const char* other :
+       {"git push", "npm publish", "python3 -c 1", "curl a.test"}) {
     EXPECT_EQ(Under("check", other), 126) << other;
   }
   EXPECT_THAT(Shell("bailiff policy init ../new.txtpb").err,
               HasSubstr("--force"));
+}
+
+TEST_F(DraftTest, InitAllowsADaysWork) {
+  scratch_.Write("ws/Makefile", "app:\n\tcp /bin/true app\n");
+  Output("git init -q; bailiff policy init ../new.txtpb");
+  EXPECT_EQ(Under("run", R"(set -e; ls -a; git status; grep -c app Makefile
+      mkdir d; sed -i s/cp/cp\ -f/ Makefile; make; ./app; echo ls > s; bash s; git add -A
+      git -c user.name=T -c user.email=t@a.test commit -qm one; git log)"),
+            0);
+  EXPECT_EQ(Output("git log --format=%s"), "one\n");
 }
 
 TEST_F(DraftTest, AHostilePackageGetsNoGrants) {
@@ -68,9 +79,10 @@ TEST_F(DraftTest, AHostilePackageGetsNoGrants) {
   const ShellResult result = Shell("bailiff policy init ../new.txtpb");
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.err + scratch_.Read("new.txtpb"), Not(HasSubstr("\x1b")));
-  EXPECT_EQ(Drafted().files().ShortDebugString(), "toolchains: true");
+  EXPECT_THAT(Drafted().files().read(), testing::IsEmpty());
+  EXPECT_THAT(Drafted().files().write(), testing::IsEmpty());
   EXPECT_FALSE(Drafted().has_packages());
-  for (const char* other : {"touch x", "sort f", "sudo id", "npm test"}) {
+  for (const char* other : {"curl a.test", "perl x", "sudo id", "npm test"}) {
     EXPECT_EQ(Under("check", other), 126) << other;
   }
   EXPECT_EQ(Shell("bailiff learn --output ../other.txtpb -- npm test").status,
@@ -83,14 +95,48 @@ TEST_F(DraftTest, AScriptsNameDoesNotAllowTheManagersOwnCommand) {
       "scripts": {"npm": "true", "npm publish": "true", "lint": "git status"}})");
   Output("bailiff policy init ../new.txtpb");
   EXPECT_THAT(
-      Drafted().rule(0).subcommand(),
-      testing::ElementsAre("install", "ci", "run", "test", "start", "lint"));
+      scratch_.Read("new.txtpb"),
+      HasSubstr(R"(["install", "ci", "run", "test", "start", "lint"])"));
 }
 
 TEST_F(DraftTest, LearnKeepsTheArgumentsOfManyCalls) {
   Output("bailiff learn --output ../new.txtpb -c \"$(seq -f 'touch a%g' 12)\"");
   EXPECT_EQ(Under("check", "touch a12"), 0);
   EXPECT_EQ(Under("check", "touch other"), 126);
+}
+
+TEST_F(DraftTest, ALearnedCommandTakesOtherFilesAndNothingElse) {
+  for (const char* file : {"t/a.js", "t/b.js", "main.js", "g", "test/x"}) {
+    scratch_.Write(std::string("ws/") + file, "");
+  }
+  scratch_.Write("ws/package.json",
+                 R"({"scripts": {"test": "node --test t/a.js"}})");
+  scratch_.Write("ws/Makefile", "test:\n");
+  Output(
+      "bailiff learn --output ../new.txtpb -c "
+      "'npm test; node main.js; wc -l f; head t/a.js -n1; make test; rm -f "
+      "a.o'");
+  for (const char* text :
+       {"npm test", "npm test -- t/b.js", "node --test t/a.js t/b.js",
+        "node --test t/b.js", "node main.js t/a.js", "wc -l f g",
+        "head t/a.js t/b.js -n1"}) {
+    EXPECT_EQ(Under("run", text), 0) << text;
+  }
+  for (const char* text :
+       {"npm publish", "npm test -- --import=./x.js", "node t/b.js", "wc -c f",
+        "make install", "make test install", "make test CC=./x",
+        "rm -f a.o t/a.js"}) {
+    EXPECT_EQ(Under("check", text), 126) << text;
+  }
+}
+
+TEST_F(DraftTest, LearnOpensNoPortOfTheMachine) {
+  const net::TestServer server;
+  Shell(absl::StrCat(
+      "bailiff learn --output ../new.txtpb -- curl -s --noproxy x localhost:",
+      server.port()));
+  EXPECT_FALSE(server.HasCaller());
+  EXPECT_THAT(Drafted().ShortDebugString(), Not(HasSubstr("allow_host")));
 }
 
 TEST_F(DraftTest, LearnTakesAWordThatIsNotUtf8) {

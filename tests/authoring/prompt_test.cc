@@ -54,6 +54,24 @@ TEST_F(PromptTest, OnceAlwaysOrNo) {
   }
 }
 
+TEST_F(PromptTest, AlwaysIsForOneFile) {
+  SetPolicy("default_verdict: ALLOW rule { verdict: ASK program: 'deploy' }");
+  for (const char* file : {"ws/deploy", "ws/sub/deploy"}) {
+    scratch_.Write(file, "#!/bin/sh\necho $0\n", 0755);
+  }
+  scratch_.Write("ws/go", "#!/bin/sh\n$1\n", 0755);
+  EXPECT_EQ(Answer("-- ./deploy", "a\n"), 0);
+  EXPECT_EQ(Output("bailiff run $P -c 'cd sub && ../deploy'"), "../deploy\n");
+  EXPECT_EQ(Output("bailiff run $P -- ./go ./deploy"), "./deploy\n");
+  for (const char* other :
+       {"-- sub/deploy", "-c 'cd sub && ./deploy'", "-- ./go sub/deploy",
+        "-c 'ln -sf sub/deploy deploy; ./deploy'"}) {
+    EXPECT_EQ(Shell(std::string("bailiff run $P ") + other).out, "") << other;
+  }
+  EXPECT_EQ(Answer("-c 'cp -r sub new; new/deploy'", "n\n"), 126);
+  EXPECT_THAT(question_, HasSubstr("not offered"));
+}
+
 TEST_F(PromptTest, AlwaysCannotAnswerForACeiling) {
   scratch_.Write("org.txtpb", "version: 1 default_verdict: ASK");
   EXPECT_EQ(Answer("--ceiling ../org.txtpb -- touch a", "o\n"), 0);

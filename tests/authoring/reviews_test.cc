@@ -161,11 +161,52 @@ TEST_F(ReviewTest, LintFindsEachKind) {
       {wc + "may_run: 'bash' }", "runs-anything"},
       {wc + "may_run: '/usr/bin/*' }", "runs-anything"},
       {wc + "may_run: 'sort' }", ""},
+      {"network { allow_host: ['localhost', '127.0.0.1:81'] }", "no-effect"},
       {"default_verdict: ALLOW", "broad"}};
   for (const auto& [text, kinds] : cases)
     EXPECT_EQ(KindsFound(text), kinds) << text;
   EXPECT_EQ(Shell("bailiff policy lint $P").status, 1);
   EXPECT_EQ(Output("bailiff policy lint $P --ignore broad"), "0 findings\n");
+}
+
+TEST_F(ReviewTest, LintBlamesAPolicyOnlyForItsOwnLines) {
+  for (const std::string profile : {"dev", "everyday", "read-only"}) {
+    const std::string base = "extends: 'builtin:" + profile + "'\n";
+    SetPolicy(base);
+    EXPECT_EQ(Output("bailiff policy lint $P"), "0 findings\n");
+    SetPolicy(base + "network { allow_host: '*' }");
+    EXPECT_THAT(Shell("bailiff policy lint $P").out, HasSubstr("1 finding\n"));
+  }
+  EXPECT_EQ(Shell("bailiff policy lint builtin:dev").status, 1);
+}
+
+TEST_F(ReviewTest, NoReviewPassesWhatARunnerRefuses) {
+  for (const char* text :
+       {"sandbox { allow_syscall: 'no_such_call' }",
+        "network { allow_host: '10.0.0.0/99' }",
+        "network { connect_port: 81 listen_port: 81 }",
+        "network { share_host_network: true deny_host: 'a.test' }",
+        "network { share_host_network: true } sandbox { require: "
+        "NETWORK_CONFINED }",
+        "network { share_host_network: true } rule { verdict: ALLOW program: "
+        "'ls' network { deny_host: 'a.test' } }",
+        "network { allow_host: 'a.test' } sandbox { minimum: NONE maximum: "
+        "REDUCED }",
+        "sandbox { minimum: NONE maximum: REDUCED require: PRIVATE_TMP }",
+        "sandbox { minimum: NONE maximum: NONE require: READS_CONFINED }",
+        "files { root_image: '/no/such/folder' }",
+        "audit { log: '../ws/log' }"}) {
+    SetPolicy(absl::StrCat("default_verdict: ALLOW ", text));
+    for (const char* words :
+         {"run $P -- ls", "policy show $P", "policy test $P", "policy lint $P",
+          "policy diff builtin:dev ../policy.txtpb"}) {
+      EXPECT_EQ(Shell(absl::StrCat("bailiff ", words)).status, 125)
+          << words << ": " << text;
+    }
+  }
+  scratch_.Write("new", "version: 1");
+  EXPECT_EQ(Shell("bailiff policy diff ../policy.txtpb ../new").status, 1);
+  Output("cd /; bailiff policy show builtin:dev");
 }
 
 TEST_F(ReviewTest, DiffGivesAnExampleOfEachWidening) {
@@ -181,6 +222,12 @@ TEST_F(ReviewTest, DiffGivesAnExampleOfEachWidening) {
       {git + "}", git + "in_workspace: true }", "./git" + now},
       {git + "} rule { verdict: DENY program: 'git' subcommand: 'push' }",
        git + "}", "git push" + now},
+      {git + "only_in_workspace: true path: './a/git' }",
+       git + "only_in_workspace: true path: ['./a/git', './b/git'] }",
+       "./b/git" + now},
+      {"network { allow_host: '*' }",
+       "network { allow_host: ['*', 'localhost:81'] }",
+       "connect to localhost:81;"},
       {"", "default_verdict: ALLOW", "any-other-program" + now},
       {"ceiling: 'builtin:dev'",
        "ceiling: 'builtin:dev' default_verdict: ALLOW",
