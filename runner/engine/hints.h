@@ -24,6 +24,9 @@ class Hints {
     missed_ = std::move(missed);
   }
 
+  // What the command may have said of its troubles.
+  std::string Complaints(const v1::RunResult& result) const;
+
   // Adds notes, and the violations for paths outside the grants. The output
   // only chooses among them: none of it is repeated but paths that exist.
   void AddTo(const FileAccess& files, const MaskSet& masks,

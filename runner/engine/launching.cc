@@ -292,6 +292,7 @@ class Launching {
     hints_.AddTo(means_.scope.files.With(sandbox_plan_.more_files)
                      .value_or(means_.scope.files),
                  *sandbox_plan_.masks, result);
+    network_->AddHint(hints_.Complaints(result), result);
     if (kept_) kept_->Finish(result);
     if (!not_kept_.ok()) {
       result.add_notes(ToValidUtf8(absl::StrCat(
