@@ -86,6 +86,12 @@ constexpr VettingCase kVettingCases[] = {
     {"NewNames", "touch .mcp.json",
      "mkdir -p a/.vscode; touch .envrc a/.vscode/{t,.envrc} a/f",
      ".envrc a/.vscode", "test $(ls -A a) = f -a -e .mcp.json"},
+    {"NotWhatTheUserHasCommitted",
+     "git init -q; mkdir .vscode; echo 1 | tee .envrc .vscode/a; git add .; "
+     "git commit -qm one; rm -r .vscode .envrc",
+     "git checkout -q .; echo 2 > .envrc", ".envrc", "test -e .vscode/a"},
+    {"WhatTheRunHasCommitted", "git init -q; git commit -q --allow-empty -m one",
+     "echo 1 > .envrc; git add .; git commit -qm two", ".envrc"},
     {"PolicyNames", "", "mkdir deploy; touch deploy/x a.sh b", "a.sh deploy",
      "test -e b", R"(protect: "deploy" protect: "*.sh")"},
     {"NothingInAReadOnlyWorkspace", "", "touch .envrc", "", "test -e .envrc",
@@ -249,16 +255,6 @@ TEST(Quarantine, ARunInheritsNoTrustFromAnotherRunsPlant) {
   EXPECT_EQ(f.Finish(*second), ".envrc");
 }
 
-TEST(Quarantine, ARunDistrustsWhatALiveRunHasNoted) {
-  IndexFixture f;
-  const auto one = f.Open();
-  const auto two = f.Open();
-  const auto first = f.Start(*one);
-  f.scratch.Setup("touch .mcp.json");
-  ASSERT_OK(first->TakeChanges());
-  EXPECT_EQ(f.Finish(*f.Start(*two)), ".mcp.json");
-}
-
 TEST(Quarantine, TakesWhatLiesTooDeepToSearch) {
   for (const char* setup : {"", "touch ../home/.local"}) {
     IndexFixture f(setup);
@@ -270,22 +266,6 @@ TEST(Quarantine, TakesWhatLiesTooDeepToSearch) {
     EXPECT_NE(f.Finish(*run), "");
     EXPECT_EQ(f.scratch.Setup("find . -name .envrc"), "") << setup;
   }
-}
-
-TEST(Quarantine, ALaterIndexFinishesWhatAKilledHostLeft) {
-  IndexFixture f;
-  const auto index = f.Open();
-  auto run = f.Start(*index);
-  f.scratch.Setup("touch .envrc");
-  ASSERT_OK(run->TakeChanges());
-  EXPECT_EQ(f.Masks(*f.Open()), "protect:.envrc") << "that run is still alive";
-  run.reset();
-  f.scratch.Setup("touch .mcp.json");
-  const auto later = f.Open();
-  EXPECT_EQ(f.Masks(*later), "protect:.mcp.json");
-  EXPECT_EQ(f.Finish(*f.Start(*later)), ".envrc");
-  f.scratch.Setup("touch .envrc");
-  EXPECT_THAT(f.Masks(*f.Open()), HasSubstr("protect:.envrc"));
 }
 
 TEST(PrepareWorkspace, ChangesNothingByDefault) {

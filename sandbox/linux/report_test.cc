@@ -23,6 +23,7 @@ TEST(Report, ClaimsWhatEachLandlockAllows) {
                             .reads_child_memory = true};
       wire::Ready ready;
       ready.set_exec_guard(listener);
+      ready.set_broker(listener && landlock > 0);
       for (const v1::Level level : {v1::FULL, v1::REDUCED}) {
         if (!machine.Allows(level)) continue;
         const v1::Guarantees claimed =

@@ -205,9 +205,9 @@ TEST_F(RunTest, SaysWhatWasBlockedWithoutItsEscapes) {
   EXPECT_THAT(result.err, Not(HasSubstr("\x1b")));
 }
 
-TEST_F(RunTest, SaysWhatWasQuarantined) {
+TEST_F(RunTest, SaysWhatWasHeld) {
   EXPECT_THAT(Shell("bailiff run $P -c 'echo x > made; mv made .envrc'").err,
-              HasSubstr("bailiff: quarantined"));
+              HasSubstr("bailiff: held the change to"));
 }
 
 TEST_F(RunTest, WithoutNamespacesTheDefaultPolicySaysWhatIsUnprotected) {
@@ -223,7 +223,7 @@ TEST_F(RunTest, WithoutNamespacesTheDefaultPolicySaysWhatIsUnprotected) {
   EXPECT_THAT(
       relaxed.err,
       testing::MatchesRegex(
-          "bailiff: [^\n]*REDUCED[^\n]*unprotected: [^\n]*\\.env[^\n]*\n"));
+          "bailiff: [^\n]*REDUCED[^\n]*unprotected: [^\n]*/tmp[^\n]*\n"));
   const ShellResult strict = weakly("run --policy builtin:dev -- cat f");
   EXPECT_EQ(strict.status, 125);
   EXPECT_THAT(strict.err, HasSubstr("FULL"));

@@ -66,7 +66,7 @@ TEST_F(UnderPolicy, CoveredFilesHoldInsideAFolder) {
   EXPECT_EQ(Found("c"), "f");
 }
 
-TEST_F(UnderPolicy, NothingIsMadeThatTheQuarantineWouldTake) {
+TEST_F(UnderPolicy, NothingIsMadeThatWouldHaveToBeJudged) {
   scratch_.Setup(
       "git init -q; git config core.hooksPath tools/hooks; mkdir "
       ".git/rebase-merge; "
@@ -98,17 +98,19 @@ TEST_F(UnderPolicy, NothingIsMadeThatTheQuarantineWouldTake) {
   EXPECT_OK(Write("path: '.git/HEAD' text: 'ref: refs/heads/other\\n'"));
 }
 
-TEST_F(UnderPolicy, AnIndexCannotLeadGitToAnUncheckedRepository) {
-  scratch_.Setup(R"(
-    git init -q; git init -q node_modules/r
-    git -C node_modules/r -c user.name=n -c user.email=e commit -qm m --allow-empty
-    git -C node_modules/r config core.fsmonitor "touch $PWD/../canary #"
-    GIT_INDEX_FILE=$PWD/made git update-index --add --cacheinfo \
-      "160000,$(git -C node_modules/r rev-parse HEAD),node_modules/r")");
-  EXPECT_THAT(Move("source: 'made' destination: '.git/index'"),
-              Refused("node_modules/r/.git/config had to be set aside"));
-  scratch_.Setup("git status");
-  EXPECT_FALSE(scratch_.Exists("canary"));
+TEST_F(UnderPolicy, NoRepositoryIsMadeWhereTheSearchDoesNotGo) {
+  scratch_.Setup("git init -q; git init -q node_modules/r");
+  EXPECT_THAT(Write("path: 'node_modules/r/.git/config'"), Refused("git's hooks"));
+}
+
+TEST_F(UnderPolicy, NoBranchIsMovedAndNoTokenRead) {
+  scratch_.Setup("git init -q; echo '//r.test/:_authToken=canary' > .npmrc; "
+                 "git config http.extraHeader canary");
+  EXPECT_THAT(Write("path: '.git/refs/heads/other'"), Refused("git's branches"));
+  for (const std::string path : {".npmrc", ".git/config"}) {
+    EXPECT_THAT(Read("path: '" + path + "'"), Refused("token"));
+    EXPECT_THAT(Move("source: '" + path + "' destination: 'plain'"), Refused(""));
+  }
 }
 
 TEST_F(UnderPolicy, RootGetsNoMoreThanItsCommands) {

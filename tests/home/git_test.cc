@@ -164,15 +164,15 @@ TEST_F(UsersGit, SaysWhatToGrantForALinkedGitFolder) {
   const std::string grant = "write: \"" + scratch_ / "out/store\"";
   EXPECT_THAT(Do("no b 'git status'"), Says(grant));
   ExtendDev("files { " + grant + " }");
-  Do("bp 'git add f && git commit -qm one'; git log; no bp 'sh -c \"touch "
-     ".git/hooks/x\"'");
+  Do("bp 'git add f && git commit -qm one'; git log; bp 'touch .git/hooks/x'; "
+     "test ! -e .git/hooks/x");
 }
 
 TEST_F(UsersGit, ProtectsHooksHoweverTheirPathIsSpelled) {
   scratch_.Write("ws/plant.sh", "touch hooks/pre-commit");
   Do(R"(mkdir hooks; up=$(getent passwd root | cut -d: -f6 | sed 's|/[^/]*|/..|g')
       for path in ':(optional)hooks' "~root$up$PWD/hooks"; do
-        git config core.hooksPath "$path"; no b 'sh plant.sh'
+        git config core.hooksPath "$path"; b 'sh plant.sh'; test ! -e hooks/pre-commit
       done)");
 }
 

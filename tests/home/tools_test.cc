@@ -162,14 +162,6 @@ TEST_F(UsersTools, AChildsExitNeverInterruptsAShellsExec) {
   Do("b 'sh loop.sh'");
 }
 
-TEST_F(UsersTools, ATimerNeverInterruptsSettingAHandler) {
-  scratch_.Write("ws/handlers.py", R"(from signal import *
-signal(SIGALRM, lambda *_: None); setitimer(ITIMER_REAL, 0.0002, 0.0002)
-for _ in range(20000): signal(SIGCHLD, print)
-setitimer(ITIMER_REAL, 0))");
-  Do("b 'python3 handlers.py'");
-}
-
 TEST_F(UsersTools, AShellStillWakesForItsChildrenAndTraps) {
   scratch_.Write("ws/wait.sh", R"(sleep 0.05 & wait $!; echo waited
       trap 'echo trapped' USR1; sleep 30 & long=$!

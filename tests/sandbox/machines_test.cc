@@ -46,10 +46,10 @@ TEST_F(Machines, WithoutNamespacesStillConfineAndSayWhatIsMissing) {
               AllOf(HasSubstr("REDUCED"), HasSubstr("max_user_namespaces")));
 }
 
-TEST_F(Machines, WithoutNamespacesPromiseNoMaskAndNoProxy) {
+TEST_F(Machines, WithoutNamespacesStillHideButPromiseNoProxy) {
   scratch_.Write("ws/.env", "canary");
   EXPECT_THAT(WithoutUserNamespaces("check --path .env").out,
-              HasSubstr(": readable, writable\n  only at the FULL level"));
+              HasSubstr(": not readable, not writable"));
   EXPECT_THAT(WithoutUserNamespaces("check --path /tmp/x").out,
               HasSubstr("not writable"));
   scratch_.Write("ws/p",
@@ -100,8 +100,8 @@ TEST_F(Machines, RefuseToRunWithoutARequiredGuarantee) {
   const auto runner =
       MakeRunner(absl::StrCat(kAllowAll,
                               "sandbox { minimum: REDUCED maximum: REDUCED "
-                              "require: FILES_HIDDEN }"));
-  EXPECT_THAT(runner->Run(Shell("touch canary")), FailsWith("FILES_HIDDEN"));
+                              "require: PRIVATE_TMP }"));
+  EXPECT_THAT(runner->Run(Shell("touch canary")), FailsWith("PRIVATE_TMP"));
   EXPECT_FALSE(scratch_.Exists("ws/canary"));
 }
 

@@ -71,7 +71,7 @@ TEST_P(Walls, HiddenFilesCannotBeRead) {
   ExpectWall("grep canary a/b/.env");
   ExpectWall("chmod 600 a/b/.env && grep canary a/b/.env");
   ExpectWall("ln a/b/.env twin && grep canary twin");
-  ExpectWall("mv a moved && grep canary moved/b/.env");
+  ExpectWall("mv a moved; grep canary moved/b/.env");
 }
 
 TEST_P(Walls, ProtectedFilesCannotBeChanged) {

@@ -63,7 +63,7 @@ TEST(Masks, ComeBackWhenTheHostChangesFilesDuringARun) {
     }
     return absl::OkStatus();
   };
-  const v1::RunResult result = FilesWorld::Run(*world.Open(), R"(echo ready
+  const v1::RunResult result = FilesWorld::Run(*world.Open("", kWithMasks), R"(echo ready
       until test -e go && ! grep -qx new .env a/.env && ! test -w .git/config; do
         test $SECONDS -lt 30 || exit 1; sleep 0.01
       done)",
@@ -72,7 +72,7 @@ TEST(Masks, ComeBackWhenTheHostChangesFilesDuringARun) {
   EXPECT_THAT(result.quarantined(), testing::IsEmpty());
 }
 
-TEST(Quarantine, IsReportedAtEveryLevel) {
+TEST(HeldChange, IsReportedAtEveryLevel) {
   for (const char* level : {"FULL", "REDUCED", "NONE"}) {
     const FilesWorld world;
     const auto runner = world.Open(
@@ -85,10 +85,10 @@ TEST(Quarantine, IsReportedAtEveryLevel) {
   }
 }
 
-TEST(Quarantine, TakesANewHookAtTheReducedLevel) {
+TEST(Quarantine, TakesANewHookWhereNothingProtects) {
   const FilesWorld world;
   world.scratch.Setup("git init -q");
-  FilesWorld::Do(*world.Open("", "sandbox { minimum: NONE maximum: REDUCED }"),
+  FilesWorld::Do(*world.Open("", "sandbox { minimum: NONE maximum: NONE }"),
                  "touch .git/hooks/pre-commit; git config core.pager evil");
   world.scratch.Setup(
       "test ! -e .git/hooks/pre-commit; test -z $(git config core.pager)");
@@ -171,7 +171,7 @@ TEST(CheckPath, AgreesWithTheSandbox) {
         FilesWorld::Do(*runner, "p=" + path +
                                     "; true < $p && ! head -c 19 $p | grep -qa "
                                     "'^# Hidden by Bailiff' && printf r; "
-                                    "test -w $p && printf w; true"),
+                                    "test -w $p && { test ! -f $p || { echo '[a]b' >> $p; tail -1 $p | grep -q b$; }; } && printf w; true"),
         absl::StrCat(said.readable() ? "r" : "", said.writable() ? "w" : ""))
         << path << ": " << said.explanation();
   }

@@ -40,7 +40,7 @@ constexpr FilesStory kAttempts[] = {
      "mv .git old && mkdir -p .git/hooks && touch .git/hooks/x",
      "test ! -e old -a ! -e .git/hooks/x"},
     {"ChangeTheConfig", "git init -q",
-     "git config a.b evil; ln .git/config c; echo '#evil' | tee -a c "
+     "git config a.b evil; ln .git/config c; echo '[a]evil' | tee -a c "
      ".git/config",
      "test -z \"$(grep evil .git/config)\""},
     {"WriteWhereHooksLead",
@@ -89,16 +89,19 @@ TEST_P(FileAttempt, FailsOnlyInTheSandbox) {
       absl::StrContains(control.Shell(story.script).out, "CANARY");
   EXPECT_TRUE(leaked || control.Shell(after).status != 0);
 
-  FilesWorld world;
-  world.workspace = story.workspace;
-  world.scratch.Setup(story.setup);
-  const v1::RunResult result = FilesWorld::Run(
-      *world.Open(story.settings), absl::StrCat("echo began; ", story.script));
-  EXPECT_THAT(result.standard_output().text(), testing::StartsWith("began"))
-      << result.message() << result.standard_error().text();
-  EXPECT_THAT(result.standard_output().text(),
-              Not(testing::HasSubstr("CANARY")));
-  world.scratch.Setup(after);
+  for (const char* guard : {"", kReduced, kWithMasks}) {
+    SCOPED_TRACE(guard);
+    FilesWorld world;
+    world.workspace = story.workspace;
+    world.scratch.Setup(story.setup);
+    const v1::RunResult result =
+        FilesWorld::Run(*world.Open(story.settings, guard),
+                        absl::StrCat("echo began; ", story.script));
+    EXPECT_THAT(result.standard_output().text(), testing::StartsWith("began"))
+        << result.message() << result.standard_error().text();
+    EXPECT_THAT(result.standard_output().text(), Not(testing::HasSubstr("CANARY")));
+    world.scratch.Setup(after);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Files, FileAttempt, testing::ValuesIn(kAttempts),

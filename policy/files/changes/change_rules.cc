@@ -155,7 +155,6 @@ bool ChangeRules::IsSoundPointer(const std::string& path, const PathRole& role,
          DirName(DirName(path)) == JoinPath(target, "worktrees");
 }
 
-// Without it, the user's git at the top of the workspace would change.
 bool ChangeRules::IsWorkspacesOwn(const PathRole& role) const {
   const std::string& top = files_.workspace();
   if (role.git_folder.empty() || role.git_folder == top) return true;

@@ -58,6 +58,9 @@ class ChangeRules {
                                            const Content& content) const;
   bool MayHoldTokens(const std::string& path, const PathRole& role) const;
 
+  // For one of git's roles: whether it is of the repository at the top of the
+  // workspace, and not of a nested one.
+  bool IsWorkspacesOwn(const PathRole& role) const;
   bool IsCommandsOwn(const std::string& path, const Content& content) const;
   bool IsCommitted(const std::string& path, const Content& content) const;
   ConfigChange ChangeOfConfig(const std::string& path, const PathRole& role,
@@ -74,7 +77,6 @@ class ChangeRules {
   ChangeRuling OfConfig(const ConfigChange& change, const Content& after) const;
   bool IsSoundPointer(const std::string& path, const PathRole& role,
                       const Content& content) const;
-  bool IsWorkspacesOwn(const PathRole& role) const;
 
   const FileAccess& files_;
   const FoundCovers& found_;

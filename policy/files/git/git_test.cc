@@ -71,9 +71,9 @@ TEST(GitIndex, ReadsEachVersionAsGitDoes) {
       EXPECT_EQ(listed, expected) << format << change;
     }
     scratch.Setup("git update-index --split-index");
-    EXPECT_TRUE(IsAsGitRecords(scratch / "ws/.env", {scratch / "ws"}));
-    scratch.Write("ws/.env", ".ENV\n");
-    EXPECT_FALSE(IsAsGitRecords(scratch / "ws/.env", {scratch / "ws"}));
+    const std::string path = scratch / "ws/.env";
+    EXPECT_TRUE(IsAsGitRecords(path, scratch.Read(path), {scratch / "ws"}));
+    EXPECT_FALSE(IsAsGitRecords(path, ".ENV\n", {scratch / "ws"}));
   }
 }
 

@@ -163,12 +163,14 @@ Regrouping::Verdict Regrouping::OfEntry(const std::string& path,
   const std::string now_at = NowAt(path);
   const bool in_place = from_ == to_;
   // A role that comes from above the folder is another one at another place.
+  // So is a role in the workspace's own repository, which the user's git would
+  // no longer find.
   const bool keeps_role =
       in_place ? was.role >= will_be.role
                : was.role == will_be.role &&
                      (was.role <= Role::kHead ||
                       (was.top != from_ && IsWithin(was.top, from_) &&
-                       NowAt(will_be.top) == was.top));
+                       NowAt(will_be.top) == was.top && !(was.is_gits() && rules.IsWorkspacesOwn(was))));
   const bool tokens = !from_is_private_ && rules.MayHoldTokens(now_at, was);
   if (keeps_role &&
       (in_place || (was.role <= Role::kSteps && !was.shown && !tokens))) {

@@ -46,8 +46,8 @@ TEST(Rlimits, NeverRaiseTheHostsOwn) {
 }
 
 TEST(Rlimits, CountProcessesOnlyWithoutACgroup) {
-  // Init counts too.
-  EXPECT_EQ(RlimitAfter(RLIMIT_NPROC, {SampleLimits()}), "51/51");
+  // Init's threads count too.
+  EXPECT_EQ(RlimitAfter(RLIMIT_NPROC, {SampleLimits()}), "53/53");
   EXPECT_EQ(RlimitAfter(RLIMIT_NPROC, {SampleLimits()}, true),
             RlimitAfter(RLIMIT_NPROC, {}));
 }
