@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
-# ./dev bench [run [ROW...] | net | jobs [COUNT] | search [FILES]]
+# ./dev bench [run [ROW...] | files [ROW...] | net | jobs [COUNT] | search [FILES]]
 
 need_test_tools bubblewrap firejail ripgrep socat time
 build_program
@@ -8,11 +8,12 @@ bench_run() {
   from_npm @anthropic-ai/sandbox-runtime@0.0.78
   PATH=$npm_bin:$PATH bazel-bin/bench/run/run_bench "$PWD/out/bailiff" "$@"
 }
+bench_files() { bazel-bin/bench/files/files_bench "$PWD/out/bailiff" "$@"; }
 bench_net() { bazel-bin/bench/net/net_bench "$@"; }
 bench_search() { bazel-bin/bench/search/search_bench "$@"; }
 bench_jobs() { bazel-bin/bench/jobs/jobs_bench "${1:-500}" "$PWD/out/bailiff"; }
 
-for name in ${1:-run net jobs search}; do
+for name in ${1:-run files net jobs search}; do
   bazel build --show_result=0 "//bench/$name:all"
   "bench_$name" "${@:2}"
 done
