@@ -206,9 +206,12 @@ TEST(MaskIndex, HidesWhatLiesTooDeepForAPath) {
   EXPECT_THAT(f.Masks(*f.Open()), testing::MatchesRegex("hide:[0/]+"));
 }
 
-TEST(MaskIndex, RefusesTooManyMasks) {
+TEST(MaskIndex, RefusesTooManyMasksUnlessABrokerStandsIn) {
   IndexFixture f("touch .env.{0..10000}");
-  EXPECT_THAT(f.Open("", 8)->Current(), FailsWith("more than 10000 files"));
+  const auto index = f.Open("", 8);
+  const auto masks = index->Current().value();
+  EXPECT_THAT(index->Watch(masks), FailsWith("more than 10000 files"));
+  EXPECT_TRUE(index->Watch(masks, MaskIndex::Guard::kBroker).ok());
 }
 
 TEST(MaskIndex, AgreesWithAFreshWalkAfterAnyChanges) {

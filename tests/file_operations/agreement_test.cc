@@ -141,27 +141,31 @@ class Agreement : public FileOpsTest,
     const std::string path = generator_.Path();
     const std::string quoted = "path: '" + path + "' ";
     std::string made = path;
-    std::string command;
+    std::string command, undo;
     absl::Status status;
     switch (generator_.Below(5)) {
       case 0:
       case 1:
         command = "echo more | tee -a $0";
+        undo = "rm -f $$(realpath -m $0)";
         status = Write(quoted + "text: 'more\\n' append: true").status();
         break;
       case 2:
         made = generator_.AnyFolder() + generator_.Pick(kFolders);
         command = "mkdir $1";
+        undo = "rmdir $1";
         status = Mkdir("path: '" + made + "'").status();
         break;
       case 3:
         command = "rm -d $0";
+        undo = "mkdir $0";
         status = Delete(quoted).status();
         break;
       default:
         made = absl::StrCat(generator_.AnyFolder(), "new", step);
         // Between mounts, mv copies before it finds that it may not remove.
         command = "mv -T $0 $1 || { rm -rf $1; false; }";
+        undo = "mv -T $1 $0";
         status =
             Move("source: '" + path + "' destination: '" + made + "'").status();
     }
@@ -169,21 +173,20 @@ class Agreement : public FileOpsTest,
     const v1::RunResult result =
         Finish(*commands_, Argv({"sh", "-c", command}));
     EXPECT_EQ(result.outcome(), v1::RunResult::EXITED) << result.message();
-    if (status.ok() == (result.exit_code() == 0)) {
-      EXPECT_THAT(result.quarantined(), testing::IsEmpty()) << command;
-      return status.ok();
-    }
-    // A command can make a covered name, which is then taken from it. A file
-    // operation is refused at once.
-    v1::CheckPathRequest check;
-    check.set_path(made);
-    const absl::StatusOr<v1::PathAccess> access = commands_->CheckPath(check);
-    EXPECT_TRUE(absl::IsPermissionDenied(status) &&
-                (!result.quarantined().empty() || !access->writable()))
+    const bool done = result.exit_code() == 0 && result.quarantined().empty() &&
+                      std::ranges::none_of(result.violations(), [](auto& one) {
+                        return one.kind() == v1::Violation::FILE;
+                      });
+    if (status.ok() == done) return done;
+    // A command's change to a covered name is judged by what it would do, and
+    // may be harmless. A file operation is refused at once.
+    EXPECT_TRUE(absl::IsPermissionDenied(status))
         << command << "\n"
         << status << "\n"
         << result.standard_error().text();
-    twin_.Shell("rm -rf " + access->path());
+    EXPECT_THAT(status.message(),
+                testing::ContainsRegex("hidden by|protected by"));
+    twin_.Shell(absl::Substitute(undo, path, made));
     return false;
   }
 

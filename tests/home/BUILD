@@ -20,5 +20,6 @@ bailiff_test(
         "//policy/files",
         "//runner/private_folders",
         "//services/stages",
+        "//tests/support/machine",
     ],
 )

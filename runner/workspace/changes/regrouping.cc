@@ -170,7 +170,8 @@ Regrouping::Verdict Regrouping::OfEntry(const std::string& path,
                : was.role == will_be.role &&
                      (was.role <= Role::kHead ||
                       (was.top != from_ && IsWithin(was.top, from_) &&
-                       NowAt(will_be.top) == was.top && !(was.is_gits() && rules.IsWorkspacesOwn(was))));
+                       NowAt(will_be.top) == was.top &&
+                       !(was.is_gits() && rules.IsWorkspacesOwn(was))));
   const bool tokens = !from_is_private_ && rules.MayHoldTokens(now_at, was);
   if (keeps_role &&
       (in_place || (was.role <= Role::kSteps && !was.shown && !tokens))) {
@@ -217,7 +218,10 @@ Regrouping::Verdict Regrouping::OfEntry(const std::string& path,
 Regrouping::Verdict Regrouping::OfKeptRole(const std::string& path,
                                            const PathRole& role,
                                            const Content& content) {
-  bool sound = content.type != FileType::kSymlink || role.role <= Role::kHead;
+  const bool leads_down = path != role.top && !IsAbsolute(content.bytes) &&
+                          !absl::StrContains(content.bytes, "..");
+  bool sound = content.type != FileType::kSymlink || role.role <= Role::kHead ||
+               leads_down;
   if (role.role == Role::kConfig) sound &= !NamesFilesAbove(content);
   if (role.role == Role::kPointer || role.role == Role::kCommonDir) {
     const std::string was = ChangeRules::TargetOfPointer(NowAt(path), content);
