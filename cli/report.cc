@@ -74,8 +74,14 @@ void SayJobStart(const v1::Job& job, bool warn_if_reduced) {
 
 void SayJobEnd(const v1::Job& job) {
   if (job.has_result()) return SayResult(job.result());
+  for (const std::string& note : RenderHeld(HeldOf(job))) SayRendered(note);
   Say(absl::StrCat("the outcome of job ", job.id(),
                    " is unknown, since its supervisor is gone"));
+}
+
+const HeldReports& HeldOf(const v1::Job& job) {
+  return job.quarantined().empty() ? job.result().quarantined()
+                                   : job.quarantined();
 }
 
 const v1::RunResult* WhyNotStarted(const v1::StartJobResponse& response) {

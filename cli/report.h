@@ -10,7 +10,7 @@
 
 namespace bailiff::cli {
 
-// What was blocked, set aside or skipped, and why the command ended unless it
+// What was blocked, held or skipped, and why the command ended unless it
 // simply exited. Says nothing of an uneventful run.
 void SayResult(const v1::RunResult& result);
 
@@ -23,6 +23,9 @@ void SayIfReduced(const v1::Guarantees& guarantees);
 // Its ports and, if `warn_if_reduced`, what is unprotected.
 void SayJobStart(const v1::Job& job, bool warn_if_reduced);
 void SayJobEnd(const v1::Job& job);
+
+// Whether it runs, has ended or is lost.
+const HeldReports& HeldOf(const v1::Job& job);
 
 // Null if the job's program started.
 const v1::RunResult* WhyNotStarted(const v1::StartJobResponse& response);

@@ -3,18 +3,14 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
-#include "base/utf8.h"
+#include "cli/changes.h"
 #include "cli/console/console.h"
 #include "cli/console/signals.h"
 #include "cli/console/units.h"
 #include "cli/jobs/keyboard.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
-#include "services/runner/notes.h"
 
 namespace bailiff::cli {
 namespace {
@@ -22,53 +18,6 @@ namespace {
 using StagePrinter = absl::Status (*)(absl::string_view);
 
 constexpr uint32_t kChangesAtOnce = 100'000;
-
-// Of a new file: whether it is executable, or anybody may write it.
-bool HasNotableMode(const v1::StagedFile& file) {
-  if (file.type() == v1::StagedFile::SYMLINK) return false;
-  return (file.mode() & 0002) != 0 ||
-         (file.type() == v1::StagedFile::REGULAR && (file.mode() & 0111) != 0);
-}
-
-std::string RemarkOn(const v1::StagedChange& change) {
-  if (!change.refusal().empty()) return "refused: " + change.refusal();
-  if (!change.conflict().empty()) return "conflict: " + change.conflict();
-  const v1::StagedFile& before = change.before();
-  const v1::StagedFile& after = change.after();
-  if (!change.has_after()) return "";
-  const std::string mode =
-      HasNotableMode(after) ? absl::StrFormat("mode %03o", after.mode()) : "";
-  if (change.has_before() && before.type() != after.type()) {
-    return absl::StrCat(InWords(v1::StagedFile::Type_Name(before.type())),
-                        " to ",
-                        InWords(v1::StagedFile::Type_Name(after.type())),
-                        mode.empty() ? "" : ", ", mode);
-  }
-  if (change.has_before() && before.mode() != after.mode()) {
-    return absl::StrFormat("mode %03o to %03o", before.mode(), after.mode());
-  }
-  if (after.type() == v1::StagedFile::SYMLINK) return "symlink";
-  return change.has_before() ? "" : mode;
-}
-
-// Names and content are the command's, so all of it is escaped but for tabs.
-std::string RenderChange(const v1::StagedChange& change) {
-  const v1::StagedFile& file =
-      change.has_after() ? change.after() : change.before();
-  const std::string remark = RemarkOn(change);
-  std::string text = absl::StrFormat(
-      "  %-8s%s%s%s\n", InWords(v1::StagedChange::Kind_Name(change.kind())),
-      EscapeForDisplay(change.path()),
-      file.type() == v1::StagedFile::FOLDER ? "/" : "",
-      remark.empty() ? "" : "  (" + EscapeForDisplay(remark) + ")");
-  for (const absl::string_view line :
-       absl::StrSplit(change.diff(), '\n', absl::SkipEmpty())) {
-    absl::StrAppend(
-        &text, "    ",
-        absl::StrJoin(absl::StrSplit(line, '\t'), "\t", AppendEscaped), "\n");
-  }
-  return text;
-}
 
 // Returns whether any of them conflicts.
 absl::StatusOr<bool> PrintChanges(Stages& stages, const std::string& id,

@@ -21,7 +21,9 @@ using KeptItem = v1::StateReport::Item;
 std::string DescribeItem(const KeptItem& item) {
   return EscapeForDisplay(absl::StrFormat(
       "%9s  %s%s%s", FormatBytes(item.bytes()),
-      InWords(KeptItem::Kind_Name(item.kind())),
+      item.kind() == KeptItem::QUARANTINE
+          ? "held changes"
+          : InWords(KeptItem::Kind_Name(item.kind())),
       item.workspace().empty() ? "" : " of ", item.workspace()));
 }
 
@@ -68,15 +70,15 @@ absl::StatusOr<int> StateCleanCommand(Flags& flags) {
   flags.Text({"--workspace", "DIR", "The workspace (default: this folder)"},
              workspace);
   flags.Switch("--all", "Of every workspace", cleaning.all);
-  flags.Repeated({"--also", "WHAT", "Remove persistent-home or quarantine too"},
+  flags.Repeated({"--also", "WHAT", "Remove persistent-home or held too"},
                  [&](const std::string& what) {
-                   if (what != "persistent-home" && what != "quarantine") {
+                   const bool held = what == "held" || what == "quarantine";
+                   if (!held && what != "persistent-home") {
                      return absl::InvalidArgumentError(
-                         "it must be persistent-home or quarantine");
+                         "it must be persistent-home or held");
                    }
-                   cleaning.kinds.push_back(what == "quarantine"
-                                                ? KeptItem::QUARANTINE
-                                                : KeptItem::PERSISTENT_HOME);
+                   cleaning.kinds.push_back(held ? KeptItem::QUARANTINE
+                                                 : KeptItem::PERSISTENT_HOME);
                    return absl::OkStatus();
                  });
   RETURN_IF_ERROR(flags.Parse());

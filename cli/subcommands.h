@@ -40,6 +40,11 @@ absl::StatusOr<int> StageShowCommand(Flags& flags);
 absl::StatusOr<int> StageApplyCommand(Flags& flags);
 absl::StatusOr<int> StageDiscardCommand(Flags& flags);
 
+absl::StatusOr<int> HeldListCommand(Flags& flags);
+absl::StatusOr<int> HeldShowCommand(Flags& flags);
+absl::StatusOr<int> HeldAcceptCommand(Flags& flags);
+absl::StatusOr<int> HeldDiscardCommand(Flags& flags);
+
 absl::StatusOr<int> LearnCommand(Flags& flags);
 absl::StatusOr<int> PolicyInitCommand(Flags& flags);
 absl::StatusOr<int> PolicyShowCommand(Flags& flags);

@@ -30,6 +30,7 @@ cc_library(
     hdrs = [
         "bailiff/bailiff.hpp",
         "bailiff/files.h",
+        "bailiff/held.h",
         "bailiff/jobs.h",
         "bailiff/runner.h",
         "bailiff/stages.h",
@@ -38,6 +39,7 @@ cc_library(
     deps = [
         ":policy",
         "//proto:files",
+        "//proto:held",
         "//proto:job",
         "//proto:search",
         "//proto:system",

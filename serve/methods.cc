@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "bailiff/held.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -156,6 +157,7 @@ Runner& Select(Runner& runner, Runner*) { return runner; }
 Jobs& Select(Runner& runner, Jobs*) { return runner.jobs(); }
 Files& Select(Runner& runner, Files*) { return runner.files(); }
 Stages& Select(Runner& runner, Stages*) { return runner.stages(); }
+Held& Select(Runner& runner, Held*) { return runner.held(); }
 
 template <typename Response>
 Answer ToAnswer(absl::StatusOr<Response> response) {
@@ -226,6 +228,10 @@ constexpr Method kMethods[] = {
     Entry<&Stages::List>("ListStages", Lane::kBrief),
     Entry<&Stages::Apply>("ApplyStage", Lane::kFileChange),
     Entry<&Stages::Discard>("DiscardStage", Lane::kBrief),
+    Entry<&Held::List>("ListHeld", Lane::kFileRead),
+    Entry<&Held::Show>("ShowHeld", Lane::kFileRead),
+    Entry<&Held::Accept>("AcceptHeld", Lane::kFileChange),
+    Entry<&Held::Discard>("DiscardHeld", Lane::kFileChange),
 };
 
 }  // namespace

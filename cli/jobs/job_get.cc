@@ -16,6 +16,7 @@
 #include "cli/console/console.h"
 #include "cli/console/units.h"
 #include "cli/jobs/job_flags.h"
+#include "cli/report.h"
 #include "cli/subcommands.h"
 #include "services/runner/notes.h"
 
@@ -53,7 +54,7 @@ std::string Ending(const v1::Job& job) {
 }
 
 std::string RenderJob(const v1::Job& job) {
-  const std::pair<absl::string_view, std::string> rows[] = {
+  std::vector<std::pair<absl::string_view, std::string>> rows = {
       {"id", job.id()},
       {"label", job.label()},
       {"state", StateOf(job)},
@@ -74,6 +75,13 @@ std::string RenderJob(const v1::Job& job) {
                               job.stderr_bytes(), " of stderr")},
       {"last line", job.last_line()},
   };
+  for (const v1::Violation& one : job.result().violations()) {
+    if (!one.routine()) rows.emplace_back("blocked", one.refusal().message());
+  }
+  for (const v1::Quarantined& file : HeldOf(job)) {
+    rows.emplace_back("held",
+                      absl::StrCat(file.path(), ": ", file.explanation()));
+  }
   std::string text;
   for (const auto& [name, value] : rows) {
     if (value.empty()) continue;

@@ -3,6 +3,7 @@
 #include "base/status_macros.h"
 #include "cli/console/console.h"
 #include "cli/jobs/job_flags.h"
+#include "cli/report.h"
 #include "cli/subcommands.h"
 
 namespace bailiff::cli {
@@ -17,7 +18,12 @@ absl::StatusOr<int> JobStopCommand(Flags& flags) {
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(const v1::StopJobResponse response,
                    job.jobs().StopJob(job.NewRequest<v1::StopJobRequest>()));
-  if (json) RETURN_IF_ERROR(PrintJson(response.job()));
+  if (json) {
+    RETURN_IF_ERROR(PrintJson(response.job()));
+    return 0;
+  }
+  for (const std::string& note : RenderHeld(HeldOf(response.job())))
+    SayRendered(note);
   return 0;
 }
 

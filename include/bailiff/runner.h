@@ -37,6 +37,7 @@
 namespace bailiff {
 
 class Files;
+class Held;
 class Jobs;
 class JobStore;
 class Stages;
@@ -155,6 +156,9 @@ class Runner {
 
   // See stages.h.
   Stages& stages();
+
+  // See held.h.
+  Held& held();
 
  private:
   struct State;

@@ -54,6 +54,9 @@ struct Execution {
   bool patient_listener = false;
   // On the supervising thread, before any output.
   std::function<void(StartedRun)> on_started;
+  // On the supervising thread: all that the run has had held, when that
+  // changes.
+  std::function<void(std::vector<v1::Quarantined>)> on_held;
   // Host ports that the command may reach besides the policy's.
   std::vector<uint32_t> sibling_ports;
   bool publish_ports = true;

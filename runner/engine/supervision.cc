@@ -203,10 +203,15 @@ class SupervisionLoop {
   }
 
   void On(const Sandbox::FileCall& call) {
-    run_.sandbox.Answer(
-        run_.changes == nullptr
-            ? internal::FileAnswer()
-            : run_.changes->Answer(call.question, call.content));
+    if (run_.changes == nullptr) return run_.sandbox.Answer({});
+    const internal::FileAnswer answer =
+        run_.changes->Answer(call.question, call.content);
+    // First, so that the news is out before the command goes on.
+    if (run_.execution.on_held) {
+      if (auto held = run_.changes->TakeHeldNews())
+        run_.execution.on_held(*std::move(held));
+    }
+    run_.sandbox.Answer(answer);
   }
 
   void On(Sandbox::Watched) {

@@ -9,11 +9,22 @@
 
 namespace bailiff::workspace {
 
+inline constexpr char kTimeInName[] = "%Y%m%dT%H%M%E6SZ";
+
 // A name that no other call gives. Later names sort later.
 inline std::string UniqueName() {
   return absl::StrCat(
-      absl::FormatTime("%Y%m%dT%H%M%E6SZ", absl::Now(), absl::UTCTimeZone()),
-      "-", absl::Hex(std::random_device()(), absl::kZeroPad8));
+      absl::FormatTime(kTimeInName, absl::Now(), absl::UTCTimeZone()), "-",
+      absl::Hex(std::random_device()(), absl::kZeroPad8));
+}
+
+// When `UniqueName` gave it, or the infinite past.
+inline absl::Time TimeOfName(absl::string_view name) {
+  absl::Time time;
+  return absl::ParseTime(kTimeInName, name.substr(0, name.find('-')), &time,
+                         nullptr)
+             ? time
+             : absl::InfinitePast();
 }
 
 }  // namespace bailiff::workspace

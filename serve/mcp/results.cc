@@ -184,6 +184,7 @@ class Presenter {
     add("Last line: ", job.last_line());
     add("Published ports: ", PortsInWords(job.published_ports()));
     add("Listening on: ", PortsInWords(job.listening_ports()));
+    add("", JoinLines(RenderHeld(job.quarantined())));
     if (job.has_result()) lines.push_back(Ending(job.result()).text);
     return JoinLines(lines);
   }

@@ -68,6 +68,7 @@ absl::StatusOr<v1::ListJobsResponse> ListPage(
     job.clear_command();
     job.clear_result();
     job.clear_guarantees();
+    job.clear_quarantined();
     *response.add_jobs() = Presented(std::move(job));
   }
   response.mutable_totals()->Assign(totals.begin(), totals.end());

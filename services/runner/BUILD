@@ -20,6 +20,7 @@ bailiff_library(
         "//runner/text",
         "//runner/workspace",
         "//services/files",
+        "//services/held",
         "//services/jobs",
         "//services/stages",
     ],

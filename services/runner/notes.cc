@@ -1,5 +1,7 @@
 #include "services/runner/notes.h"
 
+#include <utility>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -38,6 +40,20 @@ std::string RenderViolation(const v1::Violation& violation) {
 
 }  // namespace
 
+std::vector<std::string> RenderHeld(const HeldReports& held) {
+  std::vector<std::string> notes;
+  for (const v1::Quarantined& file : held) {
+    notes.push_back(EscapeForDisplay(absl::StrCat(
+        "held the change to ", file.path(), ": ", file.explanation())));
+  }
+  if (!notes.empty()) {
+    notes.back() +=
+        "\nThe user can review it with: bailiff held list, show, accept or "
+        "discard";
+  }
+  return notes;
+}
+
 std::vector<std::string> RenderNotes(const v1::RunResult& result) {
   std::vector<std::string> notes;
   const auto add = [&](const auto&... words) {
@@ -46,14 +62,8 @@ std::vector<std::string> RenderNotes(const v1::RunResult& result) {
   for (const v1::Violation& violation : result.violations()) {
     if (!violation.routine()) notes.push_back(RenderViolation(violation));
   }
-  for (const v1::Quarantined& file : result.quarantined()) {
-    add("held the change to ", file.path(), ": ", file.explanation());
-  }
-  if (!result.quarantined().empty()) {
-    notes.back() +=
-        "\nThe user can review it with: bailiff held list, show, accept or "
-        "discard";
-  }
+  for (std::string& note : RenderHeld(result.quarantined()))
+    notes.push_back(std::move(note));
   if (!result.skipped_install_scripts().empty()) {
     add("skipped the install scripts of ",
         absl::StrJoin(result.skipped_install_scripts(), ", "),

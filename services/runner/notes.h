@@ -11,10 +11,14 @@
 
 namespace bailiff {
 
-// What was blocked, set aside or skipped, and why the command ended unless it
+// What was blocked, held or skipped, and why the command ended unless it
 // simply exited. Each is safe for a terminal, and may have several lines. An
 // uneventful run has none.
 std::vector<std::string> RenderNotes(const v1::RunResult& result);
+
+// Those of them that are about held changes.
+using HeldReports = google::protobuf::RepeatedPtrField<v1::Quarantined>;
+std::vector<std::string> RenderHeld(const HeldReports& held);
 
 std::string OutcomeInWords(const v1::RunResult& result);
 

@@ -11,6 +11,7 @@
 #include "runner/workspace/prepare.h"
 #include "services/files/options.h"
 #include "services/jobs/options.h"
+#include "services/runner/guarded_held.h"
 #include "services/runner/guarded_stages.h"
 #include "services/runner/probe.h"
 
@@ -39,6 +40,7 @@ struct Runner::State {
   State(std::unique_ptr<Engine> made, RunnerOptions options)
       : engine(std::move(made)),
         stages(*engine, calls, options.owner_key),
+        held(*engine, calls),
         files({.engine = engine.get(),
                .owner_key = options.owner_key,
                .approve = options.approve}),
@@ -97,6 +99,7 @@ struct Runner::State {
   const std::unique_ptr<Engine> engine;
   CallRegistry calls;
   GuardedStages stages;
+  GuardedHeld held;
   Files files;
   Jobs jobs;
 };
@@ -196,5 +199,7 @@ Jobs& Runner::jobs() { return state_->jobs; }
 Files& Runner::files() { return state_->files; }
 
 Stages& Runner::stages() { return state_->stages; }
+
+Held& Runner::held() { return state_->held; }
 
 }  // namespace bailiff

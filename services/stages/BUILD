@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "bailiff_test")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto")
 
 bailiff_proto(
     name = "manifest",
@@ -10,10 +10,7 @@ bailiff_library(
     srcs = select({
         "@platforms//os:linux": glob(
             ["**/*.cc"],
-            exclude = [
-                "**/*_test.cc",
-                "**/*_windows.cc",
-            ],
+            exclude = ["**/*_windows.cc"],
         ),
         "@platforms//os:windows": ["workspace_stages_windows.cc"],
     }),
@@ -30,12 +27,6 @@ bailiff_library(
         "//runner:staging",
         "//runner/redact",
         "//runner/workspace",
+        "//services/diff",
     ],
-)
-
-bailiff_test(
-    name = "stages_test",
-    size = "small",
-    srcs = glob(["**/*_test.cc"]),
-    deps = [":stages"],
 )

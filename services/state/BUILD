@@ -7,8 +7,10 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
+        "//policy",
         "//policy/files",
         "//proto:system",
         "//runner/private_folders",
+        "//services/held",
     ],
 )

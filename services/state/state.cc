@@ -14,6 +14,7 @@
 #include "policy/files/trail.h"
 #include "runner/private_folders/disk_use.h"
 #include "runner/private_folders/kept_set.h"
+#include "services/held/batches.h"
 
 namespace bailiff {
 namespace {
@@ -80,6 +81,20 @@ std::vector<Holding> FindHoldings(const Host& host, const std::string& own) {
   return holdings;
 }
 
+// Or git would go on overlooking those files. A workspace may be gone.
+absl::Status ReleaseHeld(const Host& host, const std::string& workspace) {
+  ASSIGN_OR_RETURN(
+      const Policy bare,
+      Policy::Parse("version: 1 files { enclosing_repository: true }"));
+  const auto files = FileAccess::Create(bare, host, workspace);
+  if (!files.ok()) return absl::OkStatus();
+  for (const held::HeldFile& file :
+       held::FindHeld(*files).value_or(std::vector<held::HeldFile>())) {
+    RETURN_IF_ERROR(held::Release(*files, file));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 v1::StateReport ReportState(const Host& host, const std::string& workspace) {
@@ -103,6 +118,9 @@ absl::StatusOr<CleanedState> CleanState(const Host& host,
       if (std::ranges::count(cleaning.kinds, item.kind()) == 0 ||
           (!cleaning.all && workspace != cleaning.workspace)) {
         continue;
+      }
+      if (item.kind() == StateItem::QUARANTINE && !workspace.empty()) {
+        RETURN_IF_ERROR(ReleaseHeld(host, workspace));
       }
       ASSIGN_OR_RETURN(gone, state::RemoveUnlessInUse(path));
     }

@@ -1,5 +1,10 @@
 load("//tools:defs.bzl", "bailiff_test")
 
+exports_files(
+    ["day.h"],
+    visibility = ["//tests:__subpackages__"],
+)
+
 bailiff_test(
     name = "home_test",
     size = "medium",

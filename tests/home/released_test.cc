@@ -83,7 +83,8 @@ TEST_F(Released, ThePersistentHomeAndTheQuarantineKeepTheirFiles) {
   EXPECT_EQ(Do("bailiff run --policy $OUT/home.txtpb -c 'cat ~/.cache/note "
                "~/.npmrc'"),
             "kept\nfund=false\n");
-  EXPECT_THAT(Do("bailiff state"), Says("quarantine of", "persistent home of"));
+  EXPECT_THAT(Do("bailiff state"),
+              Says("held changes of", "persistent home of"));
   EXPECT_EQ(Do("bailiff state clean > /dev/null; cat " + records_ +
                "/quarantine/*/workspace/.envrc"),
             "use nix\n");

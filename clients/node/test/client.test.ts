@@ -36,6 +36,18 @@ test("a command is confined, and a refusal is a result", async (t) => {
   );
 });
 
+test("a held change is shown, and accepted by its digest", async (t) => {
+  const { bailiff, site } = await start(t);
+  await bailiff.run({ command: "cat colour > .envrc" });
+  assert.equal((await bailiff.listHeld()).changes[0]?.path, ".envrc");
+  const { changes, digest } = await bailiff.showHeld({ path: ".envrc" });
+  assert.match(changes[0]?.diff ?? "", /\+blue/);
+  await assert.rejects(bailiff.acceptHeld({ path: ".envrc", digest: "other" }), CallFailedError);
+  assert.ok(!site.has(".envrc"));
+  await bailiff.acceptHeld({ path: ".envrc", digest });
+  assert.ok(site.has(".envrc"));
+});
+
 test("bytes, numbers, maps and defaults have their natural types", async (t) => {
   const { bailiff } = await start(t);
   const bytes = Buffer.from([0, 255, 10]);

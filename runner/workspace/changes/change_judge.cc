@@ -91,11 +91,27 @@ bool ChangeJudge::IsStillGranted(const std::string& path) const {
               place.grant->id);
 }
 
+// What the user has accepted or discarded meanwhile must not be added to, or be
+// marked in git's index again.
+void ChangeJudge::ForgetDecided(const Question& question) {
+  const bool all = BaseName(question.path()) == "index";
+  std::erase_if(held_, [&](const auto& held) {
+    const auto& [path, content] = held;
+    if ((!all && path != question.path() && path != question.from()) ||
+        !absl::IsNotFound(StatNoFollow(batch_.PlaceOf(path)).status())) {
+      return false;
+    }
+    held_bytes_ -= content.bytes.size();
+    return true;
+  });
+}
+
 internal::FileAnswer ChangeJudge::Answer(const Question& question,
                                          const std::string& content) {
   caller_ = question.caller();
   const std::string& path = question.path();
   const bool reads = question.kind() == Question::READ;
+  if (!reads) ForgetDecided(question);
   // Git reads its config all the time, and no reference hides that.
   absl::Status ready =
       reads && path.ends_with("/.git/config") ? absl::OkStatus() : CatchUp();
@@ -175,6 +191,22 @@ ChangeJudge::Action ChangeJudge::Fail(const std::string& path,
   Refuse(path, {}, error.message());
   return absl::IsResourceExhausted(error) ? internal::FileAnswer::FAIL_FULL
                                           : internal::FileAnswer::REFUSE;
+}
+
+std::optional<std::vector<v1::Quarantined>> ChangeJudge::TakeHeldNews() {
+  if (std::ranges::equal(reports_, told_held_,
+                         [](const auto& report, const std::string& told) {
+                           return report.first == told;
+                         })) {
+    return std::nullopt;
+  }
+  told_held_.clear();
+  std::vector<v1::Quarantined> all;
+  for (const auto& [path, report] : reports_) {
+    told_held_.push_back(path);
+    all.push_back(report);
+  }
+  return all;
 }
 
 void ChangeJudge::Finish(v1::RunResult& result) {

@@ -41,6 +41,9 @@ class ChangeJudge {
   internal::FileAnswer Answer(const internal::FileQuestion& question,
                               const std::string& content);
 
+  // All that has been held, if the paths are not those that it last gave.
+  std::optional<std::vector<v1::Quarantined>> TakeHeldNews();
+
   // Once no process is left: adds what was held and what was refused.
   void Finish(v1::RunResult& result);
 
@@ -61,6 +64,7 @@ class ChangeJudge {
   void WatchReferences();
   Action Dispatch(const Question& question, const std::string& content,
                   internal::FileAnswer& answer);
+  void ForgetDecided(const Question& question);
   bool IsStillGranted(const std::string& path) const;
   ChangeRules rules() { return {files_, *found_, records_.ledger()}; }
   Regrouping Regroup(const ChangeRules& rules);
@@ -126,6 +130,7 @@ class ChangeJudge {
   std::map<std::string, v1::Violation> pending_;
   std::map<std::string, Content> held_;
   std::map<std::string, v1::Quarantined> reports_;
+  std::vector<std::string> told_held_;
   size_t held_bytes_ = 0;
   // Symlinks that stand where one is held, until git has written its index.
   std::set<std::string> placeholders_;

@@ -9,7 +9,7 @@
 
 namespace bailiff::workspace {
 
-absl::StatusOr<std::string> HeldBatch::MakePlaceFor(absl::string_view path) {
+std::string HeldBatch::PlaceOf(absl::string_view path) {
   if (folder_.empty()) {
     folder_ = absl::StrCat(files_.records_folder(), "/", kHeldFolder, "/",
                            UniqueName());
@@ -25,9 +25,15 @@ absl::StatusOr<std::string> HeldBatch::MakePlaceFor(absl::string_view path) {
                               ? absl::StrReplaceAll(path, {{":", ""}})
                               : path);
   }
-  ASSIGN_OR_RETURN(const fs::Directory batch, fs::Directory::Make(folder_));
-  RETURN_IF_ERROR(batch.MakeBeneath(DirName(inside)).status());
   return JoinPath(folder_, inside);
+}
+
+absl::StatusOr<std::string> HeldBatch::MakePlaceFor(absl::string_view path) {
+  std::string place = PlaceOf(path);
+  ASSIGN_OR_RETURN(const fs::Directory batch, fs::Directory::Make(folder_));
+  RETURN_IF_ERROR(
+      batch.MakeBeneath(DirName(RelativeTo(place, folder_))).status());
+  return place;
 }
 
 }  // namespace bailiff::workspace

@@ -20,7 +20,9 @@ class HeldBatch {
  public:
   explicit HeldBatch(const FileAccess& files) : files_(files) {}
 
-  // Where what is held for this real path goes. Makes the folders above it.
+  // Where what is held for this real path goes.
+  std::string PlaceOf(absl::string_view path);
+  // The same, with the folders above it made.
   absl::StatusOr<std::string> MakePlaceFor(absl::string_view path);
 
  private:

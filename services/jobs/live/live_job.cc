@@ -92,6 +92,7 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
     OnStarted(std::move(started));
     if (hooks.started) hooks.started();
   };
+  execution.on_held = std::bind_front(&LiveJob::OnHeld, this);
   execution.sibling_ports.assign(assignment_.sibling_ports().begin(),
                                  assignment_.sibling_ports().end());
   execution.stop = stop_.get_token();
@@ -161,6 +162,17 @@ absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
   return absl::OkStatus();
 }
 
+void LiveJob::OnHeld(std::vector<v1::Quarantined> held) {
+  for (v1::Quarantined& file : held) masker_->redactor().MaskFields(file);
+  {
+    const std::lock_guard lock(mutex_);
+    status_.mutable_job()->mutable_quarantined()->Assign(held.begin(),
+                                                         held.end());
+  }
+  // For a job that loses its keeper.
+  if (folder_) folder_->WriteStatus(Snapshot()).IgnoreError();
+}
+
 void LiveJob::Finish(v1::RunResult result) {
   JobStatus last = Snapshot();
   v1::Job& job = *last.mutable_job();
@@ -171,6 +183,11 @@ void LiveJob::Finish(v1::RunResult result) {
     masker_->redactor().MaskFields(result);
     masker_.reset();
   }
+  // A run that Bailiff itself failed at has no list of its own.
+  if (result.quarantined().empty()) {
+    result.mutable_quarantined()->Swap(job.mutable_quarantined());
+  }
+  job.clear_quarantined();
   job.set_state(StateAfter(result));
   job.set_ended_us(absl::ToUnixMicros(absl::Now()));
   *job.mutable_result() = std::move(result);

@@ -11,6 +11,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -74,6 +75,7 @@ class LiveJob {
   Input ChooseInput();
   void OnStarted(StartedRun started);
   absl::Status OnOutput(v1::Stream stream, absl::string_view bytes);
+  void OnHeld(std::vector<v1::Quarantined> held);
   void Finish(v1::RunResult result);
   void SaveLastStatus(JobStatus last);
   JobStatus Snapshot();

@@ -1,11 +1,11 @@
-#include "services/stages/diff.h"
+#include "services/diff/unified_diff.h"
 
 #include <random>
 
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
-namespace bailiff::stage {
+namespace bailiff::diff {
 namespace {
 
 TEST(UnifiedDiffTest, GitCanApplyIt) {
@@ -38,4 +38,4 @@ TEST(UnifiedDiffTest, GitCanApplyIt) {
 }
 
 }  // namespace
-}  // namespace bailiff::stage
+}  // namespace bailiff::diff

@@ -1,4 +1,4 @@
-#include "services/stages/diff.h"
+#include "services/diff/unified_diff.h"
 
 #include <algorithm>
 #include <span>
@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
-namespace bailiff::stage {
+namespace bailiff::diff {
 namespace {
 
 using Lines = std::span<const absl::string_view>;
@@ -122,4 +122,4 @@ std::string UnifiedDiff(absl::string_view before, absl::string_view after) {
   return diff;
 }
 
-}  // namespace bailiff::stage
+}  // namespace bailiff::diff
