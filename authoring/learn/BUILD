@@ -9,10 +9,12 @@ bailiff_library(
         "//authoring",
         "//base",
         "//policy/environment",
+        "//policy/files",
         "//policy/load",
         "//policy/network",
         "//policy/rules",
         "//runner/engine",
+        "//runner/redact",
         "//runner/workspace",
     ],
 )

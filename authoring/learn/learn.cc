@@ -13,6 +13,7 @@
 #include "absl/synchronization/notification.h"
 #include "authoring/command.h"
 #include "authoring/learn/needs.h"
+#include "authoring/learn/paths.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
 #include "runner/engine/engine.h"
@@ -253,8 +254,13 @@ class Lesson {
   absl::StatusOr<authoring::Draft> Write(v1::RunResult& result) const {
     learning::Needs needs = recorder_->Finish();
     const std::vector<std::string> hosts = TakeHosts(result, needs);
-    ASSIGN_OR_RETURN(const v1::Policy heading, Heading(needs, result));
+    const learning::LearnedPaths paths = learning::TakePaths(*scope_, result);
+    ASSIGN_OR_RETURN(v1::Policy heading, Heading(needs, result));
+    if (paths.grants.ByteSizeLong() > 0)
+      heading.mutable_files()->MergeFrom(paths.grants);
     authoring::Draft draft = needs.Write();
+    draft.notes.insert(draft.notes.end(), paths.notes.begin(),
+                       paths.notes.end());
     draft.text = absl::StrCat(
         Comment(
             "Learned from one run, so it has only what that run did. The "
@@ -282,8 +288,8 @@ class Lesson {
     return draft;
   }
 
-  // Private addresses, system calls and dependencies' scripts are for a person
-  // to decide on.
+  // Private addresses, system calls, dependencies' scripts and the paths that
+  // are left are for a person to decide on.
   static void AddWithheld(const v1::RunResult& result, std::string& text) {
     for (const v1::Violation& one : result.violations()) {
       if (one.routine()) continue;

@@ -2,8 +2,9 @@
 #define BAILIFF_AUTHORING_LEARN_LEARN_H_
 
 // Runs a command in the sandbox, lets it start what it likes, and writes the
-// policy that allows that and no more. Files are never part of it: the command
-// reaches those of the base policy, and the new policy grants no path.
+// policy that allows that and no more. The command reaches only the files of
+// the base policy. The new one grants those that it was refused, if they are
+// harmless.
 
 #include <optional>
 #include <stop_token>

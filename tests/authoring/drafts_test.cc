@@ -194,7 +194,7 @@ TEST_F(DraftTest, LearnRefusesTextThatNoRuleCouldAllow) {
   EXPECT_FALSE(scratch_.Exists("ws/a") || scratch_.Exists("new.txtpb"));
 }
 
-TEST_F(DraftTest, LearningStaysConfinedAndGrantsNoPath) {
+TEST_F(DraftTest, LearningStaysConfined) {
   scratch_.Write("ws/.env", "SECRET=1");
   scratch_.Write("out/canary", "kept");
   scratch_.Write(
@@ -208,12 +208,51 @@ TEST_F(DraftTest, LearningStaysConfinedAndGrantsNoPath) {
   EXPECT_EQ(scratch_.Read("out/canary"), "kept");
   EXPECT_THAT(scratch_.Read("ws/seen"), Not(HasSubstr("SECRET")));
   Output("mv new.txtpb ..; rm a* .env");
-  EXPECT_FALSE(Drafted().has_files());
+  EXPECT_THAT(Drafted().files().DebugString(), Not(HasSubstr(".env")));
   EXPECT_THAT(Drafted().rule(0).may_run(),
               testing::UnorderedElementsAre("cat", "cp", "ln", "./a\" \\*"));
   EXPECT_THAT(scratch_.Read("new.txtpb"), Not(HasSubstr("hunter2")));
   EXPECT_THAT(Shell("bailiff run --policy ../new.txtpb -- ./go").err,
               Not(HasSubstr("blocked")));
+}
+
+TEST_F(DraftTest, LearnGrantsThePathsThatWereRefused) {
+  Output("mkdir ../out/{logs,data}; touch ../out/{in,other,data/a}");
+  scratch_.Write(
+      "ws/go",
+      "#!/bin/sh\ncat ../out/in; a=$?; ls ../out/data ../out/data/a; b=$?\n"
+      "touch ../out/logs/new; exit $((a + b + $?))\n",
+      0755);
+  EXPECT_THAT(Shell("bailiff learn --output ../new.txtpb -- ./go").err,
+              HasSubstr("this run did not reach"));
+  EXPECT_FALSE(scratch_.Exists("out/logs/new"));
+  EXPECT_THAT(Drafted().files().read(),
+              testing::ElementsAre(scratch_ / "out/data", scratch_ / "out/in"));
+  EXPECT_THAT(Drafted().files().write(),
+              testing::ElementsAre(scratch_ / "out/logs"));
+  EXPECT_EQ(Under("run", "./go"), 0);
+  EXPECT_TRUE(scratch_.Exists("out/logs/new"));
+}
+
+TEST_F(DraftTest, LearnLeavesDangerousPathsToAPerson) {
+  Output(
+      R"(git init -q; git init -q ../out/repo; mkdir -p ~/{.ssh,bin} ../out/{app,site/.vscode}
+      echo 1 | tee .env ~/{.ssh/id,.tool} ../out/{app/.env,api-token} > /dev/null
+      printf 'ghp_%036d' 0 > ../out/notes)");
+  for (const char* text :
+       {"cat .env", "cp f .env", "git config core.pager cat", "cat ~/.ssh/id",
+        "cat ~/.tool", "touch ~/bin/x", "cat ../out/app/.env", "ls ../out/app",
+        "cat ../out/api-token", "cat ../out/notes", "touch ../out/repo/x",
+        "touch ../out/site/x"}) {
+    scratch_.Write("ws/go", absl::StrCat("#!/bin/sh\n", text, "\n"), 0755);
+    EXPECT_THAT(
+        Shell("bailiff learn --force --output ../new.txtpb -- ./go").err,
+        HasSubstr("left out "))
+        << text;
+    EXPECT_THAT(scratch_.Read("new.txtpb"), HasSubstr("# Not granted")) << text;
+    const v1::FilePolicy files = Drafted().files();
+    EXPECT_EQ(files.read_size() + files.write_size(), 0) << text;
+  }
 }
 
 TEST_F(DraftTest, LearningKeepsTheBasesRefusals) {
