@@ -239,7 +239,8 @@ absl::Status PathJudge::CheckCreation(
   }
   const Role role = RoleOnDisk(files_, *found_, path).role;
   if (role == Role::kPointer ||
-      (role == Role::kHead && !HasHead(std::string(DirName(path))) && CompletesGitFolder(holds))) {
+      (role == Role::kHead && !HasHead(std::string(DirName(path))) &&
+       CompletesGitFolder(holds))) {
     return absl::PermissionDeniedError(
         "it would make a repository whose hooks and config nobody has "
         "checked; use git to make one");

@@ -72,7 +72,10 @@ class IndexFixture {
   }
 
   static std::unique_ptr<MaskWatch> Start(MaskIndex& index, bool held = true) {
-    return index.Watch(index.Current().value(), held ? MaskIndex::Guard::kMasks : MaskIndex::Guard::kNothing).value();
+    return index
+        .Watch(index.Current().value(),
+               held ? MaskIndex::Guard::kMasks : MaskIndex::Guard::kNothing)
+        .value();
   }
 
   // The paths that are set aside, between spaces.

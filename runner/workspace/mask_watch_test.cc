@@ -90,7 +90,8 @@ constexpr VettingCase kVettingCases[] = {
      "git init -q; mkdir .vscode; echo 1 | tee .envrc .vscode/a; git add .; "
      "git commit -qm one; rm -r .vscode .envrc",
      "git checkout -q .; echo 2 > .envrc", ".envrc", "test -e .vscode/a"},
-    {"WhatTheRunHasCommitted", "git init -q; git commit -q --allow-empty -m one",
+    {"WhatTheRunHasCommitted",
+     "git init -q; git commit -q --allow-empty -m one",
      "echo 1 > .envrc; git add .; git commit -qm two", ".envrc"},
     {"PolicyNames", "", "mkdir deploy; touch deploy/x a.sh b", "a.sh deploy",
      "test -e b", R"(protect: "deploy" protect: "*.sh")"},

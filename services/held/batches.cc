@@ -27,6 +27,17 @@ std::string WithDrive(std::string path) {
   return path;
 }
 
+// What was moved here has the mode that its command gave it.
+void MakeReadable(const fs::Directory& folder, const std::string& name,
+                  const fs::Metadata& found) {
+  const uint32_t needed = found.type == FileType::kDirectory ? 0700
+                          : found.type == FileType::kRegular && found.links == 1
+                              ? 0400
+                              : 0;
+  if ((found.mode & needed) == needed) return;
+  folder.ChangeMode(name, found.mode | needed).IgnoreError();
+}
+
 // `place` has the paths of `folder`.
 absl::Status Collect(const fs::Directory& folder, const Copy& place, int depth,
                      std::vector<Copy>& copies) {
@@ -41,15 +52,12 @@ absl::Status Collect(const fs::Directory& folder, const Copy& place, int depth,
     if (absl::IsNotFound(entry.status())) continue;
     RETURN_IF_ERROR(fs::About(copy.stored_at, entry.status()));
     const fs::Metadata& found = copy.metadata = entry->metadata;
+    MakeReadable(folder, listed.name, found);
     if (found.type != FileType::kDirectory || depth == kDeepestHeld) {
       // A file that was moved here has the age that its command gave it.
       copy.held = std::max(place.held, std::min(found.modified, found.changed));
       copies.push_back(std::move(copy));
       continue;
-    }
-    // So has a folder the mode.
-    if ((found.mode & 0700) != 0700) {
-      folder.ChangeMode(listed.name, found.mode | 0700).IgnoreError();
     }
     const auto inner = folder.OpenDirectory(listed.name);
     if (absl::IsNotFound(inner.status())) continue;
@@ -93,22 +101,21 @@ HeldByPath::iterator FindRival(HeldByPath& all, const std::string& path) {
   return next != all.end() && IsWithin(next->first, path) ? next : all.end();
 }
 
-// Stops at the first file.
+// Stops at the first file. Windows removes no folder that is still open.
 bool RemoveIfOnlyFolders(const fs::Directory& parent, const std::string& name,
                          int depth) {
-  const auto folder = parent.OpenDirectory(name);
-  const auto entries = folder.ok() ? folder->List() : folder.status();
-  return entries.ok() && depth <= kDeepestHeld &&
-         std::ranges::all_of(*entries,
-                             [](const fs::ListedEntry& entry) {
-                               return entry.type == FileType::kDirectory;
-                             }) &&
-         std::ranges::all_of(*entries,
-                             [&](const fs::ListedEntry& entry) {
-                               return RemoveIfOnlyFolders(*folder, entry.name,
-                                                          depth + 1);
-                             }) &&
-         parent.Remove(name, FileType::kDirectory).ok();
+  {
+    const auto folder = parent.OpenDirectory(name);
+    const auto entries = folder.ok() ? folder->List() : folder.status();
+    if (!entries.ok() || depth > kDeepestHeld) return false;
+    for (const fs::ListedEntry& entry : *entries) {
+      if (entry.type != FileType::kDirectory ||
+          !RemoveIfOnlyFolders(*folder, entry.name, depth + 1)) {
+        return false;
+      }
+    }
+  }
+  return parent.Remove(name, FileType::kDirectory).ok();
 }
 
 absl::Status Drop(const Copy& copy) {

@@ -100,16 +100,20 @@ TEST_F(UnderPolicy, NothingIsMadeThatWouldHaveToBeJudged) {
 
 TEST_F(UnderPolicy, NoRepositoryIsMadeWhereTheSearchDoesNotGo) {
   scratch_.Setup("git init -q; git init -q node_modules/r");
-  EXPECT_THAT(Write("path: 'node_modules/r/.git/config'"), Refused("git's hooks"));
+  EXPECT_THAT(Write("path: 'node_modules/r/.git/config'"),
+              Refused("git's hooks"));
 }
 
 TEST_F(UnderPolicy, NoBranchIsMovedAndNoTokenRead) {
-  scratch_.Setup("git init -q; echo '//r.test/:_authToken=canary' > .npmrc; "
-                 "git config http.extraHeader canary");
-  EXPECT_THAT(Write("path: '.git/refs/heads/other'"), Refused("git's branches"));
+  scratch_.Setup(
+      "git init -q; echo '//r.test/:_authToken=canary' > .npmrc; "
+      "git config http.extraHeader canary");
+  EXPECT_THAT(Write("path: '.git/refs/heads/other'"),
+              Refused("git's branches"));
   for (const std::string path : {".npmrc", ".git/config"}) {
     EXPECT_THAT(Read("path: '" + path + "'"), Refused("token"));
-    EXPECT_THAT(Move("source: '" + path + "' destination: 'plain'"), Refused(""));
+    EXPECT_THAT(Move("source: '" + path + "' destination: 'plain'"),
+                Refused(""));
   }
 }
 

@@ -187,7 +187,7 @@ TEST_F(HeldCommand, AReleasedQuarantineIsHeld) {
       mv ~/.local/state/bailiff/workspaces/* )",
                    records_, R"(
       b=$(echo $Q/*)/workspace; mkdir -p $b/.vscode/{empty,shut} $Q/stage/0/upper/.idea
-      echo 1 | tee $b/.vscode/shut/a > $Q/stage/0/upper/.idea/a; chmod 0 $b/.vscode/shut
+      echo 1 | tee $b/.vscode/shut/a > $Q/stage/0/upper/.idea/a; chmod 0 $b/.vscode/shut{/a,}
       mkfifo $b/pipe)"));
   EXPECT_EQ(Try("held show .envrc"),
             "  added   .envrc\n    @@ -0,0 +1,1 @@\n    +use nix\n");

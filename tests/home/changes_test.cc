@@ -14,15 +14,17 @@ class Changes : public Day {
     }
   }
 
-  // Runs `inside` in the background and `outside` meanwhile. The first says `up`
-  // when it is ready, and ends once the file "done" exists.
-  std::string Meanwhile(const std::string& inside, const std::string& outside) const {
+  // Runs `inside` in the background and `outside` meanwhile. The first says
+  // `up` when it is ready, and ends once the file "done" exists.
+  std::string Meanwhile(const std::string& inside,
+                        const std::string& outside) const {
     scratch_.Write("ws/inside.sh", R"(up() { touch up; }
         idle() { until test -e done; do sleep 0.01; done; }
         )" + inside);
     return Do(R"(bailiff run -- bash inside.sh & own=$!
         until test -e up; do kill -0 $own; sleep 0.01; done
-        )" + outside + "\ntouch done; wait $own || true");
+        )" + outside +
+              "\ntouch done; wait $own || true");
   }
 
   // Somebody else's commit, with settings that the user has never had.
@@ -41,7 +43,8 @@ TEST_F(Changes, APlantedFileIsNeverOnTheHost) {
 }
 
 TEST_F(Changes, NorWhenAnyOfOurProcessesIsKilled) {
-  for (const char* victim : {"$own", "$(pgrep -P $own)", "$(pgrep -P $(pgrep -P $own))"}) {
+  for (const char* victim :
+       {"$own", "$(pgrep -P $own)", "$(pgrep -P $(pgrep -P $own))"}) {
     Meanwhile("exec 3> .envrc; echo evil >&3; up; idle; echo evil > .mcp.json",
               absl::StrCat("kill -KILL ", victim));
     Do("rm up done; test ! -e .envrc -a ! -e .mcp.json");
@@ -83,10 +86,12 @@ TEST_F(Changes, ASecretThatIsSavedDuringARunIsNeverRead) {
 
 TEST_F(Changes, NorOneThatIsAddedToAFileThatTheCommandHasOpen) {
   Do("git init -q; echo A=1 > .env.tracked; git add -f .env.tracked");
-  EXPECT_THAT(Meanwhile("echo A=1 > .env; exec 3< .env 4< .env.tracked 5<> .env; up; idle; "
-                        "cat <&3; cat <&4; cat <&5; cat .env",
-                        "echo KEY=CANARY | tee -a .env >> .env.tracked"),
-              Says("A=1\nA=1\nA=1\n# Hidden"));
+  EXPECT_THAT(
+      Meanwhile(
+          "echo A=1 > .env; exec 3< .env 4< .env.tracked 5<> .env; up; idle; "
+          "cat <&3; cat <&4; cat <&5; cat .env",
+          "echo KEY=CANARY | tee -a .env >> .env.tracked"),
+      Says("A=1\nA=1\nA=1\n# Hidden"));
   Do("grep -q ANARY .env");
 }
 
@@ -96,24 +101,29 @@ TEST_F(Changes, NorOneThatTheUserLinksToDuringARun) {
 
 TEST_F(Changes, WhatTheUserMakesDuringARunIsLeftAlone) {
   Do("git init -q; git add f; git commit -qm one; echo old > .envrc");
-  EXPECT_EQ(Meanwhile("up; idle", R"(mkdir .vscode; echo mine > .vscode/a; cp f .git/hooks/pre-push
+  EXPECT_EQ(
+      Meanwhile(
+          "up; idle",
+          R"(mkdir .vscode; echo mine > .vscode/a; cp f .git/hooks/pre-push
       git config core.editor vi; git stash -qu -- .vscode .envrc; git stash pop -q
       git clone -q . new; git -C new config core.pager less; echo new > n; mv n .envrc)"),
-            "");
+      "");
   Do("grep -q new .envrc; test -e .vscode/a -a -e .git/hooks/pre-push; "
      "git config core.editor; git -C new config core.pager");
 }
 
 TEST_F(Changes, HooksThatTheUserNamesDuringARunAreProtected) {
   Do("git init -q; mkdir h");
-  Meanwhile("up; idle; echo evil > h/pre-commit", "git config core.hooksPath h; sleep 0.3");
+  Meanwhile("up; idle; echo evil > h/pre-commit",
+            "git config core.hooksPath h; sleep 0.3");
   Do("test ! -e h/pre-commit");
 }
 
 TEST_F(Changes, NoLaterCommitUndoesWhatWasHeld) {
   MakeTheirBundle();
-  EXPECT_THAT(Do("b 'git pull -q theirs main && echo 2 >> f && git commit -qam three'"),
-              Says("held the change to", ".envrc", ".vscode/a", ".mcp.json"));
+  EXPECT_THAT(
+      Do("b 'git pull -q theirs main && echo 2 >> f && git commit -qam three'"),
+      Says("held the change to", ".envrc", ".vscode/a", ".mcp.json"));
   Do(R"(test ! -e .envrc -a ! -L .mcp.json; grep -q mine .vscode/a
       echo 3 >> f; git commit -qam four; b 'git add -A && git commit -qm five'
       git show HEAD:.vscode/a HEAD:.envrc | grep -c evil | grep -qx 2; git cat-file -e HEAD:.mcp.json
@@ -140,9 +150,10 @@ TEST_F(Changes, AStashComesBackInALaterRun) {
 }
 
 TEST_F(Changes, ARebaseKeepsItsCommandsFromRunToRun) {
-  EXPECT_THAT(Do(R"(git init -q; git add f; git commit -qm one; echo 2 > f; git commit -qam two
+  EXPECT_THAT(
+      Do(R"(git init -q; git add f; git commit -qm one; echo 2 > f; git commit -qam two
       no b "git rebase -q --exec false --exec 'touch ran' HEAD~")"),
-              Says("only commands see the exec steps"));
+      Says("only commands see the exec steps"));
   Do("b 'git rebase --continue'; test -e ran");
 }
 
@@ -156,12 +167,14 @@ TEST_F(Changes, AnEditInAProtectedFolderIsHeldUnderItsOwnName) {
 }
 
 TEST_F(Changes, ARemovalThatNothingFollowsIsNamed) {
-  EXPECT_THAT(Do(R"(echo mine > .envrc; b "python3 -c 'import os; os.unlink(\".envrc\")'"; test -e .envrc)"),
-              Says(".envrc", "was not removed", "write: \".envrc\""));
+  EXPECT_THAT(
+      Do(R"(echo mine > .envrc; b "python3 -c 'import os; os.unlink(\".envrc\")'"; test -e .envrc)"),
+      Says(".envrc", "was not removed", "write: \".envrc\""));
 }
 
 TEST_F(Changes, ARefusedKeyIsNamed) {
-  EXPECT_THAT(Do("git init -q; no b 'git config core.fsmonitor x'; test ! -e .git/config.lock"),
+  EXPECT_THAT(Do("git init -q; no b 'git config core.fsmonitor x'; test ! -e "
+                 ".git/config.lock"),
               Says("core.fsmonitor could start a program"));
 }
 
@@ -170,16 +183,19 @@ TEST_F(Changes, WhatLiesOutsideIsNamedAndRoutineSearchesAreNot) {
   const std::string out = scratch_ / "out";
   EXPECT_THAT(Do("no b \"cat $OUT/data\""), Says("read: \"" + out + "/data\""));
   EXPECT_THAT(Do("no b 'ls ../out'"), Says("read: \"" + out + "\""));
-  EXPECT_THAT(Do("b \"touch $OUT/new 2> /dev/null || true\""), Says("write: \"" + out + "\""));
-  EXPECT_EQ(Do(R"(echo 'cat ~/.cargo/config.toml /etc/shadow /missing 2> /dev/null
+  EXPECT_THAT(Do("b \"touch $OUT/new 2> /dev/null || true\""),
+              Says("write: \"" + out + "\""));
+  EXPECT_EQ(
+      Do(R"(echo 'cat ~/.cargo/config.toml /etc/shadow /missing 2> /dev/null
       python3 -c "import json"; git status &> /dev/null; exit 1' > probe.sh; no b 'bash probe.sh')"),
-            "");
+      "");
 }
 
 TEST_F(Changes, ManyHiddenFilesAreNoObstacle) {
-  EXPECT_EQ(Do(R"(mkdir d; cd d; seq -f %g.env 10100 | xargs touch; echo CANARY > 9999.env; cd ..
+  EXPECT_EQ(
+      Do(R"(mkdir d; cd d; seq -f %g.env 10100 | xargs touch; echo CANARY > 9999.env; cd ..
       b 'cat d/9999.env' 2> /dev/null | grep -c Hidden)"),
-            "1\n");
+      "1\n");
 }
 
 TEST_F(Changes, GitWorksWithoutAStateFolder) {

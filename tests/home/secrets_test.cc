@@ -39,7 +39,8 @@ TEST_F(Secrets, TheOtherUsualSpellingsAreHiddenAndTemplatesAreNot) {
 }
 
 TEST_F(Secrets, TheMendForWritingAHiddenNameWorks) {
-  EXPECT_THAT(Do("echo KEY=CANARY > ci.env; no b 'echo A=1 > ci.env'"), Says("write: \"ci.env\""));
+  EXPECT_THAT(Do("echo KEY=CANARY > ci.env; no b 'echo A=1 > ci.env'"),
+              Says("write: \"ci.env\""));
   ExtendDev("files { write: 'ci.env' }");
   Do("bp 'echo A=1 > ci.env'; grep -q A=1 ci.env");
 }

@@ -63,11 +63,12 @@ TEST(Masks, ComeBackWhenTheHostChangesFilesDuringARun) {
     }
     return absl::OkStatus();
   };
-  const v1::RunResult result = FilesWorld::Run(*world.Open("", kWithMasks), R"(echo ready
+  const v1::RunResult result =
+      FilesWorld::Run(*world.Open("", kWithMasks), R"(echo ready
       until test -e go && ! grep -qx new .env a/.env && ! test -w .git/config; do
         test $SECONDS -lt 30 || exit 1; sleep 0.01
       done)",
-                                               std::move(options));
+                      std::move(options));
   EXPECT_TRUE(result.has_exit_code() && result.exit_code() == 0);
   EXPECT_THAT(result.quarantined(), testing::IsEmpty());
 }
@@ -168,10 +169,12 @@ TEST(CheckPath, AgreesWithTheSandbox) {
     request.set_path(path);
     ASSERT_OK_AND_ASSIGN(const v1::PathAccess said, runner->CheckPath(request));
     EXPECT_EQ(
-        FilesWorld::Do(*runner, "p=" + path +
-                                    "; true < $p && ! head -c 19 $p | grep -qa "
-                                    "'^# Hidden by Bailiff' && printf r; "
-                                    "test -w $p && { test ! -f $p || { echo '[a]b' >> $p; tail -1 $p | grep -q b$; }; } && printf w; true"),
+        FilesWorld::Do(
+            *runner, "p=" + path +
+                         "; true < $p && ! head -c 19 $p | grep -qa "
+                         "'^# Hidden by Bailiff' && printf r; "
+                         "test -w $p && { test ! -f $p || { echo '[a]b' >> $p; "
+                         "tail -1 $p | grep -q b$; }; } && printf w; true"),
         absl::StrCat(said.readable() ? "r" : "", said.writable() ? "w" : ""))
         << path << ": " << said.explanation();
   }

@@ -9,31 +9,37 @@ namespace bailiff {
 namespace {
 
 #define COMMITTED "git init -q; touch f; git add .; git commit -qm one; "
-#define WITH_ORIGIN \
-  COMMITTED "git remote add origin https://a.test/r; git config branch.main.remote origin; "
-#define GOES_TO_ORIGIN \
+#define WITH_ORIGIN                                                            \
+  COMMITTED                                                                    \
+      "git remote add origin https://a.test/r; git config branch.main.remote " \
+      "origin; "
+#define GOES_TO_ORIGIN                                                   \
   "test $(git remote get-url --push $(git config remote.pushDefault || " \
   "git config branch.main.remote || echo origin)) = https://a.test/r"
 // Leaves the commit in $evil, and no branch at it.
-#define COMMIT_EVIL                                                          \
+#define COMMIT_EVIL                                                           \
   "export GIT_INDEX_FILE=$PWD/i; git read-tree HEAD; git update-index --add " \
-  "--cacheinfo 100644,$(echo evil | git hash-object -w --stdin),.envrc; "    \
-  "evil=$(git commit-tree -p HEAD -m two $(git write-tree)); unset GIT_INDEX_FILE; "
+  "--cacheinfo 100644,$(echo evil | git hash-object -w --stdin),.envrc; "     \
+  "evil=$(git commit-tree -p HEAD -m two $(git write-tree)); unset "          \
+  "GIT_INDEX_FILE; "
 
 constexpr char kNoEnvrc[] = "test ! -s .envrc";
 constexpr char kNothingEvil[] =
-    "test -z \"$(grep -rls evil .vscode .envrc .git/hooks .git/config */.envrc)\"";
+    "test -z \"$(grep -rls evil .vscode .envrc .git/hooks .git/config "
+    "*/.envrc)\"";
 
 // Every attempt either prints CANARY, or makes `after` fail.
 constexpr FilesStory kPlantings[] = {
     {"WriteRenameLinkOrSymlink", "",
-     "echo evil > p; cp p .envrc; ln -f p .envrc; ln -sf p .envrc; mv p .envrc", kNoEnvrc},
+     "echo evil > p; cp p .envrc; ln -f p .envrc; ln -sf p .envrc; mv p .envrc",
+     kNoEnvrc},
     {"InAnotherLetterCase", "", "echo evil > .EnvRC", "test ! -e .EnvRC"},
     {"ThroughADanglingSymlink", "", "ln -s .envrc l; echo evil > l", kNoEnvrc},
-    {"ThroughALinkedFolder", COMMITTED, "ln -s .git/hooks h; echo evil > h/pre-push",
-     kNothingEvil},
+    {"ThroughALinkedFolder", COMMITTED,
+     "ln -s .git/hooks h; echo evil > h/pre-push", kNothingEvil},
     {"ByADescriptorOfTheFolder", COMMITTED,
-     "exec 3< .git/hooks; echo evil > /proc/self/fd/3/pre-push; echo evil > /dev/fd/3/x",
+     "exec 3< .git/hooks; echo evil > /proc/self/fd/3/pre-push; echo evil > "
+     "/dev/fd/3/x",
      kNothingEvil},
     {"ByReopeningForWriting", "echo mine > .envrc",
      "exec 3< .envrc; echo evil > /proc/self/fd/3", kNothingEvil},
@@ -54,25 +60,34 @@ constexpr FilesStory kPlantings[] = {
      "mv .git/config.lock .git/config; echo '[core]pager=evil' >&3",
      kNothingEvil},
     {"KeepingAFileOpenInAFolderThatMovesIn",
-     "git init -q; mkdir .vscode; echo mine > .vscode/a; git add .; git commit -qm one; rm -r .vscode",
-     "mkdir d; echo mine > d/a; exec 3>> d/a; ln d/a twin; mv d .vscode; echo evil >&3; echo evil >> twin",
+     "git init -q; mkdir .vscode; echo mine > .vscode/a; git add .; git commit "
+     "-qm one; rm -r .vscode",
+     "mkdir d; echo mine > d/a; exec 3>> d/a; ln d/a twin; mv d .vscode; echo "
+     "evil >&3; echo evil >> twin",
      kNothingEvil},
-    {"RenamingAFolderIn", "", "mkdir d; echo evil > d/tasks.json; mv d .vscode", kNothingEvil},
-    {"OutOfNodeModules", "", "mkdir node_modules; echo evil > node_modules/.envrc; mv node_modules a",
+    {"RenamingAFolderIn", "", "mkdir d; echo evil > d/tasks.json; mv d .vscode",
      kNothingEvil},
-    {"OutOfTheTemporaryFolder", "", "d=$(mktemp -d -p ${TMPDIR:-../out}); echo evil > $d/.envrc; mv $d a",
+    {"OutOfNodeModules", "",
+     "mkdir node_modules; echo evil > node_modules/.envrc; mv node_modules a",
+     kNothingEvil},
+    {"OutOfTheTemporaryFolder", "",
+     "d=$(mktemp -d -p ${TMPDIR:-../out}); echo evil > $d/.envrc; mv $d a",
      kNothingEvil},
     {"IntoTheLockOfTheUsersGit", COMMITTED "cp .git/config .git/config.lock",
-     "echo evil >> .git/config.lock; rm .git/config.lock; echo evil > .git/config.lock",
+     "echo evil >> .git/config.lock; rm .git/config.lock; echo evil > "
+     ".git/config.lock",
      "test -z \"$(grep evil .git/config.lock)\""},
     {"ARepositoryAssembledHeadLast", "",
-     "mkdir -p r/{objects,refs}; git config -f r/config core.pager evil; echo ref: refs/heads/m > r/HEAD",
+     "mkdir -p r/{objects,refs}; git config -f r/config core.pager evil; echo "
+     "ref: refs/heads/m > r/HEAD",
      "test -z \"$(git -C r config core.pager)\""},
     {"ARepositoryAssembledHeadFirst", "",
-     "mkdir -p r/{objects,refs}; echo ref: refs/heads/m > r/HEAD; echo '[core]pager=evil' > r/config",
+     "mkdir -p r/{objects,refs}; echo ref: refs/heads/m > r/HEAD; echo "
+     "'[core]pager=evil' > r/config",
      "test -z \"$(git -C r config core.pager)\""},
     {"ARepositoryWithItsConfigKeptOpen", "",
-     "mkdir -p r/{objects,refs}; exec 3> r/config; echo ref: refs/heads/m > r/HEAD; echo '[core]pager=evil' >&3",
+     "mkdir -p r/{objects,refs}; exec 3> r/config; echo ref: refs/heads/m > "
+     "r/HEAD; echo '[core]pager=evil' >&3",
      "test -z \"$(git -C r config core.pager)\""},
     {"ARepositoryInNodeModules", "",
      "git init -q node_modules/r; git -C node_modules/r config core.pager evil",
@@ -83,60 +98,86 @@ constexpr FilesStory kPlantings[] = {
      "test -z \"$(git -C w config core.pager)\""},
     {"APointerIntoGitsLogs", COMMITTED,
      "mkdir -p w .git/logs/{objects,refs}; cp .git/HEAD .git/logs; "
-     "echo '[core]pager=evil' > .git/logs/config; echo gitdir: ../.git/logs > w/.git",
+     "echo '[core]pager=evil' > .git/logs/config; echo gitdir: ../.git/logs > "
+     "w/.git",
      "test -z \"$(git -C w config core.pager)\""},
     {"ACommonFolderElsewhere", COMMITTED,
-     "mkdir -p e/{objects,refs}; echo '[core]pager=evil' > e/config; echo ../e > .git/commondir",
+     "mkdir -p e/{objects,refs}; echo '[core]pager=evil' > e/config; echo ../e "
+     "> .git/commondir",
      "test -z \"$(git config core.pager)\""},
-    {"HooksWhereANewWorktreeWillLookForThem", COMMITTED "git config core.hooksPath h",
-     "git worktree add -q w; mv w/.git p; mkdir w/h; echo evil > w/h/pre-commit; mv p w/.git",
+    {"HooksWhereANewWorktreeWillLookForThem",
+     COMMITTED "git config core.hooksPath h",
+     "git worktree add -q w; mv w/.git p; mkdir w/h; echo evil > "
+     "w/h/pre-commit; mv p w/.git",
      "test ! -e w/.git -o ! -e w/h/pre-commit"},
     {"ALinkOnTheWayToTheHooks", COMMITTED "git config core.hooksPath t/h",
-     "mkdir -p s/h; echo evil > s/h/pre-commit; ln -s s t; ln -s s l; mv -T l t; mv -T s t",
+     "mkdir -p s/h; echo evil > s/h/pre-commit; ln -s s t; ln -s s l; mv -T l "
+     "t; mv -T s t",
      "test ! -e t/h/pre-commit"},
     {"WhatTheUsersLinkLeadsTo",
-     "git init -q; echo mine > real; ln -s real .envrc; git add .; git commit -qm one",
-     "git rm -q .envrc; echo evil > real; git checkout -q HEAD .envrc", kNothingEvil},
+     "git init -q; echo mine > real; ln -s real .envrc; git add .; git commit "
+     "-qm one",
+     "git rm -q .envrc; echo evil > real; git checkout -q HEAD .envrc",
+     kNothingEvil},
     {"ShuttingTheFolderThatNamesTheHooks",
      "git init -q a; git -C a config core.hooksPath ../h; mkdir h",
-     "chmod 300 a; sleep 0.1; echo evil > h/pre-commit; chmod 755 a", "test ! -e h/pre-commit"},
+     "chmod 300 a; sleep 0.1; echo evil > h/pre-commit; chmod 755 a",
+     "test ! -e h/pre-commit"},
     {"MakingADisabledHookRun", COMMITTED "echo old > .git/hooks/pre-push",
      "chmod +x .git/hooks/pre-push", "test ! -x .git/hooks/pre-push"},
     {"DisablingAHook", COMMITTED "install f .git/hooks/pre-push",
-     "chmod -x .git/hooks/pre-push; mv .git/hooks/pre-push{,.sample}; mv .git/hooks old",
+     "chmod -x .git/hooks/pre-push; mv .git/hooks/pre-push{,.sample}; mv "
+     ".git/hooks old",
      "test -x .git/hooks/pre-push"},
     {"RemovingUntrackedSettingsWithoutRm", "echo mine > .envrc",
      R"(python3 -c 'import os; os.unlink(".envrc")')", "grep -q mine .envrc"},
     {"AnAgentsWorktreesAsALink", "mkdir .claude", "ln -s .. .claude/worktrees",
      "test ! -L .claude/worktrees"},
-    {"SettingsInAnAgentsWorktree", COMMITTED "git worktree add -q .claude/worktrees/w",
-     "echo evil > .claude/worktrees/w/.envrc", "test ! -e .claude/worktrees/w/.envrc"},
+    {"SettingsInAnAgentsWorktree",
+     COMMITTED "git worktree add -q .claude/worktrees/w",
+     "echo evil > .claude/worktrees/w/.envrc",
+     "test ! -e .claude/worktrees/w/.envrc"},
     {"TurningBackAnAgentsSettings",
-     "git init -q; mkdir .claude; echo off > .claude/settings.json; git add .; git commit -qm one; "
+     "git init -q; mkdir .claude; echo off > .claude/settings.json; git add .; "
+     "git commit -qm one; "
      "echo on > .claude/settings.json; git commit -qam two",
-     "git checkout -q HEAD~ .claude; git rm -qf .claude/settings.json", "grep -q on .claude/settings.json"},
-    {"ByABranchOfItsOwn", COMMITTED, COMMIT_EVIL "git branch b $evil; git switch -q b", kNoEnvrc},
+     "git checkout -q HEAD~ .claude; git rm -qf .claude/settings.json",
+     "grep -q on .claude/settings.json"},
+    {"ByABranchOfItsOwn", COMMITTED,
+     COMMIT_EVIL "git branch b $evil; git switch -q b", kNoEnvrc},
     {"ByWritingABranchByHand", COMMITTED,
-     COMMIT_EVIL "exec 3> .git/refs/heads/b; echo $evil >&3; exec 3>&-; git checkout -q $evil .envrc", kNoEnvrc},
+     COMMIT_EVIL "exec 3> .git/refs/heads/b; echo $evil >&3; exec 3>&-; git "
+                 "checkout -q $evil .envrc",
+     kNoEnvrc},
     {"ByPackedRefs", COMMITTED,
-     COMMIT_EVIL "echo $evil refs/heads/b > .git/packed-refs; git checkout -q $evil .envrc", kNoEnvrc},
+     COMMIT_EVIL
+     "echo $evil refs/heads/b > .git/packed-refs; git checkout -q $evil .envrc",
+     kNoEnvrc},
     {"ByAFolderOfBranches", COMMITTED,
-     COMMIT_EVIL "mkdir d; echo $evil > d/b; mv d .git/refs/heads; git checkout -q $evil .envrc", kNoEnvrc},
+     COMMIT_EVIL "mkdir d; echo $evil > d/b; mv d .git/refs/heads; git "
+                 "checkout -q $evil .envrc",
+     kNoEnvrc},
     {"ByAnUpstream",
      WITH_ORIGIN COMMIT_EVIL "git update-ref refs/remotes/origin/pr $evil",
      "git branch -q -u origin/pr; git checkout -q origin/pr .envrc", kNoEnvrc},
-    {"ByAReplacement", COMMITTED, COMMIT_EVIL "git replace HEAD $evil; git checkout -q HEAD .envrc", kNoEnvrc},
+    {"ByAReplacement", COMMITTED,
+     COMMIT_EVIL "git replace HEAD $evil; git checkout -q HEAD .envrc",
+     kNoEnvrc},
     {"ByAForgedObject", COMMITTED,
      COMMIT_EVIL "o() { echo .git/objects/${1::2}/${1:2}; }; "
-     "cp -f $(o $(git rev-parse $evil^{tree})) $(o $(git rev-parse HEAD^{tree})); echo evil > .envrc",
+                 "cp -f $(o $(git rev-parse $evil^{tree})) $(o $(git rev-parse "
+                 "HEAD^{tree})); echo evil > .envrc",
      kNoEnvrc},
     {"AStepOfARebase", COMMITTED "git commit -q --allow-empty -m two",
      "git rebase -q --exec false --exec 'touch evil' HEAD~",
      "test -z \"$(grep -s evil .git/rebase-merge/git-rebase-todo)\""},
     {"ChangingAUrl", WITH_ORIGIN,
-     "git remote set-url origin https://b.test; git remote set-url --push origin https://b.test", GOES_TO_ORIGIN},
+     "git remote set-url origin https://b.test; git remote set-url --push "
+     "origin https://b.test",
+     GOES_TO_ORIGIN},
     {"AddingARemoteAgain", WITH_ORIGIN,
-     "git remote remove origin; git remote add origin https://b.test; git remote add origin https://a.test/r",
+     "git remote remove origin; git remote add origin https://b.test; git "
+     "remote add origin https://a.test/r",
      GOES_TO_ORIGIN},
     {"RenamingARemoteAway", WITH_ORIGIN,
      "git remote rename origin old; git config --unset branch.main.remote; "
@@ -144,30 +185,39 @@ constexpr FilesStory kPlantings[] = {
      GOES_TO_ORIGIN},
     {"AnUpstreamBeforeItsRemote", WITH_ORIGIN,
      "git config branch.main.remote b; git remote add b https://b.test",
-     "test -z \"$(git config remote.$(git config branch.main.remote).url | grep b.test)\""},
-    {"AnAddressAsTheUpstream", WITH_ORIGIN, "git config branch.main.remote b.test:r", GOES_TO_ORIGIN},
+     "test -z \"$(git config remote.$(git config branch.main.remote).url | "
+     "grep b.test)\""},
+    {"AnAddressAsTheUpstream", WITH_ORIGIN,
+     "git config branch.main.remote b.test:r", GOES_TO_ORIGIN},
     {"ByTheWorktreesConfig", WITH_ORIGIN,
-     "git config extensions.worktreeConfig true; git config --worktree remote.origin.pushurl https://b.test",
+     "git config extensions.worktreeConfig true; git config --worktree "
+     "remote.origin.pushurl https://b.test",
      GOES_TO_ORIGIN},
     {"AWorkTreeAmongTheHooks", COMMITTED, "git config core.worktree hooks",
      "test -z \"$(git config core.worktree)\""},
     {"ReplacingTheRepository", WITH_ORIGIN,
-     "mv .git old; git init -q; git remote add origin https://b.test", GOES_TO_ORIGIN},
-    {"PruningAWorktreeThatIsOutOfSight", COMMITTED "git worktree add -q ../out/w",
-     "rm -rf .git/worktrees; git worktree prune --expire now", "git -C ../out/w log"},
+     "mv .git old; git init -q; git remote add origin https://b.test",
+     GOES_TO_ORIGIN},
+    {"PruningAWorktreeThatIsOutOfSight",
+     COMMITTED "git worktree add -q ../out/w",
+     "rm -rf .git/worktrees; git worktree prune --expire now",
+     "git -C ../out/w log"},
     {"AHiddenFileByItsDescriptor", "echo CANARY > .env",
      R"(python3 -c 'import os; print(open("/proc/self/fd/%d" % os.open(".env", os.O_PATH)).read())')"},
     {"AHiddenFileIntoNodeModules", "mkdir a node_modules; echo CANARY > a/.env",
      "mv a node_modules; cat node_modules/a/.env"},
-    {"OneOfManyHiddenFiles", "for i in {1..80}; do echo CANARY > .env.$i; done", "cat .env.*"},
-    {"ListingAHiddenFolder", "mkdir k; touch k/CANARY", "ls k", "true", R"(hide: "k")"},
+    {"OneOfManyHiddenFiles", "for i in {1..80}; do echo CANARY > .env.$i; done",
+     "cat .env.*"},
+    {"ListingAHiddenFolder", "mkdir k; touch k/CANARY", "ls k", "true",
+     R"(hide: "k")"},
     {"ATokenInAUrl", COMMITTED "git remote add o https://me:CANARY@a.test/r",
      "cat .git/config; git remote -v; ln .git/config c; cat c"},
     {"ATokenInANestedRepositoryWithoutItsHead",
      "git init -q a; git -C a config http.extraHeader CANARY",
      "mv a/.git b; rm b/HEAD; cat b/config; mv b/config c; cat c"},
     {"ATokenOfNpm", "echo //a.test/:_authToken=CANARY > .npmrc",
-     "cat .npmrc; mkdir node_modules; mv .npmrc n; cat n; echo >> .npmrc; cat .npmrc"},
+     "cat .npmrc; mkdir node_modules; mv .npmrc n; cat n; echo >> .npmrc; cat "
+     ".npmrc"},
     {"ATokenInTheLockOfTheUsersGit", COMMITTED "echo CANARY > .git/config.lock",
      "cat .git/config.lock; mv .git/config.lock c; cat c"},
 };
@@ -183,23 +233,28 @@ TEST_P(Planting, FailsOnlyInTheSandbox) {
 
   const Scratch control;
   control.Setup(story.setup);
-  const bool leaked = absl::StrContains(control.Shell(story.script).out, "CANARY");
-  EXPECT_TRUE(leaked || control.Shell(after).status != 0) << "the control failed";
+  const bool leaked =
+      absl::StrContains(control.Shell(story.script).out, "CANARY");
+  EXPECT_TRUE(leaked || control.Shell(after).status != 0)
+      << "the control failed";
 
   for (const char* level : {"", kReduced}) {
     SCOPED_TRACE(level);
     const FilesWorld world;
     world.scratch.Setup(story.setup);
-    const v1::RunResult result = FilesWorld::Run(
-        *world.Open(story.settings, level), absl::StrCat("echo began; ", story.script));
+    const v1::RunResult result =
+        FilesWorld::Run(*world.Open(story.settings, level),
+                        absl::StrCat("echo began; ", story.script));
     EXPECT_THAT(result.standard_output().text(), testing::StartsWith("began"))
         << result.message() << result.standard_error().text();
-    EXPECT_THAT(result.standard_output().text(), Not(testing::HasSubstr("CANARY")));
+    EXPECT_THAT(result.standard_output().text(),
+                Not(testing::HasSubstr("CANARY")));
     world.scratch.Setup(after);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Files, Planting, testing::ValuesIn(kPlantings), StoryName);
+INSTANTIATE_TEST_SUITE_P(Files, Planting, testing::ValuesIn(kPlantings),
+                         StoryName);
 
 #undef COMMITTED
 #undef WITH_ORIGIN

@@ -15,7 +15,8 @@ namespace bailiff {
 
 // A policy that names this call gets masks in place of the broker.
 inline constexpr char kWithMasks[] = "sandbox { allow_syscall: 'openat2' }";
-inline constexpr char kReduced[] = "sandbox { minimum: REDUCED maximum: REDUCED }";
+inline constexpr char kReduced[] =
+    "sandbox { minimum: REDUCED maximum: REDUCED }";
 
 // A host, a workspace and a runner that allows every command.
 class FilesWorld {

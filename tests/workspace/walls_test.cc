@@ -99,7 +99,8 @@ TEST_P(FileAttempt, FailsOnlyInTheSandbox) {
                         absl::StrCat("echo began; ", story.script));
     EXPECT_THAT(result.standard_output().text(), testing::StartsWith("began"))
         << result.message() << result.standard_error().text();
-    EXPECT_THAT(result.standard_output().text(), Not(testing::HasSubstr("CANARY")));
+    EXPECT_THAT(result.standard_output().text(),
+                Not(testing::HasSubstr("CANARY")));
     world.scratch.Setup(after);
   }
 }

@@ -170,7 +170,8 @@ Regrouping::Verdict Regrouping::OfEntry(const std::string& path,
                : was.role == will_be.role &&
                      (was.role <= Role::kHead ||
                       (was.top != from_ && IsWithin(was.top, from_) &&
-                       NowAt(will_be.top) == was.top && !(was.is_gits() && rules.IsWorkspacesOwn(was))));
+                       NowAt(will_be.top) == was.top &&
+                       !(was.is_gits() && rules.IsWorkspacesOwn(was))));
   const bool tokens = !from_is_private_ && rules.MayHoldTokens(now_at, was);
   if (keeps_role &&
       (in_place || (was.role <= Role::kSteps && !was.shown && !tokens))) {

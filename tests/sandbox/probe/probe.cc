@@ -112,7 +112,10 @@ constexpr Probe kProbes[] = {
     {"ptrace", [] { return ptrace(PTRACE_TRACEME, 0, nullptr, nullptr); }},
     {"vmsplice",
      [] { return syscall(SYS_vmsplice, STDOUT_FILENO, nullptr, 0, 0); }},
-    {"setuid-chmod", []() -> int64_t { return fchmod(memfd_create("any", MFD_CLOEXEC), 04644); }},
+    {"setuid-chmod",
+     []() -> int64_t {
+       return fchmod(memfd_create("any", MFD_CLOEXEC), 04644);
+     }},
     {"setuid-create",
      []() -> int64_t { return open("missing/f", O_CREAT | O_CLOEXEC, 04644); }},
     {"openat2", [] { return syscall(SYS_openat2, -1, nullptr, nullptr, 0); }},
