@@ -25,5 +25,6 @@ bailiff_test(
         "//policy/files",
         "//runner/private_folders",
         "//services/stages",
+        "//tests/support/machine",
     ],
 )

@@ -218,7 +218,10 @@ Regrouping::Verdict Regrouping::OfEntry(const std::string& path,
 Regrouping::Verdict Regrouping::OfKeptRole(const std::string& path,
                                            const PathRole& role,
                                            const Content& content) {
-  bool sound = content.type != FileType::kSymlink || role.role <= Role::kHead;
+  const bool leads_down = path != role.top && !IsAbsolute(content.bytes) &&
+                          !absl::StrContains(content.bytes, "..");
+  bool sound = content.type != FileType::kSymlink || role.role <= Role::kHead ||
+               leads_down;
   if (role.role == Role::kConfig) sound &= !NamesFilesAbove(content);
   if (role.role == Role::kPointer || role.role == Role::kCommonDir) {
     const std::string was = ChangeRules::TargetOfPointer(NowAt(path), content);
