@@ -117,8 +117,7 @@ absl::StatusOr<int> HeldAcceptCommand(Flags& flags) {
                  "Your own tools may run what you accept. It fails if a job "
                  "has replaced\nwhat `held show` last printed.");
   bool overwrite = false;
-  flags.Switch("--overwrite",
-               "Replace a file that has changed since the change was held",
+  flags.Switch("--overwrite", "Replace a file in spite of a conflict",
                overwrite);
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(Runner* const runner, held.where.Open());

@@ -162,15 +162,28 @@ absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
   return absl::OkStatus();
 }
 
+// The command waits meanwhile, so masking is done once for each path.
 void LiveJob::OnHeld(std::vector<v1::Quarantined> held) {
-  for (v1::Quarantined& file : held) masker_->redactor().MaskFields(file);
+  std::map<std::string, v1::Quarantined> earlier =
+      std::exchange(masked_held_, {});
+  google::protobuf::RepeatedPtrField<v1::Quarantined> masked;
+  for (v1::Quarantined& file : held) {
+    if (auto known = earlier.extract(file.path())) {
+      *masked.Add() = masked_held_.insert(std::move(known)).position->second;
+      continue;
+    }
+    v1::Quarantined& fresh = masked_held_[file.path()];
+    masker_->redactor().MaskFields(file);
+    *masked.Add() = fresh = std::move(file);
+  }
   {
     const std::lock_guard lock(mutex_);
-    status_.mutable_job()->mutable_quarantined()->Assign(held.begin(),
-                                                         held.end());
+    status_.mutable_job()->mutable_quarantined()->Swap(&masked);
   }
   // For a job that loses its keeper.
-  if (folder_) folder_->WriteStatus(Snapshot()).IgnoreError();
+  if (constexpr size_t kMostSaved = 100; folder_ && held.size() <= kMostSaved) {
+    folder_->WriteStatus(Snapshot()).IgnoreError();
+  }
 }
 
 void LiveJob::Finish(v1::RunResult result) {
@@ -188,6 +201,7 @@ void LiveJob::Finish(v1::RunResult result) {
     result.mutable_quarantined()->Swap(job.mutable_quarantined());
   }
   job.clear_quarantined();
+  masked_held_.clear();
   job.set_state(StateAfter(result));
   job.set_ended_us(absl::ToUnixMicros(absl::Now()));
   *job.mutable_result() = std::move(result);

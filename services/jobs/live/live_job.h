@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -87,9 +88,10 @@ class LiveJob {
   void Notify();
 
   const std::optional<JobFolder> folder_;
-  // Only the thread in `Run` uses these two.
+  // Only the thread in `Run` uses these three.
   Assignment assignment_;
   std::optional<RecordMasker> masker_;
+  std::map<std::string, v1::Quarantined> masked_held_;
   std::stop_source stop_;
 
   std::mutex mutex_;
