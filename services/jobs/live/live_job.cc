@@ -92,6 +92,7 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
     OnStarted(std::move(started));
     if (hooks.started) hooks.started();
   };
+  execution.on_held = std::bind_front(&LiveJob::OnHeld, this);
   execution.sibling_ports.assign(assignment_.sibling_ports().begin(),
                                  assignment_.sibling_ports().end());
   execution.stop = stop_.get_token();
@@ -161,6 +162,30 @@ absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
   return absl::OkStatus();
 }
 
+// The command waits meanwhile, so masking is done once for each path.
+void LiveJob::OnHeld(std::vector<v1::Quarantined> held) {
+  std::map<std::string, v1::Quarantined> earlier =
+      std::exchange(masked_held_, {});
+  google::protobuf::RepeatedPtrField<v1::Quarantined> masked;
+  for (v1::Quarantined& file : held) {
+    if (auto known = earlier.extract(file.path())) {
+      *masked.Add() = masked_held_.insert(std::move(known)).position->second;
+      continue;
+    }
+    v1::Quarantined& fresh = masked_held_[file.path()];
+    masker_->redactor().MaskFields(file);
+    *masked.Add() = fresh = std::move(file);
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    status_.mutable_job()->mutable_quarantined()->Swap(&masked);
+  }
+  // For a job that loses its keeper.
+  if (constexpr size_t kMostSaved = 100; folder_ && held.size() <= kMostSaved) {
+    folder_->WriteStatus(Snapshot()).IgnoreError();
+  }
+}
+
 void LiveJob::Finish(v1::RunResult result) {
   JobStatus last = Snapshot();
   v1::Job& job = *last.mutable_job();
@@ -171,6 +196,12 @@ void LiveJob::Finish(v1::RunResult result) {
     masker_->redactor().MaskFields(result);
     masker_.reset();
   }
+  // A run that Bailiff itself failed at has no list of its own.
+  if (result.quarantined().empty()) {
+    result.mutable_quarantined()->Swap(job.mutable_quarantined());
+  }
+  job.clear_quarantined();
+  masked_held_.clear();
   job.set_state(StateAfter(result));
   job.set_ended_us(absl::ToUnixMicros(absl::Now()));
   *job.mutable_result() = std::move(result);

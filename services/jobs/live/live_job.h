@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -74,6 +76,7 @@ class LiveJob {
   Input ChooseInput();
   void OnStarted(StartedRun started);
   absl::Status OnOutput(v1::Stream stream, absl::string_view bytes);
+  void OnHeld(std::vector<v1::Quarantined> held);
   void Finish(v1::RunResult result);
   void SaveLastStatus(JobStatus last);
   JobStatus Snapshot();
@@ -85,9 +88,10 @@ class LiveJob {
   void Notify();
 
   const std::optional<JobFolder> folder_;
-  // Only the thread in `Run` uses these two.
+  // Only the thread in `Run` uses these three.
   Assignment assignment_;
   std::optional<RecordMasker> masker_;
+  std::map<std::string, v1::Quarantined> masked_held_;
   std::stop_source stop_;
 
   std::mutex mutex_;
