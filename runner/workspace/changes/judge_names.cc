@@ -93,9 +93,10 @@ ChangeJudge::Action ChangeJudge::MoveUnmade(const Question& question) {
   const std::string& to = question.path();
   if (question.exchange() || question.path_is_private())
     return FileAnswer::FAIL_MISSING;
-  if (question.exclusive() && IsTaken(to)) return FileAnswer::FAIL_EXISTS;
+  const bool in_the_way = question.exclusive() && IsTaken(to);
   for (auto& [number, draft] : drafts_) {
     if (draft.path != question.from()) continue;
+    if (in_the_way) return FileAnswer::FAIL_EXISTS;
     if (const auto refusal = RefuseAnyChange(to, rules().RoleAt(to)))
       return *refusal;
     draft = {to, draft.caller};
@@ -103,6 +104,7 @@ ChangeJudge::Action ChangeJudge::MoveUnmade(const Question& question) {
   }
   const auto held = held_.find(question.from());
   if (held == held_.end()) return FileAnswer::FAIL_MISSING;
+  if (in_the_way) return FileAnswer::FAIL_EXISTS;
   if (const auto refusal = RefuseAnyChange(to, rules().RoleAt(to)))
     return *refusal;
   if (!held->second.regular()) return FileAnswer::FAIL_CROSSING;
