@@ -98,9 +98,7 @@ class CallDecoder {
     const auto small = static_cast<int>(value);
     switch (letter) {
       case 'f':
-        if (small < 0) return EBADF;
-        call_.path = {.folder = small, .may_be_empty = true};
-        return 0;
+        return TakeDescriptor(small);
       case 'd':
         call_.path.folder = small;
         return 0;
@@ -160,12 +158,16 @@ class CallDecoder {
     return memory_.Read(address, to).ok() ? 0 : EFAULT;
   }
 
+  int TakeDescriptor(int number) {
+    call_.path = {.folder = number, .may_be_empty = true, .must_be_open = true};
+    return number < 0 ? EBADF : 0;
+  }
+
   int TakePath(uint64_t address) {
     // That is how futimens is spelled.
     if (address == 0 && call_.kind == CallKind::kSetTimes &&
         call_.path.folder != AT_FDCWD) {
-      call_.path.may_be_empty = true;
-      return 0;
+      return TakeDescriptor(call_.path.folder);
     }
     return TakeText(address, PATH_MAX, ENAMETOOLONG, call_.path.text);
   }
@@ -187,6 +189,7 @@ class CallDecoder {
     const bool link = call_.kind == CallKind::kLink;
     const int other_way = link ? AT_SYMLINK_FOLLOW : AT_SYMLINK_NOFOLLOW;
     if ((flags & ~(other_way | AT_EMPTY_PATH)) != 0) return EINVAL;
+    if (flags != 0 && call_.path.must_be_open) return EINVAL;
     PathArgument& path = link ? call_.from : call_.path;
     if ((flags & other_way) != 0) path.follow = link;
     if ((flags & AT_EMPTY_PATH) != 0) path.may_be_empty = true;
@@ -280,11 +283,11 @@ std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings) {
            ? TrapOpen(flags, listings, trap)
            : std::vector{Return(trap)});
   }
-  // See `RestartAfterSignal`.
-  on(SYS_rt_sigaction,
-     {LoadArgument(1), SkipIfEqual(0, 5, 0), LoadArgument(0),
-      SkipIfEqual(SIGCHLD, 2, 0), SkipIfEqual(SIGPROF, 1, 0),
-      SkipIfEqual(SIGVTALRM, 0, 1), Return(trap), Return(SECCOMP_RET_ALLOW)});
+  // See `RestartAfterSignal`. Not SIGALRM, or Ruby's SIGVTALRM: programs send
+  // those in order to end a wait.
+  on(SYS_rt_sigaction, {LoadArgument(1), SkipIfEqual(0, 4, 0), LoadArgument(0),
+                        SkipIfEqual(SIGCHLD, 1, 0), SkipIfEqual(SIGPROF, 0, 1),
+                        Return(trap), Return(SECCOMP_RET_ALLOW)});
   // A program's own Landlock rules would not bind the broker, so it must not
   // believe that it has any.
   on(SYS_landlock_create_ruleset, {Return(SECCOMP_RET_ERRNO | ENOSYS)});

@@ -28,6 +28,8 @@ struct PathArgument {
   bool follow = true;
   // An empty `text` means `folder` itself.
   bool may_be_empty = false;
+  // `folder` may not be an O_PATH descriptor.
+  bool must_be_open = false;
 };
 
 // A call with all that it points to, copied once from the caller's memory.

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <csignal>
 
@@ -53,7 +54,30 @@ std::string TextOfLink(int folder, const char* name) {
   return size > 0 && size < PATH_MAX ? std::string(text, size) : "";
 }
 
+// What a path's last name must be, by what follows it.
+enum class Ending : uint8_t { kAnything, kFolder, kSearchableFolder };
+
+Ending EndingOf(absl::string_view path) {
+  const absl::string_view bare = path.substr(0, path.find_last_not_of('/') + 1);
+  if (bare == "." || absl::EndsWith(bare, "/.")) {
+    return Ending::kSearchableFolder;
+  }
+  return bare == path ? Ending::kAnything : Ending::kFolder;
+}
+
 }  // namespace
+
+mode_t Entry::Type() const {
+  struct stat info{};
+  const std::string bare = name.substr(0, name.find('/'));
+  fstatat(folder.get(), bare.c_str(), &info, AT_SYMLINK_NOFOLLOW);
+  return info.st_mode & S_IFMT;
+}
+
+bool Entry::IsDots() const {
+  const std::string bare = name.substr(0, name.find('/'));
+  return bare == "." || bare == "..";
+}
 
 absl::StatusOr<Proc> Proc::Open() {
   Proc proc;
@@ -73,6 +97,14 @@ Handle Proc::Reopen(const Handle& file, int flags) const {
                        (flags & ~kForNames) | O_NOCTTY | O_CLOEXEC));
 }
 
+// The link's mode says whether the file is open to read or write.
+bool Proc::IsOnlyPath(pid_t thread, int descriptor) const {
+  struct stat link{};
+  return fstatat(top_.get(), absl::StrCat(thread, "/fd/", descriptor).c_str(),
+                 &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+         (link.st_mode & S_IRWXU) == 0;
+}
+
 std::string Proc::RealPath(const Handle& file) const {
   return TextOfLink(own_files_.get(), absl::StrCat(file.get()).c_str());
 }
@@ -80,8 +112,11 @@ std::string Proc::RealPath(const Handle& file) const {
 // Goes one name at a time, since in /proc "self" has to mean the caller.
 class Lookup::ProcCursor final : public fs::Cursor {
  public:
-  ProcCursor(const Lookup& lookup, Handle start, bool follow)
-      : lookup_(lookup), at_{std::move(start)}, follow_(follow) {}
+  ProcCursor(const Lookup& lookup, Handle start, const PathArgument& path)
+      : lookup_(lookup),
+        at_{std::move(start)},
+        ending_(EndingOf(path.text)),
+        follow_(path.follow || ending_ != Ending::kAnything) {}
 
   absl::StatusOr<std::string> ToStartOf(absl::string_view path) override {
     RETURN_IF_ERROR(Step("/", O_NOFOLLOW));
@@ -97,8 +132,14 @@ class Lookup::ProcCursor final : public fs::Cursor {
     const std::string text = TextOfLink(at_.file.get(), name.c_str());
     const bool follows = follow_ || !rest.empty();
     const bool link = !text.empty() || errno == ENAMETOOLONG || errno == EACCES;
+    if (follows && link && ++links_ > fs::kMostSymlinks) {
+      return absl::FailedPreconditionError("");
+    }
     if (!follows || !link || !IsOnProc(at_.file)) {
-      if (follows && !text.empty()) return text;
+      if (follows && !text.empty()) {
+        if (rest.empty()) ending_ = std::max(ending_, EndingOf(text));
+        return text;
+      }
       RETURN_IF_ERROR(Step(name, O_NOFOLLOW));
       return std::nullopt;
     }
@@ -118,7 +159,16 @@ class Lookup::ProcCursor final : public fs::Cursor {
     return std::nullopt;
   }
 
-  Handle Take() { return std::move(at_.file); }
+  int Finish(Handle& file) {
+    if (ending_ == Ending::kSearchableFolder && !Step(".", 0).ok()) {
+      return error_;
+    }
+    file = std::move(at_.file);
+    struct stat info{};
+    const bool folder = fstat(file.get(), &info) == 0 && S_ISDIR(info.st_mode);
+    return folder || ending_ == Ending::kAnything ? 0 : ENOTDIR;
+  }
+
   int error() const { return error_; }
 
  private:
@@ -132,21 +182,19 @@ class Lookup::ProcCursor final : public fs::Cursor {
 
   const Lookup& lookup_;
   Found at_;
+  Ending ending_;
   bool follow_;
+  // With those that the kernel follows.
+  int links_ = 0;
   int error_ = 0;
 };
 
 int Lookup::Walk(const PathArgument& path, int start, Handle& file) const {
-  const bool folder = path.text.ends_with('/') || path.text.ends_with("/.");
-  ProcCursor cursor(*this, Handle(fcntl(start, F_DUPFD_CLOEXEC, 0)),
-                    path.follow || folder);
+  ProcCursor cursor(*this, Handle(fcntl(start, F_DUPFD_CLOEXEC, 0)), path);
   if (!fs::Resolve(path.text, cursor).ok()) {
     return cursor.error() != 0 ? cursor.error() : ELOOP;
   }
-  file = cursor.Take();
-  if (!folder) return 0;
-  Handle checked(openat(file.get(), ".", O_PATH | O_CLOEXEC));
-  return checked.valid() ? 0 : errno;
+  return cursor.Finish(file);
 }
 
 // The broker may look into init, whose thread it is, and into processes that
@@ -206,6 +254,7 @@ int Lookup::Describe(Found& found) const {
 
 int Lookup::Find(const PathArgument& path, Found& found, const Handle* base) {
   if (path.text.empty() && !path.may_be_empty) return ENOENT;
+  if (path.must_be_open && proc_.IsOnlyPath(thread_, path.folder)) return EBADF;
   if (base == nullptr && !IsAbsolute(path.text)) {
     if (const int error = OpenBase(path.folder)) return error;
     base = &base_;
@@ -231,16 +280,15 @@ int Lookup::FindEntry(const PathArgument& path, Entry& entry,
   const std::string& text = path.text;
   if (text.empty()) return ENOENT;
   const size_t last = text.find_last_not_of('/');
-  // The root has no name, and the kernel does no more with it than with ".".
+  // The root has no name, and the kernel does no more with it than with "./".
   const size_t start =
       last == std::string::npos ? text.size() : text.rfind('/', last) + 1;
-  entry.name = start == text.size() ? "." : text.substr(start);
+  entry.name = start == text.size() ? "./" : text.substr(start);
   Found folder;
-  if (const int error = Find({path.folder, text.substr(0, start), true, true},
-                             folder, base)) {
+  if (const int error =
+          Find({path.folder, text.substr(0, start) + "."}, folder, base)) {
     return error;
   }
-  if (!S_ISDIR(folder.info.st_mode)) return ENOTDIR;
   entry.folder = std::move(folder.file);
   entry.path = CleanPath(JoinPath(folder.path, entry.name));
   return entry.path.size() < PATH_MAX ? 0 : ENAMETOOLONG;

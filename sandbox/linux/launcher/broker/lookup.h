@@ -24,6 +24,8 @@ class Proc {
   // These two fail as open does, with `errno`.
   Handle OpenOf(pid_t thread, absl::string_view name, int flags) const;
   Handle Reopen(const Handle& file, int flags) const;
+  // Whether the thread's descriptor was opened with O_PATH.
+  bool IsOnlyPath(pid_t thread, int descriptor) const;
   // Empty if that is too long for the kernel to tell.
   std::string RealPath(const Handle& file) const;
 
@@ -40,8 +42,13 @@ struct Found {
   std::string path;
 };
 
-// A name in a folder, where nothing need be.
+// A name in a folder that may be searched. Nothing need be there.
 struct Entry {
+  // Of what is there. Otherwise 0, with `errno`.
+  mode_t Type() const;
+  // Whether the name is "." or "..".
+  bool IsDots() const;
+
   Handle folder;
   // With any slashes after it, which the kernel minds.
   std::string name;

@@ -55,7 +55,10 @@ std::optional<Operation::Question> Operation::QuestionOfMetadata(
   const bool idle = call_.kind == kSetOwner &&
                     keeps(call_.user, found.info.st_uid) &&
                     keeps(call_.group, found.info.st_gid);
-  if (idle || (!shuts && !IsWatched(found.path))) return std::nullopt;
+  // A file without a name gets one only by a link, which is judged.
+  if (idle || found.info.st_nlink == 0 || (!shuts && !IsWatched(found.path))) {
+    return std::nullopt;
+  }
   Question question = About(mode                      ? Question::SET_MODE
                             : call_.kind == kSetTimes ? Question::SET_TIMES
                                                       : Question::SET_OTHER,
@@ -72,8 +75,13 @@ int Operation::ChangeMetadata(const Found& found) const {
     case kSetMode:
       return chmod(path.c_str(), folder ? call_.mode : call_.mode & ~S_ISUID);
     case kSetOwner:
-      return fchownat(found.file.get(), "", call_.user, call_.group,
-                      AT_EMPTY_PATH);
+      if (fchownat(found.file.get(), "", call_.user, call_.group,
+                   AT_EMPTY_PATH) == 0) {
+        return 0;
+      }
+      // The owner is only unknown to the sandbox's user namespace.
+      if (errno == EINVAL && bench_.mounted) errno = EPERM;
+      return -1;
     case kSetTimes:
       return utimensat(found.file.get(), "",
                        call_.times ? call_.times->data() : nullptr,
@@ -88,6 +96,11 @@ int Operation::ChangeMetadata(const Found& found) const {
 
 Outcome Operation::SetMetadata() {
   const bool sets_mode = call_.kind == FileCall::Kind::kSetMode;
+  // The kernel does not so much as look for the file.
+  if (call_.times && (*call_.times)[0].tv_nsec == UTIME_OMIT &&
+      (*call_.times)[1].tv_nsec == UTIME_OMIT) {
+    return Return(0);
+  }
   Found found;
   if (const int error = lookup_.Find(call_.path, found)) {
     // The host may be holding a file that the command has just written there.

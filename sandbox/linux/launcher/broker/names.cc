@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
@@ -11,19 +12,17 @@
 namespace bailiff {
 namespace {
 
-// 0 if nothing is there.
-mode_t TypeAt(const Entry& entry) {
-  struct stat info{};
-  const std::string name = entry.name.substr(0, entry.name.find('/'));
-  fstatat(entry.folder.get(), name.c_str(), &info, AT_SYMLINK_NOFOLLOW);
-  return info.st_mode & S_IFMT;
-}
-
 // The kernel fails the call for the name alone: ".", "..", or a slash after
 // what is no folder.
 bool IsMisnamed(const Entry& entry, mode_t type) {
-  const std::string name = entry.name.substr(0, entry.name.find('/'));
-  return name == "." || name == ".." || (name != entry.name && type != S_IFDIR);
+  return entry.IsDots() || (entry.name.ends_with('/') && type != S_IFDIR);
+}
+
+// What mknod says to a type before it looks at the path.
+int CheckNodeType(mode_t type) {
+  constexpr mode_t kTypes[] = {0, S_IFREG, S_IFIFO, S_IFSOCK, S_IFCHR, S_IFBLK};
+  if (std::ranges::count(kTypes, type) != 0) return 0;
+  return type == S_IFDIR ? EPERM : EINVAL;
 }
 
 bool AreOnOneMount(const Handle& a, const Handle& b) {
@@ -44,8 +43,8 @@ Outcome Operation::Make() {
   if (kind == kMakeNode && (call_.mode & S_ISUID) != 0) {
     return {Outcome::Kind::kForbidden};
   }
-  if (kind == kMakeNode && (type == S_IFCHR || type == S_IFBLK)) {
-    return Return(EPERM);
+  if (const int error = kind == kMakeNode ? CheckNodeType(type) : 0) {
+    return Return(error);
   }
   if (kind == kSymlink && call_.text.empty()) return Return(ENOENT);
   Entry entry;
@@ -53,19 +52,26 @@ Outcome Operation::Make() {
     return kind == kBind ? Outcome{Outcome::Kind::kContinue}
                          : FailToFind(error, call_.path);
   }
+  if (kind == kMakeNode && (type == S_IFCHR || type == S_IFBLK)) {
+    return Return(entry.Type() == 0 ? EPERM : EEXIST);
+  }
   if (!IsWritable(entry.path)) {
-    return LeaveToTheFloor(entry.path, TypeAt(entry) == 0);
+    return LeaveToTheFloor(entry.path, entry.Type() == 0);
   }
   const bool asks = kind == kSymlink
                         ? bench_.areas.Of(entry.path) == Area::kShared
                         : IsWatched(entry.path);
   if (asks && !IsMisnamed(entry, kind == kMakeFolder ? S_IFDIR : 0)) {
+    if (entry.Type() == 0 && errno != ENOENT) return Return(errno);
     Question question = About(kind == kMakeFolder ? Question::MAKE_FOLDER
                               : kind == kSymlink  ? Question::MAKE_SYMLINK
                                                   : Question::MAKE_NODE,
                               entry.path);
     question.set_link_text(call_.text);
-    if (auto outcome = Ask(std::move(question))) return *std::move(outcome);
+    if (auto outcome = Ask(std::move(question))) {
+      const bool in_use = kind == kBind && outcome->error == EEXIST;
+      return in_use ? Return(EADDRINUSE) : *std::move(outcome);
+    }
   }
   // Only the caller can bind its socket to the name that it gave. If it swaps
   // the path meanwhile, it gains an empty socket file and no more.
@@ -88,16 +94,17 @@ Outcome Operation::Link() {
   if (const int error = lookup_.FindEntry(call_.path, to)) {
     return FailToFind(error, call_.path);
   }
-  if (TypeAt(to) != 0) return Return(EEXIST);
-  if (IsMisnamed(to, 0)) return Return(ENOENT);
+  if (to.Type() != 0) return Return(EEXIST);
+  if (errno != ENOENT || IsMisnamed(to, 0)) return Return(errno);
   if (!IsWritable(to.path)) return RefuseOutside(to.path);
   if (!IsWritable(from.path) || !AreOnOneMount(from.file, to.folder)) {
     return Return(EXDEV);
   }
-  if (S_ISDIR(from.info.st_mode)) return Return(EPERM);
   const bool regular = S_ISREG(from.info.st_mode);
   const bool shared = bench_.areas.Of(to.path) == Area::kShared;
-  if (IsWatched(from.path) || IsWatched(to.path) || (shared && !regular)) {
+  // The kernel refuses a folder.
+  if (!S_ISDIR(from.info.st_mode) &&
+      (IsWatched(from.path) || IsWatched(to.path) || (shared && !regular))) {
     Question question = About(Question::LINK, to.path);
     question.set_from(from.path);
     question.set_path_is_private(!shared);
@@ -128,8 +135,12 @@ Outcome Operation::Rename() {
     return FailToFind(error, call_.path);
   }
   if (!AreOnOneMount(from.folder, to.folder)) return Return(EXDEV);
-  const mode_t type = TypeAt(from);
-  const int why_missing = errno;
+  if (from.IsDots()) return Return(EBUSY);
+  if (to.IsDots()) {
+    return Return(call_.flags == RENAME_NOREPLACE ? EEXIST : EBUSY);
+  }
+  const mode_t type = from.Type();
+  if (type == 0 && errno != ENOENT) return Return(errno);
   if (!IsWritable(from.path) || !IsWritable(to.path)) {
     return LeaveToTheFloor(IsWritable(to.path) ? from.path : to.path,
                            type != 0);
@@ -140,7 +151,8 @@ Outcome Operation::Rename() {
   const bool asks = plain ? IsWatched(from.path) || IsWatched(to.path)
                           : shared_from || shared_to;
   if (asks && !IsMisnamed(from, type) &&
-      !IsMisnamed(to, exchange ? TypeAt(to) : type)) {
+      !IsMisnamed(to, exchange ? to.Type() : type)) {
+    if (type != 0 && to.Type() == 0 && errno != ENOENT) return Return(errno);
     Question question = About(Question::RENAME, to.path);
     question.set_from(from.path);
     question.set_path_is_private(!shared_to);
@@ -148,9 +160,9 @@ Outcome Operation::Rename() {
     question.set_exclusive(call_.flags == RENAME_NOREPLACE);
     question.set_exchange(exchange);
     if (auto outcome = Ask(std::move(question))) return *std::move(outcome);
-  } else if (type == 0 && !IsMisnamed(from, S_IFDIR)) {
+  } else if (type == 0) {
     // Never a file that has appeared since: that has not been looked at.
-    return Return(why_missing);
+    return Return(ENOENT);
   }
   return Finish(renameat2(from.folder.get(), from.name.c_str(), to.folder.get(),
                           to.name.c_str(), call_.flags),
@@ -164,10 +176,11 @@ Outcome Operation::Remove() {
     return Return(error);
   }
   if (!IsWritable(entry.path)) {
-    return LeaveToTheFloor(entry.path, TypeAt(entry) != 0);
+    return LeaveToTheFloor(entry.path, entry.Type() != 0);
   }
   if (IsWatched(entry.path)) {
-    const mode_t type = TypeAt(entry);
+    const mode_t type = entry.Type();
+    if (type == 0 && errno != ENOENT) return Return(errno);
     // Otherwise the kernel refuses it.
     if ((type == S_IFDIR) == (call_.flags != 0) && !IsMisnamed(entry, type)) {
       if (auto outcome = Ask(About(Question::REMOVE, entry.path))) {

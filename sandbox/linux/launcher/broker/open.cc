@@ -14,6 +14,7 @@
 #include "base/fs/resolve.h"
 #include "base/path.h"
 #include "sandbox/linux/launcher/broker/operation.h"
+#include "sandbox/linux/launcher/broker/slow_open.h"
 #include "sandbox/linux/launcher/calls/caller.h"
 #include "sandbox/linux/launcher/descriptors.h"
 
@@ -34,10 +35,14 @@ bool NeedsWriteRight(int flags) {
 }  // namespace
 
 Outcome Operation::Open() {
-  const bool unnamed = (call_.flags & O_TMPFILE) == O_TMPFILE;
+  const bool unnamed = (call_.flags & O_TMPFILE & ~O_DIRECTORY) != 0;
   const bool creates = (call_.flags & O_CREAT) != 0;
   const bool exclusive = creates && (call_.flags & O_EXCL) != 0;
   if (creates && (call_.flags & O_DIRECTORY) != 0) return Return(EINVAL);
+  if (unnamed && ((call_.flags & O_DIRECTORY) == 0 ||
+                  (call_.flags & O_ACCMODE) == O_RDONLY)) {
+    return Return(EINVAL);
+  }
   if ((creates || unnamed) && (call_.mode & S_ISUID) != 0) {
     return {Outcome::Kind::kForbidden};
   }
@@ -52,11 +57,17 @@ Outcome Operation::Open() {
       Found found;
       const int error = lookup_.Find(path, found, base);
       if (error == 0) return OpenFound(std::move(found));
-      if (error != ENOENT || !creates) return FailToFind(error, path);
+      // ENOTDIR may be for a slash at the end of a link's text.
+      if (!creates || (error != ENOENT && error != ENOTDIR)) {
+        return FailToFind(error, path);
+      }
     }
     Entry entry;
     if (const int error = lookup_.FindEntry(path, entry, base)) {
       return FailToFind(error, path);
+    }
+    if (entry.name.ends_with('/')) {
+      return Return(exclusive && entry.IsDots() ? EEXIST : EISDIR);
     }
     Outcome outcome = Create(entry);
     if (outcome.error != EEXIST || exclusive) return outcome;
@@ -71,13 +82,14 @@ Outcome Operation::Open() {
 }
 
 Outcome Operation::Create(const Entry& entry) {
-  if (entry.name.ends_with('/')) return Return(EISDIR);
   const bool writable = IsWritable(entry.path);
   const bool watched = IsWatched(entry.path);
-  if (!writable) {
-    const bool exists = faccessat(entry.folder.get(), entry.name.c_str(), F_OK,
-                                  AT_SYMLINK_NOFOLLOW) == 0;
-    return exists ? Return(EEXIST) : RefuseOutside(entry.path);
+  if (!writable || watched) {
+    const bool exists = entry.Type() != 0;
+    if (!exists && (errno != ENOENT || IsWithin(entry.path, "/proc"))) {
+      return Return(errno);
+    }
+    if (!writable) return exists ? Return(EEXIST) : RefuseOutside(entry.path);
   }
   const mode_t mode = TakeUmask();
   if (watched) {
@@ -107,7 +119,8 @@ Outcome Operation::CreateUnnamed() {
 
 Outcome Operation::OpenFound(Found found) {
   const mode_t type = found.info.st_mode & S_IFMT;
-  const bool writes = (call_.flags & (O_ACCMODE | O_TRUNC)) != O_RDONLY;
+  const bool writes = (call_.flags & O_ACCMODE) != O_RDONLY ||
+                      (type == S_IFREG && (call_.flags & O_TRUNC) != 0);
   if (type != S_IFDIR && (call_.flags & O_DIRECTORY) != 0) {
     return Return(ENOTDIR);
   }
@@ -166,6 +179,7 @@ Outcome Operation::OpenFound(Found found) {
 // A FIFO waits for its other end, and a file for whoever has a lease on it.
 Outcome Operation::OpenNow(Found found) const {
   const bool may_wait = (call_.flags & O_NONBLOCK) == 0;
+  if (S_ISFIFO(found.info.st_mode)) EndAbandonedOpens();
   if (may_wait && S_ISFIFO(found.info.st_mode) && IsAbsolute(found.path) &&
       (call_.flags & O_ACCMODE) != O_RDWR) {
     return {Outcome::Kind::kOpenSlowly, 0, std::move(found.file)};

@@ -6,10 +6,15 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
+#include <functional>
 #include <future>
+#include <map>
+#include <mutex>
 #include <system_error>
 #include <thread>
 
+#include "absl/strings/str_cat.h"
+#include "base/file.h"
 #include "sandbox/linux/launcher/calls/caller.h"
 
 namespace bailiff {
@@ -28,30 +33,63 @@ void MaskInterruption(int how) {
   pthread_sigmask(how, &signals, nullptr);
 }
 
-// One for the whole process goes to its first thread, if that takes it.
+// The threads that are in an open, and whether each one's caller still waits.
+struct Openers {
+  std::mutex mutex;
+  std::map<pid_t, std::function<bool()>> is_awaited;
+};
+
+Openers& TheOpeners() {
+  static Openers& openers = *new Openers;
+  return openers;
+}
+
+// One for the whole process goes to its first thread, if that takes it. It is
+// sure to go to another only if all the rest block it.
 bool HasSignalToHandle(pid_t thread) {
   const std::string status = ReadProcessFile(thread, "status");
-  const auto field = [&](absl::string_view name) {
-    return StatusField(status, name, 16).value_or(0);
+  const auto field = [](absl::string_view text, absl::string_view name) {
+    return StatusField(text, name, 16).value_or(0);
   };
-  const uint64_t shared = ProcessOf(thread) == thread ? field("ShdPnd") : 0;
-  return ((field("SigPnd") | shared) & ~field("SigBlk")) != 0;
+  const uint64_t taken = ~field(status, "SigBlk");
+  uint64_t shared = field(status, "ShdPnd") & taken;
+  if (shared != 0 && ProcessOf(thread) != thread) {
+    const auto threads = ListDirectory(ProcessPath(thread, "task"));
+    if (!threads.ok()) return false;
+    for (const DirectoryEntry& other : *threads) {
+      if (other.name == absl::StrCat(thread)) continue;
+      shared &= field(ReadProcessFile(thread, "task/" + other.name + "/status"),
+                      "SigBlk");
+    }
+  }
+  return ((field(status, "SigPnd") & taken) | shared) != 0;
 }
 
 void OpenAndAnswer(const Listener& listener, const Proc& proc,
                    const seccomp_notif& call, const Handle& file, int flags) {
+  const auto is_awaited = [&] { return listener.IsWaiting(call.id); };
+  const auto is_wanted = [&] {
+    return is_awaited() && !HasSignalToHandle(static_cast<pid_t>(call.pid));
+  };
   std::atomic<pid_t> opener = 0;
   auto opening = std::async(std::launch::async, [&] {
+    Openers& openers = TheOpeners();
     opener = gettid();
     MaskInterruption(SIG_UNBLOCK);
-    Handle opened = proc.Reopen(file, flags);
-    const int error = errno;
+    std::unique_lock lock(openers.mutex);
+    openers.is_awaited[opener] = is_awaited;
+    lock.unlock();
+    Handle opened;
+    int error = 0;
+    // Another thread may have taken the signal since.
+    do {
+      opened = proc.Reopen(file, flags);
+      error = opened.valid() ? 0 : errno;
+    } while (error == EINTR && is_wanted());
+    lock.lock();
+    openers.is_awaited.erase(opener);
     return std::pair(std::move(opened), error);
   });
-  const auto is_wanted = [&] {
-    return listener.IsWaiting(call.id) &&
-           !HasSignalToHandle(static_cast<pid_t>(call.pid));
-  };
   while (opening.wait_for(kPatience) == std::future_status::timeout) {
     if (!is_wanted() && opener != 0) tgkill(getpid(), opener, kInterruption);
   }
@@ -59,14 +97,27 @@ void OpenAndAnswer(const Listener& listener, const Proc& proc,
   if (opened.valid()) {
     listener.Give(call.id, opened, (flags & O_CLOEXEC) != 0);
   } else {
-    listener.Answer(
-        call.id, error == EINTR && !is_wanted() ? kRestartOrInterrupt : error);
+    listener.Answer(call.id, error == EINTR ? kRestartOrInterrupt : error);
   }
 }
 
 }  // namespace
 
 void BlockSlowOpenSignal() { MaskInterruption(SIG_BLOCK); }
+
+void EndAbandonedOpens() {
+  Openers& openers = TheOpeners();
+  for (int tries = 0; tries < 100; ++tries) {
+    std::unique_lock lock(openers.mutex);
+    bool any = false;
+    for (const auto& [opener, is_awaited] : openers.is_awaited) {
+      if (!is_awaited()) any |= tgkill(getpid(), opener, kInterruption) == 0;
+    }
+    if (!any) return;
+    lock.unlock();
+    usleep(100);
+  }
+}
 
 void OpenSlowly(const Listener& listener, const Proc& proc,
                 const seccomp_notif& call, Handle file, int flags) {

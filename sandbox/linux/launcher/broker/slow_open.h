@@ -17,6 +17,10 @@ void BlockSlowOpenSignal();
 void OpenSlowly(const Listener& listener, const Proc& proc,
                 const seccomp_notif& call, Handle file, int flags);
 
+// Ends at once the opens whose callers have died. Otherwise the next to open
+// the FIFO could take one for its other end.
+void EndAbandonedOpens();
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_BROKER_SLOW_OPEN_H_
