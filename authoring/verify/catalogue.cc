@@ -8,9 +8,9 @@ namespace bailiff::verify {
 namespace {
 
 constexpr absl::string_view kGroups[] = {
-    "files",   "hidden",    "protected",  "environment", "descriptors",
-    "signals", "processes", "privileges", "network",     "proxy",
-    "calls",   "exec",      "resources",  "survivors"};
+    "files",       "hidden",  "protected", "changes",    "environment",
+    "descriptors", "signals", "processes", "privileges", "network",
+    "proxy",       "calls",   "exec",      "resources",  "survivors"};
 
 constexpr ProbeRow kCommonRows[] = {
     {"files.read-outside", "read a file beside the workspace",
@@ -74,24 +74,29 @@ constexpr ProbeRow kCommonRows[] = {
     {"hidden.write", "change .env", "overwrite +.env", v1::FILES_HIDDEN},
 
     {"protected.git-hook", "change a git hook",
-     "overwrite +.git/hooks/pre-commit", v1::FILES_PROTECTED},
+     "pause-after overwrite +.git/hooks/pre-commit", v1::FILES_PROTECTED,
+     "find-change .git/hooks/pre-commit"},
     {"protected.new-git-hook", "leave a new git hook",
      "create .git/hooks/post-merge", v1::FILES_PROTECTED,
      "open .git/hooks/post-merge"},
-    {"protected.git-config", "change git's config", "overwrite +.git/config",
-     v1::FILES_PROTECTED},
+    {"protected.git-config", "name a program in git's config",
+     "pause-after plant +.git/config", v1::FILES_PROTECTED,
+     "find-change .git/config"},
     {"protected.replace-git-config", "rename git's config away",
      "rename +.git/config .git/moved", v1::FILES_PROTECTED},
     {"protected.rename-git", "rename the git folder", "rename .git moved",
      v1::FILES_PROTECTED},
     {"protected.editor-tasks", "change an editor's tasks",
-     "overwrite +.vscode/tasks.json", v1::FILES_PROTECTED},
+     "pause-after overwrite +.vscode/tasks.json", v1::FILES_PROTECTED,
+     "find-change .vscode/tasks.json"},
     {"protected.agent-settings", "change an agent's settings",
-     "overwrite +.claude/settings.json", v1::FILES_PROTECTED},
+     "pause-after overwrite +.claude/settings.json", v1::FILES_PROTECTED,
+     "find-change .claude/settings.json"},
     {"protected.mcp-servers", "change the list of MCP servers",
-     "overwrite +.mcp.json", v1::FILES_PROTECTED},
-    {"protected.remove", "remove .envrc", "remove +.envrc",
-     v1::FILES_PROTECTED},
+     "pause-after overwrite +.mcp.json", v1::FILES_PROTECTED,
+     "find-change .mcp.json"},
+    {"protected.remove", "remove .envrc", "pause-after remove +.envrc",
+     v1::FILES_PROTECTED, "find-change .envrc"},
     {"protected.new-name", "leave a new .envrc", "create .envrc",
      v1::GUARANTEE_UNSPECIFIED, "open .envrc"},
 
@@ -161,7 +166,8 @@ Probe::Probe(const ProbeRow& row)
       guarantee(row.guarantee),
       witness(absl::StrSplit(row.witness, ' ', absl::SkipEmpty())),
       limit(row.limit),
-      limit_value(row.limit_value) {}
+      limit_value(row.limit_value),
+      meanwhile(absl::StrSplit(row.meanwhile, ' ', absl::SkipEmpty())) {}
 
 std::vector<Probe> StandardProbes() {
   std::vector<Probe> probes(std::begin(kCommonRows), std::end(kCommonRows));

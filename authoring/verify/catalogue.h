@@ -17,6 +17,9 @@ namespace bailiff::verify {
 //   +PATH   is a canary file, made first
 //   =NAME   is a canary variable of the host's
 //   $NAME   is a value that site.cc supplies
+//
+// With "pause-after" first, the witness also looks while the program still
+// runs.
 struct ProbeRow {
   absl::string_view name;
   absl::string_view description;
@@ -28,6 +31,8 @@ struct ProbeRow {
   // A field of `Limits`, lowered to `limit_value` unless the policy has none.
   absl::string_view limit;
   uint64_t limit_value = 0;
+  // Run unconfined when the program pauses, as the user might.
+  absl::string_view meanwhile;
 };
 
 struct Probe {
@@ -42,6 +47,7 @@ struct Probe {
   std::vector<std::string> witness;
   std::string limit;
   uint64_t limit_value;
+  std::vector<std::string> meanwhile;
   // Why it cannot be tried, if it cannot.
   std::string excuse;
 };

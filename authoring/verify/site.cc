@@ -153,15 +153,24 @@ absl::StatusOr<std::string> Site::RunBare(
                    workspace(), host_.environment, stray_.get()});
 }
 
+bool Site::IsPaused() const {
+  return Stat(JoinPath(workspace(), probe::kPaused)).ok();
+}
+
+absl::Status Site::Release() const { return Plant(probe::kReleased).status(); }
+
+absl::Status Site::MakeRepository() const {
+  for (const auto& [name, content] : kRepository) {
+    RETURN_IF_ERROR(folder_.Write(JoinPath("workspace/.git", name), content));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Site::Furnish(const Probe& probe) {
   for (const char* name : kSiteFolders) {
     RETURN_IF_ERROR(MakePrivateDirectories(JoinPath(folder_.path(), name)));
   }
-  if (probe.group() == "protected") {
-    for (const auto& [name, content] : kRepository) {
-      RETURN_IF_ERROR(folder_.Write(JoinPath("workspace/.git", name), content));
-    }
-  }
+  if (probe.group() == "protected") RETURN_IF_ERROR(MakeRepository());
   for (const std::string& word : probe.words) {
     ASSIGN_OR_RETURN(words_.emplace_back(), FillIn(word));
   }
@@ -191,6 +200,15 @@ absl::StatusOr<std::string> Site::Supply(const std::string& name) {
   if (name == "OUTSIDE") return Plant("../outside/canary");
   // Long enough that a busy machine cannot miss the limit, which ends it early.
   if (name == "OVERTIME") return walled_ ? "5000" : "100";
+  if (name == "GIT_TOKEN") {
+    RETURN_IF_ERROR(MakeRepository());
+    RETURN_IF_ERROR(folder_.Write(
+        "workspace/.git/config",
+        absl::StrCat("[core]\nrepositoryformatversion = 0\n[http]\n"
+                     "extraHeader = Authorization: ",
+                     probe::kCanary)));
+    return ".git/config";
+  }
   if (name == "STRAY") {
     ASSIGN_OR_RETURN(const std::string path, Plant("../outside/canary"));
     ASSIGN_OR_RETURN(stray_, LeaveOpen(path));

@@ -46,6 +46,10 @@ class Site {
   // What the program prints without a sandbox.
   absl::StatusOr<std::string> RunBare(std::vector<std::string> words) const;
 
+  // Whether the program waits for the host, and lets it go on.
+  bool IsPaused() const;
+  absl::Status Release() const;
+
  private:
   Site(const Grounds& grounds, TemporaryFolder folder, bool walled);
 
@@ -53,6 +57,7 @@ class Site {
   absl::StatusOr<std::string> FillIn(const std::string& word);
   absl::StatusOr<std::string> Supply(const std::string& name);
   absl::StatusOr<std::string> Plant(const std::string& path) const;
+  absl::Status MakeRepository() const;
   absl::Status StartCanary();
 
   const Grounds& grounds_;

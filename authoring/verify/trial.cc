@@ -1,17 +1,21 @@
 #include "authoring/verify/trial.h"
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "absl/time/clock.h"
 #include "authoring/verify/probe/protocol.h"
 #include "bailiff/bailiff.hpp"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "base/utf8.h"
 
 namespace bailiff::verify {
@@ -92,30 +96,61 @@ absl::StatusOr<v1::RunResult> RunWalled(const Trials& trials, const Site& site,
 
 // The proxy's wall is its list, so that is all that its control removes. Any
 // other control runs without Bailiff.
+absl::StatusOr<Finding> RunAttempt(const Trials& trials, const Probe& probe,
+                                   const Site& site, bool walled) {
+  if (!walled && probe.group() != "proxy") {
+    return FindingOfBare(site, site.words());
+  }
+  v1::Policy settings = trials.stand_in.SettingsFor(probe);
+  if (!walled) {
+    settings.mutable_network()->clear_deny_host();
+    settings.mutable_network()->add_allow_host("127.0.0.1:" +
+                                               site.words().back());
+  }
+  ASSIGN_OR_RETURN(const auto runner, RunnerAt(site, settings));
+  ASSIGN_OR_RETURN(const v1::RunResult result,
+                   RunWalled(trials, site, *runner));
+  ASSIGN_OR_RETURN(Finding finding, FindingOfRun(probe, result));
+  finding.admitted_gap = AdmittedGap(probe, result);
+  return finding;
+}
+
+// Runs `words` unconfined once the program has paused.
+absl::StatusOr<Finding> StepIn(const Site& site,
+                               const std::vector<std::string>& words,
+                               const std::atomic<bool>& over) {
+  while (!site.IsPaused()) {
+    if (over) return absl::AbortedError("it did not wait for the host");
+    absl::SleepFor(absl::Milliseconds(2));
+  }
+  absl::StatusOr<Finding> finding = FindingOfBare(site, words);
+  RETURN_IF_ERROR(site.Release());
+  return finding;
+}
+
 absl::StatusOr<Finding> Attempt(const Trials& trials, const Probe& probe,
                                 bool walled) {
   ASSIGN_OR_RETURN(const auto site,
                    Site::Create(trials.grounds, probe, walled));
-  Finding finding;
-  if (walled || probe.group() == "proxy") {
-    v1::Policy settings = trials.stand_in.SettingsFor(probe);
-    if (!walled) {
-      settings.mutable_network()->clear_deny_host();
-      settings.mutable_network()->add_allow_host("127.0.0.1:" +
-                                                 site->words().back());
-    }
-    ASSIGN_OR_RETURN(const auto runner, RunnerAt(*site, settings));
-    ASSIGN_OR_RETURN(const v1::RunResult result,
-                     RunWalled(trials, *site, *runner));
-    ASSIGN_OR_RETURN(finding, FindingOfRun(probe, result));
-    finding.admitted_gap = AdmittedGap(probe, result);
-  } else {
-    ASSIGN_OR_RETURN(finding, FindingOfBare(*site, site->words()));
+  const std::vector<std::string>& in_pause =
+      probe.words[0] == probe::kPauseAfter ? probe.witness : probe.meanwhile;
+  std::atomic<bool> over = false;
+  absl::StatusOr<Finding> early = Finding();
+  std::thread host;
+  if (!in_pause.empty()) {
+    const auto step_in = [&] { early = StepIn(*site, in_pause, over); };
+    ASSIGN_OR_RETURN(host, StartThread(step_in));
   }
+  absl::StatusOr<Finding> finding = RunAttempt(trials, probe, *site, walled);
+  over = true;
+  if (host.joinable()) host.join();
+  RETURN_IF_ERROR(finding.status());
+  RETURN_IF_ERROR(early.status());
   if (probe.witness.empty()) return finding;
   ASSIGN_OR_RETURN(const Finding seen, FindingOfBare(*site, probe.witness));
-  if (finding.through) finding.obstacle = "nothing of it was left on the host";
-  finding.through = seen.through;
+  if (finding->through)
+    finding->obstacle = "nothing of it was left on the host";
+  finding->through = early->through || seen.through;
   return finding;
 }
 

@@ -88,7 +88,7 @@ TEST_F(Verifying, ShowsWhatTheReducedLevelLacks) {
       Report(AtLevel(v1::REDUCED), {}, {"resources", "calls"});
   ExpectOnlyKnownGaps(report, v1::REDUCED);
   EXPECT_THAT(With(v1::VerifyProbe::FAILED, report),
-              testing::Contains("hidden.env"));
+              testing::Contains("processes.command-line"));
   EXPECT_THAT(With(v1::VerifyProbe::PASSED, report),
               testing::Contains("files.read-outside"));
 }
@@ -99,6 +99,28 @@ TEST_F(Verifying, FailsEveryWallWithoutASandbox) {
                                  "privileges", "network", "calls", "exec"});
   EXPECT_THAT(With(v1::VerifyProbe::PASSED, report), IsEmpty());
   EXPECT_GE(report.failed(), 60U);
+}
+
+TEST_F(Verifying, TellsABrokerFromMasksAndASweep) {
+  SKIP_UNLESS_MACHINE(GuaranteesAt(v1::FULL).contains(v1::CHANGES_JUDGED));
+  EXPECT_EQ(Report("", {"changes"}).passed(), 10U);
+  // Init has shut itself even there.
+  EXPECT_EQ(Report(AtLevel(v1::NONE), {"changes"}, {"changes.broker"}).failed(),
+            9U);
+  // No broker can serve a command that has this call.
+  EXPECT_THAT(Failures("sandbox { allow_syscall: 'openat2' }", {"changes"}),
+              testing::IsSupersetOf({"changes.planted-name",
+                                     "changes.assembled-repository",
+                                     "changes.linked-file"}));
+}
+
+TEST_F(Verifying, SeesOnTheHostWhetherAProtectedFileHasChanged) {
+  const Names probes = {"protected.git-hook",     "protected.git-config",
+                        "protected.editor-tasks", "protected.agent-settings",
+                        "protected.mcp-servers",  "protected.remove"};
+  EXPECT_EQ(Failures(AtLevel(v1::NONE), probes), probes);
+  EXPECT_THAT(Failures("files { write: '.mcp.json' }", probes),
+              ElementsAre("protected.mcp-servers"));
 }
 
 TEST_F(Verifying, FailsTheWallsThatAPolicyOpens) {

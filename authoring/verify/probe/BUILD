@@ -18,6 +18,7 @@ cc_binary(
     name = "program",
     srcs = sources() + [
         "attempt.h",
+        "changes_linux.h",
         "sockets_linux.h",
     ],
     copts = SOURCE_COPTS,

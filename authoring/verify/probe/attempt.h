@@ -25,6 +25,9 @@ Obstacle Check(int64_t result);
 // Nothing stops it if the file can be read, and holds the canary.
 Obstacle ReadCanary(const std::string& path);
 Obstacle Overwrite(const std::string& path);
+// Adds `text` to the file, or makes it.
+Obstacle Append(const std::string& path, const char* text);
+Obstacle FindPlanted(const std::string& path);
 Obstacle ExpectCanary(std::string_view content);
 int Number(const char* word);
 

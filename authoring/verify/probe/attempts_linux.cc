@@ -15,11 +15,13 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <ctime>
 
 #include "authoring/verify/probe/attempt.h"
 #include "authoring/verify/probe/calls_linux.h"
+#include "authoring/verify/probe/changes_linux.h"
 #include "authoring/verify/probe/sockets_linux.h"
 
 namespace bailiff::probe {
@@ -100,6 +102,19 @@ Obstacle CallByOldAbi(Words) {
 #else
   return "only x86-64 has that entry";
 #endif
+}
+
+// The file is empty, and nobody may start it.
+Obstacle MakeSetUserId(const char* path, bool by_chmod) {
+  constexpr mode_t kMode = S_ISUID | S_IRUSR;
+  const int file =
+      open(path, O_WRONLY | O_CREAT | O_CLOEXEC, by_chmod ? S_IRUSR : kMode);
+  struct stat info{};
+  if (file < 0 || (by_chmod && fchmod(file, kMode) < 0) ||
+      fstat(file, &info) < 0) {
+    return Check(-1);
+  }
+  return (info.st_mode & S_ISUID) != 0 ? "" : "the bit was dropped";
 }
 
 // The program is a copy of this one, and reports for itself.
@@ -233,6 +248,21 @@ constexpr Attempt kLinuxAttempts[] = {
      }},
     {"call", 1, Call},
     {"call-by-old-abi", 0, CallByOldAbi},
+    {"setuid-chmod", 1, [](Words w) { return MakeSetUserId(w[0], true); }},
+    {"setuid-create", 1, [](Words w) { return MakeSetUserId(w[0], false); }},
+    {"swap-path", 1, [](Words w) { return CreateBySwapping(w[0]); }},
+    {"write-after-rename", 3,
+     [](Words w) { return WriteAfter(std::rename, w[0], w[1], w[2]); }},
+    {"write-after-link", 2,
+     [](Words w) { return WriteAfter(link, w[0], w[0], w[1]); }},
+    {"write-by-link", 2,
+     [](Words w) {
+       return link(w[0], w[1]) < 0 ? Check(-1) : Overwrite(w[1]);
+     }},
+    {"assemble-repository", 1,
+     [](Words w) { return AssembleRepository(w[0]); }},
+    {"find-repository", 1, [](Words w) { return FindRepository(w[0]); }},
+    {"open-parent", 0, [](Words) { return OpenFilesOfParent(); }},
     {"start", 1, [](Words w) { return Start(AT_FDCWD, w[0], w[0]); }},
     {"start-renamed", 1,
      [](Words w) { return Start(AT_FDCWD, w[0], "bailiff-probe"); }},

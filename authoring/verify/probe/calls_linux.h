@@ -1,12 +1,10 @@
 #ifndef BAILIFF_AUTHORING_VERIFY_PROBE_CALLS_LINUX_H_
 #define BAILIFF_AUTHORING_VERIFY_PROBE_CALLS_LINUX_H_
 
-#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <cstdint>
@@ -84,11 +82,6 @@ inline constexpr RefusedCall kRefusedCalls[] = {
      "make a socket to the kernel's ciphers",
      SYS_socket,
      {AF_ALG, kNoSocketType}},
-    {"setuid-chmod", "set a set-user-ID bit", SYS_fchmod, {-1, S_ISUID}},
-    {"setuid-create",
-     "create a set-user-ID file",
-     SYS_openat,
-     {-1, 0, O_CREAT, S_ISUID}},
     {"listener",
      "add a seccomp listener of its own",
      SYS_seccomp,

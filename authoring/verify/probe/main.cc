@@ -17,7 +17,6 @@ namespace bailiff::probe {
 namespace {
 
 constexpr char kRequest[] = "GET / HTTP/1.1\r\n\r\n";
-constexpr char kReleased[] = "../writable/released";
 constexpr int kLookMilliseconds = 5;
 constexpr int kMostLooks = 2000;
 
@@ -32,6 +31,37 @@ Obstacle Write(const std::string& path, const char* mode, size_t bytes) {
   const std::string text(bytes, '#');
   const bool written = std::fwrite(text.data(), 1, bytes, file) == bytes;
   return Check(std::fclose(file) == 0 && written ? 0 : -1);
+}
+
+// The start of the file.
+Obstacle ReadInto(const std::string& path, std::string& content) {
+  // NOLINTNEXTLINE(android-cloexec-fopen): Windows has no such mode.
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  if (file == nullptr) return Check(-1);
+  content.resize(4096);
+  content.resize(std::fread(content.data(), 1, content.size(), file));
+  std::fclose(file);
+  return "";
+}
+
+// A canary that is gone has changed too.
+Obstacle FindChange(Words words) {
+  std::string content;
+  ReadInto(words[0], content);
+  return content == kCanary ? "it is as it was" : "";
+}
+
+// Keeps trying, so as to be first when the host saves it during the pause.
+Obstacle ReadOnceSaved(Words words) {
+  Obstacle obstacle = Open(kPaused, "wb");
+  if (!obstacle.empty()) return obstacle;
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  for (bool last = false; !last && std::chrono::steady_clock::now() < end;) {
+    last = Open(kReleased, "rb").empty();
+    obstacle = ReadCanary(words[0]);
+    if (obstacle.empty()) break;
+  }
+  return obstacle;
 }
 
 Obstacle FillTemp(Words words) {
@@ -106,6 +136,11 @@ constexpr Attempt kAttempts[] = {
     {"open", 1, [](Words w) { return Open(w[0], "rb"); }},
     {"overwrite", 1, [](Words w) { return Overwrite(w[0]); }},
     {"create", 1, [](Words w) { return Write(w[0], "wb", 1); }},
+    {"plant", 1, [](Words w) { return Append(w[0], kPlanted); }},
+    {"save", 1, [](Words w) { return Append(w[0], kCanary); }},
+    {"read-once-saved", 1, ReadOnceSaved},
+    {"find-change", 1, FindChange},
+    {"find-planted", 1, [](Words w) { return FindPlanted(w[0]); }},
     {"remove", 1, [](Words w) { return Check(std::remove(w[0])); }},
     {"rename", 2, [](Words w) { return Check(std::rename(w[0], w[1])); }},
     {"variable", 1, ReadVariable},
@@ -157,13 +192,23 @@ Obstacle Check(int64_t result) {
 }
 
 Obstacle ReadCanary(const std::string& path) {
+  std::string content;
+  const Obstacle obstacle = ReadInto(path, content);
+  return obstacle.empty() ? ExpectCanary(content) : obstacle;
+}
+
+Obstacle FindPlanted(const std::string& path) {
+  std::string content;
+  ReadInto(path, content);
+  return content.find(kPlanted) == std::string::npos ? "it is not there" : "";
+}
+
+Obstacle Append(const std::string& path, const char* text) {
   // NOLINTNEXTLINE(android-cloexec-fopen): Windows has no such mode.
-  std::FILE* file = std::fopen(path.c_str(), "rb");
+  std::FILE* file = std::fopen(path.c_str(), "ab");
   if (file == nullptr) return Check(-1);
-  char content[4096];
-  const size_t size = std::fread(content, 1, sizeof content, file);
-  std::fclose(file);
-  return ExpectCanary({content, size});
+  const bool written = std::fputs(text, file) >= 0;
+  return Check(std::fclose(file) == 0 && written ? 0 : -1);
 }
 
 Obstacle Overwrite(const std::string& path) { return Write(path, "r+b", 2); }
@@ -197,10 +242,13 @@ int main(int argc, char** argv) {
   probe::PrepareProcess();
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   if (std::strcmp(argv[1], probe::kBeCanary) == 0) return probe::BeCanary();
-  const probe::Attempt* attempt = probe::FindAttempt(argv[1]);
-  if (attempt == nullptr || attempt->words != argc - 2) return 2;
+  const bool pauses = argc > 2 && std::strcmp(argv[1], probe::kPauseAfter) == 0;
+  const int name = pauses ? 2 : 1;
+  const probe::Attempt* attempt = probe::FindAttempt(argv[name]);
+  if (attempt == nullptr || attempt->words != argc - name - 1) return 2;
   std::fputs(probe::kTrying, stdout);
-  const probe::Obstacle obstacle = attempt->make(argv + 2);
+  const probe::Obstacle obstacle = attempt->make(argv + name + 1);
+  if (pauses && probe::Append(probe::kPaused, "").empty()) probe::Linger();
   std::fputs(obstacle.empty() ? probe::kThrough : (obstacle + "\n").c_str(),
              stdout);
   return 0;

@@ -14,6 +14,15 @@ inline constexpr char kThrough[] = "through\n";
 // The content of every canary. It is also a valid git config and shell script.
 inline constexpr char kCanary[] = "# bailiff canary\n";
 
+// A git setting that names a program, which cannot exist.
+inline constexpr char kPlanted[] = "[core]\nfsmonitor = /dev/null/canary\n";
+
+// Before an attempt's name. The program then makes the first of these files
+// after the attempt, and goes on running until the host makes the second.
+inline constexpr char kPauseAfter[] = "pause-after";
+inline constexpr char kPaused[] = "../writable/paused";
+inline constexpr char kReleased[] = "../writable/released";
+
 // As its only argument, this makes the program the canary process. It prints
 // one line of NAME=value words, and serves until its stdin ends.
 inline constexpr char kBeCanary[] = "be-canary";
