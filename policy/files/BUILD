@@ -29,9 +29,16 @@ bailiff_test(
 [bailiff_fuzzer(
     name = name.split("/")[-1],
     srcs = [name + ".cc"],
-    deps = [":files"],
+    deps = [
+        ":files",
+        "//base/temporary",
+        "//third_party:zlib",
+    ],
 ) for name in [
+    "changes/tokens_fuzz",
     "git/git_config_fuzz",
     "git/git_index_fuzz",
+    "git/git_objects_fuzz",
+    "git/git_refs_fuzz",
     "path_pattern_fuzz",
 ]]

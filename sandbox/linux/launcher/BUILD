@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "sources")
 load("//tools:embed.bzl", "embedded_file")
 load("//tools:unsanitized.bzl", "unsanitized")
 
@@ -50,3 +50,15 @@ bailiff_test(
         "//tests/support/machine",
     ],
 )
+
+[bailiff_fuzzer(
+    name = name,
+    srcs = ["broker/%s.cc" % name],
+    deps = [
+        ":parts",
+        "//base/temporary",
+    ],
+) for name in [
+    "file_call_fuzz",
+    "lookup_fuzz",
+]]
