@@ -187,8 +187,10 @@ void TryLimits() {
   TRY(truncate, "f", 4096L);
   TRY(truncate, "f", 4097L);
   setrlimit(RLIMIT_FSIZE, &before);
-  const rlimit none{0, 0};
-  setrlimit(RLIMIT_NOFILE, &none);
+  const rlimit streams{3, 3};
+  setrlimit(RLIMIT_NOFILE, &streams);
+  TRY(open, "f", O_WRONLY | O_TRUNC);
+  TRY(open, "unmade", O_WRONLY | O_CREAT | O_EXCL, 0600);
   TRY(open, "f", O_RDONLY);
 }
 

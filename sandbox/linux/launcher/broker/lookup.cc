@@ -2,6 +2,7 @@
 
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <sys/resource.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -97,12 +98,25 @@ Handle Proc::Reopen(const Handle& file, int flags) const {
                        (flags & ~kForNames) | O_NOCTTY | O_CLOEXEC));
 }
 
-// The link's mode says whether the file is open to read or write.
-bool Proc::IsOnlyPath(pid_t thread, int descriptor) const {
+mode_t Proc::ModeOfLink(pid_t thread, uint64_t descriptor) const {
   struct stat link{};
-  return fstatat(top_.get(), absl::StrCat(thread, "/fd/", descriptor).c_str(),
-                 &link, AT_SYMLINK_NOFOLLOW) == 0 &&
-         (link.st_mode & S_IRWXU) == 0;
+  fstatat(top_.get(), absl::StrCat(thread, "/fd/", descriptor).c_str(), &link,
+          AT_SYMLINK_NOFOLLOW);
+  return link.st_mode;
+}
+
+// The link's permissions say whether the file is open to read or write.
+bool Proc::IsOnlyPath(pid_t thread, int descriptor) const {
+  return ModeOfLink(thread, descriptor) == S_IFLNK;
+}
+
+bool Proc::HasFreeDescriptor(pid_t thread) const {
+  rlimit files{};
+  if (prlimit(thread, RLIMIT_NOFILE, nullptr, &files) < 0) return true;
+  for (rlim_t above = files.rlim_cur; above > 0; --above) {
+    if (ModeOfLink(thread, above - 1) == 0) return true;
+  }
+  return false;
 }
 
 std::string Proc::RealPath(const Handle& file) const {

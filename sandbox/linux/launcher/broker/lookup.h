@@ -26,10 +26,14 @@ class Proc {
   Handle Reopen(const Handle& file, int flags) const;
   // Whether the thread's descriptor was opened with O_PATH.
   bool IsOnlyPath(pid_t thread, int descriptor) const;
+  bool HasFreeDescriptor(pid_t thread) const;
   // Empty if that is too long for the kernel to tell.
   std::string RealPath(const Handle& file) const;
 
  private:
+  // Of the link for one of the thread's descriptors, or 0.
+  mode_t ModeOfLink(pid_t thread, uint64_t descriptor) const;
+
   Handle top_;
   Handle own_files_;
 };

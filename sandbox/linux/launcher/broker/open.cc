@@ -47,6 +47,11 @@ Outcome Operation::Open() {
     return {Outcome::Kind::kForbidden};
   }
   if (unnamed) return CreateUnnamed();
+  // Node tries again later, and must not find that the file was made.
+  if ((exclusive || (call_.flags & O_TRUNC) != 0) &&
+      !bench_.proc.HasFreeDescriptor(thread_)) {
+    return Return(EMFILE);
+  }
 
   PathArgument path = call_.path;
   Handle link_folder;
