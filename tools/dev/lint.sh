@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
 # ./dev lint [--fix]
 
-need_build_tools libgmock-dev libgtest-dev clang-format-19 clang-tidy-22 git shellcheck
+need_build_tools libgmock-dev libgtest-dev clang-format-19 clang-tidy-22 libclang-rt-22-dev git shellcheck
 if from_conda buildifier 8.5.1; then
   buildifier=$tools_cache/buildifier-8.5.1/bin/buildifier
 else
