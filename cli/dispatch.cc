@@ -24,6 +24,14 @@ constexpr Subcommand kSubcommands[] = {
     {"run", "Judge a command, and run it in a sandbox", RunCommand},
     {"check", "Show what a command would start, and start nothing",
      CheckCommand},
+    {"undo", "Take back what the latest command did to the files", UndoCommand},
+    {"redo", "Bring back what undo took back", RedoCommand},
+    {"history list", "List the commands that changed files, newest first",
+     HistoryListCommand},
+    {"history show", "Print what a command changed, as a diff",
+     HistoryShowCommand},
+    {"history mark", "Name this point, to go back to it later",
+     HistoryMarkCommand},
     {"job start", "Start a command in the background, and print the job's id",
      JobStartCommand},
     {"job get", "Show a job's state, ports and result", JobGetCommand},
@@ -127,6 +135,11 @@ absl::StatusOr<int> RunSubcommand(std::vector<std::string> words) {
   const std::string prefix = TakeGroup(words);
   if (prefix == "state " && (words.empty() || words[0] == "--json")) {
     words.insert(words.begin(), "show");
+  }
+  if (prefix == "history " &&
+      (words.empty() || (words[0].starts_with('-') && words[0] != "--help" &&
+                         words[0] != "-h"))) {
+    words.insert(words.begin(), "list");
   }
   if (words.empty()) {
     PrintToStderr(Overview(prefix)).IgnoreError();

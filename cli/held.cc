@@ -8,11 +8,11 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
-#include "cli/changes.h"
 #include "cli/console/console.h"
 #include "cli/console/signals.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
+#include "services/runner/change_notes.h"
 
 namespace bailiff::cli {
 namespace {

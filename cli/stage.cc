@@ -4,13 +4,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "cli/changes.h"
 #include "cli/console/console.h"
 #include "cli/console/signals.h"
 #include "cli/console/units.h"
 #include "cli/jobs/keyboard.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
+#include "services/runner/change_notes.h"
 
 namespace bailiff::cli {
 namespace {

@@ -18,6 +18,12 @@ namespace {
 
 using KeptItem = v1::StateReport::Item;
 
+constexpr std::pair<const char*, KeptItem::Kind> kAlsoCleaned[] = {
+    {"persistent-home", KeptItem::PERSISTENT_HOME},
+    {"held", KeptItem::QUARANTINE},
+    {"quarantine", KeptItem::QUARANTINE},
+    {"checkpoints", KeptItem::CHECKPOINTS}};
+
 std::string DescribeItem(const KeptItem& item) {
   return EscapeForDisplay(absl::StrFormat(
       "%9s  %s%s%s", FormatBytes(item.bytes()),
@@ -70,17 +76,17 @@ absl::StatusOr<int> StateCleanCommand(Flags& flags) {
   flags.Text({"--workspace", "DIR", "The workspace (default: this folder)"},
              workspace);
   flags.Switch("--all", "Of every workspace", cleaning.all);
-  flags.Repeated({"--also", "WHAT", "Remove persistent-home or held too"},
-                 [&](const std::string& what) {
-                   const bool held = what == "held" || what == "quarantine";
-                   if (!held && what != "persistent-home") {
-                     return absl::InvalidArgumentError(
-                         "it must be persistent-home or held");
-                   }
-                   cleaning.kinds.push_back(held ? KeptItem::QUARANTINE
-                                                 : KeptItem::PERSISTENT_HOME);
-                   return absl::OkStatus();
-                 });
+  flags.Repeated(
+      {"--also", "WHAT", "Remove persistent-home, held or checkpoints too"},
+      [&](const std::string& what) {
+        for (const auto& [name, kind] : kAlsoCleaned) {
+          if (what != name) continue;
+          cleaning.kinds.push_back(kind);
+          return absl::OkStatus();
+        }
+        return absl::InvalidArgumentError(
+            "it must be persistent-home, held or checkpoints");
+      });
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(cleaning.workspace, RealWorkspace(workspace));
   ASSIGN_OR_RETURN(const CleanedState cleaned,
@@ -89,8 +95,10 @@ absl::StatusOr<int> StateCleanCommand(Flags& flags) {
     RETURN_IF_ERROR(Print(absl::StrCat("removed ", DescribeItem(item), "\n")));
   }
   for (const KeptItem& item : cleaned.in_use.items()) {
-    Say(absl::StrCat("a run or job is using the private folders of ",
-                     item.workspace(), ", so they are left"));
+    Say(absl::StrCat("a run or job is using the ",
+                     item.kind() == KeptItem::CHECKPOINTS ? "checkpoints"
+                                                          : "private folders",
+                     " of ", item.workspace(), ", so they are left"));
   }
   return cleaned.in_use.items().empty() ? 0 : 1;
 }

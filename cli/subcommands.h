@@ -40,6 +40,12 @@ absl::StatusOr<int> StageShowCommand(Flags& flags);
 absl::StatusOr<int> StageApplyCommand(Flags& flags);
 absl::StatusOr<int> StageDiscardCommand(Flags& flags);
 
+absl::StatusOr<int> UndoCommand(Flags& flags);
+absl::StatusOr<int> RedoCommand(Flags& flags);
+absl::StatusOr<int> HistoryListCommand(Flags& flags);
+absl::StatusOr<int> HistoryShowCommand(Flags& flags);
+absl::StatusOr<int> HistoryMarkCommand(Flags& flags);
+
 absl::StatusOr<int> HeldListCommand(Flags& flags);
 absl::StatusOr<int> HeldShowCommand(Flags& flags);
 absl::StatusOr<int> HeldAcceptCommand(Flags& flags);

@@ -158,6 +158,7 @@ Jobs& Select(Runner& runner, Jobs*) { return runner.jobs(); }
 Files& Select(Runner& runner, Files*) { return runner.files(); }
 Stages& Select(Runner& runner, Stages*) { return runner.stages(); }
 Held& Select(Runner& runner, Held*) { return runner.held(); }
+History& Select(Runner& runner, History*) { return runner.history(); }
 
 template <typename Response>
 Answer ToAnswer(absl::StatusOr<Response> response) {
@@ -232,6 +233,11 @@ constexpr Method kMethods[] = {
     Entry<&Held::Show>("ShowHeld", Lane::kFileRead),
     Entry<&Held::Accept>("AcceptHeld", Lane::kFileChange),
     Entry<&Held::Discard>("DiscardHeld", Lane::kFileChange),
+    Entry<&History::List>("ListHistory", Lane::kFileRead),
+    Entry<&History::Get>("GetCheckpoint", Lane::kFileRead),
+    Entry<&History::Mark>("Mark", Lane::kFileChange),
+    Entry<&History::Undo>("Undo", Lane::kFileChange),
+    Entry<&History::Redo>("Redo", Lane::kFileChange),
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ bool IsAllZeros(absl::string_view bytes) {
 
 absl::Status CopyContent(const File& from, const File& to, uint64_t size,
                          const std::stop_token& stop) {
+  if (size > 0 && to.ShareContentOf(from)) return to.Resize(size);
   std::vector<char> buffer(std::min<uint64_t>(size, kCopyBlock));
   uint64_t offset = 0;
   bool ends_in_hole = false;
@@ -43,6 +44,12 @@ absl::Status CopyRegular(const File& from, const Metadata& like,
   RETURN_IF_ERROR(copy.file().SetTimes(like));
   RETURN_IF_ERROR(copy.file().SetMode(like.mode & 0777));
   return copy.Publish(to.name, to.overwrite, durable);
+}
+
+absl::Status Rewrite(const File& from, const File& to) {
+  ASSIGN_OR_RETURN(const Metadata source, from.Inspect());
+  RETURN_IF_ERROR(to.Resize(0));
+  return CopyContent(from, to, source.size, {});
 }
 
 absl::Status CopyLink(const Directory& from, const std::string& name,

@@ -23,6 +23,9 @@ absl::Status CopyRegular(const File& from, const Metadata& like,
                          const Destination& to, Durable durable,
                          const std::stop_token& stop);
 
+// Into a file that stays the same one, under all its names.
+absl::Status Rewrite(const File& from, const File& to);
+
 // Copies the link itself, with the times of `like`.
 absl::Status CopyLink(const Directory& from, const std::string& name,
                       const Metadata& like, const Destination& to);

@@ -45,6 +45,8 @@ class File {
   absl::Status WriteAt(uint64_t offset, absl::string_view bytes) const;
   absl::Status Resize(uint64_t size) const;
   absl::Status Sync() const;
+  // A reflink. False if the file system has none, and then nothing has changed.
+  bool ShareContentOf(const File& other) const;
 
   absl::Status SetMode(uint32_t mode) const;
   absl::Status SetTimes(const Metadata& like) const;

@@ -1,4 +1,6 @@
+#include <linux/fs.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -44,6 +46,10 @@ absl::Status File::Resize(uint64_t size) const {
 }
 
 absl::Status File::Sync() const { return Checked(fsync(handle_.get())); }
+
+bool File::ShareContentOf(const File& other) const {
+  return ioctl(handle_.get(), FICLONE, other.handle_.get()) == 0;
+}
 
 absl::Status File::SetMode(uint32_t mode) const {
   return CheckedModeChange(fchmod(handle_.get(), mode));

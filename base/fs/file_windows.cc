@@ -140,6 +140,8 @@ absl::Status File::TakePermissionsOf(const File& other) const {
                                                    FILE_ATTRIBUTE_SYSTEM)});
 }
 
+bool File::ShareContentOf(const File&) const { return false; }
+
 bool File::TryLock() const {
   // Far past the end, since a lock here keeps readers out of its range.
   OVERLAPPED place = AtOffset(uint64_t{1} << 62);

@@ -6,6 +6,7 @@
 
 #include "bailiff/files.h"   // Reading, changing and searching files.
 #include "bailiff/held.h"    // Deciding on changes to protected files.
+#include "bailiff/history.h"  // Taking back what commands did.
 #include "bailiff/host.h"    // The environment and home to go by.
 #include "bailiff/jobs.h"    // Commands in the background, and terminals.
 #include "bailiff/plan.h"    // Judging a request without running it.

@@ -38,6 +38,7 @@ namespace bailiff {
 
 class Files;
 class Held;
+class History;
 class Jobs;
 class JobStore;
 class Stages;
@@ -159,6 +160,9 @@ class Runner {
 
   // See held.h.
   Held& held();
+
+  // See history.h.
+  History& history();
 
  private:
   struct State;

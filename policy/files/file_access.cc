@@ -98,6 +98,18 @@ const std::string& FileAccess::persistent_home() const {
   return state_->settings->persistent_home;
 }
 
+bool FileAccess::MayBeWritten(absl::string_view real_path) const {
+  const PathGrant* nearest = nullptr;
+  for (const PathGrant& grant : widest_grants()) {
+    if (grant.kind != PathGrant::Kind::kSymlink &&
+        IsWithin(real_path, grant.source) &&
+        (nearest == nullptr || IsWithin(grant.source, nearest->source))) {
+      nearest = &grant;
+    }
+  }
+  return nearest != nullptr && nearest->kind == PathGrant::Kind::kWrite;
+}
+
 bool FileAccess::InWritableArea(absl::string_view real_path) const {
   if (IsWithinAny(real_path, state_->settings->untrusted)) return true;
   const FileView::Place place = state_->view.PlaceOf(real_path);

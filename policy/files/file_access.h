@@ -61,6 +61,9 @@ class FileAccess {
   // is not to be trusted for its name. Touches no disk.
   bool InWritableArea(absl::string_view real_path) const;
 
+  // Whether some run has a grant to write at this real path, if only by a rule.
+  bool MayBeWritten(absl::string_view real_path) const;
+
   // Where the host finds what commands see at this absolute path, with symlinks
   // followed as they would be inside. NotFound if commands see nothing of the
   // host's there, and PermissionDenied if it is hidden.

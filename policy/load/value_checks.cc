@@ -194,6 +194,18 @@ std::string CheckTimeout(uint64_t ms) {
   return ms == 0 ? CheckPositive(ms) : CheckDuration(ms);
 }
 
+std::string CheckFolderName(absl::string_view name) {
+  return absl::StrContains(name, '/')
+             ? "is a path; write the folder's name alone, such as \"build\""
+             : "";
+}
+
+std::string CheckKept(uint64_t value) {
+  return value == 0 ? "would keep nothing, and does not mean no limit; leave "
+                      "it out for the default"
+                    : CheckSize(value);
+}
+
 constexpr std::pair<absl::string_view, TextCheck> kTextChecks[] = {
     {"Rule.program", CheckProgram},
     {"Rule.subcommand", CheckSubcommand},
@@ -209,6 +221,7 @@ constexpr std::pair<absl::string_view, TextCheck> kTextChecks[] = {
     {"FilePolicy.protect", CheckPath},
     {"FilePolicy.socket", CheckPath},
     {"FilePolicy.root_image", CheckPath},
+    {"UndoPolicy.rebuilt_folder", CheckFolderName},
     {"FileGrants.read", CheckPath},
     {"FileGrants.write", CheckPath},
     {"NetworkPolicy.allow_host", CheckHost},
@@ -243,6 +256,8 @@ constexpr std::pair<absl::string_view, NumberCheck> kNumberChecks[] = {
     {"Limits.max_output_bytes", CheckPositive},
     {"JobPolicy.timeout_ms", CheckTimeout},
     {"JobPolicy.max_output_bytes", CheckPositive},
+    {"UndoPolicy.keep_bytes", CheckKept},
+    {"UndoPolicy.keep_ms", CheckKept},
 };
 
 }  // namespace

@@ -31,6 +31,7 @@ bailiff_library(
         "//proto:system",
         "//runner:staging",
         "//runner/audit",
+        "//runner/checkpoints",
         "//runner/contract",
         "//runner/ports",
         "//runner/private_folders",

@@ -16,6 +16,7 @@
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/host_call.h"
+#include "runner/engine/keeping.h"
 #include "runner/engine/supervision.h"
 
 namespace bailiff {
@@ -245,9 +246,13 @@ class Launching {
     if (guard != Guard::kBroker) return absl::OkStatus();
     ASSIGN_OR_RETURN(FileAccess files,
                      means_.scope.files.With(sandbox_plan_.more_files));
-    changes_.emplace(std::move(files), means_.masks, sandbox_plan_.masks);
+    changes_.emplace(files, means_.masks, sandbox_plan_.masks);
+    recorder_ = RecorderOfRun(std::move(files), means_.scope.policy.settings(),
+                              plan_, redactor_, *changes_);
+    internal::FileWatch watch = changes_->TakeWatch();
+    watch.set_notices(recorder_ != nullptr);
     return ready_.sandbox->JudgeFiles(
-        changes_->TakeWatch(), workspace::OpenChangeLock(means_.scope.files));
+        watch, workspace::OpenChangeLock(means_.scope.files));
   }
 
   absl::Status Start() {
@@ -284,9 +289,9 @@ class Launching {
     ASSIGN_OR_RETURN(
         v1::RunResult result,
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
-                   changes_ ? &*changes_ : nullptr, *clock_, means_.approve,
-                   means_.trail, execution_, redactor_, hints_, kept_.get(),
-                   stage_ != nullptr, on_started}));
+                   changes_ ? &*changes_ : nullptr, recorder_.get(), *clock_,
+                   means_.approve, means_.trail, execution_, redactor_, hints_,
+                   kept_.get(), stage_ != nullptr, on_started}));
     *result.mutable_plan() = plan_;
     *result.mutable_guarantees() = ready_.guarantees;
     hints_.AddTo(means_.scope.files.With(sandbox_plan_.more_files)
@@ -310,14 +315,22 @@ class Launching {
     return result;
   }
 
+  v1::UndoReport SealCheckpoint() {
+    if (recorder_) return recorder_->Seal();
+    if (!program_started_ || stage_) return {};
+    return ReportWithoutBroker(means_.scope);
+  }
+
   void Collect(absl::StatusOr<v1::RunResult>& result) {
     std::vector<v1::Violation> refused = network_->Close();
     // Whatever has appeared in the workspace is not a staged run's doing.
     absl::StatusOr<std::vector<v1::Quarantined>> set_aside =
         watch_ && !changes_ && !stage_ ? watch_->Finish()
                                        : std::vector<v1::Quarantined>();
+    if (changes_ && result.ok()) changes_->Finish(*result);
+    v1::UndoReport undo = SealCheckpoint();
     if (!result.ok()) return;
-    if (changes_) changes_->Finish(*result);
+    if (undo.ByteSizeLong() > 0) *result->mutable_undo() = std::move(undo);
     result->mutable_violations()->Add(refused.begin(), refused.end());
     if (set_aside.ok()) {
       result->mutable_quarantined()->Add(set_aside->begin(), set_aside->end());
@@ -349,6 +362,7 @@ class Launching {
   SandboxSupply::Ready ready_;
   std::unique_ptr<MaskWatch> watch_;
   std::optional<workspace::ChangeJudge> changes_;
+  std::unique_ptr<checkpoint::Recorder> recorder_;
   bool program_started_ = false;
 };
 

@@ -11,6 +11,7 @@
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/exec_gate.h"
+#include "runner/engine/keeping.h"
 #include "runner/engine/output_capture.h"
 #include "runner/engine/output_delivery.h"
 #include "runner/engine/sandbox_plan.h"
@@ -54,6 +55,7 @@ class SupervisionLoop {
       absl::Time due = WatchListener(now);
       due = std::min(due, WatchTime(now));
       due = std::min(due, WatchFolders(now));
+      due = std::min(due, WatchCheckpoint(now));
       due = std::min(due, WatchGrace(now));
       const bool resting = now < search_rests_until_;
       if (resting) due = std::min(due, search_rests_until_);
@@ -127,6 +129,12 @@ class SupervisionLoop {
               *std::move(full)});
     }
     return run_.kept->due();
+  }
+
+  absl::Time WatchCheckpoint(absl::Time now) {
+    if (run_.recorder == nullptr || ended_) return kNever;
+    if (now >= run_.recorder->due()) run_.recorder->Tend();
+    return run_.recorder->due();
   }
 
   absl::Time WatchGrace(absl::Time now) {
@@ -203,6 +211,9 @@ class SupervisionLoop {
   }
 
   void On(const Sandbox::FileCall& call) {
+    if (call.question.notice() && run_.recorder != nullptr) {
+      return run_.sandbox.Answer(AnswerNotice(*run_.recorder, call));
+    }
     if (run_.changes == nullptr) return run_.sandbox.Answer({});
     const internal::FileAnswer answer =
         run_.changes->Answer(call.question, call.content);

@@ -7,6 +7,7 @@
 #include "absl/time/time.h"
 #include "policy/guard/exec_judge.h"
 #include "runner/audit/audit_log.h"
+#include "runner/checkpoints/recorder.h"
 #include "runner/engine/engine.h"
 #include "runner/engine/hints.h"
 #include "runner/engine/run_clock.h"
@@ -27,6 +28,8 @@ struct Supervision {
   MaskWatch& masks;
   // Null if the sandbox has no broker.
   workspace::ChangeJudge* changes;
+  // Null then too, and if the policy keeps no checkpoints.
+  checkpoint::Recorder* recorder;
   RunClock& clock;
   const ApprovalCallback& approve;
   const AuditTrail* trail;

@@ -20,6 +20,20 @@ std::string Indented(
   return text;
 }
 
+// Whole commands are taken back, so it is those that the user has to see.
+std::string TurnInWords(v1::Operation operation) {
+  constexpr int kMostPaths = 20;
+  const int count = operation.paths_size();
+  if (count > kMostPaths) {
+    operation.mutable_paths()->DeleteSubrange(kMostPaths, count - kMostPaths);
+    operation.add_paths(absl::StrCat("and ", count - kMostPaths, " more"));
+  }
+  return absl::StrCat(operation.method() == "Redo" ? "Bring back" : "Take back",
+                      " what these did?", Indented(operation.checkpoints()),
+                      count > 0 ? "\nThat changes:" : "",
+                      Indented(operation.paths()));
+}
+
 std::string QuestionInWords(const v1::ApprovalRequest& request) {
   if (request.has_plan()) {
     v1::Plan plan = request.plan();
@@ -27,6 +41,9 @@ std::string QuestionInWords(const v1::ApprovalRequest& request) {
     return absl::StrCat("Allow this command in ",
                         EscapeForDisplay(plan.working_directory()), "?\n",
                         RenderPlan(plan));
+  }
+  if (!request.operation().checkpoints().empty()) {
+    return TurnInWords(request.operation());
   }
   if (request.has_operation()) {
     const v1::Operation& operation = request.operation();

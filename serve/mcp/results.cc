@@ -15,6 +15,7 @@
 #include "runner/text/plain_text.h"
 #include "serve/mcp/allowed.h"
 #include "serve/mcp/excerpt.h"
+#include "services/runner/change_notes.h"
 #include "services/runner/notes.h"
 
 namespace bailiff::serve::mcp {
@@ -327,6 +328,35 @@ class Presenter {
                 page.next_page_token());
   }
 
+  ToolResult Show(const v1::ListHistoryResponse& history) const {
+    if (history.total() == 0) return {"Nothing has been changed yet."};
+    return {absl::StrCat(Excerpt(RenderHistory(history), budget_), "[",
+                         history.checkpoints_size(), " of ", history.total(),
+                         " checkpoints.]")};
+  }
+
+  ToolResult Show(const v1::Checkpoint& page) const {
+    std::string text = RenderCheckpoint(page);
+    for (const v1::StagedChange& change : page.changes()) {
+      if (change.summed_under().empty()) text += RenderChange(change);
+    }
+    return {JoinLines({Excerpt(text + RenderSums(page.sums()), budget_),
+                       std::cmp_less(page.changes_size(), page.change_count())
+                           ? absl::StrCat("[", page.changes_size(), " of ",
+                                          page.change_count(),
+                                          " changes. Pass offset for others.]")
+                           : ""})};
+  }
+
+  ToolResult Show(const v1::UndoResponse& response) const {
+    const bool stopped = !response.done() && response.conflict_count() > 0;
+    return {JoinLines({Excerpt(JoinLines(RenderTurn(response)), budget_),
+                       stopped ? "Nothing was changed. skipConflicts leaves "
+                                 "those as they are and does the rest."
+                               : ""}),
+            stopped};
+  }
+
   const Policy& policy_;
   const size_t budget_;
 };
@@ -341,7 +371,8 @@ ToolResult Present(const Answer& answer, const Policy& policy, size_t budget) {
       v1::GetJobResponse, v1::StopJobResponse, v1::CloseTerminalResponse,
       v1::WaitJobResponse, v1::WaitForPortResponse, v1::ListJobsResponse,
       v1::ReadOutputResponse, v1::TailResponse, v1::ReadFileResponse,
-      v1::ListResponse, v1::SearchPage>(**answer);
+      v1::ListResponse, v1::SearchPage, v1::ListHistoryResponse, v1::Checkpoint,
+      v1::UndoResponse>(**answer);
 }
 
 }  // namespace bailiff::serve::mcp

@@ -95,6 +95,19 @@ constexpr Tool kTools[] = {
      "Gives another page of a search.", "search_id"},
     {"cancel_search", "CancelSearch", Need::kNothing, Effect::kAdds,
      "Ends a search that is still running.", "search_id"},
+
+    {"history", "ListHistory", Need::kHistory, Effect::kReads,
+     "Lists the commands and file operations that changed files, newest "
+     "first, each with its checkpoint's id."},
+    {"show_checkpoint", "GetCheckpoint", Need::kHistory, Effect::kReads,
+     "Gives the diff of what one of them changed.", "checkpoint_id", "diff"},
+    {"mark", "Mark", Need::kHistory, Effect::kAdds,
+     "Names this point of the history, so that undo can go back to it."},
+    {"undo", "Undo", Need::kHistory, Effect::kDestroys,
+     "Takes back the latest checkpoint, or all as far as `to`. The user is "
+     "asked first.", "", "ask"},
+    {"redo", "Redo", Need::kHistory, Effect::kDestroys,
+     "Brings back what undo took back. The user is asked first.", "", "ask"},
 };
 // clang-format on
 
@@ -178,6 +191,13 @@ void SuitToModel(const Tool& tool, size_t budget, Message& request) {
   if (auto* read = DynamicCastToGenerated<v1::ReadOutputRequest>(&request)) {
     read->set_text(true);
   }
+  BoundPage<v1::GetCheckpointRequest>(request, budget);
+  if (auto* show = DynamicCastToGenerated<v1::GetCheckpointRequest>(&request)) {
+    show->set_diff(true);
+  }
+  if (auto* undo = DynamicCastToGenerated<v1::UndoRequest>(&request)) {
+    undo->set_ask(true);
+  }
   auto* start = DynamicCastToGenerated<v1::StartJobRequest>(&request);
   if (start != nullptr && tool.need == Need::kTerminals) {
     start->mutable_terminal();
@@ -212,6 +232,11 @@ std::span<const Tool> AllTools() { return kTools; }
 bool CanOffer(const Tool& tool, const v1::SystemReport& machine,
               const v1::Policy& policy) {
   if (tool.need == Need::kNothing) return true;
+  if (tool.need == Need::kHistory) {
+    return policy.undo().enabled() &&
+           absl::c_linear_search(machine.guarantees().in_force(),
+                                 v1::CHANGES_JUDGED);
+  }
   if (!StartsCommands(machine.guarantees(), policy.sandbox())) return false;
   if (tool.need == Need::kCommands) return true;
   if (tool.need == Need::kTerminals) return !Lacks(machine, "terminals");

@@ -18,7 +18,14 @@
 namespace bailiff::serve::mcp {
 
 // What a tool needs of the machine.
-enum class Need : uint8_t { kNothing, kCommands, kJobs, kTerminals, kPorts };
+enum class Need : uint8_t {
+  kNothing,
+  kHistory,
+  kCommands,
+  kJobs,
+  kTerminals,
+  kPorts
+};
 
 // The most that a call of it can do.
 enum class Effect : uint8_t {

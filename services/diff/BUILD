@@ -7,6 +7,10 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
+        "//base/words",
+        "//policy/files",
+        "//policy/glob",
+        "//proto:stage",
         "//runner/redact",
     ],
 )

@@ -13,6 +13,7 @@ bailiff_library(
         "//proto:files",
         "//proto:search",
         "//runner/audit",
+        "//runner/checkpoints",
         "//runner/engine",
         "//runner/private_folders",
         "//runner/workspace",

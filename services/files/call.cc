@@ -50,6 +50,11 @@ absl::Status Call::CheckNotCancelled() const {
                                : absl::OkStatus();
 }
 
+void Call::Announce(Change change, const std::string& path,
+                    const std::string& from) const {
+  if (recorder != nullptr) recorder->Before({change, path, from});
+}
+
 absl::Status Call::CheckFileSize(uint64_t size) const {
   if (most_file_bytes == 0 || size <= most_file_bytes) return absl::OkStatus();
   return absl::ResourceExhaustedError(

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "runner/checkpoints/recorder.h"
 #include "services/files/tree/tree.h"
 
 namespace bailiff::file_ops {
@@ -33,6 +34,11 @@ struct Call {
   absl::Status CheckNotCancelled() const;
   absl::Status CheckFileSize(uint64_t size) const;
 
+  // Comes before each change, so that what it loses can be kept.
+  using Change = checkpoint::Notice::Kind;
+  void Announce(Change change, const std::string& path,
+                const std::string& from = "") const;
+
   std::shared_ptr<const Tree> tree;
   std::vector<Target> targets;
   // The real path of each target.
@@ -43,6 +49,8 @@ struct Call {
   // 0 for no limit.
   uint64_t most_file_bytes = 0;
   std::stop_token stop;
+  // Null if nothing is kept.
+  checkpoint::Recorder* recorder = nullptr;
 };
 
 }  // namespace bailiff::file_ops

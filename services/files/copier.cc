@@ -63,6 +63,7 @@ absl::Status Copier::CopyFile(const fs::File& source, const fs::Metadata& like,
   }
   // Syncing is slow, and a new file of a tree puts no old content at risk.
   const bool durable = alone || to.exists() || purpose_ == Purpose::kMove;
+  call_.Announce(Call::Change::kReplace, to.path);
   RETURN_IF_ERROR(fs::CopyRegular(source, like, DestinationOf(to),
                                   fs::Durable{durable}, call_.stop));
   report_.set_bytes(report_.bytes() + like.size);
@@ -73,6 +74,7 @@ absl::Status Copier::CopyLink(const Node& from, const Node& to) {
   if (from.folder == nullptr) {
     return absl::UnimplementedError("only the sandbox has this link");
   }
+  call_.Announce(Call::Change::kReplace, to.path);
   return fs::CopyLink(*from.folder, from.name, *from.metadata,
                       DestinationOf(to));
 }
@@ -98,6 +100,7 @@ absl::Status Copier::CopyFolder(const Node& from, Node to, size_t depth) {
   ASSIGN_OR_RETURN(const auto entries, About(call_, from, tree.List(source)));
   const bool fresh = !to.exists();
   if (fresh) {
+    call_.Announce(Call::Change::kMake, to.path);
     RETURN_IF_ERROR(
         tree.About(to.path, to.folder->MakeDirectory(to.name, 0700)));
     RETURN_IF_ERROR(tree.About(to.path, Refresh(to)));
@@ -161,8 +164,8 @@ absl::StatusOr<v1::CopyResponse> Copy(const Call& call,
                                 "it is a folder; set recursive to copy it"));
   }
   RETURN_IF_ERROR(CheckEnds(call, from, to, request.overwrite()));
-  RETURN_IF_ERROR(
-      call.tree->About(to.path, ProvideParents(to, request.make_parents())));
+  RETURN_IF_ERROR(call.tree->About(
+      to.path, ProvideParents(call, to, request.make_parents())));
   Copier copier(call, Copier::Purpose::kCopy);
   RETURN_IF_ERROR(copier.Copy(from, to));
   return copier.report();

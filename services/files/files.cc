@@ -34,12 +34,18 @@ struct Files::State {
   auto Perform(file_ops::Intent intent, const Request& request,
                const std::stop_token& stop, Work work) {
     std::invoke_result_t<Work, const Call&, const Request&> response;
+    v1::UndoReport undo;
     absl::Status status =
-        gate.Perform(std::move(intent), stop, [&](const Call& call) {
+        gate.Perform(std::move(intent), stop, undo, [&](const Call& call) {
           response = work(call, request);
           return response.status();
         });
     if (!status.ok()) response = std::move(status);
+    if constexpr (requires { response->undo(); }) {
+      if (response.ok() && undo.ByteSizeLong() > 0) {
+        *response->mutable_undo() = std::move(undo);
+      }
+    }
     return response;
   }
 

@@ -97,7 +97,22 @@ absl::Status Gate::AskApproval(const v1::Operation& operation,
       Unapproved(asked, approve != nullptr, answer).message());
 }
 
-absl::Status Gate::Carry(Call& call,
+std::unique_ptr<checkpoint::Recorder> Gate::RecorderFor(
+    const v1::Operation& operation) const {
+  const Scope& scope = engine_.scope();
+  if (!scope.policy.settings().undo().enabled()) return nullptr;
+  std::string label = operation.method();
+  for (const std::string& path : operation.paths()) {
+    absl::StrAppend(&label, " ", RelativeTo(path, scope.files.workspace()));
+  }
+  return checkpoint::Recorder::Create(
+      {scope.files, scope.policy.settings().undo(),
+       v1::Checkpoint::FILE_OPERATION,
+       ToValidUtf8(engine_.RedactorFor({}).Mask(label))});
+}
+
+absl::Status Gate::Carry(const v1::Operation& operation, Call& call,
+                         v1::UndoReport& undo,
                          absl::FunctionRef<absl::Status(const Call&)> work) {
   std::unique_lock lock(changing_, std::defer_lock);
   while (ChangesFiles(call) &&
@@ -116,10 +131,15 @@ absl::Status Gate::Carry(Call& call,
     RETURN_IF_ERROR(call.CheckNotCancelled());
     absl::SleepFor(absl::Milliseconds(1));
   }
-  return WithoutPrivileges(call, work);
+  const auto recorder = ChangesFiles(call) ? RecorderFor(operation) : nullptr;
+  call.recorder = recorder.get();
+  absl::Status status = WithoutPrivileges(call, work);
+  if (recorder) undo = recorder->Seal();
+  return status;
 }
 
 absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,
+                           v1::UndoReport& undo,
                            absl::FunctionRef<absl::Status(const Call&)> work) {
   const CallRegistry::Call registered(calls_, stop);
   Call call{.targets = std::move(intent.targets),
@@ -154,7 +174,7 @@ absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,
     answer = AskApproval(
         operation, trail ? trail->Recording(approve_) : approve_, call.stop);
   }
-  if (answer.ok()) answer = Carry(call, work);
+  if (answer.ok()) answer = Carry(operation, call, undo, work);
   if (trail) RETURN_IF_ERROR(trail->Ended(answer));
   return answer;
 }

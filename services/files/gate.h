@@ -37,7 +37,9 @@ class Gate {
       : engine_(engine), approve_(std::move(approve)) {}
 
   // `work` runs on this thread, with no more privileges than a command has.
+  // `undo` says what was kept of its changes.
   absl::Status Perform(Intent intent, const std::stop_token& stop,
+                       v1::UndoReport& undo,
                        absl::FunctionRef<absl::Status(const Call&)> work);
 
   CallRegistry& calls() { return calls_; }
@@ -50,7 +52,10 @@ class Gate {
   absl::Status AskApproval(const v1::Operation& operation,
                            const ApprovalCallback& approve,
                            const std::stop_token& stop) const;
-  absl::Status Carry(Call& call,
+  std::unique_ptr<checkpoint::Recorder> RecorderFor(
+      const v1::Operation& operation) const;
+  absl::Status Carry(const v1::Operation& operation, Call& call,
+                     v1::UndoReport& undo,
                      absl::FunctionRef<absl::Status(const Call&)> work);
 
   Engine& engine_;

@@ -82,17 +82,21 @@ absl::Status MoveByCopying(const Call& call, Node from, const Node& to,
   RETURN_IF_ERROR(CheckContents(call, from, CheckCanUnlink));
   Node copy{.path = to.path, .folder = to.folder, .name = fs::ScratchName()};
   Verified verified;
-  absl::Status status = Copier(call, Copier::Purpose::kMove).Copy(from, copy);
+  // The copy is not yet at the paths that it is known by.
+  Call unseen = call;
+  unseen.recorder = nullptr;
+  absl::Status status = Copier(unseen, Copier::Purpose::kMove).Copy(from, copy);
   if (status.ok()) status = Refresh(copy);
   if (status.ok()) {
     status = tree.About(from.path, Verify(call, from, copy, verified));
   }
   if (status.ok()) {
+    call.Announce(Call::Change::kArrive, to.path);
     status = tree.About(
         to.path, to.folder->Rename(copy.name, *to.folder, to.name, overwrite));
   }
   if (!status.ok()) {
-    DiscardCopy(call, copy);
+    DiscardCopy(unseen, copy);
     return status;
   }
   status = to.folder->Sync();
@@ -127,9 +131,10 @@ absl::StatusOr<v1::MoveResponse> Move(const Call& call,
                    }));
   }));
   RETURN_IF_ERROR(
-      tree.About(to.path, ProvideParents(to, request.make_parents())));
+      tree.About(to.path, ProvideParents(call, to, request.make_parents())));
 
   const fs::Overwrite overwrite{to.exists()};
+  call.Announce(Call::Change::kMove, to.path, from.path);
   const absl::Status renamed =
       from.folder->Rename(from.name, *to.folder, to.name, overwrite);
   v1::MoveResponse response;

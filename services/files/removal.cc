@@ -55,7 +55,9 @@ absl::StatusOr<uint64_t> RemoveNode(const Call& call, const Node& node,
     }
     RETURN_IF_ERROR(check(next));
     const bool folder = next.metadata.type == FileType::kDirectory;
-    return folder && next.depth >= kMostLevels ? TooDeep() : absl::OkStatus();
+    if (folder && next.depth >= kMostLevels) return TooDeep();
+    call.Announce(Call::Change::kRemove, next.path);
+    return absl::OkStatus();
   };
   const fs::Removal removal =
       fs::RemoveChecked(*node.folder, node.name, node.path, may_go);

@@ -123,12 +123,18 @@ absl::Status CheckPlace(const Call& call, const Node& node, FileType type) {
   });
 }
 
-absl::Status ProvideParents(Node& node, bool make_parents) {
+absl::Status ProvideParents(const Call& call, Node& node, bool make_parents) {
   if (!node.missing_parents.empty() && !make_parents) {
     return absl::NotFoundError(
         "its folder does not exist; make_parents would make it");
   }
+  std::string path(DirName(node.path));
+  for (size_t i = 0; i < node.missing_parents.size(); ++i) {
+    path = std::string(DirName(path));
+  }
   for (const std::string& name : std::exchange(node.missing_parents, {})) {
+    path = JoinPath(path, name);
+    call.Announce(Call::Change::kMake, path);
     // One that has just appeared is not used: nothing has judged what it holds.
     RETURN_IF_ERROR(node.folder->MakeDirectory(name, 0777));
     RETURN_IF_ERROR(node.folder->Sync());

@@ -29,7 +29,7 @@ absl::Status CheckUnchanged(const Node& node);
 absl::Status CheckPlace(const Call& call, const Node& node, FileType type);
 
 // Makes the missing folders above the node, if `make_parents` allows it.
-absl::Status ProvideParents(Node& node, bool make_parents);
+absl::Status ProvideParents(const Call& call, Node& node, bool make_parents);
 
 // Names the node in the result's error.
 template <typename Result>

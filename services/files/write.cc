@@ -44,8 +44,8 @@ absl::Status KeepPermissions(Node old, const fs::File& replacement) {
   return replacement.SetMode(old.metadata->mode & 0777);
 }
 
-absl::Status Replace(const Node& node, absl::string_view content,
-                     bool only_if_unchanged) {
+absl::Status Replace(const Call& call, const Node& node,
+                     absl::string_view content, bool only_if_unchanged) {
   ASSIGN_OR_RETURN(fs::NewFile made, fs::NewFile::Create(*node.folder, 0600));
   RETURN_IF_ERROR(KeepPermissions(node, made.file()));
   RETURN_IF_ERROR(made.file().WriteAt(0, content));
@@ -54,6 +54,7 @@ absl::Status Replace(const Node& node, absl::string_view content,
     RETURN_IF_ERROR(made.file().Sync());
     RETURN_IF_ERROR(CheckUnchanged(node));
   }
+  call.Announce(Call::Change::kReplace, node.path);
   return made.Publish(node.name, fs::Overwrite::kYes);
 }
 
@@ -124,15 +125,17 @@ absl::StatusOr<v1::WriteFileResponse> WriteNode(
   const bool in_place = request.append() || request.has_offset();
   if (!node.exists()) {
     if (request.offset() > 0) return Gap(request.offset(), 0);
-    RETURN_IF_ERROR(ProvideParents(node, request.make_parents()));
+    RETURN_IF_ERROR(ProvideParents(call, node, request.make_parents()));
+    call.Announce(Call::Change::kMake, node.path);
     RETURN_IF_ERROR(Create(node, content, mode));
   } else if (in_place) {
     if (request.has_expected()) RETURN_IF_ERROR(CheckUnchanged(node));
+    call.Announce(Call::Change::kWrite, node.path);
     ASSIGN_OR_RETURN(const uint64_t added,
                      Extend(call, node, request, content));
     response.set_bytes_written(added);
   } else {
-    RETURN_IF_ERROR(Replace(node, content, request.has_expected()));
+    RETURN_IF_ERROR(Replace(call, node, content, request.has_expected()));
   }
   if (!in_place) response.set_sha256(Sha256(content));
   // It is written, even if something else has already removed it.
@@ -162,7 +165,7 @@ absl::StatusOr<v1::EditFileResponse> EditNode(
   ASSIGN_OR_RETURN(
       text, ReplaceText(text, request.old_text(), request.new_text(), count));
   RETURN_IF_ERROR(call.CheckFileSize(text.size()));
-  RETURN_IF_ERROR(Replace(node, text, true));
+  RETURN_IF_ERROR(Replace(call, node, text, true));
   Refresh(node).IgnoreError();
   v1::EditFileResponse response;
   *response.mutable_file() = call.tree->Describe(node);
@@ -178,7 +181,8 @@ absl::StatusOr<v1::MakeDirectoryResponse> MakeFolderNode(
   if (!request.make_parents() || !node.Is(FileType::kDirectory)) {
     if (node.exists()) return absl::AlreadyExistsError("File exists");
     RETURN_IF_ERROR(CheckPlace(call, node, FileType::kDirectory));
-    RETURN_IF_ERROR(ProvideParents(node, request.make_parents()));
+    RETURN_IF_ERROR(ProvideParents(call, node, request.make_parents()));
+    call.Announce(Call::Change::kMake, node.path);
     RETURN_IF_ERROR(node.folder->MakeDirectory(node.name, mode.value_or(0777)));
     if (mode) {
       ASSIGN_OR_RETURN(const auto made, node.folder->OpenDirectory(node.name));

@@ -21,19 +21,6 @@ std::optional<fs::Metadata> MetadataAt(const std::string& path) {
   return entry.ok() ? std::optional(entry->metadata) : std::nullopt;
 }
 
-// A rule's grant counts too, since a run under it may have had this held.
-bool IsGrantedForWriting(const FileAccess& files, const std::string& path) {
-  const PathGrant* nearest = nullptr;
-  for (const PathGrant& grant : files.widest_grants()) {
-    if (grant.kind != PathGrant::Kind::kSymlink &&
-        IsWithin(path, grant.source) &&
-        (nearest == nullptr || IsWithin(grant.source, nearest->source))) {
-      nearest = &grant;
-    }
-  }
-  return nearest != nullptr && nearest->kind == PathGrant::Kind::kWrite;
-}
-
 // The first name above `path` that is taken by something other than a folder.
 std::string ObstacleAbove(const FileAccess& files, const std::string& path) {
   for (size_t end = path.find('/', 1); end != std::string::npos;
@@ -85,7 +72,7 @@ Comparison::Comparison(const FileAccess& files, const ChangeRules& rules,
       found_(MetadataAt(copy.path)) {}
 
 std::string Comparison::Refusal() const {
-  if (!IsGrantedForWriting(files_, copy_.path)) {
+  if (!files_.MayBeWritten(copy_.path)) {
     return "the policy does not grant writing there";
   }
   if (role_.role == Role::kFixed ||
@@ -183,7 +170,7 @@ std::string Comparison::Diff(const Redactor& redactor) const {
     before = absl::PermissionDeniedError(
         absl::StrCat("it is hidden by ", hidden_by_, ". What is held is in ",
                      PathForUser(copy_.stored_at)));
-  } else if (!IsGrantedForWriting(files_, copy_.path)) {
+  } else if (!files_.MayBeWritten(copy_.path)) {
     // Nothing says which files are hidden there.
     before = absl::PermissionDeniedError("it is outside the policy's grants");
   } else if (present_.ok() && present()) {

@@ -21,6 +21,7 @@ bailiff_library(
         "//runner/workspace",
         "//services/files",
         "//services/held",
+        "//services/history",
         "//services/jobs",
         "//services/stages",
     ],

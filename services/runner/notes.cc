@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "bailiff/plan.h"
 #include "base/utf8.h"
+#include "services/runner/change_notes.h"
 
 namespace bailiff {
 namespace {
@@ -85,6 +86,8 @@ std::vector<std::string> RenderNotes(const v1::RunResult& result) {
     notes.back() += "\nTo keep it running, start it as a job.";
   }
   for (const std::string& note : result.notes()) add(note);
+  for (std::string& note : RenderNotKept(result.undo()))
+    notes.push_back(std::move(note));
   if (result.unread_stdin_bytes() > 0) {
     add("the command left ", result.unread_stdin_bytes(),
         " bytes of its input unread");

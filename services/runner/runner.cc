@@ -12,6 +12,7 @@
 #include "services/files/options.h"
 #include "services/jobs/options.h"
 #include "services/runner/guarded_held.h"
+#include "services/runner/guarded_history.h"
 #include "services/runner/guarded_stages.h"
 #include "services/runner/probe.h"
 
@@ -41,6 +42,7 @@ struct Runner::State {
       : engine(std::move(made)),
         stages(*engine, calls, options.owner_key),
         held(*engine, calls),
+        history(*engine, calls, options.approve),
         files({.engine = engine.get(),
                .owner_key = options.owner_key,
                .approve = options.approve}),
@@ -100,6 +102,7 @@ struct Runner::State {
   CallRegistry calls;
   GuardedStages stages;
   GuardedHeld held;
+  GuardedHistory history;
   Files files;
   Jobs jobs;
 };
@@ -201,5 +204,7 @@ Files& Runner::files() { return state_->files; }
 Stages& Runner::stages() { return state_->stages; }
 
 Held& Runner::held() { return state_->held; }
+
+History& Runner::history() { return state_->history; }
 
 }  // namespace bailiff

@@ -24,6 +24,7 @@ using StateItem = v1::StateReport::Item;
 constexpr std::pair<const char*, StateItem::Kind> kRecordKinds[] = {
     {"home", StateItem::PERSISTENT_HOME},
     {"stages", StateItem::STAGES},
+    {"checkpoints", StateItem::CHECKPOINTS},
     {"quarantine", StateItem::QUARANTINE}};
 
 // With the bytes of its paths, which a report may have lost.

@@ -31,6 +31,22 @@ bool IsGitFolderMark(absl::string_view name) {
   return false;
 }
 
+absl::string_view DotGitAround(absl::string_view path,
+                               absl::string_view workspace) {
+  constexpr absl::string_view kName = "/.git";
+  for (size_t at =
+           path.find(kName, IsWithin(path, workspace) ? workspace.size() : 0);
+       at != path.npos; at = path.find(kName, at + 1)) {
+    const size_t end = at + kName.size();
+    if (end == path.size() || path[end] == '/') return path.substr(0, end);
+  }
+  return "";
+}
+
+bool IsGitIndexPath(absl::string_view path) {
+  return BaseName(path) == "index" && path.find("/.git/") != path.npos;
+}
+
 absl::string_view GitPointerIn(absl::string_view text,
                                absl::string_view prefix) {
   if (text.size() > kLargestGitPointer) return "";

@@ -16,6 +16,12 @@ bool IsGitFolder(const std::string& folder);
 // Whether an entry of this name bears on that.
 bool IsGitFolderMark(absl::string_view name);
 
+// These two go by names alone. The first gives the outermost ".git" at or above
+// a real path, but not above `workspace`, or "".
+absl::string_view DotGitAround(absl::string_view path,
+                               absl::string_view workspace);
+bool IsGitIndexPath(absl::string_view path);
+
 // The path in the text of such a file as the next function follows, or "".
 absl::string_view GitPointerIn(absl::string_view text,
                                absl::string_view prefix);

@@ -7,6 +7,8 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
@@ -21,6 +23,7 @@ constexpr size_t kLongestIndexPath = 4096;
 constexpr size_t kIndexHeaderSize = 12;
 // Ten numbers from stat(2) start each entry.
 constexpr size_t kIndexStatSize = 40;
+constexpr uint32_t kAssumedUnchanged = 0x8000;
 constexpr uint32_t kHasMoreFlags = 0x4000;
 
 absl::Status DamagedIndex() {
@@ -53,7 +56,11 @@ std::optional<GitIndexEntry> TakeIndexEntry(absl::string_view& rest,
                       .modified_seconds = BigEndian(rest.substr(8)),
                       .modified_nanoseconds = BigEndian(rest.substr(12)),
                       .stage = static_cast<int>(flags >> 12 & 3)};
-  if ((flags & kHasMoreFlags) != 0) fixed += 2;
+  entry.marks = (flags & kAssumedUnchanged) << 16;
+  if ((flags & kHasMoreFlags) != 0) {
+    entry.marks |= BigEndian(rest.substr(fixed), 2);
+    fixed += 2;
+  }
   rest.remove_prefix(fixed);
   size_t kept = 0;
   if (version == 4) {
@@ -169,6 +176,32 @@ absl::Status ParseGitIndex(GitFileReader read, size_t hash_size,
     if (at >= removed.size() || !removed[at]) visit(entry);
   };
   return ParseIndexFile(shared, hash_size, merge).status();
+}
+
+absl::StatusOr<std::string> GistOfGitIndex(const std::string& bytes,
+                                           const std::string& git_folder) {
+  const auto read =
+      [&](const std::string& name) -> absl::StatusOr<std::string> {
+    if (name == "index") return bytes;
+    return ReadUnlinkedFile(JoinPath(git_folder, name), kLargestGitIndex);
+  };
+  for (const size_t hash_size : {20, 32}) {
+    std::vector<std::string> lines;
+    bool sound = true;
+    const absl::Status parsed =
+        ParseGitIndex(read, hash_size, [&](const GitIndexEntry& entry) {
+          // With the wrong size, the paths come out as nonsense.
+          sound &= !entry.path.empty() && entry.mode >> 16 == 0;
+          lines.push_back(absl::StrCat(entry.object, entry.mode, " ",
+                                       entry.stage, " ", entry.marks, " ",
+                                       entry.path));
+        });
+    if (!parsed.ok() || !sound) continue;
+    // The halves of a split index can be divided anew.
+    std::ranges::sort(lines);
+    return absl::StrJoin(lines, absl::string_view("", 1));
+  }
+  return DamagedIndex();
 }
 
 absl::Status EditGitIndex(

@@ -23,6 +23,8 @@ struct GitIndexEntry {
   uint32_t modified_nanoseconds = 0;
   // Not 0 in a merge conflict.
   int stage = 0;
+  // Such as that the user has told git to overlook the file.
+  uint32_t marks = 0;
 
   bool IsFile() const { return mode >> 12 == 010; }
   bool IsSubmodule() const { return mode >> 12 == 016; }
@@ -41,6 +43,11 @@ absl::Status ParseGitIndex(GitFileReader read, size_t hash_size,
 
 absl::Status ReadGitIndex(const std::string& git_folder, size_t hash_size,
                           GitIndexVisitor visit);
+
+// What an index of `git_folder` with this content says, less what `git status`
+// refreshes. Only for comparing.
+absl::StatusOr<std::string> GistOfGitIndex(const std::string& bytes,
+                                           const std::string& git_folder);
 
 // Gives `edit` each entry of one index file, and the start of its fixed fields
 // in `bytes`. An entry that replaces one of a split index has no path.

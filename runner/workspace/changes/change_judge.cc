@@ -15,6 +15,18 @@
 
 namespace bailiff::workspace {
 
+namespace {
+
+// A folder waits under one during an undo, away from the rules for its path.
+bool HasScratchName(absl::string_view path) {
+  for (; path.size() > 1; path = DirName(path)) {
+    if (IsScratchName(BaseName(path))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 ChangeJudge::ChangeJudge(FileAccess files, MaskIndex& index,
                          std::shared_ptr<const MaskSet> start)
     : files_(std::move(files)),
@@ -139,8 +151,7 @@ ChangeJudge::Action ChangeJudge::Dispatch(const Question& question,
                                           const std::string& content,
                                           internal::FileAnswer& answer) {
   if (question.kind() != Question::REMOVE &&
-      (IsScratchName(BaseName(question.path())) ||
-       IsScratchName(BaseName(question.from())))) {
+      (HasScratchName(question.path()) || HasScratchName(question.from()))) {
     return internal::FileAnswer::REFUSE;
   }
   switch (question.kind()) {
@@ -210,7 +221,10 @@ std::optional<std::vector<v1::Quarantined>> ChangeJudge::TakeHeldNews() {
 }
 
 void ChangeJudge::Finish(v1::RunResult& result) {
-  for (const std::string& path : placeholders_) Unpublish(path).IgnoreError();
+  for (const std::string& path : placeholders_) {
+    tell_(path);
+    Unpublish(path).IgnoreError();
+  }
   for (auto& [path, violation] : pending_) {
     AddViolation(std::move(violation), violations_);
   }

@@ -2,6 +2,7 @@
 #define BAILIFF_RUNNER_WORKSPACE_CHANGES_CHANGE_JUDGE_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -47,6 +48,20 @@ class ChangeJudge {
   // Once no process is left: adds what was held and what was refused.
   void Finish(v1::RunResult& result);
 
+  // It is told of each name that the judge itself is about to make, replace or
+  // remove.
+  void BeforeOwnChange(std::function<void(const std::string&)> tell) {
+    tell_ = std::move(tell);
+  }
+
+  // The rest also serves those who change files on a command's behalf.
+  ChangeRules rules() { return {files_, *found_, records_.ledger()}; }
+  Regrouping Regroup(const ChangeRules& rules);
+  // As `ChangeRules::RoleAt`, and quick for most paths.
+  PathRole RoleAt(const std::string& path) {
+    return watched_.FoundIn(path) ? rules().RoleAt(path) : PathRole();
+  }
+
  private:
   using Question = internal::FileQuestion;
   using Action = internal::FileAnswer::Action;
@@ -66,8 +81,6 @@ class ChangeJudge {
                   internal::FileAnswer& answer);
   void ForgetDecided(const Question& question);
   bool IsStillGranted(const std::string& path) const;
-  ChangeRules rules() { return {files_, *found_, records_.ledger()}; }
-  Regrouping Regroup(const ChangeRules& rules);
   bool CallerIs(absl::string_view programs) const;
   Action Refuse(const std::string& path, const PathRole& role,
                 absl::string_view why, bool write = true);
@@ -119,6 +132,7 @@ class ChangeJudge {
   std::set<std::string> fragments_;
   Fragments watched_;
   internal::FileWatch untold_;
+  std::function<void(const std::string&)> tell_ = [](const std::string&) {};
 
   // Of the question that is being answered.
   std::string caller_;

@@ -151,6 +151,7 @@ ChangeJudge::Action ChangeJudge::Place(const Question& question,
   }
   const Action put = Put(to, **std::move(moved));
   if (put != FileAnswer::DONE || question.kind() == Question::LINK) return put;
+  tell_(from);
   const absl::Status removed = Unpublish(from);
   return removed.ok() ? put : Fail(from, removed);
 }
@@ -277,6 +278,7 @@ void ChangeJudge::VouchBeforeRemoving(const std::string& path) {
 
 void ChangeJudge::MarkIndex(const Question& question) {
   for (const std::string& path : std::exchange(placeholders_, {})) {
+    tell_(path);
     Unpublish(path).IgnoreError();
   }
   for (const auto& [path, content] : held_) {

@@ -80,6 +80,7 @@ ChangeJudge::Action ChangeJudge::MakeLock(const Question& question,
     return IsOwnLock(path) ? FileAnswer::PROCEED
                            : Refuse(path, role, "your own git is writing it");
   }
+  tell_(path);
   const auto folder = fs::Directory::Open(std::string(DirName(path)));
   const auto made = folder.ok()
                         ? folder->MakeFile(std::string(BaseName(path)), 0600)
@@ -248,6 +249,7 @@ ChangeJudge::Action ChangeJudge::Put(const std::string& path, Content after) {
     }
     absl::Status made = records_.NoteChange(judge, path, role, before, after);
     if (made.ok()) {
+      tell_(path);
       made = Publish(path, after,
                      before ? fs::Overwrite::kYes : fs::Overwrite::kNo);
     }
@@ -293,8 +295,10 @@ ChangeJudge::Action ChangeJudge::Hold(const std::string& path,
   Watch(LastNameFragment("index"), false);
   // Git fails its whole checkout if it cannot find a link that it has just
   // made.
-  if (content.type == FileType::kSymlink && CallerIs("git") &&
-      Publish(path, {kPlaceholderText, 0, FileType::kSymlink},
+  if (content.type != FileType::kSymlink || !CallerIs("git"))
+    return FileAnswer::DONE;
+  tell_(path);
+  if (Publish(path, {kPlaceholderText, 0, FileType::kSymlink},
               fs::Overwrite::kNo)
           .ok()) {
     placeholders_.insert(path);

@@ -16,5 +16,8 @@ unsanitized(
     name = "caller",
     testonly = True,
     program = ":program",
-    visibility = ["//tests/broker:__pkg__"],
+    visibility = [
+        "//tests/broker:__pkg__",
+        "//tests/undo:__pkg__",
+    ],
 )

@@ -17,6 +17,9 @@ std::string OwnLink(int file);
 // Each in a new folder, which is listed at the end. `watched` chooses names
 // that the broker asks the host about, though they have no rule.
 void MakeSequences(int first_seed, int count, bool watched);
+// Other sequences in the same folders, on whatever earlier rounds have left.
+// `names` is "ordinary", "watched", or "unlinked" for no hard links.
+void MakeRound(int round, int first_seed, int count, const std::string& names);
 // Calls with one thing wrong or rare, which generated ones would seldom meet.
 void MakeOddCalls();
 

@@ -1,6 +1,7 @@
 // usage: caller [undumpable] WORDS
 //
 //   sequences SEED COUNT (ordinary | watched)
+//   round NUMBER SEED COUNT (ordinary | watched | unlinked)
 //   signal (CHLD | ALRM | PROF | VTALRM) (restart | plain) CALLS MICROSECONDS
 //   time-out (ALRM | VTALRM)
 //   open PATH...
@@ -66,6 +67,9 @@ int main(int argc, char** argv) {
   if (words[0] == "sequences" && words.size() == 4) {
     caller::MakeSequences(std::stoi(words[1]), std::stoi(words[2]),
                           words[3] == "watched");
+  } else if (words[0] == "round" && words.size() == 5) {
+    caller::MakeRound(std::stoi(words[1]), std::stoi(words[2]),
+                      std::stoi(words[3]), words[4]);
   } else if (words[0] == "signal" && words.size() == 5) {
     caller::CallUnderSignal(words[1], words[2] == "restart",
                             std::stoi(words[3]), std::stoi(words[4]));

@@ -70,9 +70,10 @@ bool HasShutFolder(const std::filesystem::path& path) {
 
 class Sequence {
  public:
-  Sequence(int seed, bool watched)
+  Sequence(int seed, bool watched, bool links = true)
       : random_(seed),
         watched_(watched),
+        links_(links),
         top_(std::filesystem::current_path()),
         names_(watched ? std::vector<std::string>{"hooks", "config", "HEADER",
                                                   "a.envy", "x"}
@@ -340,6 +341,7 @@ class Sequence {
   }
 
   void Link() {
+    if (!links_) return;
     const bool at = OneIn(2);
     const bool follows = at && OneIn(2);
     const Path from = AnyPath(at, follows ? 0 : AT_SYMLINK_NOFOLLOW);
@@ -455,6 +457,7 @@ class Sequence {
 
   std::mt19937 random_;
   const bool watched_;
+  const bool links_;
   const std::string top_;
   struct stat top_info_{};
   const std::vector<std::string> names_;
@@ -477,6 +480,23 @@ void MakeSequences(int first_seed, int count, bool watched) {
     Sequence sequence(seed, watched);
     for (int i = 0; i < kCallsInSequence; ++i) sequence.MakeCall();
     sequence.List("");
+    for (int i = 0; i < kSlots; ++i) close(kFirstSlot + i);
+  }
+}
+
+void MakeRound(int round, int first_seed, int count, const std::string& names) {
+  constexpr int kSeedsInRound = 1'000'000;
+  signal(SIGPIPE, SIG_IGN);
+  const std::string start = std::filesystem::current_path();
+  for (int seed = first_seed; seed < first_seed + count; ++seed) {
+    const std::string folder = start + "/" + std::to_string(seed);
+    umask(022);
+    mkdir(folder.c_str(), 0755);
+    if (chmod(folder.c_str(), 0755) < 0 || chdir(folder.c_str()) < 0)
+      std::abort();
+    Sequence sequence(seed + round * kSeedsInRound, names == "watched",
+                      names != "unlinked");
+    for (int i = 0; i < kCallsInSequence; ++i) sequence.MakeCall();
     for (int i = 0; i < kSlots; ++i) close(kFirstSlot + i);
   }
 }

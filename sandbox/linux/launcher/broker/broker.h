@@ -40,7 +40,10 @@ class Broker {
   // Becomes the receiver, with no more rights than a command.
   void Receive();
 
-  void Watch(const internal::FileWatch& more) { bench_->questions.Watch(more); }
+  void Watch(const internal::FileWatch& more) {
+    bench_->questions.Watch(more);
+    if (more.notices()) bench_->notices.Start();
+  }
   bool is_busy() const { return unanswered_ > 0; }
 
   // Once no process is left: settles every draft, and stops asking.

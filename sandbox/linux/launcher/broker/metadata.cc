@@ -129,6 +129,8 @@ Outcome Operation::SetMetadata() {
   if (std::optional<Question> question = QuestionOfMetadata(found)) {
     if (auto outcome = Ask(*std::move(question))) return *std::move(outcome);
   }
+  if (auto outcome = Announce(Question::SET_OTHER, found.path, "", &found))
+    return *std::move(outcome);
   return Finish(ChangeMetadata(found), found.path);
 }
 

@@ -73,6 +73,7 @@ Outcome Operation::Make() {
       return in_use ? Return(EADDRINUSE) : *std::move(outcome);
     }
   }
+  if (auto outcome = AnnounceNew(entry)) return *std::move(outcome);
   // Only the caller can bind its socket to the name that it gave. If it swaps
   // the path meanwhile, it gains an empty socket file and no more.
   if (kind == kBind) return {Outcome::Kind::kContinue};
@@ -116,6 +117,8 @@ Outcome Operation::Link() {
       return *std::move(outcome);
     }
   }
+  if (auto outcome = Announce(Question::LINK, to.path, from.path, &from))
+    return *std::move(outcome);
   return Finish(linkat(AT_FDCWD, PathOf(from.file).c_str(), to.folder.get(),
                        to.name.c_str(), AT_SYMLINK_FOLLOW),
                 to.path);
@@ -164,6 +167,10 @@ Outcome Operation::Rename() {
     // Never a file that has appeared since: that has not been looked at.
     return Return(ENOENT);
   }
+  if (auto outcome = Announce(Question::RENAME, to.path, from.path))
+    return *std::move(outcome);
+  if (!plain && (NeedsNotice(from.path) || NeedsNotice(to.path)))
+    bench_.notices.LeaveNothingOut();
   return Finish(renameat2(from.folder.get(), from.name.c_str(), to.folder.get(),
                           to.name.c_str(), call_.flags),
                 to.path);
@@ -188,6 +195,8 @@ Outcome Operation::Remove() {
       }
     }
   }
+  if (auto outcome = Announce(Question::REMOVE, entry.path))
+    return *std::move(outcome);
   return Finish(unlinkat(entry.folder.get(), entry.name.c_str(), call_.flags),
                 entry.path);
 }

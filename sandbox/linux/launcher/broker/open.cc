@@ -103,6 +103,7 @@ Outcome Operation::Create(const Entry& entry) {
     question.set_mode(mode);
     if (auto outcome = Ask(std::move(question))) return *std::move(outcome);
   }
+  if (auto outcome = AnnounceNew(entry)) return *std::move(outcome);
   // Never a file that has appeared since: that has not been looked at.
   const int flags = host_made_it_ ? (call_.flags & ~O_CREAT) | O_NOFOLLOW
                                   : call_.flags | O_EXCL;
@@ -177,6 +178,10 @@ Outcome Operation::OpenFound(Found found) {
     if (auto outcome = Ask(std::move(question), file)) {
       return *std::move(outcome);
     }
+  }
+  if (type == S_IFREG) {
+    if (auto outcome = Announce(Question::WRITE, found.path, "", &found))
+      return *std::move(outcome);
   }
   return OpenNow(std::move(found));
 }

@@ -13,6 +13,7 @@
 #include "sandbox/linux/launcher/broker/areas.h"
 #include "sandbox/linux/launcher/broker/file_call.h"
 #include "sandbox/linux/launcher/broker/lookup.h"
+#include "sandbox/linux/launcher/broker/notices.h"
 #include "sandbox/linux/launcher/broker/questions.h"
 
 namespace bailiff {
@@ -51,6 +52,7 @@ struct Workbench {
   Handle terminal;
   Questions questions{proc};
   MissedPaths missed;
+  WantedNotices notices;
 };
 
 // Makes one call for a command. If it changes anything, the workspace's lock
@@ -88,6 +90,14 @@ class Operation {
   Outcome SetMetadata();
   std::optional<Question> QuestionOfMetadata(const Found& found) const;
   int ChangeMetadata(const Found& found) const;
+
+  // In notices.cc. Nothing if the call is to be made. `file` is the one that is
+  // changed or linked.
+  std::optional<Outcome> Announce(Question::Kind kind, const std::string& path,
+                                  const std::string& from = "",
+                                  const Found* file = nullptr);
+  std::optional<Outcome> AnnounceNew(const Entry& entry);
+  bool NeedsNotice(const std::string& path) const;
 
   // Nothing if the call is to be made.
   std::optional<Outcome> Ask(Question question, const Handle* file = nullptr);

@@ -1,0 +1,125 @@
+#include "runner/checkpoints/rebuilt_folders.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "policy/files/git/git_folder.h"
+#include "policy/files/git/git_repository.h"
+#include "policy/glob/glob.h"
+
+namespace bailiff::checkpoint {
+namespace {
+
+struct RebuiltName {
+  absl::string_view name;
+  // Unless this is empty, one of these paths from the folder must exist.
+  absl::string_view signs;
+  bool goes_by_times = false;
+};
+
+// Not "build", "dist" or "out": people keep sources and data under those.
+constexpr RebuiltName kRebuiltNames[] = {
+    {"node_modules"},
+    {".next"},
+    {".nuxt"},
+    {".parcel-cache"},
+    {".pnpm-store"},
+    {".svelte-kit"},
+    {".turbo"},
+    {"__pycache__"},
+    {".mypy_cache"},
+    {".nox"},
+    {".pytest_cache"},
+    {".ruff_cache"},
+    {".tox"},
+    {".venv", "pyvenv.cfg"},
+    {"venv", "pyvenv.cfg"},
+    {"target", "CACHEDIR.TAG ../Cargo.toml ../pom.xml ../build.sbt", true},
+    {".gradle", "../settings.gradle ../settings.gradle.kts ../build.gradle"},
+    {"_build", "../mix.exs ../dune-project ../rebar.config", true},
+    {".build", "../Package.swift", true},
+    {".stack-work", "", true},
+    {"dist-newstyle", "", true},
+    {".dart_tool"},
+    {".zig-cache"},
+};
+
+const RebuiltName* RowOf(absl::string_view name) {
+  const auto* row = std::ranges::find(kRebuiltNames, name, &RebuiltName::name);
+  return row == std::end(kRebuiltNames) ? nullptr : row;
+}
+
+bool ShowsSign(const std::string& folder, absl::string_view signs) {
+  for (const absl::string_view sign : absl::StrSplit(signs, ' ')) {
+    if (sign.empty() || StatNoFollow(CleanPath(JoinPath(folder, sign))).ok()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool RebuiltFolders::IsNamedByPolicy(absl::string_view name) const {
+  return std::ranges::any_of(
+      policy_.rebuilt_folder(),
+      [&](const std::string& glob) { return NameMatches(glob, name); });
+}
+
+bool RebuiltFolders::MayBeOne(absl::string_view name) const {
+  return RowOf(name) != nullptr || IsNamedByPolicy(name);
+}
+
+bool RebuiltFolders::GoesByTimes(absl::string_view folder) const {
+  const RebuiltName* row = RowOf(BaseName(folder));
+  return row == nullptr || row->goes_by_times;
+}
+
+bool RebuiltFolders::HoldsTrackedFile(const std::string& folder) {
+  const auto repository = GitRepository::Around(folder, files_.projects());
+  if (!repository) return false;
+  const auto [known, fresh] = tracked_.try_emplace(repository->work_tree());
+  auto& tracked = known->second;
+  if (fresh) {
+    std::string last;
+    const auto note = [&](const GitIndexEntry& entry) {
+      if (DirName(entry.path) == last) return;
+      last = std::string(DirName(entry.path));
+      for (absl::string_view at = last; at != "." && at != "/";
+           at = DirName(at)) {
+        if (MayBeOne(BaseName(at))) tracked.emplace(at);
+      }
+    };
+    repository->VisitIndex(note).IgnoreError();
+  }
+  return tracked.contains(RelativeTo(folder, repository->work_tree()));
+}
+
+bool RebuiltFolders::Include(absl::string_view folder) {
+  const absl::string_view name = BaseName(folder);
+  if (!MayBeOne(name)) return false;
+  if (const auto known = verdicts_.find(folder); known != verdicts_.end()) {
+    return known->second;
+  }
+  const std::string path(folder);
+  // A branch may have any name.
+  const bool verdict =
+      DotGitAround(path, files_.workspace()).empty() && name != ".git" &&
+      (IsNamedByPolicy(name) || ShowsSign(path, RowOf(name)->signs)) &&
+      !HoldsTrackedFile(path);
+  verdicts_[path] = verdict;
+  return verdict;
+}
+
+absl::string_view RebuiltFolders::Above(absl::string_view path,
+                                        absl::string_view top) {
+  for (size_t end = path.find('/', top.size() + 1); end != path.npos;
+       end = path.find('/', end + 1)) {
+    if (Include(path.substr(0, end))) return path.substr(0, end);
+  }
+  return "";
+}
+
+}  // namespace bailiff::checkpoint

@@ -1,0 +1,82 @@
+#include "runner/engine/keeping.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/utf8.h"
+
+namespace bailiff {
+namespace {
+
+using checkpoint::Notice;
+
+std::string CommandLineOf(const v1::Plan& plan) {
+  std::string line;
+  for (const v1::Step& step : plan.steps()) {
+    if (step.has_parent()) continue;
+    absl::StrAppend(&line, line.empty() ? "" : "; ", step.text());
+  }
+  return line;
+}
+
+Notice::Kind KindOfNotice(const internal::FileQuestion& question) {
+  switch (question.kind()) {
+    case internal::FileQuestion::WRITE:
+      return Notice::Kind::kWrite;
+    case internal::FileQuestion::MAKE_NODE:
+      return Notice::Kind::kMake;
+    case internal::FileQuestion::LINK:
+      return Notice::Kind::kLink;
+    case internal::FileQuestion::RENAME:
+      return question.exchange() ? Notice::Kind::kExchange
+                                 : Notice::Kind::kMove;
+    case internal::FileQuestion::REMOVE:
+      return Notice::Kind::kRemove;
+    default:
+      return Notice::Kind::kMetadata;
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<checkpoint::Recorder> RecorderOfRun(
+    FileAccess files, const v1::Policy& policy, const v1::Plan& plan,
+    const Redactor& redactor, workspace::ChangeJudge& judge) {
+  auto recorder = checkpoint::Recorder::Create(
+      {.files = std::move(files),
+       .policy = policy.undo(),
+       .label = ToValidUtf8(redactor.Mask(CommandLineOf(plan))),
+       .is_guarded = [&judge](const std::string& path) {
+         return judge.RoleAt(path).role > Role::kBranch;
+       }});
+  if (recorder) {
+    judge.BeforeOwnChange([told = recorder.get()](const std::string& path) {
+      told->Before({Notice::Kind::kReplace, path});
+    });
+  }
+  return recorder;
+}
+
+internal::FileAnswer AnswerNotice(checkpoint::Recorder& recorder,
+                                  const Sandbox::FileCall& call) {
+  Notice notice{KindOfNotice(call.question), call.question.path(),
+                call.question.from()};
+  if (call.file.valid()) notice.file = Stat(call.file).value_or(FileInfo());
+  checkpoint::Recorder::Reply reply = recorder.Before(notice);
+  internal::FileAnswer answer;
+  if (reply.proceed) answer.set_action(internal::FileAnswer::PROCEED);
+  answer.set_unnoticed(std::move(reply.unnoticed));
+  return answer;
+}
+
+v1::UndoReport ReportWithoutBroker(const Scope& scope) {
+  v1::UndoReport report;
+  if (scope.policy.settings().undo().enabled()) {
+    report.set_failure(
+        "this sandbox lacks CHANGES_JUDGED, so no change is seen");
+  }
+  return report;
+}
+
+}  // namespace bailiff

@@ -1,0 +1,46 @@
+#ifndef BAILIFF_SERVICES_DIFF_GIT_IGNORE_H_
+#define BAILIFF_SERVICES_DIFF_GIT_IGNORE_H_
+
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "policy/files/git/git_repository.h"
+
+namespace bailiff::diff {
+
+// What one repository ignores, by its ".gitignore" files and "info/exclude" as
+// they are on the host. It only shortens lists: nothing is decided by it.
+class GitIgnore {
+ public:
+  explicit GitIgnore(GitRepository repository)
+      : repository_(std::move(repository)) {}
+
+  // The outermost path at or above this real one that git ignores, or "". That
+  // is also the answer for a file that git tracks.
+  absl::string_view TopOfIgnored(absl::string_view path, bool folder);
+
+ private:
+  struct Pattern {
+    std::string glob;
+    bool negated = false;
+    bool only_folders = false;
+  };
+
+  static void AddPatterns(const std::string& file, std::vector<Pattern>& all);
+  const std::vector<Pattern>& PatternsIn(absl::string_view folder);
+  bool Ignores(absl::string_view path, bool folder);
+  bool IsTracked(absl::string_view path);
+
+  GitRepository repository_;
+  std::map<std::string, std::vector<Pattern>, std::less<>> patterns_;
+  std::map<std::string, bool, std::less<>> folders_;
+  std::optional<std::set<std::string, std::less<>>> tracked_;
+};
+
+}  // namespace bailiff::diff
+
+#endif  // BAILIFF_SERVICES_DIFF_GIT_IGNORE_H_

@@ -1,0 +1,107 @@
+#include "services/history/vetting.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "policy/files/trail.h"
+
+namespace bailiff::checkpoint {
+
+bool Vetting::IsGuarded(const std::string& path) const {
+  return judge_.RoleAt(path).role > Role::kBranch;
+}
+
+std::string Vetting::InWords(
+    const workspace::Regrouping::Verdict& obstacle) const {
+  if (!obstacle) return "";
+  return absl::StrCat("of ", ListedPath(files_, obstacle->path), ": ",
+                      obstacle->why);
+}
+
+std::string Vetting::RefusalAt(const std::string& path) const {
+  if (path.empty()) return "";
+  if (!files_.MayBeWritten(path)) {
+    return "this policy does not grant writing there";
+  }
+  const PathRole role = judge_.RoleAt(path);
+  // What a command made under such a name is hidden once it has been replaced.
+  return role.hidden() && role.name.hidden_by_default
+             ? ""
+             : rules_.OfAnyChange(role).why;
+}
+
+std::string Vetting::RefusalOfMove(const Passage& way,
+                                   const PlannedTree::Seen& seen) {
+  if (IsFolder(seen.state)) {
+    if (seen.real.empty()) return "";
+    workspace::Regrouping regrouping = judge_.Regroup(rules_);
+    std::string why =
+        InWords(regrouping.OfMove(seen.real, false, way.to_path(), false));
+    if (why.empty()) regroupings_.push_back(std::move(regrouping));
+    return why;
+  }
+  if (!way.from_path().empty()) {
+    const PathRole role = judge_.RoleAt(way.from_path());
+    if (role.hidden() || role.shown) {
+      return "it would no longer be hidden at its other place";
+    }
+  }
+  return !way.to_path().empty() && IsGuarded(way.to_path())
+             ? "its other name is protected by now"
+             : "";
+}
+
+std::string Vetting::RefusalToPut(const Passage& way, const PathRole& role) {
+  const std::string& path = way.to_path();
+  const std::string folder(DirName(path));
+  workspace::Regrouping regrouping = judge_.Regroup(rules_);
+  workspace::Regrouping::Verdict obstacle;
+  if (role.role == Role::kHead && !HasHead(folder)) {
+    obstacle = regrouping.OfNewGitFolder(folder);
+  } else if (role.role > Role::kBranch) {
+    const std::string slot = way.to_slot();
+    const absl::StatusOr<std::optional<Content>> read = ReadContent(slot);
+    if (!read.ok() || !*read) return "what is kept of it cannot be judged";
+    Content content = **read;
+    content.mode = way.to().mode() & 0777;
+    if (HasOtherNames(Inspect(slot).value_or(State())) || way.in_place) {
+      return "it is protected, and has another name that is not";
+    }
+    const ChangeRuling ruling =
+        way.to().guarded()
+            ? ChangeRuling()
+            : rules_.OfContent(path, role, std::nullopt, content);
+    if (!ruling.done()) return ruling.why;
+    if (content.type == FileType::kSymlink) {
+      obstacle =
+          regrouping.OfNewReference(FollowTrail(content.bytes, folder).end);
+    } else if (role.role == Role::kPointer || role.role == Role::kCommonDir) {
+      const std::string target = ChangeRules::TargetOfPointer(path, content);
+      if (!target.empty()) obstacle = regrouping.OfNewGitFolder(target);
+    }
+  }
+  if (!obstacle) regroupings_.push_back(std::move(regrouping));
+  return InWords(obstacle);
+}
+
+std::string Vetting::RefusalOf(const Passage& way, const PlannedTree& tree) {
+  std::string why = RefusalAt(way.from_path());
+  if (why.empty()) why = RefusalAt(way.to_path());
+  if (why.empty() && (way.item.moved() || way.item.set_aside())) {
+    why = RefusalOfMove(way, tree.Look(way.source()));
+  }
+  if (!why.empty() || way.to_path().empty() || IsFolder(way.to()) ||
+      (way.is_one_file() && !way.item.rewritten())) {
+    return why;
+  }
+  const PathRole role = judge_.RoleAt(way.to_path());
+  return role.role == Role::kOrdinary ? "" : RefusalToPut(way, role);
+}
+
+absl::Status Vetting::Prepare() {
+  for (workspace::Regrouping& regrouping : regroupings_) {
+    RETURN_IF_ERROR(regrouping.Prepare());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bailiff::checkpoint
