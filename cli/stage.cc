@@ -3,6 +3,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "cli/console/console.h"
 #include "cli/console/signals.h"
@@ -21,7 +23,8 @@ constexpr uint32_t kChangesAtOnce = 100'000;
 
 // Returns whether any of them conflicts.
 absl::StatusOr<bool> PrintChanges(Stages& stages, const std::string& id,
-                                  bool diff, StagePrinter print) {
+                                  bool diff, StagePrinter print,
+                                  bool all = false) {
   v1::GetStageRequest request;
   request.set_stage_id(id);
   request.set_diff(diff);
@@ -31,13 +34,26 @@ absl::StatusOr<bool> PrintChanges(Stages& stages, const std::string& id,
     ASSIGN_OR_RETURN(const v1::Stage page, stages.Get(request));
     std::string text;
     for (const v1::StagedChange& change : page.changes()) {
-      text += RenderChange(change);
+      if (all || change.summed_under().empty()) text += RenderChange(change);
       conflicts = conflicts || !change.conflict().empty();
     }
     RETURN_IF_ERROR(print(text));
     request.set_offset(request.offset() + page.changes_size());
-    if (request.offset() >= page.change_count()) return conflicts;
+    if (request.offset() < page.change_count()) continue;
+    if (!all) RETURN_IF_ERROR(print(RenderSums(page.sums())));
+    return conflicts;
   }
+}
+
+std::string CountedChanges(const v1::Stage& stage) {
+  uint64_t summed = 0;
+  for (const v1::ChangeSum& sum : stage.sums()) {
+    summed += sum.added() + sum.changed() + sum.deleted();
+  }
+  if (summed == 0 || summed == stage.change_count())
+    return Counted(stage.change_count(), "change");
+  return absl::StrCat(Counted(stage.change_count() - summed, "change"), " and ",
+                      summed, " summed up");
 }
 
 absl::Status DiscardStage(Stages& stages, const std::string& id) {
@@ -47,8 +63,10 @@ absl::Status DiscardStage(Stages& stages, const std::string& id) {
 }
 
 absl::Status ApplyStage(Stages& stages, const std::string& id,
-                        bool skip_conflicts, const std::stop_token& stop) {
+                        bool skip_conflicts, const std::stop_token& stop,
+                        const std::vector<std::string>& paths = {}) {
   v1::ApplyStageRequest request;
+  request.mutable_paths()->Add(paths.begin(), paths.end());
   request.set_stage_id(id);
   request.set_skip_conflicts(skip_conflicts);
   ASSIGN_OR_RETURN(const auto response, stages.Apply(request, stop));
@@ -63,17 +81,23 @@ absl::Status ApplyStage(Stages& stages, const std::string& id,
                                ? ""
                                : absl::StrCat(", and left out ", count),
                            "\n", left_out));
+  if (response.remaining_count() > 0) {
+    Say(absl::StrCat("stage ", id, " still has ",
+                     Counted(response.remaining_count(), "change")));
+  }
   if (response.applied()) return absl::OkStatus();
   return absl::AbortedError(absl::StrCat(
       "files have changed since the run began. To apply the rest: bailiff "
       "stage apply --skip-conflicts ",
-      id));
+      id, paths.empty() ? "" : " ", absl::StrJoin(paths, " ")));
 }
 
 // The flags of a subcommand that is about one stage.
 struct StageFlags {
-  StageFlags(Flags& flags, const char* footer) : where(flags) {
-    flags.Describe("[OPTIONS] ID", footer);
+  StageFlags(Flags& flags, const char* footer,
+             const char* usage = "[OPTIONS] ID")
+      : where(flags) {
+    flags.Describe(usage, footer);
     flags.Positional("ID", "As run --review or stage list printed it", id);
   }
 
@@ -86,8 +110,7 @@ struct StageFlags {
 absl::Status ListAndDiscard(Stages& stages, const v1::Stage& stage) {
   Say(stage.change_count() == 0
           ? "dry run: nothing would change"
-          : absl::StrCat("dry run: ", Counted(stage.change_count(), "change"),
-                         ", not applied"));
+          : absl::StrCat("dry run: ", CountedChanges(stage), ", not applied"));
   absl::Status status =
       PrintChanges(stages, stage.id(), false, PrintToStderr).status();
   status.Update(DiscardStage(stages, stage.id()));
@@ -101,7 +124,7 @@ absl::Status ReviewStage(Stages& stages, const v1::Stage& stage,
     Say("nothing changed");
     return DiscardStage(stages, id);
   }
-  const std::string count = Counted(stage.change_count(), "change");
+  const std::string count = CountedChanges(stage);
   Say(absl::StrCat(count, " in stage ", id));
   ASSIGN_OR_RETURN(const bool conflicts,
                    PrintChanges(stages, id, true, PrintToStderr));
@@ -143,15 +166,21 @@ absl::StatusOr<int> StageListCommand(Flags& flags) {
 
 absl::StatusOr<int> StageShowCommand(Flags& flags) {
   StageFlags stage(flags, "It is for reading, and no input for patch.");
+  bool all = false;
+  flags.Switch("--all", "Also git's internals and what git ignores", all);
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(Runner* const runner, stage.where.Open());
   RETURN_IF_ERROR(
-      PrintChanges(runner->stages(), stage.id, true, Print).status());
+      PrintChanges(runner->stages(), stage.id, true, Print, all).status());
   return 0;
 }
 
 absl::StatusOr<int> StageApplyCommand(Flags& flags) {
-  StageFlags stage(flags, "If it is interrupted, run it again.");
+  StageFlags stage(flags, "If it is interrupted, run it again.",
+                   "[OPTIONS] ID [PATH...]");
+  std::vector<std::string> paths;
+  flags.Positionals(
+      "PATH", "Apply only these files or folders, and keep the rest", paths);
   bool skip_conflicts = false;
   flags.Switch("--skip-conflicts",
                "Keep the files that changed since the run began,\n"
@@ -160,8 +189,12 @@ absl::StatusOr<int> StageApplyCommand(Flags& flags) {
   RETURN_IF_ERROR(flags.Parse());
   ASSIGN_OR_RETURN(Runner* const runner, stage.where.Open());
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
-  RETURN_IF_ERROR(
-      ApplyStage(runner->stages(), stage.id, skip_conflicts, signals.token()));
+  for (std::string& path : paths) {
+    if (!path.empty())
+      path = CleanPath(JoinPath(stage.where.CurrentFolder(), path));
+  }
+  RETURN_IF_ERROR(ApplyStage(runner->stages(), stage.id, skip_conflicts,
+                             signals.token(), paths));
   return 0;
 }
 

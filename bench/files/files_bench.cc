@@ -42,21 +42,43 @@ class Rows {
 
   void Compile() {
     Enter("compile");
-    std::string objects;
-    for (int i = 0; i < 30; ++i) {
-      absl::StrAppend(&objects, " src/unit", i, ".o");
-      Write(absl::StrCat("src/unit", i, ".c"),
-            absl::StrFormat("#include <stdio.h>\n#include <stdlib.h>\n"
-                            "#include <string.h>\n#include <unistd.h>\n"
-                            "int unit%d(char* text) {\n"
-                            "  for (char* at = text; *at; ++at) *at += %d;\n"
-                            "  return printf(\"%%zu\", strlen(text));\n}\n",
-                            i, i));
-    }
-    Write("src/main.c", "int main(void) { return 0; }\n");
-    Write("./Makefile", absl::StrCat("CFLAGS = -O2\nprogram: src/main.o",
-                                     objects, "\n\t$(CC) -o $@ $^\n"));
+    WriteProgram();
     CompareWith("A C build of 31 files", 9, "make -s -B -j2");
+  }
+
+  void Undo() {
+    Enter("undo");
+    WriteProgram();
+    WriteTree("../tree", 10'000);
+    const auto open = [](const char* undo) {
+      return Runner::Create(
+                 Policy::Parse(
+                     absl::StrCat("version: 1 extends: 'builtin:everyday' undo "
+                                  "{ enabled: ",
+                                  undo, " }"))
+                     .value(),
+                 {.workspace = "."})
+          .value();
+    };
+    const auto without = open("false");
+    const auto with = open("true");
+    const auto compare = [&](const char* title, int rounds,
+                             const std::string& text,
+                             const std::function<void()>& prepare) {
+      Compare(title, rounds, absl::Milliseconds(30),
+              {{"without checkpoints", [&] { Run(*without, text); }, prepare},
+               {"with checkpoints", [&] { Run(*with, text); }, prepare}});
+      std::fflush(stdout);
+    };
+    const auto fill = [] { Shell("rm -rf tree; cp -r ../tree ."); };
+    compare("A command that only reads", 200, "cat src/*.c", nullptr);
+    compare("A C build of 31 files", 15, "make -s -B -j2", nullptr);
+    compare("rm -r, of 10,000 source files", 7, "rm -r tree", fill);
+    Compare("Bringing back 10,000 files", 7, absl::Milliseconds(30),
+            {{"cp -r", [] { Shell("cp -r ../tree ."); },
+              [] { Shell("rm -rf tree"); }},
+             {"bailiff undo", [&] { RunToEnd({bailiff_, "undo"}); },
+              [&] { Run(*with, "rm -r tree"); }}});
   }
 
   void Status() {
@@ -137,6 +159,36 @@ class Rows {
   }
 
  private:
+  static void WriteProgram() {
+    std::string objects;
+    for (int i = 0; i < 30; ++i) {
+      absl::StrAppend(&objects, " src/unit", i, ".o");
+      Write(absl::StrCat("src/unit", i, ".c"),
+            absl::StrFormat("#include <stdio.h>\n#include <stdlib.h>\n"
+                            "#include <string.h>\n#include <unistd.h>\n"
+                            "int unit%d(char* text) {\n"
+                            "  for (char* at = text; *at; ++at) *at += %d;\n"
+                            "  return printf(\"%%zu\", strlen(text));\n}\n",
+                            i, i));
+    }
+    Write("src/main.c", "int main(void) { return 0; }\n");
+    Write("./Makefile", absl::StrCat("CFLAGS = -O2\nprogram: src/main.o",
+                                     objects, "\n\t$(CC) -o $@ $^\n"));
+  }
+
+  static void Run(Runner& runner, const std::string& text) {
+    v1::RunRequest request;
+    request.set_command(text);
+    const absl::StatusOr<v1::RunResult> result = runner.Run(request);
+    Require(result.ok(), result.status().ToString());
+    Require(result->outcome() == v1::RunResult::EXITED &&
+                result->exit_code() == 0 &&
+                result->guarantees().level() == v1::FULL &&
+                result->undo().failure().empty() &&
+                result->undo().not_kept_count() == 0,
+            result->DebugString());
+  }
+
   // A new git workspace with a hidden file, under the default policy and
   // `more`.
   void Enter(const std::string& name, const std::string& more = "") const {
@@ -155,16 +207,7 @@ class Rows {
     const auto runner =
         Runner::Create(Policy::Load(kPolicyFile).value(), {.workspace = "."})
             .value();
-    v1::RunRequest request;
-    request.set_command(text);
-    const auto warm = [&] {
-      const absl::StatusOr<v1::RunResult> result = runner->Run(request);
-      Require(result.ok(), result.status().ToString());
-      Require(result->outcome() == v1::RunResult::EXITED &&
-                  result->exit_code() == 0 &&
-                  result->guarantees().level() == v1::FULL,
-              result->DebugString());
-    };
+    const auto warm = [&] { Run(*runner, text); };
     const auto cold = [&] {
       RunToEnd({bailiff_, "run", "--policy", kPolicyFile, "-c", text});
     };
@@ -183,7 +226,8 @@ constexpr std::pair<absl::string_view, void (Rows::*)()> kRows[] = {
     {"compile", &Rows::Compile}, {"status", &Rows::Status},
     {"npm", &Rows::Npm},         {"copy", &Rows::Copy},
     {"grep", &Rows::Grep},       {"processes", &Rows::Processes},
-    {"hidden", &Rows::Hidden},   {"globs", &Rows::Globs}};
+    {"hidden", &Rows::Hidden},   {"globs", &Rows::Globs},
+    {"undo", &Rows::Undo}};
 
 void MeasureRows(const std::string& bailiff,
                  const std::vector<std::string>& chosen) {

@@ -44,6 +44,7 @@ void Compare(const std::string& title, int rounds, absl::Duration pause,
   std::vector<std::vector<double>> samples(contenders.size());
   for (int round = -1; round < rounds; ++round) {
     for (size_t i = 0; i < contenders.size(); ++i) {
+      if (contenders[i].prepare) contenders[i].prepare();
       absl::SleepFor(pause);
       const absl::Time start = SteadyNow();
       contenders[i].once();

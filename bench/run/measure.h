@@ -15,6 +15,8 @@ namespace bailiff::bench {
 struct Contender {
   std::string name;
   std::function<void()> once;
+  // Comes before each `once`, and is not timed.
+  std::function<void()> prepare;
 };
 
 // Runs the contenders in turn, `rounds` times after a warm-up, with `pause`

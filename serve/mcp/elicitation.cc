@@ -22,11 +22,12 @@ std::string Indented(
 
 // Whole commands are taken back, so it is those that the user has to see.
 std::string TurnInWords(v1::Operation operation) {
-  constexpr int kMostPaths = 20;
+  constexpr int kMostPathsAsked = 20;
   const int count = operation.paths_size();
-  if (count > kMostPaths) {
-    operation.mutable_paths()->DeleteSubrange(kMostPaths, count - kMostPaths);
-    operation.add_paths(absl::StrCat("and ", count - kMostPaths, " more"));
+  if (count > kMostPathsAsked) {
+    operation.mutable_paths()->DeleteSubrange(kMostPathsAsked,
+                                              count - kMostPathsAsked);
+    operation.add_paths(absl::StrCat("and ", count - kMostPathsAsked, " more"));
   }
   return absl::StrCat(operation.method() == "Redo" ? "Bring back" : "Take back",
                       " what these did?", Indented(operation.checkpoints()),

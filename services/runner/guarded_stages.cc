@@ -9,9 +9,9 @@ namespace bailiff {
 absl::StatusOr<std::unique_ptr<WorkspaceStages>> GuardedStages::StagesFor(
     const v1::RunRequest& request, const std::stop_token& stop) const {
   ASSIGN_OR_RETURN(MaskIndex* const masks, engine_.Masks());
-  return std::make_unique<WorkspaceStages>(
-      WorkspaceStages{engine_.scope().files, owner_key_, *masks,
-                      engine_.RedactorFor(request), stop});
+  return std::make_unique<WorkspaceStages>(WorkspaceStages{
+      engine_.scope().files, engine_.scope().policy.settings().undo(),
+      owner_key_, *masks, engine_.RedactorFor(request), stop});
 }
 
 absl::StatusOr<std::unique_ptr<WorkspaceStages>> GuardedStages::Permitted(
@@ -40,7 +40,7 @@ absl::StatusOr<v1::ApplyStageResponse> GuardedStages::Apply(
     const v1::ApplyStageRequest& request, std::stop_token stop) {
   const CallRegistry::Call call(calls_, stop);
   ASSIGN_OR_RETURN(const auto stages, StagesFor({}, call.stop()));
-  ASSIGN_OR_RETURN(const auto paths, stages->PathsOf(request.stage_id()));
+  ASSIGN_OR_RETURN(const auto paths, stages->PathsOf(request));
   v1::Operation operation;
   operation.set_method("ApplyStage");
   for (const std::string& path : paths) operation.add_paths(ToValidUtf8(path));

@@ -25,6 +25,7 @@ bailiff_library(
         "//proto:result",
         "//proto:stage",
         "//runner:staging",
+        "//runner/checkpoints",
         "//runner/redact",
         "//runner/workspace",
         "//services/diff",

@@ -48,10 +48,11 @@ bool NeedsRemoval(const Change& change) {
 class LayerUpdate {
  public:
   LayerUpdate(const OpenLayer& layer, std::string stage_id, bool resuming,
-              std::stop_token stop)
+              checkpoint::Recorder* recorder, std::stop_token stop)
       : layer_(layer),
         stage_id_(std::move(stage_id)),
         resuming_(resuming),
+        recorder_(recorder),
         stop_(std::move(stop)) {}
 
   void Add(const Change& change) { changes_.push_back(&change); }
@@ -94,6 +95,13 @@ class LayerUpdate {
   }
 
  private:
+  using Kind = checkpoint::Notice::Kind;
+
+  void Announce(Kind kind, const Change& change) const {
+    if (recorder_ == nullptr) return;
+    recorder_->Before({kind, JoinPath(layer_.lower.path(), change.path())});
+  }
+
   // Copying takes a while, so each file gets a last look.
   absl::StatusOr<Entry> LookAgain(const Change& change, bool begun) const {
     if (stop_.stop_requested()) return absl::CancelledError("cancelled");
@@ -107,12 +115,14 @@ class LayerUpdate {
     ASSIGN_OR_RETURN(const Entry now, LookAgain(change, false));
     // An earlier attempt got this far.
     if (now.type() != change.before().type()) return absl::OkStatus();
+    Announce(Kind::kRemove, change);
     return layer_.lower.Remove(change.path(), IsFolder(now));
   }
 
   absl::Status Put(size_t index) const {
     const Change& change = *changes_[index];
     ASSIGN_OR_RETURN(const Entry now, LookAgain(change, NeedsRemoval(change)));
+    Announce(IsFolder(now) ? Kind::kMetadata : Kind::kReplace, change);
     if (NeedsDraft(change)) {
       return layer_.lower.MoveIn(*drafts_, absl::StrCat(index), change.path(),
                                  fs::Overwrite{Exists(now)});
@@ -125,6 +135,7 @@ class LayerUpdate {
   const OpenLayer& layer_;
   const std::string stage_id_;
   const bool resuming_;
+  checkpoint::Recorder* const recorder_;
   const std::stop_token stop_;
   std::vector<const Change*> changes_;
   absl::StatusOr<fs::Directory> drafts_;
@@ -144,11 +155,12 @@ absl::Status RemoveDrafts(const LayerFolder& lower,
 absl::Status ApplyChanges(const Layers& layers,
                           const std::vector<const Change*>& changes,
                           const std::string& stage_id, bool resuming,
+                          checkpoint::Recorder* recorder,
                           const std::stop_token& stop) {
   std::vector<LayerUpdate> updates;
   updates.reserve(layers.open.size());
   for (const OpenLayer& layer : layers.open) {
-    updates.emplace_back(layer, stage_id, resuming, stop);
+    updates.emplace_back(layer, stage_id, resuming, recorder, stop);
   }
   for (const Change* change : changes) updates[change->layer()].Add(*change);
   absl::Status status;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "runner/checkpoints/recorder.h"
 #include "services/stages/layers.h"
 
 namespace bailiff::stage {
@@ -17,10 +18,12 @@ absl::Status RemoveDrafts(const LayerFolder& lower,
 
 // Makes these changes, durably. Every file is copied before the first change,
 // so a full disk leaves everything as it was. Each change is then one rename,
-// removal or new folder, and a crash leaves each file old or new.
+// removal or new folder, and a crash leaves each file old or new. `recorder`
+// may be null.
 absl::Status ApplyChanges(const Layers& layers,
                           const std::vector<const Change*>& changes,
                           const std::string& stage_id, bool resuming,
+                          checkpoint::Recorder* recorder,
                           const std::stop_token& stop);
 
 }  // namespace bailiff::stage

@@ -33,19 +33,21 @@ diff::Side SideOf(const LayerFolder& tree, const std::string& path,
 
 }  // namespace
 
+v1::StagedChange::Kind KindOf(const Change& change) {
+  if (!Exists(change.after())) return v1::StagedChange::DELETED;
+  return Exists(change.before()) ? v1::StagedChange::CHANGED
+                                 : v1::StagedChange::ADDED;
+}
+
 v1::StagedChange Describer::Describe(const Change& change,
                                      const Standing& standing) const {
   v1::StagedChange described;
-  described.set_kind(v1::StagedChange::CHANGED);
+  described.set_kind(KindOf(change));
   if (Exists(change.before())) {
     *described.mutable_before() = DescribeFile(change.before());
-  } else {
-    described.set_kind(v1::StagedChange::ADDED);
   }
   if (Exists(change.after())) {
     *described.mutable_after() = DescribeFile(change.after());
-  } else {
-    described.set_kind(v1::StagedChange::DELETED);
   }
   described.set_path(ToValidUtf8(RelativeTo(layers.PathOf(change), workspace)));
   described.set_refusal(ToValidUtf8(standing.refusal));

@@ -10,6 +10,8 @@
 
 namespace bailiff::stage {
 
+v1::StagedChange::Kind KindOf(const Change& change);
+
 // Puts a stage's changes as the host sees them.
 struct Describer {
   v1::StagedChange Describe(const Change& change,

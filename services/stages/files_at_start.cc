@@ -54,6 +54,8 @@ absl::Status FilesAtStart::Add(const std::string& folder,
     for (const fs::ListedEntry& entry : listing->entries) {
       std::string path = JoinPath(current, entry.name);
       inodes_[HashOfPath(path)] = entry.inode;
+      if (std::string gist = GistAt(path); !gist.empty())
+        gists_[path] = std::move(gist);
       if (entry.type == FileType::kDirectory && path != left_out &&
           path.size() <= workspace::kLongestSearchedPath) {
         pending.push_back(std::move(path));
@@ -75,9 +77,16 @@ bool FilesAtStart::ChangedSinceStart(const Entry& now) const {
   return changed > began_;
 }
 
+bool FilesAtStart::IsOnlyRefreshed(const std::string& path,
+                                   const Entry& now) const {
+  const auto then = gists_.find(path);
+  return then != gists_.end() && then->second == now.gist();
+}
+
 bool FilesAtStart::IsDisturbed(const std::string& path,
                                std::optional<uint64_t> listed,
                                const Entry& now) const {
+  if (IsOnlyRefreshed(path, now)) return false;
   const auto counted = inodes_.find(HashOfPath(path));
   if (counted == inodes_.end()) return Exists(now);
   // A folder's time changes with each of its entries.

@@ -27,6 +27,8 @@ class FilesAtStart {
   bool IsDisturbed(const std::string& path, std::optional<uint64_t> listed,
                    const Entry& now) const;
   bool ChangedSinceStart(const Entry& now) const;
+  // Whether it is an index of git's that says what the one at `path` did.
+  bool IsOnlyRefreshed(const std::string& path, const Entry& now) const;
 
   absl::Time began() const { return began_; }
 
@@ -34,6 +36,7 @@ class FilesAtStart {
   absl::Time began_;
   // By a hash of the path.
   absl::flat_hash_map<uint64_t, uint64_t> inodes_;
+  absl::flat_hash_map<std::string, std::string> gists_;
 };
 
 }  // namespace bailiff::stage

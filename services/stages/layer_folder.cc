@@ -5,7 +5,10 @@
 #include <functional>
 
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/status_macros.h"
+#include "policy/files/git/git_folder.h"
+#include "policy/files/git/git_index.h"
 
 namespace bailiff::stage {
 namespace {
@@ -42,6 +45,22 @@ absl::StatusOr<Directory> MissingUnlessFolder(absl::StatusOr<Directory> found) {
 
 }  // namespace
 
+std::string GistAt(const std::string& path) {
+  constexpr size_t kLargestIndex = size_t{256} << 20;
+  if (!IsGitIndexPath(path)) return "";
+  const std::string folder(DirName(path));
+  const auto digest = [&]() -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const Directory git, Directory::Open(folder));
+    ASSIGN_OR_RETURN(const fs::File file,
+                     git.OpenFile("index", fs::Access::kRead));
+    ASSIGN_OR_RETURN(const std::string bytes,
+                     ReadToEnd(file.handle(), kLargestIndex));
+    ASSIGN_OR_RETURN(const std::string gist, GistOfGitIndex(bytes, folder));
+    return Sha256(gist);
+  };
+  return digest().value_or("");
+}
+
 template <typename Use>
 auto LayerFolder::At(const std::string& path, Use use) const
     -> decltype(use(std::declval<const Directory&>(), path)) {
@@ -63,7 +82,9 @@ absl::StatusOr<Entry> LayerFolder::Inspect(const std::string& path) const {
   const auto found = At(path, std::mem_fn(&Directory::Inspect));
   if (absl::IsNotFound(found.status())) return Entry();
   RETURN_IF_ERROR(found.status());
-  return ToEntry(found->metadata);
+  Entry entry = ToEntry(found->metadata);
+  if (IsRegular(entry)) entry.set_gist(GistAt(JoinPath(path_, path)));
+  return entry;
 }
 
 absl::StatusOr<bool> LayerFolder::IsOpaque(const std::string& folder) const {

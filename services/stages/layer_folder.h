@@ -23,6 +23,9 @@ inline bool IsRegular(const Entry& entry) {
   return entry.type() == v1::StagedFile::REGULAR;
 }
 
+// As in `Entry`, for a real path. Empty for any other file.
+std::string GistAt(const std::string& path);
+
 // One side of an overlay, in a manifest's terms: relative paths and `Entry`.
 // What lies behind a symlink is missing.
 class LayerFolder {

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/fs/directory.h"
 #include "base/status_macros.h"
+#include "policy/files/git/git_folder.h"
 
 namespace bailiff::stage {
 namespace {
@@ -28,6 +29,7 @@ bool IsUntouched(const Entry& then, const Entry& now) {
 
 bool IsDone(const Change& change, const Entry& now, const OpenLayer& layer) {
   const Entry& after = change.after();
+  if (!now.gist().empty() && now.gist() == after.gist()) return true;
   return after.type() == now.type() && after.mode() == now.mode() &&
          after.size() == now.size() &&
          (!Exists(now) || IsFolder(now) ||
@@ -94,10 +96,31 @@ void Inherit(const Standing& from, const char* relation, Standing& to) {
   }
 }
 
+// Half of a commit would leave the index out of step with HEAD.
+void KeepRepositoriesWhole(const Layers& layers, const std::string& workspace,
+                           std::vector<Standing>& standings) {
+  const auto repository_of = [&](int i) {
+    return std::string(
+        DotGitAround(layers.PathOf(layers.manifest.changes(i)), workspace));
+  };
+  absl::flat_hash_set<std::string> torn;
+  for (int i = 0; i < std::ssize(standings); ++i) {
+    if (!standings[i].conflict.empty()) torn.insert(repository_of(i));
+  }
+  torn.erase("");
+  for (int i = 0; !torn.empty() && i < std::ssize(standings); ++i) {
+    Standing& standing = standings[i];
+    if (standing.blocked() || standing.done || !torn.contains(repository_of(i)))
+      continue;
+    standing.conflict = "its repository has a conflict, and is left whole";
+  }
+}
+
 }  // namespace
 
 bool IsReadyFor(const Change& change, const Entry& now, bool resuming) {
   if (change.disturbed()) return false;
+  if (!now.gist().empty() && now.gist() == change.before().gist()) return true;
   // Making a folder, or putting a file in the place of one, takes two steps.
   if (resuming && MakesFolder(change) && IsFolder(now)) return true;
   if (resuming && !Exists(now) && Exists(change.after()) &&
@@ -109,6 +132,7 @@ bool IsReadyFor(const Change& change, const Entry& now, bool resuming) {
 }
 
 absl::StatusOr<std::vector<Standing>> Review(const Layers& layers,
+                                             const std::string& workspace,
                                              ChangeFilter& filter,
                                              bool resuming,
                                              const std::stop_token& stop) {
@@ -125,6 +149,7 @@ absl::StatusOr<std::vector<Standing>> Review(const Layers& layers,
       Inherit(standings[change.parent()], "its folder", standings[i]);
     }
   }
+  KeepRepositoriesWhole(layers, workspace, standings);
   for (int i = changes.size() - 1; i >= 0; --i) {
     const auto parent = static_cast<int>(changes[i].parent());
     if (changes[i].has_parent() && RemovesFolder(changes[parent])) {

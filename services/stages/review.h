@@ -23,6 +23,7 @@ struct Standing {
 
 // One for each change. `resuming` says that applying was begun before.
 absl::StatusOr<std::vector<Standing>> Review(const Layers& layers,
+                                             const std::string& workspace,
                                              ChangeFilter& filter,
                                              bool resuming,
                                              const std::stop_token& stop);

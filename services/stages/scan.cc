@@ -141,7 +141,9 @@ class LayerScan {
     }
     // What lies deeper is refused with its folder.
     const bool too_deep = layer_.IsTooDeep(name.path);
-    if (Differs(change) || (too_deep && inside.upper)) {
+    if ((Differs(change) &&
+         !at_start_.IsOnlyRefreshed(on_host, change.after())) ||
+        (too_deep && inside.upper)) {
       change.set_disturbed(
           at_start_.IsDisturbed(on_host, name.listed, change.before()) ||
           // Its mode differs, and either side may have changed that.

@@ -116,9 +116,13 @@ absl::Status StageFolder::MarkBeingApplied() const {
   return fs::About(tree.path(), fs::StoreFile(tree, kApplyingMark, ""));
 }
 
+absl::Status StageFolder::MarkNotBeingApplied() const {
+  return fs::RemoveTree(tree, kApplyingMark);
+}
+
 absl::Status StageFolder::RemoveRecords() const {
   RETURN_IF_ERROR(fs::RemoveTree(tree, kManifestFile));
-  return fs::RemoveTree(tree, kApplyingMark);
+  return MarkNotBeingApplied();
 }
 
 absl::Status StageFolder::Remove() const {

@@ -25,6 +25,7 @@ struct StageFolder {
   absl::Status WriteManifest(Manifest& manifest) const;
   bool IsBeingApplied() const;
   absl::Status MarkBeingApplied() const;
+  absl::Status MarkNotBeingApplied() const;
   // Leaves only what the run wrote, which is then no stage.
   absl::Status RemoveRecords() const;
   absl::Status Remove() const;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "bailiff/v1/history.pb.h"
 #include "bailiff/v1/stage.pb.h"
 #include "policy/files/file_access.h"
 #include "runner/redact/redactor.h"
@@ -33,9 +34,11 @@ struct WorkspaceStages {
   absl::Status Discard(const std::string& id) const;
 
   // Every path that applying the stage could change.
-  absl::StatusOr<std::vector<std::string>> PathsOf(const std::string& id) const;
+  absl::StatusOr<std::vector<std::string>> PathsOf(
+      const v1::ApplyStageRequest& request) const;
 
   const FileAccess& files;
+  const v1::UndoPolicy& undo;
   const std::string& owner_key;
   MaskIndex& masks;
   Redactor redactor;

@@ -3,7 +3,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "services/diff/sums.h"
 #include "services/stages/apply.h"
+#include "services/stages/choice.h"
 #include "services/stages/describe.h"
 #include "services/stages/files_at_start.h"
 #include "services/stages/left_out.h"
@@ -67,9 +69,9 @@ struct ReviewedStage {
     // An index's masks are always a whole snapshot.
     ChangeFilter filter(
         stages.files, static_cast<const workspace::Snapshot&>(*masks), layers);
-    ASSIGN_OR_RETURN(
-        std::vector<Standing> standings,
-        Review(layers, filter, folder.IsBeingApplied(), stages.stop));
+    ASSIGN_OR_RETURN(std::vector<Standing> standings,
+                     Review(layers, stages.files.workspace(), filter,
+                            folder.IsBeingApplied(), stages.stop));
     return ReviewedStage{std::move(layers), std::move(standings),
                          std::move(masks)};
   }
@@ -79,6 +81,18 @@ struct ReviewedStage {
   std::shared_ptr<const MaskSet> masks;
 };
 
+diff::Sums SumsOf(const WorkspaceStages& stages, const ReviewedStage& stage) {
+  std::vector<diff::Summer::Change> all;
+  for (int i = 0; i < stage.layers.manifest.changes_size(); ++i) {
+    const Change& change = stage.layers.manifest.changes(i);
+    all.push_back(
+        {stage.layers.PathOf(change), KindOf(change),
+         IsFolder(Exists(change.after()) ? change.after() : change.before()),
+         stage.standings[i].blocked()});
+  }
+  return diff::Summer(stages.files).SumUp(all);
+}
+
 absl::StatusOr<v1::Stage> PageOf(const WorkspaceStages& stages,
                                  const StageFolder& folder,
                                  const v1::GetStageRequest& request) {
@@ -86,6 +100,10 @@ absl::StatusOr<v1::Stage> PageOf(const WorkspaceStages& stages,
   const Describer describer{stage.layers, stages.files.workspace(),
                             stages.redactor};
   v1::Stage page = Summary(folder, stage.layers.manifest);
+  const diff::Sums sums = SumsOf(stages, stage);
+  page.mutable_sums()->Add(sums.all.begin(), sums.all.end());
+  for (v1::ChangeSum& sum : *page.mutable_sums())
+    stages.redactor.MaskFields(sum);
   uint64_t room = request.page_size() ? request.page_size() : kUsualPageSize;
   size_t diff_bytes = 0;
   for (uint64_t i = request.offset();
@@ -95,6 +113,7 @@ absl::StatusOr<v1::Stage> PageOf(const WorkspaceStages& stages,
     const Change& change = stage.layers.manifest.changes(static_cast<int>(i));
     v1::StagedChange& described = *page.add_changes();
     described = describer.Describe(change, stage.standings[i]);
+    described.set_summed_under(stages.redactor.Mask(sums.Over(i)));
     if (!request.diff() || !described.refusal().empty()) continue;
     described.set_diff(describer.DiffOf(change));
     diff_bytes += described.diff().size();
@@ -105,13 +124,15 @@ absl::StatusOr<v1::Stage> PageOf(const WorkspaceStages& stages,
 // Counts the changes into the response, and returns those still to be made.
 std::vector<const Change*> SortOut(const WorkspaceStages& stages,
                                    const ReviewedStage& stage,
-                                   const std::string& id, bool applying,
+                                   const std::vector<bool>& chosen,
+                                   const std::string& id, bool retiring,
                                    v1::ApplyStageResponse& response) {
   const Describer describer{stage.layers, stages.files.workspace(),
                             stages.redactor};
   std::vector<const Change*> pending;
   for (int i = 0; i < stage.layers.manifest.changes_size(); ++i) {
     const Change& change = stage.layers.manifest.changes(i);
+    if (!chosen[i]) continue;
     Standing standing = stage.standings[i];
     if (!standing.blocked()) {
       response.set_applied_count(response.applied_count() + 1);
@@ -126,7 +147,7 @@ std::vector<const Change*> SortOut(const WorkspaceStages& stages,
       response.set_refused_count(response.refused_count() + 1);
     }
     if (list->size() >= kUsualPageSize) continue;
-    if (applying && Exists(change.after())) {
+    if (retiring && Exists(change.after())) {
       absl::StrAppend(
           standing.refusal.empty() ? &standing.conflict : &standing.refusal,
           "; the run's version is kept at ",
@@ -249,14 +270,16 @@ absl::StatusOr<v1::ListStagesResponse> WorkspaceStages::List() const {
 }
 
 absl::StatusOr<std::vector<std::string>> WorkspaceStages::PathsOf(
-    const std::string& id) const {
+    const v1::ApplyStageRequest& request) const {
   ASSIGN_OR_RETURN(const StageFolder folder,
-                   StoreOf(*this).Take(id, fs::Lock::kShared));
+                   StoreOf(*this).Take(request.stage_id(), fs::Lock::kShared));
   stage::Layers layers;
   ASSIGN_OR_RETURN(layers.manifest, folder.ReadManifest());
   std::vector<std::string> paths;
-  for (const stage::Change& change : layers.manifest.changes()) {
-    paths.push_back(layers.PathOf(change));
+  ASSIGN_OR_RETURN(const auto chosen,
+                   stage::Choose(layers, files.workspace(), request));
+  for (int i = 0; i < layers.manifest.changes_size(); ++i) {
+    if (chosen[i]) paths.push_back(layers.PathOf(layers.manifest.changes(i)));
   }
   return paths;
 }
@@ -270,13 +293,19 @@ absl::StatusOr<v1::ApplyStageResponse> WorkspaceStages::Apply(
   ASSIGN_OR_RETURN(const auto reviewed,
                    stage::ReviewedStage::Of(*this, folder));
   v1::ApplyStageResponse response;
-  const bool applying =
-      request.skip_conflicts() ||
-      std::ranges::all_of(reviewed.standings, [](const stage::Standing& one) {
-        return one.conflict.empty() || !one.refusal.empty();
-      });
-  const auto pending =
-      stage::SortOut(*this, reviewed, folder.id, applying, response);
+  ASSIGN_OR_RETURN(const auto chosen,
+                   stage::Choose(reviewed.layers, files.workspace(), request));
+  const bool whole = std::ranges::count(chosen, false) == 0;
+  bool applying = true;
+  std::vector<bool> applied(chosen.size());
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const stage::Standing& one = reviewed.standings[i];
+    applied[i] = chosen[i] && !one.blocked();
+    applying &= !chosen[i] || request.skip_conflicts() ||
+                one.conflict.empty() || !one.refusal.empty();
+  }
+  const auto pending = stage::SortOut(*this, reviewed, chosen, folder.id,
+                                      applying && whole, response);
   if (!applying) {
     response.clear_applied_count();
     return response;
@@ -286,11 +315,19 @@ absl::StatusOr<v1::ApplyStageResponse> WorkspaceStages::Apply(
   ASSIGN_OR_RETURN(const auto watch, masks.Watch(reviewed.masks));
   const bool resuming = folder.IsBeingApplied();
   RETURN_IF_ERROR(folder.MarkBeingApplied());
-  absl::Status status =
-      stage::ApplyChanges(reviewed.layers, pending, folder.id, resuming, stop);
+  const auto recorder = checkpoint::Recorder::Create(
+      {files, undo, v1::Checkpoint::STAGE, "stage apply " + folder.id});
+  absl::Status status = stage::ApplyChanges(reviewed.layers, pending, folder.id,
+                                            resuming, recorder.get(), stop);
   const auto set_aside = watch->Finish();
   status.Update(set_aside.status());
-  if (status.ok()) {
+  if (recorder) recorder->Seal();
+  if (status.ok() && !whole) {
+    stage::Manifest rest = stage::Remainder(reviewed.layers.manifest, applied);
+    response.set_remaining_count(rest.changes_size());
+    status = folder.WriteManifest(rest);
+    if (status.ok() && !resuming) status = folder.MarkNotBeingApplied();
+  } else if (status.ok()) {
     status = stage::RetireStage(files.records_folder(), folder, reviewed.layers,
                                 reviewed.standings);
   }

@@ -31,7 +31,7 @@ absl::Status WorkspaceStages::Discard(const std::string&) const {
 }
 
 absl::StatusOr<std::vector<std::string>> WorkspaceStages::PathsOf(
-    const std::string&) const {
+    const v1::ApplyStageRequest&) const {
   return CheckPlatform();
 }
 

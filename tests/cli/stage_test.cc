@@ -109,6 +109,75 @@ TEST_F(StageCommandTest, AnApplyThatIsKilledCanBeResumed) {
       "f\nwas-folder\n2000\n2\n1\n");
 }
 
+// With a repository, `review TEXT`, and `apply` and `show` for the one stage.
+constexpr char kInRepository[] = R"(set -e
+    review() { bailiff run --review -c "set -e; $1" < /dev/null; }
+    apply() { bailiff stage apply $(bailiff stage list | cut -d' ' -f1) "$@"; }
+    show() { bailiff stage show $(bailiff stage list | cut -d' ' -f1) "$@"; }
+    git init -qb main; mkdir -p src/deep; echo 1 | tee src/a > src/deep/b
+    printf 'build/\n*.o\n*.db\n' > .gitignore; git add .; git commit -qm one
+    )";
+
+TEST_F(StageCommandTest, ARefreshedIndexIsNoChangeAndNoConflict) {
+  Output(absl::StrCat(kInRepository, R"(
+    touch -d yesterday src/a; review 'git status'; test -z "$(bailiff stage list)"
+    review 'echo 2 > f; git commit -qam two'
+    cp .git/index ../index; git status; if cmp -s .git/index ../index; then false; fi
+    apply; test -z "$(git status -s)"; test $(git rev-list --count HEAD) = 2)"));
+}
+
+TEST_F(StageCommandTest, ARepositoryIsAppliedWholeOrNotAtAll) {
+  EXPECT_EQ(Output(absl::StrCat(kInRepository, R"(
+    review 'echo 2 > f; git commit -qam two'; echo 1 > mine; git add mine
+    apply --skip-conflicts; git fsck; git rev-list --count HEAD; git status -s)")),
+            "1\n M f\nA  mine\n");
+}
+
+TEST_F(StageCommandTest, GitsInternalsAndIgnoredOutputAreSummedUp) {
+  const std::string shown = Output(absl::StrCat(kInRepository, R"(
+    touch a.db b.db; mkdir build; echo 1 > build/kept; git add -f build
+    review 'echo 2 > f; git commit -qam two; touch build/{1..5} src/{a,b}.o s t
+            echo 2 | tee a.db b.db build/kept; printf "s\nt\n" >> .gitignore' > /dev/null
+    show | grep -v '^    '; show --all | grep -q refs/heads/main)"));
+  EXPECT_THAT(shown, testing::MatchesRegex(
+                         "  changed .gitignore\n  changed a.db\n  changed "
+                         "b.db\n  changed build/kept\n"
+                         "  changed f\n  added   s\n  added   t\n"
+                         "  added   ./...  .ignored by git: 2 added.\n"
+                         "  changed .git/...  .git's internals: [^\n]*\n"
+                         "  added   build/...  .ignored by git: 5 added.\n"));
+}
+
+TEST_F(StageCommandTest, AFolderCanBeMovedAndARepositoryCloned) {
+  EXPECT_EQ(Output(absl::StrCat(kInRepository, R"(
+    chmod 555 src/deep
+    review 'git mv src lib; git commit -qm two; git clone -q . copy; ls -A; stat -c %a lib/deep'
+    test -e src/a; apply; test ! -e src; cat lib/deep/b copy/lib/a; git -C copy fsck; git status -s)")),
+            ".git\n.gitignore\ncopy\nf\nlib\n555\n1\n1\n?? copy/\n");
+}
+
+TEST_F(StageCommandTest, AFolderWithAHiddenFileStaysWhereItIs) {
+  EXPECT_EQ(Output(absl::StrCat(kInRepository, R"(
+    echo canary > src/deep/.env
+    review '! git mv src lib; ls -A . src src/deep | grep -c .; cat */deep/.env || true' | grep -v '^#'
+    bailiff stage list)")),
+            "13\n");
+}
+
+TEST_F(StageCommandTest, ChosenFilesAreAppliedAlone) {
+  EXPECT_EQ(Output(absl::StrCat(kInRepository, R"(
+    review 'mkdir -p new/in; echo 2 | tee f new/in/a > new/b; rm -r src'; echo mine > f
+    if apply nothing; then false; fi
+    apply new/in/a src/deep; ls new src; show | grep -v '^    '
+    (cd new; bailiff stage apply --workspace .. $(bailiff stage list --workspace .. | cut -d' ' -f1) b)
+    if apply f; then false; fi
+    apply --skip-conflicts; ls . new; bailiff stage list)")),
+            "new:\nin\n\nsrc:\na\n"
+            "  changed f  (conflict: changed since the run began)\n"
+            "  added   new/b\n  deleted src/\n  deleted src/a\n"
+            ".:\nf\nnew\n\nnew:\nb\nin\n");
+}
+
 TEST_F(StageCommandTest, AFolderKeepsItsStickyBit) {
   Shell("bailiff run --review -- mkdir -m 1777 t < /dev/null");
   Output("bailiff stage apply $(bailiff stage list | cut -d' ' -f1)");

@@ -3,6 +3,7 @@
 #include <string>
 #include <thread>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "base/handle.h"
 #include "base/json/object.h"
@@ -204,6 +205,34 @@ TEST_F(McpTest, ACancelledCallIsNotAnsweredAndTheEndOfInputDeclines) {
   EXPECT_THAT(Next(), HasSubstr("notifications/cancelled"));
   EXPECT_THAT(Next(), HasSubstr("refused"));
   EXPECT_EQ(Next(), "");
+}
+
+TEST_F(McpTest, TakingBackNeedsTheUsersApproval) {
+  Start("undo { enabled: true }");
+  const auto call = [&](absl::string_view tool, absl::string_view arguments,
+                        absl::string_view more = "") {
+    return Ask("tools/call",
+               absl::StrCat(R"("name":")", tool, R"(","arguments":{)",
+                            arguments, "},", more, kStatelessMeta));
+  };
+  if (!absl::StrContains(Ask("tools/list"), R"("name":"undo")")) {
+    GTEST_SKIP() << "this machine has no broker";
+  }
+  call("mark", R"("name":"start")");
+  call("write_file", R"("path":"made","text":"new")");
+  EXPECT_THAT(call("history", ""),
+              AllOf(HasSubstr("added   made"), HasSubstr("mark start")));
+  EXPECT_THAT(call("undo", R"("ask":false)"), HasSubstr(R"("isError":true)"));
+  const std::string question = call("undo", "");
+  EXPECT_THAT(question,
+              AllOf(HasSubstr("Take back"), HasSubstr("WriteFile made")));
+  EXPECT_THAT(call("undo", "", Answering(question, "decline")),
+              HasSubstr("approval"));
+  EXPECT_TRUE(scratch_.Exists("ws/made"));
+  EXPECT_THAT(call("undo", "", Answering(call("undo", ""), "accept")),
+              HasSubstr("took back"));
+  EXPECT_FALSE(scratch_.Exists("ws/made"));
+  EXPECT_THAT(call("redo", ""), HasSubstr("Bring back"));
 }
 
 TEST_F(McpTest, LeavesOutWhatTheMachineCannotOffer) {

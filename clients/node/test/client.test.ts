@@ -48,6 +48,20 @@ test("a held change is shown, and accepted by its digest", async (t) => {
   assert.ok(site.has(".envrc"));
 });
 
+test("a turn is taken back to its mark, and brought back", async (t) => {
+  const { bailiff, site } = await start(t, {}, new Site("undo { enabled: true }"));
+  const mark = await bailiff.mark({ name: "turn" });
+  const { undo } = await bailiff.run({ command: "cat colour > copy" });
+  await bailiff.delete({ path: "colour" });
+  assert.equal((await bailiff.listHistory()).checkpoints[0]?.label, "Delete colour");
+  const shown = await bailiff.getCheckpoint({ checkpointId: undo?.checkpointId ?? "", diff: true });
+  assert.match(shown.changes[0]?.diff ?? "", /\+blue/);
+  assert.ok((await bailiff.undo({ to: mark.id })).done);
+  assert.ok(site.has("colour") && !site.has("copy"));
+  await bailiff.redo();
+  assert.ok(site.has("copy"));
+});
+
 test("bytes, numbers, maps and defaults have their natural types", async (t) => {
   const { bailiff } = await start(t);
   const bytes = Buffer.from([0, 255, 10]);

@@ -61,8 +61,9 @@ int InstallFilter(std::vector<sock_filter> code, const std::string& filter,
 absl::StatusOr<Handle> InstallSyscallFilter(const std::string& filter,
                                             const wire::Traps& wanted) {
   std::vector<sock_filter> traps;
-  if (wanted.file_calls()) {
-    traps = FileCallTraps(SECCOMP_RET_USER_NOTIF, wanted.listings());
+  if (wanted.file_calls() || wanted.overlay_calls()) {
+    traps = FileCallTraps(SECCOMP_RET_USER_NOTIF, wanted.listings(),
+                          wanted.overlay_calls());
   }
   // The first keeps a signal from failing a call that init is looking at.
   for (const unsigned more : {SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, 0UL}) {

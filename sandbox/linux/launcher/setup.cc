@@ -110,10 +110,13 @@ class SandboxBuilder {
     sandbox_.ready.set_exec_guard(listener.valid() && reads_memory_);
     sandbox_.ready.set_broker(listener.valid() && traps_.file_calls());
     sandbox_.ready.set_init_pid(HostPid(heritage_.host_proc));
+    const bool helps_overlay = listener.valid() && traps_.overlay_calls();
     sandbox_.listener = new Listener(std::move(listener));
     RETURN_IF_ERROR(HandOverPaths());
     RETURN_IF_ERROR(CoverFiles());
-    if (sandbox_.ready.broker()) RETURN_IF_ERROR(StartBroker());
+    if (sandbox_.ready.broker() || helps_overlay) {
+      RETURN_IF_ERROR(StartBroker());
+    }
     return AwaitConfined().status();
   }
 
@@ -169,6 +172,14 @@ class SandboxBuilder {
     reads_memory_ = CanReadMemoryOf(sandbox_.command);
     traps_.set_file_calls(
         reads_memory_ && LandlockAbi() > 0 && !spec_.without_broker() &&
+        std::ranges::none_of(spec_.extra_syscalls(), NeedsKernelsOwn));
+    traps_.set_overlay_calls(
+        reads_memory_ && !traps_.file_calls() &&
+        std::ranges::any_of(spec_.grants(),
+                            [](const internal::Grant& grant) {
+                              return grant.kind() == internal::Grant::WRITE &&
+                                     !grant.overlay_folder().empty();
+                            }) &&
         std::ranges::none_of(spec_.extra_syscalls(), NeedsKernelsOwn));
     traps_.set_listings(spec_.broker_sees_listings());
     if (!sandbox_.to_command.Send(traps_).ok()) sandbox_.to_command.Shutdown();
@@ -230,6 +241,7 @@ class SandboxBuilder {
         std::move(proc),
         Areas(spec_, sandbox_.view.private_folders, masks.has_value()),
         masks.has_value(), masks ? masks->covers() : std::set<FileId>()});
+    bench->only_helps_overlay = traps_.overlay_calls();
     sandbox_.relayed = std::move(relay.read);
     sandbox_.broker = new Broker(*sandbox_.listener, std::move(relay.write),
                                  spec_.allow_browsers(), std::move(bench));

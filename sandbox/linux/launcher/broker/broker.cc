@@ -89,7 +89,11 @@ void Broker::Take(const seccomp_notif& notice) {
     int error = DecodeFileCall(notice.data, memory, trapped.call.emplace());
     // A browser shuts its own processes in a root that is empty.
     if (may_chroot_ && ProcessLink(thread, "root") != "/") error = ENOENT;
-    if (!connected_) error = EACCES;
+    if (bench_->only_helps_overlay) {
+      if (error != 0) return listener_.Continue(notice.id);
+    } else if (!connected_) {
+      error = EACCES;
+    }
     if (error != 0) return listener_.Answer(notice.id, error);
   }
   // A draft that has been closed is settled before any later call. An exec
@@ -101,7 +105,11 @@ void Broker::Take(const seccomp_notif& notice) {
 
 bool Broker::Serve(const Trapped& trapped, bool may_wait) {
   Outcome outcome{Outcome::Kind::kForbidden};
-  if (trapped.call) {
+  if (trapped.call && bench_->only_helps_overlay) {
+    outcome = Operation(*bench_, *trapped.call,
+                        static_cast<pid_t>(trapped.notice.pid), may_wait)
+                  .HelpOverlay();
+  } else if (trapped.call) {
     std::optional<HeldLock> lock;
     if (!trapped.call->OnlyReads()) {
       if (!listener_.IsWaiting(trapped.notice.id)) return true;

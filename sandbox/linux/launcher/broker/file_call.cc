@@ -268,7 +268,8 @@ int DecodeFileCall(const seccomp_data& data, ProcessMemory& memory,
   return 0;
 }
 
-std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings) {
+std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings,
+                                       bool only_moves_and_links) {
   std::vector<sock_filter> code = {LoadField(offsetof(seccomp_data, arch)),
                                    SkipIfEqual(AUDIT_ARCH_X86_64, 0, 0),
                                    LoadField(offsetof(seccomp_data, nr))};
@@ -277,6 +278,10 @@ std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings) {
     code.insert(code.end(), steps.begin(), steps.end());
   };
   for (const CallShape& shape : kCallShapes) {
+    if (only_moves_and_links && shape.kind != CallKind::kRename &&
+        shape.kind != CallKind::kLink) {
+      continue;
+    }
     const size_t flags = shape.arguments.find('o');
     on(shape.number,
        shape.kind == CallKind::kOpen && flags != absl::string_view::npos

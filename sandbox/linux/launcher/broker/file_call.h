@@ -79,7 +79,8 @@ int DecodeFileCall(const seccomp_data& data, ProcessMemory& memory,
 
 // Goes before the filter. It returns `trap` for the file calls, and leaves the
 // rest to what follows it.
-std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings);
+std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings,
+                                       bool only_moves_and_links = false);
 
 // Whether a command with this extra call could get round the broker, or expects
 // what the broker refuses.

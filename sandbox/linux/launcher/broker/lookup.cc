@@ -68,6 +68,15 @@ Ending EndingOf(absl::string_view path) {
 
 }  // namespace
 
+bool AreOnOneMount(const Handle& a, const Handle& b) {
+  const auto mount_of = [](const Handle& file) {
+    struct statx info{};
+    statx(file.get(), "", AT_EMPTY_PATH, STATX_MNT_ID, &info);
+    return info.stx_mnt_id;
+  };
+  return mount_of(a) == mount_of(b);
+}
+
 mode_t Entry::Type() const {
   struct stat info{};
   const std::string bare = name.substr(0, name.find('/'));

@@ -59,6 +59,8 @@ struct Entry {
   std::string path;
 };
 
+bool AreOnOneMount(const Handle& a, const Handle& b);
+
 // Each function returns 0, or the errno that the caller is to get.
 class Lookup {
  public:

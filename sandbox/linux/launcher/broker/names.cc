@@ -25,15 +25,6 @@ int CheckNodeType(mode_t type) {
   return type == S_IFDIR ? EPERM : EINVAL;
 }
 
-bool AreOnOneMount(const Handle& a, const Handle& b) {
-  const auto mount_of = [](const Handle& file) {
-    struct statx info{};
-    statx(file.get(), "", AT_EMPTY_PATH, STATX_MNT_ID, &info);
-    return info.stx_mnt_id;
-  };
-  return mount_of(a) == mount_of(b);
-}
-
 }  // namespace
 
 Outcome Operation::Make() {

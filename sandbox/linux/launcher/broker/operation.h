@@ -53,6 +53,8 @@ struct Workbench {
   Questions questions{proc};
   MissedPaths missed;
   WantedNotices notices;
+  // The kernel makes the calls, and masks stand in for the rules.
+  bool only_helps_overlay = false;
 };
 
 // Makes one call for a command. If it changes anything, the workspace's lock
@@ -67,6 +69,8 @@ class Operation {
         lookup_(bench.proc, thread) {}
 
   Outcome Run();
+  // In overlay.cc: in place of `Run`, for a rename or a link of a staged run.
+  Outcome HelpOverlay();
 
  private:
   using Question = internal::FileQuestion;
