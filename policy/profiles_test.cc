@@ -179,7 +179,6 @@ TEST_F(BuiltinProfiles, EverydayRefusesHarmInAnySpelling) {
                               "gh auth login",
                               "git push --force-with-lease",
                               "git push origin +a",
-                              "git worktree prune",
                               "sudo ls"}) {
     EXPECT_EQ(JudgeText(everyday_.rules(), command).verdict, v1::DENY)
         << command;

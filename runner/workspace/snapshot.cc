@@ -130,6 +130,7 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> Scanner::Refresh() {
   }
   AddMasks(ConsultGit(), *snapshot);
   AddTokenMasks(*snapshot);
+  AddWorktreeMasks(*snapshot);
   AddGuarded(*snapshot);
   scanned_at_ = tree_.clock();
   if (snapshot_ == nullptr || Contents(*snapshot) != Contents(*snapshot_)) {
@@ -320,6 +321,21 @@ void Scanner::AddTokenMasks(Snapshot& snapshot) const {
     mask.set_hide(true);
     mask.set_content(*shown);
     snapshot.details.push_back({.placed = find.written});
+  }
+}
+
+// Without a broker, `git worktree prune` would take these for gone.
+void Scanner::AddWorktreeMasks(Snapshot& snapshot) const {
+  if (!files_.platform().has_mounts) return;
+  const Ledger ledger(files_.records_folder());
+  const ChangeRules rules(files_, snapshot, ledger);
+  for (const auto& [path, find] : tree_.finds()) {
+    if (find.interest.role != GitRole::kCommonDir || !IsWritable(path) ||
+        !rules.ServesWorktreeOutOfSight(path)) {
+      continue;
+    }
+    snapshot.masks.emplace_back().set_path(std::string(DirName(path)));
+    snapshot.details.push_back({.placed = find.placed});
   }
 }
 

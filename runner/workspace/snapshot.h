@@ -106,6 +106,7 @@ class Scanner {
   HiddenFiles ConsultGit();
   void AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const;
   void AddTokenMasks(Snapshot& snapshot) const;
+  void AddWorktreeMasks(Snapshot& snapshot) const;
   void AddGuarded(Snapshot& snapshot) const;
 
   const FileAccess files_;

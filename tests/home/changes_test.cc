@@ -191,6 +191,40 @@ TEST_F(Changes, WhatLiesOutsideIsNamedAndRoutineSearchesAreNot) {
       "");
 }
 
+TEST_F(Changes, WhatIsAppendedGoesAfterTheUsersEdit) {
+  Do("echo a=1 > .npmrc");
+  Meanwhile("exec 3>> .npmrc; echo c=3 >&3; up; idle", "echo b=2 >> .npmrc");
+  EXPECT_EQ(Do("cat .npmrc"), "a=1\nb=2\nc=3\n");
+}
+
+TEST_F(Changes, AnotherEditIsHeldBesideTheUsers) {
+  Do("echo a=1 > .npmrc");
+  Meanwhile("exec 3<> .npmrc; echo c=3 >&3; up; idle", "echo b=2 >> .npmrc");
+  EXPECT_EQ(Do("cat .npmrc; bailiff held show .npmrc | grep -c +c=3"),
+            "a=1\nb=2\n1\n");
+}
+
+TEST_F(Changes, NothingIsLostBetweenWritersOrToAMove) {
+  Do(R"(mkdir .vscode; echo 1 > a; echo 2 > b
+      bailiff run -c 'exec 3>> a.env; echo one >> a.env; echo two >&3; exec 3>&-
+        { echo x; mv b.env b.txt; } > b.env; mv -n a .vscode/x; mv -n b .vscode/x; true'
+      test ! -e b.env)");
+  EXPECT_EQ(Do("cat a.env b.txt b"), "one\ntwo\nx\n2\n");
+}
+
+TEST_F(Changes, AFilesFlagsCannotBeSet) {
+  scratch_.Write("ws/flags.py", R"(import fcntl, os, struct
+file = os.open(".envrc", os.O_RDONLY)
+get, put, no_dump = 0x80086601, 0x40086602, 0x40
+flags, = struct.unpack("l", fcntl.ioctl(file, get, bytes(8)))
+fcntl.ioctl(file, put, struct.pack("l", flags | no_dump))
+)");
+  if (Do("touch .envrc; python3 flags.py 2> /dev/null || echo no") == "no\n") {
+    GTEST_SKIP() << "this file system has no flags";
+  }
+  Do("! bailiff run -- python3 flags.py");
+}
+
 TEST_F(Changes, ManyHiddenFilesAreNoObstacle) {
   EXPECT_EQ(
       Do(R"(mkdir d; cd d; seq -f %g.env 10100 | xargs touch; echo CANARY > 9999.env; cd ..

@@ -30,9 +30,14 @@ std::string ProtectedBy(const PathRole& role) {
   return absl::StrCat("it is protected by ", role.name.protect);
 }
 
+bool IsInDotGit(absl::string_view relative) {
+  return absl::StrContains(absl::AsciiStrToLower(absl::StrCat("/", relative)),
+                           "/.git/");
+}
+
 bool IsSample(const std::string& path, const PathRole& role) {
   return role.role == Role::kHook && absl::EndsWith(path, ".sample") &&
-         DirName(path) == role.top;
+         DirName(path) == role.top && BaseName(role.top) == "hooks";
 }
 
 }  // namespace
@@ -74,6 +79,8 @@ bool ChangeRules::IsCommitted(const std::string& path,
   if (!nearest || !(content.regular() || content.type == FileType::kSymlink)) {
     return false;
   }
+  // Git checks out no such path, but a tree can be made to hold one.
+  if (IsInDotGit(RelativeTo(path, nearest->work_tree()))) return false;
   const CommittedFile file{RelativeTo(path, nearest->work_tree()),
                            content.bytes, !content.regular(),
                            content.executable()};
@@ -171,6 +178,11 @@ ChangeRuling ChangeRules::OfContent(const std::string& path,
                                     const Content& after) const {
   if (ChangeRuling any = OfAnyChange(role); !any.done()) return any;
   if (role.role <= Role::kBranch) return {};
+  if (before && before->regular() && after.regular() &&
+      ((before->mode & ~after.mode & 0400) != 0 ||
+       (after.mode & ~before->mode & 0002) != 0)) {
+    return Refused(ProtectedBy(role));
+  }
   if (before && before->Digest() == after.Digest() &&
       before->executable() == after.executable()) {
     return {};
@@ -273,6 +285,14 @@ bool ChangeRules::ServesWorktreeOutOfSight(const std::string& path) const {
     }
   }
   return false;
+}
+
+bool ChangeRules::LeadsOutOfGitFolder(const std::string& path,
+                                      const PathRole& role,
+                                      absl::string_view text) const {
+  return role.role < Role::kHook &&
+         IsInDotGit(RelativeTo(path, files_.workspace())) &&
+         (IsAbsolute(text) || absl::StrContains(text, ".."));
 }
 
 bool ChangeRules::MayHoldTokens(const std::string& path,

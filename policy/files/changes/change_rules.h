@@ -52,6 +52,11 @@ class ChangeRules {
   // remove since it cannot see the worktree.
   bool ServesWorktreeOutOfSight(const std::string& path) const;
 
+  // For a symlink with this text. Git would follow one such as "modules/NAME"
+  // to hooks in a private folder, which nobody judges.
+  bool LeadsOutOfGitFolder(const std::string& path, const PathRole& role,
+                           absl::string_view text) const;
+
   // The file as commands are shown it, if that is not as it is.
   std::optional<std::string> WithoutTokens(const std::string& path,
                                            const PathRole& role,

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/words/words.h"
+#include "policy/files/git/git_folder.h"
 #include "policy/files/git/harmless_git.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
@@ -113,7 +114,15 @@ class ConfigJudge {
                  const std::vector<GitSetting>& now) const {
     const GitSetting& any = now.empty() ? was.front() : now.front();
     // That key is how a config is known, so that its tokens are hidden.
-    if (now.empty() && any.Is("core", "repositoryformatversion")) return false;
+    if (any.Is("core", "repositoryformatversion") &&
+        (now.empty() || !HasWord("0 1", now.back().value.value_or("")))) {
+      return false;
+    }
+    if (any.Is("core", "worktree")) {
+      return std::ranges::all_of(now, [&](const GitSetting& one) {
+        return IsOwnWorkTree(one.value.value_or(""));
+      });
+    }
     // With its branch, remote or submodule.
     if (now.empty() && change_.main && any.subsection &&
         HasWord("branch remote submodule", any.section)) {
@@ -126,17 +135,18 @@ class ConfigJudge {
     if (any.Is("submodule", "url") && !was.empty() && !change_.commands_own) {
       return false;
     }
-    return std::ranges::all_of(now.empty() ? was : now, [&](const auto& one) {
-      return IsHarmless(one) || (one.Is("core", "worktree") &&
-                                 IsOrdinaryFolder(one.value.value_or("")));
-    });
+    return std::ranges::all_of(now.empty() ? was : now, IsHarmless);
   }
 
-  // For a submodule's work tree. Anywhere else, the user's git would write what
-  // commands may not.
-  bool IsOrdinaryFolder(const std::string& value) const {
-    const Trail trail = FollowTrail(value, DirName(change_.path));
-    return trail.links.empty() &&
+  // A submodule's, whose hooks were judged when it got its ".git" file.
+  // Anywhere else, the user's git would write what commands may not.
+  bool IsOwnWorkTree(const std::string& value) const {
+    const std::string git_folder(DirName(change_.path));
+    const Trail trail = FollowTrail(value, git_folder);
+    const std::optional<Trail> back = GitFolderOf(trail.end);
+    return trail.links.empty() && back && back->end == git_folder &&
+           (BaseName(git_folder) != ".git" ||
+            DirName(git_folder) == trail.end) &&
            IsWithin(trail.end, change_.files.workspace()) &&
            !absl::StrContains(absl::AsciiStrToLower(trail.end) + "/",
                               "/.git/") &&

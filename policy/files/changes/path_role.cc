@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "policy/files/git/git_refs.h"
 #include "policy/files/git/git_repository.h"
 #include "policy/files/git/git_steps.h"
@@ -25,7 +26,9 @@ constexpr std::pair<absl::string_view, Role> kGitFiles[] = {
 
 // For a path from a git folder.
 Role RoleInGitFolder(absl::string_view inside) {
-  if (absl::EqualsIgnoreCase(inside.substr(0, inside.find('/')), "hooks")) {
+  // The last two are git's old ways to say where a remote is.
+  if (HasWord("hooks branches remotes",
+              absl::AsciiStrToLower(inside.substr(0, inside.find('/'))))) {
     return Role::kHook;
   }
   if (IsBranchName(inside)) return Role::kBranch;
@@ -60,6 +63,9 @@ class RoleFinder {
       if (!AddName(at)) break;
       if (in_project_ && !in_git_data_ && !IsWithin(files_.workspace(), at)) {
         AddGitRole(at);
+      }
+      if (in_git_data_ && WouldMakeRepository(at)) {
+        Raise(Role::kFixed, at, kGitFolderReason);
       }
       if (!AddReference(at)) break;
       Enter(at);
@@ -160,6 +166,15 @@ class RoleFinder {
     all_.git_folder = folder;
   }
 
+  // No name has a role among git's branches and logs, so none may be there.
+  bool WouldMakeRepository(absl::string_view at) const {
+    const std::string folder(DirName(at));
+    const std::string name = absl::AsciiStrToLower(BaseName(at));
+    if (HasWord("objects commondir", name)) return facts_.has_head(folder);
+    return name == "head" && (StatNoFollow(JoinPath(folder, "objects")).ok() ||
+                              StatNoFollow(JoinPath(folder, "commondir")).ok());
+  }
+
   void Enter(absl::string_view at) {
     if (at == path_) return;
     const absl::string_view name = BaseName(at);
@@ -215,7 +230,8 @@ std::string LastNameFragment(absl::string_view name) {
 std::vector<std::string> FragmentsOfGit() {
   const auto last = LastNameFragment;
   std::vector<std::string> fragments = {
-      "/hooks/", "/refs/heads/", "/refs/remotes/", last(".git"), last("HEAD")};
+      "/hooks/",     "/branches/",  "/remotes/",  "/refs/heads/",
+      "/.git/refs/", "/.git/logs/", last(".git"), last("HEAD")};
   for (const auto& [name, role] : kGitFiles) fragments.push_back(last(name));
   for (const absl::string_view file : kGitStepFiles) {
     fragments.insert(fragments.end(), {last(file), last(DirName(file))});

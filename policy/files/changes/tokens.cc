@@ -22,6 +22,8 @@ constexpr absl::string_view kTokenWords[] = {
 constexpr absl::string_view kHiddenMark = "# hidden by Bailiff: ";
 // Anything shorter before the "@", without a password, is an account's name.
 constexpr size_t kShortestToken = 20;
+// Each costs a file in the ledger. Later ones in a file count as the user's.
+constexpr int kMostOwnTokens = 100;
 
 // With their ends. A backslash at the end joins the next.
 std::vector<absl::string_view> WholeLines(absl::string_view text) {
@@ -42,6 +44,7 @@ std::vector<absl::string_view> WholeLines(absl::string_view text) {
 
 bool AssignsToken(absl::string_view line) {
   constexpr absl::string_view kAround = " \t\r\n\"'";
+  line = line.substr(0, line.find_last_not_of(kAround) + 1);
   for (size_t sign = line.find('='); sign != line.npos;
        sign = line.find('=', sign + 1)) {
     const absl::string_view key =
@@ -51,11 +54,10 @@ bool AssignsToken(absl::string_view line) {
         })) {
       continue;
     }
-    absl::string_view value =
+    const absl::string_view value =
         absl::ClippedSubstr(line, line.find_first_not_of(kAround, sign + 1));
-    value = value.substr(0, value.find_last_not_of(kAround) + 1);
-    if (!value.empty() && !absl::StartsWith(value, "${") &&
-        !HasWord("true false", value)) {
+    if (!value.empty() && !absl::StartsWith(value, "${") && value != "true" &&
+        value != "false") {
       return true;
     }
   }
@@ -98,10 +100,10 @@ std::string Squeezed(absl::string_view line) {
       line, {{" ", ""}, {"\t", ""}, {"\r", ""}, {"\n", ""}, {"\"", ""}});
 }
 
-std::string AsShown(absl::string_view line, const Ledger& ledger) {
+std::string AsShown(absl::string_view line, const Ledger& ledger, int& tokens) {
   std::string shown = WithoutTokens(line);
-  const bool own =
-      shown != line && ledger.Recall(Ledger::Note::kOwnToken, Squeezed(line));
+  const bool own = shown != line && ++tokens <= kMostOwnTokens &&
+                   ledger.Recall(Ledger::Note::kOwnToken, Squeezed(line));
   return own ? std::string(line) : shown;
 }
 
@@ -121,10 +123,17 @@ bool IsSettingsFile(absl::string_view name, absl::string_view text) {
   return !ParseGitConfig(text).Value("core", "repositoryformatversion").empty();
 }
 
+bool HoldsToken(absl::string_view text) {
+  return std::ranges::any_of(WholeLines(text), [](absl::string_view line) {
+    return WithoutTokens(line) != line;
+  });
+}
+
 std::string HideTokens(absl::string_view text, const Ledger& ledger) {
   std::string shown;
+  int tokens = 0;
   for (const absl::string_view line : WholeLines(text)) {
-    shown += AsShown(line, ledger);
+    shown += AsShown(line, ledger, tokens);
   }
   return shown;
 }
@@ -132,11 +141,13 @@ std::string HideTokens(absl::string_view text, const Ledger& ledger) {
 std::string RestoreTokens(absl::string_view written, absl::string_view real,
                           bool keep_all, Ledger& ledger) {
   std::multimap<std::string, absl::string_view> hidden;
+  int tokens = 0;
   for (const absl::string_view line : WholeLines(real)) {
-    const std::string shown = AsShown(line, ledger);
+    const std::string shown = AsShown(line, ledger, tokens);
     if (shown != line) hidden.emplace(Squeezed(shown), line);
   }
   std::string stored;
+  tokens = 0;
   for (const absl::string_view line : WholeLines(written)) {
     const std::string key = Squeezed(line);
     if (const auto was = hidden.lower_bound(key);
@@ -145,7 +156,7 @@ std::string RestoreTokens(absl::string_view written, absl::string_view real,
       hidden.erase(was);
       continue;
     }
-    if (WithoutTokens(line) != line) {
+    if (WithoutTokens(line) != line && ++tokens <= kMostOwnTokens) {
       ledger.Remember(Ledger::Note::kOwnToken, key);
     }
     AppendLine(stored, line);

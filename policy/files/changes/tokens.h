@@ -18,6 +18,8 @@ bool IsSettingsFile(absl::string_view name, absl::string_view text);
 // Whether it could be, for all that its name says.
 bool MayBeSettingsFile(absl::string_view name);
 
+bool HoldsToken(absl::string_view text);
+
 std::string HideTokens(absl::string_view text, const Ledger& ledger);
 
 // What to store when a command has changed the shown form of `real` into

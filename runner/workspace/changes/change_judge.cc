@@ -138,6 +138,18 @@ internal::FileAnswer ChangeJudge::Answer(const Question& question,
 ChangeJudge::Action ChangeJudge::Dispatch(const Question& question,
                                           const std::string& content,
                                           internal::FileAnswer& answer) {
+  // A descriptor leads into a folder that is shut, and a path does not.
+  const bool renames = question.kind() == Question::RENAME;
+  for (const auto& [path, judged] :
+       {std::pair(&question.path(), renames || !question.path_is_private()),
+        std::pair(&question.from(), renames || !question.from_is_private())}) {
+    if (!judged || path->empty() || question.kind() == Question::READ ||
+        question.kind() == Question::CLOSED) {
+      continue;
+    }
+    const absl::Status there = StatNoFollow(*path).status();
+    if (!there.ok() && !absl::IsNotFound(there)) return Fail(*path, there);
+  }
   if (question.kind() != Question::REMOVE &&
       (IsScratchName(BaseName(question.path())) ||
        IsScratchName(BaseName(question.from())))) {

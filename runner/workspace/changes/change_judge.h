@@ -57,6 +57,7 @@ class ChangeJudge {
     std::string caller;
     // What it began as, unless the file was to be emptied.
     std::optional<Content> opened;
+    bool appends = false;
   };
 
   // In change_judge.cc.
@@ -89,6 +90,8 @@ class ChangeJudge {
   Action MakeLock(const Question& question, const PathRole& role);
   bool IsOwnLock(const std::string& path) const;
   Action Closed(const Question& question, const std::string& content);
+  bool TakeInOthersChanges(const Draft& draft, const PathRole& role,
+                           Content& after);
   Action Put(const std::string& path, Content after);
   Action Hold(const std::string& path, const PathRole& role,
               const Content& content, const std::string& why);

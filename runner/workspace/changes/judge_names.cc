@@ -56,6 +56,9 @@ ChangeJudge::Action ChangeJudge::Make(const Question& question) {
     return Refuse(path, rules().RoleAt(beyond->first),
                   "a symlink there would lead your tools elsewhere");
   }
+  if (rules().LeadsOutOfGitFolder(path, role, question.link_text())) {
+    return Refuse(path, role, "a symlink there would lead git elsewhere");
+  }
   Content link{question.link_text(), 0777, FileType::kSymlink};
   return NeedsContent(path, role) ? Put(path, std::move(link))
                                   : PrepareFor(path, role, link);
@@ -132,6 +135,10 @@ ChangeJudge::Action ChangeJudge::Place(const Question& question,
     return Refuse(to, rules().RoleAt(beyond->first),
                   "a symlink there would lead your tools elsewhere");
   }
+  if (type == FileType::kSymlink && !question.path_is_private() &&
+      rules().LeadsOutOfGitFolder(to, role, ReadLink(from).value_or("/"))) {
+    return Refuse(to, role, "a symlink there would lead git elsewhere");
+  }
   if (!from_role.shown &&
       (question.path_is_private() || !NeedsContent(to, role))) {
     if (BaseName(to) == "index") MarkIndex(question);
@@ -151,6 +158,9 @@ ChangeJudge::Action ChangeJudge::Place(const Question& question,
   }
   const Action put = Put(to, **std::move(moved));
   if (put != FileAnswer::DONE || question.kind() == Question::LINK) return put;
+  for (auto& [number, draft] : drafts_) {
+    if (draft.path == from) draft.path = to;
+  }
   const absl::Status removed = Unpublish(from);
   return removed.ok() ? put : Fail(from, removed);
 }
@@ -160,9 +170,12 @@ ChangeJudge::Action ChangeJudge::MoveOrLink(const Question& question,
   const std::string& from = question.from();
   const std::string& to = question.path();
   const bool links = question.kind() == Question::LINK;
-  if (!links && (pending_.contains(from) || !TypeOf(from)))
-    return MoveUnmade(question);
-  if (question.exclusive() && IsTaken(to)) return FileAnswer::FAIL_EXISTS;
+  const bool unmade = !links && (pending_.contains(from) || !TypeOf(from));
+  if (question.exclusive() &&
+      (held_.contains(to) || (!unmade && IsTaken(to)))) {
+    return FileAnswer::FAIL_EXISTS;
+  }
+  if (unmade) return MoveUnmade(question);
   if (from == to) return FileAnswer::PROCEED;
   if (question.exchange()) {
     if (!TypeOf(to)) return FileAnswer::FAIL_MISSING;

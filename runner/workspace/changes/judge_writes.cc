@@ -117,7 +117,9 @@ ChangeJudge::Action ChangeJudge::Write(const Question& question,
   if (const absl::Status may = CheckPermission(path, taken); !may.ok()) {
     return Fail(path, may);
   }
-  Draft draft{path, caller_};
+  Draft draft{.path = path,
+              .caller = caller_,
+              .appends = question.append() && !question.truncate()};
   // A command that adds to a file that it has had held adds to that.
   if (const auto held = held_.find(path);
       held != held_.end() && !question.truncate() && !question.exclusive()) {
@@ -136,11 +138,29 @@ ChangeJudge::Action ChangeJudge::Write(const Question& question,
   return FileAnswer::GIVE;
 }
 
+// False if the draft would undo them. What is appended goes after them.
+bool ChangeJudge::TakeInOthersChanges(const Draft& draft, const PathRole& role,
+                                      Content& after) {
+  if (!draft.opened && !draft.appends) return true;
+  const std::string began = draft.opened ? draft.opened->bytes : "";
+  std::string now = began;
+  if (const auto held = held_.find(draft.path); held != held_.end()) {
+    now = held->second.bytes;
+  } else if (const auto there = ReadContent(draft.path).value_or(std::nullopt);
+             there && IsTaken(draft.path)) {
+    now = AsShown(draft.path, role, *there);
+  }
+  if (now == began) return true;
+  if (!draft.appends || !after.bytes.starts_with(began)) return false;
+  after.bytes.replace(0, began.size(), now);
+  return true;
+}
+
 ChangeJudge::Action ChangeJudge::Closed(const Question& question,
                                         const std::string& content) {
   const auto found = drafts_.extract(question.draft());
   if (found.empty() || found.mapped().path.empty()) return FileAnswer::DONE;
-  const auto& [path, caller, opened] = found.mapped();
+  const auto& [path, caller, opened, appends] = found.mapped();
   caller_ = caller;
   absl::StatusOr<Content> after = ReadOpenFile(content);
   if (!after.ok()) return Refuse(path, {}, after.status().message());
@@ -150,7 +170,8 @@ ChangeJudge::Action ChangeJudge::Closed(const Question& question,
   }
   // A close cannot fail, so what has nowhere to go is kept.
   const PathRole role = rules().RoleAt(path);
-  if (role.hidden() || !IsStillGranted(path) || !CatchUp().ok()) {
+  if (role.hidden() || !IsStillGranted(path) || !CatchUp().ok() ||
+      !TakeInOthersChanges(found.mapped(), role, *after)) {
     return Hold(path, role, *after,
                 "somebody else changed it while it was open");
   }
@@ -190,6 +211,10 @@ ChangeJudge::Action ChangeJudge::PrepareFor(const std::string& path,
                                         : found_->users_hooks) {
       references.push_back(
           FollowTrail(ExpandGitPath(hooks, top, files_.home())));
+      // The hooks of a push that arrives run in the git folder.
+      if (pointer || top == folder) continue;
+      references.push_back(
+          FollowTrail(ExpandGitPath(hooks, folder, files_.home())));
     }
   }
   for (const Trail& trail : references) {

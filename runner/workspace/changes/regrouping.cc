@@ -128,6 +128,11 @@ Regrouping::Verdict Regrouping::Visit(const std::string& path, FileType type) {
       return Obstacle{path, means_.rules.RoleAt(beyond->first),
                       "a symlink there would lead your tools elsewhere"};
     }
+    const std::string text = ReadLink(now_at).value_or("/");
+    if (means_.rules.LeadsOutOfGitFolder(path, FutureRole(path), text) &&
+        !means_.rules.LeadsOutOfGitFolder(now_at, {}, text)) {
+      return Obstacle{path, {}, "a symlink there would lead git elsewhere"};
+    }
   }
   if (new_reference_.empty() && !means_.watched.FoundIn(path) &&
       !means_.watched.FoundIn(now_at)) {

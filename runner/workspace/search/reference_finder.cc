@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
+#include "policy/files/changes/content.h"
+#include "policy/files/changes/tokens.h"
 #include "policy/files/git/git_folder.h"
 #include "policy/files/wish.h"
 
@@ -33,7 +37,10 @@ ReferenceFinder::Result ReferenceFinder::Find(
     Add(FollowTrail(rule.pattern.base()), target);
   }
   for (const auto& [path, find] : tree.finds()) {
-    if (find.info.type == FileType::kSymlink) AddSymlink(tree, path, find);
+    if (find.info.type == FileType::kSymlink) {
+      AddSymlink(tree, path, find);
+      if (find.interest.role == GitRole::kNpmrc) AddLinkedNpmrc(path);
+    }
     const std::string folder(DirName(path));
     if (find.interest.role == GitRole::kDotGit) {
       AddWorkTree(tree, folder);
@@ -117,6 +124,27 @@ void ReferenceFinder::AddSymlink(const SearchTree& tree,
   if (!target.hidden.empty() || !target.protect.empty()) Add(trail, target);
 }
 
+// Its end is treated as a config of git's, whose tokens are hidden by any name.
+void ReferenceFinder::AddLinkedNpmrc(const std::string& path) {
+  constexpr char kWhy[] = "the default for what a linked .npmrc leads to";
+  const Trail trail = FollowTrail(path);
+  if (BaseName(trail.end) == ".npmrc" ||
+      !IsWithinAny(trail.end, files_.projects()) ||
+      !HoldsToken(ReadFile(trail.end, kLargestJudgedFile).value_or(""))) {
+    return;
+  }
+  Add({.end = files_.workspace(), .links = trail.links}, {.protect = kWhy});
+  Add({trail.end, trail.info}, {.protect = kWhy, .protected_by_default = true});
+  result_.configs.try_emplace(trail.end);
+}
+
+// No symlink may come to lie on the way to a protected path, even a missing
+// one.
+void ReferenceFinder::KeepFromLinking(const Trail& folder) {
+  Add({.end = JoinPath(folder.end, ".git/anchor"), .links = folder.links},
+      {.protect = kGitFolderReason, .protected_by_default = true});
+}
+
 void ReferenceFinder::AddForGit(const std::string& path,
                                 absl::string_view why) {
   const Trail trail = FollowTrail(path);
@@ -148,10 +176,38 @@ void ReferenceFinder::AddWorkTree(const SearchTree& tree,
 void ReferenceFinder::AddRepository(const std::string& git_folder,
                                     const std::string& folder) {
   int files_left = kMostConfigFiles;
-  AddConfig(JoinPath(CommonGitFolder(git_folder), "config"), folder,
-            files_left);
-  AddConfig(JoinPath(git_folder, "config.worktree"), folder, files_left);
-  for (const std::string& value : hooks_paths_) AddHooks(value, folder);
+  const std::string common = CommonGitFolder(git_folder);
+  std::vector<GitSetting> settings;
+  AddConfig(JoinPath(common, "config"), files_left, settings);
+  AddConfig(JoinPath(git_folder, "config.worktree"), files_left, settings);
+  std::vector<std::string> hooks = hooks_paths_;
+  // The hooks of a push that arrives run in the git folder.
+  std::set<std::string> starts = {folder, git_folder, common};
+  for (const GitSetting& one : settings) {
+    const std::string value = one.value.value_or("");
+    if (value.empty()) continue;
+    if (one.Is("core", "hookspath")) {
+      hooks.push_back(value);
+    } else if (one.Is("core", "worktree")) {
+      const Trail work_tree = FollowTrail(value, git_folder);
+      KeepFromLinking(work_tree);
+      starts.insert(work_tree.end);
+    } else if (HasWord("branch remote", one.section) &&
+               HasWord("url pushurl remote pushremote pushdefault", one.name) &&
+               !absl::StrContains(value, ':')) {
+      // A path in the workspace passes as a remote, and git tries both forms.
+      KeepFromLinking(FollowTrail(value, folder));
+      KeepFromLinking(FollowTrail(value + ".git", folder));
+    }
+  }
+  for (const std::string& start : starts) {
+    for (const std::string& value : hooks) {
+      if (start == folder ||
+          !IsWithin(start, CleanPath(JoinPath(start, value)))) {
+        AddHooks(value, start);
+      }
+    }
+  }
 }
 
 void ReferenceFinder::AddHooks(const std::string& value,
@@ -162,8 +218,8 @@ void ReferenceFinder::AddHooks(const std::string& value,
     AddForGit(JoinPath(folder, value), kHooksPathReason);
 }
 
-void ReferenceFinder::AddConfig(const std::string& file,
-                                const std::string& folder, int& files_left) {
+void ReferenceFinder::AddConfig(const std::string& file, int& files_left,
+                                std::vector<GitSetting>& all) {
   if (--files_left < 0) return;
   const std::string real = FollowTrail(file).end;
   auto known = result_.configs.find(real);
@@ -175,14 +231,11 @@ void ReferenceFinder::AddConfig(const std::string& file,
     known = result_.configs.emplace(real, std::move(config->settings)).first;
   }
   for (const GitSetting& setting : known->second) {
-    if (setting.Is("core", "hookspath") &&
-        !setting.value.value_or("").empty()) {
-      AddHooks(*setting.value, folder);
-    }
+    all.push_back(setting);
     const std::string included = IncludedPath(setting, file, files_.home());
     if (included.empty() || files_left <= 0) continue;
     AddForGit(included, kIncludeReason);
-    AddConfig(included, folder, files_left);
+    AddConfig(included, files_left, all);
   }
 }
 

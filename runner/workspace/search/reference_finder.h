@@ -51,8 +51,10 @@ class ReferenceFinder {
   void AddWorkTree(const SearchTree& tree, const std::string& work_tree);
   // `folder` is where hooks run, and so where a relative hooksPath starts.
   void AddRepository(const std::string& git_folder, const std::string& folder);
-  void AddConfig(const std::string& file, const std::string& folder,
-                 int& files_left);
+  void AddConfig(const std::string& file, int& files_left,
+                 std::vector<GitSetting>& all);
+  void KeepFromLinking(const Trail& folder);
+  void AddLinkedNpmrc(const std::string& path);
   void AddHooks(const std::string& value, const std::string& folder);
   void AddForGit(const std::string& path, absl::string_view why);
   void AddSubmodules(const SearchTree& tree, const std::string& work_tree);

@@ -1,6 +1,9 @@
 #include "sandbox/linux/launcher/broker/file_call.h"
 
 #include <linux/audit.h>
+#include <linux/btrfs.h>
+#include <linux/fs.h>
+#include <linux/fsverity.h>
 #include <linux/limits.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -238,6 +241,27 @@ std::vector<sock_filter> TrapOpen(size_t flags, bool listings, uint32_t trap) {
           Return(SECCOMP_RET_ALLOW)};
 }
 
+// These change a file's flags, or make and remove subvolumes, through a
+// descriptor that only reads. They fail as on a file system without them.
+std::vector<sock_filter> RefuseFileIoctls() {
+  constexpr uint32_t kExt4SetVersion = _IOW('f', 4, int64_t);
+  constexpr uint32_t kRequests[] = {
+      FS_IOC_SETFLAGS,          FS_IOC_FSSETXATTR,
+      FS_IOC_SETVERSION,        kExt4SetVersion,
+      FS_IOC_ENABLE_VERITY,     FS_IOC_SET_ENCRYPTION_POLICY,
+      BTRFS_IOC_SNAP_CREATE,    BTRFS_IOC_SNAP_CREATE_V2,
+      BTRFS_IOC_SUBVOL_CREATE,  BTRFS_IOC_SUBVOL_CREATE_V2,
+      BTRFS_IOC_SNAP_DESTROY,   BTRFS_IOC_SNAP_DESTROY_V2,
+      BTRFS_IOC_SUBVOL_SETFLAGS};
+  std::vector<sock_filter> steps = {LoadArgument(1)};
+  for (const uint32_t request : kRequests) {
+    steps.insert(steps.end(), {SkipIfEqual(request, 0, 1),
+                               Return(SECCOMP_RET_ERRNO | EOPNOTSUPP)});
+  }
+  steps.push_back(LoadField(offsetof(seccomp_data, nr)));
+  return steps;
+}
+
 }  // namespace
 
 bool IsFileCall(int number) { return ShapeOf(number) != nullptr; }
@@ -288,6 +312,7 @@ std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings) {
   on(SYS_rt_sigaction, {LoadArgument(1), SkipIfEqual(0, 4, 0), LoadArgument(0),
                         SkipIfEqual(SIGCHLD, 1, 0), SkipIfEqual(SIGPROF, 0, 1),
                         Return(trap), Return(SECCOMP_RET_ALLOW)});
+  on(SYS_ioctl, RefuseFileIoctls());
   // A program's own Landlock rules would not bind the broker, so it must not
   // believe that it has any.
   on(SYS_landlock_create_ruleset, {Return(SECCOMP_RET_ERRNO | ENOSYS)});

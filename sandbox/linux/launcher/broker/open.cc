@@ -147,6 +147,11 @@ Outcome Operation::OpenFound(Found found) {
         !IsWithin(found.path, "/proc")) {
       return RefuseOutside(found.path);
     }
+    // It may have been removed, and its folder then moved out of the rules.
+    if (!granted && !bench_.mounted && found.info.st_nlink == 0 &&
+        bench_.questions.IsWatched(found.path, false)) {
+      return Return(EACCES);
+    }
     // By the name that was given too: the user may just have linked it here.
     if (granted &&
         (bench_.questions.IsWatched(found.path, false) ||

@@ -46,6 +46,7 @@ std::optional<Outcome> Operation::Ask(Question question, const Handle* file) {
   if (!may_ask_) return Outcome{Outcome::Kind::kNeedsHost};
   const bool draft = question.kind() == Question::WRITE;
   const bool opens = draft || question.kind() == Question::READ;
+  question.set_append(draft && (call_.flags & O_APPEND) != 0);
   question.set_caller(ProcessLink(thread_, "exe"));
   const Answer answer = bench_.questions.Ask(std::move(question), file);
   switch (answer.action()) {
