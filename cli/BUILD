@@ -21,6 +21,7 @@ bailiff_library(
         "//serve/stdio",
         "//services/jobs",
         "//services/jobs/supervisor",
+        "//services/residents",
         "//services/runner",
         "//services/state",
         "//third_party:cli11",

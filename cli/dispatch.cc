@@ -12,7 +12,7 @@
 #include "cli/exit_status.h"
 #include "cli/own_program.h"
 #include "cli/subcommands.h"
-#include "services/jobs/options.h"
+#include "services/jobs/live/supervisor_process.h"
 #include "services/jobs/supervisor/supervisor.h"
 
 namespace bailiff::cli {
@@ -35,6 +35,14 @@ constexpr Subcommand kSubcommands[] = {
     {"job remove", "Forget a finished job and its output", JobRemoveCommand},
     {"job write", "Send this program's stdin to a job", JobWriteCommand},
     {"job attach", "Connect this terminal to a terminal job", JobAttachCommand},
+    {"resident list", "List the workspace's lasting sandboxes",
+     ResidentListCommand},
+    {"resident stop", "End a resident and all its processes",
+     ResidentStopCommand},
+    {"resident publish", "Let your browser reach a resident's port",
+     ResidentPublishCommand},
+    {"resident allow", "Give a resident a path, host or port",
+     ResidentAllowCommand},
     {"held list", "List the changes to protected files that wait for you",
      HeldListCommand},
     {"held show", "Print a held change as a diff", HeldShowCommand},
@@ -150,7 +158,7 @@ absl::StatusOr<int> RunSubcommand(std::vector<std::string> words) {
 }  // namespace
 
 int Dispatch(std::vector<std::string> words) {
-  if (!words.empty() && words[0] == kSupervisorSubcommand)
+  if (!words.empty() && words[0] == jobs::kSupervisorSubcommand)
     return SupervisorMain();
   PrepareConsole();
   RaiseOpenFileLimit();

@@ -58,6 +58,15 @@ RequestFlags::RequestFlags(Flags& flags) : flags_(flags) {
               "Where it starts (default: the current folder if\n"
               "that is in the workspace, else the workspace)"},
              folder_);
+  flags.Value({"--resident", "NAME",
+               "Run it in a sandbox that lasts, with its folder,\n"
+               "its exported variables and its servers"},
+              [this](const std::string& name) {
+                request_.set_resident(name);
+                return name.empty()
+                           ? absl::InvalidArgumentError("its value is empty")
+                           : absl::OkStatus();
+              });
   flags.Repeated(
       {"-e,--env", "NAME[=VALUE]", "Set a variable, or pass on your own"},
       [this](const std::string& setting) { return SetVariable(setting); });
@@ -106,7 +115,9 @@ absl::StatusOr<v1::RunRequest> RequestFlags::Build(const RunnerFlags& where,
   request.mutable_argv()->Add(argv_.begin(), argv_.end());
   request.set_command(text_.value_or(""));
   const std::string current = where.CurrentFolder();
-  if (current != ".") {
+  if (!request.resident().empty() && !folder_) {
+    request.set_caller_directory(current);
+  } else if (current != ".") {
     request.set_working_directory(folder_ ? JoinPath(current, *folder_)
                                           : current);
   } else if (folder_) {

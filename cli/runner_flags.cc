@@ -7,6 +7,7 @@
 #include "base/status_macros.h"
 #include "cli/approval_prompt.h"
 #include "cli/console/console.h"
+#include "cli/own_program.h"
 
 namespace bailiff::cli {
 namespace {
@@ -68,6 +69,7 @@ RunnerOptions RunnerFlags::Options() const {
                          : nullptr,
       .diagnostics = [](const absl::Status& status) { Say(status.message()); },
       .prepared_sandboxes = 0,
+      .supervisor_program = OwnProgram(),
   };
 }
 

@@ -11,7 +11,6 @@
 #include "cli/console/signals.h"
 #include "cli/console/units.h"
 #include "cli/exit_status.h"
-#include "cli/own_program.h"
 #include "cli/runner_flags.h"
 #include "cli/subcommands.h"
 #include "serve/mcp/server.h"
@@ -59,7 +58,6 @@ class ServerFlags {
     options.runner.owner_key = owner_.value_or(serve::DefaultOwner(
         policy, where_.policy_source(), options.runner.workspace));
     options.runner.prepared_sandboxes = RunnerOptions().prepared_sandboxes;
-    options.runner.supervisor_program = OwnProgram();
     options.device_id = device_id_;
     return policy;
   }
@@ -91,6 +89,9 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
   std::optional<uint64_t> prepared;
   flags.Switch("--protobuf",
                "Use length-delimited protobuf, not JSON-RPC lines", protobuf);
+  flags.Switch("--grants",
+               "Let the client give a resident more than the policy does",
+               options.may_grant);
   flags.Repeated({"--workspaces-in", "DIR",
                   "Let the client work in any folder directly in DIR"},
                  [&](const std::string& folder) -> absl::Status {
@@ -128,6 +129,8 @@ absl::StatusOr<int> McpCommand(Flags& flags) {
   RETURN_IF_ERROR(flags.Parse());
 
   serve::mcp::ServerOptions options{.input = kStdin, .output = kStdout};
+  // There it is the user who approves, and never the model.
+  options.service.may_grant = true;
   options.budget = budget.value_or(options.budget);
   ASSIGN_OR_RETURN(const Policy policy, server.Load(options.service));
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());

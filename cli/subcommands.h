@@ -40,6 +40,11 @@ absl::StatusOr<int> StageShowCommand(Flags& flags);
 absl::StatusOr<int> StageApplyCommand(Flags& flags);
 absl::StatusOr<int> StageDiscardCommand(Flags& flags);
 
+absl::StatusOr<int> ResidentListCommand(Flags& flags);
+absl::StatusOr<int> ResidentStopCommand(Flags& flags);
+absl::StatusOr<int> ResidentPublishCommand(Flags& flags);
+absl::StatusOr<int> ResidentAllowCommand(Flags& flags);
+
 absl::StatusOr<int> HeldListCommand(Flags& flags);
 absl::StatusOr<int> HeldShowCommand(Flags& flags);
 absl::StatusOr<int> HeldAcceptCommand(Flags& flags);

@@ -147,7 +147,11 @@ void PlanText(Context at, const v1::RunRequest& request,
   const shell::Script& script = planner.Parse(text, dialect);
   const std::vector<shell::Value> words = LiteralCommand(
       script, {dialect, planner.variables().home(), &planner.texts()});
-  if (!words.empty() && !IsBareScript(words[0].text, at, plan.scope())) {
+  // Only a shell would search the request's own PATH.
+  const bool findable =
+      planner.variables().path_known() || platform.has_msys_bash;
+  if (!words.empty() && findable &&
+      !IsBareScript(words[0].text, at, plan.scope())) {
     const absl::string_view source = script.lines()[0].children[0].source;
     at.site.position = script.Locate(source);
     return PlanDirectStart(at, words, source, planner, run);

@@ -8,6 +8,11 @@ package(default_visibility = [
 bailiff_proto(name = "spec")
 
 bailiff_library(
+    name = "lent_descriptor",
+    hdrs = ["lent_descriptor.h"],
+)
+
+bailiff_library(
     name = "mask_count",
     hdrs = ["mask_count.h"],
     deps = ["//base"],
@@ -34,6 +39,7 @@ bailiff_library(
     deps = [
         ":input",
         ":inside_network",
+        ":lent_descriptor",
         ":spec",
         "//base",
         "//proto:result",

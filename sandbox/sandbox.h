@@ -17,6 +17,7 @@
 #include "base/handle.h"
 #include "sandbox/input.h"
 #include "sandbox/inside_network.h"
+#include "sandbox/lent_descriptor.h"
 #include "sandbox/spec.pb.h"
 
 namespace bailiff {
@@ -26,7 +27,8 @@ namespace bailiff {
 class Sandbox {
  public:
   // What `Next` can say. `Started` or `LaunchFailed` comes before any output,
-  // `Ended` comes once, and `Drained` comes last.
+  // `Ended` comes once, and `Drained` comes last. But for a command that
+  // lingers, those two come first when its own process has ended.
   struct Started {
     int64_t pid = 0;
     // For `InputPipe` and `InputTerminal`.
@@ -57,12 +59,13 @@ class Sandbox {
     std::string content;
     Handle file;
   };
-  // No process is left.
+  // No process is left, unless it `lingers`.
   struct Ended {
     // With the exit code or signal, usage, limits and refused system calls. The
     // outcome and reason are those that the sandbox alone can see.
     v1::RunResult result;
     std::vector<internal::MissedPath> missed;
+    bool lingers = false;
   };
   struct Drained {};
   // `Wait::watched` is readable, or on Windows is signalled.
@@ -95,6 +98,8 @@ class Sandbox {
                                   const Handle& /*lock*/) {
     return absl::UnimplementedError("this sandbox has no broker");
   }
+  // Before `Start`: the command gets this as its descriptor `kLentDescriptor`.
+  virtual void Lend(Handle::Native /*borrowed*/) {}
   virtual absl::Status Start(internal::CommandSpec command, Input input) = 0;
   virtual absl::StatusOr<Event> Next(const Wait& wait) = 0;
 
@@ -106,6 +111,8 @@ class Sandbox {
   // These two are for a sandbox with a broker.
   virtual void Answer(const internal::FileAnswer& /*answer*/) {}
   virtual void Watch(const internal::FileWatch& /*more*/) {}
+  // For one that lingers: another `Ended` comes, with what is new.
+  virtual void AskForReport() {}
   // Asks every process to end.
   virtual void Terminate() = 0;
   virtual void Kill() = 0;
@@ -129,6 +136,10 @@ class SandboxFactory {
     std::string launcher_path;
     // An empty cgroup v2 folder that is delegated to this user.
     std::string cgroup;
+    // At FULL its sandboxes share a process space, /dev/shm and, unless that
+    // is the host's, a network.
+    bool resident = false;
+    bool share_host_network = false;
   };
 
   // Whether the machine gives this level shows in a sandbox's `AwaitReady`.
@@ -144,6 +155,10 @@ class SandboxFactory {
 
   // The temporary folder, for one other factory or for file operations.
   virtual absl::StatusOr<Handle> ShareTemp() = 0;
+
+  // For a resident: the network that its sandboxes share. It must not outlive
+  // this.
+  virtual std::shared_ptr<InsideNetwork> network() { return nullptr; }
 
   // Holds a descriptor that is slow to close, so that the host can exit first.
   virtual void Park(Handle::Native slow_to_close) = 0;

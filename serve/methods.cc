@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "bailiff/held.h"
+#include "bailiff/residents.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
@@ -19,8 +20,27 @@ namespace {
 
 using google::protobuf::Message;
 
+absl::Status CheckMayGrant(const CallContext& call) {
+  if (call.service.may_grant) return absl::OkStatus();
+  return absl::PermissionDeniedError(
+      "a client can go beyond the policy only if the server has --grants");
+}
+
+absl::StatusOr<v1::Resident> AskForGrant(
+    const CallContext& call, const v1::WidenResidentRequest& request) {
+  RETURN_IF_ERROR(CheckMayGrant(call));
+  return call.hosted.runner->residents().Ask(request, call.stop);
+}
+
+absl::StatusOr<v1::PortMapping> PublishResident(
+    const CallContext& call, const v1::PublishResidentRequest& request) {
+  RETURN_IF_ERROR(CheckMayGrant(call));
+  return call.hosted.runner->residents().Publish(request, call.stop);
+}
+
 absl::StatusOr<v1::RunResult> Run(const CallContext& call,
                                   const v1::RunRequest& request) {
+  if (request.ask_if_blocked()) RETURN_IF_ERROR(CheckMayGrant(call));
   RunOptions options{.stop = call.stop,
                      .publish_ports = call.options.publish_ports()};
   if (call.hosted.ask) options.approve = call.hosted.ask(call.id);
@@ -157,6 +177,7 @@ Runner& Select(Runner& runner, Runner*) { return runner; }
 Jobs& Select(Runner& runner, Jobs*) { return runner.jobs(); }
 Files& Select(Runner& runner, Files*) { return runner.files(); }
 Stages& Select(Runner& runner, Stages*) { return runner.stages(); }
+Residents& Select(Runner& runner, Residents*) { return runner.residents(); }
 Held& Select(Runner& runner, Held*) { return runner.held(); }
 
 template <typename Response>
@@ -228,6 +249,10 @@ constexpr Method kMethods[] = {
     Entry<&Stages::List>("ListStages", Lane::kBrief),
     Entry<&Stages::Apply>("ApplyStage", Lane::kFileChange),
     Entry<&Stages::Discard>("DiscardStage", Lane::kBrief),
+    Entry<&Residents::List>("ListResidents", Lane::kBrief),
+    Entry<&Residents::Stop>("StopResident", Lane::kWait),
+    Entry<AskForGrant>("AskForGrant", Lane::kWait),
+    Entry<PublishResident>("PublishResident", Lane::kBrief),
     Entry<&Held::List>("ListHeld", Lane::kFileRead),
     Entry<&Held::Show>("ShowHeld", Lane::kFileRead),
     Entry<&Held::Accept>("AcceptHeld", Lane::kFileChange),

@@ -21,6 +21,8 @@ struct ServiceOptions {
   std::vector<std::string> workspace_parents;
   std::string device_id;
   uint32_t max_concurrent_runs = 64;
+  // The client's approvals may give a resident more than the policy does.
+  bool may_grant = false;
 };
 
 // A client can read and type into its owner's jobs, so by default it shares

@@ -11,7 +11,6 @@
 #include "cli/console/units.h"
 #include "cli/exit_status.h"
 #include "cli/jobs/job_flags.h"
-#include "cli/own_program.h"
 #include "cli/report.h"
 #include "cli/request_flags.h"
 #include "cli/runner_flags.h"
@@ -84,7 +83,6 @@ absl::StatusOr<int> JobStartCommand(Flags& flags) {
   ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
   RunnerOptions options = where.Options();
   options.owner_key = owner.key();
-  options.supervisor_program = OwnProgram();
   ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
                    Runner::Create(policy, std::move(options)));
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());

@@ -58,7 +58,7 @@ absl::StatusOr<int> AwaitPort(JobFlags& job, const WaitSettings& settings,
     Say(absl::StrCat("job ", job.id(),
                      " has ended, and does not listen on port ",
                      request.port()));
-  } else if (response.port().host() == 0) {
+  } else if (response.port().host() == 0 && response.job().resident().empty()) {
     Say(absl::StrCat("the job listens on port ", request.port(),
                      ", but only inside its sandbox. To publish it, add: "
                      "network { listen_port: ",

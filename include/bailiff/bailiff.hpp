@@ -10,6 +10,7 @@
 #include "bailiff/jobs.h"    // Commands in the background, and terminals.
 #include "bailiff/plan.h"    // Judging a request without running it.
 #include "bailiff/policy.h"  // Loading and narrowing a policy.
+#include "bailiff/residents.h"  // Sandboxes that last between commands.
 #include "bailiff/runner.h"  // Running a command.
 #include "bailiff/stages.h"  // Reviewing what a run wrote before it counts.
 

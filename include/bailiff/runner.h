@@ -3,7 +3,7 @@
 
 // Runs commands that nobody has vetted, under a policy.
 //
-//   auto policy = bailiff::Policy::Load("builtin:dev");
+//   auto policy = bailiff::Policy::Load("builtin:everyday");
 //   auto runner = bailiff::Runner::Create(*policy, {.workspace = "/src/app"});
 //   bailiff::v1::RunRequest request;
 //   request.set_command("git log -3 | wc -l");
@@ -40,6 +40,7 @@ class Files;
 class Held;
 class Jobs;
 class JobStore;
+class Residents;
 class Stages;
 
 // Callbacks run on Bailiff's threads, several at once when calls overlap, and
@@ -88,7 +89,7 @@ struct RunnerOptions {
   // The environment and home to go by. Default this process's.
   std::optional<Host> host;
 
-  // The `bailiff` program, which supervises detached jobs.
+  // The `bailiff` program, which supervises detached jobs and residents.
   std::string supervisor_program;
   // Where job records go, in place of Bailiff's own stores.
   std::shared_ptr<JobStore> job_store;
@@ -129,7 +130,8 @@ class Runner {
   // The plan that `Run` would follow. Starts no command.
   absl::StatusOr<v1::Plan> Check(const v1::RunRequest& request);
 
-  // When it returns, none of the command's processes is alive.
+  // When it returns, none of the command's processes is alive, except in a
+  // resident.
   absl::StatusOr<v1::RunResult> Run(const v1::RunRequest& request,
                                     RunOptions options = {});
 
@@ -159,6 +161,9 @@ class Runner {
 
   // See held.h.
   Held& held();
+
+  // See residents.h.
+  Residents& residents();
 
  private:
   struct State;

@@ -12,9 +12,11 @@ namespace bailiff {
 absl::StatusOr<FileAccess> FileAccess::Create(const Policy& policy,
                                               const Host& host,
                                               const std::string& workspace,
-                                              absl::string_view owner_key) {
+                                              absl::string_view owner_key,
+                                              absl::string_view kept_set) {
   auto settings = std::make_shared<Settings>();
   RETURN_IF_ERROR(settings->Load(policy, host, workspace));
+  settings->kept_set = std::string(kept_set);
   settings->AddPrivateFolders(policy, owner_key);
   ASSIGN_OR_RETURN(FileView view, settings->MakeView({}));
   return FileAccess(

@@ -30,7 +30,8 @@ class FileAccess {
   static absl::StatusOr<FileAccess> Create(const Policy& policy,
                                            const Host& host,
                                            const std::string& workspace,
-                                           absl::string_view owner_key = "");
+                                           absl::string_view owner_key = "",
+                                           absl::string_view kept_set = "");
 
   // With what some rules add for one run.
   absl::StatusOr<FileAccess> With(const v1::FileGrants& more) const;

@@ -184,9 +184,11 @@ void FileAccess::Settings::AddPrivateFolders(const Policy& policy,
                                              absl::string_view owner_key) {
   if (!platform.has_mounts) return;
   if (policy.settings().files().keep_private_folders()) {
-    kept_set =
-        absl::StrCat(state_folder, "/", kKeptSets, "/",
-                     KeptSetName(policy.settings(), workspace, owner_key));
+    if (kept_set.empty()) {
+      kept_set =
+          absl::StrCat(state_folder, "/", kKeptSets, "/",
+                       KeptSetName(policy.settings(), workspace, owner_key));
+    }
     kept = KeptGrants(kept_set, home, candidates);
   }
   if (std::ranges::count(kept, home, &PathGrant::path) != 0) {

@@ -42,6 +42,7 @@ v1::JobPolicy DefaultJobs() {
   jobs.set_max_output_bytes(256 * kMiB);
   jobs.set_keep_jobs(100);
   jobs.set_keep_bytes(kGiB);
+  jobs.set_resident_idle_ms(2 * kHour);
   return jobs;
 }
 

@@ -8,11 +8,11 @@
 
 namespace bailiff {
 
-absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
-    const Policy& policy, const Host& host, const std::string& workspace,
-    absl::string_view owner_key) {
-  ASSIGN_OR_RETURN(FileAccess files,
-                   FileAccess::Create(policy, host, workspace, owner_key));
+namespace {
+
+absl::StatusOr<std::shared_ptr<const Scope>> ScopeAround(
+    const Policy& policy, const Host& host, absl::StatusOr<FileAccess> made) {
+  ASSIGN_OR_RETURN(FileAccess files, std::move(made));
   ASSIGN_OR_RETURN(ProgramFinder programs,
                    ProgramFinder::Create(policy, host, files));
   EnvironmentRules environment(policy, host, programs.trusted_path(),
@@ -25,6 +25,23 @@ absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
             std::get<2>(*parts), parts});
   RETURN_IF_ERROR(CheckUnderCeilings(*scope));
   return scope;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Scope>> Scope::Create(
+    const Policy& policy, const Host& host, const std::string& workspace,
+    absl::string_view owner_key) {
+  return ScopeAround(policy, host,
+                     FileAccess::Create(policy, host, workspace, owner_key));
+}
+
+absl::StatusOr<std::shared_ptr<const Scope>> WidenScope(const Scope& scope,
+                                                        const Policy& wider) {
+  return ScopeAround(
+      wider, scope.host,
+      FileAccess::Create(wider, scope.host, scope.files.workspace(), "",
+                         scope.files.kept_set()));
 }
 
 }  // namespace bailiff

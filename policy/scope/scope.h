@@ -10,4 +10,12 @@
 #include "policy/programs/program_finder.h"
 #include "policy/scope/launch.pb.h"
 
+namespace bailiff {
+
+// Under another policy, but with the same private folders.
+absl::StatusOr<std::shared_ptr<const Scope>> WidenScope(const Scope& scope,
+                                                        const Policy& wider);
+
+}  // namespace bailiff
+
 #endif  // BAILIFF_POLICY_SCOPE_SCOPE_H_

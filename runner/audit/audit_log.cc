@@ -141,6 +141,13 @@ void AuditTrail::Ended(v1::RunResult& result) const {
   result.set_message(ToValidUtf8(written.message()));
 }
 
+void AuditTrail::Continued(const v1::RunResult& news) const {
+  // What was refused stays refused, and their next exec needs the log too.
+  for (const v1::Violation& violation : news.violations()) {
+    writer_->Write(Record::VIOLATION, About(v1::DENY, violation)).IgnoreError();
+  }
+}
+
 absl::Status AuditTrail::Ended(const absl::Status& outcome) const {
   Record record;
   if (!outcome.ok()) record.set_error(absl::StatusCodeToString(outcome.code()));

@@ -36,6 +36,8 @@ class AuditTrail {
   // The violations and the outcome, also of a request that never started. If
   // they cannot be written, the result's outcome becomes ABORTED.
   void Ended(v1::RunResult& result) const;
+  // The violations of processes that have outlived their command's outcome.
+  void Continued(const v1::RunResult& news) const;
   // The outcome of an operation, or of a run that Bailiff itself failed at.
   absl::Status Ended(const absl::Status& outcome) const;
 

@@ -7,11 +7,13 @@ bailiff_library(
         exclude = [
             "engine.h",
             "host_call.h",
+            "report_bell.h",
         ],
     ),
     hdrs = [
         "engine.h",
         "host_call.h",
+        "report_bell.h",
     ],
     visibility = ["//:runner_and_above"],
     deps = [

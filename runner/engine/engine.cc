@@ -31,13 +31,15 @@ std::shared_ptr<EarlyFactory> StartFactory(const v1::Policy& policy,
                                            const Engine::Options& options) {
   if (options.early != nullptr) return options.early;
   const std::string temp = host.Variable("TMPDIR");
-  return std::make_shared<EarlyFactory>(
-      SandboxFactory::Options{.level = policy.sandbox().maximum(),
-                              .temp_bytes = policy.limits().temp_bytes(),
-                              .temp_parent = IsAbsolute(temp) ? temp : "/tmp",
-                              .shared_temp = options.temp.get(),
-                              .launcher_path = options.launcher_path,
-                              .cgroup = host.Variable("BAILIFF_CGROUP")});
+  return std::make_shared<EarlyFactory>(SandboxFactory::Options{
+      .level = policy.sandbox().maximum(),
+      .temp_bytes = policy.limits().temp_bytes(),
+      .temp_parent = IsAbsolute(temp) ? temp : "/tmp",
+      .shared_temp = options.temp.get(),
+      .launcher_path = options.launcher_path,
+      .cgroup = host.Variable("BAILIFF_CGROUP"),
+      .resident = options.resident,
+      .share_host_network = policy.network().share_host_network()});
 }
 
 // The planner judges the rest of a request.
@@ -47,6 +49,9 @@ absl::Status CheckWorkerFields(const v1::RunRequest& request,
     return absl::InvalidArgumentError(
         absl::StrCat(request.staged() ? "staged" : "output_contract",
                      " is for runs, and not for jobs or terminals"));
+  }
+  if (request.staged() && !request.resident().empty()) {
+    return absl::InvalidArgumentError("a run in a resident cannot be staged");
   }
   if (request.stdin_schema().empty()) return absl::OkStatus();
   return CheckPayload(request.stdin_schema(), request.stdin_bytes());
@@ -87,6 +92,13 @@ class SandboxEngine final : public Engine {
             LimitInMilliseconds(policy().limits().approval_timeout_ms())},
         sandboxes_(*scope_, StartFactory(policy(), scope_->host, options_),
                    options_.prepared_sandboxes) {}
+
+  SandboxEngine(std::shared_ptr<const Scope> scope, const SandboxEngine& other,
+                std::optional<AuditLog> audit)
+      : scope_(std::move(scope)),
+        audit_(std::move(audit)),
+        admission_(other.admission_),
+        sandboxes_(*scope_, other.sandboxes_) {}
 
   const Scope& scope() const override { return *scope_; }
 
@@ -141,15 +153,18 @@ class SandboxEngine final : public Engine {
                                         Execution execution) override {
     const ApprovalCallback own = std::move(execution.approve);
     const ApprovalCallback& approve = own ? own : options_.approve;
-    if (!audit_) return Launch(run, std::move(execution), approve, nullptr);
-    const AuditTrail trail = audit_->TrailOf(run);
-    absl::StatusOr<v1::RunResult> result =
-        Launch(run, std::move(execution), trail.Recording(approve), &trail);
-    if (result.ok()) {
-      trail.Ended(*result);
-    } else {
-      trail.Ended(result.status()).IgnoreError();
-    }
+    std::optional<AuditTrail> trail;
+    if (audit_) trail = audit_->TrailOf(run);
+    bool first = true;
+    const auto conclude = [&](v1::RunResult& result) {
+      FitMends(scope_->policy, result);
+      if (trail) first ? trail->Ended(result) : trail->Continued(result);
+      first = false;
+    };
+    absl::StatusOr<v1::RunResult> result = Launch(
+        run, std::move(execution), trail ? trail->Recording(approve) : approve,
+        trail ? &*trail : nullptr, conclude);
+    if (!result.ok() && trail) trail->Ended(result.status()).IgnoreError();
     return result;
   }
 
@@ -208,6 +223,18 @@ class SandboxEngine final : public Engine {
     return MakeSystemReport(*scope_, sandboxes_);
   }
 
+  absl::StatusOr<Commons> OpenCommons() override {
+    ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
+    return Commons{machine->guarantees, sandboxes_.factory().network()};
+  }
+
+  absl::StatusOr<std::unique_ptr<Engine>> WithScope(
+      std::shared_ptr<const Scope> scope) override {
+    ASSIGN_OR_RETURN(std::optional<AuditLog> audit, AuditLog::Open(*scope));
+    return std::make_unique<SandboxEngine>(std::move(scope), *this,
+                                           std::move(audit));
+  }
+
  private:
   const v1::Policy& policy() const { return scope_->policy.settings(); }
 
@@ -226,17 +253,15 @@ class SandboxEngine final : public Engine {
     return run;
   }
 
-  absl::StatusOr<v1::RunResult> Launch(const PlannedRun& run,
-                                       Execution&& execution,
-                                       const ApprovalCallback& approve,
-                                       const AuditTrail* trail) {
+  absl::StatusOr<v1::RunResult> Launch(
+      const PlannedRun& run, Execution&& execution,
+      const ApprovalCallback& approve, const AuditTrail* trail,
+      absl::FunctionRef<void(v1::RunResult&)> conclude) {
     ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
     ASSIGN_OR_RETURN(MaskIndex* const masks, Masks());
-    absl::StatusOr<v1::RunResult> result = LaunchAndSupervise(
-        {*scope_, *machine, sandboxes_, *masks, approve, trail}, run,
+    return LaunchAndSupervise(
+        {*scope_, *machine, sandboxes_, *masks, approve, trail, conclude}, run,
         std::move(execution));
-    if (result.ok()) FitMends(scope_->policy, *result);
-    return result;
   }
 
   absl::StatusOr<const Machine*> DetectForRun() {
@@ -256,7 +281,7 @@ class SandboxEngine final : public Engine {
 
   const std::shared_ptr<const Scope> scope_;
   const std::optional<AuditLog> audit_;
-  const Options options_;
+  const Options options_{};
   const Admission admission_;
   SandboxSupply sandboxes_;
   std::mutex mutex_;

@@ -17,6 +17,7 @@
 #include "bailiff/v1/system.pb.h"
 #include "base/handle.h"
 #include "policy/scope/scope.h"
+#include "runner/engine/report_bell.h"
 #include "runner/ports/run_network.h"
 #include "runner/redact/redactor.h"
 #include "runner/staging.h"
@@ -39,6 +40,24 @@ struct StartedRun {
   std::shared_ptr<RunNetwork> network;
   v1::Guarantees guarantees;
   std::shared_ptr<TerminalControl> terminal;
+  // In place of `network`, for a run in another process.
+  ports::PortClaim claim;
+};
+
+// What a run in a resident has besides.
+struct InResident {
+  // As in `RunNetwork::Sharing`.
+  std::function<std::shared_ptr<const ports::HostRules>()> hosts;
+  bool proxy = false;
+  // As in `Sandbox::Lend`.
+  Handle::Native lent = Handle::kInvalid;
+  // Filled in before the command starts: all that it is given.
+  Variables environment;
+  // If set, the command's processes may outlive it. This then gets its result,
+  // and afterwards what is new at each ring. `Execute` returns the last of the
+  // news.
+  std::function<void(v1::RunResult)> report;
+  ReportBell bell;
 };
 
 // How one admitted run meets the world.
@@ -67,6 +86,8 @@ struct Execution {
   BeginStage begin_stage;
   // For a request with an output contract.
   OutputJudge* output_judge = nullptr;
+  // For a resident's engine.
+  InResident* resident = nullptr;
 };
 
 // The one path from a request to a result, which foreground runs, jobs and
@@ -84,6 +105,8 @@ class Engine {
     std::string launcher_path;
     // From `StartEarly`, for the same policy and host. It replaces those two.
     std::shared_ptr<EarlyFactory> early;
+    // Its sandboxes share a loopback and a process space.
+    bool resident = false;
   };
 
   // Begins what needs no `Scope`, so that making one overlaps it.
@@ -139,6 +162,17 @@ class Engine {
   virtual absl::StatusOr<v1::PathAccess> Explain(const std::string& path) = 0;
 
   virtual v1::SystemReport SystemInfo() = 0;
+
+  // These two are for a resident's engine.
+  struct Commons {
+    v1::Guarantees guarantees;
+    // It must not outlive the engine.
+    std::shared_ptr<InsideNetwork> network;
+  };
+  virtual absl::StatusOr<Commons> OpenCommons() = 0;
+  // After that: an engine whose sandboxes join the same.
+  virtual absl::StatusOr<std::unique_ptr<Engine>> WithScope(
+      std::shared_ptr<const Scope> scope) = 0;
 };
 
 // The program that the library carries inside itself and starts sandboxes with.

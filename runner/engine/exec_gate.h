@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -43,7 +44,9 @@ class ExecGate {
   const std::optional<v1::Refusal>& first_refusal() const {
     return first_refusal_;
   }
-  const std::vector<v1::Violation>& violations() const { return violations_; }
+  std::vector<v1::Violation> TakeViolations() {
+    return std::exchange(violations_, {});
+  }
 
  private:
   struct Question {

@@ -21,7 +21,7 @@ class Hints {
   void Observe(v1::Stream stream, absl::string_view bytes);
 
   void Observe(std::vector<internal::MissedPath> missed) {
-    missed_ = std::move(missed);
+    missed_.insert(missed_.end(), missed.begin(), missed.end());
   }
 
   // What the command may have said of its troubles.

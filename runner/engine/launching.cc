@@ -58,16 +58,34 @@ class Launching {
   absl::StatusOr<v1::RunResult> Run() {
     absl::StatusOr<v1::RunResult> result = Launch();
     if (!result.ok()) return redactor_.MaskStatus(result.status());
-    if (execution_.output_judge != nullptr &&
-        result->outcome() == v1::RunResult::EXITED) {
-      execution_.output_judge->Judge(redactor_, *result);
-    }
-    if (redactor_.active()) MaskAllButOutput(*result);
-    if (stage_ != nullptr && program_started_) FinishStage(*result);
+    Conclude(*result);
     return result;
   }
 
  private:
+  void Conclude(v1::RunResult& result) {
+    if (execution_.output_judge != nullptr && !reported_ &&
+        result.outcome() == v1::RunResult::EXITED) {
+      execution_.output_judge->Judge(redactor_, result);
+    }
+    if (redactor_.active()) MaskAllButOutput(result);
+    if (stage_ != nullptr && program_started_) FinishStage(result);
+    means_.conclude(result);
+  }
+
+  // While processes linger.
+  void Report(v1::RunResult result) {
+    Describe(result);
+    if (changes_) changes_->Report(result, !reported_);
+    for (v1::Violation& refused : network_->TakeViolations()) {
+      *result.add_violations() = std::move(refused);
+    }
+    Conclude(result);
+    reported_ = true;
+    hints_ = {};
+    execution_.resident->report(std::move(result));
+  }
+
   absl::StatusOr<v1::RunResult> Launch() {
     if (!WorkspaceIsUnchanged()) {
       return NotStarted(
@@ -141,6 +159,12 @@ class Launching {
                        !network_settings_.share_host_network(),
         .host = &means_.scope.host,
         .publish = execution_.publish_ports};
+    if (const InResident* resident = execution_.resident) {
+      options.resident = {
+          means_.scope.policy.settings().network(), resident->hosts,
+          resident->proxy,
+          std::ranges::any_of(plan_.grants(), &v1::RuleGrant::has_network)};
+    }
     if (means_.approve) {
       options.approve =
           [approve = means_.approve, clock = clock_,
@@ -258,6 +282,11 @@ class Launching {
     variables.merge(VariablesForFolders());
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     command.set_judge_content(judge_.NeedsContent());
+    if (InResident* resident = execution_.resident) {
+      command.set_may_linger(resident->report != nullptr);
+      resident->environment = VariablesOf(command.environment());
+      ready_.sandbox->Lend(resident->lent);
+    }
     if (execution_.stop.stop_requested()) return absl::CancelledError("");
     return ready_.sandbox->Start(std::move(command),
                                  std::move(execution_.input));
@@ -286,7 +315,13 @@ class Launching {
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
                    changes_ ? &*changes_ : nullptr, *clock_, means_.approve,
                    means_.trail, execution_, redactor_, hints_, kept_.get(),
-                   stage_ != nullptr, on_started}));
+                   stage_ != nullptr, on_started,
+                   std::bind_front(&Launching::Report, this)}));
+    Describe(result);
+    return result;
+  }
+
+  void Describe(v1::RunResult& result) {
     *result.mutable_plan() = plan_;
     *result.mutable_guarantees() = ready_.guarantees;
     hints_.AddTo(means_.scope.files.With(sandbox_plan_.more_files)
@@ -307,7 +342,6 @@ class Launching {
     for (v1::PortMapping& port : network_->published()) {
       *result.add_published_ports() = std::move(port);
     }
-    return result;
   }
 
   void Collect(absl::StatusOr<v1::RunResult>& result) {
@@ -317,7 +351,7 @@ class Launching {
         watch_ && !changes_ && !stage_ ? watch_->Finish()
                                        : std::vector<v1::Quarantined>();
     if (!result.ok()) return;
-    if (changes_) changes_->Finish(*result);
+    if (changes_) changes_->Report(*result, true);
     result->mutable_violations()->Add(refused.begin(), refused.end());
     if (set_aside.ok()) {
       result->mutable_quarantined()->Add(set_aside->begin(), set_aside->end());
@@ -350,6 +384,7 @@ class Launching {
   std::unique_ptr<MaskWatch> watch_;
   std::optional<workspace::ChangeJudge> changes_;
   bool program_started_ = false;
+  bool reported_ = false;
 };
 
 }  // namespace

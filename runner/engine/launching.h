@@ -1,6 +1,7 @@
 #ifndef BAILIFF_RUNNER_ENGINE_LAUNCHING_H_
 #define BAILIFF_RUNNER_ENGINE_LAUNCHING_H_
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "runner/audit/audit_log.h"
 #include "runner/engine/engine.h"
@@ -18,6 +19,8 @@ struct RunMeans {
   const ApprovalCallback& approve;
   // Null without an audit log.
   const AuditTrail* trail;
+  // The last to see each result.
+  absl::FunctionRef<void(v1::RunResult&)> conclude;
 };
 
 // Gives an admitted plan its ports, masks and sandbox, supervises it, and takes

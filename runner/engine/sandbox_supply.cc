@@ -26,6 +26,13 @@ SandboxSupply::SandboxSupply(const Scope& scope,
       early_(std::move(early)),
       options_(early_->options()) {}
 
+SandboxSupply::SandboxSupply(const Scope& scope, const SandboxSupply& other)
+    : scope_(scope),
+      pool_size_(other.pool_size_),
+      options_(other.options_),
+      machine_(other.machine_),
+      factory_(other.factory_) {}
+
 const SandboxSupply::Machine* SandboxSupply::detected() const {
   const std::lock_guard lock(mutex_);
   return machine_ ? &*machine_ : nullptr;

@@ -36,6 +36,8 @@ class SandboxSupply {
 
   SandboxSupply(const Scope& scope, std::shared_ptr<EarlyFactory> early,
                 size_t pool_size);
+  // With the factory and the findings of another, after its `Detect`.
+  SandboxSupply(const Scope& scope, const SandboxSupply& other);
 
   // The first call does the trying. Given a plan it tries with that, and keeps
   // the sandbox for the run.
@@ -73,7 +75,7 @@ class SandboxSupply {
   mutable std::mutex mutex_;
   SandboxFactory::Options options_;
   std::optional<Machine> machine_;
-  std::unique_ptr<SandboxFactory> factory_;
+  std::shared_ptr<SandboxFactory> factory_;
   // Oldest first.
   std::deque<Stock> pool_;
   // Runs come faster than sandboxes do, so the next ones are wanted at once.

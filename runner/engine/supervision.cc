@@ -41,9 +41,13 @@ class SupervisionLoop {
     delivery_.emplace(std::move(run.execution.listener),
                       std::move(run.execution.progress), wake);
     run.clock.OnResume(wake);
+    if (resident_ != nullptr) resident_->bell.OnRing(wake);
     if (run.redactor.active()) masking_.assign(2, StreamRedactor(run.redactor));
   }
-  ~SupervisionLoop() { run_.clock.OnResume(nullptr); }
+  ~SupervisionLoop() {
+    run_.clock.OnResume(nullptr);
+    if (resident_ != nullptr) resident_->bell.OnRing(nullptr);
+  }
 
   absl::StatusOr<v1::RunResult> Run() {
     const std::stop_callback on_stop(run_.execution.stop,
@@ -57,7 +61,16 @@ class SupervisionLoop {
       due = std::min(due, WatchGrace(now));
       const bool resting = now < search_rests_until_;
       if (resting) due = std::min(due, search_rests_until_);
-      if (drained_ && listener_.idle) return Result();
+      if (drained_ && listener_.idle) {
+        if (!lingers_) return Result();
+        // One that has been told to end has its result once all of it has.
+        if (!cause_) {
+          GoToBackground();
+          continue;
+        }
+      }
+      if (background_ && resident_->bell.TakeRing())
+        run_.sandbox.AskForReport();
       ASSIGN_OR_RETURN(Sandbox::Event event,
                        run_.sandbox.Next(
                            {.deadline = due,
@@ -71,6 +84,15 @@ class SupervisionLoop {
   }
 
  private:
+  // From here on there is no time limit, and output is dropped.
+  void GoToBackground() {
+    run_.on_report(Result());
+    background_ = true;
+    ended_ = drained_ = false;
+    DropListener();
+    masking_.clear();
+  }
+
   absl::Time WatchListener(absl::Time now) {
     if (!delivery_) return kNever;
     delivery_->ReportProgress(now);
@@ -98,12 +120,13 @@ class SupervisionLoop {
   }
 
   absl::Time WatchTime(absl::Time now) {
-    if (run_.execution.stop.stop_requested() && !(ended_ && listener_.idle)) {
+    if (run_.execution.stop.stop_requested() &&
+        !(ended_ && !lingers_ && listener_.idle)) {
       End(Cause::Cancelled());
       give_up_listener_at_ = std::min(give_up_listener_at_, now + grace_);
     }
     gate_.Advance(now);
-    if (ended_ || cause_) return gate_.due();
+    if (ended_ || cause_ || background_) return gate_.due();
     const absl::Time limit =
         (started_ ? began_ + time_limit_ : run_.launch_deadline) +
         run_.clock.paused_for();
@@ -142,7 +165,7 @@ class SupervisionLoop {
   void End(Cause cause) {
     if (cause_) return;
     cause_ = std::move(cause);
-    if (ended_) return;
+    if (ended_ && !lingers_) return;
     run_.sandbox.Terminate();
     kill_at_ = SteadyNow() + grace_;
   }
@@ -168,6 +191,7 @@ class SupervisionLoop {
   }
 
   void On(const Sandbox::Output& output) {
+    if (background_) return;
     if (run_.execution.output_judge != nullptr && output.stream == v1::STDOUT) {
       run_.execution.output_judge->Add(output.bytes);
     }
@@ -243,12 +267,17 @@ class SupervisionLoop {
   }
 
   void On(Sandbox::Ended& ended) {
-    ended_ = true;
-    gate_.Withdraw();
+    lingers_ = ended.lingers;
+    if (!lingers_) gate_.Withdraw();
+    // The rest of it may end before the first result is out.
+    ended.result.mutable_violations()->MergeFrom(result_.violations());
     result_ = std::move(ended.result);
     run_.hints.Observe(std::move(ended.missed));
     result_.mutable_usage()->set_wall_time_us(
         absl::ToInt64Microseconds(SteadyNow() - began_));
+    if (background_ && lingers_) return run_.on_report(Result());
+    ended_ = true;
+    drained_ = false;
   }
 
   void On(Sandbox::Drained) {
@@ -267,16 +296,17 @@ class SupervisionLoop {
       result_.clear_exit_code();
       result_.clear_signal();
     }
-    capture_.WriteTo(result_);
+    if (!background_) capture_.WriteTo(result_);
     // Refused programs first: they explain the most.
     auto calls = std::move(*result_.mutable_violations());
-    result_.mutable_violations()->Assign(gate_.violations().begin(),
-                                         gate_.violations().end());
+    const std::vector<v1::Violation> programs = gate_.TakeViolations();
+    result_.mutable_violations()->Assign(programs.begin(), programs.end());
     result_.mutable_violations()->MergeFrom(calls);
-    return std::move(result_);
+    return std::exchange(result_, {});
   }
 
   const Supervision& run_;
+  InResident* const resident_ = run_.execution.resident;
   const absl::Time began_ = SteadyNow();
   const absl::Duration time_limit_;
   const absl::Duration grace_;
@@ -297,6 +327,10 @@ class SupervisionLoop {
   bool masks_lost_ = false;
   bool ended_ = false;
   bool drained_ = false;
+  // The command has ended, and processes of it have not.
+  bool lingers_ = false;
+  // Its result has been given.
+  bool background_ = false;
 };
 
 }  // namespace

@@ -39,6 +39,8 @@ struct Supervision {
   bool staged;
   // Called when the program has started.
   std::function<void(Sandbox::Started)> on_started;
+  // Gets each result after which processes linger.
+  std::function<void(v1::RunResult)> on_report;
 };
 
 // The one supervision loop. After an error, processes may be left until the

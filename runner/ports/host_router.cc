@@ -60,9 +60,18 @@ absl::StatusOr<net::Route> HostRouter::Route(const net::Target& target,
   return route;
 }
 
+HostRules::Judgement HostRouter::Judge(
+    absl::FunctionRef<HostRules::Judgement(const HostRules&)> by) const {
+  HostRules::Judgement own = by(options_.rules);
+  const bool granted = own.verdict != v1::ALLOW && options_.granted &&
+                       by(*options_.granted()).verdict == v1::ALLOW;
+  return granted ? HostRules::Judgement() : own;
+}
+
 absl::Status HostRouter::Admit(const HostName& host, uint16_t port,
                                const std::stop_token& stop) {
-  const HostRules::Judgement judgement = options_.rules.JudgeHost(host, port);
+  const HostRules::Judgement judgement = Judge(
+      [&](const HostRules& rules) { return rules.JudgeHost(host, port); });
   if (judgement.verdict == v1::ALLOW) return absl::OkStatus();
   v1::Violation attempt = NetworkViolation(host.text, port, judgement.refusal);
   if (judgement.verdict == v1::ASK) {
@@ -111,8 +120,9 @@ absl::StatusOr<net::Route> HostRouter::RouteDirectly(const HostName& host,
   net::Route route{.host = host.text};
   std::optional<v1::Refusal> refusal;
   for (const net::IpAddress& address : addresses) {
-    const HostRules::Judgement judgement =
-        options_.rules.JudgeAddress(host, address, port, own);
+    const HostRules::Judgement judgement = Judge([&](const HostRules& rules) {
+      return rules.JudgeAddress(host, address, port, own);
+    });
     if (judgement.verdict == v1::ALLOW) {
       route.endpoints.push_back({address, port});
     } else if (!refusal) {
@@ -153,6 +163,11 @@ absl::Status HostRouter::Refuse(v1::Violation violation) {
 std::vector<v1::Violation> HostRouter::violations() const {
   const std::lock_guard lock(mutex_);
   return violations_;
+}
+
+std::vector<v1::Violation> HostRouter::TakeViolations() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(violations_, {});
 }
 
 }  // namespace bailiff::ports

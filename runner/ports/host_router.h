@@ -4,12 +4,14 @@
 #include <condition_variable>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "bailiff/v1/result.pb.h"
 #include "policy/network/host_rules.h"
@@ -31,6 +33,8 @@ class HostRouter {
     std::function<Addresses()> own_addresses;
     // May be null.
     std::function<bool(const v1::Violation&, std::stop_token)> approve;
+    // May be null. What these rules allow by then passes too.
+    std::function<std::shared_ptr<const HostRules>()> granted;
   };
 
   explicit HostRouter(Options options) : options_(std::move(options)) {}
@@ -41,8 +45,11 @@ class HostRouter {
 
   // The first 100 distinct ones.
   std::vector<v1::Violation> violations() const;
+  std::vector<v1::Violation> TakeViolations();
 
  private:
+  HostRules::Judgement Judge(
+      absl::FunctionRef<HostRules::Judgement(const HostRules&)> by) const;
   absl::Status Admit(const HostName& host, uint16_t port,
                      const std::stop_token& stop);
   // Returns why not, if the answer is no.

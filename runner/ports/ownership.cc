@@ -40,15 +40,25 @@ absl::Status CheckPortRange(uint32_t port) {
 // Pairs of the run's port and the host's.
 using PortPairs = std::set<std::pair<uint32_t, uint32_t>>;
 
-// In a network of its own, whatever Bailiff did not open is the run's.
+// In a network of its own, whatever Bailiff did not open is the run's. In a
+// resident's, only what its own processes alone listen on.
 absl::StatusOr<PortPairs> ListeningInOwnNetwork(const PortClaim& claim) {
   ASSIGN_OR_RETURN(const Sockets sockets,
                    net::ListenersSeenBy(claim.init_pid()));
+  net::SocketHolders tree;
+  if (claim.resident()) {
+    ASSIGN_OR_RETURN(tree, net::SocketsOfDescendants(claim.init_pid()));
+  }
   std::map<uint32_t, bool> on_loopback;
+  std::set<uint32_t> contested;
   for (const net::ListeningSocket& socket : sockets) {
     if (IsGatewaySocket(claim, socket.inode)) continue;
+    if (claim.resident() && !tree.pid_by_inode.contains(socket.inode)) {
+      contested.insert(socket.endpoint.port);
+    }
     on_loopback[socket.endpoint.port] |= socket.ServesLoopback();
   }
+  for (const uint32_t port : contested) on_loopback.erase(port);
   PortPairs pairs;
   for (const auto& [port, reachable] : on_loopback) {
     const size_t before = pairs.size();
@@ -111,7 +121,9 @@ absl::StatusOr<std::optional<v1::PortMapping>> FindListener(
   ASSIGN_OR_RETURN(const auto listening, ListeningPorts(claim));
   for (const v1::PortMapping& mapping : listening) {
     if ((is_host_port ? mapping.host() : mapping.inside()) != port) continue;
-    if (mapping.host() != 0) return mapping;
+    if (mapping.host() != 0 || (claim.own_network() && claim.resident())) {
+      return mapping;
+    }
     if (claim.own_network() && !is_inside_port) {
       return absl::FailedPreconditionError(absl::StrCat(
           "the job listens on port ", port,
@@ -267,6 +279,12 @@ std::vector<uint32_t> UncontestedPorts(const PortClaim& claim) {
     }
   }
   return ports;
+}
+
+bool IsClientOfRun(int64_t init_pid, const Handle& accepted) {
+  const uint64_t client = net::ClientOf(accepted, init_pid);
+  const auto tree = net::SocketsOfDescendants(init_pid);
+  return tree.ok() && tree->pid_by_inode.contains(client);
 }
 
 std::string DescribeHolder(const v1::PortStatus& status) {

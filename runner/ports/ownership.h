@@ -14,6 +14,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "bailiff/v1/network.pb.h"
+#include "base/handle.h"
 #include "runner/ports/port_claim.pb.h"
 
 namespace bailiff {
@@ -47,6 +48,10 @@ absl::StatusOr<v1::PortStatus> CheckPortOwner(
 // The host's ports that the run publishes, less those that another process has
 // taken. That can happen on the host's network, where no port is reserved.
 std::vector<uint32_t> UncontestedPorts(const PortClaim& claim);
+
+// Whether one of a run's processes holds the other end of a connection that was
+// accepted in its network.
+bool IsClientOfRun(int64_t init_pid, const Handle& accepted);
 
 // Such as "pid 812 (node)", or "another process".
 std::string DescribeHolder(const v1::PortStatus& status);

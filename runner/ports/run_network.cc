@@ -60,6 +60,7 @@ absl::StatusOr<std::shared_ptr<ports::HostRouter>> MakeHostRouter(
                                     .own_addresses = net::InterfaceAddresses,
                                     .approve = options.approve};
   ASSIGN_OR_RETURN(router.rules, ports::HostRules::Compile(options.settings));
+  if (options.resident) router.granted = options.resident->hosts;
   if (options.host != nullptr) {
     ASSIGN_OR_RETURN(router.upstream,
                      ports::UpstreamProxies::FromHost(*options.host));
@@ -86,6 +87,7 @@ struct RunNetwork::State {
   // Until `Attach` hands them to the gateway.
   std::vector<net::Door> doors;
   std::unique_ptr<net::Gateway> gateway;
+  bool exclusive = false;
   bool closed = false;
 };
 
@@ -163,11 +165,24 @@ absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
   state->settings = settings;
   state->granted_ports = PortsToConnect(settings);
   ASSIGN_OR_RETURN(state->siblings, FindHostListeners(options.sibling_ports));
-  if (NeedsProxy(settings)) {
+  std::vector<v1::PortMapping> mappings = PortsToPublish(settings);
+  if (options.resident) {
+    state->claim.set_resident(true);
+    state->exclusive = options.resident->exclusive;
+    for (const uint32_t port : PortsToConnect(options.resident->served)) {
+      state->granted_ports.erase(port);
+    }
+    for (const v1::PortMapping& served :
+         PortsToPublish(options.resident->served)) {
+      std::erase_if(mappings, [&](const v1::PortMapping& one) {
+        return one.inside() == served.inside() && one.host() == served.host();
+      });
+    }
+  }
+  if (NeedsProxy(settings) || (options.resident && options.resident->proxy)) {
     ASSIGN_OR_RETURN(state->router, MakeHostRouter(options));
   }
-  if (options.publish)
-    RETURN_IF_ERROR(state->Publish(PortsToPublish(settings)));
+  if (options.publish) RETURN_IF_ERROR(state->Publish(std::move(mappings)));
   return std::shared_ptr<RunNetwork>(new RunNetwork(std::move(state)));
 }
 
@@ -194,6 +209,10 @@ absl::StatusOr<Variables> RunNetwork::Attach(
     gateway.router = std::bind_front(&ports::HostRouter::Route, state.router);
   }
   if (state.doors.empty()) return variables;
+  for (net::Door& door : state.doors) {
+    if (!state.exclusive || door.kind == net::Door::kInward) continue;
+    door.admits = std::bind_front(IsClientOfRun, inside->init_pid());
+  }
   gateway.inside = std::move(inside);
   gateway.doors = std::move(state.doors);
   ASSIGN_OR_RETURN(state.gateway, net::Gateway::Start(std::move(gateway)));
@@ -228,6 +247,11 @@ void RunNetwork::AddHint(absl::string_view complaints,
   if (!hint.empty()) result.add_notes(std::move(hint));
 }
 
+std::vector<v1::Violation> RunNetwork::TakeViolations() {
+  if (state_->router == nullptr) return {};
+  return state_->router->TakeViolations();
+}
+
 std::vector<v1::Violation> RunNetwork::Close() {
   const absl::MutexLock lock(&state_->mutex);
   state_->closed = true;
@@ -235,8 +259,7 @@ std::vector<v1::Violation> RunNetwork::Close() {
   state_->claim.clear_gateway_sockets();
   state_->doors.clear();
   state_->gateway.reset();
-  if (state_->router == nullptr) return {};
-  return state_->router->violations();
+  return TakeViolations();
 }
 
 }  // namespace bailiff

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "bailiff/v1/network.pb.h"
 #include "bailiff/v1/result.pb.h"
 #include "base/host.h"
+#include "policy/network/host_rules.h"
 #include "runner/ports/port_claim.pb.h"
 #include "sandbox/inside_network.h"
 
@@ -21,6 +23,18 @@ namespace bailiff {
 // settings ask for none. Safe to share between threads.
 class RunNetwork {
  public:
+  // For a command whose network is a resident's.
+  struct Sharing {
+    // The resident keeps the ports of these settings open itself.
+    v1::NetworkPolicy served;
+    // Its rules, with what has been granted by now.
+    std::function<std::shared_ptr<const ports::HostRules>()> hosts;
+    // A proxy, even if no host is allowed yet.
+    bool proxy = false;
+    // The command has a rule's grant, which other commands must not use.
+    bool exclusive = false;
+  };
+
   struct Options {
     // The policy's settings with the plan's grants merged in.
     v1::NetworkPolicy settings;
@@ -36,6 +50,7 @@ class RunNetwork {
     std::function<bool(const v1::Violation&, std::stop_token)> approve;
     // False for a run that leaves `listen_port` and `publish` to others.
     bool publish = true;
+    std::optional<Sharing> resident;
   };
 
   // Before the command starts. A port that a stranger holds is AlreadyExists.
@@ -59,6 +74,9 @@ class RunNetwork {
   // Adds a note if the end of the command's output shows that it lacked the
   // network. `result` has its plan and its exit code.
   void AddHint(absl::string_view complaints, v1::RunResult& result) const;
+
+  // What has been refused since the last call.
+  std::vector<v1::Violation> TakeViolations();
 
   // Frees every port before it returns, and gives what was refused. What the
   // command had already sent gets half a second to arrive.

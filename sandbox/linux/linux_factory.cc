@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <map>
 #include <mutex>
 
@@ -19,7 +21,8 @@ wire::Isolation IsolationFor(v1::Level level) {
 
 FilterOptions FilterFor(const SandboxTraits& traits,
                         const internal::SandboxSpec& spec) {
-  FilterOptions options{.debuggers = spec.allow_debuggers(),
+  FilterOptions options{.resident = traits.resident,
+                        .debuggers = spec.allow_debuggers(),
                         .browsers = spec.allow_browsers(),
                         .extra_calls = {spec.extra_syscalls().begin(),
                                         spec.extra_syscalls().end()}};
@@ -44,6 +47,8 @@ class LinuxFactory final : public SandboxFactory {
     setup.set_temp_bytes(options_.temp_bytes);
     setup.set_temp_parent(options_.temp_parent);
     setup.set_cgroup(options_.cgroup);
+    setup.set_resident(options_.resident);
+    setup.set_share_host_network(options_.share_host_network);
     const size_t count = shared_temp == Handle::kInvalid ? 0 : 1;
     RETURN_IF_ERROR(launcher->channel().Send(setup, {&shared_temp, count}));
     launcher_ = std::move(launcher);
@@ -58,9 +63,17 @@ class LinuxFactory final : public SandboxFactory {
                          .has_granted_ports = !spec.bind_ports().empty() ||
                                               !spec.connect_ports().empty(),
                          .limits = spec.limits(),
-                         .temp_bytes = options_.temp_bytes};
+                         .temp_bytes = options_.temp_bytes,
+                         .resident = options_.resident};
+    if (options_.resident &&
+        spec.share_host_network() != options_.share_host_network) {
+      return absl::FailedPreconditionError(
+          "a rule cannot give one command of a resident the host's network. "
+          "Run it outside the resident");
+    }
     wire::ToLauncher message;
     *message.mutable_prepare()->mutable_spec() = spec;
+    message.mutable_prepare()->mutable_spec()->set_resident(options_.resident);
     message.mutable_prepare()->set_spare(spare);
     if (options_.level != v1::NONE) {
       ASSIGN_OR_RETURN(*message.mutable_prepare()->mutable_filter(),
@@ -77,10 +90,11 @@ class LinuxFactory final : public SandboxFactory {
   absl::StatusOr<Handle> ShareTemp() override {
     wire::ToLauncher message;
     message.mutable_share_temp();
-    ASSIGN_OR_RETURN(auto reply, Channel::CreatePair());
-    RETURN_IF_ERROR(Send(message, {{reply.second.descriptor()}}));
-    reply.second = Channel();
-    return reply.first.ReceiveReply();
+    return Fetch(message);
+  }
+
+  std::shared_ptr<InsideNetwork> network() override {
+    return std::make_shared<NetworkOfLauncher>(*this);
   }
 
   void Park(Handle::Native slow_to_close) override {
@@ -90,6 +104,33 @@ class LinuxFactory final : public SandboxFactory {
   }
 
  private:
+  class NetworkOfLauncher final : public InsideNetwork {
+   public:
+    explicit NetworkOfLauncher(LinuxFactory& factory) : factory_(factory) {}
+
+    absl::StatusOr<Handle> MakeSocket(int domain, int type,
+                                      int protocol) override {
+      wire::ToLauncher message;
+      message.mutable_socket()->set_domain(domain);
+      message.mutable_socket()->set_type(type);
+      message.mutable_socket()->set_protocol(protocol);
+      return factory_.Fetch(message);
+    }
+
+    // The launcher is its child.
+    int64_t init_pid() const override { return getpid(); }
+
+   private:
+    LinuxFactory& factory_;
+  };
+
+  absl::StatusOr<Handle> Fetch(const wire::ToLauncher& message) {
+    ASSIGN_OR_RETURN(auto reply, Channel::CreatePair());
+    RETURN_IF_ERROR(Send(message, {{reply.second.descriptor()}}));
+    reply.second = Channel();
+    return reply.first.ReceiveReply();
+  }
+
   absl::StatusOr<std::string> Filter(const FilterOptions& options) {
     if (options == FilterOptions{}) return std::string(DefaultFilter());
     const std::lock_guard lock(mutex_);
@@ -106,6 +147,9 @@ class LinuxFactory final : public SandboxFactory {
     const std::lock_guard lock(mutex_);
     absl::Status sent = launcher_->channel().Send(message, descriptors);
     if (!absl::IsOutOfRange(sent)) return sent;
+    if (options_.resident) {
+      return absl::UnavailableError("the resident's launcher was killed");
+    }
     RETURN_IF_ERROR(Launch(Handle::kInvalid));
     return launcher_->channel().Send(message, descriptors);
   }

@@ -132,6 +132,8 @@ class LinuxSandbox final : public Sandbox {
     return control_.Send(message, std::span(given, lock.valid() ? 2 : 1));
   }
 
+  void Lend(Handle::Native borrowed) override { lent_ = borrowed; }
+
   absl::Status Start(internal::CommandSpec command, Input input) override {
     wire::ToInit message;
     wire::Start& start = *message.mutable_start();
@@ -145,9 +147,10 @@ class LinuxSandbox final : public Sandbox {
     ASSIGN_OR_RETURN(Pipe out, Pipe::Create());
     ASSIGN_OR_RETURN(Pipe err, Pipe::Create());
     ASSIGN_OR_RETURN(const Handle in, OpenInput(std::move(input)));
-    const int streams[] = {out.write.get(), err.write.get(), in.get()};
-    RETURN_IF_ERROR(
-        control_.Send(message, std::span(streams, in.valid() ? 3 : 2)));
+    std::vector streams = {out.write.get(), err.write.get(), in.get(), lent_};
+    std::erase(streams, Handle::kInvalid);
+    start.set_lends(lent_ != Handle::kInvalid);
+    RETURN_IF_ERROR(control_.Send(message, streams));
     RETURN_IF_ERROR(output_.Attach(v1::STDOUT, std::move(out.read)));
     return output_.Attach(v1::STDERR, std::move(err.read));
   }
@@ -156,6 +159,11 @@ class LinuxSandbox final : public Sandbox {
     while (true) {
       if (ended_ && wait.output) {
         if (auto output = output_.Read(true)) return *output;
+        return Drained{};
+      }
+      if (marked_ && wait.output) {
+        if (auto output = output_.ReadMarked()) return *output;
+        marked_ = false;
         return Drained{};
       }
       ASSIGN_OR_RETURN(std::optional<Event> event, PollOnce(wait));
@@ -190,6 +198,12 @@ class LinuxSandbox final : public Sandbox {
   void Watch(const internal::FileWatch& more) override {
     wire::ToInit message;
     *message.mutable_watch() = more;
+    Tell(message);
+  }
+
+  void AskForReport() override {
+    wire::ToInit message;
+    message.mutable_report();
     Tell(message);
   }
 
@@ -317,11 +331,15 @@ class LinuxSandbox final : public Sandbox {
                                      *std::move(handles))};
       }
       case wire::FromInit::kEnded: {
-        ended_ = true;
+        ended_ = !message.ended().lingers();
         const auto& missed = message.ended().missed();
         Ended end{DescribeEnd(traits_, ready_, message.ended()),
-                  {missed.begin(), missed.end()}};
+                  {missed.begin(), missed.end()},
+                  !ended_};
+        if (std::exchange(reported_, true)) return end;
         end.result.set_unread_stdin_bytes(relay_.Finish());
+        marked_ = end.lingers;
+        if (marked_) output_.Mark();
         return end;
       }
       default:
@@ -383,6 +401,10 @@ class LinuxSandbox final : public Sandbox {
   absl::Time kill_init_at_ = absl::InfiniteFuture();
   bool started_ = false;
   bool launched_ = false;
+  Handle::Native lent_ = Handle::kInvalid;
+  bool reported_ = false;
+  // The output of a command that lingers has yet to be read up to its end.
+  bool marked_ = false;
   bool ended_ = false;
   bool just_watched_ = false;
   bool just_asked_ = false;

@@ -1,7 +1,10 @@
 #include "sandbox/linux/output_reader.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "base/clock.h"
 #include "base/status_macros.h"
@@ -76,6 +79,29 @@ std::optional<Sandbox::Output> OutputReader::Read(bool draining) {
     }
     // A terminal that nobody holds says EIO.
     if (count == 0 || errno != EAGAIN || draining) source.Close();
+  }
+  return std::nullopt;
+}
+
+void OutputReader::Mark() {
+  for (const size_t index : {0, 1}) {
+    int count = 0;
+    ioctl(sources_[index].get(), FIONREAD, &count);
+    marked_[index] = count;
+  }
+}
+
+std::optional<Sandbox::Output> OutputReader::ReadMarked() {
+  for (const size_t index : {0, 1}) {
+    if (marked_[index] == 0) continue;
+    Grow();
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(read(sources_[index].get(), buffer_.get(),
+                                std::min(capacity_, marked_[index])));
+    marked_[index] = count > 0 ? marked_[index] - count : 0;
+    if (count <= 0) continue;
+    return Sandbox::Output{index == 0 ? v1::STDOUT : v1::STDERR,
+                           absl::string_view(buffer_.get(), count)};
   }
   return std::nullopt;
 }

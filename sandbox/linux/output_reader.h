@@ -23,11 +23,17 @@ class OutputReader {
   // an empty pipe is closed: a stranger may hold its other end for ever.
   std::optional<Sandbox::Output> Read(bool draining);
 
+  // Marks what the pipes hold now, which others may keep adding to.
+  void Mark();
+  // Empty once all of that has been read.
+  std::optional<Sandbox::Output> ReadMarked();
+
  private:
   void Grow();
   size_t Gather(const Handle& source, size_t used);
 
   std::array<Handle, 2> sources_;
+  std::array<size_t, 2> marked_{};
   size_t next_ = 0;
   std::unique_ptr<char[]> buffer_;
   size_t capacity_ = 0;

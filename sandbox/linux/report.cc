@@ -200,7 +200,8 @@ v1::RunResult DescribeEnd(const SandboxTraits& traits, const wire::Ready& ready,
   for (std::string line : ended.leftover_argv()) {
     std::ranges::replace(line, '\0', ' ');
     absl::StripTrailingAsciiWhitespace(&line);
-    result.add_ended_processes(ToValidUtf8(line));
+    *(ended.lingers() ? result.add_running_processes()
+                      : result.add_ended_processes()) = ToValidUtf8(line);
   }
   const int status = ended.wait_status();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -19,6 +19,7 @@ struct SandboxTraits {
   bool has_granted_ports = false;
   internal::ResourceLimits limits;
   uint64_t temp_bytes = 0;
+  bool resident = false;
 };
 
 v1::Guarantees DescribeGuarantees(const SandboxTraits& traits,

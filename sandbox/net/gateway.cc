@@ -100,6 +100,10 @@ class Gateway::Server {
       return false;
     }
     if (!client->valid()) return false;
+    if (door.admits && !door.admits(*client)) {
+      ResetOnClose(*client);
+      return true;
+    }
     const auto slot = connections_.emplace(connections_.end());
     const auto done = [this, slot] { Remove(slot); };
     *slot = door.kind == Door::kProxy

@@ -48,6 +48,8 @@ struct Door {
   uint16_t port = 0;
   // If set, asked before each connection. False closes the door for good.
   std::function<bool()> still_open;
+  // If set, false resets that one connection.
+  std::function<bool(const Handle& client)> admits;
 };
 
 // All the traffic between one sandbox and the outside, on one thread.

@@ -28,6 +28,11 @@ std::string QuestionInWords(const v1::ApprovalRequest& request) {
                         EscapeForDisplay(plan.working_directory()), "?\n",
                         RenderPlan(plan));
   }
+  if (!request.operation().resident().empty()) {
+    return absl::StrCat("Allow this for as long as the resident ",
+                        request.operation().resident(), " lasts?",
+                        Indented(request.operation().paths()));
+  }
   if (request.has_operation()) {
     const v1::Operation& operation = request.operation();
     return absl::StrCat(

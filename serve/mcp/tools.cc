@@ -22,7 +22,10 @@ constexpr Tool kTools[] = {
     {"run", "Run", Need::kCommands, Effect::kCommands,
      "Runs a command in a sandbox, and gives its exit status and output. Give "
      "`command` (shell text) or `argv`. Nothing that it starts outlives it, "
-     "so use start_job for a server."},
+     "unless you name a `resident`: there cd, export and `server &` last."},
+    {"ask_for_grant", "AskForGrant", Need::kCommands, Effect::kAdds,
+     "Asks the user to let a resident's commands use a path, host or port that "
+     "was blocked.", "name grant"},
     {"check", "Check", Need::kNothing, Effect::kReads,
      "Shows what a command would start and whether the policy allows it. "
      "Starts nothing."},
@@ -107,6 +110,7 @@ constexpr absl::string_view kHostsFields[] = {
     "bailiff.v1.Limits.listener_timeout_ms",
     "bailiff.v1.Limits.max_timeout_ms",
     "bailiff.v1.Limits.temp_bytes",
+    "bailiff.v1.RunRequest.caller_directory",
     "bailiff.v1.RunRequest.output_contract",
     "bailiff.v1.RunRequest.staged",
     "bailiff.v1.RunRequest.stdin_schema",

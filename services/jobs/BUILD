@@ -15,5 +15,6 @@ bailiff_library(
         "//runner/text",
         "//services/jobs/live",
         "//services/jobs/store",
+        "//services/residents",
     ],
 )

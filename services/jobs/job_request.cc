@@ -100,6 +100,7 @@ std::string RequestDigest(const v1::StartJobRequest& request,
   for (const std::string& name : names) add('u', name);
   if (run.has_stdin_bytes()) add('i', "");
   if (request.has_terminal()) add('t', "");
+  if (!run.resident().empty()) add('r', run.resident());
   return Sha256(text);
 }
 
@@ -116,6 +117,7 @@ absl::StatusOr<v1::Job> DescribeJob(const v1::StartJobRequest& request,
   if (request.has_terminal()) {
     ASSIGN_OR_RETURN(*job.mutable_terminal(), CompleteSize(request.terminal()));
   }
+  job.set_resident(request.run().resident());
   job.set_request_id(request.request_id());
   job.set_command(StorableCommand(request.run()));
   job.set_workspace(ToValidUtf8(PathForUser(workspace)));

@@ -97,7 +97,7 @@ struct Jobs::State {
     const auto has_port = [&](const v1::PortMapping& mapping) {
       return mapping.inside() == port || mapping.host() == port;
     };
-    if (!status.claim().own_network() ||
+    if (!status.claim().own_network() || status.claim().resident() ||
         std::ranges::any_of(status.claim().published(), has_port)) {
       return absl::OkStatus();
     }

@@ -12,9 +12,6 @@ namespace bailiff {
 
 class Engine;
 
-// The first argument with which `supervisor_program` is started.
-inline constexpr char kSupervisorSubcommand[] = "__supervise";
-
 struct Jobs::Options {
   // Must outlive this. Without one, everything works but `StartJob`.
   Engine* engine = nullptr;

@@ -17,33 +17,15 @@
 #include "services/jobs/job_request.h"
 #include "services/jobs/live/job_server.h"
 #include "services/jobs/live/record_masker.h"
+#include "services/jobs/live/supervisor_process.h"
 #include "services/jobs/store/stores.h"
-#include "services/jobs/supervisor_process.h"
+#include "services/residents/directory.h"
+#include "services/residents/remote_run.h"
 
 namespace bailiff::jobs {
 namespace {
 
 constexpr char kStartMethod[] = "StartJob";
-constexpr absl::Duration kSupervisorReadyTime = absl::Seconds(30);
-
-Order OrderFor(Assignment assignment, const Scope& scope,
-               const std::string& jobs_directory,
-               const std::string& owner_key) {
-  Order order;
-  *order.mutable_assignment() = std::move(assignment);
-  order.set_policy(scope.policy.Serialize());
-  for (const auto& [name, value] : scope.host.environment) {
-    order.add_host_environment(name);
-    order.add_host_environment(value);
-  }
-  order.set_host_home(scope.host.home);
-  order.set_workspace(scope.files.workspace());
-  order.set_workspace_device(scope.files.workspace_id().device);
-  order.set_workspace_inode(scope.files.workspace_id().inode);
-  order.set_jobs_directory(jobs_directory);
-  order.set_owner_key(owner_key);
-  return order;
-}
 
 bool IsSameJob(const absl::StatusOr<v1::JobRecord>& kept,
                const v1::JobRecord& offered) {
@@ -78,10 +60,18 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   }
 
   Engine& engine = *options_.engine;
-  ASSIGN_OR_RETURN(
-      PlannedRun run,
-      engine.Plan(request.run(),
-                  {.terminal = request.has_terminal(), .job = true}));
+  const PlanOptions how{.terminal = request.has_terminal(), .job = true};
+  residents::Ticket ticket;
+  ASSIGN_OR_RETURN(PlannedRun run,
+                   request.run().resident().empty()
+                       ? engine.Plan(request.run(), how)
+                       : residents::Directory(scope(), options_.owner_key,
+                                              options_.supervisor_program)
+                             .Plan(request.run(), how, stop, ticket));
+  for (const std::string& note : ticket.notes()) {
+    tracker_.Report(absl::AbortedError(note));
+  }
+  ticket.clear_notes();
   const Redactor redactor = engine.RedactorFor(request.run());
   v1::StartJobResponse response;
   if (auto refusal = engine.Admit(run, kStartMethod, stop)) {
@@ -109,6 +99,7 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
     record.set_request_digest(RequestDigest(request, workspace));
   }
   Assignment assignment = Assign(request, run, record.job());
+  assignment.set_resident_ticket(ticket.SerializeAsString());
   absl::StatusOr<v1::JobRecord> kept =
       request.detached() ? StartDetached(record, std::move(assignment), stop)
                          : StartAttached(record, std::move(assignment), stop);
@@ -124,7 +115,8 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
 // Every job of a policy asks for its `listen_port`, so a job starts even if an
 // earlier one has that. It may be a client. A server would only fail to bind.
 void Starter::ReportUnpublishedPorts(const v1::Plan& plan, const v1::Job& job) {
-  if (job.pid() == 0 || job.state() == v1::Job::UNKNOWN_OUTCOME ||
+  if (job.pid() == 0 || !job.resident().empty() ||
+      job.state() == v1::Job::UNKNOWN_OUTCOME ||
       job.result().outcome() == v1::RunResult::ABORTED) {
     return;
   }
@@ -214,7 +206,9 @@ absl::StatusOr<v1::JobRecord> Starter::StartAttached(
           call.set_stop(true);
           job->Serve(call);
         });
-        job->Run(*options_.engine);
+        job->Run(*options_.engine,
+                 {.in_resident = std::bind_front(residents::ExecuteJob,
+                                                 options_.approve)});
         settle();
       });
   if (!spawned.ok()) {
@@ -228,11 +222,12 @@ absl::StatusOr<v1::JobRecord> Starter::StartDetached(
     const v1::JobRecord& record, Assignment assignment,
     const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Handle temp, options_.engine->ShareTemp());
+  Order order = OrderFor(scope(), options_.owner_key);
+  *order.mutable_assignment() = std::move(assignment);
+  order.set_jobs_directory(tracker_.directory());
   absl::StatusOr<Channel> supervisor =
-      StartSupervisor(options_.supervisor_program,
-                      OrderFor(std::move(assignment), scope(),
-                               tracker_.directory(), options_.owner_key),
-                      temp, absl::Now() + kSupervisorReadyTime, stop);
+      StartSupervisor(options_.supervisor_program, order, temp,
+                      absl::Now() + kSupervisorReadyTime, stop);
   absl::StatusOr<v1::JobRecord> kept =
       supervisor.ok() ? Record(record, stop) : supervisor.status();
   if (!IsSameJob(kept, record)) {

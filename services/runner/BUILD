@@ -22,6 +22,7 @@ bailiff_library(
         "//services/files",
         "//services/held",
         "//services/jobs",
+        "//services/residents",
         "//services/stages",
     ],
 )

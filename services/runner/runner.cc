@@ -11,6 +11,7 @@
 #include "runner/workspace/prepare.h"
 #include "services/files/options.h"
 #include "services/jobs/options.h"
+#include "services/residents/guarded_residents.h"
 #include "services/runner/guarded_held.h"
 #include "services/runner/guarded_stages.h"
 #include "services/runner/probe.h"
@@ -41,6 +42,7 @@ struct Runner::State {
       : engine(std::move(made)),
         stages(*engine, calls, options.owner_key),
         held(*engine, calls),
+        residents(*engine, calls, options),
         files({.engine = engine.get(),
                .owner_key = options.owner_key,
                .approve = options.approve}),
@@ -61,31 +63,33 @@ struct Runner::State {
       ASSIGN_OR_RETURN(output_judge,
                        OutputJudge::Create(request.output_contract()));
     }
+    Execution execution{.input = InputFor(request, options),
+                        .listener = std::move(options.listener),
+                        .progress = std::move(options.progress),
+                        .patient_listener = options.patient_listener,
+                        .sibling_ports = jobs.SiblingPorts(),
+                        .publish_ports = options.publish_ports,
+                        .stop = stop,
+                        .approve = std::move(options.approve),
+                        .output_judge = output_judge.get()};
+    if (!request.resident().empty()) {
+      return residents.Run(request, std::move(execution));
+    }
     ASSIGN_OR_RETURN(const PlannedRun run, engine->Plan(request, {}));
     if (std::optional<v1::RunResult> refused =
-            engine->Admit(run, "Run", stop, options.approve)) {
+            engine->Admit(run, "Run", stop, execution.approve)) {
       engine->RedactorFor(request).MaskFields(*refused);
       return *std::move(refused);
     }
-    BeginStage begin_stage;
     if (request.staged()) {
       RETURN_IF_ERROR(WorkspaceStages::CheckPlatform());
       ASSIGN_OR_RETURN(std::shared_ptr<WorkspaceStages> own_stages,
                        stages.StagesFor(request, stop));
-      begin_stage = [own_stages](const auto& grants) {
+      execution.begin_stage = [own_stages](const auto& grants) {
         return own_stages->Begin(grants);
       };
     }
-    return engine->Execute(run, {.input = InputFor(request, options),
-                                 .listener = std::move(options.listener),
-                                 .progress = std::move(options.progress),
-                                 .patient_listener = options.patient_listener,
-                                 .sibling_ports = jobs.SiblingPorts(),
-                                 .publish_ports = options.publish_ports,
-                                 .stop = stop,
-                                 .approve = std::move(options.approve),
-                                 .begin_stage = begin_stage,
-                                 .output_judge = output_judge.get()});
+    return engine->Execute(run, std::move(execution));
   }
 
   absl::Status Permit(const char* method, const std::string& path = "") {
@@ -100,6 +104,7 @@ struct Runner::State {
   CallRegistry calls;
   GuardedStages stages;
   GuardedHeld held;
+  residents::GuardedResidents residents;
   Files files;
   Jobs jobs;
 };
@@ -199,6 +204,8 @@ Jobs& Runner::jobs() { return state_->jobs; }
 Files& Runner::files() { return state_->files; }
 
 Stages& Runner::stages() { return state_->stages; }
+
+Residents& Runner::residents() { return state_->residents; }
 
 Held& Runner::held() { return state_->held; }
 

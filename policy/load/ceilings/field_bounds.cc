@@ -78,6 +78,7 @@ constexpr FieldBound kFieldBounds[] = {
     {"packages.allow_setting", Bounding::kCovered},
     ForClients("jobs.max_running", Bounding::kLower),
     ForClients("jobs.timeout_ms", Bounding::kLower),
+    ForClients("jobs.resident_idle_ms", Bounding::kLower),
     ForClients("jobs.max_output_bytes", Bounding::kLower),
     {"jobs.keep_jobs", Bounding::kLower},
     {"jobs.keep_bytes", Bounding::kLower},

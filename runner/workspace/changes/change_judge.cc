@@ -221,14 +221,21 @@ std::optional<std::vector<v1::Quarantined>> ChangeJudge::TakeHeldNews() {
   return all;
 }
 
-void ChangeJudge::Finish(v1::RunResult& result) {
-  for (const std::string& path : placeholders_) Unpublish(path).IgnoreError();
-  for (auto& [path, violation] : pending_) {
-    AddViolation(std::move(violation), violations_);
+void ChangeJudge::Report(v1::RunResult& result, bool at_rest) {
+  if (at_rest) {
+    for (const std::string& path : std::exchange(placeholders_, {})) {
+      Unpublish(path).IgnoreError();
+    }
+    for (auto& [path, violation] : std::exchange(pending_, {})) {
+      AddViolation(std::move(violation), violations_);
+    }
   }
-  result.mutable_violations()->Add(violations_.begin(), violations_.end());
-  for (auto& [path, report] : reports_)
+  for (v1::Violation& violation : std::exchange(violations_, {})) {
+    *result.add_violations() = std::move(violation);
+  }
+  for (auto& [path, report] : std::exchange(reports_, {})) {
     *result.add_quarantined() = std::move(report);
+  }
   if (std::ranges::any_of(cut_steps_, [](const std::string& path) {
         return StatNoFollow(path).ok();
       })) {

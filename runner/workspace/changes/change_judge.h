@@ -44,8 +44,9 @@ class ChangeJudge {
   // All that has been held, if the paths are not those that it last gave.
   std::optional<std::vector<v1::Quarantined>> TakeHeldNews();
 
-  // Once no process is left: adds what was held and what was refused.
-  void Finish(v1::RunResult& result);
+  // Adds what has been held and refused since the last call. Unless the
+  // processes are `at_rest`, a removal may yet get its new file.
+  void Report(v1::RunResult& result, bool at_rest);
 
  private:
   using Question = internal::FileQuestion;

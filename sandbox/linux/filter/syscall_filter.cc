@@ -153,8 +153,12 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   filter.Add(SCMP_ACT_ERRNO(EBUSY), SCMP_SYS(seccomp),
              {Bits(1, kListener, kListener)});
 
-  if (options.shares_processes) {
+  if (options.shares_processes || options.resident) {
     filter.Allow(SCMP_SYS(prlimit64), {Is(0, 0)});
+  } else {
+    filter.AllowAll("prlimit64");
+  }
+  if (options.shares_processes) {
     // The broker could not read the calls of a process that is not dumpable.
     filter.AllowUnless(SCMP_SYS(prctl), 0, {PR_SET_DUMPABLE});
     filter.Allow(SCMP_SYS(prctl), {Is(0, PR_SET_DUMPABLE), Is(1, 1)});

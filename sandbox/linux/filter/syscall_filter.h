@@ -14,6 +14,8 @@ struct FilterOptions {
   // The host's processes and IPC objects can be named, as there is no
   // namespace.
   bool shares_processes = false;
+  // Other commands' processes can be named, even before they have started.
+  bool resident = false;
   bool unix_sockets = true;
   bool tcp_sockets = true;
   // UDP, ICMP, and netlink for routes.

@@ -75,7 +75,7 @@ inline constexpr ModeCall kModeCalls[] = {
 // These name processes or IPC objects that only a namespace keeps apart.
 inline constexpr absl::string_view kNamespacedCalls = R"(
     mq_getsetattr mq_notify mq_open mq_timedreceive mq_timedsend mq_unlink msgctl
-    msgget msgrcv msgsnd prlimit64 semctl semget semop semtimedop shmat shmctl
+    msgget msgrcv msgsnd semctl semget semop semtimedop shmat shmctl
     shmdt shmget)";
 
 inline constexpr absl::string_view kDebuggerCalls =

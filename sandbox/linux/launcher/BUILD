@@ -11,6 +11,7 @@ bailiff_library(
         "//base/fragments",
         "//base/fs",
         "//base/words",
+        "//sandbox:lent_descriptor",
         "//sandbox:mask_count",
         "//sandbox/linux/wire:shared",
     ],

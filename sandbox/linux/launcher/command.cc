@@ -16,6 +16,7 @@
 #include "absl/strings/numbers.h"
 #include "base/file.h"
 #include "base/status_macros.h"
+#include "sandbox/lent_descriptor.h"
 #include "sandbox/linux/launcher/broker/file_call.h"
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/launcher/files/landlock.h"
@@ -211,8 +212,12 @@ void RunCommandProcess(const Confinement& confinement, const Handle& host_proc,
     _exit(1);
   }
   wire::Start start;
-  const absl::StatusOr<std::vector<Handle>> streams = init.Receive(start);
+  absl::StatusOr<std::vector<Handle>> streams = init.Receive(start);
   if (!streams.ok()) _exit(1);
+  if (start.lends()) {
+    dup2(streams->back().get(), kLentDescriptor);
+    streams->pop_back();
+  }
 
   wire::LaunchFailure failure;
   absl::Status status = CheckPins(start.command());

@@ -144,14 +144,15 @@ std::vector<std::string> Descendants::CommandLines() const {
 }
 
 void Descendants::KillAll() {
+  if (!HasOwnPidNamespace()) return KillTree();
   while (Reap()) {
-    if (HasOwnPidNamespace()) {
-      kill(-1, SIGKILL);
-      ReapOne(-1, 0);
-    } else {
-      KillChildren();
-    }
+    kill(-1, SIGKILL);
+    ReapOne(-1, 0);
   }
+}
+
+void Descendants::KillTree() {
+  while (Reap()) KillChildren();
 }
 
 }  // namespace bailiff

@@ -11,8 +11,8 @@
 
 namespace bailiff {
 
-// Every process beneath init. With a pid namespace that is all of it but init.
-// Without one, init is a subreaper, so orphans stay its descendants.
+// Every process beneath init. With a pid namespace of its own that is all of it
+// but init. Without one, init is a subreaper, so orphans stay its descendants.
 class Descendants {
  public:
   explicit Descendants(pid_t command) : command_(command) {}
@@ -30,6 +30,8 @@ class Descendants {
 
   // Returns when none is left.
   void KillAll();
+  // The same, but spares the rest of a pid namespace.
+  void KillTree();
 
   // Of the command's own process, once it has been reaped.
   std::optional<int> wait_status() const { return wait_status_; }

@@ -19,6 +19,7 @@
 #include "sandbox/linux/launcher/descendants.h"
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/launcher/limits/memory_watch.h"
+#include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/launcher/terminal.h"
 #include "sandbox/linux/wire/cgroup_parents.h"
 
@@ -74,7 +75,7 @@ class Init {
     const absl::Status status = Supervise();
     descendants_.KillAll();
     RETURN_IF_ERROR(status);
-    RETURN_IF_ERROR(ReportEnd());
+    RETURN_IF_ERROR(ReportEnd(false));
     // Taking the namespaces down is slow, and would get ahead of the host's
     // reply.
     constexpr timespec kHeadStart = {.tv_nsec = 500'000};
@@ -102,7 +103,8 @@ class Init {
     std::optional<std::chrono::steady_clock::time_point> settled_by;
     while (!killed_ && any_left) {
       // After SIGTERM the whole tree has its grace, not just the command.
-      const bool settling = !terminating_ && descendants_.wait_status();
+      const bool settling =
+          !terminating_ && !lingering_ && descendants_.wait_status();
       std::array<pollfd, kSourceCount> sources = Sources();
       const int next_look = started_ ? memory_.Check(descendants_) : -1;
       const int events =
@@ -113,8 +115,13 @@ class Init {
         const auto now = std::chrono::steady_clock::now();
         if (!settled_by) settled_by = now + kLongestSettling;
         if (now > *settled_by || (events == 0 && IsQuiet())) {
-          leftovers_ = descendants_.CommandLines();
-          break;
+          if (!start_.command().may_linger()) {
+            leftovers_ = descendants_.CommandLines();
+            break;
+          }
+          RETURN_IF_ERROR(ReportEnd(true));
+          lingering_ = true;
+          continue;
         }
       }
       const auto ready = [&](Source one) { return sources[one].revents != 0; };
@@ -131,7 +138,7 @@ class Init {
         AcknowledgeChildren(children_);
         any_left = descendants_.Reap();
       }
-      if (ready(kSockets)) MakeSocket();
+      if (ready(kSockets)) ServeSocket();
     }
     return absl::OkStatus();
   }
@@ -188,6 +195,8 @@ class Init {
         break;
       case wire::ToInit::kWatch:
         return Watch(message.watch(), std::move(handles));
+      case wire::ToInit::kReport:
+        return lingering_ ? ReportEnd(true) : absl::OkStatus();
       case wire::ToInit::kSignal:
         Signal(message.signal());
         break;
@@ -260,19 +269,14 @@ class Init {
     killed_ = true;
   }
 
-  void MakeSocket() {
+  void ServeSocket() {
     wire::SocketRequest request;
-    sockets_closed_ =
-        !sockets_.Receive(request).ok() ||
-        !sockets_
-             .SendReply(Handle::Adopt(
-                 socket(request.domain(), request.type() | SOCK_CLOEXEC,
-                        request.protocol()),
-                 "make a socket in the sandbox"))
-             .ok();
+    sockets_closed_ = !sockets_.Receive(request).ok() ||
+                      !sockets_.SendReply(MakeSocket(request)).ok();
   }
 
-  absl::Status ReportEnd() {
+  // Each report has what is new since the last.
+  absl::Status ReportEnd(bool lingers) {
     if (launching_) RETURN_IF_ERROR(ReportLaunch());
     wire::FromInit message;
     wire::Ended& ended = *message.mutable_ended();
@@ -286,17 +290,21 @@ class Init {
     ended.set_memory_reached(sandbox_.cgroup.MemoryReached() ||
                              memory_.reached());
     ended.set_processes_reached(sandbox_.cgroup.ProcessesReached());
-    if (sandbox_.view.masks) {
+    ended.set_lingers(lingers);
+    if (sandbox_.view.masks && !lingering_) {
       ended.set_temp_full(IsFull("/tmp") || IsFull("/"));
       for (const std::string& path :
            sandbox_.view.masks->stand_ins().Opened()) {
         ended.add_stand_ins_opened(path);
       }
     }
-    ended.mutable_leftover_argv()->Add(leftovers_.begin(), leftovers_.end());
+    for (std::string& line :
+         lingers ? descendants_.CommandLines() : leftovers_) {
+      ended.add_leftover_argv(std::move(line));
+    }
     ended.set_mask_lost(mask_lost_);
     if (sandbox_.broker != nullptr) {
-      for (internal::MissedPath& missed : sandbox_.broker->Finish()) {
+      for (internal::MissedPath& missed : sandbox_.broker->Report(!lingers)) {
         *ended.add_missed() = std::move(missed);
       }
     }
@@ -318,6 +326,7 @@ class Init {
   std::vector<std::string> leftovers_;
   bool started_ = false;
   bool launching_ = false;
+  bool lingering_ = false;
   bool terminating_ = false;
   bool killed_ = false;
   bool callers_gone_ = false;

@@ -20,6 +20,7 @@
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/launcher/init.h"
 #include "sandbox/linux/launcher/namespaces.h"
+#include "sandbox/linux/launcher/resident.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -78,6 +79,10 @@ class Launcher {
         heritage_.temp,
         SharedTemp::Create(heritage_.setup, heritage_.host_proc,
                            shared.empty() ? Handle() : std::move(shared[0])));
+    if (heritage_.shares_namespaces()) {
+      ASSIGN_OR_RETURN(keeper_,
+                       ShareNamespaces(heritage_.setup, heritage_.host_proc));
+    }
     return absl::OkStatus();
   }
 
@@ -114,6 +119,11 @@ class Launcher {
           .IgnoreError();
       return true;
     }
+    if (message.has_socket()) {
+      reply.SendReply(health_.ok() ? MakeSocket(message.socket()) : health_)
+          .IgnoreError();
+      return true;
+    }
     orders_.push_back({std::move(*message.mutable_prepare()), std::move(reply),
                        Channel(std::move(handles->back()))});
     if (!orders_.back().request.spare()) FillOrders();
@@ -137,9 +147,10 @@ class Launcher {
     const std::string name = absl::StrCat("bailiff-", absl::Hex(next_name_++));
     // Init makes the other namespaces itself, so that sandboxes are set up side
     // by side. Its own user namespace gives it no power over another sandbox.
-    const uint64_t namespaces = heritage_.setup.isolation() == wire::NAMESPACES
-                                    ? CLONE_NEWUSER | CLONE_NEWPID
-                                    : 0;
+    uint64_t namespaces = 0;
+    if (heritage_.setup.isolation() == wire::NAMESPACES) {
+      namespaces = CLONE_NEWUSER | (keeper_ == 0 ? CLONE_NEWPID : 0);
+    }
     const auto pid = static_cast<pid_t>(
         syscall(SYS_clone, namespaces | SIGCHLD, nullptr, nullptr, nullptr, 0));
     RETURN_IF_ERROR(CheckNamespaceCall(pid, namespaces != 0
@@ -154,7 +165,13 @@ class Launcher {
   }
 
   bool Reap(int options) {
-    const pid_t pid = waitpid(-1, nullptr, options);
+    int status = 0;
+    const pid_t pid = waitpid(-1, &status, options);
+    if (pid > 0 && pid == keeper_) {
+      keeper_ = 0;
+      health_ = absl::UnavailableError("the resident's keeper was killed");
+    }
+    if (pid > 0 && keeper_ != 0 && status != 0) kill(keeper_, SIGCHLD);
     if (const auto ended = sandboxes_.extract(pid)) {
       heritage_.cgroups.Remove(ended.mapped());
       heritage_.temp.RemoveHome(ended.mapped());
@@ -166,6 +183,7 @@ class Launcher {
   absl::Status health_;
   Heritage heritage_;
   Handle children_;
+  pid_t keeper_ = 0;
   uint64_t next_name_ = 0;
   // By init's pid: the name of its cgroup, and of its folders.
   std::map<pid_t, std::string> sandboxes_;

@@ -26,10 +26,16 @@ absl::Status KeepIdentity(const Handle& proc, uid_t user, gid_t group) {
                       absl::StrCat(group, " ", group, " 1"));
 }
 
-absl::Status LeaveHostNamespaces() {
-  RETURN_IF_ERROR(
-      CheckNamespaceCall(unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS),
-                         "make mount, IPC and UTS namespaces"));
+absl::StatusOr<Handle> MakeSocket(const wire::SocketRequest& request) {
+  return Handle::Adopt(socket(request.domain(), request.type() | SOCK_CLOEXEC,
+                              request.protocol()),
+                       "make a socket in the sandbox");
+}
+
+absl::Status LeaveHostNamespaces(bool share_ipc) {
+  RETURN_IF_ERROR(CheckNamespaceCall(
+      unshare(CLONE_NEWNS | CLONE_NEWUTS | (share_ipc ? 0 : CLONE_NEWIPC)),
+      "make mount, IPC and UTS namespaces"));
   // Or what the host mounts later would appear, writable, in a read-only grant.
   return CheckCall(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
                    "make the mounts private");

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/handle.h"
+#include "sandbox/linux/wire/wire.pb.h"
 
 namespace bailiff {
 
@@ -16,7 +17,10 @@ absl::Status CheckNamespaceCall(int result, absl::string_view what);
 absl::Status KeepIdentity(const Handle& proc, uid_t user, gid_t group);
 
 // Init's mount, IPC and host name namespaces.
-absl::Status LeaveHostNamespaces();
+absl::Status LeaveHostNamespaces(bool share_ipc);
+
+// In the network that this process is in.
+absl::StatusOr<Handle> MakeSocket(const wire::SocketRequest& request);
 
 // Moves to a network with nothing but its own loopback, and returns that.
 absl::StatusOr<Handle> LeaveHostNetwork(const Handle& proc);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <future>
 #include <system_error>
 #include <thread>
@@ -23,12 +24,18 @@ namespace bailiff {
 namespace {
 
 absl::Status Isolate(const Heritage& heritage) {
-  if (heritage.setup.isolation() != wire::NAMESPACES) {
-    return CheckCall(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
+  if (getpid() != 1) {
+    RETURN_IF_ERROR(
+        CheckCall(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper"));
+    // Only pid 1 is spared what a command sends to every process.
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
   }
+  if (heritage.setup.isolation() != wire::NAMESPACES) return absl::OkStatus();
   RETURN_IF_ERROR(
       KeepIdentity(heritage.host_proc, heritage.user, heritage.group));
-  return LeaveHostNamespaces();
+  return LeaveHostNamespaces(heritage.shares_namespaces());
 }
 
 // The command's process is a fork, so it has this text at this same address.
@@ -93,7 +100,7 @@ class SandboxBuilder {
         name_(name),
         isolation_(heritage.setup.isolation()),
         own_network_(isolation_ == wire::NAMESPACES &&
-                     !spec_.share_host_network()),
+                     !spec_.share_host_network() && !spec_.resident()),
         sandbox_(sandbox) {}
 
   absl::Status Build() {

@@ -18,6 +18,10 @@ namespace bailiff {
 
 // What every init inherits from the launcher.
 struct Heritage {
+  bool shares_namespaces() const {
+    return setup.resident() && setup.isolation() == wire::NAMESPACES;
+  }
+
   wire::LauncherSetup setup;
   uid_t user = 0;
   gid_t group = 0;

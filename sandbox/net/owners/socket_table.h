@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/handle.h"
 #include "base/net/address.h"
 
 namespace bailiff::net {
@@ -30,6 +31,10 @@ absl::StatusOr<std::vector<ListeningSocket>> HostListeners();
 
 // In the network that another process is in.
 absl::StatusOr<std::vector<ListeningSocket>> ListenersSeenBy(int64_t pid);
+
+// The inode of the socket at the other end of a connection that was accepted in
+// that process's network. 0 if there is none, or nobody has it open.
+uint64_t ClientOf(const Handle& accepted, int64_t pid);
 
 }  // namespace bailiff::net
 

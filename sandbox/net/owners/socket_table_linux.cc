@@ -103,13 +103,19 @@ std::optional<Endpoint> ParseProcEndpoint(absl::string_view text) {
                   static_cast<uint16_t>(port)};
 }
 
-absl::Status ReadProcTable(const std::string& path, SocketList& sockets) {
-  enum Column : uint8_t { kLocal = 1, kState = 3, kUser = 7, kInode = 9 };
+// The listeners, or else the sockets that are connected to `remote`.
+absl::Status ReadProcTable(const std::string& path, const Endpoint* remote,
+                           SocketList& sockets) {
+  enum Column : uint8_t { kLocal = 1, kRemote, kState, kUser = 7, kInode = 9 };
   ASSIGN_OR_RETURN(const std::string table, ReadFile(path, 256 << 20));
   for (const absl::string_view line : absl::StrSplit(table, '\n')) {
     const std::vector<absl::string_view> row =
         absl::StrSplit(line, ' ', absl::SkipEmpty());
-    if (row.size() <= kInode || row[kState] != "0A") continue;
+    if (row.size() <= kInode ||
+        (remote == nullptr ? row[kState] != "0A"
+                           : ParseProcEndpoint(row[kRemote]) != *remote)) {
+      continue;
+    }
     const std::optional<Endpoint> endpoint = ParseProcEndpoint(row[kLocal]);
     uint32_t user = 0;
     uint64_t inode = 0;
@@ -122,12 +128,29 @@ absl::Status ReadProcTable(const std::string& path, SocketList& sockets) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<SocketList> ListenersFromProc(const std::string& process) {
+absl::StatusOr<SocketList> SocketsFromProc(const std::string& process,
+                                           const Endpoint* remote = nullptr) {
   SocketList sockets;
-  RETURN_IF_ERROR(ReadProcTable(process + "/net/tcp", sockets));
-  const absl::Status v6 = ReadProcTable(process + "/net/tcp6", sockets);
+  RETURN_IF_ERROR(ReadProcTable(process + "/net/tcp", remote, sockets));
+  const absl::Status v6 = ReadProcTable(process + "/net/tcp6", remote, sockets);
   if (!v6.ok() && !absl::IsNotFound(v6)) return v6;
   return sockets;
+}
+
+std::optional<Endpoint> EndOf(const Handle& socket,
+                              int (*name)(int, sockaddr*, socklen_t*)) {
+  union {
+    sockaddr any;
+    sockaddr_in v4;
+    sockaddr_in6 v6;
+  } address{};
+  socklen_t size = sizeof address;
+  if (name(socket.get(), &address.any, &size) < 0) return std::nullopt;
+  const bool v4 = address.any.sa_family == AF_INET;
+  return Endpoint{AddressOfWords(v4 ? &address.v4.sin_addr.s_addr
+                                    : address.v6.sin6_addr.s6_addr32,
+                                 v4),
+                  ntohs(address.v4.sin_port)};
 }
 
 }  // namespace
@@ -135,11 +158,23 @@ absl::StatusOr<SocketList> ListenersFromProc(const std::string& process) {
 absl::StatusOr<SocketList> HostListeners() {
   // /proc goes through every connection as well, but sock_diag is optional.
   absl::StatusOr<SocketList> sockets = ListenersFromSockDiag();
-  return sockets.ok() ? sockets : ListenersFromProc("/proc/thread-self");
+  return sockets.ok() ? sockets : SocketsFromProc("/proc/thread-self");
 }
 
 absl::StatusOr<SocketList> ListenersSeenBy(int64_t pid) {
-  return ListenersFromProc(absl::StrCat("/proc/", pid));
+  return SocketsFromProc(absl::StrCat("/proc/", pid));
+}
+
+uint64_t ClientOf(const Handle& accepted, int64_t pid) {
+  const std::optional<Endpoint> own = EndOf(accepted, getsockname);
+  const std::optional<Endpoint> peer = EndOf(accepted, getpeername);
+  if (!own || !peer) return 0;
+  for (const ListeningSocket& socket :
+       SocketsFromProc(absl::StrCat("/proc/", pid), &*own)
+           .value_or(SocketList())) {
+    if (socket.endpoint == *peer) return socket.inode;
+  }
+  return 0;
 }
 
 }  // namespace bailiff::net

@@ -62,4 +62,6 @@ absl::StatusOr<std::vector<ListeningSocket>> ListenersSeenBy(int64_t) {
   return HostListeners();
 }
 
+uint64_t ClientOf(const Handle&, int64_t) { return 0; }
+
 }  // namespace bailiff::net

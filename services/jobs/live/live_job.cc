@@ -98,7 +98,10 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
   execution.stop = stop_.get_token();
 
   absl::StatusOr<v1::RunResult> result =
-      engine.Execute(run, std::move(execution));
+      assignment_.resident_ticket().empty()
+          ? engine.Execute(run, std::move(execution))
+          : hooks.in_resident(assignment_.resident_ticket(), run,
+                              std::move(execution));
   if (!result.ok()) return Fail(result.status());
   if (hooks.amend) hooks.amend(*result);
   Finish(*std::move(result));
@@ -119,10 +122,9 @@ void LiveJob::OnStarted(StartedRun started) {
   job.set_pid(started.pid);
   job.set_started_us(absl::ToUnixMicros(absl::Now()));
   *job.mutable_guarantees() = std::move(started.guarantees);
-  if (started.network != nullptr) {
-    *status.mutable_claim() = started.network->claim();
-    *job.mutable_published_ports() = status.claim().published();
-  }
+  *status.mutable_claim() =
+      started.network != nullptr ? started.network->claim() : started.claim;
+  *job.mutable_published_ports() = status.claim().published();
   // Without these the job still runs, and its keeper still answers for it.
   if (folder_ && folder_->WriteStatus(status).ok() &&
       !job.published_ports().empty()) {

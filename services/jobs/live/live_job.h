@@ -39,6 +39,10 @@ class LiveJob {
     std::function<void()> started;
     // Sees the result before it is kept.
     std::function<void(v1::RunResult&)> amend;
+    // In place of the engine, for a job with a resident's ticket.
+    std::function<absl::StatusOr<v1::RunResult>(const std::string& ticket,
+                                                const PlannedRun&, Execution)>
+        in_resident;
   };
 
   // Runs the job on this thread, to its end.

@@ -9,5 +9,6 @@ bailiff_library(
         "//base",
         "//runner/engine",
         "//services/jobs/live",
+        "//services/residents",
     ],
 )

@@ -17,6 +17,8 @@
 #include "services/jobs/live/private_files.h"
 #include "services/jobs/supervisor/approval_relay.h"
 #include "services/jobs/supervisor/process.h"
+#include "services/residents/remote_run.h"
+#include "services/residents/server.h"
 
 namespace bailiff {
 namespace {
@@ -88,9 +90,7 @@ struct Supervision {
   std::unique_ptr<Engine> engine;
 };
 
-absl::Status GetReady(jobs::Channel& host, Handle temp, Supervision& work) {
-  jobs::Order order;
-  RETURN_IF_ERROR(host.Receive(order, absl::InfiniteFuture()));
+absl::Status GetReady(jobs::Order order, Handle temp, Supervision& work) {
   ASSIGN_OR_RETURN(std::shared_ptr<const Scope> scope, ScopeOf(order));
   const jobs::JobFolder folder(order.jobs_directory(),
                                order.assignment().job().id());
@@ -114,9 +114,7 @@ absl::Status GetReady(jobs::Channel& host, Handle temp, Supervision& work) {
 }
 
 // True once the host has recorded the job. If it goes first, nothing may run.
-bool AwaitGo(supervisor::Inheritance inheritance, Supervision& work) {
-  jobs::Channel host(std::move(inheritance.orders));
-  const absl::Status ready = GetReady(host, std::move(inheritance.temp), work);
+bool AwaitGo(jobs::Channel host, const absl::Status& ready) {
   jobs::Call go;
   return host.Send(jobs::ReplyWith(ready), absl::InfiniteFuture()).ok() &&
          ready.ok() && host.Receive(go, absl::InfiniteFuture()).ok();
@@ -132,15 +130,27 @@ int SupervisorMain() {
         stderr);
     return kOwnFailure;
   }
+  jobs::Channel host(std::move(inheritance->orders));
+  jobs::Order order;
+  if (!host.Receive(order, absl::InfiniteFuture()).ok()) return kOwnFailure;
+  if (!order.resident().empty()) {
+    residents::Serve(ScopeOf(order), order.owner_key(), order.resident(),
+                     std::move(host));
+    return 0;
+  }
   Supervision work;
-  if (!AwaitGo(*std::move(inheritance), work)) {
+  if (!AwaitGo(std::move(host), GetReady(std::move(order),
+                                         std::move(inheritance->temp), work))) {
     if (work.job != nullptr) work.job->Abandon();
     return kOwnFailure;
   }
-  work.job->Run(*work.engine, {.started = supervisor::ReleaseFreeMemory,
-                               .amend = [&](v1::RunResult& result) {
-                                 work.relay->MarkUnasked(result);
-                               }});
+  work.job->Run(
+      *work.engine,
+      {.started = supervisor::ReleaseFreeMemory,
+       .amend = [&](v1::RunResult& result) { work.relay->MarkUnasked(result); },
+       .in_resident = std::bind_front(
+           residents::ExecuteJob,
+           std::bind_front(&supervisor::ApprovalRelay::Ask, work.relay))});
   return 0;
 }
 

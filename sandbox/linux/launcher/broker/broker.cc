@@ -189,10 +189,10 @@ void Broker::ServeDeferred() {
   }
 }
 
-std::vector<internal::MissedPath> Broker::Finish() {
-  // For good.
+std::vector<internal::MissedPath> Broker::Report(bool last) {
   asking_.lock();
-  Settle(true);
+  Settle(last);
+  if (!last) asking_.unlock();
   return bench_->missed.Take();
 }
 

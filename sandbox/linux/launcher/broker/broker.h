@@ -43,8 +43,9 @@ class Broker {
   void Watch(const internal::FileWatch& more) { bench_->questions.Watch(more); }
   bool is_busy() const { return unanswered_ > 0; }
 
-  // Once no process is left: settles every draft, and stops asking.
-  std::vector<internal::MissedPath> Finish();
+  // Settles the drafts that are closed. The `last` call, once no process is
+  // left, settles all and stops asking.
+  std::vector<internal::MissedPath> Report(bool last);
 
  private:
   struct Trapped {

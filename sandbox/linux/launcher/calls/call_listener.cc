@@ -250,8 +250,9 @@ void CallListener::Count(const seccomp_notif& call, absl::string_view cause) {
   refused.set_cause(std::string(cause));
 }
 
-void CallListener::ReportRefusals(wire::Ended& ended) const {
+void CallListener::ReportRefusals(wire::Ended& ended) {
   ended.mutable_refused_calls()->Add(refused_.begin(), refused_.end());
+  refused_.clear();
 }
 
 }  // namespace bailiff

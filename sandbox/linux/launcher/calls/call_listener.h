@@ -47,7 +47,8 @@ class CallListener {
   void Rule(uint64_t id, ExecAction action);
   absl::Status Reinspect(uint64_t id);
 
-  void ReportRefusals(wire::Ended& ended) const;
+  // Each only once.
+  void ReportRefusals(wire::Ended& ended);
 
  private:
   struct WaitingExec {

@@ -23,8 +23,7 @@ absl::StatusOr<LandlockRules> RulesForHostRoot(
     return absl::UnimplementedError(
         "this kernel has no Landlock, or only its first version");
   }
-  ASSIGN_OR_RETURN(LandlockRules rules,
-                   LandlockRules::Create(!spec.share_host_network()));
+  ASSIGN_OR_RETURN(LandlockRules rules, LandlockRules::Create(spec, false));
   ASSIGN_OR_RETURN(const Handle root, OpenPath("/"));
   for (const internal::Grant& grant : spec.grants()) {
     if (grant.kind() == internal::Grant::SYMLINK ||

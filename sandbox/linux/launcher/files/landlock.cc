@@ -92,17 +92,22 @@ uint64_t RightsKnownTo(int abi) {
 
 }  // namespace
 
-absl::StatusOr<LandlockRules> LandlockRules::Create(bool restrict_ports) {
+absl::StatusOr<LandlockRules> LandlockRules::Create(
+    const internal::SandboxSpec& spec, bool mounted) {
   LandlockRules rules;
   const int abi = LandlockAbi();
   if (abi == 0) return rules;
   rules.known_rights_ = RightsKnownTo(abi);
   RulesetAttributes handled{.files = rules.known_rights_};
-  if (restrict_ports && abi >= kLandlockPorts) {
+  if (!mounted && !spec.share_host_network() && abi >= kLandlockPorts) {
     handled.network = kBindTcp | kConnectTcp;
   }
   if (abi >= kLandlockScopes) {
     handled.scopes = kScopeAbstractSockets | kScopeSignals;
+    // A resident's commands reach each other, and its namespaces bound that.
+    if (mounted && spec.resident()) {
+      handled.scopes = spec.share_host_network() ? kScopeAbstractSockets : 0;
+    }
   }
   for (Handle* ruleset : {&rules.ruleset_, &rules.floor_}) {
     ASSIGN_OR_RETURN(

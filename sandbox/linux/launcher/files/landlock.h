@@ -28,7 +28,9 @@ class LandlockRules {
   };
 
   LandlockRules() = default;
-  static absl::StatusOr<LandlockRules> Create(bool restrict_ports);
+  // `mounted` says whether the sandbox has namespaces.
+  static absl::StatusOr<LandlockRules> Create(const internal::SandboxSpec& spec,
+                                              bool mounted);
 
   // For the file, or everything beneath the folder.
   absl::Status Allow(const Handle& file, Access access) const;

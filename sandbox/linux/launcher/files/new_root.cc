@@ -14,6 +14,7 @@
 #include "sandbox/linux/launcher/files/home.h"
 #include "sandbox/linux/launcher/files/mounts.h"
 #include "sandbox/linux/launcher/files/shared_temp.h"
+#include "sandbox/linux/launcher/resident.h"
 
 namespace bailiff {
 namespace {
@@ -37,7 +38,7 @@ class RootBuilder {
 
   absl::StatusOr<FileView> Build(const std::vector<internal::Grant>& more,
                                  uint64_t temp_bytes) && {
-    ASSIGN_OR_RETURN(view_.rules, LandlockRules::Create(false));
+    ASSIGN_OR_RETURN(view_.rules, LandlockRules::Create(spec_, true));
     RETURN_IF_ERROR(MountEmptyRoot(temp_bytes));
     RETURN_IF_ERROR(AddProc());
     RETURN_IF_ERROR(AddDevices());
@@ -72,8 +73,14 @@ class RootBuilder {
   absl::Status AddProc() {
     // A browser's own sandbox writes its uid_map. Root could write /proc/sys.
     const bool writable = spec_.allow_browsers() && geteuid() != 0;
-    RETURN_IF_ERROR(MountNew("proc", "/proc",
-                             MS_NODEV | (writable ? 0 : MS_RDONLY), nullptr));
+    if (spec_.resident()) {
+      ASSIGN_OR_RETURN(const Handle shared, OpenPath(kResidentProc));
+      ASSIGN_OR_RETURN(const Handle place, OpenExactly(root_, "/proc"));
+      RETURN_IF_ERROR(Bind(shared, place, writable ? 0 : MOUNT_ATTR_RDONLY));
+    } else {
+      RETURN_IF_ERROR(MountNew("proc", "/proc",
+                               MS_NODEV | (writable ? 0 : MS_RDONLY), nullptr));
+    }
     return AllowInside("/proc", writable ? Access::kWriteProc : Access::kRead);
   }
 
@@ -92,7 +99,9 @@ class RootBuilder {
     RETURN_IF_ERROR(MountNew("devpts", "/dev/pts", 0,
                              "newinstance,ptmxmode=0666,mode=0620,max=256"));
     RETURN_IF_ERROR(AllowInside("/dev/pts", Access::kDevice));
-    return AddPrivateFolder("shm", "/dev/shm");
+    return AddPrivateFolder(spec_.resident() ? OpenPath(kResidentMemory)
+                                             : MakeFolders(backstage_, "shm"),
+                            "/dev/shm");
   }
 
   absl::Status AddTemp() {
@@ -129,7 +138,8 @@ class RootBuilder {
   absl::Status AddHome() {
     if (spec_.home().empty() || !OwnsHome(spec_)) return absl::OkStatus();
     if (FindGrant(spec_, spec_.home()) == nullptr) {
-      const absl::Status added = AddPrivateFolder("home", spec_.home());
+      const absl::Status added =
+          AddPrivateFolder(MakeFolders(backstage_, "home"), spec_.home());
       // It lies in a granted folder of the host, and does not exist there.
       if (absl::IsNotFound(added)) return absl::OkStatus();
       RETURN_IF_ERROR(added);
@@ -290,9 +300,10 @@ class RootBuilder {
     return view_.rules.Allow(*overlay, true, access);
   }
 
-  absl::Status AddPrivateFolder(const char* name, const std::string& path) {
-    ASSIGN_OR_RETURN(const Handle folder, MakeFolders(backstage_, name));
-    RETURN_IF_ERROR(Add(folder, path, 0, LandlockRules::ForWriting(spec_)));
+  absl::Status AddPrivateFolder(const absl::StatusOr<Handle>& folder,
+                                const std::string& path) {
+    RETURN_IF_ERROR(folder.status());
+    RETURN_IF_ERROR(Add(*folder, path, 0, LandlockRules::ForWriting(spec_)));
     view_.private_folders.push_back(path);
     return absl::OkStatus();
   }

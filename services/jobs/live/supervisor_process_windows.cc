@@ -3,8 +3,7 @@
 #include "base/status_macros.h"
 #include "base/win32.h"
 #include "services/jobs/live/supervisor_handles.h"
-#include "services/jobs/options.h"
-#include "services/jobs/supervisor_process.h"
+#include "services/jobs/live/supervisor_process.h"
 
 namespace bailiff::jobs {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_
-#define BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_
+#ifndef BAILIFF_SERVICES_JOBS_LIVE_SUPERVISOR_PROCESS_H_
+#define BAILIFF_SERVICES_JOBS_LIVE_SUPERVISOR_PROCESS_H_
 
 #include <functional>
 #include <stop_token>
@@ -7,11 +7,20 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "bailiff/plan.h"
 #include "base/handle.h"
 #include "services/jobs/live/channel.h"
 #include "services/jobs/live/wire.pb.h"
 
 namespace bailiff::jobs {
+
+// The first argument with which `supervisor_program` is started.
+inline constexpr char kSupervisorSubcommand[] = "__supervise";
+
+inline constexpr absl::Duration kSupervisorReadyTime = absl::Seconds(30);
+
+// The part from which a supervisor makes the same scope.
+Order OrderFor(const Scope& scope, const std::string& owner_key);
 
 // Starts a supervisor, gives it the order and `temp`, and returns once it is
 // ready. It is no child of this process, and has none of its other descriptors,
@@ -28,4 +37,4 @@ absl::StatusOr<std::function<void()>> SpawnSupervisor(
 
 }  // namespace bailiff::jobs
 
-#endif  // BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_
+#endif  // BAILIFF_SERVICES_JOBS_LIVE_SUPERVISOR_PROCESS_H_

@@ -1,4 +1,4 @@
-#include "services/jobs/supervisor_process.h"
+#include "services/jobs/live/supervisor_process.h"
 
 #include <utility>
 
@@ -6,6 +6,21 @@
 #include "services/jobs/live/live_job.h"
 
 namespace bailiff::jobs {
+
+Order OrderFor(const Scope& scope, const std::string& owner_key) {
+  Order order;
+  order.set_policy(scope.policy.Serialize());
+  for (const auto& [name, value] : scope.host.environment) {
+    order.add_host_environment(name);
+    order.add_host_environment(value);
+  }
+  order.set_host_home(scope.host.home);
+  order.set_workspace(scope.files.workspace());
+  order.set_workspace_device(scope.files.workspace_id().device);
+  order.set_workspace_inode(scope.files.workspace_id().inode);
+  order.set_owner_key(owner_key);
+  return order;
+}
 
 absl::StatusOr<Channel> StartSupervisor(const std::string& program,
                                         const Order& order, const Handle& temp,

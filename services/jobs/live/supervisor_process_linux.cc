@@ -7,8 +7,7 @@
 
 #include "base/status_macros.h"
 #include "services/jobs/live/supervisor_handles.h"
-#include "services/jobs/options.h"
-#include "services/jobs/supervisor_process.h"
+#include "services/jobs/live/supervisor_process.h"
 
 namespace bailiff::jobs {
 namespace {

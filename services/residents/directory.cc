@@ -1,0 +1,267 @@
+#include "services/residents/directory.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "base/version.h"
+#include "policy/scope/scope.h"
+#include "runner/audit/audit_log.h"
+#include "services/jobs/live/live_job.h"
+#include "services/jobs/live/private_files.h"
+#include "services/jobs/live/supervisor_process.h"
+#include "services/residents/system.h"
+
+namespace bailiff::residents {
+namespace {
+
+constexpr size_t kLongestResidentName = 64;
+constexpr absl::string_view kSocketEnding = ".socket";
+// After this long, nobody is told any more what a resident lost.
+constexpr absl::Duration kStatusLifetime = absl::Hours(7 * 24);
+
+absl::Status CheckResidentName(const std::string& name) {
+  const auto fits = [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-';
+  };
+  if (!name.empty() && name.size() <= kLongestResidentName && name[0] != '.' &&
+      name[0] != '-' && std::ranges::all_of(name, fits)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "a resident's name has 1 to ", kLongestResidentName,
+      " letters, digits, dots, dashes and underscores, and starts with no dot "
+      "or dash"));
+}
+
+std::string Replaced(const std::string& name, absl::string_view why,
+                     const v1::Resident& old) {
+  const std::string lost = DescribeBelongings(old);
+  return absl::StrCat("the resident ", name, " has started anew, since ", why,
+                      lost.empty() ? "" : ". It lost ", lost);
+}
+
+}  // namespace
+
+std::string DescribeBelongings(const v1::Resident& resident) {
+  std::vector<std::string> parts;
+  const auto add = [&](absl::string_view what, const auto& items) {
+    if (!items.empty())
+      parts.push_back(absl::StrCat(what, absl::StrJoin(items, ", ")));
+  };
+  add("the processes ", resident.running_processes());
+  if (!resident.working_directory().empty()) {
+    parts.push_back("its place in " + resident.working_directory());
+  }
+  add("the variables ", resident.variables());
+  for (const v1::PortMapping& port : resident.published_ports()) {
+    parts.push_back(absl::StrCat("the published port ", port.host()));
+  }
+  add("the grant to read ", resident.granted().read());
+  add("the grant to write ", resident.granted().write());
+  add("the grant to reach ", resident.granted().host());
+  add("the grant to reach port ", resident.granted().port());
+  return absl::StrJoin(parts, "; ");
+}
+
+Directory::Directory(const Scope& scope, std::string owner_key,
+                     std::string supervisor_program)
+    : scope_(scope),
+      owner_key_(std::move(owner_key)),
+      supervisor_program_(std::move(supervisor_program)),
+      folder_(
+          absl::StrCat(scope.files.state_folder(), "/residents/",
+                       Sha256(absl::StrCat(owner_key_.size(), ":", owner_key_,
+                                           scope.files.workspace()))
+                           .substr(0, 32))) {}
+
+std::string Directory::SocketOf(const std::string& name) const {
+  return absl::StrCat(folder_, "/", name, kSocketEnding);
+}
+
+std::string Directory::StatusOf(const std::string& name) const {
+  return absl::StrCat(folder_, "/", name, ".status");
+}
+
+Identity Directory::identity() const {
+  Identity identity;
+  identity.set_policy_digest(PolicyDigest(scope_.policy));
+  if (!scope_.policy.source_files().empty()) {
+    identity.set_policy_file(scope_.policy.source_files().front());
+  }
+  const FileId workspace = scope_.files.workspace_id();
+  identity.set_setting(absl::StrCat(
+      kVersion, " ", LauncherImage().size(), " ", workspace.device, " ",
+      workspace.inode, " ", Sha256(BirthMark(scope_.files.workspace()))));
+  return identity;
+}
+
+std::vector<std::string> Directory::Names() const {
+  std::vector<std::string> names;
+  for (const DirectoryEntry& entry :
+       ListDirectory(folder_).value_or(std::vector<DirectoryEntry>())) {
+    absl::string_view name = entry.name;
+    if (absl::ConsumeSuffix(&name, kSocketEnding)) names.emplace_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+absl::StatusOr<Reply> Directory::Ask(const std::string& name, const Call& call,
+                                     const std::stop_token& stop) const {
+  RETURN_IF_ERROR(CheckResidentName(name));
+  absl::StatusOr<jobs::Channel> channel =
+      jobs::Channel::Connect(SocketOf(name));
+  if (absl::IsNotFound(channel.status())) {
+    return absl::NotFoundError(
+        absl::StrCat("this workspace has no resident called ", name));
+  }
+  RETURN_IF_ERROR(channel.status());
+  const absl::Time deadline = absl::Now() + jobs::kSupervisorReadyTime;
+  Reply reply;
+  absl::Status status = channel->Send(call, deadline, stop);
+  if (status.ok()) status = channel->Receive(reply, deadline, stop);
+  if (call.stop() && absl::IsDeadlineExceeded(status)) {
+    // Its sandboxes end with it.
+    RETURN_IF_ERROR(jobs::ChannelListener::Kill(
+        SocketOf(name), absl::Now() + jobs::kSupervisorReadyTime));
+    reply.mutable_resident()->set_name(name);
+    return reply;
+  }
+  RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(jobs::ErrorOf(reply.error()));
+  return reply;
+}
+
+absl::Status Directory::MakeRoom() const {
+  ASSIGN_OR_RETURN(const auto entries, ListDirectory(folder_));
+  uint64_t running = 0;
+  for (const DirectoryEntry& entry : entries) {
+    const std::string path = JoinPath(folder_, entry.name);
+    absl::string_view name = entry.name;
+    bool dead = false;
+    if (absl::EndsWith(name, kSocketEnding)) {
+      dead = absl::IsNotFound(jobs::Channel::Connect(path).status());
+      running += dead ? 0 : 1;
+    } else if (absl::ConsumeSuffix(&name, ".status")) {
+      dead = !StatNoFollow(SocketOf(std::string(name))).ok() &&
+             absl::FromUnixNanos(Stat(path).value_or(FileInfo()).changed_ns) +
+                     kStatusLifetime <
+                 absl::Now();
+    }
+    if (dead) RETURN_IF_ERROR(jobs::RemoveFile(path));
+  }
+  const uint64_t most = scope_.policy.settings().jobs().max_running();
+  if (running < most) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "the policy allows ", most,
+      " residents at once. Stop one, or set: jobs { max_running: ", most + 1,
+      " }"));
+}
+
+absl::StatusOr<std::string> Directory::Start(
+    const std::string& name, const std::stop_token& stop) const {
+  if (supervisor_program_.empty()) {
+    return absl::FailedPreconditionError(
+        "a resident needs supervisor_program, the path of bailiff");
+  }
+  RETURN_IF_ERROR(jobs::EnsurePrivateFolder(folder_));
+  ASSIGN_OR_RETURN(const Handle turn, LockFolder(folder_));
+  if (jobs::Channel::Connect(SocketOf(name)).ok()) return "";
+  RETURN_IF_ERROR(MakeRoom());
+  const absl::StatusOr<std::string> status = ReadFile(StatusOf(name), 1 << 20);
+  jobs::Order order = jobs::OrderFor(scope_, owner_key_);
+  order.set_resident(name);
+  RETURN_IF_ERROR(
+      jobs::StartSupervisor(supervisor_program_, order, Handle(),
+                            absl::Now() + jobs::kSupervisorReadyTime, stop)
+          .status());
+  Belongings last;
+  if (!status.ok() || !last.ParseFromString(*status)) return "";
+  return Replaced(name,
+                  last.ended_idle()
+                      ? "it had been idle for jobs.resident_idle_ms"
+                      : "it had crashed or been killed",
+                  last.resident());
+}
+
+absl::StatusOr<std::string> Directory::Retire(
+    const std::string& name, const Identity& other,
+    const std::stop_token& stop) const {
+  const Identity own = identity();
+  const bool same_policy = other.policy_digest() == own.policy_digest();
+  if (!same_policy &&
+      (own.policy_file().empty() || other.policy_file() != own.policy_file())) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the resident ", name, " runs under another policy",
+        other.policy_file().empty() ? "" : ", ",
+        EscapeForDisplay(other.policy_file()),
+        ". Use another name, or end it with: bailiff resident stop ", name));
+  }
+  // Another caller may have replaced it since.
+  ASSIGN_OR_RETURN(const Handle turn, LockFolder(folder_));
+  Call call;
+  *call.mutable_plan()->mutable_identity() = own;
+  if (!Ask(name, call, stop).value_or(Reply()).has_other_identity()) return "";
+  call.set_stop(true);
+  ASSIGN_OR_RETURN(const Reply last, Ask(name, call, stop));
+  return Replaced(name,
+                  same_policy ? "Bailiff or the workspace's folder is a new one"
+                              : "its policy has changed",
+                  last.resident());
+}
+
+absl::StatusOr<PlannedRun> Directory::Plan(const v1::RunRequest& request,
+                                           const PlanOptions& options,
+                                           const std::stop_token& stop,
+                                           Ticket& ticket) const {
+  if (!scope_.platform().has_mounts) {
+    return absl::UnimplementedError("residents need Linux");
+  }
+  const std::string& name = request.resident();
+  Call call;
+  *call.mutable_plan()->mutable_identity() = identity();
+  *call.mutable_plan()->mutable_request() = request;
+  call.mutable_plan()->set_terminal(options.terminal);
+  call.mutable_plan()->set_job(options.job);
+  std::vector<std::string> notes;
+  // To find the old one, to find it gone, and to reach the new; and one spare.
+  constexpr int kMostTries = 4;
+  absl::StatusOr<Reply> reply;
+  for (int tries = 1;; ++tries) {
+    reply = Ask(name, call, stop);
+    if (reply.ok() && reply->has_planned()) break;
+    const bool gone =
+        absl::IsNotFound(reply.status()) || absl::IsUnavailable(reply.status());
+    if (!reply.ok() && (!gone || tries == kMostTries)) return reply.status();
+    if (tries == kMostTries) {
+      return absl::AbortedError("another caller keeps replacing the resident");
+    }
+    ASSIGN_OR_RETURN(
+        notes.emplace_back(),
+        gone ? Start(name, stop) : Retire(name, reply->other_identity(), stop));
+  }
+  Planned& planned = *reply->mutable_planned();
+  ticket = std::move(*planned.mutable_ticket());
+  ticket.set_socket(SocketOf(name));
+  std::erase(notes, "");
+  ticket.mutable_notes()->Add(notes.begin(), notes.end());
+  PlannedRun run;
+  run.plan = std::move(*planned.mutable_plan());
+  run.launch->ParseFromString(planned.launch());
+  run.missing_program = planned.missing_program();
+  run.why_missing = planned.why_missing();
+  return run;
+}
+
+}  // namespace bailiff::residents

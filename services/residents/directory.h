@@ -1,0 +1,63 @@
+#ifndef BAILIFF_SERVICES_RESIDENTS_DIRECTORY_H_
+#define BAILIFF_SERVICES_RESIDENTS_DIRECTORY_H_
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "bailiff/plan.h"
+#include "services/residents/wire.pb.h"
+
+namespace bailiff::residents {
+
+// The residents of one owner and workspace, as their callers find them:
+//
+//   STATE/residents/GROUP/NAME.socket   where its supervisor listens
+//   STATE/residents/GROUP/NAME.status   its `Belongings`, until it is stopped
+//
+// Commands see no part of the state folder.
+class Directory {
+ public:
+  // `scope` must outlive this.
+  Directory(const Scope& scope, std::string owner_key,
+            std::string supervisor_program = "");
+
+  std::string SocketOf(const std::string& name) const;
+  std::string StatusOf(const std::string& name) const;
+  Identity identity() const;
+
+  // Of those that may be running, in order.
+  std::vector<std::string> Names() const;
+
+  // One call and its reply, unless that is an error.
+  absl::StatusOr<Reply> Ask(const std::string& name, const Call& call,
+                            const std::stop_token& stop) const;
+
+  // Has the request's resident plan it, and starts that if need be.
+  absl::StatusOr<PlannedRun> Plan(const v1::RunRequest& request,
+                                  const PlanOptions& options,
+                                  const std::stop_token& stop,
+                                  Ticket& ticket) const;
+
+ private:
+  // These two return what to tell the user, or "".
+  absl::StatusOr<std::string> Start(const std::string& name,
+                                    const std::stop_token& stop) const;
+  absl::StatusOr<std::string> Retire(const std::string& name,
+                                     const Identity& other,
+                                     const std::stop_token& stop) const;
+  absl::Status MakeRoom() const;
+
+  const Scope& scope_;
+  const std::string owner_key_;
+  const std::string supervisor_program_;
+  const std::string folder_;
+};
+
+// What would be lost with it, in words. Empty if nothing.
+std::string DescribeBelongings(const v1::Resident& resident);
+
+}  // namespace bailiff::residents
+
+#endif  // BAILIFF_SERVICES_RESIDENTS_DIRECTORY_H_
