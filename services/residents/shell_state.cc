@@ -33,7 +33,7 @@ constexpr absl::string_view kSaveInBash =
     R"(builtin printf '\0')";
 constexpr absl::string_view kSaveInSh =
     R"(( set +eu; pwd -P; printf '\0'; __print() { printf '%s\0' "$1"; }; )"
-    R"(alias export=__print; eval "$(command export -p)"; printf '\0' ))";
+    R"sh(alias export=__print; eval "$(command export -p)"; printf '\0' ))sh";
 
 bool IsIdentifier(absl::string_view name) {
   return !name.empty() && !absl::ascii_isdigit(name[0]) &&
