@@ -184,7 +184,7 @@ class Agreement : public FileOpsTest,
         << command << "\n"
         << status << "\n"
         << result.standard_error().text();
-    EXPECT_THAT(status.message(),
+    EXPECT_THAT(std::string(status.message()),
                 testing::ContainsRegex("hidden by|protected by"));
     twin_.Shell(absl::Substitute(undo, path, made));
     return false;

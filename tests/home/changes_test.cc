@@ -105,7 +105,7 @@ TEST_F(Changes, WhatTheUserMakesDuringARunIsLeftAlone) {
       Meanwhile(
           "up; idle",
           R"(mkdir .vscode; echo mine > .vscode/a; cp f .git/hooks/pre-push
-      git config core.editor vi; git stash -qu -- .vscode .envrc; git stash pop -q
+      git config core.editor vi; git stash -qu -- .vscode .envrc; git stash pop > /dev/null
       git clone -q . new; git -C new config core.pager less; echo new > n; mv n .envrc)"),
       "");
   Do("grep -q new .envrc; test -e .vscode/a -a -e .git/hooks/pre-push; "
@@ -159,7 +159,7 @@ TEST_F(Changes, ARebaseKeepsItsCommandsFromRunToRun) {
 
 TEST_F(Changes, AnEditInAProtectedFolderIsHeldUnderItsOwnName) {
   const std::string said = Do(R"(mkdir .vscode; echo a > .vscode/s; git init -q
-      b 'sed -i s/a/b/ .vscode/s; echo 1 > .git/hooks/h; echo 2 >> .git/hooks/h; chmod +x .git/hooks/h'
+      b 'sed -i s/a/b/ .vscode/s; echo 1 > .git/hooks/h; echo 2 >> .git/hooks/h; perl -e "chmod 0755, q(.git/hooks/h)"'
       cd ~/.local/state/bailiff/workspaces/*/quarantine/*/workspace
       cat .vscode/* .git/hooks/h; test -x .git/hooks/h)");
   EXPECT_THAT(said, testing::StartsWith("b\n1\n2\n"));

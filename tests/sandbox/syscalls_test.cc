@@ -29,7 +29,7 @@ TEST_P(Syscalls, AreRefusedAndReported) {
                                {"vsock", "socket", "EPERM"},
                                {"ptrace", "ptrace", "EPERM"},
                                {"setuid-create", "openat", "EPERM"},
-                               {"setuid-chmod", "chmod", "EPERM"},
+                               {"setuid-chmod", "fchmod", "EPERM"},
                                {"io_uring", "io_uring_setup", "ENOSYS"}};
   const auto runner = MakeRunner(kAllowAll + AtLevel(GetParam()));
   for (const auto& [probe, call, answer] : calls) {

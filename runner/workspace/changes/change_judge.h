@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bailiff/v1/result.pb.h"
@@ -131,6 +132,8 @@ class ChangeJudge {
   // Removals that have been reported as done, and why each is not. Git removes
   // a file before it writes the new one, and the two are judged together.
   std::map<std::string, v1::Violation> pending_;
+  // One that passed by itself. It is undone if the new file is held.
+  std::pair<std::string, Content> last_removed_;
   std::map<std::string, Content> held_;
   std::map<std::string, v1::Quarantined> reports_;
   std::vector<std::string> told_held_;

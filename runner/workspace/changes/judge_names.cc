@@ -253,6 +253,7 @@ ChangeJudge::Action ChangeJudge::Remove(const std::string& path) {
   const ChangeRuling ruling = judge.OfRemoval(path, role, **content);
   if (ruling.done()) {
     const absl::Status noted = records_.NoteRemoval(path, role, **content);
+    if (role.role >= Role::kHook) last_removed_ = {path, **content};
     return noted.ok() ? FileAnswer::PROCEED : Fail(path, noted);
   }
   // No new file will follow these.
@@ -265,11 +266,12 @@ ChangeJudge::Action ChangeJudge::Remove(const std::string& path) {
   return FileAnswer::DONE;
 }
 
-// `rm -rf` of a clone may take its commits first, and they are what lets the
-// protected files of its work tree go.
+// Removing a clone or a worktree may take its ".git" first, whose commits are
+// what lets its protected files go.
 void ChangeJudge::VouchBeforeRemoving(const std::string& path) {
-  const size_t end = path.find("/.git/", files_.workspace().size() + 1);
-  if (end == std::string::npos || CallerIs("git")) return;
+  const size_t end = (path + "/").find("/.git/", files_.workspace().size() + 1);
+  if (end == std::string::npos || (CallerIs("git") && !path.ends_with("/.git")))
+    return;
   const std::string work_tree = path.substr(0, end);
   if (!vouched_.insert(work_tree).second) return;
   records_.StartTipLogs();

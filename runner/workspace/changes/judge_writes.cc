@@ -288,6 +288,10 @@ ChangeJudge::Action ChangeJudge::Hold(const std::string& path,
                                       const PathRole& role,
                                       const Content& content,
                                       const std::string& why) {
+  if (last_removed_.first == path) {
+    Publish(path, std::exchange(last_removed_, {}).second, fs::Overwrite::kNo)
+        .IgnoreError();
+  }
   const auto earlier = held_.find(path);
   const size_t bytes =
       held_bytes_ + content.bytes.size() -
