@@ -12,6 +12,8 @@
 namespace bailiff::jobs {
 namespace {
 
+constexpr size_t kMostHeldSaved = 100;
+
 v1::Job::State StateAfter(const v1::RunResult& result) {
   switch (result.outcome()) {
     case v1::RunResult::EXITED:
@@ -181,7 +183,7 @@ void LiveJob::OnHeld(std::vector<v1::Quarantined> held) {
     status_.mutable_job()->mutable_quarantined()->Swap(&masked);
   }
   // For a job that loses its keeper.
-  if (constexpr size_t kMostSaved = 100; folder_ && held.size() <= kMostSaved) {
+  if (folder_ && held.size() <= kMostHeldSaved) {
     folder_->WriteStatus(Snapshot()).IgnoreError();
   }
 }
