@@ -112,6 +112,15 @@ void AppendLine(std::string& text, absl::string_view line) {
   absl::StrAppend(&text, line);
 }
 
+// If it was the last and ends in a backslash, it must not take in what follows.
+void AppendHiddenLine(std::string& text, absl::string_view line) {
+  AppendLine(text, line);
+  if (absl::EndsWith(absl::StripSuffix(absl::StripSuffix(line, "\n"), "\r"),
+                     "\\")) {
+    AppendLine(text, "\n");
+  }
+}
+
 }  // namespace
 
 bool MayBeSettingsFile(absl::string_view name) {
@@ -152,7 +161,7 @@ std::string RestoreTokens(absl::string_view written, absl::string_view real,
     const std::string key = Squeezed(line);
     if (const auto was = hidden.lower_bound(key);
         was != hidden.end() && was->first == key) {
-      AppendLine(stored, was->second);
+      AppendHiddenLine(stored, was->second);
       hidden.erase(was);
       continue;
     }
@@ -164,7 +173,7 @@ std::string RestoreTokens(absl::string_view written, absl::string_view real,
   if (!keep_all || hidden.empty()) return stored;
   // First, so that nothing that the command wrote can run on into them.
   std::string kept;
-  for (const auto& [shown, line] : hidden) AppendLine(kept, line);
+  for (const auto& [shown, line] : hidden) AppendHiddenLine(kept, line);
   AppendLine(kept, stored);
   return kept;
 }
