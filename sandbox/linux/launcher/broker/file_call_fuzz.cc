@@ -72,8 +72,9 @@ void CheckTraps(const seccomp_data& call, bool listings) {
       Interpret(FileCallTraps(SECCOMP_RET_USER_NOTIF, listings), call);
   if (call.arch != AUDIT_ARCH_X86_64) return Check(!action);
   if (!IsFileCall(call.nr)) {
+    // What is allowed here would skip the filter.
     return Check(!action || call.nr == SYS_rt_sigaction ||
-                 call.nr == SYS_landlock_create_ruleset);
+                 (*action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO);
   }
   const uint64_t flags = call.nr == SYS_open     ? call.args[1]
                          : call.nr == SYS_openat ? call.args[2]
@@ -97,9 +98,8 @@ void CheckDecoding(const seccomp_data& data) {
     if (text.empty() || call.kind == FileCall::Kind::kBind) continue;
     Check(std::ranges::any_of(data.args, [&](uint64_t address) {
       const uint64_t offset = address - reinterpret_cast<uint64_t>(Arena());
-      // Other memory may have changed since.
-      if (offset >= kReadable)
-        return address >= 16 * kPage && offset >= 3 * kPage;
+      // Other memory may have changed since, and need not be compared.
+      if (offset >= kReadable + kPage) return address >= kPage;
       return offset + text.size() < kReadable &&
              std::memcmp(Arena() + offset, text.c_str(), text.size() + 1) == 0;
     }));

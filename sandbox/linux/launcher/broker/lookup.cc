@@ -260,6 +260,7 @@ int Lookup::Describe(Found& found) const {
       (lstat(found.path.c_str(), &named) < 0 ||
        named.st_ino != found.info.st_ino)) {
     found.path.resize(found.path.size() - kGone.size());
+    found.lost_its_name = true;
   }
   // That is the name of whatever has been moved out of every mount.
   if (found.path == "/" && !S_ISDIR(found.info.st_mode)) return ENOENT;

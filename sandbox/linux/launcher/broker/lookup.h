@@ -44,6 +44,7 @@ struct Found {
   struct stat info{};
   // Not absolute for a pipe or a socket. A deleted file has its last.
   std::string path;
+  bool lost_its_name = false;
 };
 
 // A name in a folder that may be searched. Nothing need be there.

@@ -56,7 +56,8 @@ std::optional<Operation::Question> Operation::QuestionOfMetadata(
                     keeps(call_.user, found.info.st_uid) &&
                     keeps(call_.group, found.info.st_gid);
   // A file without a name gets one only by a link, which is judged.
-  if (idle || found.info.st_nlink == 0 || (!shuts && !IsWatched(found.path))) {
+  const bool unnamed = found.lost_its_name && found.info.st_nlink == 0;
+  if (idle || unnamed || (!shuts && !IsWatched(found.path))) {
     return std::nullopt;
   }
   Question question = About(mode                      ? Question::SET_MODE
