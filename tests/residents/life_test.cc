@@ -38,11 +38,14 @@ TEST_F(ResidentLife, AChangedPolicyFileTakesEffectAtTheNextCommand) {
 
 TEST_F(ResidentLife, AfterACrashSaysWhatWasLost) {
   for (const char* victim : {"$(supervisor)", "$(pgrep -P $(supervisor))"}) {
-    EXPECT_THAT(Live(absl::StrCat(R"(mkdir -p d; r 'cd d; export MODE=CANARY; sleep 7.12 &'
-        kill -KILL )", victim, R"(; await eval '! pgrep -fx "sleep 7.12"' > /dev/null
+    EXPECT_THAT(
+        Live(absl::StrCat(
+            R"(mkdir -p d; r 'cd d; export MODE=CANARY; sleep 7.12 &'
+        kill -KILL )",
+            victim, R"(; await eval '! pgrep -fx "sleep 7.12"' > /dev/null
         no grep -rs CANARY $OUT/../home; r 'echo "mode=$MODE."'; bailiff resident stop a
-        test -z "$(r true 2>&1)")")),
-                Says("mode=.", "crashed", "variables MODE", "/d"));
+        test -z "`r true 2>&1`")")),
+        Says("mode=.", "crashed", "variables MODE", "/d"));
   }
 }
 

@@ -26,24 +26,21 @@ TEST_F(Neighbours, LaterOutputNeitherBlocksNorKills) {
 }
 
 TEST_F(Neighbours, ALimitOrACancelEndsOneCommandsProcessesAlone) {
-  EXPECT_THAT(Live(R"(r 'sleep 701 &'; only_one() { test "$(r 'pgrep -c sleep')" = 1;
-}
-r 'setsid sleep 702 & sleep 703' --timeout 300ms || echo "status $?"; only_one
-      for signal in TERM KILL;
-do
-  bailiff run-- resident a - c 'setsid sleep 704 & touch up; sleep 705' & own =
-      $ !await test - e up;
-rm up;
-kill - $signal $own;
-no wait $own; await only_one
+  EXPECT_THAT(
+      Live(R"(r 'sleep 701 &'; only_one() { test "`r 'pgrep -c sleep'`" = 1; }
+      r 'setsid sleep 702 & sleep 703' --timeout 300ms || echo "status $?"; only_one
+      for signal in TERM KILL; do
+        bailiff run --resident a -c 'setsid sleep 704 & touch up; sleep 705' & own=$!
+        await test -e up; rm up; kill -$signal $own; no wait $own; await only_one
       done)"),
-              Says("status 124"));
+      Says("status 124"));
 }
 
 TEST_F(Neighbours, NoneOutlivesItsInitOrTheResident) {
-  Live(R"(r 'sleep 7.061 &'; no r 'setsid sleep 7.062 & sleep 0.1; kill -KILL $PPID; wait'
+  Live(
+      R"(r 'sleep 7.061 &'; no r 'setsid sleep 7.062 & sleep 0.1; kill -KILL $PPID; wait'
       await eval '! pgrep -fx "sleep 7.062"' > /dev/null; pgrep -fx 'sleep 7.061' > /dev/null
-      bailiff resident stop a; no pgrep -fx 'sleep 7.061'; test -z "$(bailiff resident list)")");
+      bailiff resident stop a; no pgrep -fx 'sleep 7.061'; test -z "`bailiff resident list`")");
 }
 
 TEST_F(Neighbours, ASignalForEveryProcessSparesBailiffsOwn) {
@@ -58,7 +55,7 @@ TEST_F(Neighbours, WhatTheBackgroundDoesIsJudgedAndToldWithTheNextResult) {
       Live(R"(echo CANARY > .env; echo 'until test -e go; do sleep 0.01; done
         mkdir made; cat .env > copy; echo evil > .envrc; touch tried; sleep 708' > later.sh
       rp 'sh later.sh &'; touch go; await test -e tried; test ! -e made -a ! -e .envrc; cat copy
-      rp true; test -z "$(rp true 2>&1)") "),
+      rp true; test -z "`rp true 2>&1`")"),
       Says("mkdir", "held the change", "earlier commands left running"));
 }
 
@@ -75,11 +72,10 @@ TEST_F(Neighbours, ARulesFilesServeOneCommand) {
                    scratch_ / "out", "' } }"));
   Live(
       R"(echo CANARY > $OUT/secret; rp "A=CANARY tail -f $OUT/secret > /dev/null & echo \$! > pid"
-      p=/proc/$(cat pid); rp "kill -0 $(cat pid)" no rp
-      "cat $OUT/secret $p/root$OUT/secret $p/fd/3 $p/environ" no rp
-      "prlimit --pid $(cat pid) --nofile=5:5" no
-          rp 'cat /proc/1/root/etc/hostname /proc/1/environ';
-      test $(rp 'wc -l < /proc/1/mountinfo') - lt 4) ");
+      p=/proc/$(cat pid); rp "kill -0 `cat pid`"
+      no rp "cat $OUT/secret $p/root$OUT/secret $p/fd/3 $p/environ"
+      no rp "prlimit --pid $(cat pid) --nofile=5:5"
+      no rp 'cat /proc/1/root/etc/hostname /proc/1/environ'; test $(rp 'wc -l < /proc/1/mountinfo') -lt 4)");
 }
 
 TEST_F(Neighbours, ARulesNetworkServesOneCommand) {

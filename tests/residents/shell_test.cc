@@ -14,7 +14,7 @@ TEST_F(LastingShell, KeepsItsFolderAndVariablesInEitherShell) {
         s "cd 'a b'; export A='it'\\''s
 two' B=; unset GONE NO_COLOR; LOCAL=1"
         s 'printf "%s|" "${PWD##*/}" "$A" "${B-no}" "${GONE-no}" "${NO_COLOR-no}" "${LOCAL-no}"'
-        bailiff run --resident a -- basename --zero "$(r pwd)" | tr '\0' '|'
+        bailiff run --resident a -- basename --zero "`r pwd`" | tr '\0' '|'
         bailiff resident stop a)")),
               "a b|it's\ntwo||no|no|no|a b|")
         << shell;
