@@ -34,6 +34,10 @@ Flags::Reader ReadGrantedPath(
   };
 }
 
+absl::StatusOr<uint64_t> ReadHostPort(absl::string_view text) {
+  return text == "0" ? 0 : ParseShortNumber(text);
+}
+
 }  // namespace
 
 absl::StatusOr<int> ResidentListCommand(Flags& flags) {
@@ -94,7 +98,7 @@ absl::StatusOr<int> ResidentPublishCommand(Flags& flags) {
   std::optional<uint64_t> host_port;
   flags.Number(
       {"--host-port", "N", "The port on the host; 0 for any (default: PORT)"},
-      ParseShortNumber, host_port);
+      ReadHostPort, host_port);
   RETURN_IF_ERROR(flags.Parse());
   const absl::StatusOr<uint64_t> inside = ParseShortNumber(port);
   if (!inside.ok())

@@ -23,7 +23,8 @@ constexpr size_t kMostLastingBytes = size_t{512} << 10;
 constexpr size_t kLargestLastingValue = size_t{64} << 10;
 constexpr size_t kLargestSavedState = size_t{4} << 20;
 
-constexpr absl::string_view kShellsOwn = "PWD SHLVL _ BAILIFF_TEXT";
+constexpr absl::string_view kShellsOwn =
+    "PWD SHLVL _ BAILIFF_SHELL BAILIFF_TEXT";
 
 // Each writes the folder and every exported variable, with a NUL after each and
 // one more at the end. Only builtins, so that no rule has a say.
@@ -63,18 +64,21 @@ bool AskShellToSave(const v1::Plan& plan, internal::Launch& launch) {
   const auto dashes = std::ranges::find(*launch.mutable_argv(), "--");
   if (plan.shell().empty() || dashes == launch.argv().end()) return false;
   std::string& text = *(dashes + 1);
-  // There `pkill -f` does not find it, and so does not end the shell itself.
+  // There `pkill -f` finds neither, and so does not end the shell itself.
   launch.add_environment("BAILIFF_TEXT=" + text);
   // After the text too, since that may have set a trap of its own.
-  text = absl::StrCat(
+  launch.add_environment(absl::StrCat(
+      "BAILIFF_SHELL=",
       "__bailiff_save() { local __status=$?; [ -n \"${__bailiff_saved-}\" ] || "
       "{ "
       "__bailiff_saved=1; ",
       launch.argv(1) == "--noprofile" ? kSaveInBash : kSaveInSh,
       "; } >>/dev/fd/", kLentDescriptor,
       "; return $__status; }; trap '{ __bailiff_save; } 2>/dev/null' EXIT; "
-      "eval \"unset BAILIFF_TEXT; $BAILIFF_TEXT\"; { __bailiff_save; } "
-      "2>/dev/null");
+      "eval \"unset BAILIFF_SHELL BAILIFF_TEXT; $BAILIFF_TEXT\"; { "
+      "__bailiff_save; } "
+      "2>/dev/null"));
+  text = "eval \"$BAILIFF_SHELL\"";
   return true;
 }
 

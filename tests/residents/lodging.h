@@ -43,8 +43,8 @@ class Lodging : public Day {
     SetPolicy("extends: 'builtin:everyday' " + text);
   }
 
-  const uint16_t port_ = FreePort();
-  const uint16_t hosts_port_ = FreePort();
+  const uint16_t port_ = net::FreePort();
+  const uint16_t hosts_port_ = net::FreePort();
 };
 
 }  // namespace bailiff

@@ -116,7 +116,7 @@ TEST_F(Neighbours, AJobProvesThatThePortIsItsOwn) {
 
 TEST_F(Neighbours, AJobTakesInputAndATerminal) {
   Live(
-      R"(for how in --open-input --pty; do id=$(bailiff job start --resident a $how -- head -1)
+      R"(for how in --stdin --pty; do id=$(bailiff job start --resident a $how -- head -1)
       echo typed | bailiff job write $id; bailiff job wait $id; bailiff job logs $id | grep -q typed; done)");
 }
 
