@@ -27,6 +27,8 @@ constexpr uint64_t kLargestIndex = uint64_t{256} << 20;
 // A set-user-ID bit is never given back: the content may be a command's.
 constexpr uint32_t kRestoredBits = 03777;
 
+thread_local OpenFolders* open_folders = nullptr;
+
 std::string PathIn(const fs::Directory& folder, const std::string& name) {
   return JoinPath(fs::ProcPath(folder.handle()), name);
 }
@@ -184,13 +186,31 @@ absl::Status DressIn(const fs::Directory& folder, const std::string& name,
 
 }  // namespace
 
+OpenFolders::OpenFolders() : outer_(std::exchange(open_folders, this)) {}
+
+OpenFolders::~OpenFolders() { open_folders = outer_; }
+
+absl::StatusOr<std::shared_ptr<const fs::Directory>> OpenFolders::Open(
+    absl::string_view path) {
+  auto* const latest = open_folders ? &open_folders->latest_ : nullptr;
+  if (latest != nullptr) {
+    if ((*latest)[0].first != path) std::swap((*latest)[0], (*latest)[1]);
+    if ((*latest)[0].first == path) return (*latest)[0].second;
+  }
+  ASSIGN_OR_RETURN(fs::Directory opened,
+                   fs::Directory::Open(std::string(path)));
+  auto folder = std::make_shared<const fs::Directory>(std::move(opened));
+  if (latest != nullptr) (*latest)[0] = {std::string(path), folder};
+  return folder;
+}
+
 absl::Status At(const std::string& path, AtEntry use) {
-  const auto folder = fs::Directory::Open(std::string(DirName(path)));
+  const auto folder = OpenFolders::Open(DirName(path));
   if (absl::IsFailedPrecondition(folder.status())) {
     return absl::NotFoundError("its folder has gone");
   }
-  absl::Status status =
-      folder.ok() ? use(*folder, std::string(BaseName(path))) : folder.status();
+  absl::Status status = folder.ok() ? use(**folder, std::string(BaseName(path)))
+                                    : folder.status();
   return absl::IsPermissionDenied(status) ? AtUnlocked(path, use) : status;
 }
 

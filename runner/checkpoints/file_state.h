@@ -4,10 +4,13 @@
 // Looks at the user's files and copies them, whatever modes a command has given
 // them. Paths are real, and no symlink is followed. For Linux.
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -42,6 +45,26 @@ using AtEntry =
 // Calls `use(folder, name)`, and once more if a folder on the way has to be
 // unlocked for it. Without such a folder it is NotFound.
 absl::Status At(const std::string& path, AtEntry use);
+
+// While this lasts, `At` keeps the last folders that this thread has opened. So
+// it has to be told when one is moved or removed.
+class OpenFolders {
+ public:
+  OpenFolders();
+  OpenFolders(const OpenFolders&) = delete;
+  OpenFolders& operator=(const OpenFolders&) = delete;
+  ~OpenFolders();
+
+  static absl::StatusOr<std::shared_ptr<const fs::Directory>> Open(
+      absl::string_view path);
+  void Forget() { latest_ = {}; }
+
+ private:
+  OpenFolders* const outer_;
+  // The most recent first.
+  std::array<std::pair<std::string, std::shared_ptr<const fs::Directory>>, 2>
+      latest_;
+};
 
 enum class Attributes : bool { kNo, kYes };
 absl::StatusOr<State> Inspect(const std::string& path,

@@ -15,6 +15,16 @@ namespace {
 
 // Or a fiftieth of a small disk.
 constexpr uint64_t kRoomLeftFree = uint64_t{256} << 20;
+constexpr uint64_t kBetweenLooksAtDisk = uint64_t{1} << 20;
+
+uint64_t SpareRoomOn(const fs::Directory& folder) {
+  struct statvfs disk{};
+  if (fstatvfs(folder.handle().get(), &disk) < 0 || disk.f_blocks == 0)
+    return UINT64_MAX;
+  const uint64_t free = disk.f_bavail * disk.f_frsize;
+  return free -
+         std::min({free, kRoomLeftFree, disk.f_blocks * disk.f_frsize / 50});
+}
 
 }  // namespace
 
@@ -25,14 +35,13 @@ absl::Status Keeper::TakeRoom(uint64_t bytes) {
         "the checkpoint would pass undo { keep_bytes: ", KeepBytesOf(policy_),
         " }"));
   }
-  struct statvfs disk{};
-  if (fstatvfs(trace_.folder().handle().get(), &disk) == 0 &&
-      disk.f_bavail * disk.f_frsize <
-          bytes + std::min(kRoomLeftFree, disk.f_blocks * disk.f_frsize / 50) &&
-      disk.f_blocks > 0) {
+  if (bytes >= room_)
+    room_ = std::min(SpareRoomOn(trace_.folder()), bytes + kBetweenLooksAtDisk);
+  if (bytes > room_) {
     return absl::ResourceExhaustedError(
         "the disk of Bailiff's state folder is too full");
   }
+  room_ -= bytes;
   used_ += bytes;
   return absl::OkStatus();
 }

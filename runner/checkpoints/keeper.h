@@ -37,6 +37,8 @@ class Keeper {
   Trace& trace_;
   const v1::UndoPolicy& policy_;
   uint64_t used_;
+  // What may be added before the disk is looked at again.
+  uint64_t room_ = 0;
   // Files that have lost a name and still have one, each with the slot of the
   // item that answers for it, if any does.
   std::map<FileId, std::optional<uint32_t>> unnamed_;

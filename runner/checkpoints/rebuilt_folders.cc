@@ -52,8 +52,9 @@ const RebuiltName* RowOf(absl::string_view name) {
 }
 
 bool ShowsSign(const std::string& folder, absl::string_view signs) {
+  if (signs.empty()) return true;
   for (const absl::string_view sign : absl::StrSplit(signs, ' ')) {
-    if (sign.empty() || StatNoFollow(CleanPath(JoinPath(folder, sign))).ok()) {
+    if (StatNoFollow(CleanPath(JoinPath(folder, sign))).ok()) {
       return true;
     }
   }

@@ -42,6 +42,8 @@ class TracingRecorder final : public Recorder {
 
   Reply Before(const Notice& notice) override {
     reply_ = {};
+    rested_ = false;
+    const OpenFolders folders;
     if (trace_) trace_->FinishMove();
     if (trace_ && trace_->size() >= kMostNames) SealPart(keeper_->used());
     absl::Status noted = Note(notice);
@@ -77,11 +79,11 @@ class TracingRecorder final : public Recorder {
   }
 
   bool IsAtRest() override {
-    if (!trace_) return true;
+    if (!trace_ || rested_) return true;
     if (!lock_.valid()) lock_ = workspace::OpenChangeLock(options_.files);
     if (flock(lock_.get(), LOCK_EX | LOCK_NB) < 0) return errno != EWOULDBLOCK;
     flock(lock_.get(), LOCK_UN);
-    return true;
+    return rested_ = true;
   }
 
   v1::UndoReport Seal() override {
@@ -366,6 +368,8 @@ class TracingRecorder final : public Recorder {
   RebuiltFolders rebuilt_{options_.files, options_.policy};
   OpenFileList open_files_{options_.files};
   Handle lock_;
+  // Its lock has been seen free since the last notice.
+  bool rested_ = true;
   std::optional<Store> store_;
   std::optional<Trace> trace_;
   std::optional<Keeper> keeper_;

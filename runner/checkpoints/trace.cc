@@ -296,7 +296,9 @@ void Trace::FinishMove() {
 bool Trace::SettleName(const std::string& path, Name& name, bool last) {
   const bool written =
       !name.has_original() || originals_[name.original()].written();
-  absl::StatusOr<State> now = Inspect(path, Attributes::kYes);
+  absl::StatusOr<State> now =
+      IsWithin(path, missing_) ? State() : Inspect(path, Attributes::kYes);
+  if (now.ok() && !Exists(*now) && !IsWithin(path, missing_)) missing_ = path;
   const bool own =
       now.ok() && Reconcile(name, *now) &&
       (IsFolder(*now) || absl::FromUnixNanos(now->changed_ns()) <= deadline_);
@@ -326,9 +328,15 @@ bool Trace::SettleName(const std::string& path, Name& name, bool last) {
   return true;
 }
 
-void Trace::Settle() {
+void Trace::BeginSettling() {
   FinishMove();
   written_.clear();
+  missing_ = "/dev/null";
+}
+
+void Trace::Settle() {
+  const OpenFolders folders;
+  BeginSettling();
   std::erase_if(due_, [&](const std::string& path) {
     const auto known = names_.find(path);
     if (known == names_.end() || !known->second.unsettled() ||

@@ -87,6 +87,7 @@ class Trace {
   void PutTree(Names tree, const std::string& from, const std::string& to);
   void ApplyMove(const Move& move);
   void AddArrival(const std::string& top);
+  void BeginSettling();
   // False if it is open for writing, and `last` is not set.
   bool SettleName(const std::string& path, Name& name, bool last);
 
@@ -118,6 +119,8 @@ class Trace {
 
   std::set<std::string> due_;
   std::set<std::string> written_;
+  // While settling: the last path found empty, beneath which none needs a look.
+  std::string missing_;
   std::vector<uint32_t> edited_;
   std::vector<std::string> seen_;
   // Copies that have turned out to be needless.

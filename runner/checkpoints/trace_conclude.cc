@@ -11,8 +11,7 @@
 namespace bailiff::checkpoint {
 
 void Trace::SettleAll() {
-  FinishMove();
-  written_.clear();
+  BeginSettling();
   for (auto& [path, name] : names_) {
     if (name.unsettled()) SettleName(path, name, true);
   }
@@ -75,6 +74,7 @@ bool Trace::IsIdle(const Record& record) const {
 }
 
 std::optional<Record> Trace::Conclude() {
+  const OpenFolders folders;
   SettleAll();
   Record record = header_;
   auto slot = static_cast<uint32_t>(originals_.size());

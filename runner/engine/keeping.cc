@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/clock.h"
 #include "base/utf8.h"
 
 namespace bailiff {
@@ -68,6 +70,15 @@ internal::FileAnswer AnswerNotice(checkpoint::Recorder& recorder,
   if (reply.proceed) answer.set_action(internal::FileAnswer::PROCEED);
   answer.set_unnoticed(std::move(reply.unnoticed));
   return answer;
+}
+
+void AwaitRest(checkpoint::Recorder& recorder, const Sandbox& sandbox) {
+  // By then it is somebody else who has the workspace's lock.
+  const absl::Time deadline = SteadyNow() + absl::Seconds(1);
+  while (!recorder.IsAtRest() && !sandbox.HasQuestion() &&
+         SteadyNow() < deadline) {
+    absl::SleepFor(absl::Microseconds(200));
+  }
 }
 
 v1::UndoReport ReportWithoutBroker(const Scope& scope) {

@@ -23,6 +23,10 @@ std::unique_ptr<checkpoint::Recorder> RecorderOfRun(
 internal::FileAnswer AnswerNotice(checkpoint::Recorder& recorder,
                                   const Sandbox::FileCall& call);
 
+// While processes go on: returns once the last change that was announced has
+// been made, so that a checkpoint can be sealed.
+void AwaitRest(checkpoint::Recorder& recorder, const Sandbox& sandbox);
+
 // Empty unless the policy wants a checkpoint.
 v1::UndoReport ReportWithoutBroker(const Scope& scope);
 

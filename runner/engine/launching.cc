@@ -59,16 +59,36 @@ class Launching {
   absl::StatusOr<v1::RunResult> Run() {
     absl::StatusOr<v1::RunResult> result = Launch();
     if (!result.ok()) return redactor_.MaskStatus(result.status());
-    if (execution_.output_judge != nullptr &&
-        result->outcome() == v1::RunResult::EXITED) {
-      execution_.output_judge->Judge(redactor_, *result);
-    }
-    if (redactor_.active()) MaskAllButOutput(*result);
-    if (stage_ != nullptr && program_started_) FinishStage(*result);
+    Conclude(*result);
     return result;
   }
 
  private:
+  void Conclude(v1::RunResult& result) {
+    if (execution_.output_judge != nullptr && !reported_ &&
+        result.outcome() == v1::RunResult::EXITED) {
+      execution_.output_judge->Judge(redactor_, result);
+    }
+    if (redactor_.active()) MaskAllButOutput(result);
+    if (stage_ != nullptr && program_started_) FinishStage(result);
+    means_.conclude(result);
+  }
+
+  // While processes linger.
+  void Report(v1::RunResult result) {
+    Describe(result);
+    if (changes_) changes_->Report(result, !reported_);
+    if (recorder_) AwaitRest(*recorder_, *ready_.sandbox);
+    SealCheckpoint(result);
+    for (v1::Violation& refused : network_->TakeViolations()) {
+      *result.add_violations() = std::move(refused);
+    }
+    Conclude(result);
+    reported_ = true;
+    hints_ = {};
+    execution_.resident->report(std::move(result));
+  }
+
   absl::StatusOr<v1::RunResult> Launch() {
     if (!WorkspaceIsUnchanged()) {
       return NotStarted(
@@ -142,6 +162,12 @@ class Launching {
                        !network_settings_.share_host_network(),
         .host = &means_.scope.host,
         .publish = execution_.publish_ports};
+    if (const InResident* resident = execution_.resident) {
+      options.resident = {
+          means_.scope.policy.settings().network(), resident->hosts,
+          resident->proxy,
+          std::ranges::any_of(plan_.grants(), &v1::RuleGrant::has_network)};
+    }
     if (means_.approve) {
       options.approve =
           [approve = means_.approve, clock = clock_,
@@ -263,6 +289,11 @@ class Launching {
     variables.merge(VariablesForFolders());
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     command.set_judge_content(judge_.NeedsContent());
+    if (InResident* resident = execution_.resident) {
+      command.set_may_linger(resident->report != nullptr);
+      resident->environment = VariablesOf(command.environment());
+      ready_.sandbox->Lend(resident->lent);
+    }
     if (execution_.stop.stop_requested()) return absl::CancelledError("");
     return ready_.sandbox->Start(std::move(command),
                                  std::move(execution_.input));
@@ -291,7 +322,13 @@ class Launching {
         Supervise({*ready_.sandbox, plan_.limits(), deadline_, judge_, *watch_,
                    changes_ ? &*changes_ : nullptr, recorder_.get(), *clock_,
                    means_.approve, means_.trail, execution_, redactor_, hints_,
-                   kept_.get(), stage_ != nullptr, on_started}));
+                   kept_.get(), stage_ != nullptr, on_started,
+                   std::bind_front(&Launching::Report, this)}));
+    Describe(result);
+    return result;
+  }
+
+  void Describe(v1::RunResult& result) {
     *result.mutable_plan() = plan_;
     *result.mutable_guarantees() = ready_.guarantees;
     hints_.AddTo(means_.scope.files.With(sandbox_plan_.more_files)
@@ -312,13 +349,16 @@ class Launching {
     for (v1::PortMapping& port : network_->published()) {
       *result.add_published_ports() = std::move(port);
     }
-    return result;
   }
 
-  v1::UndoReport SealCheckpoint() {
-    if (recorder_) return recorder_->Seal();
-    if (!program_started_ || stage_) return {};
-    return ReportWithoutBroker(means_.scope);
+  void SealCheckpoint(v1::RunResult& result) {
+    v1::UndoReport undo;
+    if (recorder_) {
+      undo = recorder_->Seal();
+    } else if (program_started_ && !stage_ && !reported_) {
+      undo = ReportWithoutBroker(means_.scope);
+    }
+    if (undo.ByteSizeLong() > 0) *result.mutable_undo() = std::move(undo);
   }
 
   void Collect(absl::StatusOr<v1::RunResult>& result) {
@@ -327,10 +367,12 @@ class Launching {
     absl::StatusOr<std::vector<v1::Quarantined>> set_aside =
         watch_ && !changes_ && !stage_ ? watch_->Finish()
                                        : std::vector<v1::Quarantined>();
-    if (changes_ && result.ok()) changes_->Finish(*result);
-    v1::UndoReport undo = SealCheckpoint();
-    if (!result.ok()) return;
-    if (undo.ByteSizeLong() > 0) *result->mutable_undo() = std::move(undo);
+    if (!result.ok()) {
+      if (recorder_) recorder_->Seal();
+      return;
+    }
+    if (changes_) changes_->Report(*result, true);
+    SealCheckpoint(*result);
     result->mutable_violations()->Add(refused.begin(), refused.end());
     if (set_aside.ok()) {
       result->mutable_quarantined()->Add(set_aside->begin(), set_aside->end());
@@ -364,6 +406,7 @@ class Launching {
   std::optional<workspace::ChangeJudge> changes_;
   std::unique_ptr<checkpoint::Recorder> recorder_;
   bool program_started_ = false;
+  bool reported_ = false;
 };
 
 }  // namespace

@@ -46,6 +46,11 @@ std::string QuestionInWords(const v1::ApprovalRequest& request) {
   if (!request.operation().checkpoints().empty()) {
     return TurnInWords(request.operation());
   }
+  if (!request.operation().resident().empty()) {
+    return absl::StrCat("Allow this for as long as the resident ",
+                        request.operation().resident(), " lasts?",
+                        Indented(request.operation().paths()));
+  }
   if (request.has_operation()) {
     const v1::Operation& operation = request.operation();
     return absl::StrCat(

@@ -36,6 +36,10 @@ std::string NewSecret() {
 
 // For a question that names no call.
 bool CouldRaise(const Tool& tool, const v1::ApprovalRequest& request) {
+  // Either finishes whichever was interrupted.
+  if (!request.operation().checkpoints().empty()) {
+    return tool.method == "Undo" || tool.method == "Redo";
+  }
   if (request.has_operation())
     return tool.method == request.operation().method();
   if (request.has_plan()) return tool.method == "StartJob";

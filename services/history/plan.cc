@@ -132,7 +132,7 @@ class TurnPlanner {
       one.conflict = "its old content was not kept: " + item.lost();
     } else if ((way.puts() || way.in_place) &&
                (!IsFolder(way.to()) || item.whole()) &&
-               !StatNoFollow(way.to_slot()).ok()) {
+               !Exists(Inspect(way.to_slot()).value_or(State()))) {
       one.needless = item.whole();
       if (!one.needless) one.conflict = "what was kept of it is missing";
     } else {
@@ -379,6 +379,7 @@ class TurnPlanner {
 
 absl::StatusOr<TurnPlan> PlanTurn(const Planning& planning, Record& record,
                                   PlannedTree& tree) {
+  const OpenFolders folders;
   return TurnPlanner(planning, record, tree).Run();
 }
 

@@ -9,6 +9,7 @@
 #include "base/fs/copy.h"
 #include "base/fs/remove.h"
 #include "base/status_macros.h"
+#include "policy/files/git/git_folder.h"
 
 namespace bailiff::checkpoint {
 namespace {
@@ -46,7 +47,7 @@ class StepTaker {
     }
     RETURN_IF_ERROR(ForEach(&Passage::to_path, false, &StepTaker::Arrive));
     for (const Turn::Step& step : turn_.steps()) {
-      if (stepping_.fresh_times && IsRegular(WayOf(step).from())) {
+      if (IsRegular(WayOf(step).from())) {
         replaced_.insert(WayOf(step).from_path());
       }
     }
@@ -82,7 +83,9 @@ class StepTaker {
       if (stepping_.stop.stop_requested()) {
         return absl::CancelledError("cancelled");
       }
-      RETURN_IF_ERROR(fs::About(WayOf(*step).any_path(), (this->*act)(*step)));
+      const Passage way = WayOf(*step);
+      RETURN_IF_ERROR(fs::About(way.any_path(), (this->*act)(*step)));
+      if (IsFolder(way.from())) folders_.Forget();
     }
     return absl::OkStatus();
   }
@@ -177,8 +180,8 @@ class StepTaker {
       return absl::OkStatus();
     }
     State like = way.to();
-    if (replaced_.contains(path) && (way.puts() || way.in_place) &&
-        like.size() <= kLargestFingerprinted &&
+    if (stepping_.fresh_times && replaced_.contains(path) &&
+        (way.puts() || way.in_place) && like.size() <= kLargestFingerprinted &&
         !absl::StrContains(path, "/.git/")) {
       like.set_modified_ns(absl::ToUnixNanos(now_));
     }
@@ -186,24 +189,28 @@ class StepTaker {
     return absl::IsNotFound(dressed) ? absl::OkStatus() : dressed;
   }
 
-  // The way back has to know the file again, by its new inode and its content.
   void NoteTurned(const Turn::Step& step) {
     const Passage way = WayOf(step);
     Item& item = *record_.mutable_items(static_cast<int>(step.item()));
     item.set_undone(!turn_.redo());
-    if (!IsRegular(way.to())) return;
     State& state =
         turn_.redo() ? *item.mutable_after() : *item.mutable_before();
-    absl::StatusOr<State> now = Examine(way.target(), way.any_path());
-    // After an interruption, it may be somebody's later edit.
-    if (!now.ok() || !IsRegular(*now) || now->size() != state.size()) return;
-    now->set_guarded(state.guarded());
-    state = *std::move(now);
+    // The way back has to know it again. Its size and time will do for a file
+    // that was only removed, of which there may be very many.
+    if (!IsRegular(state) || state.has_fingerprint() ||
+        (!replaced_.contains(way.to_path()) &&
+         !IsGitIndexPath(way.to_path()))) {
+      return;
+    }
+    if (const auto print = FingerprintOf(way.target(), way.to_path())) {
+      state.set_fingerprint(*print);
+    }
   }
 
   const Stepping& stepping_;
   Turn& turn_;
   Record& record_;
+  OpenFolders folders_;
   const absl::Time now_ = absl::Now();
   absl::flat_hash_set<std::string> replaced_;
 };

@@ -1,10 +1,45 @@
 #include "services/history/vetting.h"
 
+#include <deque>
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "policy/files/trail.h"
 
 namespace bailiff::checkpoint {
+namespace {
+
+// While this lasts, the owner can search a folder and all that it holds.
+class UnlockedTree {
+ public:
+  UnlockedTree(const fs::Directory& parent, const std::string& name) {
+    Visit(parent, name, 0);
+  }
+
+ private:
+  void Visit(const fs::Directory& parent, const std::string& name, int depth) {
+    constexpr int kDeepestUnlocked = 100;
+    absl::StatusOr<fs::Directory> opened = parent.OpenDirectory(name);
+    if (!opened.ok() || depth > kDeepestUnlocked) return;
+    const fs::Directory* folder = &*opened;
+    if ((Stat(folder->handle()).value_or(FileInfo()).permissions & 0500) !=
+        0500) {
+      folder = &shut_.emplace_back(*std::move(opened));
+      unlocked_.emplace_back(*folder);
+    }
+    for (const fs::ListedEntry& entry :
+         folder->List().value_or(std::vector<fs::ListedEntry>())) {
+      if (entry.type == FileType::kDirectory)
+        Visit(*folder, entry.name, depth + 1);
+    }
+  }
+
+  std::deque<fs::Directory> shut_;
+  std::deque<fs::Unlocked> unlocked_;
+};
+
+}  // namespace
 
 bool Vetting::IsGuarded(const std::string& path) const {
   return judge_.RoleAt(path).role > Role::kBranch;
@@ -33,10 +68,16 @@ std::string Vetting::RefusalOfMove(const Passage& way,
                                    const PlannedTree::Seen& seen) {
   if (IsFolder(seen.state)) {
     if (seen.real.empty()) return "";
-    workspace::Regrouping regrouping = judge_.Regroup(rules_);
-    std::string why =
-        InWords(regrouping.OfMove(seen.real, false, way.to_path(), false));
-    if (why.empty()) regroupings_.push_back(std::move(regrouping));
+    std::string why = "it cannot be looked at";
+    // A command may have shut it since, or a folder above it.
+    At(seen.real, [&](const fs::Directory& parent, const std::string& name) {
+      const UnlockedTree unlocked(parent, name);
+      workspace::Regrouping regrouping = judge_.Regroup(rules_);
+      why = InWords(regrouping.OfMove(seen.real, false, way.to_path(), false));
+      if (!why.empty()) return absl::PermissionDeniedError(why);
+      regroupings_.push_back(std::move(regrouping));
+      return absl::OkStatus();
+    }).IgnoreError();
     return why;
   }
   if (!way.from_path().empty()) {

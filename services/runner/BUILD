@@ -23,6 +23,7 @@ bailiff_library(
         "//services/held",
         "//services/history",
         "//services/jobs",
+        "//services/residents",
         "//services/stages",
     ],
 )

@@ -105,7 +105,7 @@ TEST_F(Changes, WhatTheUserMakesDuringARunIsLeftAlone) {
       Meanwhile(
           "up; idle",
           R"(mkdir .vscode; echo mine > .vscode/a; cp f .git/hooks/pre-push
-      git config core.editor vi; git stash -qu -- .vscode .envrc; git stash pop -q
+      git config core.editor vi; git stash -qu -- .vscode .envrc; git stash pop > /dev/null
       git clone -q . new; git -C new config core.pager less; echo new > n; mv n .envrc)"),
       "");
   Do("grep -q new .envrc; test -e .vscode/a -a -e .git/hooks/pre-push; "
@@ -159,7 +159,7 @@ TEST_F(Changes, ARebaseKeepsItsCommandsFromRunToRun) {
 
 TEST_F(Changes, AnEditInAProtectedFolderIsHeldUnderItsOwnName) {
   const std::string said = Do(R"(mkdir .vscode; echo a > .vscode/s; git init -q
-      b 'sed -i s/a/b/ .vscode/s; echo 1 > .git/hooks/h; echo 2 >> .git/hooks/h; chmod +x .git/hooks/h'
+      b 'sed -i s/a/b/ .vscode/s; echo 1 > .git/hooks/h; echo 2 >> .git/hooks/h; perl -e "chmod 0755, q(.git/hooks/h)"'
       cd ~/.local/state/bailiff/workspaces/*/quarantine/*/workspace
       cat .vscode/* .git/hooks/h; test -x .git/hooks/h)");
   EXPECT_THAT(said, testing::StartsWith("b\n1\n2\n"));
@@ -189,6 +189,40 @@ TEST_F(Changes, WhatLiesOutsideIsNamedAndRoutineSearchesAreNot) {
       Do(R"(echo 'cat ~/.cargo/config.toml /etc/shadow /missing 2> /dev/null
       python3 -c "import json"; git status &> /dev/null; exit 1' > probe.sh; no b 'bash probe.sh')"),
       "");
+}
+
+TEST_F(Changes, WhatIsAppendedGoesAfterTheUsersEdit) {
+  Do("echo a=1 > .npmrc");
+  Meanwhile("exec 3>> .npmrc; echo c=3 >&3; up; idle", "echo b=2 >> .npmrc");
+  EXPECT_EQ(Do("cat .npmrc"), "a=1\nb=2\nc=3\n");
+}
+
+TEST_F(Changes, AnotherEditIsHeldBesideTheUsers) {
+  Do("echo a=1 > .npmrc");
+  Meanwhile("exec 3<> .npmrc; echo c=3 >&3; up; idle", "echo b=2 >> .npmrc");
+  EXPECT_EQ(Do("cat .npmrc; bailiff held show .npmrc | grep -c +c=3"),
+            "a=1\nb=2\n1\n");
+}
+
+TEST_F(Changes, NothingIsLostBetweenWritersOrToAMove) {
+  Do(R"(mkdir .vscode; echo 1 > a; echo 2 > b
+      bailiff run -c 'exec 3>> a.env; echo one >> a.env; echo two >&3; exec 3>&-
+        { echo x; mv b.env b.txt; } > b.env; mv -n a .vscode/x; mv -n b .vscode/x; true'
+      test ! -e b.env)");
+  EXPECT_EQ(Do("cat a.env b.txt b"), "one\ntwo\nx\n2\n");
+}
+
+TEST_F(Changes, AFilesFlagsCannotBeSet) {
+  scratch_.Write("ws/flags.py", R"(import fcntl, os, struct
+file = os.open(".envrc", os.O_RDONLY)
+get, put, no_dump = 0x80086601, 0x40086602, 0x40
+flags, = struct.unpack("l", fcntl.ioctl(file, get, bytes(8)))
+fcntl.ioctl(file, put, struct.pack("l", flags | no_dump))
+)");
+  if (Do("touch .envrc; python3 flags.py 2> /dev/null || echo no") == "no\n") {
+    GTEST_SKIP() << "this file system has no flags";
+  }
+  Do("! bailiff run -- python3 flags.py");
 }
 
 TEST_F(Changes, ManyHiddenFilesAreNoObstacle) {

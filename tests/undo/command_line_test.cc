@@ -144,6 +144,18 @@ TEST_F(UndoCommand, NamesWhatARunningCommandHasOpen) {
            "a running command has it open: db", "still running"));
 }
 
+TEST_F(UndoCommand, EachCommandOfAResidentHasItsOwn) {
+  EXPECT_THAT(
+      Try(R"(r() { bailiff run --resident main -c "$@"; }; trap 'bailiff resident stop --all' EXIT
+      echo 0 > db; r 'rm f'
+      r '(exec 3>> db; until [ -e /tmp/go ]; do echo row >&3; sleep 0.02; done; exec 3>&-; touch late; sleep 600) &
+         until grep -q row db; do sleep 0.01; done'
+      r 'sleep 0.2; echo 1 > a'; bailiff undo; test ! -e a -a ! -e f; no bailiff undo
+      r 'touch /tmp/go; until [ -e late ]; do sleep 0.01; done'
+      bailiff undo; test ! -e late; bailiff undo --skip-conflicts; bailiff undo; test -e f)"),
+      Says("an earlier command has it open: db"));
+}
+
 TEST_F(UndoCommand, SurvivesAKillOfBailiff) {
   EXPECT_THAT(Try(R"(repo; save old
       killed() { bailiff run -c "$1; touch up; sleep 600" & own=$!
@@ -181,7 +193,7 @@ TEST_F(UndoCommand, CommandsCannotReachWhatIsKept) {
 TEST_F(UndoCommand, KeepsNothingHiddenAndShowsNoToken) {
   Try(R"(echo CANARY > .env; git init -q sub
       git -C sub remote add up https://me:CANARY@example.invalid/r
-      q b 'rm .env; echo x > .env; rm -rf sub' || true
+      q b 'rm .env; truncate -s0 .env; rm -rf sub' || true
       bailiff history show --all $(last); no grep -qx CANARY $(kept)
       bailiff undo; grep -q CANARY sub/.git/config)");
 }

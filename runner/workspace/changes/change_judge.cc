@@ -150,6 +150,18 @@ internal::FileAnswer ChangeJudge::Answer(const Question& question,
 ChangeJudge::Action ChangeJudge::Dispatch(const Question& question,
                                           const std::string& content,
                                           internal::FileAnswer& answer) {
+  // A descriptor leads into a folder that is shut, and a path does not.
+  const bool renames = question.kind() == Question::RENAME;
+  for (const auto& [path, judged] :
+       {std::pair(&question.path(), renames || !question.path_is_private()),
+        std::pair(&question.from(), renames || !question.from_is_private())}) {
+    if (!judged || path->empty() || question.kind() == Question::READ ||
+        question.kind() == Question::CLOSED) {
+      continue;
+    }
+    const absl::Status there = StatNoFollow(*path).status();
+    if (!there.ok() && !absl::IsNotFound(there)) return Fail(*path, there);
+  }
   if (question.kind() != Question::REMOVE &&
       (HasScratchName(question.path()) || HasScratchName(question.from()))) {
     return internal::FileAnswer::REFUSE;
@@ -220,17 +232,22 @@ std::optional<std::vector<v1::Quarantined>> ChangeJudge::TakeHeldNews() {
   return all;
 }
 
-void ChangeJudge::Finish(v1::RunResult& result) {
-  for (const std::string& path : placeholders_) {
-    tell_(path);
-    Unpublish(path).IgnoreError();
+void ChangeJudge::Report(v1::RunResult& result, bool at_rest) {
+  if (at_rest) {
+    for (const std::string& path : std::exchange(placeholders_, {})) {
+      tell_(path);
+      Unpublish(path).IgnoreError();
+    }
+    for (auto& [path, violation] : std::exchange(pending_, {})) {
+      AddViolation(std::move(violation), violations_);
+    }
   }
-  for (auto& [path, violation] : pending_) {
-    AddViolation(std::move(violation), violations_);
+  for (v1::Violation& violation : std::exchange(violations_, {})) {
+    *result.add_violations() = std::move(violation);
   }
-  result.mutable_violations()->Add(violations_.begin(), violations_.end());
-  for (auto& [path, report] : reports_)
+  for (auto& [path, report] : std::exchange(reports_, {})) {
     *result.add_quarantined() = std::move(report);
+  }
   if (std::ranges::any_of(cut_steps_, [](const std::string& path) {
         return StatNoFollow(path).ok();
       })) {

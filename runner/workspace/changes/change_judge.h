@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bailiff/v1/result.pb.h"
@@ -45,8 +46,9 @@ class ChangeJudge {
   // All that has been held, if the paths are not those that it last gave.
   std::optional<std::vector<v1::Quarantined>> TakeHeldNews();
 
-  // Once no process is left: adds what was held and what was refused.
-  void Finish(v1::RunResult& result);
+  // Adds what has been held and refused since the last call. Unless the
+  // processes are `at_rest`, a removal may yet get its new file.
+  void Report(v1::RunResult& result, bool at_rest);
 
   // It is told of each name that the judge itself is about to make, replace or
   // remove.
@@ -72,6 +74,7 @@ class ChangeJudge {
     std::string caller;
     // What it began as, unless the file was to be emptied.
     std::optional<Content> opened;
+    bool appends = false;
   };
 
   // In change_judge.cc.
@@ -102,6 +105,8 @@ class ChangeJudge {
   Action MakeLock(const Question& question, const PathRole& role);
   bool IsOwnLock(const std::string& path) const;
   Action Closed(const Question& question, const std::string& content);
+  bool TakeInOthersChanges(const Draft& draft, const PathRole& role,
+                           Content& after);
   Action Put(const std::string& path, Content after);
   Action Hold(const std::string& path, const PathRole& role,
               const Content& content, const std::string& why);
@@ -142,6 +147,8 @@ class ChangeJudge {
   // Removals that have been reported as done, and why each is not. Git removes
   // a file before it writes the new one, and the two are judged together.
   std::map<std::string, v1::Violation> pending_;
+  // One that passed by itself. It is undone if the new file is held.
+  std::pair<std::string, Content> last_removed_;
   std::map<std::string, Content> held_;
   std::map<std::string, v1::Quarantined> reports_;
   std::vector<std::string> told_held_;

@@ -12,6 +12,8 @@
 namespace bailiff::jobs {
 namespace {
 
+constexpr size_t kMostHeldSaved = 100;
+
 v1::Job::State StateAfter(const v1::RunResult& result) {
   switch (result.outcome()) {
     case v1::RunResult::EXITED:
@@ -98,7 +100,10 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
   execution.stop = stop_.get_token();
 
   absl::StatusOr<v1::RunResult> result =
-      engine.Execute(run, std::move(execution));
+      assignment_.resident_ticket().empty()
+          ? engine.Execute(run, std::move(execution))
+          : hooks.in_resident(assignment_.resident_ticket(), run,
+                              std::move(execution));
   if (!result.ok()) return Fail(result.status());
   if (hooks.amend) hooks.amend(*result);
   Finish(*std::move(result));
@@ -119,10 +124,9 @@ void LiveJob::OnStarted(StartedRun started) {
   job.set_pid(started.pid);
   job.set_started_us(absl::ToUnixMicros(absl::Now()));
   *job.mutable_guarantees() = std::move(started.guarantees);
-  if (started.network != nullptr) {
-    *status.mutable_claim() = started.network->claim();
-    *job.mutable_published_ports() = status.claim().published();
-  }
+  *status.mutable_claim() =
+      started.network != nullptr ? started.network->claim() : started.claim;
+  *job.mutable_published_ports() = status.claim().published();
   // Without these the job still runs, and its keeper still answers for it.
   if (folder_ && folder_->WriteStatus(status).ok() &&
       !job.published_ports().empty()) {
@@ -181,7 +185,7 @@ void LiveJob::OnHeld(std::vector<v1::Quarantined> held) {
     status_.mutable_job()->mutable_quarantined()->Swap(&masked);
   }
   // For a job that loses its keeper.
-  if (constexpr size_t kMostSaved = 100; folder_ && held.size() <= kMostSaved) {
+  if (folder_ && held.size() <= kMostHeldSaved) {
     folder_->WriteStatus(Snapshot()).IgnoreError();
   }
 }

@@ -116,11 +116,13 @@ bool Broker::Serve(const Trapped& trapped, bool may_wait) {
       lock.emplace(may_wait ? waiters_lock_ : receivers_lock_, may_wait);
       if (!lock->held() && !may_wait) return false;
     }
-    outcome = lock && !lock->held()
-                  ? Outcome{.error = ENOLCK}
-                  : Operation(*bench_, *trapped.call,
-                              static_cast<pid_t>(trapped.notice.pid), may_wait)
-                        .Run();
+    Operation operation(*bench_, *trapped.call,
+                        static_cast<pid_t>(trapped.notice.pid), may_wait);
+    // Handing each to the other thread would cost more than the notice itself.
+    std::unique_lock asking(asking_, std::defer_lock);
+    if (lock && !may_wait && asking.try_lock()) operation.AllowNotices();
+    outcome =
+        lock && !lock->held() ? Outcome{.error = ENOLCK} : operation.Run();
   }
   if (outcome.kind == Outcome::Kind::kNeedsHost) return false;
   Reply(trapped, std::move(outcome));
@@ -197,10 +199,10 @@ void Broker::ServeDeferred() {
   }
 }
 
-std::vector<internal::MissedPath> Broker::Finish() {
-  // For good.
+std::vector<internal::MissedPath> Broker::Report(bool last) {
   asking_.lock();
-  Settle(true);
+  Settle(last);
+  if (!last) asking_.unlock();
   return bench_->missed.Take();
 }
 

@@ -20,9 +20,10 @@
 
 namespace bailiff {
 
-// It has two threads. The receiver takes every trapped call and never waits, so
-// that a signal has little time to interrupt one. What needs the host or the
-// lock goes to the other. They last until init exits, and so must this.
+// It has two threads. The receiver takes every trapped call, and waits only for
+// a notice to be taken, so that a signal has little time to interrupt one. What
+// needs the rules or the lock goes to the other. They last until init exits,
+// and so must this.
 class Broker {
  public:
   // Calls that are not about files go to the pipe `relay`.
@@ -46,8 +47,9 @@ class Broker {
   }
   bool is_busy() const { return unanswered_ > 0; }
 
-  // Once no process is left: settles every draft, and stops asking.
-  std::vector<internal::MissedPath> Finish();
+  // Settles the drafts that are closed. The `last` call, once no process is
+  // left, settles all and stops asking.
+  std::vector<internal::MissedPath> Report(bool last);
 
  private:
   struct Trapped {

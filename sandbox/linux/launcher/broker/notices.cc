@@ -45,7 +45,10 @@ std::optional<Outcome> Operation::Announce(Question::Kind kind,
       !(NeedsNotice(from) && !nameless)) {
     return std::nullopt;
   }
-  if (!may_ask_) return Outcome{Outcome::Kind::kNeedsHost};
+  constexpr off_t kLargestQuickCopy = off_t{1} << 20;
+  const bool quick = file == nullptr || file->info.st_size <= kLargestQuickCopy;
+  if (!may_ask_ && !(may_announce_ && quick))
+    return Outcome{Outcome::Kind::kNeedsHost};
   Question notice = About(kind, path);
   notice.set_notice(true);
   notice.set_from(from);

@@ -68,6 +68,9 @@ class Operation {
         may_ask_(may_ask),
         lookup_(bench.proc, thread) {}
 
+  // Without `may_ask`: it may still give notices, which are quickly answered.
+  void AllowNotices() { may_announce_ = true; }
+
   Outcome Run();
   // In overlay.cc: in place of `Run`, for a rename or a link of a staged run.
   Outcome HelpOverlay();
@@ -123,6 +126,7 @@ class Operation {
   const FileCall& call_;
   pid_t thread_;
   bool may_ask_;
+  bool may_announce_ = false;
   bool host_made_it_ = false;
   Lookup lookup_;
 };
