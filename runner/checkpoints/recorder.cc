@@ -141,10 +141,10 @@ class TracingRecorder final : public Recorder {
     if (!report_.failure().empty()) return absl::AbortedError("");
     absl::Status opened = [&] {
       RETURN_IF_ERROR(OpenStore());
-      ASSIGN_OR_RETURN(
-          trace_, Trace::Begin(*store_, rebuilt_,
-                               store_->NewHeader(options_.kind, options_.label,
-                                                 options_.policy)));
+      ASSIGN_OR_RETURN(trace_, Trace::Begin(*store_, rebuilt_,
+                                            store_->NewHeader(
+                                                options_.kind, options_.label(),
+                                                options_.policy)));
       keeper_.emplace(*trace_, options_.policy, used_before_);
       for (const std::string& folder : rebuilt_changed_) {
         trace_->NoteRebuilt(folder);

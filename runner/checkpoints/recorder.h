@@ -51,8 +51,8 @@ class Recorder {
     FileAccess files;
     v1::UndoPolicy policy;
     v1::Checkpoint::Kind kind = v1::Checkpoint::COMMAND;
-    // Valid UTF-8, and masked.
-    std::string label;
+    // Valid UTF-8, and masked. A command that only reads never needs it.
+    std::function<std::string()> label;
     // Whether a name is protected. Without this, none is.
     std::function<bool(const std::string&)> is_guarded;
   };

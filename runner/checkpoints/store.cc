@@ -152,7 +152,10 @@ absl::Status ReadMessage(const std::string& path,
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kLargestRecord));
   return !bytes.empty() && message.ParseFromString(bytes)
              ? absl::OkStatus()
-             : absl::DataLossError(absl::StrCat(path, " is damaged"));
+             : absl::DataLossError(absl::StrCat(
+                   path,
+                   " is damaged, as a loss of power can leave it. To start "
+                   "afresh: bailiff state clean --also checkpoints"));
 }
 
 std::string Store::FolderOf(const FileAccess& files) {

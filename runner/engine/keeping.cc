@@ -7,19 +7,25 @@
 #include "absl/time/clock.h"
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "runner/redact/named_secrets.h"
+#include "runner/redact/redactor.h"
 
 namespace bailiff {
 namespace {
 
 using checkpoint::Notice;
 
-std::string CommandLineOf(const v1::Plan& plan) {
+// It stays on the disk, so it holds no secret whatever the policy masks.
+std::string LabelOf(const v1::Plan& plan, const v1::RedactionPolicy& redaction,
+                    const internal::Launch& launch) {
   std::string line;
   for (const v1::Step& step : plan.steps()) {
     if (step.has_parent()) continue;
     absl::StrAppend(&line, line.empty() ? "" : "; ", step.text());
   }
-  return line;
+  const Redactor redactor(Redactor::Strictest(redaction),
+                          VariablesOf(launch.environment()));
+  return ToValidUtf8(MaskNamedSecrets(redactor.Mask(line)));
 }
 
 Notice::Kind KindOfNotice(const internal::FileQuestion& question) {
@@ -44,14 +50,15 @@ Notice::Kind KindOfNotice(const internal::FileQuestion& question) {
 
 std::unique_ptr<checkpoint::Recorder> RecorderOfRun(
     FileAccess files, const v1::Policy& policy, const v1::Plan& plan,
-    const Redactor& redactor, workspace::ChangeJudge& judge) {
+    const internal::Launch& launch, workspace::ChangeJudge& judge) {
   auto recorder = checkpoint::Recorder::Create(
       {.files = std::move(files),
        .policy = policy.undo(),
-       .label = ToValidUtf8(redactor.Mask(CommandLineOf(plan))),
-       .is_guarded = [&judge](const std::string& path) {
-         return judge.RoleAt(path).role > Role::kBranch;
-       }});
+       .label = [&] { return LabelOf(plan, policy.redact(), launch); },
+       .is_guarded =
+           [&judge](const std::string& path) {
+             return judge.RoleAt(path).role > Role::kBranch;
+           }});
   if (recorder) {
     judge.BeforeOwnChange([told = recorder.get()](const std::string& path) {
       told->Before({Notice::Kind::kReplace, path});
@@ -85,7 +92,8 @@ v1::UndoReport ReportWithoutBroker(const Scope& scope) {
   v1::UndoReport report;
   if (scope.policy.settings().undo().enabled()) {
     report.set_failure(
-        "this sandbox lacks CHANGES_JUDGED, so no change is seen");
+        "this sandbox lacks CHANGES_JUDGED, so no change is seen. To do "
+        "without, add: undo { enabled: false }");
   }
   return report;
 }

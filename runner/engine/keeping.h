@@ -6,19 +6,20 @@
 #include <memory>
 
 #include "bailiff/v1/plan.pb.h"
+#include "policy/scope/launch.pb.h"
 #include "policy/scope/scope.h"
 #include "runner/checkpoints/recorder.h"
-#include "runner/redact/redactor.h"
 #include "runner/workspace/changes/change_judge.h"
 #include "sandbox/sandbox.h"
 
 namespace bailiff {
 
 // Null if the policy keeps no checkpoints. Otherwise it and `judge` call each
-// other, and neither may be used once the other has gone.
+// other, and neither may be used once the other has gone. The other arguments
+// must outlive it.
 std::unique_ptr<checkpoint::Recorder> RecorderOfRun(
     FileAccess files, const v1::Policy& policy, const v1::Plan& plan,
-    const Redactor& redactor, workspace::ChangeJudge& judge);
+    const internal::Launch& launch, workspace::ChangeJudge& judge);
 
 internal::FileAnswer AnswerNotice(checkpoint::Recorder& recorder,
                                   const Sandbox::FileCall& call);

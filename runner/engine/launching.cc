@@ -274,7 +274,7 @@ class Launching {
                      means_.scope.files.With(sandbox_plan_.more_files));
     changes_.emplace(files, means_.masks, sandbox_plan_.masks);
     recorder_ = RecorderOfRun(std::move(files), means_.scope.policy.settings(),
-                              plan_, redactor_, *changes_);
+                              plan_, launch_, *changes_);
     internal::FileWatch watch = changes_->TakeWatch();
     watch.set_notices(recorder_ != nullptr);
     return ready_.sandbox->JudgeFiles(

@@ -107,8 +107,9 @@ std::unique_ptr<checkpoint::Recorder> Gate::RecorderFor(
   }
   return checkpoint::Recorder::Create(
       {scope.files, scope.policy.settings().undo(),
-       v1::Checkpoint::FILE_OPERATION,
-       ToValidUtf8(engine_.RedactorFor({}).Mask(label))});
+       v1::Checkpoint::FILE_OPERATION, [this, label] {
+         return ToValidUtf8(engine_.RedactorFor({}).Mask(label));
+       }});
 }
 
 absl::Status Gate::Carry(const v1::Operation& operation, Call& call,

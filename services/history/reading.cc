@@ -47,12 +47,17 @@ absl::StatusOr<v1::ListHistoryResponse> WorkspaceHistory::List(
   for (auto one = line.sealed().rbegin(); one != line.sealed().rend(); ++one) {
     if (stop.stop_requested()) return absl::CancelledError("cancelled");
     if (!counts_into_page()) continue;
-    const absl::StatusOr<Loaded> loaded = line.Load(*one);
+    absl::StatusOr<Loaded> loaded = line.Load(*one);
     if (absl::IsNotFound(loaded.status())) {
       response.set_total(response.total() - 1);
       continue;
     }
-    RETURN_IF_ERROR(loaded.status());
+    // One that is damaged must not hide the others.
+    if (!loaded.ok()) {
+      const std::string why = ToValidUtf8(loaded.status().message());
+      loaded.emplace(Loaded{*one}).record.mutable_report()->set_failure(why);
+      loaded->record.set_began_us(one->order_us);
+    }
     v1::Checkpoint& listed = *response.add_checkpoints();
     listed = line.Summary(*loaded);
     const auto changes = checkpoint::ChangesOf(loaded->record);

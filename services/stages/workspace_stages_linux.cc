@@ -315,8 +315,10 @@ absl::StatusOr<v1::ApplyStageResponse> WorkspaceStages::Apply(
   ASSIGN_OR_RETURN(const auto watch, masks.Watch(reviewed.masks));
   const bool resuming = folder.IsBeingApplied();
   RETURN_IF_ERROR(folder.MarkBeingApplied());
-  const auto recorder = checkpoint::Recorder::Create(
-      {files, undo, v1::Checkpoint::STAGE, "stage apply " + folder.id});
+  const auto recorder =
+      checkpoint::Recorder::Create({files, undo, v1::Checkpoint::STAGE, [&] {
+                                      return "stage apply " + folder.id;
+                                    }});
   absl::Status status = stage::ApplyChanges(reviewed.layers, pending, folder.id,
                                             resuming, recorder.get(), stop);
   const auto set_aside = watch->Finish();

@@ -297,6 +297,16 @@ TEST_F(UndoCommand, StateShowsAndCleansThem) {
       bailiff state clean --also checkpoints; no bailiff undo)");
 }
 
+TEST_F(UndoCommand, ADamagedRecordHidesNoOther) {
+  EXPECT_THAT(Try(R"(b 'rm f'; : > $(dirname $(kept))/record; b 'touch a'
+      bailiff history; bailiff undo; no bailiff undo)"),
+              Says("added   a", "is damaged"));
+}
+
+TEST_F(UndoCommand, StoresNoSecretOfTheCommandLine) {
+  Try("b 'API_TOKEN=CANARY-0123456789 touch a'; bailiff history | grep touch");
+}
+
 TEST_F(UndoCommand, RefusesARecordOfALaterVersion) {
   EXPECT_THAT(
       Try(R"(b 'rm f'; printf '\010\002' > $(dirname $(kept))/record; no bailiff undo)"),
