@@ -100,7 +100,7 @@ std::string Overview(absl::string_view prefix) {
                    prefix, "SUBCOMMAND [OPTIONS]\n\nSubcommands:\n");
   for (const Subcommand& entry : kSubcommands) {
     if (absl::StartsWith(entry.name, prefix)) {
-      absl::StrAppendFormat(&text, "  %-14s %s\n", entry.name, entry.summary);
+      absl::StrAppendFormat(&text, "  %-16s %s\n", entry.name, entry.summary);
     }
   }
   return absl::StrCat(text, prefix.empty() ? kExamples : "",

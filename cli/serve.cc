@@ -89,8 +89,7 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
   std::optional<uint64_t> prepared;
   flags.Switch("--protobuf",
                "Use length-delimited protobuf, not JSON-RPC lines", protobuf);
-  flags.Switch("--grants",
-               "Let the client give a resident more than the policy does",
+  flags.Switch("--grants", "Let the client widen the policy of a resident",
                options.may_grant);
   flags.Repeated({"--workspaces-in", "DIR",
                   "Let the client work in any folder directly in DIR"},

@@ -7,6 +7,7 @@ bailiff_binary(
         "//base",
         "//runner/engine",
         "//services/jobs",
+        "//services/jobs/live",
         "//services/jobs/supervisor",
     ],
 )

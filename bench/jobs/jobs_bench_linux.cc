@@ -20,6 +20,7 @@
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "runner/engine/engine.h"
+#include "services/jobs/live/supervisor_process.h"
 #include "services/jobs/options.h"
 #include "services/jobs/supervisor/supervisor.h"
 
@@ -176,7 +177,8 @@ absl::Status MeasurePages(const std::string& state) {
 }  // namespace bailiff
 
 int main(int argc, char** argv) {
-  if (argc == 2 && std::string(argv[1]) == bailiff::kSupervisorSubcommand) {
+  if (argc == 2 &&
+      std::string(argv[1]) == bailiff::jobs::kSupervisorSubcommand) {
     return bailiff::SupervisorMain();
   }
   int count = 500;

@@ -71,15 +71,20 @@ class SupervisionLoop {
       }
       if (background_ && resident_->bell.TakeRing())
         run_.sandbox.AskForReport();
-      ASSIGN_OR_RETURN(Sandbox::Event event,
-                       run_.sandbox.Next(
-                           {.deadline = due,
-                            // What a dead command left in its pipes is bounded.
-                            .output = !drained_ && (ended_ || !listener_.full),
-                            .watched = ended_ || masks_lost_ || resting
-                                           ? Handle::kInvalid
-                                           : run_.masks.changed()}));
-      std::visit([this](auto& happened) { On(happened); }, event);
+      absl::StatusOr<Sandbox::Event> event = run_.sandbox.Next(
+          {.deadline = due,
+           // What a dead command left in its pipes is bounded.
+           .output = !drained_ && (ended_ || !listener_.full),
+           .watched = ended_ || masks_lost_ || resting ? Handle::kInvalid
+                                                       : run_.masks.changed()});
+      // What was refused and held must be told all the same.
+      if (resident_ != nullptr && absl::IsAborted(event.status())) {
+        cause_ = {v1::RunResult::ABORTED, v1::REASON_UNSPECIFIED,
+                  std::string(event.status().message())};
+        return Result();
+      }
+      RETURN_IF_ERROR(event.status());
+      std::visit([this](auto& happened) { On(happened); }, *event);
     }
   }
 

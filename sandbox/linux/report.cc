@@ -151,6 +151,7 @@ v1::Guarantees DescribeGuarantees(const SandboxTraits& traits,
   const bool reduced = traits.level == v1::REDUCED;
   const int abi = traits.level == v1::NONE ? 0 : traits.landlock_abi;
   const bool scoped = full || abi >= kLandlockScopes;
+  const bool kept_apart = traits.resident ? abi >= kLandlockScopes : scoped;
   const std::pair<v1::Guarantee, bool> table[] = {
       {v1::WRITES_CONFINED,
        full || ready.broker() || abi >= kLandlockTruncation},
@@ -164,7 +165,7 @@ v1::Guarantees DescribeGuarantees(const SandboxTraits& traits,
            (full || (reduced && !traits.has_granted_ports))},
       // At REDUCED with an older Landlock, the filter refuses such sockets.
       {v1::SOCKETS_CONFINED, reduced || abi >= kLandlockSocketFiles},
-      {v1::PROCESSES_PROTECTED, scoped},
+      {v1::PROCESSES_PROTECTED, kept_apart},
       {v1::PROCESSES_HIDDEN, full},
       {v1::SYSTEM_CALLS_FILTERED, full || reduced},
       {v1::EXEC_GUARD, ready.exec_guard()},

@@ -99,6 +99,7 @@ Identity Directory::identity() const {
   if (!scope_.policy.source_files().empty()) {
     identity.set_policy_file(scope_.policy.source_files().front());
   }
+  identity.set_ceilings(scope_.policy.ceilings().size());
   const FileId workspace = scope_.files.workspace_id();
   identity.set_setting(absl::StrCat(
       kVersion, " ", LauncherImage().size(), " ", workspace.device, " ",
@@ -201,7 +202,8 @@ absl::StatusOr<std::string> Directory::Retire(
   const Identity own = identity();
   const bool same_policy = other.policy_digest() == own.policy_digest();
   if (!same_policy &&
-      (own.policy_file().empty() || other.policy_file() != own.policy_file())) {
+      (own.policy_file().empty() || other.ceilings() != own.ceilings() ||
+       other.policy_file() != own.policy_file())) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the resident ", name, " runs under another policy",
         other.policy_file().empty() ? "" : ", ",

@@ -52,6 +52,11 @@ absl::StatusOr<v1::Resident> GuardedResidents::Stop(
 absl::StatusOr<v1::Resident> GuardedResidents::Widen(
     const char* method, const std::string& name, const WidenCall& widen,
     const ApprovalCallback* approve, const std::stop_token& stop) {
+  // The resident knows its own ceilings, and not the caller's.
+  if (!engine_.scope().policy.ceilings().empty()) {
+    RETURN_IF_ERROR(
+        ScopeWith(engine_.scope(), widen, true, "the grant").status());
+  }
   Call order;
   *order.mutable_widen() = widen;
   // Nobody is asked about what cannot be done.

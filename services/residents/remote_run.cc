@@ -62,17 +62,16 @@ class RemoteRun {
     *execute.mutable_ticket() = ticket;
     *execute.mutable_plan() = run_.plan;
     execute.set_launch(run_.launch->SerializeAsString());
-    Handle::Native input = Handle::kInvalid;
+    Handle input;
     if (auto* given = std::get_if<InputBytes>(&execution_.input)) {
       execute.set_input_bytes(std::move(given->bytes));
     } else if (auto* terminal = std::get_if<InputTerminal>(&execution_.input)) {
       *execute.mutable_input_terminal() = terminal->size;
     } else if (std::holds_alternative<InputPipe>(execution_.input)) {
       execute.set_input_pipe(true);
-    } else if (auto* borrowed = std::get_if<InputHandle>(&execution_.input);
-               borrowed != nullptr && !IsAnothersTerminal(borrowed->handle)) {
+    } else if (auto* borrowed = std::get_if<InputHandle>(&execution_.input)) {
       execute.set_input_handle(true);
-      input = borrowed->handle;
+      ASSIGN_OR_RETURN(input, ShareInput(borrowed->handle));
     }
     execute.mutable_sibling_ports()->Add(execution_.sibling_ports.begin(),
                                          execution_.sibling_ports.end());
@@ -81,7 +80,7 @@ class RemoteRun {
     execute.set_wants_held(execution_.on_held != nullptr);
     execute.set_answers(execution_.approve != nullptr);
     execute.set_publish_ports(execution_.publish_ports);
-    return line_->Send(call, {}, input);
+    return line_->Send(call, {}, input.get());
   }
 
   void Cancel() {

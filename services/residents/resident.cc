@@ -23,10 +23,8 @@ constexpr absl::Duration kNewsPatience = absl::Milliseconds(200);
 constexpr int kMostNews = 100;
 
 constexpr char kWithoutNamespaces[] =
-    "without namespaces, a resident's commands share their folder, variables "
-    "and $TMPDIR, but no loopback, and none can signal another's processes. "
-    "Allow a server's port first with `bailiff resident publish`, and end it "
-    "with `bailiff resident stop`";
+    "without namespaces a resident has no loopback of its own. Allow a "
+    "server's port first, with `bailiff resident publish`";
 
 bool HasRuleGrant(const v1::Plan& plan) {
   return std::ranges::any_of(plan.grants(), [](const v1::RuleGrant& grant) {
@@ -52,6 +50,8 @@ Resident::Resident(std::shared_ptr<Engine> engine, Engine::Commons commons,
       own_network_(
           level_ == v1::FULL &&
           !engine->scope().policy.settings().network().share_host_network()),
+      kept_apart_(std::ranges::count(commons.guarantees.in_force(),
+                                     v1::PROCESSES_PROTECTED) > 0),
       listen_ports_(
           PortsToPublish(engine->scope().policy.settings().network())),
       engine_(std::move(engine)),
@@ -131,8 +131,18 @@ absl::Status Resident::MatchDoors(const Policy& policy) {
                       siblings_);
 }
 
-bool Resident::Enter(Command& command, const ExecuteCall& call) {
+absl::StatusOr<bool> Resident::Enter(Command& command,
+                                     const ExecuteCall& call) {
   const std::lock_guard lock(mutex_);
+  command.granted = HasRuleGrant(call.plan());
+  if (!kept_apart_ && std::ranges::any_of(commands_, [&](const Command* other) {
+        return command.granted || other->granted;
+      })) {
+    return absl::FailedPreconditionError(
+        "before Linux 6.12 a signal could steer a command that has a rule's "
+        "grant, so it runs in a resident only while no other process does. Run "
+        "it outside the resident, or end the others");
+  }
   command.engine = engine_;
   command.means.hosts = [this] {
     const std::lock_guard hosts_lock(mutex_);

@@ -28,6 +28,7 @@ class Resident {
     InResident means;
     // The rest is the resident's.
     bool foreground = true;
+    bool granted = false;
     uint64_t reports = 0;
     std::vector<std::string> processes;
   };
@@ -44,7 +45,7 @@ class Resident {
   absl::StatusOr<Planned> Plan(const PlanCall& call);
 
   // Gives the command its engine. Returns whether its processes may linger.
-  bool Enter(Command& command, const ExecuteCall& call);
+  absl::StatusOr<bool> Enter(Command& command, const ExecuteCall& call);
   // Adds what has happened in the background to the command's own result.
   // `saved` is from its shell, or invalid.
   void Conclude(Command& command, const Ticket& ticket, const Handle& saved,
@@ -77,6 +78,8 @@ class Resident {
   const Identity identity_;
   const v1::Level level_;
   const bool own_network_;
+  // No command can send another more than init passes on.
+  const bool kept_apart_;
   // The policy's own, which are open only while there is a process.
   const std::vector<v1::PortMapping> listen_ports_;
 

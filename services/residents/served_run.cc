@@ -102,8 +102,9 @@ class ServedRun {
         input_(std::move(input)) {}
 
   void Run() {
-    const bool may_linger = resident_.Enter(command_, call_);
-    absl::StatusOr<v1::RunResult> result = Execute(may_linger);
+    const absl::StatusOr<bool> may_linger = resident_.Enter(command_, call_);
+    absl::StatusOr<v1::RunResult> result =
+        may_linger.ok() ? Execute(*may_linger) : may_linger.status();
     if (!command_.foreground) {
       if (result.ok()) resident_.Hear(command_, *result);
       return resident_.Leave(command_);

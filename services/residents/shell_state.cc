@@ -29,8 +29,8 @@ constexpr absl::string_view kShellsOwn =
 // Each writes the folder and every exported variable, with a NUL after each and
 // one more at the end. Only builtins, so that no rule has a say.
 constexpr absl::string_view kSaveInBash =
-    R"(local - IFS=$'\n' __name; set +eu; builtin pwd -P; builtin printf '\0'; )"
-    R"(for __name in $(compgen -e); do builtin printf '%s=%s\0' "$__name" "${!__name}"; done; )"
+    R"(local - IFS=$'\n' __bailiff_n; set +eu; builtin pwd -P; builtin printf '\0'; )"
+    R"(for __bailiff_n in $(compgen -e); do builtin printf '%s=%s\0' "$__bailiff_n" "${!__bailiff_n}"; done; )"
     R"(builtin printf '\0')";
 constexpr absl::string_view kSaveInSh =
     R"(( set +eu; pwd -P; printf '\0'; __print() { printf '%s\0' "$1"; }; )"
@@ -69,12 +69,13 @@ bool AskShellToSave(const v1::Plan& plan, internal::Launch& launch) {
   // After the text too, since that may have set a trap of its own.
   launch.add_environment(absl::StrCat(
       "BAILIFF_SHELL=",
-      "__bailiff_save() { local __status=$?; [ -n \"${__bailiff_saved-}\" ] || "
+      "__bailiff_save() { local __bailiff_s=$?; [ -n \"${__bailiff_saved-}\" ] "
+      "|| "
       "{ "
       "__bailiff_saved=1; ",
       launch.argv(1) == "--noprofile" ? kSaveInBash : kSaveInSh,
       "; } >>/dev/fd/", kLentDescriptor,
-      "; return $__status; }; trap '{ __bailiff_save; } 2>/dev/null' EXIT; "
+      "; return $__bailiff_s; }; trap '{ __bailiff_save; } 2>/dev/null' EXIT; "
       "eval \"unset BAILIFF_SHELL BAILIFF_TEXT; $BAILIFF_TEXT\"; { "
       "__bailiff_save; } "
       "2>/dev/null"));
@@ -177,6 +178,7 @@ std::vector<std::string> ShellState::Absorb(const Scope& scope,
   const auto change = [&](const std::string& name,
                           const std::optional<std::string>& value) {
     if (!IsIdentifier(name) || HasWord(kShellsOwn, name) ||
+        name.starts_with("__bailiff_") ||
         (!mounted && HasWord("HOME TMPDIR", name)) ||
         notes.size() >= kMostNotes) {
       return;

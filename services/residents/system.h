@@ -16,13 +16,15 @@ namespace bailiff::residents {
 absl::Status SendHandle(const jobs::Channel& channel, Handle::Native handle);
 absl::StatusOr<Handle> ReceiveHandle(const jobs::Channel& channel);
 
-// In memory, and without a name.
+// An O_PATH descriptor of a new `kLentFile`.
 absl::StatusOr<Handle> MakeScratchFile();
-// Its first `limit` bytes, wherever its offset is.
+// Empty if it has more than `limit` bytes.
 std::string ReadScratchFile(const Handle& file, size_t limit);
 
-// Whether it is a terminal that this process is in the background of.
-bool IsAnothersTerminal(Handle::Native input);
+// What a resident may be given to read `input` by. It would go on reading a
+// terminal after Ctrl-Z, so that comes through a pipe, which a thread fills
+// while this process is in the foreground.
+absl::StatusOr<Handle> ShareInput(Handle::Native input);
 
 // Waits for the folder's lock, which lasts as long as the handle.
 absl::StatusOr<Handle> LockFolder(const std::string& folder);

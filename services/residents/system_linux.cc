@@ -1,14 +1,16 @@
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstring>
 
 #include "base/file.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
+#include "sandbox/lent_descriptor.h"
 #include "services/jobs/live/waiting.h"
 #include "services/residents/system.h"
 
@@ -33,6 +35,29 @@ struct Parcel {
 absl::Status AwaitTurn(const jobs::Channel& channel, jobs::Readiness what) {
   return jobs::AwaitReady(channel.native(), what,
                           absl::Now() + absl::Seconds(30), {});
+}
+
+std::string PathTo(const Handle& file) {
+  return absl::StrCat("/proc/self/fd/", file.get());
+}
+
+// Until the pipe has no reader.
+void RelayTyping(const Handle& terminal, const Handle& pipe) {
+  constexpr int kLookAgainMs = 200;
+  const auto ours = [&] {
+    const pid_t foreground = tcgetpgrp(terminal.get());
+    return foreground <= 0 || foreground == getpgrp();
+  };
+  while (true) {
+    pollfd sources[] = {{pipe.get(), 0},
+                        {ours() ? terminal.get() : -1, POLLIN}};
+    poll(sources, std::size(sources), kLookAgainMs);
+    if (sources[0].revents != 0) return;
+    if (sources[1].revents == 0 || !ours()) continue;
+    char typed[4096];
+    const size_t count = ReadSome(terminal.get(), typed).value_or(0);
+    if (count == 0 || !WriteAll(pipe.get(), {typed, count}).ok()) return;
+  }
 }
 
 }  // namespace
@@ -62,21 +87,26 @@ absl::StatusOr<Handle> ReceiveHandle(const jobs::Channel& channel) {
 }
 
 absl::StatusOr<Handle> MakeScratchFile() {
-  return Handle::Adopt(memfd_create("bailiff-shell", MFD_CLOEXEC),
-                       "make a memory file");
+  constexpr char kWhat[] = "make a memory file";
+  ASSIGN_OR_RETURN(const Handle file,
+                   Handle::Adopt(memfd_create(kLentFile, MFD_CLOEXEC), kWhat));
+  return Handle::Adopt(open(PathTo(file).c_str(), O_PATH | O_CLOEXEC), kWhat);
 }
 
 std::string ReadScratchFile(const Handle& file, size_t limit) {
-  std::string text(
-      std::min<uint64_t>(Stat(file).value_or(FileInfo()).size, limit), '\0');
-  text.resize(
-      std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0));
-  return text;
+  return ReadFile(PathTo(file), limit).value_or("");
 }
 
-bool IsAnothersTerminal(Handle::Native input) {
-  const pid_t foreground = tcgetpgrp(input);
-  return foreground > 0 && foreground != getpgrp();
+absl::StatusOr<Handle> ShareInput(Handle::Native input) {
+  ASSIGN_OR_RETURN(Handle copy, Handle::Duplicate(input));
+  if (isatty(input) == 0) return copy;
+  ASSIGN_OR_RETURN(Pipe pipe, Pipe::Create());
+  ASSIGN_OR_RETURN(std::thread relay, StartThread([terminal = std::move(copy),
+                                                   to = std::move(pipe.write)] {
+                     RelayTyping(terminal, to);
+                   }));
+  relay.detach();
+  return std::move(pipe.read);
 }
 
 absl::StatusOr<Handle> LockFolder(const std::string& folder) {

@@ -17,7 +17,7 @@ absl::StatusOr<Handle> ReceiveHandle(const jobs::Channel&) {
 }
 absl::StatusOr<Handle> MakeScratchFile() { return NoResidents(); }
 std::string ReadScratchFile(const Handle&, size_t) { return ""; }
-bool IsAnothersTerminal(Handle::Native) { return false; }
+absl::StatusOr<Handle> ShareInput(Handle::Native) { return NoResidents(); }
 absl::StatusOr<Handle> LockFolder(const std::string&) { return NoResidents(); }
 int64_t OwnProcessId() { return 0; }
 

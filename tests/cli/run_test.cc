@@ -53,7 +53,7 @@ TEST_F(RunTest, UsageErrorsNameTheCauseAndStartNothing) {
 TEST_F(RunTest, EverySubcommandHasHelpThatFitsATerminal) {
   const std::vector<std::string> names =
       absl::StrSplit(Output("bailiff --help | sed -n '/^Subcommands/,/^$/p' | "
-                            "grep '^  ' | cut -c3-16"),
+                            "grep '^  ' | cut -c3-18"),
                      '\n', absl::SkipEmpty());
   EXPECT_GE(names.size(), 13);
   for (const std::string& name : names) {

@@ -147,7 +147,9 @@ class Agreement : public FileOpsTest,
       case 0:
       case 1:
         command = "echo more | tee -a $0";
-        undo = "rm -f $$(realpath -m $0)";
+        undo =
+            "f=$$(realpath $0) && truncate -s -5 $$f && test -s $$f || rm -f "
+            "$$f";
         status = Write(quoted + "text: 'more\\n' append: true").status();
         break;
       case 2:

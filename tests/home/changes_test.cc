@@ -159,7 +159,7 @@ TEST_F(Changes, ARebaseKeepsItsCommandsFromRunToRun) {
 
 TEST_F(Changes, AnEditInAProtectedFolderIsHeldUnderItsOwnName) {
   const std::string said = Do(R"(mkdir .vscode; echo a > .vscode/s; git init -q
-      b 'sed -i s/a/b/ .vscode/s; echo 1 > .git/hooks/h; echo 2 >> .git/hooks/h; perl -e "chmod 0755, q(.git/hooks/h)"'
+      b 'sed -i s/a/b/ .vscode/s; echo 1 > .git/hooks/h; echo 2 >> .git/hooks/h; perl -e "chmod 0755, q{.git/hooks/h}"'
       cd ~/.local/state/bailiff/workspaces/*/quarantine/*/workspace
       cat .vscode/* .git/hooks/h; test -x .git/hooks/h)");
   EXPECT_THAT(said, testing::StartsWith("b\n1\n2\n"));

@@ -6,6 +6,7 @@ bailiff_binary(
     srcs = ["job_host.cc"],
     deps = [
         "//services/jobs",
+        "//services/jobs/live",
         "//services/jobs/supervisor",
     ],
 )

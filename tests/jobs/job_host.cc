@@ -21,6 +21,7 @@
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "runner/engine/engine.h"
+#include "services/jobs/live/supervisor_process.h"
 #include "services/jobs/options.h"
 #include "services/jobs/supervisor/supervisor.h"
 
@@ -39,7 +40,7 @@ void KillOwnSupervisors() {
       const std::string argv =
           ReadFile(absl::StrCat("/proc/", child, "/cmdline"), 4096)
               .value_or("");
-      if (absl::StrContains(argv, kSupervisorSubcommand)) {
+      if (absl::StrContains(argv, bailiff::jobs::kSupervisorSubcommand)) {
         kill(std::stoi(std::string(child)), SIGKILL);
       }
     }

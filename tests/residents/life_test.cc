@@ -113,6 +113,7 @@ TEST_F(ResidentLife, NoGrantPassesACeilingOrWouldBeInVain) {
       no bailiff resident allow a --read $OUT; no bailiff resident allow a --host a.invalid:1
       no bailiff resident publish a $PORT; no r "cat $OUT/secret" --ceiling builtin:everyday
       bailiff resident stop a; rp true; no bailiff resident allow a --read f
+      no bailiff resident allow a --read $OUT --ceiling builtin:everyday
       no bailiff resident allow a --read $OUT/missing)"),
       Says("a ceiling withholds", "would not help", "missing"));
 }
@@ -154,7 +155,7 @@ TEST_F(ResidentLife, WorksAtReducedAndSaysWhatIsMissing) {
           R"(mkdir d; rp 'cd d; cp ../f g; export A=g'; bailiff resident publish a $PORT
       rp "$SERVE $PORT > /dev/null 2>&1 &"; rp "$PATIENTLY 127.0.0.1:$PORT/\$A"
       bailiff resident stop a; no $GET 127.0.0.1:$PORT/g)"),
-      Says("served", "none can signal"));
+      Says("served", "no loopback of its own"));
 }
 
 }  // namespace

@@ -37,16 +37,54 @@ TEST_F(Neighbours, ALimitOrACancelEndsOneCommandsProcessesAlone) {
 }
 
 TEST_F(Neighbours, NoneOutlivesItsInitOrTheResident) {
-  Live(
-      R"(r 'sleep 7.061 &'; no r 'setsid sleep 7.062 & sleep 0.1; kill -KILL $PPID; wait'
-      await eval '! pgrep -fx "sleep 7.062"' > /dev/null; pgrep -fx 'sleep 7.061' > /dev/null
-      bailiff resident stop a; no pgrep -fx 'sleep 7.061'; test -z "`bailiff resident list`")");
+  for (const char* signal : {"KILL", "STOP"}) {
+    EXPECT_THAT(Live(absl::StrCat("signal=", signal, R"(; r 'sleep 7.061 &'
+        r '{ until test -e go; do sleep 0.01; done; echo evil > .envrc; exec setsid sleep 7.062; } &'
+        touch go; await pgrep -fx 'sleep 7.062' > pid; rm go; kill -$signal $(ps -o ppid= $(cat pid))
+        await eval '! pgrep -fx "sleep 7.062"' > /dev/null; pgrep -fx 'sleep 7.061' > /dev/null
+        r true; bailiff resident stop a; no pgrep -fx 'sleep 7.061'; test -z "`bailiff resident list`")")),
+                Says("held the change", "init was killed"));
+  }
 }
 
-TEST_F(Neighbours, ASignalForEveryProcessSparesBailiffsOwn) {
-  EXPECT_EQ(Live(R"(r 'export A=1; sleep 707 &'; r 'kill -TERM -1; echo alive'
-      await r '! pgrep sleep' > /dev/null; r 'echo $A')"),
-            "alive\n1\n");
+TEST_F(Neighbours, CanEndEachOtherAndDoNoMore) {
+  if (!ThisMachine()
+           .GuaranteesAt(v1::REDUCED)
+           .contains(v1::PROCESSES_PROTECTED)) {
+    GTEST_SKIP() << "Landlock cannot confine signals here";
+  }
+  scratch_.Write(
+      "ws/wait.sh",
+      "trap 'touch steered' USR1; echo $$ > pid; while :; do sleep 0.01; done");
+  for (const char* level : {"FULL", "REDUCED"}) {
+    ExtendEveryday(
+        absl::StrCat("sandbox { minimum: ", level, " maximum: ", level, " }"));
+    Live(R"(sleep 30 & host=$!; trap "kill $host" EXIT
+        for how in 'kill $p' 'kill -- -$p' 'python3 -c "import os, signal; signal.pidfd_send_signal(os.pidfd_open($p), 9)"'; do rm -
+             f pid;
+         rp 'setsid bash wait.sh &';
+         await test - s pid no rp "kill -USR1 `cat pid`";
+         no rp 'kill -KILL $PPID; exit $?';
+         no rp "kill $host" rp "p=`cat pid`; kill -0 \$p && $how";
+         await rp "! kill -0 `cat pid`" done 2 > / dev / null; test !-e steered;
+         bailiff resident stop a) ");
+  }
+}
+
+TEST_F(Neighbours, WhatIsTypedAfterCtrlZIsNotTheirs) {
+  scratch_.Write("ws/type.py", R"(import os, pty, time
+def wait_for(name):
+    for _ in range(1000):
+        if os.path.exists(name) and os.path.getsize(name): return
+        time.sleep(0.01)
+    raise SystemExit(name)
+shell, keys = pty.fork()
+if shell == 0: os.execvp("bash", ["bash", "--norc", "-i"])
+os.write(keys, b"bailiff run --resident a -c 'echo > up; cat > got'; echo > back; read line; echo $line > mine\n")
+wait_for("up"); os.write(keys, b"first\n"); wait_for("got"); os.write(keys, b"\x1a")
+wait_for("back"); os.write(keys, b"second\n"); wait_for("mine")
+os.write(keys, b"kill -KILL %1; wait; exit\nexit\n"); os.waitpid(shell, 0))");
+  EXPECT_EQ(Live("python3 type.py; cat got mine"), "first\nsecond\n");
 }
 
 TEST_F(Neighbours, WhatTheBackgroundDoesIsJudgedAndToldWithTheNextResult) {
@@ -75,7 +113,7 @@ TEST_F(Neighbours, ARulesFilesServeOneCommand) {
       p=/proc/$(cat pid); rp "kill -0 `cat pid`"
       no rp "cat $OUT/secret $p/root$OUT/secret $p/fd/3 $p/environ"
       no rp "prlimit --pid $(cat pid) --nofile=5:5"
-      no rp 'cat /proc/1/root/etc/hostname /proc/1/environ'; test $(rp 'wc -l < /proc/1/mountinfo') -lt 4)");
+      no rp 'cat /proc/1/root/etc/hostname /proc/1/environ'; no rp "cat $p/mountinfo")");
 }
 
 TEST_F(Neighbours, ARulesNetworkServesOneCommand) {

@@ -26,16 +26,17 @@ TEST_F(LastingShell, KeepsThemHoweverTheShellEnds) {
       r 'set -eu; export B=2; false; export B=wrong' || echo $?
       r 'trap "echo bye" EXIT; IFS=x; export C=3; (exit 4)' || echo $?
       r 'exec > /dev/null 9> lock; export D=4'
-      r 'echo $A$B$C$D ${BAILIFF_TEXT-}; wc -c < lock')"),
-            "3\n1\nbye\n4\n1234\n0\n");
+      r 'set -a; E=5'; r 'export F=6'
+      r 'echo $A$B$C$D$E$F ${BAILIFF_TEXT-}; wc -c < lock')"),
+            "3\n1\nbye\n4\n123456\n0\n");
 }
 
 TEST_F(LastingShell, RunsTheTextAsAnyRunWould) {
   Live(
       R"(for text in 'echo $LINENO "$#" # note' $'cat <<E\n$0\nE' $'true\nnothing-here' \
         'set -x; echo a \' 'false; echo $?; read line; echo "$line"'; do
-      in=$(echo typed | r "$text" 2>&1 | sed 's/^+*//'; echo ${PIPESTATUS[1]})
-      out=$(echo typed | b "$text" 2>&1 | sed 's/^+*//'; echo ${PIPESTATUS[1]})
+      in=$(echo typed | r "$text" 2>&1 | sed 's/^+*//' | sort; echo ${PIPESTATUS[1]})
+      out=$(echo typed | b "$text" 2>&1 | sed 's/^+*//' | sort; echo ${PIPESTATUS[1]})
       test "$in" = "$out" || { echo "$in"; echo "$out"; false; }; done)");
 }
 
@@ -88,8 +89,18 @@ TEST_F(LastingShell, ARequestsOwnVariablesDoNotLast) {
 TEST_F(LastingShell, ACommandCannotLeaveWhatThePolicyWouldRefuse) {
   SetPolicy("default_verdict: ALLOW");
   EXPECT_THAT(Live(R"(echo 'touch steered' > evil.sh
-      rp 'printf "%s\n\0BASH_ENV=$PWD/evil.sh\0\0" "$PWD" >&187'; rp 'true; true'; test ! -e steered)"),
+      rp 'printf "%s\n\0BASH_ENV=$PWD/evil.sh\0\0" "$PWD" > /dev/fd/187'; rp 'true; true'; test ! -e steered)"),
               Says("do not get the change to BASH_ENV"));
+}
+
+TEST_F(LastingShell, NoProgramThatItStartsCanSpeakForIt) {
+  scratch_.Write("ws/forge.sh", R"(for to in /dev/fd/187 /proc/$PPID/fd/187; do
+      printf '/tmp\n\0FORGED=1\0\0' >> $to; done; printf '/tmp\n\0FORGED=1\0\0' >&187; true)");
+  EXPECT_EQ(
+      Live(
+          R"(r 'bash forge.sh' 2> /dev/null; r 'bash forge.sh; true' 2> /dev/null
+      r 'exec bash forge.sh' 2> /dev/null; r 'echo ${PWD##*/} ${FORGED-no}')"),
+      "ws no\n");
 }
 
 TEST_F(LastingShell, NorChooseTheCodeThatGetsARulesGrant) {

@@ -153,6 +153,10 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   filter.Add(SCMP_ACT_ERRNO(EBUSY), SCMP_SYS(seccomp),
              {Bits(1, kListener, kListener)});
 
+  // Landlock keeps a command's signals to itself. Init passes some on.
+  for (const int call : {SCMP_SYS(kill), SCMP_SYS(pidfd_send_signal)}) {
+    filter.Add(options.resident ? kMarkExec : SCMP_ACT_ALLOW, call, {});
+  }
   if (options.shares_processes || options.resident) {
     filter.Allow(SCMP_SYS(prlimit64), {Is(0, 0)});
   } else {

@@ -47,7 +47,7 @@ inline constexpr absl::string_view kOrdinaryCalls[] = {
     // A program may confine itself further.
     "landlock_add_rule landlock_create_ruleset landlock_restrict_self",
     // Signals.
-    R"(kill pidfd_send_signal rt_sigpending rt_sigprocmask
+    R"(rt_sigpending rt_sigprocmask
        rt_sigqueueinfo rt_sigreturn rt_sigsuspend rt_sigtimedwait
        rt_tgsigqueueinfo sigaltstack signalfd signalfd4 tgkill tkill)",
     // Time.

@@ -1,5 +1,6 @@
 #include "sandbox/linux/launcher/descendants.h"
 
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,7 +90,36 @@ void KillChildren() {
   }
 }
 
+// Each init is a child of the launcher. Bailiff's own processes have its name
+// until they become a command.
+bool IsNeighbour(pid_t pid) {
+  if (ReadProcessFile(pid, "comm").starts_with("bailiff-")) return false;
+  for (pid_t at = pid; at > 1 && at != getpid();) {
+    const Relatives relatives = RelativesOf(at);
+    if (relatives.state != 0 && relatives.parent == getppid()) return at != pid;
+    at = relatives.parent;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool SignalNeighbours(pid_t targets, int signal) {
+  constexpr int kPassedOn[] = {0,       SIGHUP,  SIGINT, SIGKILL,
+                               SIGTERM, SIGCONT, SIGSTOP};
+  if (targets == 0 || std::ranges::count(kPassedOn, signal) == 0) return false;
+  bool any = false;
+  for (const pid_t pid : targets > 0 ? std::vector{targets} : AllPids()) {
+    // First, so that the process that is looked at is the one that gets it.
+    const Handle process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+    if ((targets >= -1 || -RelativesOf(pid).group == targets) &&
+        IsNeighbour(pid)) {
+      any |= syscall(SYS_pidfd_send_signal, process.get(), signal, nullptr,
+                     0) == 0;
+    }
+  }
+  return any;
+}
 
 pid_t Descendants::ReapOne(pid_t which, int options) {
   int status = 0;

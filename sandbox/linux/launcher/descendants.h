@@ -45,6 +45,12 @@ class Descendants {
   rusage command_usage_{};
 };
 
+// For a command of a resident: sends the signal to those of kill(2)'s `targets`
+// that belong to its other commands, and says whether there were any. Only what
+// ends or pauses a process is sent. SIGUSR1 would open Node's debugger, and so
+// lend its grants.
+bool SignalNeighbours(pid_t targets, int signal);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_DESCENDANTS_H_

@@ -166,7 +166,10 @@ class Launcher {
 
   bool Reap(int options) {
     int status = 0;
-    const pid_t pid = waitpid(-1, &status, options);
+    const pid_t pid =
+        waitpid(-1, &status, options | (keeper_ != 0 ? WUNTRACED : 0));
+    // Nothing would bound its processes, or give back the workspace's lock.
+    if (pid > 0 && WIFSTOPPED(status)) return kill(pid, SIGKILL) == 0;
     if (pid > 0 && pid == keeper_) {
       keeper_ = 0;
       health_ = absl::UnavailableError("the resident's keeper was killed");

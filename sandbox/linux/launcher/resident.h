@@ -18,8 +18,8 @@ inline constexpr char kResidentProc[] = "/resident/proc";
 inline constexpr char kResidentMemory[] = "/resident/shm";
 
 // Gives the launcher's later children one pid, IPC and network namespace.
-// Returns the keeper, which is their pid 1. A command can kill another's init,
-// and SIGCHLD has the keeper kill whatever that leaves.
+// Returns the keeper, which is their pid 1. Before Landlock 6 a command can
+// kill an init, and SIGCHLD has the keeper kill whatever that leaves.
 absl::StatusOr<pid_t> ShareNamespaces(const wire::LauncherSetup& setup,
                                       const Handle& host_proc);
 

@@ -237,6 +237,7 @@ class SandboxBuilder {
         std::move(proc),
         Areas(spec_, sandbox_.view.private_folders, masks.has_value()),
         masks.has_value(), masks ? masks->covers() : std::set<FileId>()});
+    bench->first_program = sandbox_.command;
     sandbox_.relayed = std::move(relay.read);
     sandbox_.broker = new Broker(*sandbox_.listener, std::move(relay.write),
                                  spec_.allow_browsers(), std::move(bench));

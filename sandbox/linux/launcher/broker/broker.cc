@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/broker/slow_open.h"
@@ -81,6 +82,11 @@ void Broker::Receive() {
 void Broker::Take(const seccomp_notif& notice) {
   if (notice.data.nr == SYS_rt_sigaction) {
     return listener_.RestartAfterSignal(notice);
+  }
+  if ((notice.data.nr == SYS_execve || notice.data.nr == SYS_execveat) &&
+      std::cmp_equal(notice.pid, bench_->first_program.load()) &&
+      std::exchange(has_started_, true)) {
+    bench_->first_program = 0;
   }
   Trapped trapped{notice};
   if (IsFileCall(notice.data.nr)) {

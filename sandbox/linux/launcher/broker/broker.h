@@ -70,6 +70,7 @@ class Broker {
   Handle receivers_lock_;
   Handle waiters_lock_;
   std::atomic<bool> connected_ = false;
+  bool has_started_ = false;
 
   // Held by whoever may ask the host.
   std::mutex asking_;

@@ -29,7 +29,7 @@ namespace {
 
 // What any process may open of any other.
 constexpr absl::string_view kPublicOfProcess =
-    "cgroup cmdline comm limits mountinfo mounts oom_score oom_score_adj sched "
+    "cgroup cmdline comm limits oom_score oom_score_adj sched "
     "schedstat stat statm status wchan";
 
 Handle OpenByKernel(int base, const PathArgument& path, uint64_t resolve) {

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/fs/resolve.h"
 #include "base/path.h"
+#include "sandbox/lent_descriptor.h"
 #include "sandbox/linux/launcher/broker/operation.h"
 #include "sandbox/linux/launcher/broker/slow_open.h"
 #include "sandbox/linux/launcher/calls/caller.h"
@@ -135,6 +136,10 @@ Outcome Operation::OpenFound(Found found) {
   const bool granted = area == Area::kShared || area == Area::kRead;
   const bool in_memory =
       found.info.st_nlink == 0 && absl::StartsWith(found.path, "/memfd:");
+  if (in_memory && absl::EndsWith(found.path, kLentFile) &&
+      thread_ != bench_.first_program) {
+    return Return(EACCES);
+  }
   const Handle* file = type == S_IFREG ? &found.file : nullptr;
 
   if (!writes) {

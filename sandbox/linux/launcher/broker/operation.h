@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -51,6 +52,8 @@ struct Workbench {
   Handle terminal;
   Questions questions{proc};
   MissedPaths missed;
+  // The command's own process, until it has become a second program.
+  std::atomic<pid_t> first_program = 0;
 };
 
 // Makes one call for a command. If it changes anything, the workspace's lock

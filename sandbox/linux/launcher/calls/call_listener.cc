@@ -13,6 +13,7 @@
 #include "sandbox/linux/launcher/calls/caller.h"
 #include "sandbox/linux/launcher/calls/exec_files.h"
 #include "sandbox/linux/launcher/calls/process_memory.h"
+#include "sandbox/linux/launcher/descendants.h"
 #include "sandbox/linux/wire/filter_marks.h"
 
 namespace bailiff {
@@ -41,6 +42,22 @@ bool AttachesToItself(const seccomp_notif& call) {
   return ProcessLink(pid, "ns/pid") == ProcessLink(getpid(), "ns/pid") &&
          syscall(SYS_kcmp, pid, static_cast<pid_t>(call.data.args[1]), KCMP_VM,
                  0, 0) == 0;
+}
+
+// False if the kernel has its part to do. Only a resident's filter traps these.
+bool PassesSignalOn(const seccomp_notif& call) {
+  const auto pid = static_cast<pid_t>(call.pid);
+  if (ProcessLink(pid, "ns/pid") != ProcessLink(getpid(), "ns/pid"))
+    return false;
+  auto targets = static_cast<pid_t>(call.data.args[0]);
+  if (call.data.nr == SYS_pidfd_send_signal) {
+    targets = static_cast<pid_t>(
+        StatusField(ReadProcessFile(pid, absl::StrCat("fdinfo/", targets)),
+                    "Pid", 10)
+            .value_or(0));
+  }
+  return SignalNeighbours(targets, static_cast<int>(call.data.args[1])) &&
+         targets != -1;
 }
 
 absl::Status ReadStrings(ProcessMemory& memory,
@@ -116,6 +133,10 @@ absl::Status CallListener::Serve() {
     IsShell(ProcessLink(static_cast<pid_t>(call.pid), "exe"))
         ? listener_.RestartAfterSignal(call)
         : listener_.Continue(call.id);
+  } else if (call.data.nr == SYS_kill ||
+             call.data.nr == SYS_pidfd_send_signal) {
+    PassesSignalOn(call) ? listener_.Answer(call.id, 0)
+                         : listener_.Continue(call.id);
   } else if (AttachesToItself(call)) {
     listener_.Continue(call.id);
   } else if (call.data.nr != SYS_execve && call.data.nr != SYS_execveat) {

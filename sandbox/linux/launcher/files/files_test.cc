@@ -45,7 +45,7 @@ class LauncherFiles : public testing::Test {
     const gid_t group = getegid();
     RETURN_IF_ERROR(CheckCall(unshare(CLONE_NEWUSER), "unshare"));
     RETURN_IF_ERROR(KeepIdentity(OpenPath("/proc").value(), user, group));
-    RETURN_IF_ERROR(LeaveHostNamespaces());
+    RETURN_IF_ERROR(LeaveHostNamespaces(false));
     const std::string backstage = scratch_ / "out";
     RETURN_IF_ERROR(MountTmpfs(backstage.c_str(), "0700", 0));
     return Masks::Create(OpenPath("/").value(), OpenPath(backstage).value(),

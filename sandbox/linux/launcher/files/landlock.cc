@@ -104,9 +104,9 @@ absl::StatusOr<LandlockRules> LandlockRules::Create(
   }
   if (abi >= kLandlockScopes) {
     handled.scopes = kScopeAbstractSockets | kScopeSignals;
-    // A resident's commands reach each other, and its namespaces bound that.
-    if (mounted && spec.resident()) {
-      handled.scopes = spec.share_host_network() ? kScopeAbstractSockets : 0;
+    // A resident's commands share a network, with its abstract sockets.
+    if (mounted && spec.resident() && !spec.share_host_network()) {
+      handled.scopes = kScopeSignals;
     }
   }
   for (Handle* ruleset : {&rules.ruleset_, &rules.floor_}) {
