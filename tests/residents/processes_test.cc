@@ -59,15 +59,12 @@ TEST_F(Neighbours, CanEndEachOtherAndDoNoMore) {
   for (const char* level : {"FULL", "REDUCED"}) {
     ExtendEveryday(
         absl::StrCat("sandbox { minimum: ", level, " maximum: ", level, " }"));
-    Live(R"(sleep 30 & host=$!; trap "kill $host" EXIT
-        for how in 'kill $p' 'kill -- -$p' 'python3 -c "import os, signal; signal.pidfd_send_signal(os.pidfd_open($p), 9)"'; do rm -
-             f pid;
-         rp 'setsid bash wait.sh &';
-         await test - s pid no rp "kill -USR1 `cat pid`";
-         no rp 'kill -KILL $PPID; exit $?';
-         no rp "kill $host" rp "p=`cat pid`; kill -0 \$p && $how";
-         await rp "! kill -0 `cat pid`" done 2 > / dev / null; test !-e steered;
-         bailiff resident stop a) ");
+    Live(R"sh(sleep 30 & host=$!; trap "kill $host" EXIT
+        for how in 'kill $p' 'kill -- -$p' 'python3 -c "import os, signal; signal.pidfd_send_signal(os.pidfd_open($p), 9)"'; do
+          rm -f pid; rp 'setsid bash wait.sh &'; await test -s pid
+          no rp "kill -USR1 `cat pid`"; no rp 'kill -KILL $PPID; exit $?'; no rp "kill $host"
+          rp "p=`cat pid`; kill -0 \$p && $how"; await rp "! kill -0 `cat pid`"
+        done 2> /dev/null; test ! -e steered; bailiff resident stop a)sh");
   }
 }
 
