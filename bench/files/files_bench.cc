@@ -50,35 +50,26 @@ class Rows {
     Enter("undo");
     WriteProgram();
     WriteTree("../tree", 10'000);
-    const auto open = [](const char* undo) {
-      return Runner::Create(
-                 Policy::Parse(
-                     absl::StrCat("version: 1 extends: 'builtin:everyday' undo "
-                                  "{ enabled: ",
-                                  undo, " }"))
-                     .value(),
-                 {.workspace = "."})
-          .value();
-    };
-    const auto without = open("false");
-    const auto with = open("true");
-    const auto compare = [&](const char* title, int rounds,
-                             const std::string& text,
-                             const std::function<void()>& prepare) {
-      Compare(title, rounds, absl::Milliseconds(30),
-              {{"without checkpoints", [&] { Run(*without, text); }, prepare},
-               {"with checkpoints", [&] { Run(*with, text); }, prepare}});
-      std::fflush(stdout);
-    };
-    const auto fill = [] { Shell("rm -rf tree; cp -r ../tree ."); };
-    compare("A command that only reads", 200, "cat src/*.c", nullptr);
-    compare("A C build of 31 files", 15, "make -s -B -j2", nullptr);
-    compare("rm -r, of 10,000 source files", 7, "rm -r tree", fill);
-    Compare("Bringing back 10,000 files", 7, absl::Milliseconds(30),
+    CompareKeeping("A command that only reads", 200, "cat src/*.c");
+    CompareKeeping("A C build of 31 files", 15, "make -s -B -j2");
+    // Removing a file that has no blocks yet is the cheapest baseline of all.
+    CompareKeeping("rm -r, of 10,000 source files that were just written", 3,
+                   "rm -r tree", [] { Shell("cp -r ../tree ."); });
+    const auto runner = Keeping(true);
+    Compare("Bringing back 10,000 files", 5, absl::Milliseconds(30),
             {{"cp -r", [] { Shell("cp -r ../tree ."); },
               [] { Shell("rm -rf tree"); }},
              {"bailiff undo", [&] { RunToEnd({bailiff_, "undo"}); },
-              [&] { Run(*with, "rm -r tree"); }}});
+              [&] { Run(*runner, "rm -r tree"); }}});
+  }
+
+  void UndoOnDisk() {
+    Enter("undo-on-disk");
+    CompareKeeping("rm -r, of 10,000 source files that are on the disk", 1,
+                   "rm -r tree", [] {
+                     WriteTree("tree", 10'000);
+                     sync();
+                   });
   }
 
   void Status() {
@@ -189,6 +180,25 @@ class Rows {
             result->DebugString());
   }
 
+  static std::unique_ptr<Runner> Keeping(bool checkpoints) {
+    const std::string policy = absl::StrFormat(
+        "version: 1 extends: 'builtin:everyday' undo { enabled: %s }",
+        checkpoints ? "true" : "false");
+    return Runner::Create(Policy::Parse(policy).value(), {.workspace = "."})
+        .value();
+  }
+
+  static void CompareKeeping(const std::string& title, int rounds,
+                             const std::string& text,
+                             const std::function<void()>& prepare = nullptr) {
+    const auto without = Keeping(false);
+    const auto with = Keeping(true);
+    Compare(title, rounds, absl::Milliseconds(30),
+            {{"without checkpoints", [&] { Run(*without, text); }, prepare},
+             {"with checkpoints", [&] { Run(*with, text); }, prepare}});
+    std::fflush(stdout);
+  }
+
   // A new git workspace with a hidden file, under the default policy and
   // `more`.
   void Enter(const std::string& name, const std::string& more = "") const {
@@ -227,7 +237,7 @@ constexpr std::pair<absl::string_view, void (Rows::*)()> kRows[] = {
     {"npm", &Rows::Npm},         {"copy", &Rows::Copy},
     {"grep", &Rows::Grep},       {"processes", &Rows::Processes},
     {"hidden", &Rows::Hidden},   {"globs", &Rows::Globs},
-    {"undo", &Rows::Undo}};
+    {"undo", &Rows::Undo},       {"undo-on-disk", &Rows::UndoOnDisk}};
 
 void MeasureRows(const std::string& bailiff,
                  const std::vector<std::string>& chosen) {

@@ -120,10 +120,10 @@ constexpr char kInRepository[] = R"(set -e
 
 TEST_F(StageCommandTest, ARefreshedIndexIsNoChangeAndNoConflict) {
   Output(absl::StrCat(kInRepository, R"(
-    touch -d yesterday src/a; review 'git status'; test -z "$(bailiff stage list)"
+    touch -d yesterday src/a; review 'git status'; test $(bailiff stage list | wc -l) = 0
     review 'echo 2 > f; git commit -qam two'
     cp .git/index ../index; git status; if cmp -s .git/index ../index; then false; fi
-    apply; test -z "$(git status -s)"; test $(git rev-list --count HEAD) = 2)"));
+    apply; test $(git status -s | wc -l) = 0; test $(git rev-list --count HEAD) = 2)"));
 }
 
 TEST_F(StageCommandTest, ARepositoryIsAppliedWholeOrNotAtAll) {
@@ -159,9 +159,9 @@ TEST_F(StageCommandTest, AFolderCanBeMovedAndARepositoryCloned) {
 TEST_F(StageCommandTest, AFolderWithAHiddenFileStaysWhereItIs) {
   EXPECT_EQ(Output(absl::StrCat(kInRepository, R"(
     echo canary > src/deep/.env
-    review '! git mv src lib; ls -A . src src/deep | grep -c .; cat */deep/.env || true' | grep -v '^#'
+    review '! git mv src lib; ls -A src src/deep; cat */deep/.env || true' | grep -v '^#'
     bailiff stage list)")),
-            "13\n");
+            "src:\na\ndeep\n\nsrc/deep:\n.env\nb\n");
 }
 
 TEST_F(StageCommandTest, ChosenFilesAreAppliedAlone) {

@@ -247,7 +247,8 @@ TEST_F(McpTest, LeavesOutWhatTheMachineCannotOffer) {
   machine.add_features()->set_name("terminals");
   for (const Tool& tool : AllTools()) {
     EXPECT_EQ(CanOffer(tool, machine, {}),
-              !absl::StrContains(tool.name, "terminal"));
+              !absl::StrContains(tool.name, "terminal") &&
+                  tool.need != Need::kHistory);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -55,6 +56,8 @@ struct Workbench {
   WantedNotices notices;
   // The kernel makes the calls, and masks stand in for the rules.
   bool only_helps_overlay = false;
+  // The command's own process, until it has become a second program.
+  std::atomic<pid_t> first_program = 0;
 };
 
 // Makes one call for a command. If it changes anything, the workspace's lock
