@@ -32,7 +32,7 @@ absl::StatusOr<int> UndoOrRedo(Flags& flags, bool redo) {
              to);
   bool skip_conflicts = false;
   flags.Switch("--skip-conflicts",
-               "Leave the files that have changed since, and do the rest",
+               "Leave the files that changed since, and do the rest",
                skip_conflicts);
   bool dry_run = false;
   flags.Switch("--dry-run", "Only say what would happen", dry_run);

@@ -137,6 +137,7 @@ TEST_F(BuiltinProfiles, EverydayHasTheWallsAndDenialsOfDev) {
     v1::Policy settings = policy.settings();
     settings.clear_rule();
     settings.clear_default_verdict();
+    settings.clear_undo();
     settings.mutable_env()->clear_allow_set();
     settings.mutable_packages()->clear_allow_setting();
     settings.mutable_packages()->clear_fetch();
