@@ -179,6 +179,11 @@ class Agreement : public FileOpsTest,
                       std::ranges::none_of(result.violations(), [](auto& one) {
                         return one.kind() == v1::Violation::FILE;
                       });
+    // What a move has had held has left its place all the same.
+    if (command.starts_with("mv") && !result.quarantined().empty()) {
+      twin_.Shell(absl::Substitute("rm -rf $2; cp -aT $0/$1 $1",
+                                   scratch_ / "ws", path, made));
+    }
     if (status.ok() == done) return done;
     // A command's change to a covered name is judged by what it would do, and
     // may be harmless. A file operation is refused at once.

@@ -164,7 +164,7 @@ TEST_F(UsersGit, SaysWhatToGrantForALinkedGitFolder) {
   const std::string grant = "write: \"" + scratch_ / "out/store\"";
   EXPECT_THAT(Do("no b 'git status'"), Says(grant));
   ExtendDev("files { " + grant + " }");
-  Do("bp 'git add f && git commit -qm one'; git log; no bp 'touch "
+  Do("bp 'git add f && git commit -qm one'; git log; bp 'touch "
      ".git/hooks/x'; "
      "test ! -e .git/hooks/x");
 }

@@ -298,7 +298,7 @@ bool ChangeRules::LeadsOutOfGitFolder(const std::string& path,
 bool ChangeRules::MayHoldTokens(const std::string& path,
                                 const PathRole& role) const {
   return (role.role == Role::kConfig || MayBeSettingsFile(BaseName(path))) &&
-         IsWithinAny(path, files_.projects()) &&
+         (role.is_gits() || IsWithinAny(path, files_.projects())) &&
          !files_.names().IsOpenedToRead(path);
 }
 

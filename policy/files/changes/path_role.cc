@@ -187,6 +187,8 @@ class RoleFinder {
     if (std::ranges::count(files_.projects(), at) != 0) {
       all_.searched = in_project_ = true;
     }
+    // A ".git" link may lead to a folder that the policy grants by itself.
+    if (found_.git_folders.contains(at)) in_project_ = true;
     if (IsDotGitFolder(at)) in_dot_git_ = true;
     if (at == files_.workspace()) in_dot_git_ = in_git_data_ = false;
   }

@@ -76,7 +76,7 @@ TEST_F(LauncherFiles, LandlockAllowsOnlyWhatWasGranted) {
   scratch_.Setup("echo x > ../out/f; cp /usr/bin/true .");
   const auto confine = [&]() -> absl::Status {
     using enum LandlockRules::Access;
-    ASSIGN_OR_RETURN(const auto rules, LandlockRules::Create(true));
+    ASSIGN_OR_RETURN(const auto rules, LandlockRules::Create({}, false));
     for (const char* system : {"/usr", "/bin", "/lib"}) {
       RETURN_IF_ERROR(rules.Allow(OpenPath(system).value(), kReadAndRun));
     }
