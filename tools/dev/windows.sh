@@ -2,7 +2,7 @@
 # ./dev windows [GOOGLETEST FLAGS]: builds out/bailiff.exe and out/windows-tests, and tests under Wine.
 
 need_build_tools googletest g++-mingw-w64-x86-64-posix lld-19 llvm-19 wine wine64 \
-  dpkg-dev make perl python3-six tcl unicode-data
+  dpkg-dev libz-mingw-w64-dev make perl python3-six tcl unicode-data
 
 # The libraries' sources, from the machine's own Debian mirror. Apt gets lists of its own for
 # this, so that the machine's settings stay as they are.
@@ -17,7 +17,7 @@ fetch_sources() {
     'Created-By: Packages' 'Component: main' | grep -E '/debian(-security)?/ ' | sort -u > "$apt/sources.list" ||
     fail "apt knows no Debian mirror, from which to get the libraries' sources"
   apt-get "${settings[@]}" update
-  (cd src.new && apt-get "${settings[@]}" source abseil libmd protobuf re2 sqlite3 zlib > /dev/null)
+  (cd src.new && apt-get "${settings[@]}" source abseil libmd protobuf re2 sqlite3 > /dev/null)
   mv src.new src
 }
 

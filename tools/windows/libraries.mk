@@ -9,8 +9,6 @@ PROTOBUF := $(wildcard src/protobuf-*)/src/google/protobuf
 RE2 := $(wildcard src/re2-*)
 SQLITE := $(wildcard src/sqlite3-*)
 LIBMD := $(wildcard src/libmd-*)
-ZLIB := $(wildcard src/zlib-*)
-INFLATE := $(addprefix obj/,adler32.o crc32.o inffast.o inflate.o inftrees.o zutil.o)
 GOOGLETEST := /usr/src/googletest
 INCLUDES := -Iinclude -I$(RE2) -I$(GOOGLETEST)/googletest -I$(GOOGLETEST)/googlemock
 
@@ -54,15 +52,14 @@ $(call unit,re2_onepass,$(RE2),re2/onepass)
 $(call unit,re2_filter,$(RE2),re2/prefilter re2/filtered_re2)
 $(call unit,re2_tree,$(RE2),re2/prefilter_tree)
 
-lib/libraries.a: $(objects) obj/re2_tables.o obj/sqlite.o obj/sha1.o obj/sha1hl.o obj/sha2.o $(INFLATE)
+lib/libraries.a: $(objects) obj/re2_tables.o obj/sqlite.o obj/sha1.o obj/sha1hl.o obj/sha2.o
 	mkdir -p lib && rm -f $@ && llvm-ar-19 rcs $@ $^
 
 # The last three have no compiled part, and are the same on every platform.
 include:
 	mkdir -p obj include.new/google
 	touch obj/config.h
-	cp -r $(ABSEIL) $(RE2)/re2 $(LIBMD)/include/sha[12].h $(ZLIB)/zlib.h $(ZLIB)/zconf.h \
-	  $(GOOGLETEST)/google*/include/* include.new
+	cp -r $(ABSEIL) $(RE2)/re2 $(LIBMD)/include/sha[12].h $(GOOGLETEST)/google*/include/* include.new
 	cp -r $(PROTOBUF) include.new/google
 	ln -s $(addprefix /usr/include/,CLI nlohmann sqlite3.h) include.new
 	mv include.new $@
@@ -85,6 +82,3 @@ obj/sqlite.o: | include
 
 obj/sha1.o obj/sha1hl.o obj/sha2.o: obj/%.o: | include
 	$(TOOL)gcc-posix $(FLAGS) -O2 -Iobj -Iinclude -c $(LIBMD)/src/$*.c -o $@
-
-$(INFLATE): obj/%.o: | include
-	$(TOOL)gcc-posix $(FLAGS) -O2 -c $(ZLIB)/$*.c -o $@

@@ -28,6 +28,8 @@ export interface Options {
     | undefined;
   /** Each folder directly in one of these can be the workspace of `openRunner`. */
   workspacesIn?: readonly string[] | undefined;
+  /** Lets `approve` and `publishResident` give a resident more than the policy does. */
+  grants?: boolean | undefined;
   /** Whose jobs this host sees. Default a key made from the policy and the workspace. */
   owner?: string | undefined;
   /** A name for this machine, which `systemInfo` gives. */
@@ -47,6 +49,7 @@ const FLAGS: Record<keyof Options, string | null> = {
   policy: "--policy",
   ceiling: "--ceiling",
   workspacesIn: "--workspaces-in",
+  grants: "--grants",
   owner: "--owner",
   deviceId: "--device-id",
   maxRuns: "--max-runs",
@@ -64,6 +67,7 @@ function serveArguments(options: Options): string[] {
     if (!Object.hasOwn(FLAGS, name)) throw new TypeError(`Bailiff has no option ${name}`);
     const flag = FLAGS[name as keyof Options];
     if (flag === null || value === undefined) return [];
+    if (name === "grants") return value === true ? [flag] : [];
     return [value as string | number | string[]].flat().flatMap((item) => [flag, String(item)]);
   });
 }

@@ -48,6 +48,21 @@ test("a held change is shown, and accepted by its digest", async (t) => {
   assert.ok(site.has(".envrc"));
 });
 
+test("a resident keeps its folder, and gets what the approver grants", async (t) => {
+  const { bailiff, site } = await start(t, { grants: true, approve: () => true });
+  const outside = `${site.folder}/outside`;
+  const command = `cat ../colour ${outside}`;
+  await bailiff.run({ resident: "a", command: "cd inner" });
+  try {
+    assert.equal((await bailiff.run({ resident: "a", command })).stdout.text, "blue\n");
+    await bailiff.askForGrant({ name: "a", grant: { read: [outside] } });
+    assert.equal((await bailiff.run({ resident: "a", command })).stdout.text, "blue\ncanary\n");
+  } finally {
+    await bailiff.stopResident({ name: "a" });
+  }
+  assert.deepEqual((await bailiff.listResidents()).residents, []);
+});
+
 test("bytes, numbers, maps and defaults have their natural types", async (t) => {
   const { bailiff } = await start(t);
   const bytes = Buffer.from([0, 255, 10]);
