@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <deque>
 #include <map>
 
 #include "absl/strings/match.h"
@@ -57,27 +56,6 @@ class LentRights {
   Handle file_;
   std::optional<mode_t> mode_;
 };
-
-absl::Status AtUnlocked(const std::string& path, AtEntry use) {
-  std::deque<fs::Directory> folders;
-  std::deque<fs::Unlocked> unlocked;
-  ASSIGN_OR_RETURN(folders.emplace_back(Handle()), fs::Directory::Open("/"));
-  for (const absl::string_view part :
-       absl::StrSplit(DirName(path), '/', absl::SkipEmpty())) {
-    auto next = folders.back().OpenDirectory(std::string(part));
-    if (absl::IsPermissionDenied(next.status())) {
-      unlocked.emplace_back(folders.back());
-      next = folders.back().OpenDirectory(std::string(part));
-    }
-    if (absl::IsFailedPrecondition(next.status())) {
-      return absl::NotFoundError("its folder has gone");
-    }
-    RETURN_IF_ERROR(next.status());
-    folders.push_back(*std::move(next));
-  }
-  unlocked.emplace_back(folders.back());
-  return use(folders.back(), std::string(BaseName(path)));
-}
 
 std::map<std::string, std::string> AttributesOf(const fs::Directory& folder,
                                                 const std::string& name) {
@@ -186,6 +164,25 @@ absl::Status DressIn(const fs::Directory& folder, const std::string& name,
 
 }  // namespace
 
+UnlockedWay::UnlockedWay(absl::string_view folder) {
+  absl::StatusOr<fs::Directory> next = fs::Directory::Open("/");
+  for (const absl::string_view part :
+       absl::StrSplit(folder, '/', absl::SkipEmpty())) {
+    if (!next.ok()) break;
+    const fs::Directory& above = folders_.emplace_back(*std::move(next));
+    next = above.OpenDirectory(std::string(part));
+    if (absl::IsPermissionDenied(next.status())) {
+      unlocked_.emplace_back(above);
+      next = above.OpenDirectory(std::string(part));
+    }
+  }
+  status_ = absl::IsFailedPrecondition(next.status())
+                ? absl::NotFoundError("its folder has gone")
+                : next.status();
+  if (next.ok())
+    unlocked_.emplace_back(folders_.emplace_back(*std::move(next)));
+}
+
 OpenFolders::OpenFolders() : outer_(std::exchange(open_folders, this)) {}
 
 OpenFolders::~OpenFolders() { open_folders = outer_; }
@@ -211,7 +208,10 @@ absl::Status At(const std::string& path, AtEntry use) {
   }
   absl::Status status = folder.ok() ? use(**folder, std::string(BaseName(path)))
                                     : folder.status();
-  return absl::IsPermissionDenied(status) ? AtUnlocked(path, use) : status;
+  if (!absl::IsPermissionDenied(status)) return status;
+  const UnlockedWay way(DirName(path));
+  RETURN_IF_ERROR(way.status());
+  return use(way.end(), std::string(BaseName(path)));
 }
 
 absl::StatusOr<State> Inspect(const std::string& path, Attributes attributes) {

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -16,6 +17,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/fs/directory.h"
+#include "policy/files/changes/path_role.h"
 #include "runner/checkpoints/record.pb.h"
 
 namespace bailiff::checkpoint {
@@ -39,12 +41,36 @@ inline bool HasOtherNames(const State& state) {
   return state.links() > 1 && !IsFolder(state);
 }
 
+// Whether the user's tools obey what has this role.
+inline bool IsGuarded(const PathRole& role) {
+  return role.role > Role::kBranch;
+}
+inline void NoteRole(const PathRole& role, State& state) {
+  state.set_guarded(IsGuarded(role));
+  state.set_shown(role.shown);
+}
+
 using AtEntry =
     absl::FunctionRef<absl::Status(const fs::Directory&, const std::string&)>;
 
 // Calls `use(folder, name)`, and once more if a folder on the way has to be
 // unlocked for it. Without such a folder it is NotFound.
 absl::Status At(const std::string& path, AtEntry use);
+
+// While this lasts, the owner can reach and change a folder. Without such a
+// folder, they can reach what there is of the way.
+class UnlockedWay {
+ public:
+  explicit UnlockedWay(absl::string_view folder);
+
+  const absl::Status& status() const { return status_; }
+  const fs::Directory& end() const { return folders_.back(); }
+
+ private:
+  std::deque<fs::Directory> folders_;
+  std::deque<fs::Unlocked> unlocked_;
+  absl::Status status_;
+};
 
 // While this lasts, `At` keeps the last folders that this thread has opened. So
 // it has to be told when one is moved or removed.

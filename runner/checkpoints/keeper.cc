@@ -101,7 +101,7 @@ void Keeper::KeepName(const std::string& path, Name& name, bool by_copy) {
   if (!name.has_original()) return;
   Item& item = trace_.Edit(name.original());
   // Its content is trusted again, so no command may ever have had its inode.
-  by_copy |= item.before().guarded();
+  by_copy |= item.before().guarded() || item.before().shown();
   const auto link = [&](Side side) {
     return LinkTo(path, trace_.folder(), SlotName(item, side)).ok();
   };

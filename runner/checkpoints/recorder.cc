@@ -216,14 +216,17 @@ class TracingRecorder final : public Recorder {
     return false;
   }
 
+  PathRole RoleAt(const std::string& path) const {
+    return options_.role_at ? options_.role_at(path) : PathRole();
+  }
+
   absl::StatusOr<Name*> See(const std::string& path) {
     RETURN_IF_ERROR(Open());
     const bool known = trace_->Knows(path);
     ASSIGN_OR_RETURN(Name* const name, trace_->See(path));
     if (name == nullptr) return SomebodyElseChangedIt();
-    if (!known && name->has_original() && options_.is_guarded &&
-        !IsFolder(name->now()) && options_.is_guarded(path)) {
-      trace_->Edit(name->original()).mutable_before()->set_guarded(true);
+    if (!known && name->has_original() && !IsFolder(name->now())) {
+      NoteRole(RoleAt(path), *trace_->Edit(name->original()).mutable_before());
     }
     return name;
   }
@@ -310,10 +313,9 @@ class TracingRecorder final : public Recorder {
     }
     const bool followed =
         covers_from && covers_to &&
-        (exchange ||
-         (IsFolder(moved)
-              ? !rebuilt_.MayBeOne(BaseName(to)) || rebuilt_.Include(from)
-              : !options_.is_guarded || !options_.is_guarded(from)));
+        (exchange || (IsFolder(moved) ? !rebuilt_.MayBeOne(BaseName(to)) ||
+                                            rebuilt_.Include(from)
+                                      : !IsGuarded(RoleAt(from))));
     absl::Status noted = followed
                              ? NoteFollowedMove(from, to, exchange)
                              : NoteLooseMove(notice, covers_from, covers_to);

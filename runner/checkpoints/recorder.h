@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "bailiff/v1/history.pb.h"
 #include "base/file.h"
+#include "policy/files/changes/path_role.h"
 #include "policy/files/file_access.h"
 
 namespace bailiff::checkpoint {
@@ -53,8 +54,8 @@ class Recorder {
     v1::Checkpoint::Kind kind = v1::Checkpoint::COMMAND;
     // Valid UTF-8, and masked. A command that only reads never needs it.
     std::function<std::string()> label;
-    // Whether a name is protected. Without this, none is.
-    std::function<bool(const std::string&)> is_guarded;
+    // Without this, every name is an ordinary one.
+    std::function<PathRole(const std::string&)> role_at;
   };
 
   struct Reply {

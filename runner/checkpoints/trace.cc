@@ -343,7 +343,15 @@ void Trace::Settle() {
         known->second.exposed()) {
       return true;
     }
-    if (!SettleName(path, known->second, false)) return false;
+    Name& name = known->second;
+    const bool awaited = !Exists(name.now()) && late_.erase(path) == 0;
+    if (!SettleName(path, name, false)) return false;
+    // A socket is bound by its own process, once the lock is free again.
+    if (awaited && !Exists(name.now())) {
+      name.set_unsettled(true);
+      late_.insert(path);
+      return false;
+    }
     seen_.push_back(path);
     return true;
   });

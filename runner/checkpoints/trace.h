@@ -118,6 +118,8 @@ class Trace {
   std::map<FileId, State> shared_;
 
   std::set<std::string> due_;
+  // Of those: the new names that were not there at the last look.
+  std::set<std::string> late_;
   std::set<std::string> written_;
   // While settling: the last path found empty, beneath which none needs a look.
   std::string missing_;

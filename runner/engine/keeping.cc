@@ -55,10 +55,8 @@ std::unique_ptr<checkpoint::Recorder> RecorderOfRun(
       {.files = std::move(files),
        .policy = policy.undo(),
        .label = [&] { return LabelOf(plan, policy.redact(), launch); },
-       .is_guarded =
-           [&judge](const std::string& path) {
-             return judge.RoleAt(path).role > Role::kBranch;
-           }});
+       .role_at =
+           [&judge](const std::string& path) { return judge.RoleAt(path); }});
   if (recorder) {
     judge.BeforeOwnChange([told = recorder.get()](const std::string& path) {
       told->Before({Notice::Kind::kReplace, path});

@@ -351,8 +351,9 @@ class TurnPlanner {
       step.set_in_place(one.in_place);
       Item& item = *record_.mutable_items(one.item);
       if (way.takes() && !IsFolder(way.from())) {
-        (planning_.redo ? item.mutable_before() : item.mutable_after())
-            ->set_guarded(planning_.vetting.IsGuarded(way.from_path()));
+        NoteRole(
+            planning_.vetting.RoleAt(way.from_path()),
+            planning_.redo ? *item.mutable_before() : *item.mutable_after());
       }
       if (!way.carries() || item.set_aside()) continue;
       // In the nearest folder that stays where it is.

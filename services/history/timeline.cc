@@ -39,6 +39,7 @@ absl::StatusOr<Timeline> Timeline::Open(const FileAccess& files,
   ASSIGN_OR_RETURN(Store store, Store::Open(files));
   ASSIGN_OR_RETURN(fs::LockableFolder locked, store.Lock(lock));
   Timeline line(std::move(store), std::move(locked));
+  line.workspace_ = files.workspace();
   line.running_ = Trace::SealAbandoned(line.store_, rebuilt);
   line.sealed_ = line.store_.List();
   const std::string path = line.store_.PathOf("turn");
@@ -110,12 +111,12 @@ absl::StatusOr<std::vector<std::string>> Timeline::Stretch(
     if (counts && (!end || end->id == one.id)) break;
   }
   if (!ids.empty()) return ids;
-  return absl::FailedPreconditionError(
-      absl::StrCat("there is nothing to ", redo ? "redo" : "undo",
-                   to.empty() ? "" : " as far as ", EscapeForDisplay(to),
-                   redo || running_.empty()
-                       ? ""
-                       : ". A command that is still running has to end first"));
+  return absl::FailedPreconditionError(absl::StrCat(
+      "there is nothing to ", redo ? "redo" : "undo", " in ", workspace_,
+      to.empty() ? "" : " as far as ", EscapeForDisplay(to),
+      redo || running_.empty()
+          ? ""
+          : ". A command that is still running has to end first"));
 }
 
 v1::Checkpoint Timeline::Summary(const Loaded& one) const {

@@ -55,6 +55,7 @@ class Timeline {
 
   Store store_;
   fs::LockableFolder lock_;
+  std::string workspace_;
   std::vector<Sealed> sealed_;
   std::map<std::string, Record> running_;
   std::optional<Turn> turn_;

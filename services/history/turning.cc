@@ -209,9 +209,13 @@ class Turning {
     }
     AddConflicts(one.loaded.record, one.plan.conflicts, response_);
     RETURN_IF_ERROR(one.vetting->Prepare());
-    const Store& store = line_->store();
-    RETURN_IF_ERROR(
-        store.Write(store.PathOf(one.loaded.sealed), one.loaded.record));
+    const std::string folder = line_->store().PathOf(one.loaded.sealed);
+    const Record& record = one.loaded.record;
+    for (const checkpoint::Turn::Step& step : one.plan.steps) {
+      one.vetting->Prepare({record.items(static_cast<int>(step.item())), folder,
+                            turn.redo(), step.in_place()});
+    }
+    RETURN_IF_ERROR(line_->store().Write(folder, record));
     turn.mutable_steps()->Add(one.plan.steps.begin(), one.plan.steps.end());
     RETURN_IF_ERROR(line_->SaveTurn(turn));
     return std::move(one.loaded);

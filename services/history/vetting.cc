@@ -41,10 +41,6 @@ class UnlockedTree {
 
 }  // namespace
 
-bool Vetting::IsGuarded(const std::string& path) const {
-  return judge_.RoleAt(path).role > Role::kBranch;
-}
-
 std::string Vetting::InWords(
     const workspace::Regrouping::Verdict& obstacle) const {
   if (!obstacle) return "";
@@ -69,13 +65,11 @@ std::string Vetting::RefusalOfMove(const Passage& way,
   if (IsFolder(seen.state)) {
     if (seen.real.empty()) return "";
     std::string why = "it cannot be looked at";
-    // A command may have shut it since, or a folder above it.
     At(seen.real, [&](const fs::Directory& parent, const std::string& name) {
       const UnlockedTree unlocked(parent, name);
       workspace::Regrouping regrouping = judge_.Regroup(rules_);
       why = InWords(regrouping.OfMove(seen.real, false, way.to_path(), false));
-      if (!why.empty()) return absl::PermissionDeniedError(why);
-      regroupings_.push_back(std::move(regrouping));
+      if (why.empty()) regroupings_.push_back(std::move(regrouping));
       return absl::OkStatus();
     }).IgnoreError();
     return why;
@@ -86,7 +80,7 @@ std::string Vetting::RefusalOfMove(const Passage& way,
       return "it would no longer be hidden at its other place";
     }
   }
-  return !way.to_path().empty() && IsGuarded(way.to_path())
+  return !way.to_path().empty() && IsGuarded(RoleAt(way.to_path()))
              ? "its other name is protected by now"
              : "";
 }
@@ -98,7 +92,7 @@ std::string Vetting::RefusalToPut(const Passage& way, const PathRole& role) {
   workspace::Regrouping::Verdict obstacle;
   if (role.role == Role::kHead && !HasHead(folder)) {
     obstacle = regrouping.OfNewGitFolder(folder);
-  } else if (role.role > Role::kBranch) {
+  } else if (IsGuarded(role)) {
     const std::string slot = way.to_slot();
     const absl::StatusOr<std::optional<Content>> read = ReadContent(slot);
     if (!read.ok() || !*read) return "what is kept of it cannot be judged";
@@ -124,7 +118,7 @@ std::string Vetting::RefusalToPut(const Passage& way, const PathRole& role) {
   return InWords(obstacle);
 }
 
-std::string Vetting::RefusalOf(const Passage& way, const PlannedTree& tree) {
+std::string Vetting::Judge(const Passage& way, const PlannedTree& tree) {
   std::string why = RefusalAt(way.from_path());
   if (why.empty()) why = RefusalAt(way.to_path());
   if (why.empty() && (way.item.moved() || way.item.set_aside())) {
@@ -136,6 +130,25 @@ std::string Vetting::RefusalOf(const Passage& way, const PlannedTree& tree) {
   }
   const PathRole role = judge_.RoleAt(way.to_path());
   return role.role == Role::kOrdinary ? "" : RefusalToPut(way, role);
+}
+
+// The rules take a folder that a command has shut for the worst that it could
+// be.
+std::string Vetting::RefusalOf(const Passage& way, const PlannedTree& tree) {
+  std::string why = Judge(way, tree);
+  if (why.empty()) return why;
+  const std::string real = tree.Look(way.source()).real;
+  const UnlockedWay source(DirName(real.empty() ? way.target() : real));
+  const UnlockedWay target(DirName(way.target()));
+  return Judge(way, tree);
+}
+
+// Only the last of a command's versions is remembered as its own.
+void Vetting::Prepare(const Passage& way) {
+  if (!way.puts() || !way.to().shown()) return;
+  if (const auto content = ReadContent(way.to_slot()).value_or(std::nullopt)) {
+    judge_.NoteShown(way.to_path(), *content);
+  }
 }
 
 absl::Status Vetting::Prepare() {

@@ -21,12 +21,14 @@ class Vetting {
 
   // Empty if the step may be taken, from this tree.
   std::string RefusalOf(const Passage& way, const PlannedTree& tree);
-  bool IsGuarded(const std::string& path) const;
+  PathRole RoleAt(const std::string& path) const { return judge_.RoleAt(path); }
 
-  // Before the steps that have passed are taken.
+  // Before the steps that have passed are taken: once, and then for each.
   absl::Status Prepare();
+  void Prepare(const Passage& way);
 
  private:
+  std::string Judge(const Passage& way, const PlannedTree& tree);
   std::string RefusalAt(const std::string& path) const;
   std::string RefusalOfMove(const Passage& way, const PlannedTree::Seen& seen);
   std::string RefusalToPut(const Passage& way, const PathRole& role);

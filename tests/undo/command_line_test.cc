@@ -198,6 +198,13 @@ TEST_F(UndoCommand, KeepsNothingHiddenAndShowsNoToken) {
       bailiff undo; grep -q CANARY sub/.git/config)");
 }
 
+TEST_F(UndoCommand, AnEnvFileIsAsHiddenAfterwardsAsItWas) {
+  ExtendEveryday("files { read: '.env' write: '.env' }");
+  Try(R"(b 'echo A=1 > .env'; b 'echo A=2 > .env'; bailiff undo; b 'grep -q A=1 .env'
+      echo A=CANARY > .env; bp 'echo A=3 > .env'
+      bailiff history show $(last); bailiff undo; q b 'cat .env'; grep -q CANARY .env)");
+}
+
 TEST_F(UndoCommand, BringsBackNoHeldChange) {
   Try(R"(q b 'echo 1 > .envrc; echo 1 > a'; bailiff undo; bailiff redo
       test -e a -a ! -e .envrc; bailiff held list | grep -q envrc)");

@@ -192,6 +192,11 @@ Regrouping ChangeJudge::Regroup(const ChangeRules& rules) {
   return Regrouping({files_, *found_, rules, watched_, records_});
 }
 
+void ChangeJudge::NoteShown(const std::string& path, const Content& content) {
+  records_.ledger().Remember(Ledger::Note::kMade, path, content.Digest());
+  records_.SaveLedger();
+}
+
 // Only ever to choose between answers that are both safe.
 bool ChangeJudge::CallerIs(absl::string_view programs) const {
   return HasWord(programs, BaseName(caller_));

@@ -59,6 +59,8 @@ class ChangeJudge {
   // The rest also serves those who change files on a command's behalf.
   ChangeRules rules() { return {files_, *found_, records_.ledger()}; }
   Regrouping Regroup(const ChangeRules& rules);
+  // Commands have read this content under this name, and may again.
+  void NoteShown(const std::string& path, const Content& content);
   // As `ChangeRules::RoleAt`, and quick for most paths.
   PathRole RoleAt(const std::string& path) {
     return watched_.FoundIn(path) ? rules().RoleAt(path) : PathRole();
