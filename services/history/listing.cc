@@ -119,12 +119,21 @@ diff::Side Differ::SideOf(const Item* item, Side side,
   const State& state = before ? item->before() : item->after();
   const std::string& path = before ? item->before_path() : item->after_path();
   PathRole role = rules_.RoleAt(path);
-  if (role.hidden() || !files_.Classify(path).hidden.empty()) {
-    return absl::PermissionDeniedError("its name is hidden");
-  }
+  // Once the name is free, nothing but the record says what it held.
+  const bool may_be_secret =
+      !state.shown() &&
+      RoleOf(files_, FoundCovers(), path,
+             {HasHead, [](const std::string&) { return false; }})
+          .hidden();
+  absl::Status hidden = absl::PermissionDeniedError("its name is hidden");
+  if (role.hidden()) return hidden;
   // Nothing says which files are hidden there.
   if (!files_.MayBeWritten(path)) {
     return absl::PermissionDeniedError("it is outside the policy's grants");
+  }
+  if (may_be_secret &&
+      !Matches(state, Inspect(path).value_or(State()), path, path)) {
+    return hidden;
   }
   if (!state.link_text().empty()) return diff::SideOfSymlink(state.link_text());
   if (!IsRegular(state)) return "";

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/time/clock.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "runner/workspace/changes/change_judge.h"
@@ -22,6 +24,24 @@ constexpr int kChangesInList = 10;
 constexpr uint32_t kUsualChangesInPage = 1000;
 constexpr size_t kDiffBytesInPage = size_t{16} << 20;
 constexpr size_t kLongestMarkName = 200;
+
+// A folder that came or went stands for all that it held.
+void AddFirstChanges(const FileAccess& files,
+                     const std::vector<checkpoint::ListedChange>& changes,
+                     const diff::Sums& sums, v1::Checkpoint& listed) {
+  std::vector<absl::string_view> whole;
+  for (size_t i = 0;
+       i < changes.size() && listed.changes_size() < kChangesInList; ++i) {
+    const checkpoint::ListedChange& change = changes[i];
+    const auto holds_it = [&](absl::string_view top) {
+      return IsWithin(change.path(), top);
+    };
+    if (!sums.Over(i).empty() || std::ranges::any_of(whole, holds_it)) continue;
+    *listed.add_changes() = checkpoint::Describe(files, change);
+    if (change.before == nullptr || change.after == nullptr)
+      whole.push_back(change.path());
+  }
+}
 
 }  // namespace
 
@@ -63,12 +83,7 @@ absl::StatusOr<v1::ListHistoryResponse> WorkspaceHistory::List(
     const auto changes = checkpoint::ChangesOf(loaded->record);
     const diff::Sums sums = checkpoint::SumsOf(summer, changes);
     listed.mutable_sums()->Add(sums.all.begin(), sums.all.end());
-    for (size_t i = 0;
-         i < changes.size() && listed.changes_size() < kChangesInList; ++i) {
-      if (sums.Over(i).empty()) {
-        *listed.add_changes() = checkpoint::Describe(files, changes[i]);
-      }
-    }
+    AddFirstChanges(files, changes, sums, listed);
   }
   return response;
 }

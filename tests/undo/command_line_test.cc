@@ -80,6 +80,11 @@ TEST_F(UndoCommand, ListsAndShowsWhatEachChanged) {
               Says("no checkpoint or mark '123'", "--to needs"));
 }
 
+TEST_F(UndoCommand, AFolderStandsForWhatItHeldInTheList) {
+  EXPECT_THAT(Try("mkdir a; touch a/{1..20}; b 'rm -r a f'; bailiff history"),
+              Says("  deleted a/\n  deleted f\n  and 20 more\n"));
+}
+
 TEST_F(UndoCommand, GoesBackToAMarkAndForwardAgain) {
   Try(R"(repo; b 'echo 0 > zero'; save 0; bailiff history mark 'turn 1'
       b 'mv src lib; echo 2 > lib/a'; save 1; one=$(last)
@@ -202,7 +207,8 @@ TEST_F(UndoCommand, AnEnvFileIsAsHiddenAfterwardsAsItWas) {
   ExtendEveryday("files { read: '.env' write: '.env' }");
   Try(R"(b 'echo A=1 > .env'; b 'echo A=2 > .env'; bailiff undo; b 'grep -q A=1 .env'
       echo A=CANARY > .env; bp 'echo A=3 > .env'
-      bailiff history show $(last); bailiff undo; q b 'cat .env'; grep -q CANARY .env)");
+      bailiff history show $(last); bailiff undo; q b 'cat .env'; grep -q CANARY .env
+      bp 'rm .env'; bailiff history show $(last) | grep 'is hidden')");
 }
 
 TEST_F(UndoCommand, BringsBackNoHeldChange) {
