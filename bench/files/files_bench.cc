@@ -51,7 +51,7 @@ class Rows {
     WriteProgram();
     WriteTree("../tree", 10'000);
     CompareKeeping("A command that only reads", 200, "cat src/*.c");
-    CompareKeeping("A C build of 31 files", 15, "make -s -B -j2");
+    CompareKeeping("A C build of 31 files", 25, "make -s -B -j2");
     // Removing a file that has no blocks yet is the cheapest baseline of all.
     CompareKeeping("rm -r, of 10,000 source files that were just written", 3,
                    "rm -r tree", [] { Shell("cp -r ../tree ."); });
@@ -59,7 +59,7 @@ class Rows {
     Compare("Bringing back 10,000 files", 5, absl::Milliseconds(30),
             {{"cp -r", [] { Shell("cp -r ../tree ."); },
               [] { Shell("rm -rf tree"); }},
-             {"bailiff undo", [&] { RunToEnd({bailiff_, "undo"}); },
+             {"bailiff undo", [&] { RunToEnd({bailiff_, "undo", "--json"}); },
               [&] { Run(*runner, "rm -r tree"); }}});
   }
 

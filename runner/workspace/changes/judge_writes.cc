@@ -272,9 +272,10 @@ ChangeJudge::Action ChangeJudge::Put(const std::string& path, Content after) {
         ready != FileAnswer::PROCEED) {
       return ready;
     }
+    // First, while the ledger still says what the old content is.
+    tell_(path);
     absl::Status made = records_.NoteChange(judge, path, role, before, after);
     if (made.ok()) {
-      tell_(path);
       made = Publish(path, after,
                      before ? fs::Overwrite::kYes : fs::Overwrite::kNo);
     }
