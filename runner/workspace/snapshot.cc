@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "policy/files/changes/change_rules.h"
@@ -59,6 +60,25 @@ std::optional<Need> OwnNeed(const Find& find, bool spared) {
   return Need{.why = protect,
               .cause = cause(interest.by_name.protect,
                              interest.by_reference.protected_by_default)};
+}
+
+// A file is as covered under each of its names as under the strictest.
+std::map<FileId, Need> NeedsByFile(
+    const SearchTree& tree, absl::FunctionRef<bool(absl::string_view)> spared) {
+  std::map<FileId, Need> by_file;
+  for (const auto& [path, find] : tree.finds()) {
+    if (find.info.type != FileType::kRegular) continue;
+    std::optional<Need> cover = OwnNeed(find, spared(path));
+    if (find.scope.hidden || (find.scope.protect && !cover)) {
+      cover = Need{.hide = find.scope.hidden};
+    }
+    if (!cover) continue;
+    cover->why = "the rule for hard links to covered files";
+    cover->cause = CoverCause::kReference;
+    const auto [known, fresh] = by_file.emplace(find.info.id, *cover);
+    if (!fresh && cover->hide) known->second = *cover;
+  }
+  return by_file;
 }
 
 // The index gives no size for a file that git must read anew. An empty cover
@@ -213,21 +233,8 @@ void Scanner::AddMasks(const HiddenFiles& hidden, Snapshot& snapshot) const {
     const auto file = hidden.find(path);
     return file == hidden.end() ? HiddenFile() : file->second;
   };
-  // A file is as covered under each of its names as under the strictest.
-  std::map<FileId, Need> by_file;
-  for (const auto& [path, find] : tree_.finds()) {
-    if (find.info.type != FileType::kRegular) continue;
-    std::optional<Need> cover = OwnNeed(find, hidden_file(path).spared);
-    if (find.scope.hidden || (find.scope.protect && !cover)) {
-      cover = Need{.hide = find.scope.hidden};
-    }
-    if (!cover) continue;
-    cover->why = "the rule for hard links to covered files";
-    cover->cause = CoverCause::kReference;
-    const auto [known, fresh] = by_file.emplace(find.info.id, *cover);
-    if (!fresh && cover->hide) known->second = *cover;
-  }
-
+  const std::map<FileId, Need> by_file = NeedsByFile(
+      tree_, [&](absl::string_view path) { return hidden_file(path).spared; });
   std::map<absl::string_view, std::pair<Need, uint64_t>> covers;
   for (const auto& [path, find] : tree_.finds()) {
     std::optional<Need> cover = OwnNeed(find, hidden_file(path).spared);

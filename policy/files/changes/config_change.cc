@@ -91,7 +91,7 @@ class ConfigJudge {
         harmful.insert(key);
       }
     }
-    if (change_.main && !change_.commands_own) AddRerouted(harmful);
+    if (change_.is_main && !change_.commands_own) AddRerouted(harmful);
     return harmful;
   }
 
@@ -124,12 +124,12 @@ class ConfigJudge {
       });
     }
     // With its branch, remote or submodule.
-    if (now.empty() && change_.main && any.subsection &&
+    if (now.empty() && change_.is_main && any.subsection &&
         HasWord("branch remote submodule", any.section)) {
       return true;
     }
-    if (!change_.main && (any.section == "remote" || RemoteChosenBy(any) ||
-                          any.Is("submodule", "url"))) {
+    if (!change_.is_main && (any.section == "remote" || RemoteChosenBy(any) ||
+                             any.Is("submodule", "url"))) {
       return false;
     }
     if (any.Is("submodule", "url") && !was.empty() && !change_.commands_own) {
@@ -224,7 +224,7 @@ std::set<std::string> ConfigChange::HarmfulKeys(const Ledger& ledger) const {
 }
 
 void ConfigChange::NoteRemotes(Ledger& ledger) const {
-  if (main && !commands_own) ConfigJudge(*this, ledger).NoteRemotes(ledger);
+  if (is_main && !commands_own) ConfigJudge(*this, ledger).NoteRemotes(ledger);
 }
 
 }  // namespace bailiff

@@ -23,7 +23,7 @@ struct ConfigChange {
   // A real path.
   const std::string& path;
   // It is a repository's own config, and no included or worktree's one.
-  bool main = false;
+  bool is_main = false;
   // A command made the repository, and nobody else has changed its config.
   bool commands_own = false;
   std::vector<GitSetting> before;

@@ -106,7 +106,7 @@ absl::Status Records::NoteChange(const ChangeRules& rules,
     const ConfigChange change = rules.ChangeOfConfig(path, role, before, after);
     change.NoteRemotes(ledger_);
     // Nor does a branch become the user's by being made an upstream.
-    if (change.main) {
+    if (change.is_main) {
       const GitRefs refs = ReadGitRefs(git);
       RETURN_IF_ERROR(LogTips(git, kUsersTip, ReadOwnBranches(git, refs)));
       RETURN_IF_ERROR(
