@@ -129,7 +129,13 @@ std::string Vetting::Judge(const Passage& way, const PlannedTree& tree) {
     return why;
   }
   const PathRole role = judge_.RoleAt(way.to_path());
-  return role.role == Role::kOrdinary ? "" : RefusalToPut(way, role);
+  // A symlink that only passes for a git folder has to leave before this comes.
+  const bool mistaken =
+      role.is_gits() && BaseName(role.git_folder) != ".git" &&
+      StatNoFollow(role.git_folder).value_or(FileInfo()).type ==
+          FileType::kSymlink;
+  return role.role == Role::kOrdinary || mistaken ? ""
+                                                  : RefusalToPut(way, role);
 }
 
 // The rules take a folder that a command has shut for the worst that it could
