@@ -77,7 +77,7 @@ def wait_for(name):
     raise SystemExit(name)
 shell, keys = pty.fork()
 if shell == 0: os.execvp("bash", ["bash", "--norc", "-i"])
-os.write(keys, b"bailiff run --resident a -c 'echo > up; cat > got'; echo > back; read line; echo $line > mine\n")
+os.write(keys, b"bailiff run --resident a -c 'echo > up; cat > got'; echo > back; sleep 0.5; read line; echo $line > mine\n")
 wait_for("up"); os.write(keys, b"first\n"); wait_for("got"); os.write(keys, b"\x1a")
 wait_for("back"); os.write(keys, b"second\n"); wait_for("mine")
 os.write(keys, b"kill -KILL %1; wait; exit\nexit\n"); os.waitpid(shell, 0))");
