@@ -113,6 +113,8 @@ class MissExplainer {
       return;
     }
     const std::string& why = access.explanation();
+    // That is no doing of the policy's.
+    if (absl::StrContains(why, "form a loop")) return;
     const NameClass name = files_.Classify(whole.end);
     const bool shut =
         area == FileView::Area::kSealed || top.end == "/" ||
