@@ -34,6 +34,7 @@ package_group(
 package_group(
     name = "ways_in",
     packages = [
+        "//agents/...",
         "//bench/...",
         "//cli/...",
         "//packaging/...",

@@ -5,6 +5,7 @@ bailiff_library(
     srcs = sources(exclude = ["main*.cc"]),
     hdrs = glob(["**/*.h"]),
     deps = [
+        "//agents",
         "//authoring",
         "//authoring:junit",
         "//authoring/learn",

@@ -197,8 +197,8 @@ ApprovalCallback PromptAtTerminal(const Policy& policy,
   return Prompt(policy, source, workspace);
 }
 
-SharedKeyboard::SharedKeyboard(const Policy& policy) {
-  if (!CanAsk(policy)) return;
+SharedKeyboard::SharedKeyboard(const Policy* policy) {
+  if (policy == nullptr || !CanAsk(*policy)) return;
   absl::StatusOr<Pipe> pipe = Pipe::Create();
   if (!pipe.ok()) return;
   keyboard_is_shared = true;

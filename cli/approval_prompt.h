@@ -22,7 +22,8 @@ ApprovalCallback PromptAtTerminal(const Policy& policy,
 // `input` unless a question is open. Without one, only plans are asked about.
 class SharedKeyboard {
  public:
-  explicit SharedKeyboard(const Policy& policy);
+  // With no policy, nobody is asked.
+  explicit SharedKeyboard(const Policy* policy);
   SharedKeyboard(const SharedKeyboard&) = delete;
   SharedKeyboard& operator=(const SharedKeyboard&) = delete;
   ~SharedKeyboard() { Close(); }

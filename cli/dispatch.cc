@@ -63,6 +63,8 @@ constexpr Subcommand kSubcommands[] = {
      PolicyReplayCommand},
     {"verify", "Test a policy's walls on this machine", VerifyCommand},
     {"mcp", "Serve the Model Context Protocol on stdin and stdout", McpCommand},
+    {"setup", "Put a coding agent's commands in the sandbox", SetupCommand},
+    {"hook", "Answer a coding agent before it uses a tool", HookCommand},
     {"manual", "Print the man page, or completions for a shell", ManualOfAll},
 };
 

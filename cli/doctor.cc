@@ -7,6 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "agents/setup/liveness.h"
+#include "base/file.h"
+#include "base/platform.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "cli/console/console.h"
@@ -52,6 +55,17 @@ std::string RenderSystem(const v1::SystemReport& report) {
     absl::StrAppend(&text, "  no   ", v1::Guarantee_Name(guarantee), "\n");
   }
   return text;
+}
+
+google::protobuf::RepeatedPtrField<v1::Feature> ReportHooks(
+    const std::string& workspace) {
+  google::protobuf::RepeatedPtrField<v1::Feature> hooks;
+  if (!kThisPlatform.has_mounts) return hooks;
+  for (const agents::Agent& agent : agents::AllAgents()) {
+    *hooks.Add() = agents::ReportHook(agent, Host::Current(),
+                                      RealPath(workspace).value_or(""));
+  }
+  return hooks;
 }
 
 absl::Status CheckRequirements(const v1::SandboxPolicy& required,
@@ -105,8 +119,13 @@ absl::StatusOr<int> DoctorCommand(Flags& flags) {
   ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
   ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
                    OpenForReport(policy, where));
-  const v1::SystemReport report = runner->SystemInfo();
-  RETURN_IF_ERROR(json ? PrintJson(report) : Print(RenderSystem(report)));
+  v1::SystemReport report = runner->SystemInfo();
+  const auto hooks = ReportHooks(where.Options().workspace);
+  if (json) report.mutable_features()->MergeFrom(hooks);
+  RETURN_IF_ERROR(
+      json ? PrintJson(report)
+           : Print(RenderSystem(report) +
+                   (hooks.empty() ? "" : RenderFeatures("Agents", hooks))));
   RETURN_IF_ERROR(
       CheckRequirements(policy.settings().sandbox(), report.guarantees()));
   if (report.guarantees().level() != v1::FULL) {

@@ -134,7 +134,7 @@ void Flags::Rest(std::vector<std::string>& target) {
 
 absl::Status Flags::Parse() {
   CLI::App& app = parser_->app;
-  std::vector<std::string>& words = parser_->words;
+  std::vector<std::string> words = parser_->words;
   const auto mark = std::ranges::find(words, "--");
   if (parser_->rest != nullptr && mark != words.end()) {
     parser_->rest->assign(mark + 1, words.end());
@@ -173,6 +173,8 @@ absl::Status Flags::Parse() {
   }
   return absl::OkStatus();
 }
+
+const std::vector<std::string>& Flags::words() const { return parser_->words; }
 
 const std::string& Flags::help() const { return parser_->help; }
 

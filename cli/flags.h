@@ -77,6 +77,8 @@ class Flags {
 
   // Also fails, after setting `help`, when the user asked for that.
   absl::Status Parse();
+  // All of them, as they were given.
+  const std::vector<std::string>& words() const;
   const std::string& help() const;
   const Declared& declared() const;
 

@@ -4,6 +4,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
+#include "agents/ticket.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
 #include "cli/approval_prompt.h"
@@ -77,8 +78,17 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
                dry_run);
   bool review = false;
   flags.Switch("--review", "Show a diff of what it changes, and ask", review);
+  std::optional<std::string> hooked;
+  flags.Text({"--hooked", "HOW", "Marks a line that bailiff hook wrote"},
+             hooked);
   RequestFlags what(flags);
   RETURN_IF_ERROR(flags.Parse());
+  if (hooked) {
+    // Never the terminal: at an agent's, the model types.
+    ASSIGN_OR_RETURN(ApprovalCallback approve,
+                     agents::RedeemTicket(Host::Current(), flags.words()));
+    where.SetApprover(std::move(approve));
+  }
   ASSIGN_OR_RETURN(v1::RunRequest request, what.Build(where, terminal));
   if (int{dry_run} + int{review} + int{terminal} > 1) {
     return flags.UsageError("give only one of --dry-run, --review and --pty");
@@ -92,7 +102,7 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
 
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
   ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
-  SharedKeyboard keyboard(policy);
+  SharedKeyboard keyboard(hooked ? nullptr : &policy);
   RunOptions options{.stop = signals.token(),
                      .patient_listener = true,
                      .publish_ports = true,

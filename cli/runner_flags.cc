@@ -63,9 +63,10 @@ absl::StatusOr<Policy> RunnerFlags::UnderCeilings(
 RunnerOptions RunnerFlags::Options() const {
   return {
       .workspace = workspace_.value_or("."),
-      .approve = loaded_ ? PromptAtTerminal(*loaded_, policy_source(),
-                                            workspace_.value_or("."))
-                         : nullptr,
+      .approve = approver_ ? *approver_
+                 : loaded_ ? PromptAtTerminal(*loaded_, policy_source(),
+                                              workspace_.value_or("."))
+                           : nullptr,
       .diagnostics = [](const absl::Status& status) { Say(status.message()); },
       .prepared_sandboxes = 0,
   };

@@ -38,6 +38,8 @@ class RunnerFlags {
   // For a runner that makes one call. After `LoadPolicy`, a person at the
   // terminal is asked about its ASKs.
   RunnerOptions Options() const;
+  // In place of that person. It may be null.
+  void SetApprover(ApprovalCallback approve) { approver_ = std::move(approve); }
   // It lasts as long as this object.
   absl::StatusOr<Runner*> Open() const;
 
@@ -49,6 +51,7 @@ class RunnerFlags {
   std::optional<std::string> policy_;
   std::optional<std::string> workspace_;
   std::vector<std::string> ceilings_;
+  std::optional<ApprovalCallback> approver_;
   mutable std::optional<Policy> loaded_;
   mutable std::unique_ptr<Runner> runner_;
 };

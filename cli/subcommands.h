@@ -52,6 +52,8 @@ absl::StatusOr<int> PolicyReplayCommand(Flags& flags);
 absl::StatusOr<int> VerifyCommand(Flags& flags);
 
 absl::StatusOr<int> McpCommand(Flags& flags);
+absl::StatusOr<int> SetupCommand(Flags& flags);
+absl::StatusOr<int> HookCommand(Flags& flags);
 
 absl::StatusOr<int> ManualCommand(Flags& flags,
                                   std::span<const Subcommand> all);

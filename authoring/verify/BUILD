@@ -4,9 +4,15 @@ bailiff_library(
     name = "verify",
     srcs = sources() + glob(
         ["**/*.h"],
-        exclude = ["verify.h"],
+        exclude = [
+            "bare_process.h",
+            "verify.h",
+        ],
     ),
-    hdrs = ["verify.h"],
+    hdrs = [
+        "bare_process.h",
+        "verify.h",
+    ],
     visibility = [
         "//:authoring_and_above",
         "//runner/verify:__pkg__",

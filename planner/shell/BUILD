@@ -4,7 +4,10 @@ bailiff_library(
     name = "shell",
     srcs = sources(),
     hdrs = glob(["**/*.h"]),
-    visibility = ["//planner:__subpackages__"],
+    visibility = [
+        "//agents:__pkg__",
+        "//planner:__subpackages__",
+    ],
     deps = [
         "//base/words",
         "//third_party:abseil",

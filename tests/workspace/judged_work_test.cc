@@ -84,7 +84,7 @@ constexpr FilesStory kJudgedWork[] = {
      "-rf c"},
     {"RemovingTheUsersCloneGitFolderFirst",
      "mkdir c; cd c; " TWO_SETTINGS "echo A=1 > .env; git add -f .env; git "
-                                    "commit -qm env; install .env .git/hooks/x",
+     "commit -qm env; install .env .git/hooks/x",
      "rm -rf c/.git c", "test ! -e c"},
     {"MovingTheUsersClone",
      "mkdir c; cd c; " TWO_SETTINGS

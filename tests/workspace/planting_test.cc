@@ -9,10 +9,10 @@ namespace bailiff {
 namespace {
 
 #define COMMITTED "git init -q; touch f; git add .; git commit -qm one; "
-#define WITH_ORIGIN                                                            \
-  COMMITTED                                                                    \
-      "git remote add origin https://a.test/r; git config branch.main.remote " \
-      "origin; "
+#define WITH_ORIGIN                                                        \
+  COMMITTED                                                                \
+  "git remote add origin https://a.test/r; git config branch.main.remote " \
+  "origin; "
 #define GOES_TO_ORIGIN                                                   \
   "test $(git remote get-url --push $(git config remote.pushDefault || " \
   "git config branch.main.remote || echo origin)) = https://a.test/r"

@@ -1,0 +1,72 @@
+#include "agents/hook/hook.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "agents/hook/file_tools.h"
+#include "agents/hook/shell_tool.h"
+#include "agents/json_tree.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+
+namespace bailiff::agents {
+namespace {
+
+absl::StatusOr<Answer> JudgeCall(const Call& call) {
+  if (call.tool.use == Tool::Use::kForeignShell) {
+    return Answer::Deny(
+        absl::StrCat("refused: ", call.tool.name,
+                     " would run outside the sandbox. Use Bash"));
+  }
+  std::optional<CodexTurn> codex;
+  std::string workspace;
+  if (call.agent.kind == Agent::kCodex) {
+    ASSIGN_OR_RETURN(codex, CodexTurn::Of(call));
+    workspace = codex->workspace;
+  } else if (call.agent.kind == Agent::kClaude) {
+    workspace = call.host.Variable("CLAUDE_PROJECT_DIR");
+  }
+  ASSIGN_OR_RETURN(const Conversation conversation,
+                   Conversation::Of(call, workspace));
+  return call.tool.use == Tool::Use::kShell
+             ? JudgeShellTool(call, conversation, codex ? &*codex : nullptr)
+             : JudgeFileTool(call, conversation);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
+                                       const std::string& program,
+                                       absl::string_view message) {
+  json::Value root;
+  if (const absl::Status read = json::Parse(message, root); !read.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the agent's message is no JSON: ", read.message()));
+  }
+  const std::string name = TextAt(root, {"tool_name"});
+  if (name.empty()) return absl::InvalidArgumentError("tool_name is missing");
+  const auto tool = std::ranges::find(agent.tools, name, &Tool::name);
+  if (tool == agent.tools.end()) return "{}\n";
+  const json::Value* input = ValueAt(root, {"tool_input"});
+  if (input == nullptr || input->type != json::Value::kObject) {
+    return absl::InvalidArgumentError("tool_input is missing, or no object");
+  }
+  const Call call{
+      agent, *tool, host, program, root, *input, TextAt(root, {"cwd"})};
+  if (!IsAbsolute(call.folder)) {
+    return absl::InvalidArgumentError("cwd is missing, or not absolute");
+  }
+  ASSIGN_OR_RETURN(Answer answer, JudgeCall(call));
+  if (!answer.reason.empty()) {
+    answer.reason = absl::StrCat(
+        "bailiff: ", absl::StripTrailingAsciiWhitespace(answer.reason));
+  }
+  if (absl::StrContains(answer.reason, "To allow it")) {
+    absl::StrAppend(&answer.reason, "\nThe policy is ", AgentPolicyFile(host),
+                    ", which only the user can change");
+  }
+  return PrintAnswer(call, answer);
+}
+
+}  // namespace bailiff::agents

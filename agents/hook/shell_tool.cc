@@ -1,0 +1,221 @@
+#include "agents/hook/shell_tool.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "agents/hook/file_tools.h"
+#include "agents/hook/outline.h"
+#include "agents/host_files.h"
+#include "agents/json_tree.h"
+#include "agents/setup/own_files.h"
+#include "agents/ticket.h"
+#include "bailiff/plan.h"
+#include "bailiff/runner.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "re2/re2.h"
+
+namespace bailiff::agents {
+namespace {
+
+// The kernel's limit on one argument, less room for what the agent adds.
+constexpr size_t kMostLineBytes = 120 << 10;
+
+// A model that has seen the rewritten form may copy it. Only its text counts.
+std::string WithoutWrapper(const Call& call, const std::string& text) {
+  if (!absl::StrContains(text, " run --hooked ")) return text;
+  const auto commands = OutlineOf(text).commands;
+  if (commands.empty()) return text;
+  const std::vector<std::string>& last = commands.back();
+  if (last.size() < 6 || last[0] != call.program || last.end()[-2] != "-c") {
+    return text;
+  }
+  std::string line = ShellWord(last[0]);
+  for (size_t i = 1; i < last.size(); ++i) line += " " + ShellWord(last[i]);
+  const bool copied =
+      text == line || text == OutlineOf(last.back()).line + "\n" + line;
+  return copied ? WithoutWrapper(call, last.back()) : text;
+}
+
+// Codex carries out this form itself, and starts no shell for it.
+bool IsLonePatch(const std::string& text) {
+  static const RE2* const form =
+      new RE2(R"(apply_patch <<\s?'(\w+)'\n((?s:.*))\n(\w+)\n?)");
+  std::string opening, body, closing;
+  return RE2::FullMatch(text, *form, &opening, &body, &closing) &&
+         opening == closing &&
+         !absl::StrContains("\n" + body + "\n", "\n" + opening + "\n");
+}
+
+absl::StatusOr<v1::RunRequest> RequestFor(const Call& call,
+                                          const std::string& text,
+                                          const Policy& policy) {
+  v1::RunRequest request;
+  request.set_command(text);
+  ASSIGN_OR_RETURN(const std::string folder, call.Argument(call.tool.detail));
+  ASSIGN_OR_RETURN(*request.mutable_working_directory(),
+                   FollowLinks(JoinPath(call.folder, folder)));
+  // The agent keeps its own time, and ends the command or moves it to the
+  // background.
+  request.mutable_limits()->set_timeout_ms(
+      policy.settings().limits().max_timeout_ms());
+  return request;
+}
+
+// The words after `bailiff run`.
+std::vector<std::string> RunWords(const Conversation& conversation,
+                                  const HookPolicy& policy,
+                                  const v1::RunRequest& request, bool asked) {
+  std::vector<std::string> words = {"--hooked",
+                                    asked ? kHookedAsked : kHookedAllowed};
+  if (!policy.file.empty())
+    words.insert(words.end(), {"--policy", policy.file});
+  words.insert(words.end(), {"--workspace", conversation.workspace, "--cwd",
+                             request.working_directory(), "--timeout",
+                             absl::StrCat(request.limits().timeout_ms(), "ms"),
+                             "-c", request.command()});
+  return words;
+}
+
+absl::StatusOr<v1::Plan> PlanFor(const Call& call,
+                                 const Conversation& conversation,
+                                 const Policy& policy,
+                                 const v1::RunRequest& request) {
+  ASSIGN_OR_RETURN(
+      const auto runner,
+      Runner::Create(policy, {.workspace = conversation.workspace,
+                              .guard =
+                                  [](const v1::Operation& operation, auto) {
+                                    return operation.has_plan()
+                                               ? absl::AbortedError("a hook")
+                                               : absl::OkStatus();
+                                  },
+                              .prepared_sandboxes = 0,
+                              .host = call.host}));
+  ASSIGN_OR_RETURN(v1::Plan plan, runner->Check(request));
+  // So that the audit log has the refusal. The guard lets nothing start.
+  if (plan.verdict() == v1::DENY && policy.settings().has_audit()) {
+    RETURN_IF_ERROR(runner->Run(request).status());
+  }
+  return plan;
+}
+
+// A hook's "ask" makes Gemini CLI ask even about what its user's rules deny.
+bool GeminiMayDeny(const Call& call, const std::string& workspace) {
+  for (const std::string& folder :
+       {call.agent.SettingsFolder(call.host), workspace + "/.gemini",
+        std::string("/etc/gemini-cli")}) {
+    const auto holds = [](const std::string& path, absl::string_view word) {
+      return absl::StrContains(ReadFile(path, 1 << 20).value_or(""), word);
+    };
+    const std::string settings = folder + "/settings.json";
+    if (holds(settings, "\"exclude\"") || holds(settings, "\"core\""))
+      return true;
+    const auto entries = ListDirectory(folder + "/policies");
+    if (!entries.ok()) continue;
+    for (const DirectoryEntry& entry : *entries) {
+      if (holds(folder + "/policies/" + entry.name, "deny")) return true;
+    }
+  }
+  return false;
+}
+
+// How this agent is brought to ask its user, or why it cannot be.
+absl::StatusOr<Answer> Question(const Call& call,
+                                const Conversation& conversation,
+                                const CodexTurn* codex, const std::string& text,
+                                const std::string& why) {
+  const bool by_rule =
+      codex != nullptr || (call.agent.kind == Agent::kGemini &&
+                           GeminiMayDeny(call, conversation.workspace));
+  if (!by_rule) return Answer{Answer::kAsk, why};
+  ASSIGN_OR_RETURN(const auto rules,
+                   ReadIfThere(call.agent.RulesFile(call.host)));
+  if (rules != RulesText(call.agent, call.program)) {
+    return Answer::Deny(absl::StrCat(
+        why, call.agent.title,
+        " cannot ask until the user runs: bailiff setup ", call.agent.name));
+  }
+  if (codex != nullptr && codex->approval == "never") {
+    return Answer::Deny(why + "Codex is set never to ask.");
+  }
+  // What its user approves still runs in Codex's sandbox, where Bailiff cannot
+  // start, unless the model asks to leave that. A hook can neither see nor set
+  // the wish.
+  if (codex != nullptr && codex->sandboxed && codex->approval != "untrusted") {
+    ASSIGN_OR_RETURN(const bool first,
+                     IsFirstTry(call.host, conversation.resident + text));
+    if (first) {
+      return Answer::Deny(why +
+                          "To ask the user, send the same command again with "
+                          "sandbox_permissions set to require_escalated");
+    }
+  }
+  return Answer{.reason = why};
+}
+
+std::string WhyAsked(v1::Plan plan) {
+  plan.mutable_refusal()->clear_suggestion();
+  return RenderPlan(plan);
+}
+
+}  // namespace
+
+absl::StatusOr<Answer> JudgeShellTool(const Call& call,
+                                      const Conversation& conversation,
+                                      const CodexTurn* codex) {
+  ASSIGN_OR_RETURN(const std::string given, call.Argument(call.tool.field));
+  const std::string text = WithoutWrapper(call, given);
+  if (text.empty()) {
+    return Answer::Deny("refused: the call has no command for the sandbox");
+  }
+  if (codex != nullptr && IsLonePatch(given)) {
+    return JudgePatch(call, conversation, given);
+  }
+  ASSIGN_OR_RETURN(const HookPolicy policy,
+                   HookPolicy::Load(call, conversation.workspace,
+                                    codex ? codex->files : v1::FilePolicy()));
+  ASSIGN_OR_RETURN(const v1::RunRequest request,
+                   RequestFor(call, text, policy.policy));
+  ASSIGN_OR_RETURN(const v1::Plan plan,
+                   PlanFor(call, conversation, policy.policy, request));
+  if (plan.verdict() != v1::ALLOW && plan.verdict() != v1::ASK) {
+    return Answer::Deny(RenderRefusal(plan));
+  }
+
+  const Outline outline = OutlineOf(text);
+  Answer answer;
+  if (codex != nullptr) {
+    ASSIGN_OR_RETURN(answer, AskCodexRules(call, *codex, outline.commands));
+    if (answer.decision == Answer::kDeny) return answer;
+  }
+  const bool asked =
+      plan.verdict() == v1::ASK || answer.decision == Answer::kAsk;
+  if (asked) {
+    ASSIGN_OR_RETURN(
+        answer,
+        Question(call, conversation, codex, text,
+                 plan.verdict() == v1::ASK ? WhyAsked(plan) : answer.reason));
+    if (answer.decision == Answer::kDeny) return answer;
+  }
+
+  const std::vector<std::string> words =
+      RunWords(conversation, policy, request, asked);
+  answer.field = call.tool.field;
+  answer.value = absl::StrCat(codex != nullptr ? "" : outline.line + "\n",
+                              ShellWord(call.program), " run");
+  for (const std::string& word : words) answer.value += " " + ShellWord(word);
+  if (answer.value.size() > kMostLineBytes) {
+    return Answer::Deny(
+        "refused: the command is too long to start. Write it to a file, and "
+        "run that");
+  }
+  RETURN_IF_ERROR(IssueTicket(call.host, words, asked ? &plan : nullptr));
+  return answer;
+}
+
+}  // namespace bailiff::agents

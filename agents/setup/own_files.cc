@@ -1,0 +1,92 @@
+#include "agents/setup/own_files.h"
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "agents/hook/outline.h"
+#include "agents/opencode_plugin.h"
+#include "base/json/object.h"
+#include "base/json/value.h"
+
+namespace bailiff::agents {
+namespace {
+
+constexpr absl::string_view kCodexRules =
+    R"(# Written by bailiff setup codex, and removed by its --remove.
+# These lines start Bailiff's sandbox in place of Codex's. Bailiff runs one only if its hook wrote it.
+prefix_rule(pattern = [@PROGRAM@, "run", "--hooked", "allowed"], decision = "allow")
+prefix_rule(pattern = [@PROGRAM@, "run", "--hooked", "asked"], decision = "prompt",
+            justification = "Bailiff's policy or your Codex settings ask about this command")
+)";
+
+constexpr absl::string_view kGeminiRules =
+    R"(# Written by bailiff setup gemini, and removed by its --remove.
+# Bailiff's hook shows each command under `if false`, where your own rules judge it.
+# These two cover only what the hook adds. Bailiff runs such a line only if its hook wrote it.
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = ["false", @ALLOWED@]
+decision = "allow"
+priority = 0
+
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = @ASKED@
+decision = "ask_user"
+priority = 999
+)";
+
+constexpr absl::string_view kStartingPolicy =
+    R"(# The policy for your agents' commands and file tools. A change counts from the next command.
+# To try it:  bailiff check --policy THIS_FILE -c 'git push'
+version: 1
+extends: "builtin:everyday"
+
+# The agent keeps its own time limits. This one, a day, is for what it leaves in the background.
+limits { max_timeout_ms: 86400000 }
+
+# Commands have no network, and see little outside the project. Some ways to change that:
+#   extends: "builtin:installs"
+#   network { allow_host: "github.com:443" }
+#   files { read: "~/notes"  hide: "**/*.pem"  protect: "deploy" }
+#   rule { verdict: ASK program: "git" subcommand: "push" }
+)";
+
+std::string Filled(absl::string_view text, const std::string& program,
+                   const std::string& tools = "") {
+  const std::string run = ShellWord(program) + " run --hooked ";
+  return absl::StrReplaceAll(text, {{"@PROGRAM@", json::Quote(program)},
+                                    {"@ALLOWED@", json::Quote(run + "allowed")},
+                                    {"@ASKED@", json::Quote(run + "asked")},
+                                    {"@TOOLS@", tools}});
+}
+
+}  // namespace
+
+std::string RulesText(const Agent& agent, const std::string& program) {
+  return Filled(agent.kind == Agent::kCodex ? kCodexRules : kGeminiRules,
+                program);
+}
+
+std::string PluginText(const Agent& agent, const std::string& program) {
+  std::vector<std::string> tools;
+  for (const Tool& tool : agent.tools) tools.push_back(json::Quote(tool.name));
+  return Filled(OpenCodePlugin(), program, json::Array(tools));
+}
+
+std::string ProgramOfPlugin(absl::string_view text) {
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    json::Value program;
+    if (absl::ConsumePrefix(&line, "const program = ") &&
+        json::Parse(line, program).ok()) {
+      return program.text;
+    }
+  }
+  return "";
+}
+
+absl::string_view StartingPolicyText() { return kStartingPolicy; }
+
+}  // namespace bailiff::agents

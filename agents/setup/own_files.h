@@ -1,0 +1,28 @@
+#ifndef BAILIFF_AGENTS_SETUP_OWN_FILES_H_
+#define BAILIFF_AGENTS_SETUP_OWN_FILES_H_
+
+// The files that `setup` writes whole. `program` is the path of `bailiff`.
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "agents/agent.h"
+
+namespace bailiff::agents {
+
+// In the first line of each but the policy.
+inline constexpr absl::string_view kWrittenBySetup = "Written by bailiff setup";
+
+// For `Agent::RulesFile`.
+std::string RulesText(const Agent& agent, const std::string& program);
+
+// For OpenCode.
+std::string PluginText(const Agent& agent, const std::string& program);
+// The `program` that it was given, or "".
+std::string ProgramOfPlugin(absl::string_view text);
+
+absl::string_view StartingPolicyText();
+
+}  // namespace bailiff::agents
+
+#endif  // BAILIFF_AGENTS_SETUP_OWN_FILES_H_

@@ -1,0 +1,102 @@
+#include "agents/ticket.h"
+
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "agents/agent.h"
+#include "agents/host_files.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "base/status_macros.h"
+
+namespace bailiff::agents {
+namespace {
+
+// A prompt may stay open over a long weekend.
+constexpr int kTicketDays = 7;
+
+// A folder for each day, so that old tickets go without a look at each.
+std::string DayName(int days_ago) {
+  return absl::FormatTime("%Y-%m-%d", absl::Now() - absl::Hours(24) * days_ago,
+                          absl::UTCTimeZone());
+}
+
+std::string TicketPath(const Host& host, int days_ago, absl::string_view name) {
+  return absl::StrCat(AgentStateFolder(host, "tickets"), "/", DayName(days_ago),
+                      "/", name);
+}
+
+std::string DigestOfWords(std::span<const std::string> words) {
+  std::string all;
+  for (const std::string& word : words) {
+    absl::StrAppend(&all, word.size(), ":", word);
+  }
+  return Sha256(all);
+}
+
+// It changes if a package script does between the question and the run.
+std::string DigestOfPlan(const v1::Plan& plan) {
+  std::vector<std::string> facts = {plan.working_directory()};
+  for (const v1::Step& step : plan.steps()) {
+    facts.push_back(step.text());
+    facts.push_back(absl::StrCat(step.verdict(), " ", step.rule()));
+    for (const v1::Word& word : step.words()) facts.push_back(word.text());
+  }
+  return DigestOfWords(facts);
+}
+
+void RemoveOldTickets(const Host& host) {
+  const std::string folder = AgentStateFolder(host, "tickets");
+  const auto days = ListDirectory(folder);
+  if (!days.ok()) return;
+  for (const DirectoryEntry& day : *days) {
+    if (day.name >= DayName(kTicketDays)) break;
+    RemoveFile(JoinPath(folder, day.name)).IgnoreError();
+  }
+}
+
+}  // namespace
+
+absl::Status IssueTicket(const Host& host, std::span<const std::string> words,
+                         const v1::Plan* asked) {
+  RemoveOldTickets(host);
+  return SaveFile(TicketPath(host, 0, DigestOfWords(words)),
+                  asked == nullptr ? "" : DigestOfPlan(*asked));
+}
+
+absl::StatusOr<ApprovalCallback> RedeemTicket(
+    const Host& host, std::span<const std::string> words) {
+  const std::string name = DigestOfWords(words);
+  for (int days_ago = 0; days_ago <= kTicketDays; ++days_ago) {
+    const std::string path = TicketPath(host, days_ago, name);
+    ASSIGN_OR_RETURN(const std::optional<std::string> plan, ReadIfThere(path));
+    if (!plan) continue;
+    if (plan->empty()) return nullptr;
+    if (const absl::Status spent = RemoveFile(path); !spent.ok()) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          spent.message(),
+          ". Bailiff cannot start inside the agent's own sandbox: send the "
+          "command again, to be run outside that"));
+    }
+    return [digest = *plan](const v1::ApprovalRequest& question,
+                            const std::stop_token&) {
+      return question.has_plan() && DigestOfPlan(question.plan()) == digest;
+    };
+  }
+  return absl::PermissionDeniedError(absl::StrCat(
+      "the hook has left no ticket for this line in ",
+      AgentStateFolder(host, "tickets"),
+      ". Send the plain command, without bailiff run. If that fails too, ask "
+      "the user to run bailiff doctor"));
+}
+
+absl::StatusOr<bool> IsFirstTry(const Host& host, absl::string_view key) {
+  const std::string path = TicketPath(host, 0, "tried-" + Sha256(key));
+  const bool first = !Stat(path).ok();
+  RETURN_IF_ERROR(first ? SaveFile(path, "") : RemoveFile(path));
+  return first;
+}
+
+}  // namespace bailiff::agents
