@@ -41,6 +41,9 @@ class ChangeJudge {
   internal::FileAnswer Answer(const internal::FileQuestion& question,
                               const std::string& content);
 
+  // All that has been held, if the paths are not those that it last gave.
+  std::optional<std::vector<v1::Quarantined>> TakeHeldNews();
+
   // Once no process is left: adds what was held and what was refused.
   void Finish(v1::RunResult& result);
 
@@ -54,6 +57,7 @@ class ChangeJudge {
     std::string caller;
     // What it began as, unless the file was to be emptied.
     std::optional<Content> opened;
+    bool appends = false;
   };
 
   // In change_judge.cc.
@@ -61,6 +65,7 @@ class ChangeJudge {
   void WatchReferences();
   Action Dispatch(const Question& question, const std::string& content,
                   internal::FileAnswer& answer);
+  void ForgetDecided(const Question& question);
   bool IsStillGranted(const std::string& path) const;
   ChangeRules rules() { return {files_, *found_, records_.ledger()}; }
   Regrouping Regroup(const ChangeRules& rules);
@@ -85,6 +90,8 @@ class ChangeJudge {
   Action MakeLock(const Question& question, const PathRole& role);
   bool IsOwnLock(const std::string& path) const;
   Action Closed(const Question& question, const std::string& content);
+  bool TakeInOthersChanges(const Draft& draft, const PathRole& role,
+                           Content& after);
   Action Put(const std::string& path, Content after);
   Action Hold(const std::string& path, const PathRole& role,
               const Content& content, const std::string& why);
@@ -126,6 +133,7 @@ class ChangeJudge {
   std::map<std::string, v1::Violation> pending_;
   std::map<std::string, Content> held_;
   std::map<std::string, v1::Quarantined> reports_;
+  std::vector<std::string> told_held_;
   size_t held_bytes_ = 0;
   // Symlinks that stand where one is held, until git has written its index.
   std::set<std::string> placeholders_;
