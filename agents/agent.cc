@@ -82,23 +82,22 @@ constexpr OwnFiles kOpenCodeFiles[] = {
 };
 
 constexpr Agent kAgents[] = {
-    {Agent::kClaude, "claude", "Claude Code", "PreToolUse", kClaudeTools,
+    {Agent::kClaude, "claude", "Claude Code", "PreToolUse", "", kClaudeTools,
      kClaudeFiles,
      "WebFetch, WebSearch, Artifact, EnterWorktree, MCP tools, other hooks, "
      "the ! commands of skills, and the @ files and ! commands that you type"},
     {Agent::kCodex,
      "codex",
-     "Codex",
-     "PreToolUse",
+     "Codex", "PreToolUse", "PermissionRequest",
      kCodexTools,
      {},
      "web search, MCP tools, other hooks, and the ! commands that you type"},
-    {Agent::kGemini, "gemini", "Gemini CLI", "BeforeTool", kGeminiTools,
+    {Agent::kGemini, "gemini", "Gemini CLI", "BeforeTool", "Notification", kGeminiTools,
      kGeminiFiles,
-     "any tool in a folder that Gemini CLI does not trust, web_fetch, "
+     "any tool under --acp or in a folder that Gemini CLI does not trust, web_fetch, "
      "google_web_search, MCP tools, other hooks, and the @ files and ! "
      "commands that you type"},
-    {Agent::kOpenCode, "opencode", "OpenCode", "", kOpenCodeTools,
+    {Agent::kOpenCode, "opencode", "OpenCode", "", "", kOpenCodeTools,
      kOpenCodeFiles,
      "webfetch, websearch, MCP and custom tools, formatters, language servers, "
      "other plugins, and the @ files and ! commands that you type"},

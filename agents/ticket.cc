@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "agents/agent.h"
 #include "agents/host_files.h"
@@ -66,6 +67,28 @@ absl::Status IssueTicket(const Host& host, std::span<const std::string> words,
                   asked == nullptr ? "" : DigestOfPlan(*asked));
 }
 
+absl::Status HoldTicket(const Host& host, std::span<const std::string> words,
+                        const v1::Plan& asked, absl::string_view line) {
+  // One that the user declined earlier is still there.
+  for (int days_ago = 0; days_ago <= kTicketDays; ++days_ago) {
+    RETURN_IF_ERROR(RemoveFile(TicketPath(host, days_ago, DigestOfWords(words))));
+  }
+  return SaveFile(TicketPath(host, 0, "held-" + Sha256(line)),
+                  absl::StrCat(DigestOfWords(words), " ", DigestOfPlan(asked)));
+}
+
+absl::Status ReleaseTicket(const Host& host, absl::string_view line) {
+  for (const int days_ago : {0, 1}) {
+    const std::string path = TicketPath(host, days_ago, "held-" + Sha256(line));
+    ASSIGN_OR_RETURN(const std::optional<std::string> held, ReadIfThere(path));
+    if (!held) continue;
+    const std::pair<std::string, std::string> ticket = absl::StrSplit(*held, ' ');
+    RETURN_IF_ERROR(SaveFile(TicketPath(host, 0, ticket.first), ticket.second));
+    return RemoveFile(path);
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ApprovalCallback> RedeemTicket(
     const Host& host, std::span<const std::string> words) {
   const std::string name = DigestOfWords(words);
@@ -73,20 +96,25 @@ absl::StatusOr<ApprovalCallback> RedeemTicket(
     const std::string path = TicketPath(host, days_ago, name);
     ASSIGN_OR_RETURN(const std::optional<std::string> plan, ReadIfThere(path));
     if (!plan) continue;
-    if (plan->empty()) return nullptr;
-    if (const absl::Status spent = RemoveFile(path); !spent.ok()) {
+    // Either write also shows whether another sandbox is around this program.
+    const absl::Status spent = plan->empty() ? SaveFile(path, "") : RemoveFile(path);
+    if (!spent.ok()) {
       return absl::FailedPreconditionError(absl::StrCat(
           spent.message(),
           ". Bailiff cannot start inside the agent's own sandbox: send the "
           "command again, to be run outside that"));
     }
-    return [digest = *plan](const v1::ApprovalRequest& question,
+    if (plan->empty()) return nullptr;
+ return [digest = *plan](const v1::ApprovalRequest& question,
                             const std::stop_token&) {
       return question.has_plan() && DigestOfPlan(question.plan()) == digest;
     };
   }
-  return absl::PermissionDeniedError(absl::StrCat(
-      "the hook has left no ticket for this line in ",
+  if (words.size() > 1 && words[1] == kHookedAsked) {
+    return absl::PermissionDeniedError(
+        "refused: the command needs the user's approval, and the agent has not asked for it");
+  }
+  return absl::PermissionDeniedError(absl::StrCat( "the hook has left no ticket for this line in ",
       AgentStateFolder(host, "tickets"),
       ". Send the plain command, without bailiff run. If that fails too, ask "
       "the user to run bailiff doctor"));

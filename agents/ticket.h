@@ -27,6 +27,11 @@ inline constexpr char kHookedAsked[] = "asked";
 absl::Status IssueTicket(const Host& host, std::span<const std::string> words,
                          const v1::Plan* asked);
 
+// The same, but it counts only once `ReleaseTicket` gets the whole `line`.
+absl::Status HoldTicket(const Host& host, std::span<const std::string> words,
+                        const v1::Plan& asked, absl::string_view line);
+absl::Status ReleaseTicket(const Host& host, absl::string_view line);
+
 // Returns what approves that very plan and nothing else, or null. A ticket with
 // an approval serves once.
 absl::StatusOr<ApprovalCallback> RedeemTicket(

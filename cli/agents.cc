@@ -39,7 +39,9 @@ constexpr char kHookFooter[] =
 Exit status: 0 with an answer on stdout, or 2, which blocks the call.)";
 
 absl::Status AnswerOnStdout(Flags& flags) {
-  flags.Describe("AGENT", kHookFooter);
+  flags.Describe("[--prompted] AGENT", kHookFooter);
+  bool prompted = false;
+  flags.Switch("--prompted", "The agent is about to ask its user", prompted);
   std::string name;
   flags.Positional("AGENT", kAgentHelp, name);
   RETURN_IF_ERROR(flags.Parse());
@@ -52,8 +54,8 @@ absl::Status AnswerOnStdout(Flags& flags) {
   timer.detach();
   ASSIGN_OR_RETURN(const Handle input, Handle::Duplicate(kStdin));
   ASSIGN_OR_RETURN(const std::string message, ReadToEnd(input, kMostHookBytes));
-  ASSIGN_OR_RETURN(
-      const std::string answer,
+  if (prompted) return agents::NotePrompt(*agent, Host::Current(), message);
+ ASSIGN_OR_RETURN(const std::string answer,
       agents::AnswerHook(*agent, Host::Current(), OwnProgram(), message));
   return Print(answer);
 }

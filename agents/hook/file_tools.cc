@@ -24,7 +24,7 @@
 namespace bailiff::agents {
 namespace {
 
-constexpr absl::string_view kWildcards = "*?[{(!\\";
+constexpr char kWildcards[] = "*?[{(!\\";
 
 absl::Status Refusal(absl::string_view path, absl::string_view why) {
   return absl::PermissionDeniedError(absl::StrCat(path, ": ", why));

@@ -7,11 +7,19 @@
 #include "agents/hook/file_tools.h"
 #include "agents/hook/shell_tool.h"
 #include "agents/json_tree.h"
+#include "agents/ticket.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 
 namespace bailiff::agents {
 namespace {
+
+absl::StatusOr<json::Value> ReadMessage(absl::string_view message) {
+  json::Value root;
+  const absl::Status read = json::Parse(message, root);
+  if (read.ok()) return root;
+  return absl::InvalidArgumentError(absl::StrCat("the agent's message is no JSON: ", read.message()));
+}
 
 absl::StatusOr<Answer> JudgeCall(const Call& call) {
   if (call.tool.use == Tool::Use::kForeignShell) {
@@ -39,12 +47,8 @@ absl::StatusOr<Answer> JudgeCall(const Call& call) {
 absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
                                        const std::string& program,
                                        absl::string_view message) {
-  json::Value root;
-  if (const absl::Status read = json::Parse(message, root); !read.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the agent's message is no JSON: ", read.message()));
-  }
-  const std::string name = TextAt(root, {"tool_name"});
+    ASSIGN_OR_RETURN(const json::Value root, ReadMessage(message));
+const std::string name = TextAt(root, {"tool_name"});
   if (name.empty()) return absl::InvalidArgumentError("tool_name is missing");
   const auto tool = std::ranges::find(agent.tools, name, &Tool::name);
   if (tool == agent.tools.end()) return "{}\n";
@@ -67,6 +71,11 @@ absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
                     ", which only the user can change");
   }
   return PrintAnswer(call, answer);
+}
+
+absl::Status NotePrompt(const Agent& agent, const Host& host, absl::string_view message) {
+  ASSIGN_OR_RETURN(const json::Value root, ReadMessage(message));
+  return ReleaseTicket(host, TextAt(root, {agent.kind == Agent::kGemini ? "details" : "tool_input", "command"}));
 }
 
 }  // namespace bailiff::agents

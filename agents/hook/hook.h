@@ -16,6 +16,9 @@ absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
                                        const std::string& program,
                                        absl::string_view message);
 
+// Takes what the agent sends when it is about to ask its user.
+absl::Status NotePrompt(const Agent& agent, const Host& host, absl::string_view message);
+
 }  // namespace bailiff::agents
 
 #endif  // BAILIFF_AGENTS_HOOK_HOOK_H_

@@ -81,10 +81,8 @@ class Outliner {
         words.erase(words.begin());
       }
       if (words.empty()) continue;
-      spelled_.push_back(absl::StrJoin(
-          words, " ",
-          [](std::string* out, const auto& word) { *out += ShellWord(word); }));
-      outline_.commands.push_back(std::move(words));
+      spelled_.push_back(ShellLine(words));
+outline_.commands.push_back(std::move(words));
     }
     spelled_.emplace_back(kUnknownWord);
   }
@@ -194,10 +192,14 @@ class Outliner {
 
 std::string ShellWord(absl::string_view word) {
   const bool plain = !word.empty() && std::ranges::all_of(word, [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("+,-./:_", c);
+    return absl::ascii_isalnum(c) || absl::StrContains("+,-./:@_", c);
   });
   if (plain) return std::string(word);
   return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('"'"')"}}), "'");
+}
+
+std::string ShellLine(const std::vector<std::string>& words) {
+  return absl::StrJoin(words, " ", [](std::string* out, const auto& word) { *out += ShellWord(word); });
 }
 
 Outline OutlineOf(absl::string_view text) {

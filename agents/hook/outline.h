@@ -28,6 +28,7 @@ Outline OutlineOf(absl::string_view text);
 
 // As one word, in the form that every agent's parser takes for plain text.
 std::string ShellWord(absl::string_view word);
+std::string ShellLine(const std::vector<std::string>& words);
 
 }  // namespace bailiff::agents
 

@@ -31,11 +31,11 @@ std::string WithoutWrapper(const Call& call, const std::string& text) {
   const auto commands = OutlineOf(text).commands;
   if (commands.empty()) return text;
   const std::vector<std::string>& last = commands.back();
-  if (last.size() < 6 || last[0] != call.program || last.end()[-2] != "-c") {
+  const std::string line = ShellLine(last);
+  if (!line.starts_with(ShellLine(RunPrefix(call.agent, call.program)) + " --hooked ") ||
+      last.end()[-2] != "-c") {
     return text;
   }
-  std::string line = ShellWord(last[0]);
-  for (size_t i = 1; i < last.size(); ++i) line += " " + ShellWord(last[i]);
   const bool copied =
       text == line || text == OutlineOf(last.back()).line + "\n" + line;
   return copied ? WithoutWrapper(call, last.back()) : text;
@@ -104,35 +104,13 @@ absl::StatusOr<v1::Plan> PlanFor(const Call& call,
   return plan;
 }
 
-// A hook's "ask" makes Gemini CLI ask even about what its user's rules deny.
-bool GeminiMayDeny(const Call& call, const std::string& workspace) {
-  for (const std::string& folder :
-       {call.agent.SettingsFolder(call.host), workspace + "/.gemini",
-        std::string("/etc/gemini-cli")}) {
-    const auto holds = [](const std::string& path, absl::string_view word) {
-      return absl::StrContains(ReadFile(path, 1 << 20).value_or(""), word);
-    };
-    const std::string settings = folder + "/settings.json";
-    if (holds(settings, "\"exclude\"") || holds(settings, "\"core\""))
-      return true;
-    const auto entries = ListDirectory(folder + "/policies");
-    if (!entries.ok()) continue;
-    for (const DirectoryEntry& entry : *entries) {
-      if (holds(folder + "/policies/" + entry.name, "deny")) return true;
-    }
-  }
-  return false;
-}
-
 // How this agent is brought to ask its user, or why it cannot be.
-absl::StatusOr<Answer> Question(const Call& call,
-                                const Conversation& conversation,
+absl::StatusOr<Answer> Question(const Call& call, const Conversation& conversation,
                                 const CodexTurn* codex, const std::string& text,
                                 const std::string& why) {
-  const bool by_rule =
-      codex != nullptr || (call.agent.kind == Agent::kGemini &&
-                           GeminiMayDeny(call, conversation.workspace));
-  if (!by_rule) return Answer{Answer::kAsk, why};
+  // Codex has no "ask" for hooks. Gemini CLI's overrides the user's deny rules,
+  // and waits for ever where there is no terminal.
+  if (call.agent.prompt_event.empty()) return Answer{Answer::kAsk, why};
   ASSIGN_OR_RETURN(const auto rules,
                    ReadIfThere(call.agent.RulesFile(call.host)));
   if (rules != RulesText(call.agent, call.program)) {
@@ -207,14 +185,15 @@ absl::StatusOr<Answer> JudgeShellTool(const Call& call,
       RunWords(conversation, policy, request, asked);
   answer.field = call.tool.field;
   answer.value = absl::StrCat(codex != nullptr ? "" : outline.line + "\n",
-                              ShellWord(call.program), " run");
-  for (const std::string& word : words) answer.value += " " + ShellWord(word);
+                              ShellLine(RunPrefix(call.agent, call.program)), " ", ShellLine(words));
   if (answer.value.size() > kMostLineBytes) {
     return Answer::Deny(
         "refused: the command is too long to start. Write it to a file, and "
         "run that");
   }
-  RETURN_IF_ERROR(IssueTicket(call.host, words, asked ? &plan : nullptr));
+  RETURN_IF_ERROR(asked && !call.agent.prompt_event.empty()
+     ? HoldTicket(call.host, words, plan, answer.value)
+     : IssueTicket(call.host, words, asked ? &plan : nullptr));
   return answer;
 }
 

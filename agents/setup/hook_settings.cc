@@ -31,34 +31,37 @@ struct List {
   std::string Name() const { return absl::StrCat(outer, ".", inner); }
 };
 
-List HooksOf(const Agent& agent) { return {"hooks", agent.event}; }
 constexpr List kAllowRules = {"permissions", "allow"};
 
-std::string HookLine(const Agent& agent, const std::string& program) {
-  return absl::StrCat(
-      ShellWord(program), " hook ", agent.name,
-      agent.kind == Agent::kGemini ? kBlockAloud : kBlockOnFailure);
+std::string HookLine(const Agent& agent, absl::string_view event, const std::string& program) {
+  if (event != agent.event) {
+    return absl::StrCat(ShellWord(program), " hook --prompted ", agent.name);
+  }
+  return absl::StrCat(ShellWord(program), " hook ", agent.name,
+                      agent.kind == Agent::kGemini ? kBlockAloud : kBlockOnFailure);
 }
 
-std::string MatcherOf(const Agent& agent) {
-  const std::string names =
+std::string MatcherOf(const Agent& agent, absl::string_view event) {
+  if (event != agent.event) return agent.kind == Agent::kGemini ? "ToolPermission" : "Bash";
+const std::string names =
       absl::StrJoin(agent.tools, "|", [](std::string* out, const Tool& tool) {
         absl::StrAppend(out, tool.name);
       });
   return agent.kind == Agent::kGemini ? "^(" + names + ")$" : names;
 }
 
-json::Value GroupFor(const Agent& agent, const std::string& program) {
+json::Value GroupFor(const Agent& agent, absl::string_view event, const std::string& program) {
   json::Object hook;
-  hook.Text("type", "command").Text("command", HookLine(agent, program));
+  hook.Text("type", "command").Text("command", HookLine(agent, event, program));
   if (agent.kind == Agent::kGemini) {
     hook.Text("name", "bailiff").Raw("timeout", "60000");
   } else {
-    hook.Raw("timeout", "60").Text("onFailure", "block");
+    hook.Raw("timeout", "60");
+    if (event == agent.event) hook.Text("onFailure", "block");
   }
-  json::Value group;
+json::Value group;
   json::Parse(json::Object()
-                  .Text("matcher", MatcherOf(agent))
+                  .Text("matcher", MatcherOf(agent, event))
                   .Raw("hooks", json::Array({hook.Print()}))
                   .Print(),
               group)
@@ -74,7 +77,10 @@ std::string ProgramOfHook(const Agent& agent, const json::Value& hook) {
   const std::string& program = commands[0][0];
   const bool by_hand = BaseName(program) == "bailiff" &&
                        line == absl::StrCat(program, " hook ", agent.name);
-  return by_hand || line == HookLine(agent, program) ? program : "";
+  const bool by_setup = std::ranges::any_of(EventsOf(agent), [&](auto event) {
+    return line == HookLine(agent, event, program);
+  });
+  return by_hand || by_setup ? program : "";
 }
 
 bool IsOwnRule(const json::Value& rule) {
@@ -172,16 +178,34 @@ absl::Status AddRule(const std::string& program, JsonText& settings) {
   return settings.Append(list, {.type = json::Value::kString, .text = rule});
 }
 
+absl::Status AddGroup(const Agent& agent, absl::string_view event, const std::string& program, JsonText& settings) {
+  const json::Value group = GroupFor(agent, event, program);
+  ASSIGN_OR_RETURN(const Place list, MakeList(settings, {"hooks", event}));
+  std::optional<size_t> own;
+  if (const std::optional<FoundHook> found = FindHook(agent, event, settings)) {
+    const json::Value& old = settings.At(list).children[found->position];
+    if (ValueAt(old, {"hooks"})->children.size() == 1) own = found->position;
+  }
+  RETURN_IF_ERROR(RemoveGroups(agent, list, own, settings));
+  if (!own) return settings.Append(list, group);
+  return IsSameTree(settings.At(Beneath(list, *own)), group) ? absl::OkStatus() : settings.Replace(Beneath(list, *own), group);
+}
+
+// In the opposite order to that in which they are added.
 std::vector<List> ListsOf(const Agent& agent) {
-  if (agent.kind != Agent::kClaude) return {HooksOf(agent)};
-  return {kAllowRules, HooksOf(agent)};
+  return {agent.kind == Agent::kClaude ? kAllowRules : List{"hooks", agent.prompt_event}, {"hooks", agent.event}};
 }
 
 }  // namespace
 
-std::optional<FoundHook> FindHook(const Agent& agent,
+std::vector<absl::string_view> EventsOf(const Agent& agent) {
+  if (agent.prompt_event.empty()) return {agent.event};
+  return {agent.event, agent.prompt_event};
+}
+
+std::optional<FoundHook> FindHook(const Agent& agent, absl::string_view event,
                                   const JsonText& settings) {
-  const json::Value* groups = ValueAt(settings.root(), {"hooks", agent.event});
+  const json::Value* groups = ValueAt(settings.root(), {"hooks", event});
   for (size_t i = 0; groups != nullptr && i < groups->children.size(); ++i) {
     const json::Value* hooks = ValueAt(groups->children[i], {"hooks"});
     if (hooks == nullptr) continue;
@@ -195,20 +219,10 @@ std::optional<FoundHook> FindHook(const Agent& agent,
 
 absl::Status AddHook(const Agent& agent, const std::string& program,
                      JsonText& settings) {
-  const json::Value group = GroupFor(agent, program);
-  ASSIGN_OR_RETURN(const Place list, MakeList(settings, HooksOf(agent)));
-  std::optional<size_t> own;
-  if (const std::optional<FoundHook> found = FindHook(agent, settings)) {
-    const json::Value& old = settings.At(list).children[found->position];
-    if (ValueAt(old, {"hooks"})->children.size() == 1) own = found->position;
+    for (const absl::string_view event : EventsOf(agent)) {
+    RETURN_IF_ERROR(AddGroup(agent, event, program, settings));
   }
-  RETURN_IF_ERROR(RemoveGroups(agent, list, own, settings));
-  if (!own) {
-    RETURN_IF_ERROR(settings.Append(list, group));
-  } else if (!IsSameTree(settings.At(Beneath(list, *own)), group)) {
-    RETURN_IF_ERROR(settings.Replace(Beneath(list, *own), group));
-  }
-  return agent.kind == Agent::kClaude ? AddRule(program, settings)
+return agent.kind == Agent::kClaude ? AddRule(program, settings)
                                       : absl::OkStatus();
 }
 
@@ -242,18 +256,20 @@ std::string ContainersThere(const Agent& agent, const JsonText& settings) {
   return names;
 }
 
-std::string CodexHookDigest(const Agent& codex, const std::string& program) {
+std::string CodexEventName(absl::string_view event) {
+  return absl::StrReplaceAll(FromCamelCase(event).substr(1), {{"-", "_"}});
+}
+
+std::string CodexHookDigest(const Agent& codex, absl::string_view event, const std::string& program) {
   // With its defaults filled in, and its names in order.
-  const json::Object hook = json::Object()
-                                .Flag("async", false)
-                                .Text("command", HookLine(codex, program))
-                                .Text("onFailure", "block")
-                                .Raw("timeout", "60")
-                                .Text("type", "command");
+  json::Object hook;
+  hook.Flag("async", false).Text("command", HookLine(codex, event, program));
+  if (event == codex.event) hook.Text("onFailure", "block");
+  hook.Raw("timeout", "60").Text("type", "command");
   return "sha256:" + Sha256(json::Object()
-                                .Text("event_name", "pre_tool_use")
+                                .Text("event_name", CodexEventName(event))
                                 .Raw("hooks", json::Array({hook.Print()}))
-                                .Text("matcher", MatcherOf(codex))
+                                .Text("matcher", MatcherOf(codex, event))
                                 .Print());
 }
 

@@ -27,15 +27,21 @@ absl::Status RemoveHook(const Agent& agent, absl::string_view kept,
 // words.
 std::string ContainersThere(const Agent& agent, const JsonText& settings);
 
+// Those for which the agent needs a hook of Bailiff's.
+std::vector<absl::string_view> EventsOf(const Agent& agent);
+
 struct FoundHook {
-  // Among the groups of hooks for the agent's event.
+  // Among the groups of hooks for the event.
   size_t position = 0;
   std::string program;
 };
-std::optional<FoundHook> FindHook(const Agent& agent, const JsonText& settings);
+std::optional<FoundHook> FindHook(const Agent& agent, absl::string_view event, const JsonText& settings);
 
-// What Codex records when its user has reviewed the hook that `AddHook` adds.
-std::string CodexHookDigest(const Agent& codex, const std::string& program);
+// Such as "pre_tool_use".
+std::string CodexEventName(absl::string_view event);
+
+// What Codex records when its user has reviewed a hook that `AddHook` adds.
+std::string CodexHookDigest(const Agent& codex, absl::string_view event, const std::string& program);
 
 }  // namespace bailiff::agents
 

@@ -3,7 +3,7 @@
 import { execFile } from "node:child_process"
 
 const program = @PROGRAM@
-const tools = @TOOLS@
+const tools = [@TOOLS@]
 const allowed = @ALLOWED@ + " *"
 const asked = @ASKED@ + " *"
 

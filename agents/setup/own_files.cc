@@ -3,7 +3,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "agents/ticket.h"
 #include "absl/strings/str_split.h"
 #include "agents/hook/outline.h"
 #include "agents/opencode_plugin.h"
@@ -16,8 +18,8 @@ namespace {
 constexpr absl::string_view kCodexRules =
     R"(# Written by bailiff setup codex, and removed by its --remove.
 # These lines start Bailiff's sandbox in place of Codex's. Bailiff runs one only if its hook wrote it.
-prefix_rule(pattern = [@PROGRAM@, "run", "--hooked", "allowed"], decision = "allow")
-prefix_rule(pattern = [@PROGRAM@, "run", "--hooked", "asked"], decision = "prompt",
+prefix_rule(pattern = [@WORDS@, "--hooked", "allowed"], decision = "allow")
+prefix_rule(pattern = [@WORDS@, "--hooked", "asked"], decision = "prompt",
             justification = "Bailiff's policy or your Codex settings ask about this command")
 )";
 
@@ -54,26 +56,34 @@ limits { max_timeout_ms: 86400000 }
 #   rule { verdict: ASK program: "git" subcommand: "push" }
 )";
 
-std::string Filled(absl::string_view text, const std::string& program,
-                   const std::string& tools = "") {
-  const std::string run = ShellWord(program) + " run --hooked ";
+std::string Filled(absl::string_view text, const Agent& agent, const std::string& program) {
+  const std::vector<std::string> words = RunPrefix(agent, program);
+  const std::string run = ShellLine(words) + " --hooked ";
+  const auto quote_word = [](std::string* out, const std::string& word) { *out += json::Quote(word); };
+  const auto quote_tool = [](std::string* out, const Tool& tool) { *out += json::Quote(tool.name); };
   return absl::StrReplaceAll(text, {{"@PROGRAM@", json::Quote(program)},
-                                    {"@ALLOWED@", json::Quote(run + "allowed")},
-                                    {"@ASKED@", json::Quote(run + "asked")},
-                                    {"@TOOLS@", tools}});
+                                    {"@WORDS@", absl::StrJoin(words, ", ", quote_word)},
+                                    {"@ALLOWED@", json::Quote(run + kHookedAllowed)},
+                                    {"@ASKED@", json::Quote(run + kHookedAsked)},
+                                    {"@TOOLS@", absl::StrJoin(agent.tools, ", ", quote_tool)}});
 }
 
 }  // namespace
 
+std::vector<std::string> RunPrefix(const Agent& agent, const std::string& program) {
+  // No rule of Codex's matches a program whose name is in quotes.
+  if (agent.kind == Agent::kCodex && ShellWord(program) != program) {
+    return {"/usr/bin/nice", "-n0", program, "run"};
+  }
+  return {program, "run"};
+}
+
 std::string RulesText(const Agent& agent, const std::string& program) {
-  return Filled(agent.kind == Agent::kCodex ? kCodexRules : kGeminiRules,
-                program);
+  return Filled(agent.kind == Agent::kCodex ? kCodexRules : kGeminiRules, agent, program);
 }
 
 std::string PluginText(const Agent& agent, const std::string& program) {
-  std::vector<std::string> tools;
-  for (const Tool& tool : agent.tools) tools.push_back(json::Quote(tool.name));
-  return Filled(OpenCodePlugin(), program, json::Array(tools));
+  return Filled(OpenCodePlugin(), agent, program);
 }
 
 std::string ProgramOfPlugin(absl::string_view text) {

@@ -4,6 +4,7 @@
 // The files that `setup` writes whole. `program` is the path of `bailiff`.
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "agents/agent.h"
@@ -12,6 +13,9 @@ namespace bailiff::agents {
 
 // In the first line of each but the policy.
 inline constexpr absl::string_view kWrittenBySetup = "Written by bailiff setup";
+
+// The words that start each line that the hook writes, up to "run".
+std::vector<std::string> RunPrefix(const Agent& agent, const std::string& program);
 
 // For `Agent::RulesFile`.
 std::string RulesText(const Agent& agent, const std::string& program);

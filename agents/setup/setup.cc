@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "agents/host_files.h"
 #include "agents/setup/codex_config.h"
 #include "agents/setup/hook_settings.h"
@@ -33,14 +34,21 @@ std::string CodexConfigFile(const Agent& codex, const Host& host) {
   return JoinPath(codex.SettingsFolder(host), "config.toml");
 }
 
-std::string CodexHookKey(const Agent& codex, const Host& host,
-                         size_t position) {
+std::string CodexHookKey(const Agent& codex, const Host& host, absl::string_view event, const JsonText& settings) {
   std::string folder = codex.SettingsFolder(host);
   // Codex follows links only in a folder that it was given.
   if (!host.Variable("CODEX_HOME").empty()) {
     folder = FollowLinks(folder).value_or(folder);
   }
-  return absl::StrCat(folder, "/hooks.json:pre_tool_use:", position, ":0");
+  return absl::StrCat(folder, "/hooks.json:", CodexEventName(event), ":",
+  FindHook(codex, event, settings).value_or(FoundHook()).position, ":0");
+}
+
+std::string WithoutOwnTrust(const Agent& codex, const std::string& program, std::string config) {
+  for (const absl::string_view event : {codex.prompt_event, codex.event}) {
+    config = WithoutTrust(config, CodexHookDigest(codex, event, program));
+  }
+  return config;
 }
 
 absl::StatusOr<JsonText> ParseSettings(const std::string& path,
@@ -79,21 +87,21 @@ absl::Status PlanOwnFile(const std::string& path,
 
 absl::Status PlanTrust(const Agent& codex, const Host& host,
                        const std::string& program,
-                       const std::optional<FoundHook>& earlier, size_t position,
+                       const std::optional<FoundHook>& earlier, const JsonText& settings,
                        Changes& changes) {
   const std::string path = CodexConfigFile(codex, host);
   ASSIGN_OR_RETURN(const auto old, ReadIfThere(path));
   std::string config = old.value_or("");
   if (earlier && earlier->program != program) {
-    config = WithoutTrust(config, CodexHookDigest(codex, earlier->program));
+    config = WithoutOwnTrust(codex, earlier->program, config);
   }
-  ASSIGN_OR_RETURN(
-      config,
-      fs::About(path, WithTrust(config, CodexHookKey(codex, host, position),
-                                CodexHookDigest(codex, program))));
-  if (config != old) {
+  for (const absl::string_view event : EventsOf(codex)) {
+    ASSIGN_OR_RETURN(config, fs::About(path, WithTrust(config, CodexHookKey(codex, host, event, settings),
+                                             CodexHookDigest(codex, event, program))));
+  }
+if (config != old) {
     changes.push_back(
-        {path, config, "marked Bailiff's hook, and no other, as trusted"});
+        {path, config, "marked Bailiff's hooks, and no others, as trusted"});
   }
   return absl::OkStatus();
 }
@@ -111,7 +119,7 @@ absl::Status PlanHook(const Agent& agent, const Host& host,
         ", so ", agent.title,
         " cannot read it and would run no hook. Mend that first"));
   }
-  const std::optional<FoundHook> earlier = FindHook(agent, settings);
+  const std::optional<FoundHook> earlier = FindHook(agent, agent.event, settings);
   if (!earlier) {
     const bool config = agent.kind == Agent::kCodex &&
                         StatNoFollow(CodexConfigFile(agent, host)).ok();
@@ -122,21 +130,19 @@ absl::Status PlanHook(const Agent& agent, const Host& host,
   RETURN_IF_ERROR(fs::About(path, AddHook(agent, program, settings)));
   std::string text = settings.text();
   std::string what =
-      absl::StrCat(earlier ? "renewed" : "added", " the ", agent.event, " hook",
+      absl::StrCat(earlier ? "renewed" : "added", " Bailiff's hook for ", absl::StrJoin(EventsOf(agent), " and "),
                    agent.kind == Agent::kClaude
                        ? ", and an allow rule for the line that it writes"
                        : "");
-  if (agent.kind != Agent::kClaude && text.starts_with(kByteOrderMark)) {
+  if (agent.kind != Agent::kClaude && absl::StartsWith(text, kByteOrderMark)) {
     text.erase(0, kByteOrderMark.size());
     absl::StrAppend(&what, ", and dropped a byte order mark that ", agent.title,
                     " cannot read");
   }
-  if (const std::optional<FoundHook> added = FindHook(agent, settings);
-      added && agent.kind == Agent::kCodex) {
-    RETURN_IF_ERROR(
-        PlanTrust(agent, host, program, earlier, added->position, changes));
+    if (agent.kind == Agent::kCodex) {
+    RETURN_IF_ERROR(PlanTrust(agent, host, program, earlier, settings, changes));
   }
-  if (text != old) changes.push_back({path, text, what});
+if (text != old) changes.push_back({path, text, what});
   return absl::OkStatus();
 }
 
@@ -154,7 +160,7 @@ absl::Status PlanUnhook(const Agent& agent, const Host& host,
   ASSIGN_OR_RETURN(const auto receipt, ReadIfThere(ReceiptFile(agent, host)));
   const std::string kept = receipt.value_or("file config");
   const std::string before = settings.text();
-  const std::optional<FoundHook> hook = FindHook(agent, settings);
+  const std::optional<FoundHook> hook = FindHook(agent, agent.event, settings);
   RETURN_IF_ERROR(fs::About(path, RemoveHook(agent, kept, settings)));
   if (settings.text() != before) {
     changes.push_back(Emptied(
@@ -168,11 +174,11 @@ absl::Status PlanUnhook(const Agent& agent, const Host& host,
     const std::string file = CodexConfigFile(agent, host);
     ASSIGN_OR_RETURN(const auto old, ReadIfThere(file));
     const std::string config =
-        WithoutTrust(old.value_or(""), CodexHookDigest(agent, hook->program));
+        WithoutOwnTrust(agent, hook->program, old.value_or(""));
     if (config != old.value_or("")) {
       changes.push_back(Emptied(file, config, config.empty(),
                                 HasWord(kept, "config"),
-                                "removed the trust in Bailiff's hook"));
+                                "removed the trust in Bailiff's hooks"));
     }
   }
   if (receipt) changes.push_back({ReceiptFile(agent, host)});
@@ -230,7 +236,7 @@ absl::StatusOr<std::string> HookedProgram(const Agent& agent,
     return ProgramOfPlugin(plugin.value_or(""));
   }
   ASSIGN_OR_RETURN(const JsonText settings, ReadSettings(agent.HookFile(host)));
-  return FindHook(agent, settings).value_or(FoundHook()).program;
+  return FindHook(agent, agent.event, settings).value_or(FoundHook()).program;
 }
 
 absl::StatusOr<bool> IsOffInCodex(const Agent& codex, const Host& host) {
@@ -239,8 +245,7 @@ absl::StatusOr<bool> IsOffInCodex(const Agent& codex, const Host& host) {
                    ReadIfThere(CodexConfigFile(codex, host)));
   return TurnsHookOff(
       config.value_or(""),
-      CodexHookKey(codex, host,
-                   FindHook(codex, settings).value_or(FoundHook()).position));
+      CodexHookKey(codex, host, codex.event, settings));
 }
 
 }  // namespace bailiff::agents

@@ -47,13 +47,16 @@ constexpr absl::string_view kToolSettings[] = {".aider.conf.yml",
                                                ".windsurf",
                                                ".zed",
                                                ".claude.json",
-                                               ".devcontainer.json"};
+                                               ".devcontainer.json",
+                                               "opencode.json",
+                                               "opencode.jsonc"};
 
 constexpr absl::string_view kAgentSettings[] = {
     ".aider.conf.yml",   ".claude.json",      ".claude/settings*.json",
     ".codex/*.json",     ".codex/*.toml",     ".cursor/*.json",
     ".gemini/*.json",    ".kiro/settings/*",  ".mcp.json",
-    ".opencode/*.json*", ".opencode/plugin*", ".windsurf/*.json"};
+    ".opencode/*.json*", ".opencode/plugin*", ".windsurf/*.json",
+    "opencode.json*"};
 
 // Each runs programs, or says where the settings that do are found.
 constexpr absl::string_view kGitSettings[] = {".git", "commondir", "config",
@@ -190,7 +193,9 @@ NameClass NameRules::OfEntry(absl::string_view folder, absl::string_view name,
       found.hidden_by_default = true;
     }
   }
-  if (found.protect.empty() && absl::StartsWith(name, ".") &&
+  if (found.protect.empty() &&
+      (absl::StartsWith(name, ".") ||
+       absl::StartsWithIgnoreCase(name, "opencode.")) &&
       IsListed(kToolSettings, name) &&
       !IsOpenedToWrite(JoinPath(folder, name))) {
     found.protect = "the default for settings that your own tools run";
