@@ -22,6 +22,7 @@ bailiff_library(
         "//serve/stdio",
         "//services/jobs",
         "//services/jobs/supervisor",
+        "//services/residents",
         "//services/runner",
         "//services/state",
         "//third_party:cli11",

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bailiff/v1/result.pb.h"
@@ -44,8 +45,9 @@ class ChangeJudge {
   // All that has been held, if the paths are not those that it last gave.
   std::optional<std::vector<v1::Quarantined>> TakeHeldNews();
 
-  // Once no process is left: adds what was held and what was refused.
-  void Finish(v1::RunResult& result);
+  // Adds what has been held and refused since the last call. Unless the
+  // processes are `at_rest`, a removal may yet get its new file.
+  void Report(v1::RunResult& result, bool at_rest);
 
  private:
   using Question = internal::FileQuestion;
@@ -131,6 +133,8 @@ class ChangeJudge {
   // Removals that have been reported as done, and why each is not. Git removes
   // a file before it writes the new one, and the two are judged together.
   std::map<std::string, v1::Violation> pending_;
+  // One that passed by itself. It is undone if the new file is held.
+  std::pair<std::string, Content> last_removed_;
   std::map<std::string, Content> held_;
   std::map<std::string, v1::Quarantined> reports_;
   std::vector<std::string> told_held_;

@@ -47,7 +47,7 @@ inline constexpr absl::string_view kOrdinaryCalls[] = {
     // A program may confine itself further.
     "landlock_add_rule landlock_create_ruleset landlock_restrict_self",
     // Signals.
-    R"(kill pidfd_send_signal rt_sigpending rt_sigprocmask
+    R"(rt_sigpending rt_sigprocmask
        rt_sigqueueinfo rt_sigreturn rt_sigsuspend rt_sigtimedwait
        rt_tgsigqueueinfo sigaltstack signalfd signalfd4 tgkill tkill)",
     // Time.
@@ -75,7 +75,7 @@ inline constexpr ModeCall kModeCalls[] = {
 // These name processes or IPC objects that only a namespace keeps apart.
 inline constexpr absl::string_view kNamespacedCalls = R"(
     mq_getsetattr mq_notify mq_open mq_timedreceive mq_timedsend mq_unlink msgctl
-    msgget msgrcv msgsnd prlimit64 semctl semget semop semtimedop shmat shmctl
+    msgget msgrcv msgsnd semctl semget semop semtimedop shmat shmctl
     shmdt shmget)";
 
 inline constexpr absl::string_view kDebuggerCalls =

@@ -29,7 +29,7 @@ namespace {
 
 // What any process may open of any other.
 constexpr absl::string_view kPublicOfProcess =
-    "cgroup cmdline comm limits mountinfo mounts oom_score oom_score_adj sched "
+    "cgroup cmdline comm limits oom_score oom_score_adj sched "
     "schedstat stat statm status wchan";
 
 Handle OpenByKernel(int base, const PathArgument& path, uint64_t resolve) {
@@ -260,6 +260,7 @@ int Lookup::Describe(Found& found) const {
       (lstat(found.path.c_str(), &named) < 0 ||
        named.st_ino != found.info.st_ino)) {
     found.path.resize(found.path.size() - kGone.size());
+    found.lost_its_name = true;
   }
   // That is the name of whatever has been moved out of every mount.
   if (found.path == "/" && !S_ISDIR(found.info.st_mode)) return ENOENT;
