@@ -88,13 +88,16 @@ constexpr Agent kAgents[] = {
      "the ! commands of skills, and the @ files and ! commands that you type"},
     {Agent::kCodex,
      "codex",
-     "Codex", "PreToolUse", "PermissionRequest",
+     "Codex",
+     "PreToolUse",
+     "PermissionRequest",
      kCodexTools,
      {},
      "web search, MCP tools, other hooks, and the ! commands that you type"},
-    {Agent::kGemini, "gemini", "Gemini CLI", "BeforeTool", "Notification", kGeminiTools,
-     kGeminiFiles,
-     "any tool under --acp or in a folder that Gemini CLI does not trust, web_fetch, "
+    {Agent::kGemini, "gemini", "Gemini CLI", "BeforeTool", "Notification",
+     kGeminiTools, kGeminiFiles,
+     "any tool under --acp or in a folder that Gemini CLI does not trust, "
+     "web_fetch, "
      "google_web_search, MCP tools, other hooks, and the @ files and ! "
      "commands that you type"},
     {Agent::kOpenCode, "opencode", "OpenCode", "", "", kOpenCodeTools,

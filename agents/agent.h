@@ -70,8 +70,8 @@ struct Agent {
   absl::string_view name;
   absl::string_view title;
   absl::string_view event;
-  // Of an agent whose hook cannot make it ask, and a rule has to: the event that
-  // shows that it does.
+  // Of an agent whose hook cannot make it ask, and a rule has to: the event
+  // that shows that it does.
   absl::string_view prompt_event;
   std::span<const Tool> tools;
   std::span<const OwnFiles> own_files;

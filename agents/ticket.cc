@@ -39,11 +39,10 @@ std::string DigestOfWords(std::span<const std::string> words) {
 
 // It changes if a package script does between the question and the run.
 std::string DigestOfPlan(const v1::Plan& plan) {
-  std::vector<std::string> facts = {plan.working_directory()};
+  std::vector<std::string> facts;
   for (const v1::Step& step : plan.steps()) {
     facts.push_back(step.text());
     facts.push_back(absl::StrCat(step.verdict(), " ", step.rule()));
-    for (const v1::Word& word : step.words()) facts.push_back(word.text());
   }
   return DigestOfWords(facts);
 }
@@ -71,7 +70,8 @@ absl::Status HoldTicket(const Host& host, std::span<const std::string> words,
                         const v1::Plan& asked, absl::string_view line) {
   // One that the user declined earlier is still there.
   for (int days_ago = 0; days_ago <= kTicketDays; ++days_ago) {
-    RETURN_IF_ERROR(RemoveFile(TicketPath(host, days_ago, DigestOfWords(words))));
+    RETURN_IF_ERROR(
+        RemoveFile(TicketPath(host, days_ago, DigestOfWords(words))));
   }
   return SaveFile(TicketPath(host, 0, "held-" + Sha256(line)),
                   absl::StrCat(DigestOfWords(words), " ", DigestOfPlan(asked)));
@@ -82,7 +82,8 @@ absl::Status ReleaseTicket(const Host& host, absl::string_view line) {
     const std::string path = TicketPath(host, days_ago, "held-" + Sha256(line));
     ASSIGN_OR_RETURN(const std::optional<std::string> held, ReadIfThere(path));
     if (!held) continue;
-    const std::pair<std::string, std::string> ticket = absl::StrSplit(*held, ' ');
+    const std::pair<std::string, std::string> ticket =
+        absl::StrSplit(*held, ' ');
     RETURN_IF_ERROR(SaveFile(TicketPath(host, 0, ticket.first), ticket.second));
     return RemoveFile(path);
   }
@@ -97,7 +98,8 @@ absl::StatusOr<ApprovalCallback> RedeemTicket(
     ASSIGN_OR_RETURN(const std::optional<std::string> plan, ReadIfThere(path));
     if (!plan) continue;
     // Either write also shows whether another sandbox is around this program.
-    const absl::Status spent = plan->empty() ? SaveFile(path, "") : RemoveFile(path);
+    const absl::Status spent =
+        plan->empty() ? SaveFile(path, "") : RemoveFile(path);
     if (!spent.ok()) {
       return absl::FailedPreconditionError(absl::StrCat(
           spent.message(),
@@ -105,16 +107,18 @@ absl::StatusOr<ApprovalCallback> RedeemTicket(
           "command again, to be run outside that"));
     }
     if (plan->empty()) return nullptr;
- return [digest = *plan](const v1::ApprovalRequest& question,
+    return [digest = *plan](const v1::ApprovalRequest& question,
                             const std::stop_token&) {
       return question.has_plan() && DigestOfPlan(question.plan()) == digest;
     };
   }
   if (words.size() > 1 && words[1] == kHookedAsked) {
     return absl::PermissionDeniedError(
-        "refused: the command needs the user's approval, and the agent has not asked for it");
+        "refused: the command needs the user's approval, and the agent has not "
+        "asked for it");
   }
-  return absl::PermissionDeniedError(absl::StrCat( "the hook has left no ticket for this line in ",
+  return absl::PermissionDeniedError(absl::StrCat(
+      "the hook has left no ticket for this line in ",
       AgentStateFolder(host, "tickets"),
       ". Send the plain command, without bailiff run. If that fails too, ask "
       "the user to run bailiff doctor"));

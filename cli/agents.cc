@@ -55,7 +55,8 @@ absl::Status AnswerOnStdout(Flags& flags) {
   ASSIGN_OR_RETURN(const Handle input, Handle::Duplicate(kStdin));
   ASSIGN_OR_RETURN(const std::string message, ReadToEnd(input, kMostHookBytes));
   if (prompted) return agents::NotePrompt(*agent, Host::Current(), message);
- ASSIGN_OR_RETURN(const std::string answer,
+  ASSIGN_OR_RETURN(
+      const std::string answer,
       agents::AnswerHook(*agent, Host::Current(), OwnProgram(), message));
   return Print(answer);
 }

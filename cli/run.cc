@@ -94,6 +94,8 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
     return flags.UsageError("give only one of --dry-run, --review and --pty");
   }
   request.set_staged(dry_run || review);
+  // A subagent's `cd` must not move the agent that shares its resident.
+  if (hooked) request.set_caller_directory(where.CurrentFolder());
   if (terminal) {
     if (json) return flags.UsageError("--pty cannot be used with --json");
     return RunInTerminal(where, request);

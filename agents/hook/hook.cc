@@ -18,7 +18,8 @@ absl::StatusOr<json::Value> ReadMessage(absl::string_view message) {
   json::Value root;
   const absl::Status read = json::Parse(message, root);
   if (read.ok()) return root;
-  return absl::InvalidArgumentError(absl::StrCat("the agent's message is no JSON: ", read.message()));
+  return absl::InvalidArgumentError(
+      absl::StrCat("the agent's message is no JSON: ", read.message()));
 }
 
 absl::StatusOr<Answer> JudgeCall(const Call& call) {
@@ -47,8 +48,8 @@ absl::StatusOr<Answer> JudgeCall(const Call& call) {
 absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
                                        const std::string& program,
                                        absl::string_view message) {
-    ASSIGN_OR_RETURN(const json::Value root, ReadMessage(message));
-const std::string name = TextAt(root, {"tool_name"});
+  ASSIGN_OR_RETURN(const json::Value root, ReadMessage(message));
+  const std::string name = TextAt(root, {"tool_name"});
   if (name.empty()) return absl::InvalidArgumentError("tool_name is missing");
   const auto tool = std::ranges::find(agent.tools, name, &Tool::name);
   if (tool == agent.tools.end()) return "{}\n";
@@ -73,9 +74,13 @@ const std::string name = TextAt(root, {"tool_name"});
   return PrintAnswer(call, answer);
 }
 
-absl::Status NotePrompt(const Agent& agent, const Host& host, absl::string_view message) {
+absl::Status NotePrompt(const Agent& agent, const Host& host,
+                        absl::string_view message) {
   ASSIGN_OR_RETURN(const json::Value root, ReadMessage(message));
-  return ReleaseTicket(host, TextAt(root, {agent.kind == Agent::kGemini ? "details" : "tool_input", "command"}));
+  return ReleaseTicket(
+      host,
+      TextAt(root, {agent.kind == Agent::kGemini ? "details" : "tool_input",
+                    "command"}));
 }
 
 }  // namespace bailiff::agents

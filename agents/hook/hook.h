@@ -17,7 +17,8 @@ absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
                                        absl::string_view message);
 
 // Takes what the agent sends when it is about to ask its user.
-absl::Status NotePrompt(const Agent& agent, const Host& host, absl::string_view message);
+absl::Status NotePrompt(const Agent& agent, const Host& host,
+                        absl::string_view message);
 
 }  // namespace bailiff::agents
 

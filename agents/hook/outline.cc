@@ -82,7 +82,7 @@ class Outliner {
       }
       if (words.empty()) continue;
       spelled_.push_back(ShellLine(words));
-outline_.commands.push_back(std::move(words));
+      outline_.commands.push_back(std::move(words));
     }
     spelled_.emplace_back(kUnknownWord);
   }
@@ -199,7 +199,9 @@ std::string ShellWord(absl::string_view word) {
 }
 
 std::string ShellLine(const std::vector<std::string>& words) {
-  return absl::StrJoin(words, " ", [](std::string* out, const auto& word) { *out += ShellWord(word); });
+  return absl::StrJoin(words, " ", [](std::string* out, const auto& word) {
+    *out += ShellWord(word);
+  });
 }
 
 Outline OutlineOf(absl::string_view text) {

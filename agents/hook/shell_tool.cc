@@ -13,9 +13,11 @@
 #include "agents/setup/own_files.h"
 #include "agents/ticket.h"
 #include "bailiff/plan.h"
+#include "bailiff/residents.h"
 #include "bailiff/runner.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/status_macros.h"
 #include "re2/re2.h"
 
@@ -23,7 +25,7 @@ namespace bailiff::agents {
 namespace {
 
 // The kernel's limit on one argument, less room for what the agent adds.
-constexpr size_t kMostLineBytes = 120 << 10;
+constexpr size_t kLongestRewrite = 120 << 10;
 
 // A model that has seen the rewritten form may copy it. Only its text counts.
 std::string WithoutWrapper(const Call& call, const std::string& text) {
@@ -32,7 +34,8 @@ std::string WithoutWrapper(const Call& call, const std::string& text) {
   if (commands.empty()) return text;
   const std::vector<std::string>& last = commands.back();
   const std::string line = ShellLine(last);
-  if (!line.starts_with(ShellLine(RunPrefix(call.agent, call.program)) + " --hooked ") ||
+  if (!line.starts_with(ShellLine(RunPrefix(call.agent, call.program)) +
+                        " --hooked ") ||
       last.end()[-2] != "-c") {
     return text;
   }
@@ -52,39 +55,53 @@ bool IsLonePatch(const std::string& text) {
 }
 
 absl::StatusOr<v1::RunRequest> RequestFor(const Call& call,
+                                          const Conversation& conversation,
                                           const std::string& text,
-                                          const Policy& policy) {
+                                          const HookPolicy& policy) {
   v1::RunRequest request;
   request.set_command(text);
+  // A resident belongs to one policy file, and Codex's modes have one each.
+  request.set_resident(absl::StrCat(conversation.resident, "-",
+                                    Sha256(policy.file).substr(0, 4)));
   ASSIGN_OR_RETURN(const std::string folder, call.Argument(call.tool.detail));
   ASSIGN_OR_RETURN(*request.mutable_working_directory(),
                    FollowLinks(JoinPath(call.folder, folder)));
   // The agent keeps its own time, and ends the command or moves it to the
   // background.
   request.mutable_limits()->set_timeout_ms(
-      policy.settings().limits().max_timeout_ms());
+      policy.policy.settings().limits().max_timeout_ms());
   return request;
 }
 
+// Only Claude Code's main thread expects a `cd` to last.
+bool KeepsFolder(const Call& call) {
+  return call.agent.kind == Agent::kClaude &&
+         TextAt(call.message, {"agent_id"}).empty();
+}
+
 // The words after `bailiff run`.
-std::vector<std::string> RunWords(const Conversation& conversation,
+std::vector<std::string> RunWords(const Call& call,
+                                  const Conversation& conversation,
                                   const HookPolicy& policy,
                                   const v1::RunRequest& request, bool asked) {
-  std::vector<std::string> words = {"--hooked",
-                                    asked ? kHookedAsked : kHookedAllowed};
+  std::vector<std::string> words = {
+      "--hooked",    asked ? kHookedAsked : kHookedAllowed,
+      "--resident",  request.resident(),
+      "--workspace", conversation.workspace};
   if (!policy.file.empty())
     words.insert(words.end(), {"--policy", policy.file});
-  words.insert(words.end(), {"--workspace", conversation.workspace, "--cwd",
-                             request.working_directory(), "--timeout",
-                             absl::StrCat(request.limits().timeout_ms(), "ms"),
-                             "-c", request.command()});
+  if (!KeepsFolder(call)) {
+    words.insert(words.end(), {"--cwd", request.working_directory()});
+  }
+  words.insert(words.end(),
+               {"--timeout", absl::StrCat(request.limits().timeout_ms(), "ms"),
+                "-c", request.command()});
   return words;
 }
 
 absl::StatusOr<v1::Plan> PlanFor(const Call& call,
                                  const Conversation& conversation,
-                                 const Policy& policy,
-                                 const v1::RunRequest& request) {
+                                 const Policy& policy, v1::RunRequest request) {
   ASSIGN_OR_RETURN(
       const auto runner,
       Runner::Create(policy, {.workspace = conversation.workspace,
@@ -96,6 +113,18 @@ absl::StatusOr<v1::Plan> PlanFor(const Call& call,
                                   },
                               .prepared_sandboxes = 0,
                               .host = call.host}));
+  if (KeepsFolder(call) &&
+      IsWithin(request.working_directory(), conversation.workspace)) {
+    ASSIGN_OR_RETURN(const auto list, runner->residents().List({}));
+    for (const v1::Resident& resident : list.residents()) {
+      const std::string& folder = resident.working_directory();
+      if (resident.name() == request.resident() &&
+          IsWithin(folder, conversation.workspace) && Stat(folder).ok()) {
+        request.set_working_directory(folder);
+      }
+    }
+  }
+  request.clear_resident();
   ASSIGN_OR_RETURN(v1::Plan plan, runner->Check(request));
   // So that the audit log has the refusal. The guard lets nothing start.
   if (plan.verdict() == v1::DENY && policy.settings().has_audit()) {
@@ -105,7 +134,8 @@ absl::StatusOr<v1::Plan> PlanFor(const Call& call,
 }
 
 // How this agent is brought to ask its user, or why it cannot be.
-absl::StatusOr<Answer> Question(const Call& call, const Conversation& conversation,
+absl::StatusOr<Answer> Question(const Call& call,
+                                const Conversation& conversation,
                                 const CodexTurn* codex, const std::string& text,
                                 const std::string& why) {
   // Codex has no "ask" for hooks. Gemini CLI's overrides the user's deny rules,
@@ -158,7 +188,7 @@ absl::StatusOr<Answer> JudgeShellTool(const Call& call,
                    HookPolicy::Load(call, conversation.workspace,
                                     codex ? codex->files : v1::FilePolicy()));
   ASSIGN_OR_RETURN(const v1::RunRequest request,
-                   RequestFor(call, text, policy.policy));
+                   RequestFor(call, conversation, text, policy));
   ASSIGN_OR_RETURN(const v1::Plan plan,
                    PlanFor(call, conversation, policy.policy, request));
   if (plan.verdict() != v1::ALLOW && plan.verdict() != v1::ASK) {
@@ -182,18 +212,19 @@ absl::StatusOr<Answer> JudgeShellTool(const Call& call,
   }
 
   const std::vector<std::string> words =
-      RunWords(conversation, policy, request, asked);
+      RunWords(call, conversation, policy, request, asked);
   answer.field = call.tool.field;
   answer.value = absl::StrCat(codex != nullptr ? "" : outline.line + "\n",
-                              ShellLine(RunPrefix(call.agent, call.program)), " ", ShellLine(words));
-  if (answer.value.size() > kMostLineBytes) {
+                              ShellLine(RunPrefix(call.agent, call.program)),
+                              " ", ShellLine(words));
+  if (answer.value.size() > kLongestRewrite) {
     return Answer::Deny(
         "refused: the command is too long to start. Write it to a file, and "
         "run that");
   }
   RETURN_IF_ERROR(asked && !call.agent.prompt_event.empty()
-     ? HoldTicket(call.host, words, plan, answer.value)
-     : IssueTicket(call.host, words, asked ? &plan : nullptr));
+                      ? HoldTicket(call.host, words, plan, answer.value)
+                      : IssueTicket(call.host, words, asked ? &plan : nullptr));
   return answer;
 }
 

@@ -33,24 +33,28 @@ struct List {
 
 constexpr List kAllowRules = {"permissions", "allow"};
 
-std::string HookLine(const Agent& agent, absl::string_view event, const std::string& program) {
+std::string HookLine(const Agent& agent, absl::string_view event,
+                     const std::string& program) {
   if (event != agent.event) {
     return absl::StrCat(ShellWord(program), " hook --prompted ", agent.name);
   }
-  return absl::StrCat(ShellWord(program), " hook ", agent.name,
-                      agent.kind == Agent::kGemini ? kBlockAloud : kBlockOnFailure);
+  return absl::StrCat(
+      ShellWord(program), " hook ", agent.name,
+      agent.kind == Agent::kGemini ? kBlockAloud : kBlockOnFailure);
 }
 
 std::string MatcherOf(const Agent& agent, absl::string_view event) {
-  if (event != agent.event) return agent.kind == Agent::kGemini ? "ToolPermission" : "Bash";
-const std::string names =
+  if (event != agent.event)
+    return agent.kind == Agent::kGemini ? "ToolPermission" : "Bash";
+  const std::string names =
       absl::StrJoin(agent.tools, "|", [](std::string* out, const Tool& tool) {
         absl::StrAppend(out, tool.name);
       });
   return agent.kind == Agent::kGemini ? "^(" + names + ")$" : names;
 }
 
-json::Value GroupFor(const Agent& agent, absl::string_view event, const std::string& program) {
+json::Value GroupFor(const Agent& agent, absl::string_view event,
+                     const std::string& program) {
   json::Object hook;
   hook.Text("type", "command").Text("command", HookLine(agent, event, program));
   if (agent.kind == Agent::kGemini) {
@@ -59,7 +63,7 @@ json::Value GroupFor(const Agent& agent, absl::string_view event, const std::str
     hook.Raw("timeout", "60");
     if (event == agent.event) hook.Text("onFailure", "block");
   }
-json::Value group;
+  json::Value group;
   json::Parse(json::Object()
                   .Text("matcher", MatcherOf(agent, event))
                   .Raw("hooks", json::Array({hook.Print()}))
@@ -178,7 +182,8 @@ absl::Status AddRule(const std::string& program, JsonText& settings) {
   return settings.Append(list, {.type = json::Value::kString, .text = rule});
 }
 
-absl::Status AddGroup(const Agent& agent, absl::string_view event, const std::string& program, JsonText& settings) {
+absl::Status AddGroup(const Agent& agent, absl::string_view event,
+                      const std::string& program, JsonText& settings) {
   const json::Value group = GroupFor(agent, event, program);
   ASSIGN_OR_RETURN(const Place list, MakeList(settings, {"hooks", event}));
   std::optional<size_t> own;
@@ -188,12 +193,16 @@ absl::Status AddGroup(const Agent& agent, absl::string_view event, const std::st
   }
   RETURN_IF_ERROR(RemoveGroups(agent, list, own, settings));
   if (!own) return settings.Append(list, group);
-  return IsSameTree(settings.At(Beneath(list, *own)), group) ? absl::OkStatus() : settings.Replace(Beneath(list, *own), group);
+  return IsSameTree(settings.At(Beneath(list, *own)), group)
+             ? absl::OkStatus()
+             : settings.Replace(Beneath(list, *own), group);
 }
 
 // In the opposite order to that in which they are added.
 std::vector<List> ListsOf(const Agent& agent) {
-  return {agent.kind == Agent::kClaude ? kAllowRules : List{"hooks", agent.prompt_event}, {"hooks", agent.event}};
+  return {agent.kind == Agent::kClaude ? kAllowRules
+                                       : List{"hooks", agent.prompt_event},
+          {"hooks", agent.event}};
 }
 
 }  // namespace
@@ -219,10 +228,10 @@ std::optional<FoundHook> FindHook(const Agent& agent, absl::string_view event,
 
 absl::Status AddHook(const Agent& agent, const std::string& program,
                      JsonText& settings) {
-    for (const absl::string_view event : EventsOf(agent)) {
+  for (const absl::string_view event : EventsOf(agent)) {
     RETURN_IF_ERROR(AddGroup(agent, event, program, settings));
   }
-return agent.kind == Agent::kClaude ? AddRule(program, settings)
+  return agent.kind == Agent::kClaude ? AddRule(program, settings)
                                       : absl::OkStatus();
 }
 
@@ -260,7 +269,8 @@ std::string CodexEventName(absl::string_view event) {
   return absl::StrReplaceAll(FromCamelCase(event).substr(1), {{"-", "_"}});
 }
 
-std::string CodexHookDigest(const Agent& codex, absl::string_view event, const std::string& program) {
+std::string CodexHookDigest(const Agent& codex, absl::string_view event,
+                            const std::string& program) {
   // With its defaults filled in, and its names in order.
   json::Object hook;
   hook.Flag("async", false).Text("command", HookLine(codex, event, program));

@@ -35,13 +35,15 @@ struct FoundHook {
   size_t position = 0;
   std::string program;
 };
-std::optional<FoundHook> FindHook(const Agent& agent, absl::string_view event, const JsonText& settings);
+std::optional<FoundHook> FindHook(const Agent& agent, absl::string_view event,
+                                  const JsonText& settings);
 
 // Such as "pre_tool_use".
 std::string CodexEventName(absl::string_view event);
 
 // What Codex records when its user has reviewed a hook that `AddHook` adds.
-std::string CodexHookDigest(const Agent& codex, absl::string_view event, const std::string& program);
+std::string CodexHookDigest(const Agent& codex, absl::string_view event,
+                            const std::string& program);
 
 }  // namespace bailiff::agents
 

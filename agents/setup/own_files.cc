@@ -5,10 +5,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "agents/ticket.h"
 #include "absl/strings/str_split.h"
 #include "agents/hook/outline.h"
 #include "agents/opencode_plugin.h"
+#include "agents/ticket.h"
 #include "base/json/object.h"
 #include "base/json/value.h"
 
@@ -29,9 +29,9 @@ constexpr absl::string_view kGeminiRules =
 # These two cover only what the hook adds. Bailiff runs such a line only if its hook wrote it.
 [[rule]]
 toolName = "run_shell_command"
-commandPrefix = ["false", @ALLOWED@]
+commandPrefix = ["if false; then", "false", @ALLOWED@]
 decision = "allow"
-priority = 0
+priority = 998
 
 [[rule]]
 toolName = "run_shell_command"
@@ -56,21 +56,28 @@ limits { max_timeout_ms: 86400000 }
 #   rule { verdict: ASK program: "git" subcommand: "push" }
 )";
 
-std::string Filled(absl::string_view text, const Agent& agent, const std::string& program) {
+std::string Filled(absl::string_view text, const Agent& agent,
+                   const std::string& program) {
   const std::vector<std::string> words = RunPrefix(agent, program);
   const std::string run = ShellLine(words) + " --hooked ";
-  const auto quote_word = [](std::string* out, const std::string& word) { *out += json::Quote(word); };
-  const auto quote_tool = [](std::string* out, const Tool& tool) { *out += json::Quote(tool.name); };
-  return absl::StrReplaceAll(text, {{"@PROGRAM@", json::Quote(program)},
-                                    {"@WORDS@", absl::StrJoin(words, ", ", quote_word)},
-                                    {"@ALLOWED@", json::Quote(run + kHookedAllowed)},
-                                    {"@ASKED@", json::Quote(run + kHookedAsked)},
-                                    {"@TOOLS@", absl::StrJoin(agent.tools, ", ", quote_tool)}});
+  const auto quote_word = [](std::string* out, const std::string& word) {
+    *out += json::Quote(word);
+  };
+  const auto quote_tool = [](std::string* out, const Tool& tool) {
+    *out += json::Quote(tool.name);
+  };
+  return absl::StrReplaceAll(
+      text, {{"@PROGRAM@", json::Quote(program)},
+             {"@WORDS@", absl::StrJoin(words, ", ", quote_word)},
+             {"@ALLOWED@", json::Quote(run + kHookedAllowed)},
+             {"@ASKED@", json::Quote(run + kHookedAsked)},
+             {"@TOOLS@", absl::StrJoin(agent.tools, ", ", quote_tool)}});
 }
 
 }  // namespace
 
-std::vector<std::string> RunPrefix(const Agent& agent, const std::string& program) {
+std::vector<std::string> RunPrefix(const Agent& agent,
+                                   const std::string& program) {
   // No rule of Codex's matches a program whose name is in quotes.
   if (agent.kind == Agent::kCodex && ShellWord(program) != program) {
     return {"/usr/bin/nice", "-n0", program, "run"};
@@ -79,7 +86,8 @@ std::vector<std::string> RunPrefix(const Agent& agent, const std::string& progra
 }
 
 std::string RulesText(const Agent& agent, const std::string& program) {
-  return Filled(agent.kind == Agent::kCodex ? kCodexRules : kGeminiRules, agent, program);
+  return Filled(agent.kind == Agent::kCodex ? kCodexRules : kGeminiRules, agent,
+                program);
 }
 
 std::string PluginText(const Agent& agent, const std::string& program) {

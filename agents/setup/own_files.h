@@ -15,7 +15,8 @@ namespace bailiff::agents {
 inline constexpr absl::string_view kWrittenBySetup = "Written by bailiff setup";
 
 // The words that start each line that the hook writes, up to "run".
-std::vector<std::string> RunPrefix(const Agent& agent, const std::string& program);
+std::vector<std::string> RunPrefix(const Agent& agent,
+                                   const std::string& program);
 
 // For `Agent::RulesFile`.
 std::string RulesText(const Agent& agent, const std::string& program);

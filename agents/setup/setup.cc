@@ -34,17 +34,20 @@ std::string CodexConfigFile(const Agent& codex, const Host& host) {
   return JoinPath(codex.SettingsFolder(host), "config.toml");
 }
 
-std::string CodexHookKey(const Agent& codex, const Host& host, absl::string_view event, const JsonText& settings) {
+std::string CodexHookKey(const Agent& codex, const Host& host,
+                         absl::string_view event, const JsonText& settings) {
   std::string folder = codex.SettingsFolder(host);
   // Codex follows links only in a folder that it was given.
   if (!host.Variable("CODEX_HOME").empty()) {
     folder = FollowLinks(folder).value_or(folder);
   }
-  return absl::StrCat(folder, "/hooks.json:", CodexEventName(event), ":",
-  FindHook(codex, event, settings).value_or(FoundHook()).position, ":0");
+  return absl::StrCat(
+      folder, "/hooks.json:", CodexEventName(event), ":",
+      FindHook(codex, event, settings).value_or(FoundHook()).position, ":0");
 }
 
-std::string WithoutOwnTrust(const Agent& codex, const std::string& program, std::string config) {
+std::string WithoutOwnTrust(const Agent& codex, const std::string& program,
+                            std::string config) {
   for (const absl::string_view event : {codex.prompt_event, codex.event}) {
     config = WithoutTrust(config, CodexHookDigest(codex, event, program));
   }
@@ -87,8 +90,8 @@ absl::Status PlanOwnFile(const std::string& path,
 
 absl::Status PlanTrust(const Agent& codex, const Host& host,
                        const std::string& program,
-                       const std::optional<FoundHook>& earlier, const JsonText& settings,
-                       Changes& changes) {
+                       const std::optional<FoundHook>& earlier,
+                       const JsonText& settings, Changes& changes) {
   const std::string path = CodexConfigFile(codex, host);
   ASSIGN_OR_RETURN(const auto old, ReadIfThere(path));
   std::string config = old.value_or("");
@@ -96,10 +99,13 @@ absl::Status PlanTrust(const Agent& codex, const Host& host,
     config = WithoutOwnTrust(codex, earlier->program, config);
   }
   for (const absl::string_view event : EventsOf(codex)) {
-    ASSIGN_OR_RETURN(config, fs::About(path, WithTrust(config, CodexHookKey(codex, host, event, settings),
-                                             CodexHookDigest(codex, event, program))));
+    ASSIGN_OR_RETURN(
+        config,
+        fs::About(path,
+                  WithTrust(config, CodexHookKey(codex, host, event, settings),
+                            CodexHookDigest(codex, event, program))));
   }
-if (config != old) {
+  if (config != old) {
     changes.push_back(
         {path, config, "marked Bailiff's hooks, and no others, as trusted"});
   }
@@ -119,7 +125,8 @@ absl::Status PlanHook(const Agent& agent, const Host& host,
         ", so ", agent.title,
         " cannot read it and would run no hook. Mend that first"));
   }
-  const std::optional<FoundHook> earlier = FindHook(agent, agent.event, settings);
+  const std::optional<FoundHook> earlier =
+      FindHook(agent, agent.event, settings);
   if (!earlier) {
     const bool config = agent.kind == Agent::kCodex &&
                         StatNoFollow(CodexConfigFile(agent, host)).ok();
@@ -130,7 +137,8 @@ absl::Status PlanHook(const Agent& agent, const Host& host,
   RETURN_IF_ERROR(fs::About(path, AddHook(agent, program, settings)));
   std::string text = settings.text();
   std::string what =
-      absl::StrCat(earlier ? "renewed" : "added", " Bailiff's hook for ", absl::StrJoin(EventsOf(agent), " and "),
+      absl::StrCat(earlier ? "renewed" : "added", " Bailiff's hook for ",
+                   absl::StrJoin(EventsOf(agent), " and "),
                    agent.kind == Agent::kClaude
                        ? ", and an allow rule for the line that it writes"
                        : "");
@@ -139,10 +147,11 @@ absl::Status PlanHook(const Agent& agent, const Host& host,
     absl::StrAppend(&what, ", and dropped a byte order mark that ", agent.title,
                     " cannot read");
   }
-    if (agent.kind == Agent::kCodex) {
-    RETURN_IF_ERROR(PlanTrust(agent, host, program, earlier, settings, changes));
+  if (agent.kind == Agent::kCodex) {
+    RETURN_IF_ERROR(
+        PlanTrust(agent, host, program, earlier, settings, changes));
   }
-if (text != old) changes.push_back({path, text, what});
+  if (text != old) changes.push_back({path, text, what});
   return absl::OkStatus();
 }
 
@@ -243,9 +252,8 @@ absl::StatusOr<bool> IsOffInCodex(const Agent& codex, const Host& host) {
   ASSIGN_OR_RETURN(const JsonText settings, ReadSettings(codex.HookFile(host)));
   ASSIGN_OR_RETURN(const auto config,
                    ReadIfThere(CodexConfigFile(codex, host)));
-  return TurnsHookOff(
-      config.value_or(""),
-      CodexHookKey(codex, host, codex.event, settings));
+  return TurnsHookOff(config.value_or(""),
+                      CodexHookKey(codex, host, codex.event, settings));
 }
 
 }  // namespace bailiff::agents

@@ -96,7 +96,9 @@ std::string ShellState::ApplyTo(const Scope& scope, v1::RunRequest& request) {
     if (name == "PATH") TurnIntoText(request);
   }
   if (!request.working_directory().empty()) {
-    return real(request.working_directory());
+    return request.caller_directory().empty()
+               ? real(request.working_directory())
+               : "";
   }
   if (const std::string& callers = request.caller_directory();
       !callers.empty() && callers != callers_directory_) {
@@ -167,7 +169,7 @@ std::vector<std::string> ShellState::Absorb(const Scope& scope,
   if (!IsValidUtf8(folder)) {
     notes.emplace_back(
         "the next command starts elsewhere: this folder's name is no UTF-8");
-  } else if (folder != directory && IsAbsolute(folder)) {
+  } else if (!directory.empty() && folder != directory && IsAbsolute(folder)) {
     directory_ = CleanPath(folder);
   }
   entries.erase(entries.begin());

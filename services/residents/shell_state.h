@@ -27,7 +27,8 @@ class ShellState {
 
   // Takes in what a shell changed that began in `directory` with `given`, and
   // only that, since commands can overlap. Returns notes on what cannot last.
-  // Unless the sandbox is `mounted`, it sets HOME and TMPDIR itself.
+  // Unless the sandbox is `mounted`, it sets HOME and TMPDIR itself. With no
+  // `directory`, its `cd` is dropped.
   std::vector<std::string> Absorb(const Scope& scope, const Handle& saved,
                                   const std::string& directory,
                                   const Variables& given, bool mounted);

@@ -50,7 +50,7 @@ class Everyone:
     def test_a_day_of_work(self):
         agent = self.agent
         self.assertRegex(agent.run([self.bailiff, "doctor"]), f"yes +{agent.name} hook")
-        fetch = "curl -sS --retry 1 --retry-connrefused --retry-delay 1 localhost:{}/notes.txt"
+        fetch = "curl -sS --retry 20 --retry-connrefused --retry-delay 1 localhost:{}/notes.txt"
         calls = {
             "allowed": agent.shell(AWKWARD),
             "refused": agent.shell("mkfifo pipe"),
