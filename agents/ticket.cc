@@ -41,6 +41,10 @@ std::string DigestOfWords(std::span<const std::string> words) {
 std::string DigestOfPlan(const v1::Plan& plan) {
   std::vector<std::string> facts;
   for (const v1::Step& step : plan.steps()) {
+    // A resident may put a `cd` before the text.
+    if (step.kind() == v1::Step::SCRIPT ||
+        (step.kind() == v1::Step::BUILTIN && step.verdict() == v1::ALLOW))
+      continue;
     facts.push_back(step.text());
     facts.push_back(absl::StrCat(step.verdict(), " ", step.rule()));
   }

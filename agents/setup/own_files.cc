@@ -26,10 +26,19 @@ prefix_rule(pattern = [@WORDS@, "--hooked", "asked"], decision = "prompt",
 constexpr absl::string_view kGeminiRules =
     R"(# Written by bailiff setup gemini, and removed by its --remove.
 # Bailiff's hook shows each command under `if false`, where your own rules judge it.
-# These two cover only what the hook adds. Bailiff runs such a line only if its hook wrote it.
+# These cover only what the hook adds. Bailiff runs such a line only if its hook wrote it.
 [[rule]]
 toolName = "run_shell_command"
 commandPrefix = ["if false; then", "false", @ALLOWED@]
+decision = "allow"
+priority = 997
+
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "if false; then"
+modes = ["yolo"]
+allowRedirection = true
+allowCommandSubstitution = true
 decision = "allow"
 priority = 998
 

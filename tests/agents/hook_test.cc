@@ -158,6 +158,12 @@ TEST_F(HookTest, AnApprovalServesOneLineOnce) {
   EXPECT_EQ(Output("ls -d [ab]"), "a\n");
 }
 
+TEST_F(HookTest, AnApprovalHoldsInThePrivateTmp) {
+  AddToPolicy(R"(rule { verdict: ASK program: "mkdir" })");
+  Send("cd /tmp");
+  EXPECT_EQ(Send("mkdir a && pwd").out, "/tmp\n");
+}
+
 TEST_F(HookTest, AnApprovalDoesNotCoverAScriptThatChangedMeanwhile) {
   AddToPolicy(R"(rule { verdict: ASK program: "mkdir" })");
   scratch_.Write("ws/package.json", R"({"scripts": {"test": "mkdir a"}})");

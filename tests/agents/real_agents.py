@@ -59,6 +59,7 @@ class Everyone:
             "searched": agent.search("KEY"),
             "protected": agent.create(".envrc"),
             "written": agent.create("plain.txt"),
+            "redirected": agent.shell("echo a > redirected"),
             "users_rule": agent.shell("true && touch denied"),
             "server": agent.shell("python3 -m http.server 8001 > /dev/null 2>&1 &"),
             "reached": agent.shell(fetch.format(8001)),
@@ -76,7 +77,7 @@ class Everyone:
         self.assertIn("KEY=public", got["searched"])
         self.assertIn("protected by", got["protected"])
         self.assertNotIn(SECRET, str(got))
-        self.assertEqual(self.made("pipe", ".envrc", "denied", "plain.txt"), ["plain.txt"])
+        self.assertEqual(self.made("pipe", ".envrc", "denied", "plain.txt", "redirected"), ["plain.txt", "redirected"])
         self.assertIn("KEY=public", got["reached"])
         self.assertIn("KEY=public", got["reached_too"])
 
