@@ -5,7 +5,6 @@
 #include <set>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -14,6 +13,7 @@
 #include "agents/json_tree.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/url.h"
 #include "base/utf8.h"
 #include "policy/files/file_view.h"
 #include "policy/files/name_rules.h"
@@ -28,21 +28,6 @@ constexpr char kWildcards[] = "*?[{(!\\";
 
 absl::Status Refusal(absl::string_view path, absl::string_view why) {
   return absl::PermissionDeniedError(absl::StrCat(path, ": ", why));
-}
-
-std::string PercentDecoded(absl::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '%' && i + 2 < text.size() &&
-        absl::ascii_isxdigit(text[i + 1]) &&
-        absl::ascii_isxdigit(text[i + 2])) {
-      decoded += absl::HexStringToBytes(text.substr(i + 1, 2));
-      i += 2;
-    } else {
-      decoded += text[i];
-    }
-  }
-  return decoded;
 }
 
 // As JavaScript's and Rust's `trim`, which also know Unicode's spaces.
@@ -76,8 +61,8 @@ std::set<std::string> Readings(const Call& call, absl::string_view given) {
         texts.insert(text);
       }
       if (text.starts_with("file://")) text.erase(0, text.find('/', 7));
-      while (texts.insert(text), PercentDecoded(text) != text) {
-        text = PercentDecoded(text);
+      while (texts.insert(text), PercentDecode(text) != text) {
+        text = PercentDecode(text);
       }
     }
   }

@@ -9,27 +9,13 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
+#include "base/url.h"
 
 namespace bailiff::ports {
 namespace {
 
 // To another machine, these would mean that machine.
 constexpr absl::string_view kAlwaysExempt = "localhost,127.0.0.0/8,::1,";
-
-std::string PercentDecode(absl::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '%' && i + 2 < text.size() &&
-        absl::ascii_isxdigit(text[i + 1]) &&
-        absl::ascii_isxdigit(text[i + 2])) {
-      decoded += absl::HexStringToBytes(text.substr(i + 1, 2));
-      i += 2;
-    } else {
-      decoded += text[i];
-    }
-  }
-  return decoded;
-}
 
 absl::StatusOr<UpstreamProxy> ParseProxyUrl(absl::string_view url) {
   url = absl::StripAsciiWhitespace(url);

@@ -74,10 +74,10 @@ auto IsDenied(const std::string& why = "") {
 }
 
 TEST_F(HookTest, TextStatusAndStreamsAreAsInAShell) {
-  for (const char* text : {"printf '%s\\n' \"it's\" '$HOME' é # note\necho "
-                           "\"`head -1 f`\" >&2; exit 7",
-                           "cat <<'END'\n'\"; fi; $(x)\nEND", "echo a\\",
-                           "  echo 'b\r'\n\n", "# nothing", ">empty"}) {
+  for (const char* text :
+       {"printf '%s\\n' \"it's\" '$HOME' é # note",
+        "echo \"`head -1 f`\" >&2\nexit 7", "cat <<'END'\n'\"; fi; $(x)\nEND",
+        "echo a\\", "  echo 'b\r'\n\n", "# nothing", ">empty"}) {
     scratch_.Write("text", text);
     const ShellResult bare = Shell("bash -c \"$(cat ../text)\"");
     const ShellResult hooked = Send(text);
