@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -51,17 +52,40 @@ const RebuiltName* RowOf(absl::string_view name) {
   return row == std::end(kRebuiltNames) ? nullptr : row;
 }
 
-bool ShowsSign(const std::string& folder, absl::string_view signs) {
+bool IsSign(absl::string_view name) {
+  return std::ranges::any_of(kRebuiltNames, [&](const RebuiltName& row) {
+    return absl::StrContains(row.signs, name);
+  });
+}
+
+}  // namespace
+
+bool RebuiltFolders::ShowsSign(const std::string& folder,
+                               absl::string_view signs) const {
   if (signs.empty()) return true;
   for (const absl::string_view sign : absl::StrSplit(signs, ' ')) {
-    if (StatNoFollow(CleanPath(JoinPath(folder, sign))).ok()) {
+    const std::string path = CleanPath(JoinPath(folder, sign));
+    if ((new_.contains(folder) || !new_.contains(path)) &&
+        StatNoFollow(path).ok())
       return true;
-    }
   }
   return false;
 }
 
-}  // namespace
+void RebuiltFolders::NoteChange(const std::string& path) {
+  const absl::string_view name = BaseName(path);
+  if ((MayBeOne(name) || IsSign(name)) && !StatNoFollow(path).ok())
+    new_.insert(path);
+}
+
+void RebuiltFolders::NoteMove(const std::string& from, const std::string& to) {
+  LearnTracked(from);
+  for (const std::string& folder : std::set(tracked_)) {
+    if (IsWithin(folder, from))
+      tracked_.insert(to + folder.substr(from.size()));
+  }
+  verdicts_.clear();
+}
 
 bool RebuiltFolders::IsNamedByPolicy(absl::string_view name) const {
   return std::ranges::any_of(
@@ -78,24 +102,26 @@ bool RebuiltFolders::GoesByTimes(absl::string_view folder) const {
   return row == nullptr || row->goes_by_times;
 }
 
-bool RebuiltFolders::HoldsTrackedFile(const std::string& folder) {
-  const auto repository = GitRepository::Around(folder, files_.projects());
-  if (!repository) return false;
-  const auto [known, fresh] = tracked_.try_emplace(repository->work_tree());
-  auto& tracked = known->second;
-  if (fresh) {
-    std::string last;
-    const auto note = [&](const GitIndexEntry& entry) {
-      if (DirName(entry.path) == last) return;
-      last = std::string(DirName(entry.path));
-      for (absl::string_view at = last; at != "." && at != "/";
-           at = DirName(at)) {
-        if (MayBeOne(BaseName(at))) tracked.emplace(at);
-      }
-    };
-    repository->VisitIndex(note).IgnoreError();
-  }
-  return tracked.contains(RelativeTo(folder, repository->work_tree()));
+void RebuiltFolders::LearnTracked(absl::string_view path) {
+  // A command can write the index, and make it name any number.
+  constexpr size_t kMostTracked = 10'000;
+  if (!asked_.emplace(path).second) return;
+  // A linked worktree's index lies outside it.
+  if (!IsWithin(path, files_.workspace()))
+    LearnTracked(JoinPath(files_.workspace(), ".git"));
+  const auto repository = GitRepository::Around(path, files_.projects());
+  if (!repository || !read_.insert(repository->work_tree()).second) return;
+  std::string last;
+  const auto note = [&](const GitIndexEntry& entry) {
+    if (DirName(entry.path) == last || tracked_.size() >= kMostTracked) return;
+    last = std::string(DirName(entry.path));
+    for (absl::string_view at = last; at != "." && at != "/";
+         at = DirName(at)) {
+      if (MayBeOne(BaseName(at)))
+        tracked_.insert(JoinPath(repository->work_tree(), at));
+    }
+  };
+  repository->VisitIndex(note).IgnoreError();
 }
 
 bool RebuiltFolders::Include(absl::string_view folder) {
@@ -105,11 +131,12 @@ bool RebuiltFolders::Include(absl::string_view folder) {
     return known->second;
   }
   const std::string path(folder);
+  LearnTracked(path);
   // A branch may have any name.
   const bool verdict =
       DotGitAround(path, files_.workspace()).empty() && name != ".git" &&
       (IsNamedByPolicy(name) || ShowsSign(path, RowOf(name)->signs)) &&
-      !HoldsTrackedFile(path);
+      !tracked_.contains(path);
   verdicts_[path] = verdict;
   return verdict;
 }

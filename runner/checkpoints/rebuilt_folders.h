@@ -24,21 +24,31 @@ class RebuiltFolders {
   bool MayBeOne(absl::string_view name) const;
   // The outermost one above `path` and beneath `top`, or "".
   absl::string_view Above(absl::string_view path, absl::string_view top);
-  // For when a folder has been moved.
-  void Forget() { verdicts_.clear(); }
+
+  // These come before a change, so that a command cannot make the user's folder
+  // count as one. The last is for the repository around a path.
+  void NoteChange(const std::string& path);
+  void NoteMove(const std::string& from, const std::string& to);
+  void LearnTracked(absl::string_view path);
 
   // Whether its tool takes an old time for a sign that a source is unchanged.
   bool GoesByTimes(absl::string_view folder) const;
 
  private:
   bool IsNamedByPolicy(absl::string_view name) const;
-  bool HoldsTrackedFile(const std::string& folder);
+  bool ShowsSign(const std::string& folder, absl::string_view signs) const;
 
   FileAccess files_;
   v1::UndoPolicy policy_;
   std::map<std::string, bool, std::less<>> verdicts_;
-  // By work tree: the folders in its index that have the name of one.
-  std::map<std::string, std::set<std::string, std::less<>>> tracked_;
+  // Those with the name of one that hold a tracked file.
+  std::set<std::string> tracked_;
+  // The paths that have been asked about, and the work trees that have been
+  // read.
+  std::set<std::string, std::less<>> asked_;
+  std::set<std::string> read_;
+  // The signs and the folders that the command has made.
+  std::set<std::string> new_;
 };
 
 }  // namespace bailiff::checkpoint

@@ -12,6 +12,7 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/files/file_view.h"
+#include "policy/files/git/git_folder.h"
 #include "runner/checkpoints/file_state.h"
 #include "runner/checkpoints/keeper.h"
 #include "runner/checkpoints/open_files.h"
@@ -48,7 +49,7 @@ class TracingRecorder final : public Recorder {
     if (trace_ && trace_->size() >= kMostNames) SealPart(keeper_->used());
     absl::Status noted = Note(notice);
     if (noted == SomebodyElseChangedIt()) {
-      SealPart(0);
+      SealPart(keeper_->used());
       noted = Note(notice);
     }
     if (!noted.ok() && report_.failure().empty()) {
@@ -205,6 +206,12 @@ class TracingRecorder final : public Recorder {
          !IsWithin(place.grant->path, "/dev/shm"))) {
       return false;
     }
+    if (const absl::string_view git =
+            DotGitAround(path, options_.files.workspace());
+        !git.empty() &&
+        (IsGitIndexPath(path) || (removes && !path.ends_with(".lock")))) {
+      rebuilt_.LearnTracked(git);
+    }
     const std::string rebuilt(rebuilt_.Above(path, place.grant->path));
     if (rebuilt.empty()) return true;
     reply_.unnoticed = rebuilt;
@@ -244,6 +251,7 @@ class TracingRecorder final : public Recorder {
       pending.pop_back();
       ASSIGN_OR_RETURN(Name* const name, See(path));
       keeper_->KeepName(path, *name, true);
+      reply_.crosses |= HasOtherNames(name->now());
       if (!IsFolder(name->now())) continue;
       if (rebuilt_.Include(path)) {
         trace_->NoteRebuilt(path);
@@ -271,32 +279,27 @@ class TracingRecorder final : public Recorder {
     return absl::OkStatus();
   }
 
-  // Nothing, with `reply_` decided, if the notice's file has lost that name.
-  absl::StatusOr<Name*> SeeFile(const Notice& notice, const std::string& path) {
-    if (notice.file &&
-        Inspect(path).value_or(State()).inode() != notice.file->id.inode) {
-      reply_.proceed =
-          notice.file->links == 0 ||
-          (keeper_ &&
-           keeper_->KeepNameless(notice.file->id, notice.kind == Kind::kWrite));
-      return nullptr;
-    }
-    return See(path);
+  // If so, `reply_` is decided.
+  bool HasLostItsName(const Notice& notice) {
+    const std::string& path =
+        notice.kind == Kind::kLink ? notice.from : notice.path;
+    if (!notice.file ||
+        Inspect(path).value_or(State()).inode() == notice.file->id.inode)
+      return false;
+    reply_.proceed =
+        notice.file->links == 0 ||
+        (keeper_ &&
+         keeper_->KeepNameless(notice.file->id, notice.kind == Kind::kWrite));
+    return true;
   }
 
-  absl::Status NoteLink(const Notice& notice) {
+  absl::Status NoteLink(const Notice& notice, bool nameless) {
     const bool covers_new = Covers(notice.path, false);
-    Name* from = nullptr;
-    if (Covers(notice.from, true)) {
-      ASSIGN_OR_RETURN(from, SeeFile(notice, notice.from));
+    if (!nameless && Covers(notice.from, true)) {
+      reply_.crosses = !covers_new;
+      if (covers_new) RETURN_IF_ERROR(See(notice.from).status());
     }
-    if (!covers_new) {
-      if (from == nullptr) return absl::OkStatus();
-      keeper_->KeepContent(notice.from, *from);
-      from->set_exposed(true);
-      return absl::OkStatus();
-    }
-    return See(notice.path).status();
+    return covers_new ? See(notice.path).status() : absl::OkStatus();
   }
 
   absl::Status NoteMove(const Notice& notice) {
@@ -311,15 +314,22 @@ class TracingRecorder final : public Recorder {
     if (covers_from && (!Exists(moved) || IdOf(moved) == IdOf(replaced))) {
       return absl::OkStatus();
     }
+    const bool into_rebuilt =
+        !covers_to || (IsFolder(moved) && rebuilt_.MayBeOne(BaseName(to)) &&
+                       !rebuilt_.Include(from));
+    if (exchange &&
+        (into_rebuilt || !covers_from || rebuilt_.MayBeOne(BaseName(from)))) {
+      reply_.crosses = true;
+      return absl::OkStatus();
+    }
     const bool followed =
-        covers_from && covers_to &&
-        (exchange || (IsFolder(moved) ? !rebuilt_.MayBeOne(BaseName(to)) ||
-                                            rebuilt_.Include(from)
-                                      : !IsGuarded(RoleAt(from))));
+        covers_from && !into_rebuilt &&
+        (exchange || IsFolder(moved) || !IsGuarded(RoleAt(from)));
     absl::Status noted = followed
                              ? NoteFollowedMove(from, to, exchange)
                              : NoteLooseMove(notice, covers_from, covers_to);
-    if (IsFolder(moved) || IsFolder(replaced)) rebuilt_.Forget();
+    if (IsFolder(moved)) rebuilt_.NoteMove(from, to);
+    if (IsFolder(replaced) && exchange) rebuilt_.NoteMove(to, from);
     return noted;
   }
 
@@ -333,25 +343,24 @@ class TracingRecorder final : public Recorder {
   // As a removal at one end, and an addition at the other.
   absl::Status NoteLooseMove(const Notice& notice, bool covers_from,
                              bool covers_to) {
-    const bool exchange = notice.kind == Kind::kExchange;
     if (covers_from) RETURN_IF_ERROR(LeaveWithAll(notice.from));
-    if (covers_to) {
-      RETURN_IF_ERROR(exchange ? LeaveWithAll(notice.path)
-                               : Leave(notice.path));
-    }
-    if (!covers_to && !exchange) return absl::OkStatus();
-    return BeginMove("", covers_to ? notice.path : notice.from, false);
+    if (!covers_to) return absl::OkStatus();
+    RETURN_IF_ERROR(Leave(notice.path));
+    return BeginMove("", notice.path, false);
   }
 
   absl::Status Note(const Notice& notice) {
     const std::string& path = notice.path;
-    if (notice.kind == Kind::kLink) return NoteLink(notice);
+    const bool nameless = HasLostItsName(notice);
+    if (notice.kind != Kind::kRemove) rebuilt_.NoteChange(path);
+    if (notice.kind == Kind::kLink) return NoteLink(notice, nameless);
+    if (nameless) return absl::OkStatus();
     if (notice.kind >= Kind::kMove) return NoteMove(notice);
     if (!Covers(path, notice.kind == Kind::kRemove)) return absl::OkStatus();
     if (notice.kind == Kind::kMake) return See(path).status();
     if (notice.kind == Kind::kWrite || notice.kind == Kind::kMetadata) {
-      ASSIGN_OR_RETURN(Name* const name, SeeFile(notice, path));
-      if (name != nullptr && notice.kind == Kind::kWrite) {
+      ASSIGN_OR_RETURN(Name* const name, See(path));
+      if (notice.kind == Kind::kWrite) {
         keeper_->KeepContent(path, *name);
       }
       return absl::OkStatus();

@@ -61,6 +61,9 @@ class Recorder {
   struct Reply {
     // False only if the change could reach what is kept.
     bool proceed = true;
+    // It is to fail as across file systems: a file that is covered would have a
+    // name through which it could change unnoticed.
+    bool crosses = false;
     // No notice is needed beneath this folder, until some folder is moved.
     std::string unnoticed;
   };

@@ -339,8 +339,7 @@ void Trace::Settle() {
   BeginSettling();
   std::erase_if(due_, [&](const std::string& path) {
     const auto known = names_.find(path);
-    if (known == names_.end() || !known->second.unsettled() ||
-        known->second.exposed()) {
+    if (known == names_.end() || !known->second.unsettled()) {
       return true;
     }
     Name& name = known->second;

@@ -73,6 +73,7 @@ internal::FileAnswer AnswerNotice(checkpoint::Recorder& recorder,
   checkpoint::Recorder::Reply reply = recorder.Before(notice);
   internal::FileAnswer answer;
   if (reply.proceed) answer.set_action(internal::FileAnswer::PROCEED);
+  if (reply.crosses) answer.set_action(internal::FileAnswer::FAIL_CROSSING);
   answer.set_unnoticed(std::move(reply.unnoticed));
   return answer;
 }

@@ -1,5 +1,6 @@
 #include "services/diff/git_ignore.h"
 
+#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -40,6 +41,9 @@ const std::vector<GitIgnore::Pattern>& GitIgnore::PatternsIn(
     AddPatterns(JoinPath(repository_.common_folder(), "info/exclude"), all);
   }
   AddPatterns(JoinPath(folder, ".gitignore"), all);
+  // Each is tried on every change.
+  if (constexpr size_t kMostPatterns = 1000; all.size() > kMostPatterns)
+    all.clear();
   return all;
 }
 
@@ -62,11 +66,12 @@ bool GitIgnore::IsTracked(absl::string_view path) {
     auto& all = tracked_.emplace();
     repository_
         .VisitIndex([&](const GitIndexEntry& entry) {
-          all.emplace_hint(all.end(), entry.path);
+          all.insert(absl::Hash<absl::string_view>()(entry.path));
         })
         .IgnoreError();
   }
-  return tracked_->contains(RelativeTo(path, repository_.work_tree()));
+  return tracked_->contains(absl::Hash<absl::string_view>()(
+      RelativeTo(path, repository_.work_tree())));
 }
 
 absl::string_view GitIgnore::TopOfIgnored(absl::string_view path, bool folder) {

@@ -38,7 +38,8 @@ class GitIgnore {
   GitRepository repository_;
   std::map<std::string, std::vector<Pattern>, std::less<>> patterns_;
   std::map<std::string, bool, std::less<>> folders_;
-  std::optional<std::set<std::string, std::less<>>> tracked_;
+  // By hash, since a command can make an index of very long paths.
+  std::optional<std::set<size_t>> tracked_;
 };
 
 }  // namespace bailiff::diff

@@ -130,6 +130,10 @@ class TurnPlanner {
     const Passage way = WayOf(one);
     if (!item.lost().empty()) {
       one.conflict = "its old content was not kept: " + item.lost();
+    } else if (!planning_.redo && item.kept() == Item::LINK &&
+               Inspect(way.to_slot()).value_or(State()).size() !=
+                   way.to().size()) {
+      one.conflict = "what was kept of it is missing or has changed";
     } else if ((way.puts() || way.in_place) &&
                (!IsFolder(way.to()) || item.whole()) &&
                !Exists(Inspect(way.to_slot()).value_or(State()))) {

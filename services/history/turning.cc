@@ -221,6 +221,38 @@ class Turning {
     return std::move(one.loaded);
   }
 
+  // Commands may have run since the plan was made.
+  absl::Status VetAgain(checkpoint::Turn& turn, const Record& record,
+                        const std::string& folder) {
+    Vetting vetting(files_, *judge_);
+    for (checkpoint::Turn::Step& step : *turn.mutable_steps()) {
+      const Passage way{record.items(static_cast<int>(step.item())), folder,
+                        turn.redo(), step.in_place()};
+      const bool from_slot =
+          way.in_place || (way.puts() && !IsFolder(way.to()));
+      const std::string waiting = from_slot || !way.carries() ? way.to_slot()
+                                  : way.item.set_aside()
+                                      ? way.Slot(Side::kAside)
+                                      : step.parked();
+      const bool waits = Exists(Inspect(waiting).value_or(State()));
+      if (step.skipped() ||
+          (turn.taken() && (from_slot || way.carries()) && !waits))
+        continue;
+      PlannedTree tree;
+      if (waits && !from_slot && way.carries())
+        tree.Put(way.source(), {{"", {waiting}}});
+      const std::string why = vetting.RefusalOf(way, tree);
+      if (why.empty()) continue;
+      if (!turn.skip_conflicts() && !request_.skip_conflicts()) {
+        return absl::AbortedError(absl::StrCat(
+            ListedPath(files_, way.any_path()), " now conflicts: ", why,
+            ". Put that right, or add --skip-conflicts"));
+      }
+      step.set_skipped(true);
+    }
+    return vetting.Prepare();
+  }
+
   absl::Status TakeFirst(checkpoint::Turn& turn) {
     const bool resuming = !turn.steps().empty();
     ASSIGN_OR_RETURN(Loaded one,
@@ -232,6 +264,7 @@ class Turning {
     }
     const Store& store = line_->store();
     const std::string folder = store.PathOf(one.sealed);
+    if (resuming) RETURN_IF_ERROR(VetAgain(turn, one.record, folder));
     // Such a build would go on using what it made of the other content.
     const bool built =
         store.LastBuild() >= absl::FromUnixMicros(one.record.began_us());

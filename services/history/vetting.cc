@@ -80,9 +80,10 @@ std::string Vetting::RefusalOfMove(const Passage& way,
       return "it would no longer be hidden at its other place";
     }
   }
-  return !way.to_path().empty() && IsGuarded(RoleAt(way.to_path()))
-             ? "its other name is protected by now"
-             : "";
+  if (way.to_path().empty()) return "";
+  const PathRole role = RoleAt(way.to_path());
+  if (IsGuarded(role)) return "its other name is protected by now";
+  return role.role == Role::kHead ? RefusalToPut(way, role) : "";
 }
 
 std::string Vetting::RefusalToPut(const Passage& way, const PathRole& role) {

@@ -187,12 +187,58 @@ TEST_F(UndoCommand, AnUndoThatIsKilledIsFinished) {
 TEST_F(UndoCommand, CommandsCannotReachWhatIsKept) {
   Try(R"(for n in read open linked tucked; do echo old > $n; done; mkdir node_modules; save old
       b 'exec 3< read; rm read; echo new > /proc/self/fd/3
-         ln linked node_modules/l; rm linked; echo new > node_modules/l
+         if ln linked node_modules/l; then echo new > node_modules/l; fi
+         ln linked l; mv l node_modules; echo new > node_modules/l
          mv tucked node_modules; echo new > node_modules/tucked'
       rm node_modules/*; no q b "cat $(kept | head -1) "; bailiff undo; same old
       job 'exec 3< read 4>> open' 'echo new > /proc/self/fd/3; echo new >&4'
       b 'rm read open'; removal=$(last); q finish || true
       bailiff undo --to $removal --skip-conflicts; grep -qx old read; no grep -q new open)");
+}
+
+TEST_F(UndoCommand, WhatIsKeptIsSafeWhereverItsFolderGoes) {
+  Try(R"(mkdir d; echo old > d/f; save old
+      b 'exec 3< d/f; rm d/f; mv d node_modules; touch node_modules/x; echo new > /proc/self/fd/3'
+      bailiff undo; same old)");
+}
+
+TEST_F(UndoCommand, ACommandCannotMakeAFolderCountAsRebuilt) {
+  Try(R"(mkdir -p lib/node_modules node_modules; echo 1 > lib/node_modules/f; repo
+      mkdir target data; echo 1 | tee target/f > data/f; save old
+      for text in 'rm -rf .git lib' 'git rm -qr --cached lib; rm -r lib' 'mv lib l; rm -r l' \
+          'touch pom.xml; rm -r target' \
+          "touch x; python3 -c \"import ctypes; ctypes.CDLL(None).renameat2(-100, b'data', -100, b'node_modules', 2)\"; rm -f node_modules/f"; do
+        q b "$text" || true; bailiff undo; same old
+      done)");
+}
+
+TEST_F(UndoCommand, NoRenameToHeadMakesARepositoryOfACommandsConfig) {
+  EXPECT_THAT(
+      Try(R"(b 'mkdir -p x/objects x/refs; echo "ref: refs/heads/m" > x/H'
+      b 'mv x/H x/HEAD'; bailiff undo; b 'printf "[core]\npager = planted\n" > x/config'
+      no bailiff redo; test ! -e x/HEAD)"),
+      Says("core.pager"));
+}
+
+TEST_F(UndoCommand, AnUndoThatIsResumedIsJudgedAgain) {
+  const std::string said =
+      Try(R"(mkdir -p many x/objects x/refs; touch many/{1..3000}
+      b 'printf "[core]\npager = planted\n" > x/config'; b 'rm -r many x/config'
+      bailiff undo & own=$!; until test -e many; do :; done; kill -KILL $own; wait $own || true
+      if test -e x/config; then echo quick; exit; fi
+      b 'echo "ref: refs/heads/m" > x/HEAD'; no bailiff undo; bailiff undo --skip-conflicts
+      test -e many/999 -a ! -e x/config)");
+  if (absl::StrContains(said, "quick\n")) GTEST_SKIP() << "it was too quick";
+  EXPECT_THAT(said, Says("x/config now conflicts"));
+}
+
+TEST_F(UndoCommand, ACommandsSecondCheckpointDoesNotPushOutItsFirst) {
+  ExtendEveryday("undo { keep_bytes: 1000000 }");
+  EXPECT_THAT(Try(R"(seq 100000 | tee a > b
+      bp 'echo 1 > n; rm a; until grep -q mine n; do sleep 0.02; done; echo 3 >> n; rm b' & own=$!
+      await test ! -e a; later; echo mine >> n; wait $own
+      bailiff undo --skip-conflicts; bailiff undo --skip-conflicts; test -e a)"),
+              Says("the old b was not kept"));
 }
 
 TEST_F(UndoCommand, KeepsNothingHiddenAndShowsNoToken) {

@@ -19,6 +19,7 @@ namespace bailiff {
 namespace {
 
 constexpr size_t kLargestGitIndex = size_t{256} << 20;
+constexpr size_t kLargestGist = size_t{64} << 20;
 constexpr size_t kLongestIndexPath = 4096;
 constexpr size_t kIndexHeaderSize = 12;
 // Ten numbers from stat(2) start each entry.
@@ -188,10 +189,15 @@ absl::StatusOr<std::string> GistOfGitIndex(const std::string& bytes,
   for (const size_t hash_size : {20, 32}) {
     std::vector<std::string> lines;
     bool sound = true;
+    size_t size = 0;
     const absl::Status parsed =
         ParseGitIndex(read, hash_size, [&](const GitIndexEntry& entry) {
           // With the wrong size, the paths come out as nonsense.
           sound &= !entry.path.empty() && entry.mode >> 16 == 0;
+          // Entries can share their paths, and so be far larger than the file.
+          size += kIndexStatSize + hash_size + entry.path.size();
+          sound &= size <= kLargestGist;
+          if (!sound) return;
           lines.push_back(absl::StrCat(entry.object, entry.mode, " ",
                                        entry.stage, " ", entry.marks, " ",
                                        entry.path));

@@ -41,7 +41,13 @@ std::optional<Outcome> Operation::Announce(Question::Kind kind,
                                            const Found* file) {
   // Nothing is lost with a file that has no name. One that is linked gains one.
   const bool nameless = file != nullptr && file->info.st_nlink == 0;
-  if (!(NeedsNotice(path) && (!nameless || kind == Question::LINK)) &&
+  // It may be a link that the host keeps, wherever its folder has gone since.
+  const bool may_be_kept =
+      file != nullptr && file->lost_its_name && !nameless &&
+      bench_.notices.started() &&
+      (!bench_.mounted || bench_.areas.Of(file->path) == Area::kShared);
+  if (!may_be_kept &&
+      !(NeedsNotice(path) && (!nameless || kind == Question::LINK)) &&
       !(NeedsNotice(from) && !nameless)) {
     return std::nullopt;
   }
@@ -56,6 +62,8 @@ std::optional<Outcome> Operation::Announce(Question::Kind kind,
                       call_.flags == RENAME_EXCHANGE);
   const internal::FileAnswer answer = bench_.questions.Ask(
       std::move(notice), file != nullptr ? &file->file : nullptr);
+  if (answer.action() == internal::FileAnswer::FAIL_CROSSING)
+    return Return(EXDEV);
   if (answer.action() != internal::FileAnswer::PROCEED) return Return(EACCES);
   if (!answer.unnoticed().empty()) bench_.notices.LeaveOut(answer.unnoticed());
   return std::nullopt;

@@ -15,6 +15,7 @@ namespace bailiff {
 class WantedNotices {
  public:
   void Start() { started_ = true; }
+  bool started() const { return started_; }
   bool Include(absl::string_view path) const;
 
   void LeaveOut(const std::string& folder);
