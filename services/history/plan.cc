@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/fs/new_file.h"
 #include "policy/files/file_view.h"
 #include "policy/files/git/git_folder.h"
@@ -108,13 +109,23 @@ class TurnPlanner {
           seen.state.mode() != way.to().mode()) {
         one.conflict = "its mode has changed since";
       }
-    } else if (IsRegular(seen.state) && IsBeingWritten(seen.real)) {
+    } else if (IsRegular(seen.state) && StaysOpen(seen.real)) {
       one.conflict = "a running program has it open for writing";
     } else {
       one.in_place =
           item.rewritten() && (item.set_aside() || HasOtherNames(seen.state) ||
                                IsGrantedAlone(way.from_path()));
     }
+  }
+
+  // A sandbox that has just ended may take a moment to let go of its files.
+  bool StaysOpen(const std::string& path) {
+    while (IsBeingWritten(path)) {
+      if (pauses_left_ == 0) return true;
+      --pauses_left_;
+      absl::SleepFor(absl::Milliseconds(5));
+    }
+    return false;
   }
 
   // A sandbox would refuse another inode there.
@@ -374,6 +385,7 @@ class TurnPlanner {
   Record& record_;
   PlannedTree& tree_;
   std::deque<Candidate> all_;
+  int pauses_left_ = 40;
   // By path: what is to take the place of whatever is there.
   absl::flat_hash_map<std::string, Candidate*> putters_;
   // Rebuilt folders that tools have since made in a folder that is to go.

@@ -58,7 +58,8 @@ TEST_F(UndoLibrary, AFileThatIsGrantedAloneKeepsItsInode) {
   const auto runner = Keeping({}, "files { write: '" + log + "' }");
   for (int i = 0; i < 2; ++i) {
     EXPECT_EQ(Finish(*runner, Shell("echo new > " + log)).exit_code(), 0);
-    EXPECT_TRUE(runner->history().Undo({}).value().done());
+    const v1::UndoResponse response = runner->history().Undo({}).value();
+    EXPECT_TRUE(response.done()) << response.DebugString();
     EXPECT_EQ(scratch_.Read("out/log"), "old\n");
   }
 }
