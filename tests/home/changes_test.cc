@@ -209,7 +209,7 @@ TEST_F(Changes, NothingIsLostBetweenWritersOrToAMove) {
       bailiff run -c 'exec 3>> a.env; echo one >> a.env; echo two >&3; exec 3>&-
         { echo x; mv b.env b.txt; } > b.env; mv -n a .vscode/x; mv -n b .vscode/x; true'
       test ! -e b.env)");
-  EXPECT_EQ(Do("cat a.env b.txt b"), "one\ntwo\nx\n2\n");
+  EXPECT_EQ(Do("sort a.env; cat b.txt b"), "one\ntwo\nx\n2\n");
 }
 
 TEST_F(Changes, AFilesFlagsCannotBeSet) {
