@@ -88,7 +88,7 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
       const { use } = await connect(t, version);
       assert.match(
         await use("run", { argv: ["cat", "colour", "../outside"] }),
-        /^Exit status 1\n\[stdout\]\nblue\n\[stderr\]\ncat: /,
+        /^Exit status 1\nblocked: reading .*\nTo allow it.*\n\[stdout\]\nblue\n\[stderr\]\ncat: /,
       );
       assert.match(
         await use("run", { command: "git push" }),
