@@ -44,14 +44,17 @@ std::string WithoutWrapper(const Call& call, const std::string& text) {
   return copied ? WithoutWrapper(call, last.back()) : text;
 }
 
-// Codex carries out this form itself, and starts no shell for it.
+// Codex carries out this form itself. If it should start a shell all the same,
+// no line but the last can end the document.
 bool IsLonePatch(const std::string& text) {
   static const RE2* const form =
-      new RE2(R"(apply_patch <<\s?'(\w+)'\n((?s:.*))\n(\w+)\n?)");
+      new RE2(R"(apply_patch << ?'(\w+)'\n)"
+              R"((\*\*\* Begin Patch\n(?s:.*)\n\*\*\* End Patch)\n(\w+)\n?)");
   std::string opening, body, closing;
   return RE2::FullMatch(text, *form, &opening, &body, &closing) &&
          opening == closing &&
-         !absl::StrContains("\n" + body + "\n", "\n" + opening + "\n");
+         !RE2::PartialMatch(
+             body, R"((?m)^[\s[:cntrl:]]*)" + opening + R"([\s[:cntrl:]]*$)");
 }
 
 absl::StatusOr<v1::RunRequest> RequestFor(const Call& call,

@@ -318,5 +318,16 @@ TEST_F(HookTest, SettingsThatLinkIntoTheWorkspaceAreProtected) {
   EXPECT_EQ(scratch_.Read("ws/mine.json"), "{}\n");
 }
 
+TEST_F(HookTest, OnlyAPlainPatchIsLeftToCodex) {
+  agent_ = "codex";
+  for (const char* text :
+       {"apply_patch <<\r'END'\n\rEND\ntouch x\nEND",
+        "apply_patch <<\f'END'\n*** Begin Patch\n+a\n*** End Patch\nEND",
+        "apply_patch <<'END'\n*** Begin Patch\n END\r\n*** End Patch\nEND",
+        "apply_patch <<'END'\ntouch x\nEND"}) {
+    EXPECT_NE(HookShell(text), "{}\n") << text;
+  }
+}
+
 }  // namespace
 }  // namespace bailiff
