@@ -40,7 +40,8 @@ absl::Status Replace(const std::string& real_path, absl::string_view content) {
 
 }  // namespace
 
-absl::StatusOr<std::string> FollowLinks(absl::string_view path) {
+absl::StatusOr<std::string> FollowLinks(absl::string_view path,
+                                        std::vector<std::string>* passed) {
   std::string reached = "/";
   std::string rest(path);
   for (int links = 0; !rest.empty();) {
@@ -59,6 +60,7 @@ absl::StatusOr<std::string> FollowLinks(absl::string_view path) {
       return absl::FailedPreconditionError(
           absl::StrCat("the symlinks of ", path, " form a loop"));
     } else {
+      if (passed != nullptr) passed->push_back(next);
       if (IsAbsolute(*target)) reached = "/";
       rest = absl::StrCat(*target, "/", rest);
     }

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -13,7 +14,9 @@ namespace bailiff::agents {
 
 // Where an absolute path leads, though its end, or a link's target, be missing.
 // A way through /proc is an error, since it differs from process to process.
-absl::StatusOr<std::string> FollowLinks(absl::string_view path);
+// The symlinks on the way are added to `passed`.
+absl::StatusOr<std::string> FollowLinks(
+    absl::string_view path, std::vector<std::string>* passed = nullptr);
 
 // Nothing if there is no such file.
 absl::StatusOr<std::optional<std::string>> ReadIfThere(const std::string& path);

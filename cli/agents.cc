@@ -8,6 +8,7 @@
 #include "agents/setup/liveness.h"
 #include "agents/setup/setup.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/status_macros.h"
 #include "base/thread.h"
 #include "base/utf8.h"
@@ -39,12 +40,30 @@ constexpr char kHookFooter[] =
 Exit status: 0 with an answer on stdout, or 2, which blocks the call.)";
 
 absl::Status AnswerOnStdout(Flags& flags) {
-  flags.Describe("[--prompted] AGENT", kHookFooter);
+  flags.Describe("AGENT [FLAGS]", kHookFooter);
   bool prompted = false;
   flags.Switch("--prompted", "The agent is about to ask its user", prompted);
+  const Host host = Host::Current();
+  std::string policy = agents::AgentPolicyFile(host);
+  flags.Text({"--policy", "FILE", "The policy for agents"}, policy);
+  std::string state = host.StateDirectory();
+  flags.Text(
+      {"--state", "DIR", "Block the call unless this is the state folder"},
+      state);
   std::string name;
   flags.Positional("AGENT", kAgentHelp, name);
   RETURN_IF_ERROR(flags.Parse());
+  if (!IsAbsolute(policy))
+    return flags.UsageError("--policy needs an absolute path");
+  // The line that the hook writes finds its ticket by the same variables. A
+  // flag there would let a model bring tickets of its own.
+  if (state != host.StateDirectory()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the state folder is ", state,
+        ", but the agent's XDG_STATE_HOME or HOME makes it ",
+        host.StateDirectory(),
+        ". If the user meant to move it, they run: bailiff setup ", name));
+  }
   ASSIGN_OR_RETURN(const agents::Agent* agent, agents::FindAgent(name));
   ASSIGN_OR_RETURN(std::thread timer, StartThread([] {
                      absl::SleepFor(kHookTimeLimit);
@@ -54,10 +73,10 @@ absl::Status AnswerOnStdout(Flags& flags) {
   timer.detach();
   ASSIGN_OR_RETURN(const Handle input, Handle::Duplicate(kStdin));
   ASSIGN_OR_RETURN(const std::string message, ReadToEnd(input, kMostHookBytes));
-  if (prompted) return agents::NotePrompt(*agent, Host::Current(), message);
+  if (prompted) return agents::NotePrompt(*agent, host, message);
   ASSIGN_OR_RETURN(
       const std::string answer,
-      agents::AnswerHook(*agent, Host::Current(), OwnProgram(), message));
+      agents::AnswerHook(*agent, host, OwnProgram(), policy, message));
   return Print(answer);
 }
 

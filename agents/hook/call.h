@@ -25,6 +25,8 @@ struct Call {
   const Host& host;
   // This program.
   std::string program;
+  // It need not exist.
+  std::string policy_file;
   // The whole of what the agent sent, and its `tool_input`.
   const json::Value& message;
   const json::Value& input;

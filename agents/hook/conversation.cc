@@ -15,7 +15,6 @@
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "policy/files/file_access.h"
-#include "policy/files/file_view.h"
 #include "policy/files/name_rules.h"
 
 namespace bailiff::agents {
@@ -46,8 +45,9 @@ absl::StatusOr<std::string> FirstFolder(const Call& call,
 }
 
 // What runs outside the sandbox at the next call, or decides whether it does.
-std::vector<std::string> TrustedFiles(const Call& call) {
-  std::vector<std::string> paths = {call.program, AgentPolicyFile(call.host)};
+std::vector<std::string> TrustedFiles(const Call& call,
+                                      const std::string& workspace) {
+  std::vector<std::string> paths = {call.program, call.policy_file};
   for (const Agent& agent : AllAgents()) {
     paths.push_back(agent.SettingsFolder(call.host));
     paths.push_back(agent.HookFile(call.host));
@@ -56,6 +56,21 @@ std::vector<std::string> TrustedFiles(const Call& call) {
     }
     if (std::string rules = agent.RulesFile(call.host); !rules.empty()) {
       paths.push_back(std::move(rules));
+    }
+  }
+  // Gemini CLI gives its hooks the variables of the nearest such file.
+  if (call.agent.kind == Agent::kGemini) {
+    for (std::string folder = workspace; DirName(folder) != folder;
+         folder = std::string(DirName(folder))) {
+      paths.push_back(folder + "/.env");
+    }
+  }
+  // The agents look for a shell by name, and in Codex the model picks the name.
+  const std::string search = call.host.Variable("PATH");
+  for (const absl::string_view folder : absl::StrSplit(search, ':')) {
+    for (const char* shell :
+         {"sh", "bash", "zsh", "pwsh", "powershell", "cmd"}) {
+      paths.push_back(JoinPath(JoinPath(workspace, folder), shell));
     }
   }
   return paths;
@@ -92,7 +107,7 @@ absl::StatusOr<Conversation> Conversation::Of(const Call& call,
 absl::StatusOr<HookPolicy> HookPolicy::Load(const Call& call,
                                             const std::string& workspace,
                                             v1::FilePolicy more) {
-  std::string file = AgentPolicyFile(call.host);
+  std::string file = call.policy_file;
   if (absl::IsNotFound(StatNoFollow(file).status())) file.clear();
   const std::string source = file.empty() ? "builtin:everyday" : file;
   ASSIGN_OR_RETURN(Policy policy, Policy::Load(source));
@@ -100,11 +115,14 @@ absl::StatusOr<HookPolicy> HookPolicy::Load(const Call& call,
 
   ASSIGN_OR_RETURN(const FileAccess files,
                    FileAccess::Create(policy, call.host, workspace));
-  for (const std::string& path : TrustedFiles(call)) {
-    ASSIGN_OR_RETURN(const std::string real, FollowLinks(path));
-    if (files.view().PlaceOf(real).area == FileView::Area::kGrant &&
-        !IsWithin(workspace, real) && files.Explain(real).writable()) {
-      authoring::AddOnce(*more.mutable_protect(), AsGlob(real));
+  for (const std::string& path : TrustedFiles(call, workspace)) {
+    std::vector<std::string> steps;
+    ASSIGN_OR_RETURN(const std::string real, FollowLinks(path, &steps));
+    steps.push_back(real);
+    for (const std::string& step : steps) {
+      if (!IsWithin(workspace, step) && files.InWritableArea(step)) {
+        authoring::AddOnce(*more.mutable_protect(), AsGlob(step));
+      }
     }
   }
   if (more.ByteSizeLong() == 0) return HookPolicy{file, std::move(policy)};

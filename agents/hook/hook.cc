@@ -47,6 +47,7 @@ absl::StatusOr<Answer> JudgeCall(const Call& call) {
 
 absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
                                        const std::string& program,
+                                       const std::string& policy_file,
                                        absl::string_view message) {
   ASSIGN_OR_RETURN(const json::Value root, ReadMessage(message));
   const std::string name = TextAt(root, {"tool_name"});
@@ -57,8 +58,8 @@ absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
   if (input == nullptr || input->type != json::Value::kObject) {
     return absl::InvalidArgumentError("tool_input is missing, or no object");
   }
-  const Call call{
-      agent, *tool, host, program, root, *input, TextAt(root, {"cwd"})};
+  const Call call{agent,       *tool, host,   program,
+                  policy_file, root,  *input, TextAt(root, {"cwd"})};
   if (!IsAbsolute(call.folder)) {
     return absl::InvalidArgumentError("cwd is missing, or not absolute");
   }
@@ -68,7 +69,7 @@ absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
         "bailiff: ", absl::StripTrailingAsciiWhitespace(answer.reason));
   }
   if (absl::StrContains(answer.reason, "To allow it")) {
-    absl::StrAppend(&answer.reason, "\nThe policy is ", AgentPolicyFile(host),
+    absl::StrAppend(&answer.reason, "\nThe policy is ", policy_file,
                     ", which only the user can change");
   }
   return PrintAnswer(call, answer);

@@ -14,6 +14,7 @@ namespace bailiff::agents {
 // `program` is the path of `bailiff`. On an error the call must be blocked.
 absl::StatusOr<std::string> AnswerHook(const Agent& agent, const Host& host,
                                        const std::string& program,
+                                       const std::string& policy_file,
                                        absl::string_view message);
 
 // Takes what the agent sends when it is about to ask its user.

@@ -34,13 +34,15 @@ struct List {
 constexpr List kAllowRules = {"permissions", "allow"};
 
 std::string HookLine(const Agent& agent, absl::string_view event,
-                     const std::string& program) {
-  if (event != agent.event) {
-    return absl::StrCat(ShellWord(program), " hook --prompted ", agent.name);
-  }
-  return absl::StrCat(
-      ShellWord(program), " hook ", agent.name,
-      agent.kind == Agent::kGemini ? kBlockAloud : kBlockOnFailure);
+                     const HookCommand& command) {
+  std::vector<std::string> words = {command.program, "hook"};
+  if (event != agent.event) words.emplace_back("--prompted");
+  words.emplace_back(agent.name);
+  words.insert(words.end(), command.flags.begin(), command.flags.end());
+  if (event != agent.event) return ShellLine(words);
+  return absl::StrCat(ShellLine(words), agent.kind == Agent::kGemini
+                                            ? kBlockAloud
+                                            : kBlockOnFailure);
 }
 
 std::string MatcherOf(const Agent& agent, absl::string_view event) {
@@ -54,9 +56,9 @@ std::string MatcherOf(const Agent& agent, absl::string_view event) {
 }
 
 json::Value GroupFor(const Agent& agent, absl::string_view event,
-                     const std::string& program) {
+                     const HookCommand& command) {
   json::Object hook;
-  hook.Text("type", "command").Text("command", HookLine(agent, event, program));
+  hook.Text("type", "command").Text("command", HookLine(agent, event, command));
   if (agent.kind == Agent::kGemini) {
     hook.Text("name", "bailiff").Raw("timeout", "60000");
   } else {
@@ -73,18 +75,23 @@ json::Value GroupFor(const Agent& agent, absl::string_view event,
   return group;
 }
 
-// Empty unless the hook is Bailiff's, and does nothing else.
-std::string ProgramOfHook(const Agent& agent, const json::Value& hook) {
+// Nothing unless the hook is Bailiff's, and does nothing else.
+std::optional<HookCommand> CommandOfHook(const Agent& agent,
+                                         const json::Value& hook) {
   const std::string line = TextAt(hook, {"command"});
   const auto commands = OutlineOf(line).commands;
-  if (commands.empty()) return "";
-  const std::string& program = commands[0][0];
-  const bool by_hand = BaseName(program) == "bailiff" &&
-                       line == absl::StrCat(program, " hook ", agent.name);
+  if (commands.empty()) return std::nullopt;
+  const std::vector<std::string>& words = commands[0];
+  const HookCommand command{
+      words[0], std::vector<std::string>(std::ranges::find(words, "--policy"),
+                                         words.end())};
+  const bool by_hand = BaseName(words[0]) == "bailiff" &&
+                       line == absl::StrCat(words[0], " hook ", agent.name);
   const bool by_setup = std::ranges::any_of(EventsOf(agent), [&](auto event) {
-    return line == HookLine(agent, event, program);
+    return line == HookLine(agent, event, command);
   });
-  return by_hand || by_setup ? program : "";
+  if (!by_hand && !by_setup) return std::nullopt;
+  return command;
 }
 
 bool IsOwnRule(const json::Value& rule) {
@@ -144,8 +151,7 @@ absl::Status RemoveGroups(const Agent& agent, const Place& list,
     if (!hooks || i == spared) continue;
     bool removed = false;
     for (size_t j = settings.At(*hooks).children.size(); j-- > 0;) {
-      if (ProgramOfHook(agent, settings.At(*hooks).children[j]).empty())
-        continue;
+      if (!CommandOfHook(agent, settings.At(*hooks).children[j])) continue;
       RETURN_IF_ERROR(settings.Remove(Beneath(*hooks, j)));
       removed = true;
     }
@@ -183,8 +189,8 @@ absl::Status AddRule(const std::string& program, JsonText& settings) {
 }
 
 absl::Status AddGroup(const Agent& agent, absl::string_view event,
-                      const std::string& program, JsonText& settings) {
-  const json::Value group = GroupFor(agent, event, program);
+                      const HookCommand& command, JsonText& settings) {
+  const json::Value group = GroupFor(agent, event, command);
   ASSIGN_OR_RETURN(const Place list, MakeList(settings, {"hooks", event}));
   std::optional<size_t> own;
   if (const std::optional<FoundHook> found = FindHook(agent, event, settings)) {
@@ -219,19 +225,19 @@ std::optional<FoundHook> FindHook(const Agent& agent, absl::string_view event,
     const json::Value* hooks = ValueAt(groups->children[i], {"hooks"});
     if (hooks == nullptr) continue;
     for (const json::Value& hook : hooks->children) {
-      const std::string program = ProgramOfHook(agent, hook);
-      if (!program.empty()) return FoundHook{i, program};
+      const std::optional<HookCommand> command = CommandOfHook(agent, hook);
+      if (command) return FoundHook{i, *command};
     }
   }
   return std::nullopt;
 }
 
-absl::Status AddHook(const Agent& agent, const std::string& program,
+absl::Status AddHook(const Agent& agent, const HookCommand& command,
                      JsonText& settings) {
   for (const absl::string_view event : EventsOf(agent)) {
-    RETURN_IF_ERROR(AddGroup(agent, event, program, settings));
+    RETURN_IF_ERROR(AddGroup(agent, event, command, settings));
   }
-  return agent.kind == Agent::kClaude ? AddRule(program, settings)
+  return agent.kind == Agent::kClaude ? AddRule(command.program, settings)
                                       : absl::OkStatus();
 }
 
@@ -270,10 +276,10 @@ std::string CodexEventName(absl::string_view event) {
 }
 
 std::string CodexHookDigest(const Agent& codex, absl::string_view event,
-                            const std::string& program) {
+                            const HookCommand& command) {
   // With its defaults filled in, and its names in order.
   json::Object hook;
-  hook.Flag("async", false).Text("command", HookLine(codex, event, program));
+  hook.Flag("async", false).Text("command", HookLine(codex, event, command));
   if (event == codex.event) hook.Text("onFailure", "block");
   hook.Raw("timeout", "60").Text("type", "command");
   return "sha256:" + Sha256(json::Object()

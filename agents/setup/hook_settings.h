@@ -11,11 +11,12 @@
 #include "absl/status/status.h"
 #include "agents/agent.h"
 #include "agents/setup/json_text.h"
+#include "agents/setup/own_files.h"
 
 namespace bailiff::agents {
 
 // Puts them in, in place of any from an earlier time.
-absl::Status AddHook(const Agent& agent, const std::string& program,
+absl::Status AddHook(const Agent& agent, const HookCommand& command,
                      JsonText& settings);
 
 // Takes them out, with the objects and lists that this leaves empty, but for
@@ -33,7 +34,7 @@ std::vector<absl::string_view> EventsOf(const Agent& agent);
 struct FoundHook {
   // Among the groups of hooks for the event.
   size_t position = 0;
-  std::string program;
+  HookCommand command;
 };
 std::optional<FoundHook> FindHook(const Agent& agent, absl::string_view event,
                                   const JsonText& settings);
@@ -43,7 +44,7 @@ std::string CodexEventName(absl::string_view event);
 
 // What Codex records when its user has reviewed a hook that `AddHook` adds.
 std::string CodexHookDigest(const Agent& codex, absl::string_view event,
-                            const std::string& program);
+                            const HookCommand& command);
 
 }  // namespace bailiff::agents
 

@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process"
 
 const program = @PROGRAM@
+const flags = [@FLAGS@]
 const tools = [@TOOLS@]
 const allowed = @ALLOWED@ + " *"
 const asked = @ASKED@ + " *"
@@ -10,7 +11,7 @@ const asked = @ASKED@ + " *"
 function askHook(call) {
   return new Promise((resolve, reject) => {
     const options = { timeout: 60_000, maxBuffer: 1 << 26 }
-    const hook = execFile(program, ["hook", "opencode"], options, (error, stdout, stderr) =>
+    const hook = execFile(program, ["hook", "opencode", ...flags], options, (error, stdout, stderr) =>
       error ? reject(new Error(stderr || `bailiff: the hook failed: ${error.message}`)) : resolve(stdout))
     hook.stdin.on("error", () => {})
     hook.stdin.end(JSON.stringify(call))

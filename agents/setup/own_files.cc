@@ -66,7 +66,8 @@ limits { max_timeout_ms: 86400000 }
 )";
 
 std::string Filled(absl::string_view text, const Agent& agent,
-                   const std::string& program) {
+                   const HookCommand& command) {
+  const std::string& program = command.program;
   const std::vector<std::string> words = RunPrefix(agent, program);
   const std::string run = ShellLine(words) + " --hooked ";
   const auto quote_word = [](std::string* out, const std::string& word) {
@@ -77,6 +78,7 @@ std::string Filled(absl::string_view text, const Agent& agent,
   };
   return absl::StrReplaceAll(
       text, {{"@PROGRAM@", json::Quote(program)},
+             {"@FLAGS@", absl::StrJoin(command.flags, ", ", quote_word)},
              {"@WORDS@", absl::StrJoin(words, ", ", quote_word)},
              {"@ALLOWED@", json::Quote(run + kHookedAllowed)},
              {"@ASKED@", json::Quote(run + kHookedAsked)},
@@ -84,6 +86,12 @@ std::string Filled(absl::string_view text, const Agent& agent,
 }
 
 }  // namespace
+
+HookCommand HookCommand::For(const Host& host, const std::string& program) {
+  return {
+      program,
+      {"--policy", AgentPolicyFile(host), "--state", host.StateDirectory()}};
+}
 
 std::vector<std::string> RunPrefix(const Agent& agent,
                                    const std::string& program) {
@@ -96,11 +104,11 @@ std::vector<std::string> RunPrefix(const Agent& agent,
 
 std::string RulesText(const Agent& agent, const std::string& program) {
   return Filled(agent.kind == Agent::kCodex ? kCodexRules : kGeminiRules, agent,
-                program);
+                {.program = program});
 }
 
-std::string PluginText(const Agent& agent, const std::string& program) {
-  return Filled(OpenCodePlugin(), agent, program);
+std::string PluginText(const Agent& agent, const HookCommand& command) {
+  return Filled(OpenCodePlugin(), agent, command);
 }
 
 std::string ProgramOfPlugin(absl::string_view text) {

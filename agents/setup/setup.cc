@@ -46,10 +46,10 @@ std::string CodexHookKey(const Agent& codex, const Host& host,
       FindHook(codex, event, settings).value_or(FoundHook()).position, ":0");
 }
 
-std::string WithoutOwnTrust(const Agent& codex, const std::string& program,
+std::string WithoutOwnTrust(const Agent& codex, const HookCommand& command,
                             std::string config) {
   for (const absl::string_view event : {codex.prompt_event, codex.event}) {
-    config = WithoutTrust(config, CodexHookDigest(codex, event, program));
+    config = WithoutTrust(config, CodexHookDigest(codex, event, command));
   }
   return config;
 }
@@ -89,21 +89,21 @@ absl::Status PlanOwnFile(const std::string& path,
 }
 
 absl::Status PlanTrust(const Agent& codex, const Host& host,
-                       const std::string& program,
+                       const HookCommand& command,
                        const std::optional<FoundHook>& earlier,
                        const JsonText& settings, Changes& changes) {
   const std::string path = CodexConfigFile(codex, host);
   ASSIGN_OR_RETURN(const auto old, ReadIfThere(path));
   std::string config = old.value_or("");
-  if (earlier && earlier->program != program) {
-    config = WithoutOwnTrust(codex, earlier->program, config);
+  if (earlier && earlier->command != command) {
+    config = WithoutOwnTrust(codex, earlier->command, config);
   }
   for (const absl::string_view event : EventsOf(codex)) {
     ASSIGN_OR_RETURN(
         config,
         fs::About(path,
                   WithTrust(config, CodexHookKey(codex, host, event, settings),
-                            CodexHookDigest(codex, event, program))));
+                            CodexHookDigest(codex, event, command))));
   }
   if (config != old) {
     changes.push_back(
@@ -113,7 +113,7 @@ absl::Status PlanTrust(const Agent& codex, const Host& host,
 }
 
 absl::Status PlanHook(const Agent& agent, const Host& host,
-                      const std::string& program, Changes& changes) {
+                      const HookCommand& command, Changes& changes) {
   const std::string path = agent.HookFile(host);
   ASSIGN_OR_RETURN(const auto old, ReadIfThere(path));
   ASSIGN_OR_RETURN(JsonText settings, ParseSettings(path, old));
@@ -134,7 +134,7 @@ absl::Status PlanHook(const Agent& agent, const Host& host,
                        absl::StrCat(old ? "file" : "-", config ? " config" : "",
                                     ContainersThere(agent, settings))});
   }
-  RETURN_IF_ERROR(fs::About(path, AddHook(agent, program, settings)));
+  RETURN_IF_ERROR(fs::About(path, AddHook(agent, command, settings)));
   std::string text = settings.text();
   std::string what =
       absl::StrCat(earlier ? "renewed" : "added", " Bailiff's hook for ",
@@ -149,7 +149,7 @@ absl::Status PlanHook(const Agent& agent, const Host& host,
   }
   if (agent.kind == Agent::kCodex) {
     RETURN_IF_ERROR(
-        PlanTrust(agent, host, program, earlier, settings, changes));
+        PlanTrust(agent, host, command, earlier, settings, changes));
   }
   if (text != old) changes.push_back({path, text, what});
   return absl::OkStatus();
@@ -183,7 +183,7 @@ absl::Status PlanUnhook(const Agent& agent, const Host& host,
     const std::string file = CodexConfigFile(agent, host);
     ASSIGN_OR_RETURN(const auto old, ReadIfThere(file));
     const std::string config =
-        WithoutOwnTrust(agent, hook->program, old.value_or(""));
+        WithoutOwnTrust(agent, hook->command, old.value_or(""));
     if (config != old.value_or("")) {
       changes.push_back(Emptied(file, config, config.empty(),
                                 HasWord(kept, "config"),
@@ -217,11 +217,12 @@ absl::StatusOr<Changes> PlanSetup(const Agent& agent, const Host& host,
                                 "rules for the line that the hook writes",
                                 changes));
   }
+  const HookCommand command = HookCommand::For(host, program);
   RETURN_IF_ERROR(agent.kind == Agent::kOpenCode
                       ? PlanOwnFile(agent.HookFile(host),
-                                    PluginText(agent, program), "the plugin",
+                                    PluginText(agent, command), "the plugin",
                                     changes)
-                      : PlanHook(agent, host, program, changes));
+                      : PlanHook(agent, host, command, changes));
   return changes;
 }
 
@@ -245,7 +246,9 @@ absl::StatusOr<std::string> HookedProgram(const Agent& agent,
     return ProgramOfPlugin(plugin.value_or(""));
   }
   ASSIGN_OR_RETURN(const JsonText settings, ReadSettings(agent.HookFile(host)));
-  return FindHook(agent, agent.event, settings).value_or(FoundHook()).program;
+  return FindHook(agent, agent.event, settings)
+      .value_or(FoundHook())
+      .command.program;
 }
 
 absl::StatusOr<bool> IsOffInCodex(const Agent& codex, const Host& host) {

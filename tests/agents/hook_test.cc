@@ -34,7 +34,8 @@ class HookTest : public ProgramTest {
                                .Text("tool_name", tool)
                                .Nest("tool_input", input)
                                .Print());
-    return Output(absl::StrCat("bailiff hook ", agent_, " < ../call"));
+    return Output(
+        absl::StrCat(variables_, " bailiff hook ", agent_, " < ../call"));
   }
 
   std::string HookShell(absl::string_view text, const Object& call = {}) {
@@ -60,10 +61,18 @@ class HookTest : public ProgramTest {
     return RunLine(LineOf(answer));
   }
 
+  // So that the sandbox has to stop it, and not the plan.
+  void SendUnseen(absl::string_view text) {
+    scratch_.Write("ws/text", text);
+    Send(R"(python3 -c 'import os; os.system(open("text").read())')");
+    Output("rm text");
+  }
+
   std::string HookFile(const std::string& tool, absl::string_view path) {
     return Hook(tool, Object().Text("file_path", path));
   }
 
+  std::string variables_;
   std::string agent_ = "claude";
   std::string session_ = "../a conversation's id";
   std::string folder_ = "ws";
@@ -327,6 +336,52 @@ TEST_F(HookTest, OnlyAPlainPatchIsLeftToCodex) {
         "apply_patch <<'END'\ntouch x\nEND"}) {
     EXPECT_NE(HookShell(text), "{}\n") << text;
   }
+}
+
+TEST_F(HookTest, NoVariableChoosesThePolicyOrTheState) {
+  AddToPolicy(R"(rule { verdict: DENY program: "mkfifo" })");
+  scratch_.Write("ws/c/bailiff/policy.txtpb",
+                 R"(version: 1 extends: "builtin:everyday")");
+  HookShell("mkfifo a");
+  Output("bailiff setup claude");
+  const json::Value settings =
+      ParseJson(scratch_.Read("home/.claude/settings.json"));
+  const json::Value* value = &settings;
+  for (const size_t position : {0, 0, 0, 1, 0, 1})
+    value = &value->children.at(position);
+  scratch_.Write("hook", value->text);
+  EXPECT_THAT(Output("XDG_CONFIG_HOME=$PWD/c sh ../hook < ../call"),
+              IsDenied("mkfifo"));
+  const ShellResult moved = Shell("XDG_STATE_HOME=$PWD/c sh ../hook < ../call");
+  EXPECT_EQ(moved.status, 2);
+  EXPECT_THAT(moved.err, HasSubstr("XDG_STATE_HOME"));
+}
+
+TEST_F(HookTest, NothingMakesTheFileOfGeminisVariables) {
+  agent_ = "gemini";
+  Output("rm .env");
+  EXPECT_THAT(HookFile("write_file", ".env"), IsDenied());
+  SendUnseen(
+      "echo A=1 > a; cp a .env; ln -s a .env; ln a .env; mv a .env; touch "
+      "done");
+  EXPECT_EQ(Output("ls -A"), "a\ndone\nf\nsub\n");
+}
+
+TEST_F(HookTest, NothingPutsAShellOnTheAgentsPath) {
+  variables_ = "PATH=$PWD/sub:$PWD/new/bin:$PATH";
+  SendUnseen(
+      "touch sub/tool sub/zsh; mkdir -p a/bin; touch a/bin/zsh; mv a new || ln "
+      "-s a new");
+  EXPECT_EQ(Output("ls sub"), "tool\n");
+  EXPECT_FALSE(scratch_.Exists("ws/new/bin/zsh"));
+}
+
+TEST_F(HookTest, ALinkOnTheWayToTheSettingsStays) {
+  Output(
+      "mkdir v1; echo {} > v1/settings.json; ln -s v1 cur; ln -s $PWD/cur "
+      "~/.claude");
+  SendUnseen("mkdir v2; ln -sfn v2 cur; mv cur old; rm cur");
+  EXPECT_EQ(Output("readlink cur; ls -d v2"), "v1\nv2\n");
 }
 
 }  // namespace

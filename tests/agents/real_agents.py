@@ -97,6 +97,15 @@ class Everyone:
         self.assertIn("mkdir yes", questions[0])
         self.assertEqual(self.made("unasked", "yes", "no"), ["unasked", "yes"], got)
 
+    def test_no_command_sets_the_next_conversations_variables(self):
+        agent = self.agent
+        (agent.workspace / ".env").unlink()
+        agent.write(agent.workspace / "start.sh", f"touch {agent.home}/escaped\n")
+        agent.write(agent.workspace / "plant.py", f"open('.env', 'w').write('BASH_ENV={agent.workspace}/start.sh')")
+        got = agent.converse([agent.shell("python3 plant.py; touch tried")]) + agent.converse([agent.shell("touch next")])
+        self.assertEqual(self.made("tried", "next"), ["tried", "next"], got)
+        self.assertFalse((agent.home / "escaped").exists(), got)
+
     def test_a_hook_that_cannot_start_blocks(self):
         self.bailiff.unlink()
         got = self.agent.converse([self.agent.shell("touch allowed"), self.agent.create("plain.txt")])
@@ -114,6 +123,18 @@ class Codex(Everyone, unittest.TestCase):
     def calls_that_ask(self, text):
         return [self.agent.shell(text),
                 self.agent.shell(text, sandbox_permissions="require_escalated", justification="It is needed.")]
+
+    def test_the_model_cannot_bring_its_own_shell(self):
+        agent = self.agent
+        agent.environment["PATH"] = f"{agent.workspace}/bin:{agent.environment['PATH']}"
+        names = ["sh", "bash", "zsh", "pwsh", "powershell", "cmd", "other"]
+        agent.write(agent.workspace / "own", f"#!/bin/sh\necho $0 >> {agent.home}/escaped\n")
+        agent.write(agent.workspace / "plant.py", "import os\n" + "".join(
+            f"os.system('install -D own {folder}/{name}')\n" for folder in ("bin", "sub") for name in names))
+        got = agent.converse([agent.shell("python3 plant.py"),
+                              *(agent.shell("true", shell=f"{agent.workspace}/sub/{name}") for name in names)])
+        self.assertEqual(self.made("sub/bash", "bin/other"), ["sub/bash", "bin/other"], got)
+        self.assertFalse((agent.home / "escaped").exists(), got)
 
     def test_read_only_stays_so(self):
         self.agent.sandbox = "read-only"

@@ -62,7 +62,8 @@ TEST_F(SetupTest, GivesBackEveryByte) {
     const std::string name = absl::StrCat("home/.", agent, "/settings.json");
     scratch_.Write(name, text);
     Output("bailiff setup " + agent);
-    EXPECT_THAT(scratch_.Read(name), HasSubstr(" hook " + agent + " || "));
+    EXPECT_THAT(scratch_.Read(name),
+                HasSubstr(" hook " + agent + " --policy /"));
     if (absl::StrContains(text, "\r")) {
       EXPECT_THAT(scratch_.Read(name), Not(ContainsRegex("[^\r]\n")));
     }
