@@ -1,13 +1,17 @@
 #include "agents/hook/file_tools.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <deque>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "agents/host_files.h"
 #include "agents/json_tree.h"
@@ -28,6 +32,14 @@ constexpr char kWildcards[] = "*?[{(!\\";
 
 absl::Status Refusal(absl::string_view path, absl::string_view why) {
   return absl::PermissionDeniedError(absl::StrCat(path, ": ", why));
+}
+
+absl::Status RefuseSearch(const std::set<std::string>& hidden) {
+  if (hidden.empty()) return absl::OkStatus();
+  return Refusal(*hidden.begin(),
+                 "it is hidden, and this call would read it. Name a narrower "
+                 "folder or pattern of files, such as *.ts, or search with rg "
+                 "or grep in the shell");
 }
 
 // As JavaScript's and Rust's `trim`, which also know Unicode's spaces.
@@ -89,6 +101,22 @@ bool MayInclude(absl::string_view filter, absl::string_view name) {
   });
 }
 
+absl::StatusOr<std::vector<std::string>> ChoicesOfGlob(absl::string_view glob) {
+  std::optional<std::vector<std::string>> choices = ChoicesOf(glob);
+  if (!choices) return Refusal(glob, "this pattern has too many choices");
+  return *std::move(choices);
+}
+
+// Globbers take a part such as "[.][.]" for the plain name that it spells.
+bool MayLeaveFolder(absl::string_view glob) {
+  for (const absl::string_view part : absl::StrSplit(glob, '/')) {
+    if (part.find_first_of("*?") == part.npos && NameMatches(part, ".."))
+      return true;
+  }
+  return absl::StrContains(glob, "..") || absl::StrContains(glob, "{/") ||
+         absl::StrContains(glob, ",/");
+}
+
 class FileJudge {
  public:
   static absl::StatusOr<FileJudge> Create(const Call& call,
@@ -111,15 +139,14 @@ class FileJudge {
     return absl::OkStatus();
   }
 
-  // The folder beneath which all matches of `glob` lie.
+  // The folder beneath which all matches of one of `ChoicesOfGlob` lie.
   absl::StatusOr<std::string> CheckGlob(absl::string_view folder,
                                         absl::string_view glob) const {
     const size_t wild = glob.find_first_of(kWildcards);
     const absl::string_view fixed =
         wild == glob.npos ? glob : glob.substr(0, glob.rfind('/', wild) + 1);
     const absl::string_view rest = glob.substr(fixed.size());
-    if (absl::StrContains(rest, "..") || absl::StrContains(rest, "{/") ||
-        absl::StrContains(rest, ",/")) {
+    if (MayLeaveFolder(rest)) {
       return Refusal(glob, "this pattern could lead out of its folder");
     }
     const std::string top = JoinPath(folder.empty() ? "." : folder, fixed);
@@ -147,6 +174,44 @@ class FileJudge {
       }
     }
     return hidden;
+  }
+
+  // For a tool that reads what `filter` matches up to `depth` names beneath
+  // `given`, and follows symlinks.
+  absl::Status CheckAllBeneath(absl::string_view given,
+                               absl::string_view filter, size_t depth) const {
+    std::deque<std::pair<std::string, size_t>> folders;
+    const auto enter = [&](const std::string& path,
+                           size_t left) -> absl::Status {
+      ASSIGN_OR_RETURN(const std::string real, FollowLinks(path));
+      RETURN_IF_ERROR(CheckReal(real, /*write=*/false));
+      ASSIGN_OR_RETURN(const auto hidden, HiddenBeneath(real, filter));
+      folders.emplace_back(real, left);
+      return RefuseSearch(hidden);
+    };
+    for (const std::string& path : Readings(call_, given)) {
+      RETURN_IF_ERROR(enter(path, depth));
+    }
+    // Breadth first, so that a folder is first met with the most depth left.
+    for (std::set<std::string> seen; !folders.empty(); folders.pop_front()) {
+      const auto [folder, left] = folders.front();
+      if (left == 0 || !seen.insert(folder).second) continue;
+      const auto entries = ListDirectory(folder);
+      if (!entries.ok()) continue;
+      for (const DirectoryEntry& entry : *entries) {
+        const std::string path = JoinPath(folder, entry.name);
+        if (entry.type == FileType::kDirectory)
+          folders.emplace_back(path, left - 1);
+        if (entry.type != FileType::kSymlink) continue;
+        const absl::StatusOr<FileInfo> target = Stat(path);
+        const bool is_folder =
+            target.ok() && target->type == FileType::kDirectory;
+        if (is_folder ? left > 1 : MayInclude(filter, entry.name)) {
+          RETURN_IF_ERROR(enter(path, left - 1));
+        }
+      }
+    }
+    return absl::OkStatus();
   }
 
  private:
@@ -215,14 +280,6 @@ class FileJudge {
   PathJudge judge_;
 };
 
-absl::Status RefuseSearch(const std::set<std::string>& hidden) {
-  if (hidden.empty()) return absl::OkStatus();
-  return Refusal(*hidden.begin(),
-                 "it is hidden, and this call would read it. Name a narrower "
-                 "folder or pattern of files, such as *.ts, or search with rg "
-                 "or grep in the shell");
-}
-
 // These agents hand the filter to ripgrep, which can leave files out.
 absl::StatusOr<Answer> JudgeSearch(const Call& call, const FileJudge& judge,
                                    const std::string& folder,
@@ -256,11 +313,30 @@ absl::Status CheckReadMany(const Call& call, const FileJudge& judge) {
     return absl::InvalidArgumentError("the list of files is missing");
   }
   for (const json::Value& glob : globs->children) {
-    ASSIGN_OR_RETURN(const std::string top, judge.CheckGlob("", glob.text));
-    const bool plain = glob.text.find_first_of(kWildcards) == std::string::npos;
-    ASSIGN_OR_RETURN(const auto hidden,
-                     judge.HiddenBeneath(top, plain ? "" : glob.text));
-    RETURN_IF_ERROR(RefuseSearch(hidden));
+    // Gemini CLI takes a backslash for a slash.
+    for (const std::string& text : std::set<std::string>{
+             glob.text, absl::StrReplaceAll(glob.text, {{"\\", "/"}})}) {
+      ASSIGN_OR_RETURN(const auto choices, ChoicesOfGlob(text));
+      for (const std::string& choice : choices) {
+        ASSIGN_OR_RETURN(const std::string top, judge.CheckGlob("", choice));
+        const size_t wild = choice.find_first_of(kWildcards);
+        const bool plain = wild == std::string::npos;
+        const size_t depth =
+            plain || absl::StrContains(choice, "**")
+                ? SIZE_MAX
+                : 1 + std::ranges::count(choice.substr(wild), '/');
+        RETURN_IF_ERROR(judge.CheckAllBeneath(top, plain ? "" : choice, depth));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckList(const FileJudge& judge, absl::string_view folder,
+                       absl::string_view glob) {
+  ASSIGN_OR_RETURN(const auto choices, ChoicesOfGlob(glob));
+  for (const std::string& choice : choices) {
+    RETURN_IF_ERROR(judge.CheckGlob(folder, choice).status());
   }
   return absl::OkStatus();
 }
@@ -292,7 +368,7 @@ absl::StatusOr<Answer> Judge(const Call& call, const FileJudge& judge) {
   if (use == kReadMany) return AnswerFor(CheckReadMany(call, judge));
   ASSIGN_OR_RETURN(const std::string path, call.Argument(call.tool.field));
   ASSIGN_OR_RETURN(const std::string glob, call.Argument(call.tool.detail));
-  if (use == kList) return AnswerFor(judge.CheckGlob(path, glob).status());
+  if (use == kList) return AnswerFor(CheckList(judge, path, glob));
   if (use == kSearch) return JudgeSearch(call, judge, path, glob);
   if (path.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(

@@ -384,5 +384,34 @@ TEST_F(HookTest, ALinkOnTheWayToTheSettingsStays) {
   EXPECT_EQ(Output("readlink cur; ls -d v2"), "v1\nv2\n");
 }
 
+TEST_F(HookTest, AWildcardReadsNothingMoreThroughALink) {
+  agent_ = "gemini";
+  Output(
+      "ln -s .env a.md; ln -s f a.txt; ln -s ../../out sub/door; ln -s . "
+      "sub/loop");
+  const auto read = [&](absl::string_view glob) {
+    return Hook("read_many_files",
+                Object().Raw("include", json::Array({json::Quote(glob)})));
+  };
+  for (const char* glob :
+       {"*.md", "{a,b}.md", "sub", "sub/*/secret", "s*/**/s*"}) {
+    EXPECT_THAT(read(glob), IsDenied()) << glob;
+  }
+  EXPECT_EQ(read("*.txt"), "{}\n");
+  Output("rm sub/door");
+  EXPECT_EQ(read("**/*.txt"), "{}\n");
+}
+
+TEST_F(HookTest, NoSpellingOfAPatternLeavesTheGrants) {
+  for (const char* glob : {".{.,}/out/*", "[.][.]/out/*", ".[.-.]/out/*",
+                           "\\.\\./out/*", "{,a}/var/*"}) {
+    EXPECT_THAT(Hook("Glob", Object().Text("pattern", glob)), IsDenied())
+        << glob;
+  }
+  EXPECT_EQ(Hook("Glob", Object().Text("pattern", "{sub,b}/**/.*.[ch]")),
+            "{}\n");
+  EXPECT_EQ(Hook("Glob", Object()), "{}\n");
+}
+
 }  // namespace
 }  // namespace bailiff
