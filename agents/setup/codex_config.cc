@@ -1,5 +1,7 @@
 #include "agents/setup/codex_config.h"
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -7,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/json/object.h"
+#include "base/status_macros.h"
 #include "base/words/words.h"
 
 namespace bailiff::agents {
@@ -28,31 +31,63 @@ std::string Squeezed(absl::string_view text) {
       {{" ", ""}, {"\t", ""}, {"\r", ""}, {"\"", ""}, {"'", ""}, {"\\", ""}});
 }
 
+// Follows strings and brackets from line to line.
+class ValueScanner {
+ public:
+  bool in_value() const { return !quotes_.empty() || depth_ > 0; }
+
+  // Returns the line without its comment.
+  absl::string_view Pass(absl::string_view line) {
+    size_t at = 0;
+    while (at < line.size() && (!quotes_.empty() || line[at] != '#')) {
+      at += quotes_.empty() ? PassBare(line.substr(at))
+                            : PassQuoted(line.substr(at));
+    }
+    return line.substr(0, at);
+  }
+
+ private:
+  size_t PassBare(absl::string_view rest) {
+    for (const absl::string_view quotes : {R"(""")", "'''", "\"", "'"}) {
+      if (!absl::StartsWith(rest, quotes)) continue;
+      quotes_ = quotes;
+      return quotes.size();
+    }
+    if (rest[0] == '[' || rest[0] == '{') ++depth_;
+    if (rest[0] == ']' || rest[0] == '}') --depth_;
+    return 1;
+  }
+
+  size_t PassQuoted(absl::string_view rest) {
+    if (rest[0] == '\' && quotes_[0] == '"') return 2;
+    if (!absl::StartsWith(rest, quotes_)) return 1;
+    // A long string may end in quotes of its own.
+    const size_t size = quotes_.size() == 1 ? 1 : std::min(rest.find_first_not_of(rest[0]), rest.size());
+    quotes_ = "";
+    return size;
+  }
+
+  absl::string_view quotes_;
+  int depth_ = 0;
+};
+
 std::vector<Setting> SettingsOf(absl::string_view config) {
   std::vector<Setting> settings;
   std::string table;
-  absl::string_view open_quotes;
+  ValueScanner scanner;
   for (const absl::string_view line : absl::StrSplit(config, '\n')) {
-    const bool in_text = !open_quotes.empty();
-    std::string bare = Squeezed(absl::StripPrefix(line, "\xef\xbb\xbf"));
-    if (!in_text && bare.starts_with('#')) continue;
-    for (const absl::string_view quotes : {R"(""")", "'''"}) {
-      if (in_text && quotes != open_quotes) continue;
-      const std::vector<absl::string_view> pieces =
-          absl::StrSplit(line, quotes);
-      if (pieces.size() % 2 == 0) open_quotes = in_text ? "" : quotes;
-    }
-    if (in_text) continue;
+    const bool in_value = scanner.in_value();
+    const std::string bare =
+        Squeezed(scanner.Pass(absl::StripPrefix(line, "\xef\xbb\xbf")));
+    if (in_value) continue;
     const size_t begin = line.data() - config.data();
     const size_t end = std::min(begin + line.size() + 1, config.size());
     if (bare.starts_with('[')) {
       table = bare.substr(1, bare.rfind(']') - 1) + ".";
       settings.push_back({table, "", begin, end});
     } else if (const size_t equals = bare.find('='); equals != bare.npos) {
-      settings.push_back(
-          {table + bare.substr(0, equals),
-           bare.substr(equals + 1, bare.find('#', equals) - equals - 1), begin,
-           end});
+      settings.push_back({table + bare.substr(0, equals),
+                          bare.substr(equals + 1), begin, end});
     }
   }
   return settings;
@@ -62,10 +97,8 @@ std::string TableOf(absl::string_view key) {
   return absl::StrCat("hooks.state.", Squeezed(key), ".");
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> WithTrust(std::string config, absl::string_view key,
-                                      absl::string_view digest) {
+absl::StatusOr<std::string> AddTrust(std::string config, absl::string_view key,
+                                     absl::string_view digest) {
   const std::string table = TableOf(key);
   const absl::string_view newline =
       absl::StrContains(config, "\r\n") ? "\r\n" : "\n";
@@ -96,6 +129,20 @@ absl::StatusOr<std::string> WithTrust(std::string config, absl::string_view key,
   }
   return absl::StrCat(config, config.empty() ? "" : newline, "[hooks.state.",
                       json::Quote(key), "]", newline, line);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> WithTrust(std::string config, absl::string_view key,
+                                      absl::string_view digest) {
+  ASSIGN_OR_RETURN(config, AddTrust(std::move(config), key, digest));
+  for (const Setting& setting : SettingsOf(config)) {
+    if (setting.name == TableOf(key) + "trusted_hash" &&
+        setting.value == digest)
+      return config;
+  }
+  return absl::FailedPreconditionError(
+      "a string or a list in it is never closed. Mend that first");
 }
 
 std::string WithoutTrust(std::string config, absl::string_view digest) {

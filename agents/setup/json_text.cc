@@ -41,6 +41,13 @@ bool BlankOutComments(std::string& text) {
   return any;
 }
 
+// Whether more text on its last line would be part of a comment.
+bool EndsInComment(std::string text) {
+  text += 'x';
+  BlankOutComments(text);
+  return text.back() != 'x';
+}
+
 bool BlankOutTrailingCommas(std::string& text) {
   bool any = false;
   for (size_t at = 0; at < text.size();
@@ -146,7 +153,7 @@ absl::Status JsonText::Append(const Place& container, const json::Value& item) {
   added += PrintTree(item, margin, Indent());
   // After any comment, and before the blanks that lead to the bracket.
   const size_t at = text_.find_last_not_of(kBlanks, close - 1) + 1;
-  if (parent.children.empty() && at == close) added += Margin(container.size());
+  if (SpanOf(container).value + 1 == close) added += Margin(container.size());
   std::string text = text_;
   text.insert(at, added);
   const size_t last = bare_.find_last_not_of(kBlanks, close - 1);
@@ -173,11 +180,12 @@ absl::Status JsonText::Remove(const Place& place) {
   if (bare_[after] == ',') {
     text.erase(after, 1);
   } else if (bare_[before] != ',' && begin == before + 1 &&
-             text_.find_first_not_of(kBlanks, end) == after) {
+             text_.substr(end, after - end) == Margin(place.size() - 1)) {
     end = after;
   }
   // A comment before it must not swallow what follows it on its line.
-  if (begin != before + 1 && text[end] != '\r' && text[end] != '\n') {
+  if (EndsInComment(text.substr(0, begin)) && text[end] != '\r' &&
+      text[end] != '\n') {
     begin = span.begin;
   }
   text.erase(begin, end - begin);

@@ -57,6 +57,9 @@ TEST_F(SetupTest, GivesBackEveryByte) {
       {"gemini",
        "// top\n{\n    \"a\": [1, /* ] */ 2] // last\n    // more\n}\n"},
       {"gemini", "{ // only this\n}"},
+      {"gemini", "{\n  \"hooks\":{ /* d */ }\n}"},
+      {"gemini", "{\n  \"hooks\":{/* d */}\n}"},
+      {"claude", "{\n  \"hooks\": { }\n}"},
   };
   for (const auto& [agent, text] : files) {
     const std::string name = absl::StrCat("home/.", agent, "/settings.json");
@@ -107,7 +110,9 @@ TEST_F(SetupTest, LeavesWhatTheAgentCouldNotRead) {
 TEST_F(SetupTest, TrustsOnlyItsOwnHooksInCodex) {
   for (const char* config :
        {"model = \"a\"", "# mine\r\n[features]\r\nx = true\r\n",
-        "a = '''\n[features]\nhooks = false\n'''\n"}) {
+        "a = '''\n[features]\nhooks = false\n'''\n",
+        R"(a = 'Write docstrings with """')", R"(a = "'''\"" # """)",
+        R"(a = """b\"""c"""")", "[features]\na = [\n  [1],\n]\n"}) {
     scratch_.Write("home/.codex/config.toml", config);
     scratch_.Write("home/.codex/hooks.json",
                    R"({"hooks":{"PreToolUse":[{"hooks":[{"command":"x"}]}]}})");
@@ -148,6 +153,13 @@ TEST_F(SetupTest, DoctorNamesWhatKeepsAHookOff) {
   Output("echo nonsense >> ~/.config/bailiff/policy.txtpb");
   EXPECT_THAT(Output("bailiff doctor --json"),
               HasSubstr("not live: it blocks every call"));
+}
+
+TEST_F(SetupTest, WritesNoTrustThatWouldNotReadBack) {
+  scratch_.Write("home/.codex/config.toml", "a = \"\"\"b\n");
+  const std::string before = Snapshot();
+  EXPECT_THAT(Shell("bailiff setup codex").err, HasSubstr("never closed"));
+  EXPECT_EQ(Snapshot(), before);
 }
 
 }  // namespace
