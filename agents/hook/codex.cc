@@ -127,15 +127,35 @@ bool IsForcedRemoval(const std::vector<std::string>& words) {
   });
 }
 
-// Codex looks into `bash -lc TEXT`.
+// What a command runs as shell text, or "".
+std::string InnerText(const std::vector<std::string>& words) {
+  if (words[0] == "eval")
+    return absl::StrJoin(words.begin() + 1, words.end(), " ");
+  auto at = words.begin();
+  if (words[0] != "trap") {
+    at = std::ranges::find_if(words, [](const std::string& word) {
+      return HasWord("sh bash dash zsh", BaseName(word));
+    });
+    if (at != words.begin() && !HasWord("sudo env", words[0])) return "";
+    at = std::find_if(at, words.end(), [](const std::string& word) {
+      return word.starts_with('-') && absl::StrContains(word, 'c');
+    });
+  }
+  if (at == words.end()) return "";
+  at = std::find_if(at + 1, words.end(), [](const std::string& word) {
+    return !word.starts_with('-');
+  });
+  return at == words.end() ? "" : *at;
+}
+
+// Codex looks into `bash -lc TEXT` and its kin.
 std::set<std::vector<std::string>> WithInnerCommands(
-    const std::vector<std::vector<std::string>>& commands) {
-  std::set<std::vector<std::string>> all(commands.begin(), commands.end());
-  for (const std::vector<std::string>& words : commands) {
-    if (words.size() == 3 && HasWord("sh bash zsh", BaseName(words[0])) &&
-        HasWord("-c -lc", words[1])) {
-      all.merge(WithInnerCommands(OutlineOf(words[2]).commands));
-    }
+    std::vector<std::vector<std::string>> commands) {
+  std::set<std::vector<std::string>> all;
+  for (size_t i = 0; i < commands.size(); ++i) {
+    if (!all.insert(commands[i]).second) continue;
+    const auto inner = OutlineOf(InnerText(commands[i])).commands;
+    commands.insert(commands.end(), inner.begin(), inner.end());
   }
   return all;
 }
@@ -161,9 +181,8 @@ absl::StatusOr<CodexTurn> CodexTurn::Of(const Call& call) {
   return turn;
 }
 
-absl::StatusOr<Answer> AskCodexRules(
-    const Call& call, const CodexTurn& turn,
-    const std::vector<std::vector<std::string>>& commands) {
+absl::StatusOr<Answer> AskCodexRules(const Call& call, const CodexTurn& turn,
+                                     const Outline& outline) {
   verify::BareCommand check{
       .arguments = {"execpolicy", "check", "--resolve-host-executables"},
       .folder = "/",
@@ -179,7 +198,14 @@ absl::StatusOr<Answer> AskCodexRules(
                          absl::StrContains(rules, "prompt");
 
   Answer answer;
-  for (const std::vector<std::string>& words : WithInnerCommands(commands)) {
+  // A rule allows a command's words, and nothing around them.
+  if (turn.approval == "untrusted" &&
+      (outline.does_more || outline.commands.empty())) {
+    answer = {Answer::kAsk,
+              "Codex's settings need the user's approval for this text\n"};
+  }
+  for (const std::vector<std::string>& words :
+       WithInnerCommands(outline.commands)) {
     const bool asks = turn.approval == "untrusted" || IsForcedRemoval(words);
     std::string decision;
     if (restricts || (asks && !rules.empty())) {

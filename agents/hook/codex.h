@@ -6,10 +6,10 @@
 // hook itself finds out what the user's settings say.
 
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "agents/hook/call.h"
+#include "agents/hook/outline.h"
 #include "bailiff/v1/policy.pb.h"
 
 namespace bailiff::agents {
@@ -27,10 +27,9 @@ struct CodexTurn {
   v1::FilePolicy files;
 };
 
-// What Codex would have said to these commands without the hook.
-absl::StatusOr<Answer> AskCodexRules(
-    const Call& call, const CodexTurn& turn,
-    const std::vector<std::vector<std::string>>& commands);
+// What Codex would have said to this text without the hook.
+absl::StatusOr<Answer> AskCodexRules(const Call& call, const CodexTurn& turn,
+                                     const Outline& outline);
 
 }  // namespace bailiff::agents
 

@@ -1,5 +1,7 @@
 #include "agents/hook/outline.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -7,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/words/words.h"
+#include "planner/shell/braces.h"
 #include "planner/shell/script.h"
 #include "re2/re2.h"
 
@@ -48,6 +51,28 @@ const shell::Word* DocumentOf(const Command& command) {
   return only_prints ? command.redirections[0].target : nullptr;
 }
 
+// Whether quotes around its text would keep a shell from expanding it.
+bool HasPattern(const shell::Word& word) {
+  const char* signs = absl::StrContains(word.source, ']') ? "*?[" : "*?";
+  return shell::MayExpandBraces(word) ||
+         std::ranges::any_of(word.parts, [&](const Part& part) {
+           return part.kind == Part::Kind::kText && !part.quoted &&
+                  part.text.find_first_of(signs) != part.text.npos;
+         });
+}
+
+void AppendTexts(const shell::Word& word, std::vector<std::string>& texts) {
+  shell::TextPool pool;
+  std::optional<std::vector<shell::Word>> words;
+  if (shell::MayExpandBraces(word)) words = shell::ExpandBraces(word, pool);
+  for (const shell::Word& one :
+       words.value_or(std::vector<shell::Word>{word})) {
+    texts.emplace_back();
+    for (const Part& part : one.parts)
+      absl::StrAppend(&texts.back(), part.text);
+  }
+}
+
 class Outliner {
  public:
   explicit Outliner(Outline& outline) : outline_(outline) {}
@@ -62,10 +87,7 @@ class Outliner {
     for (const shell::Word& word : command.words) {
       pieces.push_back(Spell(word));
       if (words.empty()) pieces.back() = AsProgram(pieces.back());
-      words.emplace_back();
-      for (const Part& part : word.parts) {
-        absl::StrAppend(&words.back(), part.text);
-      }
+      AppendTexts(word, words);
     }
     if (!words.empty()) outline_.commands.push_back(std::move(words));
     Finish(command, std::move(pieces));
@@ -84,7 +106,7 @@ class Outliner {
       spelled_.push_back(ShellLine(words));
       outline_.commands.push_back(std::move(words));
     }
-    spelled_.emplace_back(kUnknownWord);
+    AddUnknown();
   }
 
   std::string Joined() const {
@@ -96,8 +118,25 @@ class Outliner {
     return HasWord(kReservedWords, word) ? SingleQuoted(word) : word;
   }
 
+  void AddUnknown() {
+    outline_.does_more = true;
+    spelled_.emplace_back(kUnknownWord);
+  }
+
+  // For a variable that is set by other means than an assignment.
+  void AddVariable(absl::string_view name) {
+    if (name.empty()) return;
+    outline_.does_more = true;
+    spelled_.push_back(absl::StrCat(ShellWord(name), "=", kUnknownWord));
+  }
+
   void AddCompound(const Command& command) {
+    using enum Command::Kind;
     for (const shell::Word& word : command.words) AddSubstitutions(word);
+    if (command.kind == kFor || command.kind == kCoprocess)
+      AddVariable(command.name);
+    if (command.kind == kArithmetic || command.kind == kArithmeticFor)
+      AddUnknown();
     for (const Command& child : command.children) Add(child);
     Finish(command, {});
   }
@@ -111,6 +150,8 @@ class Outliner {
           (redirection.kind == Kind::kCopyInput ||
            redirection.kind == Kind::kCopyOutput) &&
           (shell::IsDigits(target.source) || target.source == "-");
+      AddVariable(redirection.variable);
+      outline_.does_more |= !copies;
       if (redirection.kind == Kind::kText) {
         AddSubstitutions(target);
       } else if (!copies) {
@@ -127,7 +168,12 @@ class Outliner {
     for (const Part& part : word.parts) {
       if (part.command != nullptr) Add(*part.command);
       if (part.expression != nullptr) AddSubstitutions(*part.expression);
+      if (part.expression != nullptr &&
+          absl::StrContains(part.expression->source, '='))
+        AddUnknown();
       if (part.parameter == nullptr) continue;
+      if (part.parameter->operation == shell::Parameter::Operation::kAssign)
+        AddVariable(part.text);
       AddSubstitutions(part.parameter->operand);
       if (const auto& subscript = part.parameter->subscript) {
         AddSubstitutions(*subscript);
@@ -136,6 +182,7 @@ class Outliner {
   }
 
   std::string Spell(const shell::Assignment& assignment) {
+    outline_.does_more = true;
     std::string value;
     for (const shell::Assignment::Element& element : assignment.elements) {
       if (element.subscript) AddSubstitutions(*element.subscript);
@@ -147,7 +194,7 @@ class Outliner {
   std::string Spell(const shell::Word& word) {
     if (word.array != nullptr) return Spell(*word.array);
     if (IsInert(word.source)) return std::string(word.source);
-    return SpellParts(word);
+    return absl::StrCat(SpellParts(word), HasPattern(word) ? kUnknownWord : "");
   }
 
   std::string SpellParts(const shell::Word& word) {

@@ -22,6 +22,8 @@ struct Outline {
   std::string line;
   // The words of each simple command, without their quotes.
   std::vector<std::vector<std::string>> commands;
+  // Whether it also sets a variable or opens a file, or may.
+  bool does_more = false;
 };
 
 Outline OutlineOf(absl::string_view text);

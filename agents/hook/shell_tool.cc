@@ -39,8 +39,11 @@ std::string WithoutWrapper(const Call& call, const std::string& text) {
       last.end()[-2] != "-c") {
     return text;
   }
+  const size_t second = text.find('\n') + 1;
   const bool copied =
-      text == line || text == OutlineOf(last.back()).line + "\n" + line;
+      text == line ||
+      (text.starts_with("if false; then ") && text.substr(second) == line &&
+       text.substr(0, second).ends_with("; fi\n"));
   return copied ? WithoutWrapper(call, last.back()) : text;
 }
 
@@ -102,9 +105,11 @@ std::vector<std::string> RunWords(const Call& call,
   return words;
 }
 
+// `lasting` gets the folder that an earlier `cd` has left the resident in.
 absl::StatusOr<v1::Plan> PlanFor(const Call& call,
                                  const Conversation& conversation,
-                                 const Policy& policy, v1::RunRequest request) {
+                                 const Policy& policy, v1::RunRequest request,
+                                 std::string& lasting) {
   ASSIGN_OR_RETURN(
       const auto runner,
       Runner::Create(policy, {.workspace = conversation.workspace,
@@ -121,8 +126,9 @@ absl::StatusOr<v1::Plan> PlanFor(const Call& call,
     ASSIGN_OR_RETURN(const auto list, runner->residents().List({}));
     for (const v1::Resident& resident : list.residents()) {
       const std::string& folder = resident.working_directory();
-      if (resident.name() == request.resident() &&
-          IsWithin(folder, conversation.workspace) && Stat(folder).ok()) {
+      if (resident.name() != request.resident()) continue;
+      if (folder != request.working_directory()) lasting = folder;
+      if (IsWithin(folder, conversation.workspace) && Stat(folder).ok()) {
         request.set_working_directory(folder);
       }
     }
@@ -192,16 +198,21 @@ absl::StatusOr<Answer> JudgeShellTool(const Call& call,
                                     codex ? codex->files : v1::FilePolicy()));
   ASSIGN_OR_RETURN(const v1::RunRequest request,
                    RequestFor(call, conversation, text, policy));
-  ASSIGN_OR_RETURN(const v1::Plan plan,
-                   PlanFor(call, conversation, policy.policy, request));
+  std::string lasting;
+  ASSIGN_OR_RETURN(
+      const v1::Plan plan,
+      PlanFor(call, conversation, policy.policy, request, lasting));
   if (plan.verdict() != v1::ALLOW && plan.verdict() != v1::ASK) {
     return Answer::Deny(RenderRefusal(plan));
   }
 
-  const Outline outline = OutlineOf(text);
+  // The agent resolves paths from its own folder, which no `cd` has moved.
+  const Outline outline = OutlineOf(
+      lasting.empty() ? text
+                      : absl::StrCat("cd ", ShellWord(lasting), "\n", text));
   Answer answer;
   if (codex != nullptr) {
-    ASSIGN_OR_RETURN(answer, AskCodexRules(call, *codex, outline.commands));
+    ASSIGN_OR_RETURN(answer, AskCodexRules(call, *codex, outline));
     if (answer.decision == Answer::kDeny) return answer;
   }
   const bool asked =

@@ -413,5 +413,39 @@ TEST_F(HookTest, NoSpellingOfAPatternLeavesTheGrants) {
   EXPECT_EQ(Hook("Glob", Object()), "{}\n");
 }
 
+TEST_F(HookTest, CodexAsksWhereItWouldHave) {
+  agent_ = "codex";
+  Output("bailiff setup codex");
+  const auto line = [&](absl::string_view approval, absl::string_view text) {
+    scratch_.Write(
+        "transcript",
+        absl::StrCat(
+            R"({"type":"turn_context","payload":{"turn_id":"t","approval_policy":")",
+            approval, R"(","sandbox_policy":{"type":"danger-full-access"}}})"));
+    return LineOf(
+        HookShell(text, Object()
+                            .Text("turn_id", "t")
+                            .Text("transcript_path", scratch_ / "transcript")));
+  };
+  for (const char* text : {"> f", "x=$(<f)", "PATH=sub"}) {
+    EXPECT_THAT(line("untrusted", text), HasSubstr("--hooked asked"));
+    EXPECT_THAT(line("on-request", text), HasSubstr("--hooked allowed"));
+  }
+  for (const char* text :
+       {"trap 'rm -f f' EXIT", "bash -c 'rm -f f' x", "env sh -e -c 'rm -f f'",
+        "eval 'rm -f' f", "rm {-f,f}"}) {
+    EXPECT_THAT(line("on-request", text), HasSubstr("--hooked asked"));
+  }
+}
+
+TEST_F(HookTest, TheOutlineStartsWhereTheCommandWill) {
+  Send("true");
+  EXPECT_THAT(HookShell("cat key"), HasSubstr("then cat key; fi"));
+  Send("cd sub");
+  const std::string line = LineOf(HookShell("cat key"));
+  EXPECT_THAT(line, HasSubstr("/ws/sub && cat key; fi"));
+  EXPECT_EQ(LineOf(HookShell(line)), line);
+}
+
 }  // namespace
 }  // namespace bailiff
