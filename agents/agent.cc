@@ -14,6 +14,7 @@ constexpr Tool kClaudeTools[] = {
     {"Bash", Use::kShell, "command"},
     {"Monitor", Use::kShell, "command"},
     {"PowerShell", Use::kForeignShell},
+    {"Skill", Use::kUnseenShell},
     {"Read", Use::kRead, "file_path"},
     {"LSP", Use::kRead, "filePath"},
     {"Write", Use::kWrite, "file_path"},

@@ -20,6 +20,8 @@ struct Tool {
     kShell,
     // Text for a shell that the sandbox does not have.
     kForeignShell,
+    // It may run shell text that no hook sees.
+    kUnseenShell,
     // `field` is a file.
     kRead,
     kWrite,

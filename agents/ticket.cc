@@ -8,6 +8,7 @@
 #include "agents/agent.h"
 #include "agents/host_files.h"
 #include "base/file.h"
+#include "base/fs/directory.h"
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
@@ -61,6 +62,20 @@ void RemoveOldTickets(const Host& host) {
   }
 }
 
+absl::Status DropTicket(const Host& host, absl::string_view name) {
+  for (int days_ago = 0; days_ago <= kTicketDays; ++days_ago) {
+    RETURN_IF_ERROR(RemoveFile(TicketPath(host, days_ago, name)));
+  }
+  return absl::OkStatus();
+}
+
+// Of several that try at once, all but one get NotFound.
+absl::Status SpendTicket(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string real, FollowLinks(DirName(path)));
+  ASSIGN_OR_RETURN(const fs::Directory folder, fs::Directory::Make(real));
+  return folder.Remove(std::string(BaseName(path)), FileType::kRegular);
+}
+
 }  // namespace
 
 absl::Status IssueTicket(const Host& host, std::span<const std::string> words,
@@ -73,10 +88,7 @@ absl::Status IssueTicket(const Host& host, std::span<const std::string> words,
 absl::Status HoldTicket(const Host& host, std::span<const std::string> words,
                         const v1::Plan& asked, absl::string_view line) {
   // One that the user declined earlier is still there.
-  for (int days_ago = 0; days_ago <= kTicketDays; ++days_ago) {
-    RETURN_IF_ERROR(
-        RemoveFile(TicketPath(host, days_ago, DigestOfWords(words))));
-  }
+  RETURN_IF_ERROR(DropTicket(host, DigestOfWords(words)));
   return SaveFile(TicketPath(host, 0, "held-" + Sha256(line)),
                   absl::StrCat(DigestOfWords(words), " ", DigestOfPlan(asked)));
 }
@@ -94,6 +106,31 @@ absl::Status ReleaseTicket(const Host& host, absl::string_view line) {
   return absl::OkStatus();
 }
 
+absl::Status NoteTurnOfTicket(const Host& host,
+                              std::span<const std::string> words,
+                              absl::string_view conversation,
+                              absl::string_view turn) {
+  return SaveFile(
+      JoinPath(TicketPath(host, 0, conversation), DigestOfWords(words)), turn);
+}
+
+absl::Status DropOtherTurns(const Host& host, absl::string_view conversation,
+                            absl::string_view turn) {
+  for (int days_ago = 0; days_ago <= kTicketDays; ++days_ago) {
+    const std::string folder = TicketPath(host, days_ago, conversation);
+    const auto notes = ListDirectory(folder);
+    if (!notes.ok()) continue;
+    for (const DirectoryEntry& note : *notes) {
+      const std::string path = JoinPath(folder, note.name);
+      ASSIGN_OR_RETURN(const auto noted, ReadIfThere(path));
+      if (!noted || *noted == turn) continue;
+      RETURN_IF_ERROR(DropTicket(host, note.name));
+      RETURN_IF_ERROR(RemoveFile(path));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ApprovalCallback> RedeemTicket(
     const Host& host, std::span<const std::string> words) {
   const std::string name = DigestOfWords(words);
@@ -103,7 +140,8 @@ absl::StatusOr<ApprovalCallback> RedeemTicket(
     if (!plan) continue;
     // Either write also shows whether another sandbox is around this program.
     const absl::Status spent =
-        plan->empty() ? SaveFile(path, "") : RemoveFile(path);
+        plan->empty() ? SaveFile(path, "") : SpendTicket(path);
+    if (absl::IsNotFound(spent)) continue;
     if (!spent.ok()) {
       return absl::FailedPreconditionError(absl::StrCat(
           spent.message(),

@@ -32,6 +32,15 @@ absl::Status HoldTicket(const Host& host, std::span<const std::string> words,
                         const v1::Plan& asked, absl::string_view line);
 absl::Status ReleaseTicket(const Host& host, absl::string_view line);
 
+// A declined prompt leaves its ticket behind. So the hook notes the turn of
+// each one that asks, and drops those of every other turn of that conversation.
+absl::Status NoteTurnOfTicket(const Host& host,
+                              std::span<const std::string> words,
+                              absl::string_view conversation,
+                              absl::string_view turn);
+absl::Status DropOtherTurns(const Host& host, absl::string_view conversation,
+                            absl::string_view turn);
+
 // Returns what approves that very plan and nothing else, or null. A ticket with
 // an approval serves once.
 absl::StatusOr<ApprovalCallback> RedeemTicket(

@@ -101,7 +101,10 @@ absl::StatusOr<Conversation> Conversation::Of(const Call& call,
     ASSIGN_OR_RETURN(const std::string folder, FollowLinks(call.folder));
     workspace = WithWorktree(workspace, folder);
   }
-  return Conversation{std::move(resident), std::move(workspace)};
+  return Conversation{
+      std::move(resident), std::move(workspace),
+      TextAt(call.message,
+             {call.agent.kind == Agent::kClaude ? "prompt_id" : "turn_id"})};
 }
 
 absl::StatusOr<HookPolicy> HookPolicy::Load(const Call& call,

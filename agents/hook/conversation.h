@@ -21,6 +21,8 @@ struct Conversation {
   std::string resident;
   // A real path.
   std::string workspace;
+  // Changes with each message from the user. Empty if the agent does not say.
+  std::string turn;
 };
 
 struct HookPolicy {

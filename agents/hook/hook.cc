@@ -38,6 +38,10 @@ absl::StatusOr<Answer> JudgeCall(const Call& call) {
   }
   ASSIGN_OR_RETURN(const Conversation conversation,
                    Conversation::Of(call, workspace));
+  const bool unseen = call.tool.use == Tool::Use::kUnseenShell;
+  RETURN_IF_ERROR(DropOtherTurns(call.host, conversation.resident,
+                                 unseen ? "no turn" : conversation.turn));
+  if (unseen) return Answer();
   return call.tool.use == Tool::Use::kShell
              ? JudgeShellTool(call, conversation, codex ? &*codex : nullptr)
              : JudgeFileTool(call, conversation);

@@ -236,6 +236,10 @@ absl::StatusOr<Answer> JudgeShellTool(const Call& call,
         "refused: the command is too long to start. Write it to a file, and "
         "run that");
   }
+  if (asked) {
+    RETURN_IF_ERROR(NoteTurnOfTicket(call.host, words, conversation.resident,
+                                     conversation.turn));
+  }
   RETURN_IF_ERROR(asked && !call.agent.prompt_event.empty()
                       ? HoldTicket(call.host, words, plan, answer.value)
                       : IssueTicket(call.host, words, asked ? &plan : nullptr));

@@ -447,5 +447,19 @@ TEST_F(HookTest, TheOutlineStartsWhereTheCommandWill) {
   EXPECT_EQ(LineOf(HookShell(line)), line);
 }
 
+TEST_F(HookTest, AnUnusedApprovalEndsWithItsTurnOrAtASkill) {
+  AddToPolicy(R"(rule { verdict: ASK program: "mkdir" })");
+  const auto turn = [](const char* id) {
+    return Object().Text("prompt_id", id);
+  };
+  const std::string first = LineOf(HookShell("mkdir a", turn("1")));
+  const std::string second = LineOf(HookShell("mkdir b", turn("1")));
+  EXPECT_EQ(RunLine(first).status, 0);
+  const std::string third = LineOf(HookShell("mkdir c", turn("2")));
+  EXPECT_EQ(RunLine(second).status, 125);
+  EXPECT_EQ(Hook("Skill", Object(), turn("2")), "{}\n");
+  EXPECT_EQ(RunLine(third).status, 125);
+}
+
 }  // namespace
 }  // namespace bailiff
