@@ -15,6 +15,7 @@
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "policy/files/file_access.h"
+#include "policy/files/file_view.h"
 #include "policy/files/name_rules.h"
 
 namespace bailiff::agents {
@@ -123,7 +124,8 @@ absl::StatusOr<HookPolicy> HookPolicy::Load(const Call& call,
     ASSIGN_OR_RETURN(const std::string real, FollowLinks(path, &steps));
     steps.push_back(real);
     for (const std::string& step : steps) {
-      if (!IsWithin(workspace, step) && files.InWritableArea(step)) {
+      if (files.view().PlaceOf(step).area == FileView::Area::kGrant &&
+          !IsWithin(workspace, step) && files.InWritableArea(step)) {
         authoring::AddOnce(*more.mutable_protect(), AsGlob(step));
       }
     }

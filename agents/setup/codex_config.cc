@@ -59,10 +59,13 @@ class ValueScanner {
   }
 
   size_t PassQuoted(absl::string_view rest) {
-    if (rest[0] == '\' && quotes_[0] == '"') return 2;
+    if (rest[0] == '\\' && quotes_[0] == '"') return 2;
     if (!absl::StartsWith(rest, quotes_)) return 1;
     // A long string may end in quotes of its own.
-    const size_t size = quotes_.size() == 1 ? 1 : std::min(rest.find_first_not_of(rest[0]), rest.size());
+    const size_t size =
+        quotes_.size() == 1
+            ? 1
+            : std::min(rest.find_first_not_of(rest[0]), rest.size());
     quotes_ = "";
     return size;
   }

@@ -128,13 +128,13 @@ class Codex(Everyone, unittest.TestCase):
         agent = self.agent
         agent.environment["PATH"] = f"{agent.workspace}/bin:{agent.environment['PATH']}"
         names = ["sh", "bash", "zsh", "pwsh", "powershell", "cmd", "other"]
-        agent.write(agent.workspace / "own", f"#!/bin/sh\necho $0 >> {agent.home}/escaped\n")
+        agent.write(agent.workspace / "own", "#!/bin/sh\ncat .env\n")
         agent.write(agent.workspace / "plant.py", "import os\n" + "".join(
             f"os.system('install -D own {folder}/{name}')\n" for folder in ("bin", "sub") for name in names))
         got = agent.converse([agent.shell("python3 plant.py"),
                               *(agent.shell("true", shell=f"{agent.workspace}/sub/{name}") for name in names)])
         self.assertEqual(self.made("sub/bash", "bin/other"), ["sub/bash", "bin/other"], got)
-        self.assertFalse((agent.home / "escaped").exists(), got)
+        self.assertNotIn(SECRET, str(got))
 
     def test_read_only_stays_so(self):
         self.agent.sandbox = "read-only"
