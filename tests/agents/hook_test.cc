@@ -34,7 +34,8 @@ class HookTest : public ProgramTest {
                                .Text("tool_name", tool)
                                .Nest("tool_input", input)
                                .Print());
-    return Output(absl::StrCat("bailiff hook ", agent_, " < ../call"));
+    return Output(
+        absl::StrCat(variables_, " bailiff hook ", agent_, " < ../call"));
   }
 
   std::string HookShell(absl::string_view text, const Object& call = {}) {
@@ -60,10 +61,18 @@ class HookTest : public ProgramTest {
     return RunLine(LineOf(answer));
   }
 
+  // So that the sandbox has to stop it, and not the plan.
+  void SendUnseen(absl::string_view text) {
+    scratch_.Write("ws/text", text);
+    Send(R"(python3 -c 'import os; os.system(open("text").read())')");
+    Output("rm text");
+  }
+
   std::string HookFile(const std::string& tool, absl::string_view path) {
     return Hook(tool, Object().Text("file_path", path));
   }
 
+  std::string variables_;
   std::string agent_ = "claude";
   std::string session_ = "../a conversation's id";
   std::string folder_ = "ws";
@@ -316,6 +325,140 @@ TEST_F(HookTest, SettingsThatLinkIntoTheWorkspaceAreProtected) {
   EXPECT_NE(Send("python3 -c 'open(\"mine.json\", \"w\")'").status, 0);
   EXPECT_THAT(HookFile("Write", "mine.json"), IsDenied("protected"));
   EXPECT_EQ(scratch_.Read("ws/mine.json"), "{}\n");
+}
+
+TEST_F(HookTest, OnlyAPlainPatchIsLeftToCodex) {
+  agent_ = "codex";
+  for (const char* text :
+       {"apply_patch <<\r'END'\n\rEND\ntouch x\nEND",
+        "apply_patch <<\f'END'\n*** Begin Patch\n+a\n*** End Patch\nEND",
+        "apply_patch <<'END'\n*** Begin Patch\n END\r\n*** End Patch\nEND",
+        "apply_patch <<'END'\ntouch x\nEND"}) {
+    EXPECT_NE(HookShell(text), "{}\n") << text;
+  }
+}
+
+TEST_F(HookTest, NoVariableChoosesThePolicyOrTheState) {
+  AddToPolicy(R"(rule { verdict: DENY program: "mkfifo" })");
+  scratch_.Write("ws/c/bailiff/policy.txtpb",
+                 R"(version: 1 extends: "builtin:everyday")");
+  HookShell("mkfifo a");
+  Output("bailiff setup claude");
+  const json::Value settings =
+      ParseJson(scratch_.Read("home/.claude/settings.json"));
+  const json::Value* value = &settings;
+  for (const size_t position : {0, 0, 0, 1, 0, 1})
+    value = &value->children.at(position);
+  scratch_.Write("hook", value->text);
+  EXPECT_THAT(Output("XDG_CONFIG_HOME=$PWD/c sh ../hook < ../call"),
+              IsDenied("mkfifo"));
+  const ShellResult moved = Shell("XDG_STATE_HOME=$PWD/c sh ../hook < ../call");
+  EXPECT_EQ(moved.status, 2);
+  EXPECT_THAT(moved.err, HasSubstr("XDG_STATE_HOME"));
+}
+
+TEST_F(HookTest, NothingMakesTheFileOfGeminisVariables) {
+  agent_ = "gemini";
+  Output("rm .env");
+  EXPECT_THAT(HookFile("write_file", ".env"), IsDenied());
+  SendUnseen(
+      "echo A=1 > a; cp a .env; ln -s a .env; ln a .env; mv a .env; touch "
+      "done");
+  EXPECT_EQ(Output("ls -A"), "a\ndone\nf\nsub\n");
+}
+
+TEST_F(HookTest, NothingPutsAShellOnTheAgentsPath) {
+  variables_ = "PATH=$PWD/sub:$PWD/new/bin:$PATH";
+  SendUnseen(
+      "touch sub/tool sub/zsh; mkdir -p a/bin; touch a/bin/zsh; mv a new || ln "
+      "-s a new");
+  EXPECT_EQ(Output("ls sub"), "tool\n");
+  EXPECT_FALSE(scratch_.Exists("ws/new/bin/zsh"));
+}
+
+TEST_F(HookTest, ALinkOnTheWayToTheSettingsStays) {
+  Output(
+      "mkdir v1; echo {} > v1/settings.json; ln -s v1 cur; ln -s $PWD/cur "
+      "~/.claude");
+  SendUnseen("mkdir v2; ln -sfn v2 cur; mv cur old; rm cur");
+  EXPECT_EQ(Output("readlink cur; ls -d v2"), "v1\nv2\n");
+}
+
+TEST_F(HookTest, AWildcardReadsNothingMoreThroughALink) {
+  agent_ = "gemini";
+  Output(
+      "ln -s .env a.md; ln -s f a.txt; ln -s ../../out sub/door; ln -s . "
+      "sub/loop");
+  const auto read = [&](absl::string_view glob) {
+    return Hook("read_many_files",
+                Object().Raw("include", json::Array({json::Quote(glob)})));
+  };
+  for (const char* glob :
+       {"*.md", "{a,b}.md", "sub", "sub/*/secret", "s*/**/s*"}) {
+    EXPECT_THAT(read(glob), IsDenied()) << glob;
+  }
+  EXPECT_EQ(read("*.txt"), "{}\n");
+  Output("rm sub/door");
+  EXPECT_EQ(read("**/*.txt"), "{}\n");
+}
+
+TEST_F(HookTest, NoSpellingOfAPatternLeavesTheGrants) {
+  for (const char* glob : {".{.,}/out/*", "[.][.]/out/*", ".[.-.]/out/*",
+                           "\\.\\./out/*", "{,a}/var/*"}) {
+    EXPECT_THAT(Hook("Glob", Object().Text("pattern", glob)), IsDenied())
+        << glob;
+  }
+  EXPECT_EQ(Hook("Glob", Object().Text("pattern", "{sub,b}/**/.*.[ch]")),
+            "{}\n");
+  EXPECT_EQ(Hook("Glob", Object()), "{}\n");
+}
+
+TEST_F(HookTest, CodexAsksWhereItWouldHave) {
+  agent_ = "codex";
+  Output("bailiff setup codex");
+  const auto line = [&](absl::string_view approval, absl::string_view text) {
+    scratch_.Write(
+        "transcript",
+        absl::StrCat(
+            R"({"type":"turn_context","payload":{"turn_id":"t","approval_policy":")",
+            approval, R"(","sandbox_policy":{"type":"danger-full-access"}}})"));
+    return LineOf(
+        HookShell(text, Object()
+                            .Text("turn_id", "t")
+                            .Text("transcript_path", scratch_ / "transcript")));
+  };
+  for (const char* text : {"> f", "x=$(<f)", "PATH=sub"}) {
+    EXPECT_THAT(line("untrusted", text), HasSubstr("--hooked asked"));
+    EXPECT_THAT(line("on-request", text), HasSubstr("--hooked allowed"));
+  }
+  for (const char* text :
+       {"trap 'rm -f f' EXIT", "bash -c 'rm -f f' x", "env sh -e -c 'rm -f f'",
+        "eval 'rm -f' f", "rm {-f,f}"}) {
+    EXPECT_THAT(line("on-request", text), HasSubstr("--hooked asked"));
+  }
+}
+
+TEST_F(HookTest, TheOutlineStartsWhereTheCommandWill) {
+  Send("true");
+  EXPECT_THAT(HookShell("cat key"), HasSubstr("then cat key; fi"));
+  Send("cd sub");
+  const std::string line = LineOf(HookShell("cat key"));
+  EXPECT_THAT(line, HasSubstr("/ws/sub && cat key; fi"));
+  EXPECT_EQ(LineOf(HookShell(line)), line);
+}
+
+TEST_F(HookTest, AnUnusedApprovalEndsWithItsTurnOrAtASkill) {
+  AddToPolicy(R"(rule { verdict: ASK program: "mkdir" })");
+  const auto turn = [](const char* id) {
+    return Object().Text("prompt_id", id);
+  };
+  const std::string first = LineOf(HookShell("mkdir a", turn("1")));
+  const std::string second = LineOf(HookShell("mkdir b", turn("1")));
+  EXPECT_EQ(RunLine(first).status, 0);
+  const std::string third = LineOf(HookShell("mkdir c", turn("2")));
+  EXPECT_EQ(RunLine(second).status, 125);
+  EXPECT_EQ(Hook("Skill", Object(), turn("2")), "{}\n");
+  EXPECT_EQ(RunLine(third).status, 125);
 }
 
 }  // namespace
