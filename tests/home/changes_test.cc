@@ -68,10 +68,11 @@ TEST_F(Changes, AThreadThatSwapsThePathGainsNothing) {
           long size = count > 3 ? write(file, "evil", 4) * 0 : read(file, text, 6);
           if (size > 0 && text[0] == 'C') write(1, text, size);
           close(file);
+          if (i % 10 == 0) usleep(1);
         }
       })");
   Do(R"(cc -w -pthread swap.c -o swap; echo mine > .envrc; for i in {1..40}; do echo CANARY > .env.$i; done
-      test $(./swap f .env.9 | wc -c) -gt 0
+      test $(for i in {1..5}; do ./swap f .env.9; done | wc -c) -gt 0
       b './swap f .env.9; ./swap /dev/null .env.9; ./swap /dev/null .envrc write' 2> /dev/null
       test $(cat .envrc) = mine)");
 }

@@ -126,7 +126,8 @@ void ReferenceFinder::AddSymlink(const SearchTree& tree,
 
 // Its end is treated as a config of git's, whose tokens are hidden by any name.
 void ReferenceFinder::AddLinkedNpmrc(const std::string& path) {
-  constexpr char kWhy[] = "the default for what a linked .npmrc leads to";
+  static constexpr char kWhy[] =
+      "the default for what a linked .npmrc leads to";
   const Trail trail = FollowTrail(path);
   if (BaseName(trail.end) == ".npmrc" ||
       !IsWithinAny(trail.end, files_.projects()) ||
