@@ -117,6 +117,33 @@ TEST_P(Brokered, ATimeOutStillEndsAWait) {
 }
 
 // Their handlers of SIGCHLD are given SA_RESTART, which they did not ask for.
+// The broker closes its own copy of a descriptor only after giving it.
+TEST_P(Brokered, AFileThatWasClosedIsNeitherLockedNorBusy) {
+  scratch_.Write("ws/closes.py", R"(
+import fcntl, os, struct
+whole = struct.pack('hhqqi', fcntl.F_WRLCK, 0, 0, 0, 0)
+os.mkfifo('fifo')
+open('lock', 'w').close()
+for _ in range(1500):
+    for lock in (lambda f: fcntl.flock(f, fcntl.LOCK_EX | fcntl.LOCK_NB),
+                 lambda f: fcntl.fcntl(f, fcntl.F_OFD_SETLK, whole)):
+        first, second = os.open('lock', os.O_RDWR), os.open('lock', os.O_RDWR)
+        lock(second)
+        os.close(second)
+        lock(first)
+        os.close(first)
+    os.close(os.open('fifo', os.O_RDONLY | os.O_NONBLOCK))
+    try:
+        os.open('fifo', os.O_WRONLY | os.O_NONBLOCK)
+        print('the FIFO had a reader')
+    except OSError:
+        pass
+)");
+  EXPECT_EQ(Inside("python3 closes.py; cp /bin/true program\n"
+                   "for i in {1..100}; do : >> program; ./program; done"),
+            "");
+}
+
 TEST_P(Brokered, ShellsStillWaitAndRead) {
   scratch_.Write("ws/waits.sh", R"(
       for i in 1 2 3 4 5 6 7 8; do (: > f$i; exit $i) & last=$!; done

@@ -77,8 +77,8 @@ class Init {
     RETURN_IF_ERROR(status);
     RETURN_IF_ERROR(ReportEnd(false));
     // Taking the namespaces down is slow, and would get ahead of the host's
-    // reply.
-    constexpr timespec kHeadStart = {.tv_nsec = 500'000};
+    // reply and of its exit.
+    constexpr timespec kHeadStart = {.tv_nsec = 2'000'000};
     nanosleep(&kHeadStart, nullptr);
     return absl::OkStatus();
   }

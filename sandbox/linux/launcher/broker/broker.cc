@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <thread>
@@ -19,6 +20,11 @@
 
 namespace bailiff {
 namespace {
+
+// A short command does not pay for more.
+constexpr uint64_t kCallsForOneReceiver = 16;
+// The kernel wakes them all for each call.
+constexpr unsigned kMostReceivers = 4;
 
 // The one that is kept reads the arguments of a process that is not dumpable.
 bool KeepOnlyTracing() {
@@ -70,6 +76,7 @@ void Broker::Receive() {
     seccomp_notif notice;
     const int error = listener_.Receive(notice);
     if (error == 0) {
+      if (++taken_ == kCallsForOneReceiver) AddReceivers();
       Take(notice);
       continue;
     }
@@ -79,13 +86,27 @@ void Broker::Receive() {
   }
 }
 
+// A receiver that has given a descriptor is woken on another processor, which
+// takes longer than the open did. Meanwhile a second one takes the next call.
+void Broker::AddReceivers() {
+  const unsigned wanted =
+      std::clamp(std::thread::hardware_concurrency(), 1U, kMostReceivers);
+  try {
+    for (unsigned count = 1; count < wanted; ++count) {
+      std::thread([this] { Receive(); }).detach();
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // One is enough.
+  }
+}
+
 void Broker::Take(const seccomp_notif& notice) {
   if (notice.data.nr == SYS_rt_sigaction) {
     return listener_.RestartAfterSignal(notice);
   }
   if ((notice.data.nr == SYS_execve || notice.data.nr == SYS_execveat) &&
       std::cmp_equal(notice.pid, bench_->first_program.load()) &&
-      std::exchange(has_started_, true)) {
+      has_started_.exchange(true)) {
     bench_->first_program = 0;
   }
   Trapped trapped{notice};
@@ -102,23 +123,28 @@ void Broker::Take(const seccomp_notif& notice) {
     }
     if (error != 0) return listener_.Answer(notice.id, error);
   }
-  // A draft that has been closed is settled before any later call. An exec
-  // waits for the broker to close its own copy of a file that was just written.
-  const bool in_turn =
-      !bench_->questions.has_drafts() && (trapped.call || !is_busy());
-  if (!in_turn || !Serve(trapped, false)) Defer(std::move(trapped));
+  // A draft that has been closed is settled before any later call.
+  if (bench_->questions.has_drafts() || !Serve(trapped, false)) {
+    Defer(std::move(trapped));
+  }
 }
 
 bool Broker::Serve(const Trapped& trapped, bool may_wait) {
   Outcome outcome{Outcome::Kind::kForbidden};
-  if (trapped.call && bench_->only_helps_overlay) {
+  if (!trapped.call) {
+    bench_->gifts.AwaitClosed();
+    if (TriesALock(trapped.notice.data.nr))
+      outcome.kind = Outcome::Kind::kContinue;
+  } else if (bench_->only_helps_overlay) {
     outcome = Operation(*bench_, *trapped.call,
                         static_cast<pid_t>(trapped.notice.pid), may_wait)
                   .HelpOverlay();
-  } else if (trapped.call) {
+  } else {
+    std::unique_lock turn(receivers_turn_, std::defer_lock);
     std::optional<HeldLock> lock;
     if (!trapped.call->OnlyReads()) {
       if (!listener_.IsWaiting(trapped.notice.id)) return true;
+      if (!may_wait) turn.lock();
       lock.emplace(may_wait ? waiters_lock_ : receivers_lock_, may_wait);
       if (!lock->held() && !may_wait) return false;
     }
@@ -142,7 +168,8 @@ void Broker::Reply(const Trapped& trapped, Outcome outcome) {
     case Outcome::Kind::kReturn:
       return listener_.Answer(notice.id, outcome.error);
     case Outcome::Kind::kGive:
-      return listener_.Give(notice.id, outcome.file, (flags & O_CLOEXEC) != 0);
+      return bench_->gifts.Give(listener_, notice.id, std::move(outcome.file),
+                                (flags & O_CLOEXEC) != 0);
     case Outcome::Kind::kOpenSlowly:
       return OpenSlowly(listener_, bench_->proc, notice,
                         std::move(outcome.file), flags);
@@ -157,6 +184,7 @@ void Broker::Reply(const Trapped& trapped, Outcome outcome) {
 }
 
 void Broker::Defer(Trapped trapped) {
+  const std::lock_guard lock(queue_mutex_);
   // From this thread, so that it has these rights.
   if (!doorbell_.valid()) {
     doorbell_ = Handle(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
@@ -168,10 +196,7 @@ void Broker::Defer(Trapped trapped) {
     if (!doorbell_.valid()) return listener_.Answer(trapped.notice.id, ENOMEM);
   }
   ++unanswered_;
-  {
-    const std::lock_guard lock(queue_mutex_);
-    deferred_.push_back(std::move(trapped));
-  }
+  deferred_.push_back(std::move(trapped));
   eventfd_write(doorbell_.get(), 1);
 }
 
@@ -206,6 +231,7 @@ void Broker::ServeDeferred() {
 }
 
 std::vector<internal::MissedPath> Broker::Report(bool last) {
+  bench_->gifts.AwaitClosed();
   asking_.lock();
   Settle(last);
   if (!last) asking_.unlock();

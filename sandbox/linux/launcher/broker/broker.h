@@ -20,10 +20,9 @@
 
 namespace bailiff {
 
-// It has two threads. The receiver takes every trapped call, and waits only for
-// a notice to be taken, so that a signal has little time to interrupt one. What
-// needs the rules or the lock goes to the other. They last until init exits,
-// and so must this.
+// Receivers take every trapped call, and wait only for a notice to be taken, so
+// that a signal has little time to interrupt one. What needs the rules or the
+// lock goes to another thread. All last until init exits, and so must this.
 class Broker {
  public:
   // Calls that are not about files go to the pipe `relay`.
@@ -38,7 +37,7 @@ class Broker {
   // has the same `lock`.
   absl::Status Connect(Channel host, const Handle& lock);
   void SetTerminal(Handle terminal) { bench_->terminal = std::move(terminal); }
-  // Becomes the receiver, with no more rights than a command.
+  // Becomes a receiver, with no more rights than a command.
   void Receive();
 
   void Watch(const internal::FileWatch& more) {
@@ -59,6 +58,7 @@ class Broker {
   };
 
   void Take(const seccomp_notif& notice);
+  void AddReceivers();
   // False if it has to wait.
   bool Serve(const Trapped& trapped, bool may_wait);
   void Reply(const Trapped& trapped, Outcome outcome);
@@ -70,11 +70,14 @@ class Broker {
   const Handle relay_;
   const bool may_chroot_;
   const std::unique_ptr<Workbench> bench_;
-  // The lock, opened once for each thread so that it keeps them apart too.
+  // The lock, opened twice so that it keeps the receivers and the other thread
+  // apart too. One receiver has its turn at a time.
+  std::mutex receivers_turn_;
   Handle receivers_lock_;
   Handle waiters_lock_;
   std::atomic<bool> connected_ = false;
-  bool has_started_ = false;
+  std::atomic<bool> has_started_ = false;
+  std::atomic<uint64_t> taken_ = 0;
 
   // Held by whoever may ask the host.
   std::mutex asking_;

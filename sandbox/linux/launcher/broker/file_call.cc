@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/fsverity.h>
 #include <linux/limits.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -266,6 +267,10 @@ std::vector<sock_filter> RefuseFileIoctls() {
 
 bool IsFileCall(int number) { return ShapeOf(number) != nullptr; }
 
+bool TriesALock(int number) {
+  return number == SYS_flock || number == SYS_fcntl;
+}
+
 std::vector<int> FileCallNumbers() {
   std::vector<int> numbers;
   for (const CallShape& shape : kCallShapes) numbers.push_back(shape.number);
@@ -317,7 +322,16 @@ std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings,
   on(SYS_rt_sigaction, {LoadArgument(1), SkipIfEqual(0, 4, 0), LoadArgument(0),
                         SkipIfEqual(SIGCHLD, 1, 0), SkipIfEqual(SIGPROF, 0, 1),
                         Return(trap), Return(SECCOMP_RET_ALLOW)});
-  if (!only_moves_and_links) on(SYS_ioctl, RefuseFileIoctls());
+  if (!only_moves_and_links) {
+    on(SYS_ioctl, RefuseFileIoctls());
+    on(SYS_flock,
+       {LoadArgument(1), BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, LOCK_NB, 0, 1),
+        Return(trap), Return(SECCOMP_RET_ALLOW)});
+    on(SYS_fcntl,
+       {LoadArgument(1), SkipIfEqual(F_OFD_SETLK, 2, 0),
+        SkipIfEqual(F_OFD_GETLK, 1, 0), SkipIfEqual(F_SETLEASE, 0, 1),
+        Return(trap), Return(SECCOMP_RET_ALLOW)});
+  }
   // A program's own Landlock rules would not bind the broker, so it must not
   // believe that it has any.
   on(SYS_landlock_create_ruleset, {Return(SECCOMP_RET_ERRNO | ENOSYS)});

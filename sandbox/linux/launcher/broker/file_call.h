@@ -71,6 +71,8 @@ struct FileCall {
 };
 
 bool IsFileCall(int number);
+// Such a call is trapped only to wait for `Gifts`.
+bool TriesALock(int number);
 std::vector<int> FileCallNumbers();
 
 // Returns 0, or the errno that the kernel would give for these arguments.

@@ -199,7 +199,10 @@ Outcome Operation::OpenFound(Found found) {
 // A FIFO waits for its other end, and a file for whoever has a lease on it.
 Outcome Operation::OpenNow(Found found) const {
   const bool may_wait = (call_.flags & O_NONBLOCK) == 0;
-  if (S_ISFIFO(found.info.st_mode)) EndAbandonedOpens();
+  if (S_ISFIFO(found.info.st_mode)) {
+    bench_.gifts.AwaitClosed();
+    EndAbandonedOpens();
+  }
   if (may_wait && S_ISFIFO(found.info.st_mode) && IsAbsolute(found.path) &&
       (call_.flags & O_ACCMODE) != O_RDWR) {
     return {Outcome::Kind::kOpenSlowly, 0, std::move(found.file)};

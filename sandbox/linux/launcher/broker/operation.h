@@ -13,6 +13,7 @@
 #include "base/handle.h"
 #include "sandbox/linux/launcher/broker/areas.h"
 #include "sandbox/linux/launcher/broker/file_call.h"
+#include "sandbox/linux/launcher/broker/gifts.h"
 #include "sandbox/linux/launcher/broker/lookup.h"
 #include "sandbox/linux/launcher/broker/notices.h"
 #include "sandbox/linux/launcher/broker/questions.h"
@@ -54,6 +55,7 @@ struct Workbench {
   Questions questions{proc};
   MissedPaths missed;
   WantedNotices notices;
+  Gifts gifts;
   // The kernel makes the calls, and masks stand in for the rules.
   bool only_helps_overlay = false;
   // The command's own process, until it has become a second program.

@@ -1,5 +1,6 @@
 #include "sandbox/linux/launcher/broker/questions.h"
 
+#include <poll.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -35,6 +36,9 @@ internal::FileAnswer Questions::Ask(internal::FileQuestion question,
                                 ? host_.Send(question)
                                 : host_.Send(question, {{file->get()}});
   internal::FileAnswer answer;
+  // Waiting in `Receive`, it would also be woken when the host reads.
+  pollfd answered{host_.descriptor(), POLLIN};
+  if (sent.ok()) poll(&answered, 1, -1);
   if (!sent.ok() || !host_.Receive(answer).ok()) {
     // A later question must not get this one's answer.
     host_.Shutdown();
