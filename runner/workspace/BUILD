@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
 
 bailiff_library(
     name = "workspace",
@@ -9,6 +9,7 @@ bailiff_library(
     ),
     visibility = ["//:runner_and_above"],
     deps = [
+        ":search/listings",
         "//base",
         "//base/fragments",
         "//base/fs",
@@ -23,6 +24,8 @@ bailiff_library(
         "//sandbox:spec",
     ],
 )
+
+bailiff_proto(name = "search/listings")
 
 bailiff_test(
     name = "workspace_test",

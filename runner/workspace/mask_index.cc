@@ -152,10 +152,14 @@ absl::StatusOr<std::shared_ptr<const MaskSet>> MaskIndex::Current() {
 absl::StatusOr<std::unique_ptr<MaskWatch>> MaskIndex::Watch(
     std::shared_ptr<const FoundCovers> masks, Guard guard) {
   const std::lock_guard lock(shared_->mutex);
+  const workspace::SearchTree& tree = shared_->scanner.tree();
   if (guard != Guard::kBroker) {
     RETURN_IF_ERROR(CheckMaskCount(masks->covers.size()));
+    // A mask has to follow its file at once.
+    while (tree.has_watches_to_add()) {
+      RETURN_IF_ERROR(shared_->Refresh().status());
+    }
   }
-  const workspace::SearchTree& tree = shared_->scanner.tree();
   ASSIGN_OR_RETURN(auto bell, workspace::Doorbell::Create(tree.events()));
   if (tree.has_blind_spots()) RETURN_IF_ERROR(bell.RingRegularly());
   return std::make_unique<RunWatch>(

@@ -22,6 +22,11 @@ constexpr int64_t kTimeStepNs = 2'000'000'000;
 // A folder that is renamed while it is listed is found by the next round.
 constexpr int kMostRounds = 4;
 
+// Whether a later change is sure to give the folder another time.
+bool IsSettled(const fs::Listing& listing) {
+  return listing.changed_ns < absl::GetCurrentTimeNanos() - kTimeStepNs;
+}
+
 bool CountsAsCoveredFile(const Find& find) {
   return find.info.type == FileType::kRegular && find.IsCovered();
 }
@@ -48,7 +53,11 @@ bool LooksLikeGitFolder(const std::string& path, const SearchScope& scope,
 }  // namespace
 
 SearchTree::SearchTree(const FileAccess& files, size_t most_watches)
-    : plan_(files), events_(most_watches) {}
+    : plan_(files), events_(most_watches) {
+  if (files.platform().has_mounts) {
+    cache_ = std::make_unique<ListingCache>(files);
+  }
+}
 
 bool SearchTree::IsSearchedProject(const std::string& folder) const {
   const auto node = nodes_.find(folder);
@@ -63,11 +72,17 @@ bool SearchTree::IsKnownGitFolder(const std::string& folder) const {
 absl::Status SearchTree::Update() {
   absl::Status status = CatchUp();
   if (!status.ok()) lost_ = true;
+  cache_ = nullptr;
   return status;
 }
 
 absl::Status SearchTree::CatchUp() {
-  CheckBlindSpots();
+  // A short run is over by then, and has looked once before it began.
+  if (++updates_ == 3) {
+    WatchRecalledFolders();
+  } else {
+    CheckBlindSpots();
+  }
   for (int round = 0; round < kMostRounds; ++round) {
     ASSIGN_OR_RETURN(const std::vector<FileEvent> events, events_.Take());
     if (events.empty() && to_list_.empty() && !lost_) break;
@@ -81,6 +96,7 @@ absl::Status SearchTree::CatchUp() {
       for (const std::string& path : std::set(unreadable_)) Restart(path);
     }
     RETURN_IF_ERROR(ListPending());
+    if (const auto cache = std::move(cache_)) cache->Save().IgnoreError();
   }
   return absl::OkStatus();
 }
@@ -140,6 +156,22 @@ void SearchTree::CheckBlindSpots() {
   for (const std::string& path : unwatched_files_) NoteWritten(path);
 }
 
+void SearchTree::WatchRecalledFolders() {
+  std::vector<std::string> watched;
+  for (std::string& path : std::exchange(to_watch_, {})) {
+    const auto node = nodes_.find(path);
+    if (node == nodes_.end() || node->second.watch != FileEvents::kUnwatched)
+      continue;
+    node->second.watch = events_.WatchFolder(path);
+    if (node->second.watch != FileEvents::kUnwatched) {
+      watched.push_back(std::move(path));
+    }
+  }
+  // For what happened before each watch.
+  CheckBlindSpots();
+  for (const std::string& path : watched) unwatched_folders_.erase(path);
+}
+
 void SearchTree::NoteWritten(const std::string& path) {
   const auto found = finds_.find(path);
   if (found == finds_.end()) return;
@@ -153,9 +185,14 @@ void SearchTree::NoteWritten(const std::string& path) {
 
 void SearchTree::AddNode(const std::string& path, SearchScope scope,
                          bool shared) {
-  // The watch comes before the listing, so that nothing falls between them.
-  Node& node = nodes_[path] = {
-      .scope = scope, .shared = shared, .watch = events_.WatchFolder(path)};
+  Node& node = nodes_[path] = {.scope = scope, .shared = shared};
+  // The watch comes before the listing, so that nothing falls between them. It
+  // costs more than recalling one, so there the change time stands in a while.
+  if (MayRecall(path, node) && cache_->Has(path)) {
+    to_watch_.push_back(path);
+  } else {
+    node.watch = events_.WatchFolder(path);
+  }
   if (shared || node.watch == FileEvents::kUnwatched) {
     unwatched_folders_.insert(path);
   }
@@ -200,10 +237,27 @@ absl::Status SearchTree::ListPending() {
   return absl::OkStatus();
 }
 
+// Only where a file matters by its name alone. A second listing is for more,
+// such as hard links.
+bool SearchTree::MayRecall(const std::string& path, const Node& node) const {
+  return cache_ != nullptr && node.inode == 0 && !node.shared &&
+         node.scope == SearchScope{.project = true} &&
+         !plan_.TouchesReference(path);
+}
+
+absl::StatusOr<fs::Listing> SearchTree::ListOrRecall(const std::string& path,
+                                                     const Node& node) {
+  if (path.size() > kLongestSearchedPath)
+    return absl::PermissionDeniedError("");
+  if (!MayRecall(path, node)) return fs::ListFolder(path);
+  if (auto recalled = cache_->Recall(path)) return *std::move(recalled);
+  absl::StatusOr<fs::Listing> listing = fs::ListFolder(path);
+  if (listing.ok() && IsSettled(*listing)) cache_->Note(path, *listing);
+  return listing;
+}
+
 absl::Status SearchTree::List(const std::string& path, Node& node) {
-  const absl::StatusOr<fs::Listing> listing =
-      path.size() > kLongestSearchedPath ? absl::PermissionDeniedError("")
-                                         : fs::ListFolder(path);
+  const absl::StatusOr<fs::Listing> listing = ListOrRecall(path, node);
   if (absl::IsPermissionDenied(listing.status())) {
     MarkUnreadable(path);
     return absl::OkStatus();
@@ -219,9 +273,7 @@ absl::Status SearchTree::List(const std::string& path, Node& node) {
     return absl::OkStatus();
   }
   node.inode = listing->inode;
-  const bool settled =
-      listing->changed_ns < absl::GetCurrentTimeNanos() - kTimeStepNs;
-  node.settled_ns = settled ? listing->changed_ns : 0;
+  node.settled_ns = IsSettled(*listing) ? listing->changed_ns : 0;
   if (const bool git = LooksLikeGitFolder(path, node.scope, *listing);
       git != std::exchange(node.git_folder, git)) {
     ++clock_;

@@ -15,6 +15,7 @@
 #include "base/fs/directory.h"
 #include "policy/files/file_access.h"
 #include "runner/workspace/search/file_events.h"
+#include "runner/workspace/search/listing_cache.h"
 #include "runner/workspace/search/search_scope.h"
 
 namespace bailiff::workspace {
@@ -69,6 +70,8 @@ class SearchTree {
   bool has_blind_spots() const {
     return !unwatched_folders_.empty() || !unwatched_files_.empty();
   }
+  // Whether later updates will mend some of those.
+  bool has_watches_to_add() const { return !to_watch_.empty(); }
   const FileEvents& events() const { return events_; }
 
  private:
@@ -91,6 +94,10 @@ class SearchTree {
   void AddNode(const std::string& path, SearchScope scope, bool shared);
   absl::Status ListPending();
   absl::Status List(const std::string& path, Node& node);
+  bool MayRecall(const std::string& path, const Node& node) const;
+  absl::StatusOr<fs::Listing> ListOrRecall(const std::string& path,
+                                           const Node& node);
+  void WatchRecalledFolders();
   void CheckBlindSpots();
   void NoteWritten(const std::string& path);
   void MarkUnreadable(const std::string& path);
@@ -109,6 +116,10 @@ class SearchTree {
 
   SearchPlan plan_;
   FileEvents events_;
+  // For the first walk alone.
+  std::unique_ptr<ListingCache> cache_;
+  std::vector<std::string> to_watch_;
+  uint64_t updates_ = 0;
   absl::node_hash_map<std::string, Node> nodes_;
   Finds finds_;
   std::vector<std::string> to_list_;
