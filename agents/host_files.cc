@@ -34,15 +34,17 @@ absl::Status Replace(const std::string& real_path, absl::string_view content) {
   ASSIGN_OR_RETURN(fs::NewFile fresh, fs::NewFile::Create(folder, 0600));
   RETURN_IF_ERROR(fresh.file().WriteAt(0, content));
   if (old.ok()) RETURN_IF_ERROR(fresh.file().TakePermissionsOf(*old));
-  return fresh.Publish(name, fs::Overwrite::kYes,
-                       old.ok() ? fs::Durable::kYes : fs::Durable::kNo);
+  // Only content that replaces other content is worth waiting for the disk.
+  return fresh.Publish(
+      name, fs::Overwrite::kYes,
+      old.ok() && !content.empty() ? fs::Durable::kYes : fs::Durable::kNo);
 }
 
 }  // namespace
 
 absl::StatusOr<std::string> FollowLinks(absl::string_view path,
-                                        std::vector<std::string>* passed) {
-  std::string reached = "/";
+                                        std::vector<std::string>* passed,
+                                        std::string reached) {
   std::string rest(path);
   for (int links = 0; !rest.empty();) {
     std::string name;

@@ -14,9 +14,11 @@ namespace bailiff::agents {
 
 // Where an absolute path leads, though its end, or a link's target, be missing.
 // A way through /proc is an error, since it differs from process to process.
-// The symlinks on the way are added to `passed`.
+// The symlinks on the way are added to `passed`. A relative path starts at the
+// real path `reached`.
 absl::StatusOr<std::string> FollowLinks(
-    absl::string_view path, std::vector<std::string>* passed = nullptr);
+    absl::string_view path, std::vector<std::string>* passed = nullptr,
+    std::string reached = "/");
 
 // Nothing if there is no such file.
 absl::StatusOr<std::optional<std::string>> ReadIfThere(const std::string& path);

@@ -32,6 +32,11 @@ bailiff_library(
 bailiff_binary(
     name = "bailiff",
     srcs = sources(["main*.cc"]),
+    linkopts = select({
+        # See main_descriptors_linux.cc.
+        "@platforms//os:linux": ["-Wl,--wrap=_ZN6google8protobuf8internal20AddDescriptorsRunnerC1EPKNS1_15DescriptorTableE"],
+        "//conditions:default": [],
+    }),
     visibility = ["//visibility:public"],
     deps = [":cli"],
 )

@@ -100,8 +100,6 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
     if (json) return flags.UsageError("--pty cannot be used with --json");
     return RunInTerminal(where, request);
   }
-  ASSIGN_OR_RETURN(Runner* const runner, where.Open());
-
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
   ASSIGN_OR_RETURN(const Policy policy, where.LoadPolicy());
   SharedKeyboard keyboard(hooked ? nullptr : &policy);
@@ -117,7 +115,7 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
     };
   }
   ASSIGN_OR_RETURN(v1::RunResult result,
-                   runner->Run(request, std::move(options)));
+                   where.Run(request, std::move(options)));
   keyboard.Close();
 
   // The command is gone, and only a reader can hold up what is left.
@@ -134,6 +132,7 @@ absl::StatusOr<int> RunCommand(Flags& flags) {
     SayResult(result);
   }
   if (result.has_stage()) {
+    ASSIGN_OR_RETURN(Runner* const runner, where.Open());
     failure.Update(
         review ? ReviewStage(runner->stages(), result.stage(), signals.token())
                : ListAndDiscard(runner->stages(), result.stage()));

@@ -8,6 +8,7 @@
 #include "cli/approval_prompt.h"
 #include "cli/console/console.h"
 #include "cli/own_program.h"
+#include "services/runner/live_resident.h"
 
 namespace bailiff::cli {
 namespace {
@@ -75,9 +76,23 @@ RunnerOptions RunnerFlags::Options() const {
 }
 
 absl::StatusOr<Runner*> RunnerFlags::Open() const {
+  if (runner_ != nullptr) return runner_.get();
   ASSIGN_OR_RETURN(const Policy policy, LoadPolicy());
   ASSIGN_OR_RETURN(runner_, Runner::Create(policy, Options()));
   return runner_.get();
+}
+
+absl::StatusOr<v1::RunResult> RunnerFlags::Run(const v1::RunRequest& request,
+                                               RunOptions options) const {
+  ASSIGN_OR_RETURN(const Policy policy, LoadPolicy());
+  if (!request.resident().empty()) {
+    const RunnerOptions own = Options();
+    options.approve = own.approve;
+    auto result = RunInLiveResident(policy, own.workspace, request, options);
+    if (result) return *std::move(result);
+  }
+  ASSIGN_OR_RETURN(Runner* const runner, Open());
+  return runner->Run(request, std::move(options));
 }
 
 // On Linux the sandboxes are taken apart just as well after this program has

@@ -42,6 +42,9 @@ class RunnerFlags {
   void SetApprover(ApprovalCallback approve) { approver_ = std::move(approve); }
   // It lasts as long as this object.
   absl::StatusOr<Runner*> Open() const;
+  // Opens it only if the request needs that.
+  absl::StatusOr<v1::RunResult> Run(const v1::RunRequest& request,
+                                    RunOptions options) const;
 
   // Where relative paths start: the current folder as seen from the workspace,
   // or "." if it lies outside.

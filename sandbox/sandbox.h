@@ -133,8 +133,8 @@ class SandboxFactory {
     std::string temp_parent;
     // Another factory's `ShareTemp`, borrowed.
     Handle::Native shared_temp = Handle::kInvalid;
-    // A file to start in place of the embedded launcher.
-    std::string launcher_path;
+    // Where the launcher may be stored, to start sooner.
+    std::string launcher_folder;
     // An empty cgroup v2 folder that is delegated to this user.
     std::string cgroup;
     // At FULL its sandboxes share a process space, /dev/shm and, unless that

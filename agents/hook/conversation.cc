@@ -66,15 +66,32 @@ std::vector<std::string> TrustedFiles(const Call& call,
       paths.push_back(folder + "/.env");
     }
   }
+  return paths;
+}
+
+// Those files' real paths, and the symlinks that lead to them.
+absl::StatusOr<std::vector<std::string>> TrustedPlaces(
+    const Call& call, const std::string& workspace) {
+  std::vector<std::string> places;
+  const auto add = [&](absl::string_view path, const std::string& from) {
+    ASSIGN_OR_RETURN(std::string real, FollowLinks(path, &places, from));
+    places.push_back(std::move(real));
+    return absl::OkStatus();
+  };
+  for (const std::string& path : TrustedFiles(call, workspace)) {
+    RETURN_IF_ERROR(add(path, "/"));
+  }
   // The agents look for a shell by name, and in Codex the model picks the name.
   const std::string search = call.host.Variable("PATH");
-  for (const absl::string_view folder : absl::StrSplit(search, ':')) {
+  for (const absl::string_view entry : absl::StrSplit(search, ':')) {
+    ASSIGN_OR_RETURN(const std::string folder,
+                     FollowLinks(JoinPath(workspace, entry), &places));
     for (const char* shell :
          {"sh", "bash", "zsh", "pwsh", "powershell", "cmd"}) {
-      paths.push_back(JoinPath(JoinPath(workspace, folder), shell));
+      RETURN_IF_ERROR(add(shell, folder));
     }
   }
-  return paths;
+  return places;
 }
 
 std::string AsGlob(absl::string_view path) {
@@ -117,20 +134,16 @@ absl::StatusOr<HookPolicy> HookPolicy::Load(const Call& call,
   ASSIGN_OR_RETURN(Policy policy, Policy::Load(source));
   if (file.empty()) policy = policy.WithMinimumLevel(v1::REDUCED);
 
-  ASSIGN_OR_RETURN(const FileAccess files,
-                   FileAccess::Create(policy, call.host, workspace));
-  for (const std::string& path : TrustedFiles(call, workspace)) {
-    std::vector<std::string> steps;
-    ASSIGN_OR_RETURN(const std::string real, FollowLinks(path, &steps));
-    steps.push_back(real);
-    for (const std::string& step : steps) {
-      if (files.view().PlaceOf(step).area == FileView::Area::kGrant &&
-          !IsWithin(workspace, step) && files.InWritableArea(step)) {
-        authoring::AddOnce(*more.mutable_protect(), AsGlob(step));
-      }
+  ASSIGN_OR_RETURN(auto scope, Scope::Create(policy, call.host, workspace));
+  const FileAccess& files = scope->files;
+  ASSIGN_OR_RETURN(const auto places, TrustedPlaces(call, workspace));
+  for (const std::string& place : places) {
+    if (files.InWritableArea(place) && !IsWithin(workspace, place) &&
+        files.view().PlaceOf(place).area == FileView::Area::kGrant) {
+      authoring::AddOnce(*more.mutable_protect(), AsGlob(place));
     }
   }
-  if (more.ByteSizeLong() == 0) return HookPolicy{file, std::move(policy)};
+  if (more.ByteSizeLong() == 0) return HookPolicy{file, std::move(scope)};
 
   v1::Policy derived;
   derived.set_version(1);
@@ -143,7 +156,8 @@ absl::StatusOr<HookPolicy> HookPolicy::Load(const Call& call,
     RETURN_IF_ERROR(SaveFile(file, text));
   }
   ASSIGN_OR_RETURN(policy, Policy::Load(file));
-  return HookPolicy{file, std::move(policy)};
+  ASSIGN_OR_RETURN(scope, Scope::Create(policy, call.host, workspace));
+  return HookPolicy{file, std::move(scope)};
 }
 
 }  // namespace bailiff::agents

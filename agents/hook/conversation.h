@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "agents/hook/call.h"
-#include "bailiff/policy.h"
 #include "bailiff/v1/policy.pb.h"
+#include "policy/scope/scope.h"
 
 namespace bailiff::agents {
 
@@ -34,7 +34,7 @@ struct HookPolicy {
 
   // For --policy. Empty for the default.
   std::string file;
-  Policy policy;
+  std::shared_ptr<const Scope> scope;
 };
 
 }  // namespace bailiff::agents

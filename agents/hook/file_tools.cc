@@ -123,9 +123,7 @@ class FileJudge {
                                           const Conversation& conversation) {
     ASSIGN_OR_RETURN(const HookPolicy hook,
                      HookPolicy::Load(call, conversation.workspace));
-    ASSIGN_OR_RETURN(
-        const FileAccess files,
-        FileAccess::Create(hook.policy, call.host, conversation.workspace));
+    const FileAccess& files = hook.scope->files;
     ASSIGN_OR_RETURN(const auto index, MaskIndex::Create(files, call.host, 0));
     ASSIGN_OR_RETURN(const auto found, index->Current());
     return FileJudge(call, PathJudge(files, found));

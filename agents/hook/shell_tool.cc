@@ -20,6 +20,7 @@
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "re2/re2.h"
+#include "services/residents/directory.h"
 
 namespace bailiff::agents {
 namespace {
@@ -75,7 +76,7 @@ absl::StatusOr<v1::RunRequest> RequestFor(const Call& call,
   // The agent keeps its own time, and ends the command or moves it to the
   // background.
   request.mutable_limits()->set_timeout_ms(
-      policy.policy.settings().limits().max_timeout_ms());
+      policy.scope->policy.settings().limits().max_timeout_ms());
   return request;
 }
 
@@ -105,38 +106,47 @@ std::vector<std::string> RunWords(const Call& call,
   return words;
 }
 
-// `lasting` gets the folder that an earlier `cd` has left the resident in.
-absl::StatusOr<v1::Plan> PlanFor(const Call& call,
-                                 const Conversation& conversation,
-                                 const Policy& policy, v1::RunRequest request,
-                                 std::string& lasting) {
+// Moves the request to where an earlier `cd` has left the resident, and returns
+// that folder if it is another.
+absl::StatusOr<std::string> FollowResident(const Scope& scope,
+                                           v1::RunRequest& request) {
+  const std::string& workspace = scope.files.workspace();
+  const std::string given = request.working_directory();
+  if (!IsWithin(given, workspace)) return "";
+  const auto reply = residents::Directory(jobs::Site::Of(scope, ""))
+                         .Ask(request.resident(), {}, {});
+  if (absl::IsNotFound(reply.status()) || absl::IsUnavailable(reply.status()))
+    return "";
+  RETURN_IF_ERROR(reply.status());
+  const std::string& folder = reply->resident().working_directory();
+  if (IsWithin(folder, workspace) && Stat(folder).ok()) {
+    request.set_working_directory(folder);
+  }
+  return folder == given ? "" : folder;
+}
+
+absl::StatusOr<v1::Plan> PlanFor(const Scope& scope, v1::RunRequest request) {
+  request.clear_resident();
+  // The run is judged again, so a yes needs no look at what the machine gives.
+  if (const auto likely = PlanRequest(scope, request, {.guarded = true});
+      likely.ok() && likely->plan.verdict() == v1::ALLOW) {
+    return likely->plan;
+  }
   ASSIGN_OR_RETURN(
       const auto runner,
-      Runner::Create(policy, {.workspace = conversation.workspace,
-                              .guard =
-                                  [](const v1::Operation& operation, auto) {
-                                    return operation.has_plan()
-                                               ? absl::AbortedError("a hook")
-                                               : absl::OkStatus();
-                                  },
-                              .prepared_sandboxes = 0,
-                              .host = call.host}));
-  if (KeepsFolder(call) &&
-      IsWithin(request.working_directory(), conversation.workspace)) {
-    ASSIGN_OR_RETURN(const auto list, runner->residents().List({}));
-    for (const v1::Resident& resident : list.residents()) {
-      const std::string& folder = resident.working_directory();
-      if (resident.name() != request.resident()) continue;
-      if (folder != request.working_directory()) lasting = folder;
-      if (IsWithin(folder, conversation.workspace) && Stat(folder).ok()) {
-        request.set_working_directory(folder);
-      }
-    }
-  }
-  request.clear_resident();
+      Runner::Create(scope.policy,
+                     {.workspace = scope.files.workspace(),
+                      .guard =
+                          [](const v1::Operation& operation, auto) {
+                            return operation.has_plan()
+                                       ? absl::AbortedError("a hook")
+                                       : absl::OkStatus();
+                          },
+                      .prepared_sandboxes = 0,
+                      .host = scope.host}));
   ASSIGN_OR_RETURN(v1::Plan plan, runner->Check(request));
   // So that the audit log has the refusal. The guard lets nothing start.
-  if (plan.verdict() == v1::DENY && policy.settings().has_audit()) {
+  if (plan.verdict() == v1::DENY && scope.policy.settings().has_audit()) {
     RETURN_IF_ERROR(runner->Run(request).status());
   }
   return plan;
@@ -199,9 +209,11 @@ absl::StatusOr<Answer> JudgeShellTool(const Call& call,
   ASSIGN_OR_RETURN(const v1::RunRequest request,
                    RequestFor(call, conversation, text, policy));
   std::string lasting;
-  ASSIGN_OR_RETURN(
-      const v1::Plan plan,
-      PlanFor(call, conversation, policy.policy, request, lasting));
+  v1::RunRequest moved = request;
+  if (KeepsFolder(call)) {
+    ASSIGN_OR_RETURN(lasting, FollowResident(*policy.scope, moved));
+  }
+  ASSIGN_OR_RETURN(const v1::Plan plan, PlanFor(*policy.scope, moved));
   if (plan.verdict() != v1::ALLOW && plan.verdict() != v1::ASK) {
     return Answer::Deny(RenderRefusal(plan));
   }

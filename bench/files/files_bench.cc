@@ -120,9 +120,9 @@ class Rows {
   void Processes() {
     Enter("processes");
     std::string makefile = "all:";
-    for (int i = 0; i < 500; ++i) absl::StrAppend(&makefile, " o", i);
+    for (int i = 0; i < 300; ++i) absl::StrAppend(&makefile, " o", i);
     Write("./Makefile", makefile + "\no%: ; @cp Makefile copy\n");
-    CompareWith("make, with 500 short processes", 9, "make");
+    CompareWith("make, with 300 short processes", 9, "make");
   }
 
   void Hidden() {
@@ -214,17 +214,18 @@ class Rows {
   void CompareWith(const std::string& title, int rounds,
                    const std::string& text) const {
     sync();
-    const auto runner =
-        Runner::Create(Policy::Load(kPolicyFile).value(), {.workspace = "."})
-            .value();
-    const auto warm = [&] { Run(*runner, text); };
     const auto cold = [&] {
       RunToEnd({bailiff_, "run", "--policy", kPolicyFile, "-c", text});
     };
+    const auto resident = [&] {
+      RunToEnd({bailiff_, "run", "--policy", kPolicyFile, "--resident", "bench",
+                "-c", text});
+    };
     Compare(title, rounds, absl::Milliseconds(30),
             {{"unconfined", [&] { Shell(text); }},
-             {"Runner::Run", warm},
+             {"bailiff run --resident", resident},
              {"bailiff run", cold}});
+    RunToEnd({bailiff_, "resident", "stop", "--all"});
     std::fflush(stdout);
   }
 

@@ -11,6 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "bailiff/bailiff.hpp"
 #include "bailiff/plan.h"
 #include "base/file.h"
@@ -22,6 +23,7 @@ namespace bailiff::bench {
 namespace {
 
 constexpr absl::Duration kPause = absl::Milliseconds(10);
+constexpr char kResident[] = "bench";
 
 void Shell(const std::string& text) { RunToEnd({"/bin/bash", "-ec", text}); }
 
@@ -75,7 +77,7 @@ class Rows {
   void Warm() { CompareWarm("Warm /bin/true", 0); }
   void Large() { CompareWarm("Warm, in 100,000 files", 100'000); }
 
-  void Resident() {
+  void Memory() {
     const std::vector<char> ballast(size_t{4} << 30, 1);
     CompareWarm("Warm, in a host with 4 GB resident", 0);
     Require(*static_cast<const volatile char*>(&ballast.back()) == 1, "memory");
@@ -86,14 +88,51 @@ class Rows {
     Compare("Cold /bin/true", 300, 3 * kPause, {Bubblewrap(), CommandLine()});
   }
 
+  void Resident() {
+    Enter(0);
+    Compare("/bin/true in a resident", 300, 3 * kPause,
+            {Bubblewrap(), Program("bailiff run --resident",
+                                   {bailiff_, "run", "--resident", kResident,
+                                    "--", "/bin/true"})});
+    StopResidents();
+  }
+
+  // The shell that reads the hook's answer is the agent's, and is not counted.
+  void Hook() {
+    Enter(0);
+    std::ofstream("../call.json")
+        << R"({"session_id": "bench", "tool_name": "Bash", "cwd": ")"
+        << CurrentDirectory().value()
+        << R"(", "tool_input": {"command": "/bin/true"}})";
+    const auto hook_and_run = [&] {
+      const Handle call = OpenRegularFile("../call.json").value();
+      Pipe answer = Pipe::Create().value();
+      const pid_t hook =
+          Spawn({bailiff_, "hook", "claude"}, call.get(), answer.write.get());
+      answer.write.Close();
+      const std::string text = ReadToEnd(answer.read, 1 << 20).value();
+      Await(hook);
+      const size_t start = text.find(bailiff_ + " run");
+      Require(start != std::string::npos, text);
+      RunToEnd(absl::StrSplit(text.substr(start, text.find('"', start) - start),
+                              ' '));
+    };
+    Compare("/bin/true from an agent", 300, 3 * kPause,
+            {Bubblewrap(), {"the hook, and its command", hook_and_run}});
+    StopResidents();
+  }
+
   void Peers() {
     Enter(0);
-    Compare("Cold /bin/true, other sandboxes", 15, 3 * kPause,
-            {Bubblewrap(),
-             Program("firejail", {"/usr/bin/firejail", "--quiet", "--noprofile",
-                                  "--net=none", "/bin/true"}),
-             Program("sandbox-runtime's srt",
-                     {"/usr/bin/env", "srt", "/bin/true"})});
+    Compare(
+        "Cold /bin/true, other sandboxes", 15, 3 * kPause,
+        {Bubblewrap(),
+         Program("firejail", {"/usr/bin/firejail", "--quiet", "--noprofile",
+                              "--net=none", "/bin/true"}),
+         Program("sandbox-runtime's srt", {"/usr/bin/env", "srt", "/bin/true"}),
+         Program("codex sandbox", {"/usr/bin/env", "CODEX_HOME=" + scratch_,
+                                   "codex", "sandbox", "--", "/bin/true"}),
+         CommandLine()});
   }
 
   void Search() {
@@ -107,12 +146,12 @@ class Rows {
   void Sustained() {
     Enter(0);
     const auto runner = MakeRunner();
-    const auto stocked = MakeRunner(8);
-    CompareRates(
-        "Sustained /bin/true",
-        {Bubblewrap(),
-         Library(*runner, "/bin/true"),
-         {"the same, with a pool of 8", Library(*stocked, "/bin/true").once}});
+    CompareRates("Sustained /bin/true",
+                 {Bubblewrap(),
+                  Library(*runner, "/bin/true"),
+                  {"the same, in a resident",
+                   Library(*runner, "/bin/true", kResident).once}});
+    StopResidents();
   }
 
   void Planning() {
@@ -141,21 +180,10 @@ class Rows {
     }
   }
 
-  void Build() {
-    Enter(0);
-    std::string makefile = "all:";
-    for (int i = 0; i < 500; ++i) absl::StrAppend(&makefile, " o", i);
-    std::ofstream("Makefile") << makefile << "\no%: ; @cp f copy\n";
-    const auto runner = MakeRunner();
-    Compare(
-        "make, with 500 short processes", 15, kPause,
-        {Program("unconfined", {"/usr/bin/make"}), Library(*runner, "make")});
-  }
-
   void Output() {
     Enter(0);
     std::ofstream("../large.txtpb")
-        << "version: 1 extends: 'builtin:dev' limits { max_output_bytes: "
+        << "version: 1 extends: 'builtin:everyday' limits { max_output_bytes: "
            "2000000000 }";
     const std::string writer = "head -c 1000000000 /dev/zero";
     const std::string confined =
@@ -186,11 +214,14 @@ class Rows {
     sync();
   }
 
-  static std::unique_ptr<Runner> MakeRunner(
-      int pool = RunnerOptions().prepared_sandboxes) {
-    return Runner::Create(Policy::Load("builtin:dev").value(),
-                          {.workspace = ".", .prepared_sandboxes = pool})
+  std::unique_ptr<Runner> MakeRunner() const {
+    return Runner::Create(Policy::Load("builtin:everyday").value(),
+                          {.workspace = ".", .supervisor_program = bailiff_})
         .value();
+  }
+
+  void StopResidents() const {
+    RunToEnd({bailiff_, "resident", "stop", "--all"});
   }
 
   static Contender Program(const std::string& name,
@@ -209,8 +240,10 @@ class Rows {
     return Program("bailiff run", {bailiff_, "run", "--", "/bin/true"});
   }
 
-  static Contender Library(Runner& runner, const std::string& program) {
+  static Contender Library(Runner& runner, const std::string& program,
+                           const std::string& resident = "") {
     v1::RunRequest request;
+    request.set_resident(resident);
     request.add_argv(program);
     return {"Runner::Run", [&runner, request] {
               const absl::StatusOr<v1::RunResult> result = runner.Run(request);
@@ -237,17 +270,19 @@ class Rows {
 };
 
 constexpr std::pair<absl::string_view, void (Rows::*)()> kRows[] = {
-    {"warm", &Rows::Warm},         {"cold", &Rows::Cold},
-    {"planning", &Rows::Planning}, {"build", &Rows::Build},
-    {"output", &Rows::Output},     {"sustained", &Rows::Sustained},
-    {"resident", &Rows::Resident}, {"large", &Rows::Large},
-    {"search", &Rows::Search},     {"peers", &Rows::Peers}};
+    {"warm", &Rows::Warm},           {"cold", &Rows::Cold},
+    {"planning", &Rows::Planning},   {"hook", &Rows::Hook},
+    {"memory", &Rows::Memory},       {"output", &Rows::Output},
+    {"sustained", &Rows::Sustained}, {"resident", &Rows::Resident},
+    {"large", &Rows::Large},         {"search", &Rows::Search},
+    {"peers", &Rows::Peers}};
 
 void MeasureRows(const std::string& bailiff,
                  const std::vector<std::string>& chosen) {
   std::string scratch = "/var/tmp/bailiff-bench-XXXXXX";
   Require(mkdtemp(scratch.data()) != nullptr, "a scratch folder");
   setenv("XDG_STATE_HOME", JoinPath(scratch, "state").c_str(), 1);
+  setenv("XDG_CONFIG_HOME", JoinPath(scratch, "config").c_str(), 1);
   Rows rows(bailiff, scratch);
   for (const auto& [name, row] : kRows) {
     if (chosen.empty() || std::ranges::count(chosen, name) > 0) (rows.*row)();

@@ -51,6 +51,7 @@ class HostCursor final : public fs::Cursor {
 
   absl::StatusOr<std::string> ToStartOf(absl::string_view path) override {
     trail_.end = "/";
+    looked_ = false;
     return std::string(path);
   }
 
@@ -67,7 +68,8 @@ class HostCursor final : public fs::Cursor {
     std::string next = platform_.ignores_file_case
                            ? EntryOnWindows(trail_.end, name)
                            : JoinPath(trail_.end, name);
-    Look(next);
+    // Nothing lies in what is missing.
+    if (!looked_ || trail_.info || platform_.has_drive_letters) Look(next);
     looked_ = !trail_.info || trail_.info->type != FileType::kSymlink;
     if (looked_) {
       trail_.end = std::move(next);

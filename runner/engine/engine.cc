@@ -31,12 +31,14 @@ std::shared_ptr<EarlyFactory> StartFactory(const v1::Policy& policy,
                                            const Engine::Options& options) {
   if (options.early != nullptr) return options.early;
   const std::string temp = host.Variable("TMPDIR");
+  const std::string state = host.StateDirectory();
   return std::make_shared<EarlyFactory>(SandboxFactory::Options{
       .level = policy.sandbox().maximum(),
       .temp_bytes = policy.limits().temp_bytes(),
       .temp_parent = IsAbsolute(temp) ? temp : "/tmp",
       .shared_temp = options.temp.get(),
-      .launcher_path = options.launcher_path,
+      .launcher_folder =
+          Stat(state).ok() ? JoinPath(state, "jobs/launchers") : "",
       .cgroup = host.Variable("BAILIFF_CGROUP"),
       .resident = options.resident,
       .share_host_network = policy.network().share_host_network()});

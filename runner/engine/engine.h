@@ -101,9 +101,7 @@ class Engine {
     int prepared_sandboxes = 0;
     // Another engine's `ShareTemp`, to use in place of a new /tmp.
     Handle temp;
-    // A file that holds `LauncherImage()`, for processes that share its pages.
-    std::string launcher_path;
-    // From `StartEarly`, for the same policy and host. It replaces those two.
+    // From `StartEarly`, for the same policy and host. It replaces `temp`.
     std::shared_ptr<EarlyFactory> early;
     // Its sandboxes share a loopback and a process space.
     bool resident = false;

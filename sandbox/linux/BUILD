@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//sandbox:__pkg__"],
     deps = [
         "//base",
+        "//base/fs",
         "//sandbox:interface",
         "//sandbox/linux/filter",
         "//sandbox/linux/filter:default_filter",

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@
 #include <csignal>
 
 #include "base/status_macros.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/linux/launcher_file.h"
 
 namespace bailiff {
 namespace {
@@ -22,17 +21,6 @@ absl::StatusOr<Handle> CopyAboveStandard(int descriptor) {
   return Handle::Adopt(
       fcntl(descriptor, F_DUPFD_CLOEXEC, kLauncherDescriptor + 1),
       "duplicate a descriptor");
-}
-
-absl::StatusOr<Handle> WriteImage() {
-  constexpr unsigned kExecutable = 0x10;  // MFD_EXEC, from Linux 6.3.
-  Handle file(memfd_create(kLauncherName, MFD_CLOEXEC | kExecutable));
-  if (!file.valid() && errno == EINVAL) {
-    file = Handle(memfd_create(kLauncherName, MFD_CLOEXEC));
-  }
-  if (!file.valid()) return ErrnoError("make a memory file for the launcher");
-  RETURN_IF_ERROR(WriteAll(file.get(), LauncherImage()));
-  return CopyAboveStandard(file.get());
 }
 
 // In a session of its own, so that the terminal's signals reach the host alone.
@@ -62,19 +50,15 @@ absl::StatusOr<pid_t> SpawnDetached(const std::string& path, int channel) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<LauncherProcess>> LauncherProcess::Spawn(
-    const std::string& path) {
-  Handle image;
-  if (path.empty()) {
-    ASSIGN_OR_RETURN(image, WriteImage());
-  }
+    const std::string& folder) {
+  ASSIGN_OR_RETURN(const Handle file, OpenLauncherFile(folder));
+  ASSIGN_OR_RETURN(const Handle image, CopyAboveStandard(file.get()));
   ASSIGN_OR_RETURN(auto ends, Channel::CreatePair());
   ASSIGN_OR_RETURN(const Handle far_end,
                    CopyAboveStandard(ends.second.descriptor()));
-  ASSIGN_OR_RETURN(
-      const pid_t pid,
-      SpawnDetached(
-          image.valid() ? absl::StrCat("/proc/self/fd/", image.get()) : path,
-          far_end.get()));
+  ASSIGN_OR_RETURN(const pid_t pid,
+                   SpawnDetached(absl::StrCat("/proc/self/fd/", image.get()),
+                                 far_end.get()));
   // It waits for its first message, so the pid is still its own.
   Handle process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
   if (!process.valid()) {

@@ -16,9 +16,9 @@ namespace bailiff {
 // The host's one child. It ends when this object or the host does.
 class LauncherProcess {
  public:
-  // From `path`, or from the embedded image if that is empty.
+  // See `OpenLauncherFile`.
   static absl::StatusOr<std::unique_ptr<LauncherProcess>> Spawn(
-      const std::string& path);
+      const std::string& folder);
 
   LauncherProcess(Channel channel, Handle process)
       : channel_(std::move(channel)), process_(std::move(process)) {}

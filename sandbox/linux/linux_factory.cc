@@ -41,7 +41,7 @@ class LinuxFactory final : public SandboxFactory {
 
   absl::Status Launch(Handle::Native shared_temp) {
     ASSIGN_OR_RETURN(auto launcher,
-                     LauncherProcess::Spawn(options_.launcher_path));
+                     LauncherProcess::Spawn(options_.launcher_folder));
     wire::LauncherSetup setup;
     setup.set_isolation(IsolationFor(options_.level));
     setup.set_temp_bytes(options_.temp_bytes);

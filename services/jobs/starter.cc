@@ -62,12 +62,13 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   Engine& engine = *options_.engine;
   const PlanOptions how{.terminal = request.has_terminal(), .job = true};
   residents::Ticket ticket;
-  ASSIGN_OR_RETURN(PlannedRun run,
-                   request.run().resident().empty()
-                       ? engine.Plan(request.run(), how)
-                       : residents::Directory(scope(), options_.owner_key,
-                                              options_.supervisor_program)
-                             .Plan(request.run(), how, stop, ticket));
+  ASSIGN_OR_RETURN(
+      PlannedRun run,
+      request.run().resident().empty()
+          ? engine.Plan(request.run(), how)
+          : residents::Directory(Site::Of(scope(), options_.owner_key),
+                                 options_.supervisor_program)
+                .Plan(request.run(), how, stop, ticket));
   for (const std::string& note : ticket.notes()) {
     tracker_.Report(absl::AbortedError(note));
   }
@@ -222,7 +223,7 @@ absl::StatusOr<v1::JobRecord> Starter::StartDetached(
     const v1::JobRecord& record, Assignment assignment,
     const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Handle temp, options_.engine->ShareTemp());
-  Order order = OrderFor(scope(), options_.owner_key);
+  Order order = OrderFor(Site::Of(scope(), options_.owner_key));
   *order.mutable_assignment() = std::move(assignment);
   order.set_jobs_directory(tracker_.directory());
   absl::StatusOr<Channel> supervisor =
@@ -287,8 +288,7 @@ absl::StatusOr<v1::Job> Starter::AwaitStart(const v1::StartJobRequest& request,
 }
 
 std::string Starter::PortGroup() const {
-  return Sha256(absl::StrCat(tracker_.owner().size(), ":", tracker_.owner(),
-                             scope().files.workspace()));
+  return Site::Of(scope(), tracker_.owner()).group();
 }
 
 std::vector<uint32_t> Starter::SiblingPorts() {

@@ -51,6 +51,28 @@ std::string Replaced(const std::string& name, absl::string_view why,
                       lost.empty() ? "" : ". It lost ", lost);
 }
 
+Call CallToPlan(Identity identity, const v1::RunRequest& request,
+                const PlanOptions& options) {
+  Call call;
+  *call.mutable_plan()->mutable_identity() = std::move(identity);
+  *call.mutable_plan()->mutable_request() = request;
+  call.mutable_plan()->set_terminal(options.terminal);
+  call.mutable_plan()->set_job(options.job);
+  return call;
+}
+
+PlannedRun TakePlanned(Reply& reply, std::string socket, Ticket& ticket) {
+  Planned& planned = *reply.mutable_planned();
+  ticket = std::move(*planned.mutable_ticket());
+  ticket.set_socket(std::move(socket));
+  PlannedRun run;
+  run.plan = std::move(*planned.mutable_plan());
+  run.launch->ParseFromString(planned.launch());
+  run.missing_program = planned.missing_program();
+  run.why_missing = planned.why_missing();
+  return run;
+}
+
 }  // namespace
 
 std::string DescribeBelongings(const v1::Resident& resident) {
@@ -74,16 +96,11 @@ std::string DescribeBelongings(const v1::Resident& resident) {
   return absl::StrJoin(parts, "; ");
 }
 
-Directory::Directory(const Scope& scope, std::string owner_key,
-                     std::string supervisor_program)
-    : scope_(scope),
-      owner_key_(std::move(owner_key)),
+Directory::Directory(jobs::Site site, std::string supervisor_program)
+    : site_(std::move(site)),
       supervisor_program_(std::move(supervisor_program)),
-      folder_(
-          absl::StrCat(scope.files.state_folder(), "/residents/",
-                       Sha256(absl::StrCat(owner_key_.size(), ":", owner_key_,
-                                           scope.files.workspace()))
-                           .substr(0, 32))) {}
+      folder_(absl::StrCat(site_.state_folder, "/residents/",
+                           site_.group().substr(0, 32))) {}
 
 std::string Directory::SocketOf(const std::string& name) const {
   return absl::StrCat(folder_, "/", name, kSocketEnding);
@@ -95,15 +112,15 @@ std::string Directory::StatusOf(const std::string& name) const {
 
 Identity Directory::identity() const {
   Identity identity;
-  identity.set_policy_digest(PolicyDigest(scope_.policy));
-  if (!scope_.policy.source_files().empty()) {
-    identity.set_policy_file(scope_.policy.source_files().front());
+  identity.set_policy_digest(PolicyDigest(site_.policy));
+  if (!site_.policy.source_files().empty()) {
+    identity.set_policy_file(site_.policy.source_files().front());
   }
-  identity.set_ceilings(scope_.policy.ceilings().size());
-  const FileId workspace = scope_.files.workspace_id();
-  identity.set_setting(absl::StrCat(
-      kVersion, " ", LauncherImage().size(), " ", workspace.device, " ",
-      workspace.inode, " ", Sha256(BirthMark(scope_.files.workspace()))));
+  identity.set_ceilings(site_.policy.ceilings().size());
+  const FileId workspace = site_.workspace_id;
+  identity.set_setting(absl::StrCat(kVersion, " ", LauncherImage().size(), " ",
+                                    workspace.device, " ", workspace.inode, " ",
+                                    Sha256(BirthMark(site_.workspace))));
   return identity;
 }
 
@@ -162,7 +179,7 @@ absl::Status Directory::MakeRoom() const {
     }
     if (dead) RETURN_IF_ERROR(jobs::RemoveFile(path));
   }
-  const uint64_t most = scope_.policy.settings().jobs().max_running();
+  const uint64_t most = site_.policy.settings().jobs().max_running();
   if (running < most) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
       "the policy allows ", most,
@@ -181,7 +198,7 @@ absl::StatusOr<std::string> Directory::Start(
   if (jobs::Channel::Connect(SocketOf(name)).ok()) return "";
   RETURN_IF_ERROR(MakeRoom());
   const absl::StatusOr<std::string> status = ReadFile(StatusOf(name), 1 << 20);
-  jobs::Order order = jobs::OrderFor(scope_, owner_key_);
+  jobs::Order order = jobs::OrderFor(site_);
   order.set_resident(name);
   RETURN_IF_ERROR(
       jobs::StartSupervisor(supervisor_program_, order, Handle(),
@@ -227,15 +244,11 @@ absl::StatusOr<PlannedRun> Directory::Plan(const v1::RunRequest& request,
                                            const PlanOptions& options,
                                            const std::stop_token& stop,
                                            Ticket& ticket) const {
-  if (!scope_.platform().has_mounts) {
+  if (!site_.host.platform->has_mounts) {
     return absl::UnimplementedError("residents need Linux");
   }
   const std::string& name = request.resident();
-  Call call;
-  *call.mutable_plan()->mutable_identity() = identity();
-  *call.mutable_plan()->mutable_request() = request;
-  call.mutable_plan()->set_terminal(options.terminal);
-  call.mutable_plan()->set_job(options.job);
+  const Call call = CallToPlan(identity(), request, options);
   std::vector<std::string> notes;
   // To find the old one, to find it gone, and to reach the new; and one spare.
   constexpr int kMostTries = 4;
@@ -253,17 +266,19 @@ absl::StatusOr<PlannedRun> Directory::Plan(const v1::RunRequest& request,
         notes.emplace_back(),
         gone ? Start(name, stop) : Retire(name, reply->other_identity(), stop));
   }
-  Planned& planned = *reply->mutable_planned();
-  ticket = std::move(*planned.mutable_ticket());
-  ticket.set_socket(SocketOf(name));
+  PlannedRun run = TakePlanned(*reply, SocketOf(name), ticket);
   std::erase(notes, "");
   ticket.mutable_notes()->Add(notes.begin(), notes.end());
-  PlannedRun run;
-  run.plan = std::move(*planned.mutable_plan());
-  run.launch->ParseFromString(planned.launch());
-  run.missing_program = planned.missing_program();
-  run.why_missing = planned.why_missing();
   return run;
+}
+
+std::optional<PlannedRun> Directory::PlanIfLive(const v1::RunRequest& request,
+                                                const std::stop_token& stop,
+                                                Ticket& ticket) const {
+  absl::StatusOr<Reply> reply =
+      Ask(request.resident(), CallToPlan(identity(), request, {}), stop);
+  if (!reply.ok() || !reply->has_planned()) return std::nullopt;
+  return TakePlanned(*reply, SocketOf(request.resident()), ticket);
 }
 
 }  // namespace bailiff::residents

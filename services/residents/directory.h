@@ -1,12 +1,14 @@
 #ifndef BAILIFF_SERVICES_RESIDENTS_DIRECTORY_H_
 #define BAILIFF_SERVICES_RESIDENTS_DIRECTORY_H_
 
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "bailiff/plan.h"
+#include "services/jobs/live/site.h"
 #include "services/residents/wire.pb.h"
 
 namespace bailiff::residents {
@@ -19,9 +21,7 @@ namespace bailiff::residents {
 // Commands see no part of the state folder.
 class Directory {
  public:
-  // `scope` must outlive this.
-  Directory(const Scope& scope, std::string owner_key,
-            std::string supervisor_program = "");
+  explicit Directory(jobs::Site site, std::string supervisor_program = "");
 
   std::string SocketOf(const std::string& name) const;
   std::string StatusOf(const std::string& name) const;
@@ -39,6 +39,10 @@ class Directory {
                                   const PlanOptions& options,
                                   const std::stop_token& stop,
                                   Ticket& ticket) const;
+  // Nothing unless it runs, is this site's, and has no error.
+  std::optional<PlannedRun> PlanIfLive(const v1::RunRequest& request,
+                                       const std::stop_token& stop,
+                                       Ticket& ticket) const;
 
  private:
   // These two return what to tell the user, or "".
@@ -49,8 +53,7 @@ class Directory {
                                      const std::stop_token& stop) const;
   absl::Status MakeRoom() const;
 
-  const Scope& scope_;
-  const std::string owner_key_;
+  const jobs::Site site_;
   const std::string supervisor_program_;
   const std::string folder_;
 };

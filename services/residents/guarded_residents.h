@@ -19,7 +19,7 @@ class GuardedResidents final : public Residents {
       : engine_(engine),
         calls_(calls),
         approve_(options.approve),
-        directory_(engine.scope(), options.owner_key,
+        directory_(jobs::Site::Of(engine.scope(), options.owner_key),
                    options.supervisor_program) {}
 
   absl::StatusOr<v1::ListResidentsResponse> List(

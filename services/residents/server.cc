@@ -118,7 +118,7 @@ absl::StatusOr<Server*> Open(
     const absl::StatusOr<std::shared_ptr<const Scope>>& scope,
     const std::string& owner_key, const std::string& name) {
   RETURN_IF_ERROR(scope.status());
-  const Directory directory(**scope, owner_key);
+  const Directory directory(jobs::Site::Of(**scope, owner_key));
   ASSIGN_OR_RETURN(auto resident, Resident::Create(*scope, directory, name));
   ASSIGN_OR_RETURN(auto listener,
                    jobs::ChannelListener::Open(directory.SocketOf(name)));

@@ -12,6 +12,7 @@
 #include "services/files/options.h"
 #include "services/jobs/options.h"
 #include "services/residents/guarded_residents.h"
+#include "services/runner/execution.h"
 #include "services/runner/guarded_held.h"
 #include "services/runner/guarded_history.h"
 #include "services/runner/guarded_stages.h"
@@ -19,12 +20,6 @@
 
 namespace bailiff {
 namespace {
-
-Input InputFor(const v1::RunRequest& request, const RunOptions& options) {
-  if (request.has_stdin_bytes()) return InputBytes{request.stdin_bytes()};
-  if (options.input) return InputHandle{*options.input};
-  return NoInput{};
-}
 
 absl::Status CheckWorkspace(const FileAccess& files,
                             const std::optional<FileId>& expected) {
@@ -65,15 +60,10 @@ struct Runner::State {
       ASSIGN_OR_RETURN(output_judge,
                        OutputJudge::Create(request.output_contract()));
     }
-    Execution execution{.input = InputFor(request, options),
-                        .listener = std::move(options.listener),
-                        .progress = std::move(options.progress),
-                        .patient_listener = options.patient_listener,
-                        .sibling_ports = jobs.SiblingPorts(),
-                        .publish_ports = options.publish_ports,
-                        .stop = stop,
-                        .approve = std::move(options.approve),
-                        .output_judge = output_judge.get()};
+    Execution execution = ExecutionFor(request, std::move(options));
+    execution.sibling_ports = jobs.SiblingPorts();
+    execution.stop = stop;
+    execution.output_judge = output_judge.get();
     if (!request.resident().empty()) {
       return residents.Run(request, std::move(execution));
     }

@@ -6,7 +6,9 @@ build_program
 
 bench_run() {
   from_npm @anthropic-ai/sandbox-runtime@0.0.78
-  PATH=$npm_bin:$PATH bazel-bin/bench/run/run_bench "$PWD/out/bailiff" "$@"
+  local peers=$npm_bin
+  from_npm @openai/codex@0.177.4
+  PATH=$peers:$npm_bin:$PATH bazel-bin/bench/run/run_bench "$PWD/out/bailiff" "$@"
 }
 bench_files() { bazel-bin/bench/files/files_bench "$PWD/out/bailiff" "$@"; }
 bench_net() { bazel-bin/bench/net/net_bench "$@"; }

@@ -30,7 +30,6 @@ absl::Status Flush(const Handle& file);
 // Writes `draft` over its old content, whose space on the disk it reuses, and
 // then puts it in place of `path`. Readers see the old file or the new.
 struct Replacement {
-  bool executable = false;
   // Waits until the new file would survive a loss of power.
   bool durable = false;
 };
@@ -40,9 +39,6 @@ absl::Status ReplaceFile(const std::string& path, const std::string& draft,
 // Exactly `size` bytes, or an error.
 absl::StatusOr<std::string> ReadRange(const std::string& path, uint64_t offset,
                                       size_t size);
-
-// Also false on a file system that is mounted noexec.
-bool CanExecute(const std::string& path);
 
 // Succeeds if there is nothing to remove.
 absl::Status RemoveFile(const std::string& path);

@@ -49,12 +49,7 @@ absl::Status ReplaceFile(const std::string& path, const std::string& draft,
   ASSIGN_OR_RETURN(Handle file, OpenForWriting(draft));
   RETURN_IF_ERROR(WriteAll(file.get(), content));
   RETURN_IF_ERROR(CheckCall(ftruncate(file.get(), content.size()), draft));
-  if (how.executable) {
-    RETURN_IF_ERROR(CheckCall(fchmod(file.get(), 0500), draft));
-  }
   if (how.durable) RETURN_IF_ERROR(Flush(file));
-  // A program that is open for writing cannot be started.
-  file.Close();
   RETURN_IF_ERROR(CheckCall(rename(draft.c_str(), path.c_str()), path));
   if (!how.durable) return absl::OkStatus();
   const std::string parent(DirName(path));
@@ -66,10 +61,6 @@ absl::Status ReplaceFile(const std::string& path, const std::string& draft,
 
 absl::Status SeekTo(const Handle& file, uint64_t offset) {
   return CheckCall(lseek(file.get(), offset, SEEK_SET), "seek");
-}
-
-bool CanExecute(const std::string& path) {
-  return access(path.c_str(), X_OK) == 0;
 }
 
 absl::Status RemoveFile(const std::string& path) {

@@ -126,10 +126,6 @@ absl::Status SeekTo(const Handle& file, uint64_t offset) {
       "seek");
 }
 
-bool CanExecute(const std::string& path) {
-  return Stat(path).value_or(FileInfo()).IsProgram();
-}
-
 absl::Status RemoveFile(const std::string& path) {
   ASSIGN_OR_RETURN(const std::wstring name, win32::SystemPath(path));
   const absl::Status status =

@@ -7,18 +7,18 @@
 
 namespace bailiff::jobs {
 
-Order OrderFor(const Scope& scope, const std::string& owner_key) {
+Order OrderFor(const Site& site) {
   Order order;
-  order.set_policy(scope.policy.Serialize());
-  for (const auto& [name, value] : scope.host.environment) {
+  order.set_policy(site.policy.Serialize());
+  for (const auto& [name, value] : site.host.environment) {
     order.add_host_environment(name);
     order.add_host_environment(value);
   }
-  order.set_host_home(scope.host.home);
-  order.set_workspace(scope.files.workspace());
-  order.set_workspace_device(scope.files.workspace_id().device);
-  order.set_workspace_inode(scope.files.workspace_id().inode);
-  order.set_owner_key(owner_key);
+  order.set_host_home(site.host.home);
+  order.set_workspace(site.workspace);
+  order.set_workspace_device(site.workspace_id.device);
+  order.set_workspace_inode(site.workspace_id.inode);
+  order.set_owner_key(site.owner_key);
   return order;
 }
 

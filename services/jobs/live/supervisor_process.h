@@ -10,6 +10,7 @@
 #include "bailiff/plan.h"
 #include "base/handle.h"
 #include "services/jobs/live/channel.h"
+#include "services/jobs/live/site.h"
 #include "services/jobs/live/wire.pb.h"
 
 namespace bailiff::jobs {
@@ -20,7 +21,7 @@ inline constexpr char kSupervisorSubcommand[] = "__supervise";
 inline constexpr absl::Duration kSupervisorReadyTime = absl::Seconds(30);
 
 // The part from which a supervisor makes the same scope.
-Order OrderFor(const Scope& scope, const std::string& owner_key);
+Order OrderFor(const Site& site);
 
 // Starts a supervisor, gives it the order and `temp`, and returns once it is
 // ready. It is no child of this process, and has none of its other descriptors,

@@ -25,46 +25,6 @@ namespace {
 
 constexpr int kOwnFailure = 125;
 
-// Each release leaves a launcher. The latest few stay, since several releases
-// can be in use at once, and one that is removed is only written again.
-void RemoveOldLaunchers(const std::string& folder, const std::string& own) {
-  constexpr int kOthersKept = 2;
-  const auto entries = ListDirectory(folder);
-  if (!entries.ok()) return;
-  std::multimap<int64_t, std::string, std::greater<>> newest_first;
-  for (const DirectoryEntry& entry : *entries) {
-    const std::string path = JoinPath(folder, entry.name);
-    // A longer name is another supervisor's draft.
-    if (path == own || path.size() != own.size()) continue;
-    if (const auto info = Stat(path); info.ok()) {
-      newest_first.emplace(info->changed_ns, path);
-    }
-  }
-  int seen = 0;
-  for (const auto& [changed_ns, path] : newest_first) {
-    if (++seen > kOthersKept) jobs::RemoveFile(path).IgnoreError();
-  }
-}
-
-// One file for all supervisors, so that their launchers share its pages. Empty
-// if there can be none, and the engine then uses a copy in memory.
-std::string SharedLauncher(const std::string& jobs_directory) {
-  const absl::string_view image = LauncherImage();
-  if (image.empty()) return "";
-  const std::string folder = JoinPath(jobs_directory, "launchers");
-  const std::string path = JoinPath(folder, Sha256(image));
-  if (ReadFile(path, image.size()).value_or("") != image &&
-      MakePrivateDirectories(folder).ok()) {
-    const std::string draft = absl::StrCat(path, ".", jobs::RandomId());
-    if (!jobs::ReplaceFile(path, draft, image, {.executable = true}).ok()) {
-      jobs::RemoveFile(draft).IgnoreError();
-      return "";
-    }
-    RemoveOldLaunchers(folder, path);
-  }
-  return jobs::CanExecute(path) ? path : "";
-}
-
 absl::StatusOr<std::shared_ptr<const Scope>> ScopeOf(const jobs::Order& order) {
   ASSIGN_OR_RETURN(const Policy policy, Policy::Deserialize(order.policy()));
   Host host{.home = order.host_home()};
@@ -99,12 +59,10 @@ absl::Status GetReady(jobs::Order order, Handle temp, Supervision& work) {
       jobs::LiveJob::Create(std::move(*order.mutable_assignment()), folder));
   ASSIGN_OR_RETURN(
       work.engine,
-      Engine::Create(
-          std::move(scope),
-          {.approve =
-               std::bind_front(&supervisor::ApprovalRelay::Ask, work.relay),
-           .temp = std::move(temp),
-           .launcher_path = SharedLauncher(order.jobs_directory())}));
+      Engine::Create(std::move(scope),
+                     {.approve = std::bind_front(
+                          &supervisor::ApprovalRelay::Ask, work.relay),
+                      .temp = std::move(temp)}));
   ASSIGN_OR_RETURN(
       work.server,
       jobs::JobServer::Start(
