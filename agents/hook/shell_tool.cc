@@ -127,10 +127,15 @@ absl::StatusOr<std::string> FollowResident(const Scope& scope,
 
 absl::StatusOr<v1::Plan> PlanFor(const Scope& scope, v1::RunRequest request) {
   request.clear_resident();
-  // The run is judged again, so a yes needs no look at what the machine gives.
-  if (const auto likely = PlanRequest(scope, request, {.guarded = true});
-      likely.ok() && likely->plan.verdict() == v1::ALLOW) {
-    return likely->plan;
+  // The run is judged again, so a yes needs no look at what the machine gives,
+  // unless the user would have to be asked where there is no exec guard.
+  const auto plan_if = [&](bool guarded) {
+    const auto run = PlanRequest(scope, request, {.guarded = guarded});
+    return run.ok() ? run->plan : v1::Plan();
+  };
+  if (v1::Plan likely = plan_if(true);
+      likely.verdict() == v1::ALLOW && plan_if(false).verdict() != v1::ASK) {
+    return likely;
   }
   ASSIGN_OR_RETURN(
       const auto runner,

@@ -68,6 +68,8 @@ class MaskIndex::RunWatch final : public MaskWatch {
     bell_.Clear();
     if (scanner.tree().has_blind_spots()) {
       RETURN_IF_ERROR(bell_.RingRegularly());
+    } else {
+      bell_.StopRingingRegularly();
     }
     const uint64_t clock = scanner.tree().clock();
     if (clock == std::exchange(seen_, clock) || now == start_ || !baseline_) {

@@ -82,13 +82,10 @@ absl::Status StoreLauncher(const std::string& folder) {
 
 absl::StatusOr<Handle> OpenLauncherFile(const std::string& folder) {
   if (folder.empty()) return CopyIntoMemory();
-  const std::string path = JoinPath(folder, StoredName());
-  absl::StatusOr<Handle> stored = OpenRegularFile(path);
-  if (!stored.ok() || !HoldsLauncher(*stored)) {
-    StoreLauncher(folder).IgnoreError();
-  } else if (access(path.c_str(), X_OK) == 0) {
-    return stored;
-  }
+  absl::StatusOr<Handle> stored =
+      OpenRegularFile(JoinPath(folder, StoredName()));
+  if (stored.ok() && HoldsLauncher(*stored)) return stored;
+  StoreLauncher(folder).IgnoreError();
   return CopyIntoMemory();
 }
 

@@ -8,7 +8,7 @@
 
 namespace bailiff {
 
-// A file that holds `LauncherImage()`, and can be executed. One that is stored
+// A file that holds `LauncherImage()`. One that is stored
 // in `folder` starts sooner, and all launchers share its pages. If there is
 // none yet, this leaves one there and returns a copy in memory.
 absl::StatusOr<Handle> OpenLauncherFile(const std::string& folder);

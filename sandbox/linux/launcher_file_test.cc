@@ -1,6 +1,7 @@
 #include "sandbox/linux/launcher_file.h"
 
 #include "base/file.h"
+#include "sandbox/linux/launcher_process.h"
 #include "sandbox/sandbox.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
@@ -26,6 +27,14 @@ TEST(LauncherFile, IsTheStoredOneOnlyWhileNobodyCouldHaveChangedIt) {
     EXPECT_FALSE(is_stored()) << damage;
     EXPECT_TRUE(is_stored()) << damage;
   }
+}
+
+TEST(LauncherFile, StartsFromMemoryIfTheStoredOneCannotRun) {
+  const Scratch scratch;
+  const std::string folder = scratch / "launchers";
+  ASSERT_OK(OpenLauncherFile(folder));
+  scratch.Setup("chmod a-x " + folder + "/*");
+  EXPECT_OK(LauncherProcess::Spawn(folder));
 }
 
 }  // namespace

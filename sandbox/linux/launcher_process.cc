@@ -24,7 +24,10 @@ absl::StatusOr<Handle> CopyAboveStandard(int descriptor) {
 }
 
 // In a session of its own, so that the terminal's signals reach the host alone.
-absl::StatusOr<pid_t> SpawnDetached(const std::string& path, int channel) {
+absl::StatusOr<pid_t> SpawnDetached(const std::string& folder, int channel) {
+  ASSIGN_OR_RETURN(const Handle file, OpenLauncherFile(folder));
+  ASSIGN_OR_RETURN(const Handle image, CopyAboveStandard(file.get()));
+  const std::string path = absl::StrCat("/proc/self/fd/", image.get());
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, channel, kLauncherDescriptor);
@@ -51,14 +54,13 @@ absl::StatusOr<pid_t> SpawnDetached(const std::string& path, int channel) {
 
 absl::StatusOr<std::unique_ptr<LauncherProcess>> LauncherProcess::Spawn(
     const std::string& folder) {
-  ASSIGN_OR_RETURN(const Handle file, OpenLauncherFile(folder));
-  ASSIGN_OR_RETURN(const Handle image, CopyAboveStandard(file.get()));
   ASSIGN_OR_RETURN(auto ends, Channel::CreatePair());
   ASSIGN_OR_RETURN(const Handle far_end,
                    CopyAboveStandard(ends.second.descriptor()));
-  ASSIGN_OR_RETURN(const pid_t pid,
-                   SpawnDetached(absl::StrCat("/proc/self/fd/", image.get()),
-                                 far_end.get()));
+  absl::StatusOr<pid_t> spawned = SpawnDetached(folder, far_end.get());
+  // A stored one may be busy, or on a file system that runs nothing.
+  if (!spawned.ok()) spawned = SpawnDetached("", far_end.get());
+  ASSIGN_OR_RETURN(const pid_t pid, std::move(spawned));
   // It waits for its first message, so the pid is still its own.
   Handle process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
   if (!process.valid()) {

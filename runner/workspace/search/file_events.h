@@ -62,9 +62,10 @@ class Doorbell {
 
   Handle::Native descriptor() const { return any_.get(); }
   void Ring() const;
-  // Also rings four times a second (on Windows every ten seconds), for folders
-  // that have no watch.
+  // Also rings soon, and then four times a second (on Windows every ten
+  // seconds), for folders that have no watch.
   absl::Status RingRegularly();
+  void StopRingingRegularly() { timer_.Close(); }
   void Clear() const;
 
  private:

@@ -128,7 +128,8 @@ absl::Status Doorbell::RingRegularly() {
       Handle::Adopt(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
                     "timerfd_create"));
   constexpr timespec kPeriod = {.tv_nsec = 250'000'000};
-  const itimerspec times = {.it_interval = kPeriod, .it_value = kPeriod};
+  const itimerspec times = {.it_interval = kPeriod,
+                            .it_value = {.tv_nsec = 20'000'000}};
   RETURN_IF_ERROR(CheckCall(timerfd_settime(timer_.get(), 0, &times, nullptr),
                             "timerfd_settime"));
   return AddToEpoll(any_, timer_.get());

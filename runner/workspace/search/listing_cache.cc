@@ -18,7 +18,8 @@ constexpr int kLeastFoldersToSave = 100;
 }  // namespace
 
 ListingCache::ListingCache(const FileAccess& files)
-    : records_folder_(files.records_folder()) {
+    : records_folder_(files.records_folder()),
+      device_(files.workspace_id().device) {
   std::string rules;
   for (const bool hidden : {true, false}) {
     for (const std::string& fragment : files.names().FragmentsOf(hidden)) {
@@ -44,7 +45,7 @@ std::optional<fs::Listing> ListingCache::Recall(const std::string& folder) {
   if (found == old_.end()) return std::nullopt;
   const StoredListings::Folder& known = *found->second;
   const absl::StatusOr<FileInfo> now = StatNoFollow(folder);
-  if (!now.ok() || now->id.inode != known.inode() ||
+  if (!now.ok() || now->id != FileId{device_, known.inode()} ||
       now->changed_ns != known.changed_ns()) {
     return std::nullopt;
   }

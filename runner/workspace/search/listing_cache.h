@@ -29,6 +29,8 @@ class ListingCache {
 
  private:
   const std::string records_folder_;
+  // What is mounted in the workspace may keep its times less well.
+  const uint64_t device_;
   Fragments ruled_;
   google::protobuf::Arena arena_;
   StoredListings& stored_ =

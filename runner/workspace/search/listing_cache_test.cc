@@ -15,7 +15,8 @@ TEST(ListingCache, FindsWhatAWholeWalkFinds) {
       mkdir $(seq -f d%g 150) bare.git bare.git/{objects,refs}
       echo 'ref: refs/heads/main' > bare.git/HEAD
       touch d1/{.env,prod.env,plain} d2/key.pem d3/target bare.git/config
-      ln d1/.env d4/second-name; ln -s ../d3/target d5/.env)");
+      ln d1/.env d4/second-name; ln -s ../d3/target d5/.env
+      touch d6/secret; ln -s ../d7/way/secret d8/.env)");
   absl::SleepFor(absl::Milliseconds(2100));
   const auto masks = [&](const std::string& settings = "") {
     return fixture.Masks(*fixture.Open(settings));
@@ -41,6 +42,12 @@ TEST(ListingCache, FindsWhatAWholeWalkFinds) {
     fixture.scratch.Setup("touch " + folder + "/.env");
     EXPECT_THAT(fixture.Masks(*index), HasSubstr("hide:" + folder + "/.env"));
   }
+
+  const auto linked = fixture.Open();
+  fixture.Masks(*linked);
+  EXPECT_THAT(fixture.Masks(*linked), testing::Not(HasSubstr("d6/secret")));
+  fixture.scratch.Setup("ln -s ../d6 d7/way");
+  EXPECT_THAT(fixture.Masks(*linked), HasSubstr("hide:d6/secret"));
 
   // Without a broker, no mask waits for the next look.
   const auto watch = IndexFixture::Start(*fixture.Open());

@@ -167,8 +167,9 @@ void SearchTree::WatchRecalledFolders() {
       watched.push_back(std::move(path));
     }
   }
-  // For what happened before each watch.
+  // For what happened before each watch. It may bear on a reference.
   CheckBlindSpots();
+  if (!watched.empty() && !to_list_.empty()) ++clock_;
   for (const std::string& path : watched) unwatched_folders_.erase(path);
 }
 

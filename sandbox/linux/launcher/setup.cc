@@ -16,6 +16,7 @@
 #include "sandbox/linux/launcher/broker/slow_open.h"
 #include "sandbox/linux/launcher/calls/process_memory.h"
 #include "sandbox/linux/launcher/command.h"
+#include "sandbox/linux/launcher/limits/rlimits.h"
 #include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/wire/landlock_abi.h"
 #include "sandbox/mask_count.h"
@@ -249,6 +250,7 @@ class SandboxBuilder {
         Areas(spec_, sandbox_.view.private_folders, masks.has_value()),
         masks.has_value(), masks ? masks->covers() : std::set<FileId>()});
     bench->only_helps_overlay = traps_.overlay_calls();
+    bench->most_receivers = MostReceivers(spec_.limits());
     bench->first_program = sandbox_.command;
     sandbox_.relayed = std::move(relay.read);
     sandbox_.broker = new Broker(*sandbox_.listener, std::move(relay.write),

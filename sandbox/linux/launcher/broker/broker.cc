@@ -23,8 +23,6 @@ namespace {
 
 // A short command does not pay for more.
 constexpr uint64_t kCallsForOneReceiver = 16;
-// The kernel wakes them all for each call.
-constexpr unsigned kMostReceivers = 4;
 
 // The one that is kept reads the arguments of a process that is not dumpable.
 bool KeepOnlyTracing() {
@@ -90,7 +88,7 @@ void Broker::Receive() {
 // takes longer than the open did. Meanwhile a second one takes the next call.
 void Broker::AddReceivers() {
   const unsigned wanted =
-      std::clamp(std::thread::hardware_concurrency(), 1U, kMostReceivers);
+      std::min(std::thread::hardware_concurrency(), bench_->most_receivers);
   try {
     for (unsigned count = 1; count < wanted; ++count) {
       std::thread([this] { Receive(); }).detach();
@@ -143,10 +141,11 @@ bool Broker::Serve(const Trapped& trapped, bool may_wait) {
     std::unique_lock turn(receivers_turn_, std::defer_lock);
     std::optional<HeldLock> lock;
     if (!trapped.call->OnlyReads()) {
-      if (!listener_.IsWaiting(trapped.notice.id)) return true;
       if (!may_wait) turn.lock();
       lock.emplace(may_wait ? waiters_lock_ : receivers_lock_, may_wait);
       if (!lock->held() && !may_wait) return false;
+      // Or its change could come after those that were made since it gave up.
+      if (!listener_.IsWaiting(trapped.notice.id)) return true;
     }
     Operation operation(*bench_, *trapped.call,
                         static_cast<pid_t>(trapped.notice.pid), may_wait);
@@ -171,7 +170,7 @@ void Broker::Reply(const Trapped& trapped, Outcome outcome) {
       return bench_->gifts.Give(listener_, notice.id, std::move(outcome.file),
                                 (flags & O_CLOEXEC) != 0);
     case Outcome::Kind::kOpenSlowly:
-      return OpenSlowly(listener_, bench_->proc, notice,
+      return OpenSlowly(listener_, bench_->proc, bench_->gifts, notice,
                         std::move(outcome.file), flags);
     case Outcome::Kind::kContinue:
       return listener_.Continue(notice.id);

@@ -56,6 +56,7 @@ struct Workbench {
   MissedPaths missed;
   WantedNotices notices;
   Gifts gifts;
+  unsigned most_receivers = 1;
   // The kernel makes the calls, and masks stand in for the rules.
   bool only_helps_overlay = false;
   // The command's own process, until it has become a second program.

@@ -65,7 +65,7 @@ bool HasSignalToHandle(pid_t thread) {
   return ((field(status, "SigPnd") & taken) | shared) != 0;
 }
 
-void OpenAndAnswer(const Listener& listener, const Proc& proc,
+void OpenAndAnswer(const Listener& listener, const Proc& proc, Gifts& gifts,
                    const seccomp_notif& call, const Handle& file, int flags) {
   const auto is_awaited = [&] { return listener.IsWaiting(call.id); };
   const auto is_wanted = [&] {
@@ -93,9 +93,9 @@ void OpenAndAnswer(const Listener& listener, const Proc& proc,
   while (opening.wait_for(kPatience) == std::future_status::timeout) {
     if (!is_wanted() && opener != 0) tgkill(getpid(), opener, kInterruption);
   }
-  const auto [opened, error] = opening.get();
+  auto [opened, error] = opening.get();
   if (opened.valid()) {
-    listener.Give(call.id, opened, (flags & O_CLOEXEC) != 0);
+    gifts.Give(listener, call.id, std::move(opened), (flags & O_CLOEXEC) != 0);
   } else {
     listener.Answer(call.id, error == EINTR ? kRestartOrInterrupt : error);
   }
@@ -119,7 +119,7 @@ void EndAbandonedOpens() {
   }
 }
 
-void OpenSlowly(const Listener& listener, const Proc& proc,
+void OpenSlowly(const Listener& listener, const Proc& proc, Gifts& gifts,
                 const seccomp_notif& call, Handle file, int flags) {
   static std::atomic<int> waiting = 0;
   struct sigaction interrupt{};
@@ -131,9 +131,9 @@ void OpenSlowly(const Listener& listener, const Proc& proc,
   };
   if (++waiting > kMostSlowOpens) return give_up();
   try {
-    std::thread([=, &listener, &proc, file = std::move(file)] {
+    std::thread([=, &listener, &proc, &gifts, file = std::move(file)] {
       try {
-        OpenAndAnswer(listener, proc, call, file, flags);
+        OpenAndAnswer(listener, proc, gifts, call, file, flags);
         --waiting;
       } catch (const std::system_error&) {
         give_up();

@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 
 #include "base/handle.h"
+#include "sandbox/linux/launcher/broker/gifts.h"
 #include "sandbox/linux/launcher/broker/lookup.h"
 #include "sandbox/linux/launcher/calls/listener.h"
 
@@ -14,7 +15,7 @@ void BlockSlowOpenSignal();
 
 // Opens `file` for the call on a thread of its own, and answers. It gives up
 // when the caller dies or has a signal to handle. Returns at once.
-void OpenSlowly(const Listener& listener, const Proc& proc,
+void OpenSlowly(const Listener& listener, const Proc& proc, Gifts& gifts,
                 const seccomp_notif& call, Handle file, int flags);
 
 // Ends at once the opens whose callers have died. Otherwise the next to open

@@ -41,9 +41,14 @@ absl::Status ApplyRlimits(const internal::ResourceLimits& limits,
     RETURN_IF_ERROR(Lower(RLIMIT_DATA, limits.memory_bytes()));
   }
   if (!has_user_namespace || limits.processes() == 0) return absl::OkStatus();
-  constexpr uint64_t kThreadsOfInit = 3;
+  const uint64_t threads_of_init = 2 + MostReceivers(limits);
   return Lower(RLIMIT_NPROC, std::max(limits.processes(),
-                                      limits.processes() + kThreadsOfInit));
+                                      limits.processes() + threads_of_init));
+}
+
+// The kernel wakes them all for each call, so there are never many.
+unsigned MostReceivers(const internal::ResourceLimits& limits) {
+  return limits.processes() != 0 && limits.processes() < 100 ? 1 : 4;
 }
 
 absl::Status LimitOpenFiles(const internal::ResourceLimits& limits) {

@@ -14,6 +14,10 @@ absl::Status ApplyRlimits(const internal::ResourceLimits& limits,
 // Apart, and last: the process needs descriptors for its listener and streams.
 absl::Status LimitOpenFiles(const internal::ResourceLimits& limits);
 
+// How many threads the broker may receive calls on. They count against
+// RLIMIT_NPROC, and would blur a small limit.
+unsigned MostReceivers(const internal::ResourceLimits& limits);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_SANDBOX_LINUX_LAUNCHER_LIMITS_RLIMITS_H_
