@@ -239,6 +239,7 @@ constexpr Method kMethods[] = {
     Entry<&Files::ReadFile>("ReadFile", Lane::kFileRead),
     Entry<&Files::WriteFile>("WriteFile", Lane::kFileChange),
     Entry<&Files::EditFile>("EditFile", Lane::kFileChange),
+    Entry<&Files::ApplyPatch>("ApplyPatch", Lane::kFileChange),
     Entry<&Files::MakeDirectory>("MakeDirectory", Lane::kFileChange),
     Entry<&Files::Copy>("Copy", Lane::kFileChange),
     Entry<&Files::Move>("Move", Lane::kFileChange),

@@ -46,6 +46,8 @@ class Files {
       const v1::WriteFileRequest& request, std::stop_token stop = {});
   absl::StatusOr<v1::EditFileResponse> EditFile(
       const v1::EditFileRequest& request, std::stop_token stop = {});
+  absl::StatusOr<v1::ApplyPatchResponse> ApplyPatch(
+      const v1::ApplyPatchRequest& request, std::stop_token stop = {});
   absl::StatusOr<v1::MakeDirectoryResponse> MakeDirectory(
       const v1::MakeDirectoryRequest& request, std::stop_token stop = {});
   absl::StatusOr<v1::CopyResponse> Copy(const v1::CopyRequest& request,

@@ -110,6 +110,97 @@ bool TakeMatch(absl::string_view& glob, absl::string_view& name,
                                      : wanted == character;
 }
 
+// Nothing if there is no such class.
+std::optional<bool> ClassHolds(absl::string_view name, unsigned char byte) {
+  static constexpr std::pair<absl::string_view, bool (*)(unsigned char)>
+      kClasses[] = {
+          {"alnum", absl::ascii_isalnum}, {"alpha", absl::ascii_isalpha},
+          {"blank", absl::ascii_isblank}, {"cntrl", absl::ascii_iscntrl},
+          {"digit", absl::ascii_isdigit}, {"graph", absl::ascii_isgraph},
+          {"lower", absl::ascii_islower}, {"print", absl::ascii_isprint},
+          {"punct", absl::ascii_ispunct}, {"space", absl::ascii_isspace},
+          {"upper", absl::ascii_isupper}, {"xdigit", absl::ascii_isxdigit}};
+  for (const auto& [known, holds] : kClasses) {
+    if (known == name) return holds(byte);
+  }
+  return std::nullopt;
+}
+
+// Takes a set of git's, from just after its "[". `other` is the byte in the
+// other letter case, if that counts.
+bool TakeGitSet(absl::string_view& glob, uint8_t byte, uint8_t other) {
+  const bool negated =
+      absl::ConsumePrefix(&glob, "!") || absl::ConsumePrefix(&glob, "^");
+  const auto take_member = [&]() -> uint8_t {
+    if (glob.size() > 1) absl::ConsumePrefix(&glob, "\\");
+    return TakeByte(glob);
+  };
+  bool held = false;
+  for (bool first = true; !glob.empty(); first = false) {
+    if (!first && absl::ConsumePrefix(&glob, "]")) return held != negated;
+    if (const size_t end = absl::StartsWith(glob, "[:") ? glob.find(']') : 0;
+        end > 2 && end != kNowhere && glob[end - 1] == ':') {
+      const absl::string_view name = glob.substr(2, end - 3);
+      const std::optional<bool> holds = ClassHolds(name, byte);
+      if (!holds) return false;
+      held = held || *holds || ClassHolds(name, other) == true;
+      glob.remove_prefix(end + 1);
+      continue;
+    }
+    const uint8_t low = take_member();
+    uint8_t high = low;
+    if (glob.size() > 1 && glob[0] == '-' && glob[1] != ']') {
+      glob.remove_prefix(1);
+      high = std::max(low, take_member());
+    }
+    held = held || (low <= byte && byte <= high) ||
+           (low <= other && other <= high);
+  }
+  return false;
+}
+
+// Takes one byte from both, if they agree. `glob` starts with no "*".
+bool TakeGitMatch(absl::string_view& glob, absl::string_view& path,
+                  LetterCase letters) {
+  const char byte = TakeByte(path);
+  const bool folds = letters == LetterCase::kAny && absl::ascii_isalpha(byte);
+  const char other = folds ? static_cast<char>(byte ^ ('a' ^ 'A')) : byte;
+  char wanted = TakeByte(glob);
+  if (wanted == '?') return byte != '/';
+  if (wanted == '[') return byte != '/' && TakeGitSet(glob, byte, other);
+  if (wanted == '\\') {
+    if (glob.empty()) return false;
+    wanted = TakeByte(glob);
+  }
+  return wanted == byte || wanted == other;
+}
+
+// Takes the first part of both, with its slash, if they agree.
+bool TakeGitPart(absl::string_view& glob, absl::string_view& path,
+                 LetterCase letters) {
+  const size_t slash = path.find('/');
+  absl::string_view name = path.substr(0, slash);
+  // Where the glob's part ends is only known by reading its sets.
+  std::optional<std::pair<absl::string_view, absl::string_view>> retry;
+  while (true) {
+    if (TakeStar(glob)) {
+      retry = {glob, name};
+    } else if (name.empty()) {
+      break;
+    } else if (glob.empty() || !TakeGitMatch(glob, name, letters)) {
+      if (!retry) return false;
+      TakeByte(retry->second);
+      std::tie(glob, name) = *retry;
+    }
+  }
+  if (slash == kNowhere) {
+    path = "";
+    return glob.empty();
+  }
+  path.remove_prefix(slash + 1);
+  return absl::ConsumePrefix(&glob, "/") || absl::ConsumePrefix(&glob, "\\/");
+}
+
 // `text` with each choice of one innermost "{a,b}". Empty if it has none.
 std::vector<std::string> SplitChoices(absl::string_view text) {
   size_t open = kNowhere;
@@ -194,6 +285,25 @@ bool MatchesParts(absl::string_view glob, absl::string_view name,
   const std::vector<absl::string_view> of_name =
       absl::StrSplit(name, separator);
   return MatchItems<Parts>(of_glob, of_name, take_star, take_match, take);
+}
+
+bool GitGlobMatches(absl::string_view glob, absl::string_view path,
+                    LetterCase letters) {
+  const auto take_star = [](absl::string_view& globs) {
+    const size_t stars = std::min(globs.find_first_not_of('*'), globs.size());
+    if (stars < 2 || (stars < globs.size() && globs[stars] != '/')) {
+      return false;
+    }
+    globs.remove_prefix(std::min(stars + 1, globs.size()));
+    return true;
+  };
+  const auto take_match = [&](auto& globs, auto& paths) {
+    return TakeGitPart(globs, paths, letters);
+  };
+  const auto take_any = [](absl::string_view& paths) {
+    paths.remove_prefix(std::min(paths.find('/'), paths.size() - 1) + 1);
+  };
+  return MatchItems(glob, path, take_star, take_match, take_any);
 }
 
 std::optional<std::vector<std::string>> ChoicesOf(absl::string_view glob) {

@@ -34,6 +34,12 @@ std::optional<std::string> PlainName(absl::string_view glob);
 bool MatchesParts(absl::string_view glob, absl::string_view name,
                   char separator);
 
+// For a path, as git reads a line of an ignore file. It differs from
+// MatchesParts in going by bytes, in "[[:alpha:]]" and escapes within a set, in
+// that a last "**" needs a part, and in that a faulty glob matches nothing.
+bool GitGlobMatches(absl::string_view glob, absl::string_view path,
+                    LetterCase letters);
+
 inline constexpr size_t kMostChoices = 256;
 
 // `glob` with each choice of "{a,b}". Nothing if there are too many.

@@ -61,6 +61,23 @@ bool WouldBeRedacted(const std::string& text) {
   return MaskNamedSecrets(text) != text || kShapes->FindsSecretIn(text);
 }
 
+// Nothing if the file is there, and commands may not be shown it.
+std::optional<std::string> ReadList(const UserGitConfig& user,
+                                    const FileAccess& files,
+                                    const GitList& list,
+                                    const std::string& path) {
+  const Trail trail = FollowTrail(path, files.workspace());
+  if (!trail.info || trail.info->type != FileType::kRegular) return "";
+  const NameClass name = files.Classify(trail.end);
+  const absl::StatusOr<std::string> content =
+      ReadUnlinkedFile(trail.end, kLargestCopiedFile);
+  if (!content.ok() || !user.MayShow(trail, list.words) ||
+      !(name.hidden.empty() || name.hidden_as_unknown)) {
+    return std::nullopt;
+  }
+  return absl::StrCat(absl::StripPrefix(*content, "\xEF\xBB\xBF"), "\n");
+}
+
 class GitHomeWriter {
  public:
   GitHomeWriter(const UserGitConfig& user, const Host& host,
@@ -238,23 +255,15 @@ class GitHomeWriter {
 
   // Returns the copy's path, as a setting's value.
   std::string Copy(const GitList& list, const std::string& path) {
-    const Trail trail = FollowTrail(path, files_.workspace());
-    std::string text;
-    if (trail.info && trail.info->type == FileType::kRegular) {
-      const NameClass name = files_.Classify(trail.end);
-      const absl::StatusOr<std::string> content =
-          ReadUnlinkedFile(trail.end, kLargestCopiedFile);
-      if (content.ok() && user_.MayShow(trail, list.words) &&
-          (name.hidden.empty() || name.hidden_as_unknown)) {
-        text = absl::StrCat(absl::StripPrefix(*content, "\xEF\xBB\xBF"), "\n");
-      } else {
-        masks_.unhonoured.push_back(absl::StrCat(
-            "git's core.", list.key, " names ", PathForUser(path),
-            ", which is hidden or too large, or could have been chosen by a "
-            "command. Name a plain file with \"",
-            list.usual_name, "\" in its name"));
-      }
+    const std::optional<std::string> read = ReadList(user_, files_, list, path);
+    if (!read) {
+      masks_.unhonoured.push_back(absl::StrCat(
+          "git's core.", list.key, " names ", PathForUser(path),
+          ", which is hidden or too large, or could have been chosen by a "
+          "command. Name a plain file with \"",
+          list.usual_name, "\" in its name"));
     }
+    std::string text = read.value_or("");
     if (list.key == kAttributesList.key) return AddFile(std::move(text), true);
     // The last line that matches decides.
     text.insert(0, DefaultHiddenAsGitIgnore());
@@ -307,6 +316,11 @@ std::vector<std::string> CopiedGitFiles(const UserGitConfig& user,
     }
   }
   return paths;
+}
+
+std::string UserIgnoreList(const UserGitConfig& user, const FileAccess& files,
+                           const std::string& path) {
+  return ReadList(user, files, kIgnoreList, path).value_or("");
 }
 
 // Git stores no file that it cannot convert from its encoding.

@@ -36,6 +36,11 @@ void AddGitHome(const UserGitConfig& user, const Host& host,
 std::vector<std::string> CopiedGitFiles(const UserGitConfig& user,
                                         const Host& host);
 
+// The ignore file that the user's own settings name at `path`. Empty if commands
+// would not be shown it.
+std::string UserIgnoreList(const UserGitConfig& user, const FileAccess& files,
+                           const std::string& path);
+
 // For a mask's `stand_in_line`. `path` is from its work tree.
 std::string UncommittableLine(absl::string_view path);
 
