@@ -62,6 +62,10 @@ class TracingRecorder final : public Recorder {
     return reply_;
   }
 
+  uint64_t most_copied_bytes() const override {
+    return MaxCopyBytesOf(options_.policy);
+  }
+
   absl::Time due() const override { return due_; }
 
   void Tend() override {

@@ -75,6 +75,9 @@ class Recorder {
   // The workspace's lock is held from here until the change has been made.
   virtual Reply Before(const Notice& notice) = 0;
 
+  // A larger file is kept only if it is replaced, and not written.
+  virtual uint64_t most_copied_bytes() const = 0;
+
   // By `SteadyNow`: when `Tend` is to be called, for a command that goes on.
   virtual absl::Time due() const = 0;
   virtual void Tend() = 0;

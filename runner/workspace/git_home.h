@@ -36,8 +36,8 @@ void AddGitHome(const UserGitConfig& user, const Host& host,
 std::vector<std::string> CopiedGitFiles(const UserGitConfig& user,
                                         const Host& host);
 
-// The ignore file that the user's own settings name at `path`. Empty if commands
-// would not be shown it.
+// The ignore file that the user's own settings name at `path`. Empty if
+// commands would not be shown it.
 std::string UserIgnoreList(const UserGitConfig& user, const FileAccess& files,
                            const std::string& path);
 

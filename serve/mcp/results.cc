@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -15,6 +14,7 @@
 #include "runner/text/plain_text.h"
 #include "serve/mcp/allowed.h"
 #include "serve/mcp/excerpt.h"
+#include "serve/mcp/file_results.h"
 #include "services/runner/change_notes.h"
 #include "services/runner/notes.h"
 
@@ -53,24 +53,6 @@ std::string JobInOneLine(const v1::Job& job) {
                       "): ", InWords(v1::Job::State_Name(job.state())),
                       job.unresponsive() ? ", not answering" : "", ", after ",
                       job.elapsed_ms(), " ms.");
-}
-
-std::string FileInOneLine(const v1::FileEntry& entry) {
-  const std::string path = EscapeForDisplay(entry.path());
-  if (entry.has_error()) {
-    return absl::StrCat(path, " [", EscapeForDisplay(entry.error().message()),
-                        "]");
-  }
-  switch (entry.type()) {
-    case v1::FileEntry::DIRECTORY:
-      return path + "/";
-    case v1::FileEntry::SYMLINK:
-      return absl::StrCat(path, " -> ", EscapeForDisplay(entry.link_target()));
-    case v1::FileEntry::FILE:
-      return absl::StrCat(path, " (", entry.size(), " bytes)");
-    default:
-      return path + " (special)";
-  }
 }
 
 class Presenter {
@@ -258,76 +240,6 @@ class Presenter {
          StreamPosition(response.next_offset(), response.complete())})};
   }
 
-  // A file is given exactly, since an edit has to quote it.
-  ToolResult Show(const v1::ReadFileResponse& response) const {
-    std::string text = response.text();
-    const bool binary = absl::StrContains(response.data(), '\0');
-    if (response.has_data() && !binary) {
-      text =
-          ToValidUtf8(response.data()) +
-          "\n[This is not valid UTF-8. Each invalid byte is shown as \uFFFD.]";
-    } else if (binary) {
-      constexpr size_t kShownBytes = 768;
-      text = absl::StrCat(
-          "[This is not text. In base64, it starts: ",
-          absl::Base64Escape(response.data().substr(0, kShownBytes)), "]");
-    }
-    absl::StrAppend(&text, "\n[The file has ", response.file().size(),
-                    " bytes");
-    if (!response.sha256().empty()) {
-      absl::StrAppend(&text, ", with sha256 ", response.sha256());
-    }
-    if (response.has_next_offset()) {
-      absl::StrAppend(&text, ". Read on from offset ", response.next_offset());
-    }
-    if (response.has_next_offset() && response.next_line() != 0) {
-      absl::StrAppend(&text, ", in line ", response.next_line());
-    }
-    return {text + ".]"};
-  }
-
-  ToolResult Show(const v1::ListResponse& response) const {
-    std::vector<std::string> lines;
-    for (const v1::FileEntry& entry : response.entries()) {
-      lines.push_back(FileInOneLine(entry));
-    }
-    return Page(lines, "The folder is empty.", "pageToken",
-                response.next_page_token());
-  }
-
-  ToolResult Show(const v1::SearchPage& page) const {
-    std::vector<std::string> lines;
-    const size_t share = budget_ / (page.matches_size() + 1);
-    for (const v1::SearchMatch& match : page.matches()) {
-      lines.push_back(EscapeForDisplay(match.path()));
-      if (match.line() == 0) continue;
-      absl::StrAppend(&lines.back(), ":", match.line(), ": ");
-      // Each gets its share: the next page would not bring back one left out.
-      const size_t taken = std::min(share, lines.back().size() + sizeof "...");
-      lines.back() += Shortened(PlainText("", match.text(), true),
-                                std::max(share - taken, kLeastLineBytes));
-    }
-    if (lines.empty()) lines.emplace_back("No matches on this page.");
-    for (const v1::FileError& error : page.errors()) {
-      lines.push_back(EscapeForDisplay(absl::StrCat(
-          "[Not searched: ", error.path(), ": ", error.message(), "]")));
-    }
-    for (const v1::SearchExclusion& left : page.excluded()) {
-      lines.push_back(absl::StrCat(
-          "[Left out: ", EscapeForDisplay(left.path()), ": ",
-          InWords(v1::SearchExclusion::Why_Name(left.why())), "]"));
-    }
-    if (page.state() > v1::SearchPage::FINISHED) {
-      lines.push_back(absl::StrCat(
-          "[The search was ", InWords(v1::SearchPage::State_Name(page.state())),
-          ".]"));
-    }
-    return Page(lines, "",
-                absl::StrCat("read_search the searchId \"", page.search_id(),
-                             "\" and pageToken"),
-                page.next_page_token());
-  }
-
   ToolResult Show(const v1::ListHistoryResponse& history) const {
     if (history.total() == 0) return {"Nothing has been changed yet."};
     return {absl::StrCat(Excerpt(RenderHistory(history), budget_), "[",
@@ -366,13 +278,13 @@ class Presenter {
 ToolResult Present(const Answer& answer, const Policy& policy, size_t budget) {
   const Presenter presenter(policy, budget);
   if (!answer.ok()) return presenter.Show(answer.status());
+  if (auto shown = PresentFiles(**answer, budget)) return *std::move(shown);
   return presenter.ShowOneOf<
       v1::RunResult, v1::Plan, v1::SystemInfoResponse, v1::StartJobResponse,
       v1::GetJobResponse, v1::StopJobResponse, v1::CloseTerminalResponse,
       v1::WaitJobResponse, v1::WaitForPortResponse, v1::ListJobsResponse,
-      v1::ReadOutputResponse, v1::TailResponse, v1::ReadFileResponse,
-      v1::ListResponse, v1::SearchPage, v1::ListHistoryResponse, v1::Checkpoint,
-      v1::UndoResponse>(**answer);
+      v1::ReadOutputResponse, v1::TailResponse, v1::ListHistoryResponse,
+      v1::Checkpoint, v1::UndoResponse>(**answer);
 }
 
 }  // namespace bailiff::serve::mcp

@@ -12,6 +12,9 @@ namespace bailiff::serve::mcp {
 struct ToolResult {
   std::string text;
   bool is_error = false;
+  // Its bytes, if an image follows the text.
+  std::string image;
+  std::string media_type;
 };
 
 // A method's answer in words for a model. Output and lists are kept to `budget`

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -50,10 +51,18 @@ bool CouldRaise(const Tool& tool, const v1::ApprovalRequest& request) {
 }  // namespace
 
 void Caller::Send(const ToolResult& result) {
-  const json::Object block =
-      json::Object().Text("type", "text").Text("text", result.text);
+  std::vector<std::string> blocks = {
+      json::Object().Text("type", "text").Text("text", result.text).Print()};
+  if (!result.image.empty()) {
+    blocks.insert(blocks.begin(),
+                  json::Object()
+                      .Text("type", "image")
+                      .Text("data", absl::Base64Escape(result.image))
+                      .Text("mimeType", result.media_type)
+                      .Print());
+  }
   reply.Send(peer, json::Object()
-                       .Raw("content", json::Array({block.Print()}))
+                       .Raw("content", json::Array(blocks))
                        .Flag("isError", result.is_error));
 }
 

@@ -9,6 +9,7 @@
 #include "base/json/read.h"
 #include "base/status_macros.h"
 #include "google/protobuf/descriptor.h"
+#include "serve/mcp/file_results.h"
 
 namespace bailiff::serve::mcp {
 namespace {
@@ -74,15 +75,19 @@ constexpr Tool kTools[] = {
      "Says who listens on a port of the host's loopback.", "port"},
 
     {"read_file", "ReadFile", Need::kNothing, Effect::kReads,
-     "Reads a file, or a range of its bytes or lines.", "path"},
+     "Reads a file's lines, each after its number and a tab, or shows an "
+     "image.", "path", "numbered whole_image"},
     {"stat", "Stat", Need::kNothing, Effect::kReads,
      "Gives the type, size, mode and times of files.", "paths"},
     {"list_directory", "List", Need::kNothing, Effect::kReads,
      "Lists a folder, a page at a time."},
     {"write_file", "WriteFile", Need::kNothing, Effect::kDestroys,
-     "Creates or replaces a file, or appends to it.", "path text"},
+     "Creates or replaces a file, or appends to it.", "path text",
+     "make_parents"},
     {"edit_file", "EditFile", Need::kNothing, Effect::kDestroys,
-     "Replaces exact text in a file.", "path old_text new_text"},
+     "Replaces exact text in a file, and gives the diff.", "path"},
+    {"apply_patch", "ApplyPatch", Need::kNothing, Effect::kDestroys,
+     "Changes, makes, removes and renames files: all, or none.", "patch"},
     {"make_directory", "MakeDirectory", Need::kNothing, Effect::kAdds,
      "Makes a folder.", "path"},
     {"copy", "Copy", Need::kNothing, Effect::kDestroys,
@@ -93,7 +98,8 @@ constexpr Tool kTools[] = {
      "Removes a file or a folder.", "path"},
 
     {"search", "StartSearch", Need::kNothing, Effect::kReads,
-     "Finds lines by content or files by name, and gives the first page."},
+     "Finds lines by content or files by name, and gives the first page.",
+     "", "brief"},
     {"read_search", "ReadSearch", Need::kNothing, Effect::kReads,
      "Gives another page of a search.", "search_id"},
     {"cancel_search", "CancelSearch", Need::kNothing, Effect::kAdds,
@@ -190,7 +196,7 @@ void SuitToModel(const Tool& tool, size_t budget, Message& request) {
   BoundBytes<v1::ReadFileRequest>(request, budget);
   BoundPage<v1::ListJobsRequest>(request, budget);
   BoundPage<v1::ListRequest>(request, budget);
-  BoundPage<v1::StartSearchRequest>(request, budget);
+  SuitFilesToModel(request, budget);
   BoundPage<v1::ReadSearchRequest>(request, budget);
   if (auto* read = DynamicCastToGenerated<v1::ReadOutputRequest>(&request)) {
     read->set_text(true);

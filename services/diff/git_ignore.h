@@ -5,10 +5,10 @@
 #include <set>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "policy/files/git/git_repository.h"
+#include "services/diff/ignore_list.h"
 
 namespace bailiff::diff {
 
@@ -24,19 +24,12 @@ class GitIgnore {
   absl::string_view TopOfIgnored(absl::string_view path, bool folder);
 
  private:
-  struct Pattern {
-    std::string glob;
-    bool negated = false;
-    bool only_folders = false;
-  };
-
-  static void AddPatterns(const std::string& file, std::vector<Pattern>& all);
-  const std::vector<Pattern>& PatternsIn(absl::string_view folder);
+  const IgnoreList& PatternsIn(absl::string_view folder);
   bool Ignores(absl::string_view path, bool folder);
   bool IsTracked(absl::string_view path);
 
   GitRepository repository_;
-  std::map<std::string, std::vector<Pattern>, std::less<>> patterns_;
+  std::map<std::string, IgnoreList, std::less<>> patterns_;
   std::map<std::string, bool, std::less<>> folders_;
   // By hash, since a command can make an index of very long paths.
   std::optional<std::set<size_t>> tracked_;

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_test", "sources")
+load("//tools:defs.bzl", "bailiff_library", "sources")
 
 bailiff_library(
     name = "files",
@@ -9,6 +9,7 @@ bailiff_library(
         "//base",
         "//base/fs",
         "//base/threads",
+        "//base/utf16",
         "//include:runner",
         "//proto:files",
         "//proto:search",
@@ -18,13 +19,7 @@ bailiff_library(
         "//runner/private_folders",
         "//runner/workspace",
         "//services/files/search",
+        "//services/files/text",
         "//services/files/tree",
     ],
-)
-
-bailiff_test(
-    name = "files_test",
-    size = "small",
-    srcs = glob(["**/*_test.cc"]),
-    deps = [":files"],
 )

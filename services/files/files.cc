@@ -108,6 +108,15 @@ absl::StatusOr<v1::EditFileResponse> Files::EditFile(
                          request, stop, file_ops::Edit);
 }
 
+absl::StatusOr<v1::ApplyPatchResponse> Files::ApplyPatch(
+    const v1::ApplyPatchRequest& request, std::stop_token stop) {
+  ASSIGN_OR_RETURN(const auto patch, file_ops::ReadPatch(request.patch()));
+  ASSIGN_OR_RETURN(auto targets,
+                   file_ops::TargetsOf(patch, request.directory()));
+  return state_->Perform({"ApplyPatch", std::move(targets)}, patch, stop,
+                         file_ops::Patch);
+}
+
 absl::StatusOr<v1::MakeDirectoryResponse> Files::MakeDirectory(
     const v1::MakeDirectoryRequest& request, std::stop_token stop) {
   return state_->Perform({"MakeDirectory", {{request.path(), Use::kChange}}},

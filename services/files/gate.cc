@@ -176,7 +176,12 @@ absl::Status Gate::Perform(Intent intent, const std::stop_token& stop,
         operation, trail ? trail->Recording(approve_) : approve_, call.stop);
   }
   if (answer.ok()) answer = Carry(operation, call, undo, work);
-  if (trail) RETURN_IF_ERROR(trail->Ended(answer));
+  if (trail) {
+    // Further lines quote the file, and the log holds no content.
+    const absl::string_view why = answer.message();
+    RETURN_IF_ERROR(trail->Ended(
+        absl::Status(answer.code(), why.substr(0, why.find('\n')))));
+  }
   return answer;
 }
 

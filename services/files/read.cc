@@ -2,9 +2,11 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "services/files/numbered_read.h"
 #include "services/files/operations.h"
 #include "services/files/steps.h"
 
@@ -13,6 +15,8 @@ namespace {
 
 constexpr uint64_t kUsualRead = 256 << 10;
 constexpr uint64_t kLargestRead = 4 << 20;
+// In base64 it is 5 MB, the most that some models take.
+constexpr uint64_t kLargestImage = 3'750'000;
 
 // The size of the first `lines` lines. Lowers `lines` by those that end there.
 size_t TakeLines(absl::string_view text, uint64_t& lines) {
@@ -52,21 +56,28 @@ absl::StatusOr<std::string> ReadUpTo(const fs::File& file, uint64_t offset,
   }
 }
 
-absl::StatusOr<v1::ReadFileResponse> ReadNode(
-    const Call& call, Node& node, const v1::ReadFileRequest& request) {
-  if (request.offset() > INT64_MAX / 2) {
-    return absl::InvalidArgumentError("the offset is too large");
+// Empty unless it is an image of a kind that models take.
+absl::string_view MediaTypeOf(absl::string_view start) {
+  if (absl::StartsWith(start, "\x89PNG\r\n\x1A\n")) return "image/png";
+  if (absl::StartsWith(start, "\xFF\xD8\xFF")) return "image/jpeg";
+  // A text may start with these letters too.
+  if (start.size() < 12 || !absl::StrContains(start, '\0')) return "";
+  if (absl::StartsWith(start, "GIF87a") || absl::StartsWith(start, "GIF89a")) {
+    return "image/gif";
   }
-  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
+  const bool webp =
+      absl::StartsWith(start, "RIFF") && start.substr(8, 4) == "WEBP";
+  return webp ? "image/webp" : "";
+}
+
+absl::StatusOr<v1::ReadFileResponse> ReadExactly(
+    const Call& call, const fs::File& file, uint64_t size,
+    const v1::ReadFileRequest& request, uint64_t most) {
   const uint64_t first_line = std::max<uint64_t>(request.first_line(), 1);
   ASSIGN_OR_RETURN(const uint64_t offset,
                    SkipLines(call, file, request.offset(), first_line - 1));
-  const uint64_t most = request.max_bytes() == 0
-                            ? kUsualRead
-                            : std::min(request.max_bytes(), kLargestRead);
   // One more byte shows whether the file goes on.
-  ASSIGN_OR_RETURN(std::string bytes,
-                   ReadUpTo(file, offset, most + 1, node.metadata->size));
+  ASSIGN_OR_RETURN(std::string bytes, ReadUpTo(file, offset, most + 1, size));
   absl::string_view content = absl::string_view(bytes).substr(0, most);
 
   const bool by_lines = request.first_line() != 0 || request.line_count() != 0;
@@ -91,15 +102,56 @@ absl::StatusOr<v1::ReadFileResponse> ReadNode(
   if (more && by_lines) {
     response.set_next_line(first_line + std::ranges::count(bytes, '\n'));
   }
-  if (offset == 0 && !more) {
-    response.set_sha256(Sha256(bytes));
-  } else if (request.digest()) {
+  response.set_line_cut(more && by_lines && !absl::EndsWith(bytes, "\n"));
+  if (offset == 0 && !more) response.set_sha256(Sha256(bytes));
+  *(is_text ? response.mutable_text() : response.mutable_data()) =
+      std::move(bytes);
+  return response;
+}
+
+absl::StatusOr<v1::ReadFileResponse> ReadAsAsked(
+    const Call& call, const fs::File& file, uint64_t size,
+    const v1::ReadFileRequest& request) {
+  const uint64_t most = request.max_bytes() == 0
+                            ? kUsualRead
+                            : std::min(request.max_bytes(), kLargestRead);
+  if (request.whole_image()) {
+    ASSIGN_OR_RETURN(const std::string start, ReadUpTo(file, 0, 64, size));
+    if (const absl::string_view type = MediaTypeOf(start); !type.empty()) {
+      ASSIGN_OR_RETURN(v1::ReadFileResponse image,
+                       size <= kLargestImage
+                           ? ReadExactly(call, file, size, {}, kLargestImage)
+                           : ReadExactly(call, file, size, request, most));
+      if (image.has_text()) image.set_data(std::string(image.text()));
+      image.set_media_type(std::string(type));
+      return image;
+    }
+  }
+  if (request.numbered()) {
+    ASSIGN_OR_RETURN(auto lines, ReadNumbered(call, file, size, request, most));
+    if (lines) return *std::move(lines);
+  }
+  ASSIGN_OR_RETURN(auto exact, ReadExactly(call, file, size, request, most));
+  // So that it is not taken for numbered text.
+  if (request.numbered() && exact.has_text()) {
+    exact.set_data(std::string(exact.text()));
+  }
+  return exact;
+}
+
+absl::StatusOr<v1::ReadFileResponse> ReadNode(
+    const Call& call, Node& node, const v1::ReadFileRequest& request) {
+  if (request.offset() > INT64_MAX / 2) {
+    return absl::InvalidArgumentError("the offset is too large");
+  }
+  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
+  ASSIGN_OR_RETURN(v1::ReadFileResponse response,
+                   ReadAsAsked(call, file, node.metadata->size, request));
+  if (request.digest() && response.sha256().empty()) {
     Node same = node;
     ASSIGN_OR_RETURN(*response.mutable_sha256(), DigestOf(same));
     RETURN_IF_ERROR(CheckUnchanged(node));
   }
-  *(is_text ? response.mutable_text() : response.mutable_data()) =
-      std::move(bytes);
   *response.mutable_file() = call.tree->Describe(node);
   return response;
 }

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
+#include "services/files/text/lines.h"
 
 namespace bailiff::file_ops {
 namespace {
@@ -41,6 +42,18 @@ absl::StatusOr<fs::File> OpenRegular(Node& node, fs::Access access) {
                                              : "it is not a regular file");
   }
   return node.folder->OpenFile(node.name, access, &*node.metadata);
+}
+
+absl::StatusOr<std::string> ReadForEdit(Node node) {
+  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
+  if (node.metadata->size > kLargestEdited) {
+    return absl::ResourceExhaustedError(
+        "only a file of up to 64 MiB can be edited");
+  }
+  std::string text(node.metadata->size, '\0');
+  ASSIGN_OR_RETURN(const size_t count, file.ReadAt(0, text));
+  text.resize(count);
+  return text;
 }
 
 absl::Status Refresh(Node& node) {
@@ -123,7 +136,8 @@ absl::Status CheckPlace(const Call& call, const Node& node, FileType type) {
   });
 }
 
-absl::Status ProvideParents(const Call& call, Node& node, bool make_parents) {
+absl::Status ProvideParents(const Call& call, Node& node, bool make_parents,
+                            std::vector<Node>* made) {
   if (!node.missing_parents.empty() && !make_parents) {
     return absl::NotFoundError(
         "its folder does not exist; make_parents would make it");
@@ -137,9 +151,15 @@ absl::Status ProvideParents(const Call& call, Node& node, bool make_parents) {
     call.Announce(Call::Change::kMake, path);
     // One that has just appeared is not used: nothing has judged what it holds.
     RETURN_IF_ERROR(node.folder->MakeDirectory(name, 0777));
+    if (made != nullptr) {
+      made->push_back({.path = path,
+                       .folder = node.folder,
+                       .name = name,
+                       .metadata = fs::Metadata{.type = FileType::kDirectory}});
+    }
     RETURN_IF_ERROR(node.folder->Sync());
-    ASSIGN_OR_RETURN(fs::Directory made, node.folder->OpenDirectory(name));
-    node.folder = std::make_shared<fs::Directory>(std::move(made));
+    ASSIGN_OR_RETURN(fs::Directory inner, node.folder->OpenDirectory(name));
+    node.folder = std::make_shared<fs::Directory>(std::move(inner));
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 // Steps that several operations share. Their errors do not name the node.
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "bailiff/v1/files.pb.h"
@@ -13,6 +14,9 @@ namespace bailiff::file_ops {
 
 // Opens only a regular file, and brings the node's metadata up to date.
 absl::StatusOr<fs::File> OpenRegular(Node& node, fs::Access access);
+
+// The whole of a regular file that is not too large.
+absl::StatusOr<std::string> ReadForEdit(Node node);
 
 absl::Status Refresh(Node& node);
 
@@ -28,8 +32,10 @@ absl::Status CheckUnchanged(const Node& node);
 // has it or with the folders that are missing above it.
 absl::Status CheckPlace(const Call& call, const Node& node, FileType type);
 
-// Makes the missing folders above the node, if `make_parents` allows it.
-absl::Status ProvideParents(const Call& call, Node& node, bool make_parents);
+// Makes the missing folders above the node, if `make_parents` allows it. Each
+// is added to `made`.
+absl::Status ProvideParents(const Call& call, Node& node, bool make_parents,
+                            std::vector<Node>* made = nullptr);
 
 // Names the node in the result's error.
 template <typename Result>

@@ -5,12 +5,13 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "base/fs/new_file.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
 #include "services/files/operations.h"
+#include "services/files/replacement.h"
 #include "services/files/steps.h"
-#include "services/files/text_edit.h"
+#include "services/files/text/excerpts.h"
+#include "services/files/text/text_edit.h"
 
 namespace bailiff::file_ops {
 namespace {
@@ -24,38 +25,13 @@ absl::StatusOr<std::optional<uint32_t>> ModeOf(const Request& request) {
                    " is above 511; it is a number, so 0644 is 420"));
 }
 
-absl::Status Create(const Node& node, absl::string_view content,
-                    std::optional<uint32_t> mode) {
-  ASSIGN_OR_RETURN(fs::NewFile made,
-                   fs::NewFile::Create(*node.folder, mode.value_or(0666)));
-  RETURN_IF_ERROR(made.file().WriteAt(0, content));
-  if (mode) RETURN_IF_ERROR(made.file().SetMode(*mode));
-  const absl::Status published = made.Publish(node.name, fs::Overwrite::kNo);
-  if (!absl::IsAlreadyExists(published)) return published;
-  return absl::AbortedError("conflict: it appeared during the operation");
-}
-
-absl::Status KeepPermissions(Node old, const fs::File& replacement) {
-  // Renaming would get round a file that is marked read-only.
-  RETURN_IF_ERROR(old.folder->CheckWritable(old.name));
-  const absl::StatusOr<fs::File> file = OpenRegular(old, fs::Access::kRead);
-  if (file.ok()) return replacement.TakePermissionsOf(*file);
-  if (!absl::IsPermissionDenied(file.status())) return file.status();
-  return replacement.SetMode(old.metadata->mode & 0777);
-}
-
 absl::Status Replace(const Call& call, const Node& node,
                      absl::string_view content, bool only_if_unchanged) {
-  ASSIGN_OR_RETURN(fs::NewFile made, fs::NewFile::Create(*node.folder, 0600));
-  RETURN_IF_ERROR(KeepPermissions(node, made.file()));
-  RETURN_IF_ERROR(made.file().WriteAt(0, content));
-  if (only_if_unchanged) {
-    // The slow part first, so that the check comes just before the rename.
-    RETURN_IF_ERROR(made.file().Sync());
-    RETURN_IF_ERROR(CheckUnchanged(node));
-  }
-  call.Announce(Call::Change::kReplace, node.path);
-  return made.Publish(node.name, fs::Overwrite::kYes);
+  ASSIGN_OR_RETURN(const auto replacement,
+                   Replacement::Prepare(call, node, content));
+  RETURN_IF_ERROR(replacement->Swap(only_if_unchanged));
+  replacement->RestoreInode(Replacement::DeadlineForReaders());
+  return absl::OkStatus();
 }
 
 absl::Status Gap(uint64_t offset, uint64_t size) {
@@ -126,8 +102,7 @@ absl::StatusOr<v1::WriteFileResponse> WriteNode(
   if (!node.exists()) {
     if (request.offset() > 0) return Gap(request.offset(), 0);
     RETURN_IF_ERROR(ProvideParents(call, node, request.make_parents()));
-    call.Announce(Call::Change::kMake, node.path);
-    RETURN_IF_ERROR(Create(node, content, mode));
+    RETURN_IF_ERROR(CreateWhole(call, node, content, mode));
   } else if (in_place) {
     if (request.has_expected()) RETURN_IF_ERROR(CheckUnchanged(node));
     call.Announce(Call::Change::kWrite, node.path);
@@ -144,33 +119,44 @@ absl::StatusOr<v1::WriteFileResponse> WriteNode(
   return response;
 }
 
-absl::StatusOr<std::string> ReadForEdit(Node node) {
-  ASSIGN_OR_RETURN(const fs::File file, OpenRegular(node, fs::Access::kRead));
-  if (node.metadata->size > kLargestEdited) {
-    return absl::ResourceExhaustedError(
-        "only a file of up to 64 MiB can be edited");
-  }
-  std::string text(node.metadata->size, '\0');
-  ASSIGN_OR_RETURN(const size_t count, file.ReadAt(0, text));
-  text.resize(count);
-  return text;
+// `edit` is a TextEdit, or the request itself.
+template <typename OneEdit>
+absl::Status ApplyEdit(const OneEdit& edit, std::string& text,
+                       v1::EditFileResponse& response) {
+  const uint32_t count = edit.has_expected_count() ? edit.expected_count() : 1;
+  ASSIGN_OR_RETURN(text,
+                   ReplaceText(text, edit.old_text(), edit.new_text(), count));
+  response.set_replacements(response.replacements() + count);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::EditFileResponse> EditNode(
     const Call& call, Node& node, const v1::EditFileRequest& request) {
+  if (!request.edits().empty() &&
+      !(request.old_text().empty() && request.new_text().empty())) {
+    return absl::InvalidArgumentError(
+        "give either edits, or old_text and new_text");
+  }
   RETURN_IF_ERROR(CheckExpectation(node, request.expected()));
-  const uint32_t count =
-      request.has_expected_count() ? request.expected_count() : 1;
-  ASSIGN_OR_RETURN(std::string text, ReadForEdit(node));
-  ASSIGN_OR_RETURN(
-      text, ReplaceText(text, request.old_text(), request.new_text(), count));
+  ASSIGN_OR_RETURN(const std::string before, ReadForEdit(node));
+  std::string text = before;
+  v1::EditFileResponse response;
+  if (request.edits().empty()) {
+    RETURN_IF_ERROR(ApplyEdit(request, text, response));
+  }
+  for (int i = 0; i < request.edits_size(); ++i) {
+    RETURN_IF_ERROR(call.CheckNotCancelled());
+    RETURN_IF_ERROR(
+        fs::About(absl::StrCat("edit ", i + 1, " of ", request.edits_size(),
+                               ", so none was made"),
+                  ApplyEdit(request.edits(i), text, response)));
+  }
   RETURN_IF_ERROR(call.CheckFileSize(text.size()));
   RETURN_IF_ERROR(Replace(call, node, text, true));
   Refresh(node).IgnoreError();
-  v1::EditFileResponse response;
   *response.mutable_file() = call.tree->Describe(node);
-  response.set_replacements(count);
   response.set_sha256(Sha256(text));
+  response.set_diff(ShortDiff(before, text));
   return response;
 }
 

@@ -12,5 +12,6 @@ bailiff_test(
         "//services/files/search",
         "//services/runner",
         "//tests/harness",
+        "//third_party:re2",
     ],
 )

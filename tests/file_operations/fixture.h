@@ -50,6 +50,11 @@ class FileOpsTest : public RunnerTestBase {
   auto Edit(const std::string& text) {
     return files().EditFile(TextProto(text));
   }
+  auto Patch(const std::string& patch) {
+    v1::ApplyPatchRequest request;
+    request.set_patch(patch);
+    return files().ApplyPatch(request);
+  }
   auto Mkdir(const std::string& text) {
     return files().MakeDirectory(TextProto(text));
   }

@@ -127,5 +127,39 @@ TEST_F(Reading, FaultyPathsAreNamedAsSuch) {
               Fails(StatusCode::kNotFound, "no/such: "));
 }
 
+TEST_F(Reading, NumbersTheLines) {
+  scratch_.Write("ws/f", "\uFEFFone\r\n\r\nthr\u00e9e\r\nfour");
+  scratch_.Setup("iconv -f UTF-8 -t UTF-16BE f > wide; touch empty");
+  for (const std::string path : {"f", "wide"}) {
+    const std::string request = "numbered: true path: '" + path + "' ";
+    EXPECT_EQ(Read(request)->text(), "1\tone\n2\t\n3\tthr\u00e9e\n4\tfour\n");
+    ASSERT_OK_AND_ASSIGN(const auto part,
+                         Read(request + "first_line: 2 line_count: 2"));
+    EXPECT_EQ(part.text(), "2\t\n3\tthr\u00e9e\n");
+    EXPECT_EQ(part.next_line(), 4);
+    EXPECT_EQ(part.total_lines(), 4);
+    ASSERT_OK_AND_ASSIGN(const auto cut,
+                         Read(request + "first_line: 3 max_bytes: 7"));
+    EXPECT_EQ(cut.text(), "3\tthr\n");
+    EXPECT_TRUE(cut.line_cut());
+    EXPECT_EQ(
+        Read(absl::StrCat(request, "offset: ", cut.next_offset()))->text(),
+        "3\t\u00e9e\n4\tfour\n");
+  }
+  EXPECT_EQ(Read("numbered: true path: 'empty'")->total_lines(), 0);
+}
+
+TEST_F(Reading, GivesAnImageWhole) {
+  const std::string image = "\x89PNG\r\n\x1A\n" + std::string(300'000, '\0');
+  scratch_.Write("ws/shot", image);
+  scratch_.Write("ws/text.gif", "GIF89a is a format\n");
+  const std::string request = "whole_image: true numbered: true max_bytes: 99 ";
+  ASSERT_OK_AND_ASSIGN(const auto read, Read(request + "path: 'shot'"));
+  EXPECT_EQ(read.media_type(), "image/png");
+  EXPECT_TRUE(read.data() == image);
+  EXPECT_EQ(Read(request + "path: 'text.gif'")->text(),
+            "1\tGIF89a is a format\n");
+}
+
 }  // namespace
 }  // namespace bailiff

@@ -1,6 +1,11 @@
+#include <functional>
+#include <random>
+#include <set>
+
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "re2/re2.h"
 #include "tests/file_operations/fixture.h"
 
 namespace bailiff {
@@ -225,6 +230,120 @@ TEST_F(Search, CancellingKeepsWhatWasFound) {
   EXPECT_EQ(all.state(), SearchPage::CANCELLED);
   EXPECT_GE(all.matches_size(), 10);
   EXPECT_LE(all.matches_size(), 6000);
+}
+
+TEST_F(Search, IgnoresWhatGitIgnores) {
+  constexpr const char* kNames[] = {"a",   "b",      "ab",  "A",  ".c",
+                                    "a.o", "\u00e9", "a b", "b ", "#a",
+                                    "!a",  "[a]",    "1"};
+  constexpr const char* kPieces[] = {
+      "a",   "b",   "*",    "*",    "**/", "/",    "/",
+      "?",   ".o",  "[ab]", "[!a]", "[a-", "[]a]", "[[:upper:][:digit:]]",
+      "\\#", "\\!", "\\ ",  " ",    "\\[", "\\",   "??",
+      ".c",  "/**"};
+  std::mt19937 random(11);
+  const auto pick = [&](const auto& all) {
+    return all[random() % std::size(all)];
+  };
+  const auto list = [&] {
+    std::string text = random() % 4 == 0 ? "\uFEFF" : "";
+    for (int n = 1 + random() % 5; n > 0; --n) {
+      text += random() % 4 == 0 ? "!" : "";
+      for (int k = 1 + random() % 3; k > 0; --k) text += pick(kPieces);
+      text += random() % 4 == 0 ? "\r\n" : "\n";
+    }
+    // Versions of git differ on "a**/b".
+    RE2::GlobalReplace(&text, R"(([^/*\n!])\*\*+)", "\\1*");
+    return text;
+  };
+  const std::function<void(const std::string&, int)> fill =
+      [&](const std::string& folder, int depth) {
+        if (random() % 2 == 0) scratch_.Write(folder + "/.gitignore", list());
+        for (const char* name : kNames) {
+          const unsigned what = random() % 8;
+          if (what < 3) scratch_.Write(folder + "/" + name, "hit");
+          if (what == 3 && depth < 3) fill(folder + "/" + name, depth + 1);
+        }
+      };
+  scratch_.Write("home/.config/git/ignore", "1\n");
+  scratch_.Write("home/other.ignore", "A\n");
+  scratch_.Write("home/work.gitconfig",
+                 "[core]\nexcludesFile = ~/other.ignore\n");
+  scratch_.Write("home/.gitconfig",
+                 "[includeIf \"gitdir:r2?/\"]\npath = work.gitconfig\n");
+  for (int i = 10; i < 50; ++i) {
+    fill(absl::StrCat("ws/r", i), 0);
+    scratch_.Write(absl::StrCat("ws/r", i, "/.git/info/exclude"), list());
+  }
+  scratch_.Write("ws/.gitignore", "ab\n");
+  const std::string listed = scratch_.Setup(
+      "for r in r*; do (cd $r; git init -q --template=; "
+      "if [[ $r == *5 ]]; then git config core.ignoreCase true; fi; "
+      "if [[ $r == *[37] ]]; then find . -name b -type f -exec git add -f {} "
+      "+; fi; "
+      "git ls-files -zco --exclude-standard | sed -z \"/gitignore/d; "
+      "s,.*,$r/&:1,\"); done");
+  const std::set<std::string> wanted =
+      absl::StrSplit(listed, '\0', absl::SkipEmpty());
+  const std::vector<std::string> places = Places(All(Start("pattern: 'hit'")));
+  EXPECT_THAT(std::set(places.begin(), places.end()),
+              testing::ContainerEq(wanted));
+  EXPECT_GT(wanted.size(), 500);
+  EXPECT_GT(All(Start("pattern: 'hit' include_ignored: true")).matches_size(),
+            wanted.size() + 500);
+}
+
+TEST_F(Search, TakesTheRulesFromAboveAndSumsUp) {
+  scratch_.Setup(
+      "mkdir -p .github src/gen deps/x; printf 'deps\\n/src/gen\\n*.map' > "
+      ".gitignore; echo hit | tee .github/ci .rc .env src/{a,{1..9}.map,gen/b} "
+      "z.map > deps/x/c.map");
+  EXPECT_EQ(Find("pattern: 'hit'"), ".github/ci:1 src/a:1");
+  scratch_.Setup("git init -q; echo hit > .git/note");
+  EXPECT_EQ(Find("pattern: 'hit' path: 'src'"), "src/a:1");
+  EXPECT_EQ(Find("pattern: 'hit' path: 'deps/x'"), "deps/x/c.map:1");
+  ASSERT_OK_AND_ASSIGN(const SearchPage page,
+                       Start("pattern: 'hit' brief: true page_size: 3"));
+  EXPECT_THAT(Places(page), ElementsAre(".github/ci:1", ".rc:1", "src/a:1"));
+  EXPECT_EQ(page.state(), SearchPage::FINISHED);
+  EXPECT_EQ(page.excluded_size(), 0);
+  ASSERT_EQ(page.left_out_size(), 3);
+  EXPECT_EQ(page.left_out(2).count(), 12);
+  EXPECT_THAT(page.left_out(2).examples(),
+              ElementsAre("deps", "z.map", "src/1.map"));
+}
+
+TEST_F(Search, AHiddenFileIsNoIgnoreList) {
+  scratch_.Setup(
+      "git init -q; mkdir d; echo guess | tee .env ../out/list > d/guess; ln "
+      "-s ../.env d/.gitignore; "
+      "ln -sf ../../.env .git/info/exclude; git config core.excludesFile "
+      "$PWD/../out/list");
+  EXPECT_EQ(Find("pattern: 'guess'"), "d/guess:1");
+}
+
+TEST_F(Search, GivesTheContextThatGrepGives) {
+  scratch_.Setup("seq 60000 | head -c -1 > f");
+  for (const char* pattern :
+       {"^1$|^60000$", "[05]00[137]$", "^2369[0-9]", "[26]$"}) {
+    std::string lines;
+    const SearchPage page = All(Start(absl::StrCat(
+        "regex: true context_lines: 3 max_matches: 99999 pattern: '", pattern,
+        "'")));
+    for (const v1::SearchMatch& match : page.matches()) {
+      uint64_t line = match.line() - match.before_size();
+      for (const auto& text : match.before())
+        absl::StrAppend(&lines, line++, "-", text, "\n");
+      absl::StrAppend(&lines, line++, ":", match.text(), "\n");
+      for (const auto& text : match.after())
+        absl::StrAppend(&lines, line++, "-", text, "\n");
+    }
+    EXPECT_TRUE(lines ==
+                scratch_.Setup(absl::StrCat(
+                    "grep -nE -C3 --no-group-separator '", pattern, "' f")))
+        << pattern;
+  }
+  EXPECT_THAT(Start("pattern: 'a' context_lines: 51"), FailsWith("at most 50"));
 }
 
 }  // namespace

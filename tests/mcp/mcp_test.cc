@@ -116,6 +116,32 @@ TEST(McpResults, APageOfLongMatchesKeepsEachOne) {
   }
 }
 
+TEST_F(McpTest, FilesReadBriefly) {
+  scratch_.Setup(
+      "git init -q; echo '*.map' > .gitignore; touch {1..200}.map; seq 3 > f; "
+      "printf 'GIF89a\\1\\0\\1\\0\\0\\0' > dot");
+  Start();
+  const auto call = [&](absl::string_view tool, absl::string_view arguments) {
+    return Ask("tools/call",
+               absl::StrCat(R"("name":")", tool, R"(","arguments":{)",
+                            arguments, "},", kStatelessMeta));
+  };
+  EXPECT_THAT(
+      call("search", R"("pattern":"2","contextLines":1)"),
+      HasSubstr(
+          R"("f\n1- 1\n2: 2\n3- 3\n[Not searched: 1 for includeHidden (.git); 1 binary (dot); 200 ignored by git (1.map, 10.map, 100.map, ...).]")"));
+  EXPECT_THAT(
+      call("read_file", R"("path":"f","lineCount":2)"),
+      HasSubstr(
+          R"("1\t1\n2\t2\n[The file has 3 lines. Read on with firstLine 3.]")"));
+  EXPECT_THAT(
+      call("read_file", R"("path":"dot")"),
+      HasSubstr(
+          R"({"type":"image","data":"R0lGODlhAQABAAAA","mimeType":"image/gif"})"));
+  EXPECT_THAT(call("apply_patch", R"("patch":"--- f\n+++ g\n@@\n-3\n")"),
+              HasSubstr(R"("Renamed f to g\n@@ -1,3 +1,2 @@\n 1\n 2\n-3")"));
+}
+
 TEST_F(McpTest, ReadsTextThatHasAnInvalidByte) {
   scratch_.Write("ws/f", "caf\xe9\n" + std::string(1000, 'x') + "end\n");
   Start();

@@ -14,6 +14,7 @@ namespace {
 
 using v1::SearchExclusion;
 
+constexpr uint32_t kMostContextLines = 50;
 constexpr size_t kMostGlobs = 1'024;
 // Stands for the top of the search, since a PathPattern is absolute.
 constexpr char kGlobTop[] = "/top";
@@ -60,13 +61,18 @@ bool Globs::Match(absl::string_view path) const {
 }
 
 absl::StatusOr<std::unique_ptr<Finder>> Finder::Create(
-    const Tree& tree, const v1::StartSearchRequest& request, Node top) {
+    const Tree& tree, const Host& host, const v1::StartSearchRequest& request,
+    Node top) {
+  if (request.context_lines() > kMostContextLines) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("context_lines is at most ", kMostContextLines));
+  }
   ASSIGN_OR_RETURN(Matcher matcher, Matcher::Create(request));
   ASSIGN_OR_RETURN(Globs include, Globs::Parse(request.include()));
   ASSIGN_OR_RETURN(Globs exclude, Globs::Parse(request.exclude()));
   std::unique_ptr<Finder> finder(
-      new Finder(tree, request, top, std::move(matcher), std::move(include),
-                 std::move(exclude)));
+      new Finder(tree, host, request, top, std::move(matcher),
+                 std::move(include), std::move(exclude)));
   finder->top_pending_ = top.exists() && !top.Is(FileType::kDirectory);
   if (!finder->top_pending_) {
     RETURN_IF_ERROR(tree.About(top.path, finder->walk_.Descend(top, top.path)));
@@ -74,15 +80,17 @@ absl::StatusOr<std::unique_ptr<Finder>> Finder::Create(
   return finder;
 }
 
-Finder::Finder(const Tree& tree, const v1::StartSearchRequest& request,
-               Node top, Matcher matcher, Globs include, Globs exclude)
+Finder::Finder(const Tree& tree, const Host& host,
+               const v1::StartSearchRequest& request, Node top, Matcher matcher,
+               Globs include, Globs exclude)
     : tree_(tree),
       request_(request),
       top_(std::move(top)),
       matcher_(std::move(matcher)),
       include_(std::move(include)),
       exclude_(std::move(exclude)),
-      walk_(tree) {}
+      walk_(tree),
+      ignores_(tree, host) {}
 
 std::optional<Finding> Finder::OfFile(const Node& node) const {
   if (request_.names()) return std::nullopt;
@@ -113,7 +121,15 @@ absl::StatusOr<std::optional<Finding>> Finder::Examine(const Walk::Step& step,
     return Finding{.excluded = SearchExclusion::SYMLINK};
   }
   RETURN_IF_ERROR(walk_.Descend(node, step.path));
+  ignores_.Enter(walk_, step.path);
   return std::nullopt;
+}
+
+// In a repository, the ignore files say which of them are not the project's.
+bool Finder::IsLeftOutForItsDot(absl::string_view name) const {
+  if (name.front() != '.' || request_.include_hidden()) return false;
+  if (!ignores_.InRepository()) return name != ".github";
+  return name == ".git" || name == ".hg" || name == ".jj" || name == ".svn";
 }
 
 void Finder::Judge(const Walk::Step& step, std::vector<Finding>& findings) {
@@ -126,10 +142,12 @@ void Finder::Judge(const Walk::Step& step, std::vector<Finding>& findings) {
       !tree_.rules().CheckEntryVisible(JoinPath(step.folder.path, name)).ok()) {
     return leave_out(SearchExclusion::HIDDEN_BY_POLICY);
   }
-  if (name.front() == '.' && !request_.include_hidden()) {
-    return leave_out(SearchExclusion::DOT_NAME);
-  }
+  if (IsLeftOutForItsDot(name)) return leave_out(SearchExclusion::DOT_NAME);
   if (exclude_.Match(relative)) return leave_out(SearchExclusion::EXCLUDE_GLOB);
+  if (!request_.include_ignored() &&
+      ignores_.IsIgnored(step.path, step.entry.type == FileType::kDirectory)) {
+    return leave_out(SearchExclusion::IGNORED);
+  }
   const bool included = include_.empty() || include_.Match(relative);
   if (request_.names() && included && matcher_.FindInLine(name)) {
     findings.push_back({.path = step.path});
@@ -158,8 +176,11 @@ std::optional<std::string> Finder::Advance(std::vector<Finding>& findings) {
     if (finding) findings.emplace_back(*std::move(finding)).path = top_.path;
     return top_.path;
   }
+  // Not before, when the thread may have more privileges.
+  if (!std::exchange(begun_, true) && walk_.depth() > 0) ignores_.Begin(walk_);
   std::optional<Walk::Step> step = walk_.Next();
   if (!step) return std::nullopt;
+  ignores_.KeepUpWith(walk_);
   Judge(*step, findings);
   return std::move(step->path);
 }

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "bailiff/v1/search.pb.h"
 #include "policy/files/path_pattern.h"
+#include "services/files/search/ignores.h"
 #include "services/files/search/matcher.h"
 #include "services/files/tree/walk.h"
 
@@ -44,17 +45,20 @@ class Globs {
 // Walks the tree of one search, and decides what becomes of each entry.
 class Finder {
  public:
-  // The first two must outlive this.
+  // The first three must outlive this.
   static absl::StatusOr<std::unique_ptr<Finder>> Create(
-      const Tree& tree, const v1::StartSearchRequest& request, Node top);
+      const Tree& tree, const Host& host, const v1::StartSearchRequest& request,
+      Node top);
 
   // Looks at one more entry, and returns its path. Empty at the end.
   std::optional<std::string> Advance(std::vector<Finding>& findings);
 
  private:
-  Finder(const Tree& tree, const v1::StartSearchRequest& request, Node top,
-         Matcher matcher, Globs include, Globs exclude);
+  Finder(const Tree& tree, const Host& host,
+         const v1::StartSearchRequest& request, Node top, Matcher matcher,
+         Globs include, Globs exclude);
 
+  bool IsLeftOutForItsDot(absl::string_view name) const;
   void Judge(const Walk::Step& step, std::vector<Finding>& findings);
   // For what its folder's listing does not settle.
   absl::StatusOr<std::optional<Finding>> Examine(const Walk::Step& step,
@@ -68,6 +72,8 @@ class Finder {
   const Globs include_;
   const Globs exclude_;
   Walk walk_;
+  Ignores ignores_;
+  bool begun_ = false;
   bool top_pending_ = false;
   // Each is entered through a symlink once, or links could multiply the work
   // without end.

@@ -7,7 +7,6 @@
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/utf16/utf16.h"
-#include "base/utf8.h"
 
 namespace bailiff::file_ops {
 namespace {
@@ -19,44 +18,41 @@ constexpr size_t kLongestWholeLine = 8 << 20;
 constexpr size_t kPieceOverlap = 64 << 10;
 // A NUL byte this near the start makes a file binary.
 constexpr size_t kSampledBytes = 8 << 10;
-constexpr size_t kLongestExcerpt = 1 << 10;
-
-void SetExcerpt(absl::string_view line, size_t at, v1::SearchMatch& match) {
-  if (line.size() > kLongestExcerpt) {
-    match.set_cut(true);
-    size_t start = at - std::min(at, kLongestExcerpt / 4);
-    while (start < at && (line[start] & 0xC0) == 0x80) ++start;
-    line = line.substr(start, kLongestExcerpt);
-    line.remove_suffix(UnfinishedUtf8Suffix(line));
-  }
-  match.set_text(ToValidUtf8(line));
-}
 
 }  // namespace
 
 bool Scanner::ScanLines(absl::string_view text, bool more_follows,
-                        Found found) {
+                        Context& context) {
   // Lines are counted only as far as is needed.
   size_t counted = 0;
+  const auto past_line = [&](size_t at) {
+    return std::min(text.find('\n', at), text.size() - 1) + 1;
+  };
+  // An earlier piece of a very long line may have matched.
+  size_t passed = line_ == matched_line_ && !text.empty() ? past_line(0) : 0;
   const bool go_on =
       matcher_.FindInLines(text, [&](absl::string_view line, size_t at) {
         const size_t start = line.data() - text.data();
         line_ += CountLineFeeds(text.substr(counted, start - counted));
         counted = start;
-        if (line_ <= reported_line_) return true;
-        reported_line_ = line_;
+        if (line_ == matched_line_) return true;
+        matched_line_ = line_;
+        context.AddOthers(text.substr(passed, start - passed));
+        passed = past_line(start + line.size());
         v1::SearchMatch match;
         match.set_line(line_);
         match.set_column((start == 0 ? dropped_ : 0) + at + 1);
         SetExcerpt(line, at, match);
-        return found(std::move(match));
+        return context.AddMatch(std::move(match));
       });
+  const absl::string_view rest = text.substr(passed);
+  context.AddOthers(more_follows ? rest.substr(0, rest.rfind('\n') + 1) : rest);
   if (more_follows) line_ += CountLineFeeds(text.substr(counted));
   return go_on;
 }
 
 bool Scanner::ScanBlock(absl::string_view block, bool more_follows,
-                        Found found) {
+                        Context& context) {
   if (!unfinished_.empty()) {
     const size_t end = block.find('\n');
     const bool finished = end != block.npos || !more_follows;
@@ -64,14 +60,15 @@ bool Scanner::ScanBlock(absl::string_view block, bool more_follows,
     unfinished_.append(block.data(), taken);
     block.remove_prefix(taken);
     if (!finished && unfinished_.size() < kLongestWholeLine) return true;
-    if (!ScanLines(unfinished_, true, found)) return false;
+    if (!ScanLines(unfinished_, more_follows || !block.empty(), context))
+      return false;
     const size_t done = unfinished_.size() - (finished ? 0 : kPieceOverlap);
     unfinished_.erase(0, done);
     dropped_ = finished ? 0 : dropped_ + done;
   }
   const size_t whole = more_follows ? block.rfind('\n') + 1 : block.size();
   unfinished_.append(block.data() + whole, block.size() - whole);
-  return ScanLines(block.substr(0, whole), more_follows, found);
+  return ScanLines(block.substr(0, whole), more_follows, context);
 }
 
 absl::StatusOr<bool> Scanner::Scan(const fs::File& file, uint64_t size,
@@ -81,7 +78,12 @@ absl::StatusOr<bool> Scanner::Scan(const fs::File& file, uint64_t size,
   unfinished_.clear();
   dropped_ = 0;
   line_ = 1;
-  reported_line_ = skipped_lines;
+  matched_line_ = 0;
+  // The matches that are skipped still take their context.
+  const auto report = [&](v1::SearchMatch match) {
+    return match.line() <= skipped_lines || found(std::move(match));
+  };
+  Context context(context_lines_, report);
   std::optional<ByteOrder> utf16;
   for (uint64_t offset = 0; offset < size;) {
     if (stop.stop_requested()) return absl::CancelledError("cancelled");
@@ -106,8 +108,9 @@ absl::StatusOr<bool> Scanner::Scan(const fs::File& file, uint64_t size,
       offset -= block.size();
       block = decoded_;
     }
-    if (!ScanBlock(block, more_follows, found) || !more_follows) break;
+    if (!ScanBlock(block, more_follows, context) || !more_follows) break;
   }
+  context.Flush();
   return true;
 }
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "bailiff/v1/search.pb.h"
 #include "base/fs/directory.h"
+#include "services/files/search/context.h"
 #include "services/files/search/matcher.h"
 
 namespace bailiff::file_ops {
@@ -18,9 +18,10 @@ namespace bailiff::file_ops {
 class Scanner {
  public:
   // Gets a match that lacks only its path. Returns whether to go on.
-  using Found = absl::FunctionRef<bool(v1::SearchMatch)>;
+  using Found = Context::Found;
 
-  explicit Scanner(Matcher matcher) : matcher_(std::move(matcher)) {}
+  Scanner(Matcher matcher, size_t context_lines)
+      : matcher_(std::move(matcher)), context_lines_(context_lines) {}
 
   // Reads `size` bytes, and reports the lines past `skipped_lines`. False for
   // a binary file, which is not searched.
@@ -30,10 +31,11 @@ class Scanner {
 
  private:
   // `text` starts where the last one ended, in line `line_`.
-  bool ScanLines(absl::string_view text, bool more_follows, Found found);
-  bool ScanBlock(absl::string_view block, bool more_follows, Found found);
+  bool ScanLines(absl::string_view text, bool more_follows, Context& context);
+  bool ScanBlock(absl::string_view block, bool more_follows, Context& context);
 
   const Matcher matcher_;
+  const size_t context_lines_;
   std::string block_;
   std::string decoded_;
   // The start of a line whose end has not been read.
@@ -41,7 +43,7 @@ class Scanner {
   // How much of that line has been dropped, because it is very long.
   uint64_t dropped_ = 0;
   uint64_t line_ = 0;
-  uint64_t reported_line_ = 0;
+  uint64_t matched_line_ = 0;
 };
 
 }  // namespace bailiff::file_ops

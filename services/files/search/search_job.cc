@@ -152,7 +152,7 @@ class SearchJob {
   absl::Status Work() {
     ASSIGN_OR_RETURN(const auto unprivileged, fs::Unprivileged::Become());
     ASSIGN_OR_RETURN(Matcher matcher, Matcher::Create(request_));
-    Scanner scanner(std::move(matcher));
+    Scanner scanner(std::move(matcher), request_.context_lines());
     size_t wanted = 1;
     while (const std::optional<Batch> batch = Take(wanted)) {
       Record record;
@@ -267,7 +267,7 @@ class SearchJob {
 
 }  // namespace
 
-absl::Status RunSearch(const Tree& tree, SearchLog& log,
+absl::Status RunSearch(const Tree& tree, const Host& host, SearchLog& log,
                        const SearchLog::Progress& progress,
                        const std::stop_token& stop,
                        std::function<void()> appended) {
@@ -281,7 +281,7 @@ absl::Status RunSearch(const Tree& tree, SearchLog& log,
   const v1::StartSearchRequest& request = log.header().request();
   ASSIGN_OR_RETURN(Node top, tree.Resolve(log.header().top(), Follow::kNo));
   ASSIGN_OR_RETURN(const auto finder,
-                   Finder::Create(tree, request, std::move(top)));
+                   Finder::Create(tree, host, request, std::move(top)));
   SearchJob job(tree, request, *finder, progress, results);
   const auto work = [&] {
     if (const absl::Status done = job.Work(); !done.ok()) results.Fail(done);

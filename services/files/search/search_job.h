@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "absl/status/status.h"
+#include "base/host.h"
 #include "services/files/search/search_log.h"
 #include "services/files/tree/tree.h"
 
@@ -14,7 +15,7 @@ namespace bailiff::file_ops {
 // each core, and appends the results in the order of the walk. It calls
 // `appended` after each. If `stop` comes without a request to cancel, the log
 // is left for another runner to go on with.
-absl::Status RunSearch(const Tree& tree, SearchLog& log,
+absl::Status RunSearch(const Tree& tree, const Host& host, SearchLog& log,
                        const SearchLog::Progress& progress,
                        const std::stop_token& stop,
                        std::function<void()> appended);

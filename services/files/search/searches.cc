@@ -20,6 +20,7 @@ namespace bailiff::file_ops {
 namespace {
 
 constexpr size_t kMostRunningSearches = 16;
+constexpr int kMostExamples = 3;
 constexpr uint64_t kUsualWaitMs = 10'000;
 // For a search that another process is doing.
 constexpr absl::Duration kLookAgainAfter = absl::Milliseconds(50);
@@ -57,19 +58,24 @@ class PageReader {
       uint64_t next = offset_;
       ASSIGN_OR_RETURN(std::optional<SearchLog::Record> record,
                        log_.Read(next));
-      if (!record) return room_ == 0;
+      // A brief page that is full may yet prove to be the last.
+      if (!record) return room_ == 0 && !log_.header().request().brief();
       v1::SearchPage& found = *record->mutable_found();
       size_t passed = 0;
       if (!Take(*found.mutable_matches(), *page_.mutable_matches(), passed) ||
           !Take(*found.mutable_errors(), *page_.mutable_errors(), passed) ||
-          !Take(*found.mutable_excluded(), *page_.mutable_excluded(), passed)) {
+          !TakeExclusions(found, passed)) {
         return true;
       }
       if (found.state() > v1::SearchPage::RUNNING) {
         page_.set_state(found.state());
         return true;
       }
-      bytes_ += next - offset_;
+      // What is only counted takes no room.
+      if (!log_.header().request().brief() || !found.matches().empty() ||
+          !found.errors().empty()) {
+        bytes_ += next - offset_;
+      }
       if (bytes_ > kMostPageBytes) room_ = 0;
       offset_ = next;
       taken_ = 0;
@@ -80,6 +86,7 @@ class PageReader {
     if (page_.state() == v1::SearchPage::RUNNING) {
       page_.set_next_page_token(absl::StrCat(offset_, ".", taken_));
     }
+    for (auto& [why, some] : left_out_) *page_.add_left_out() = std::move(some);
     return std::move(page_);
   }
 
@@ -97,7 +104,34 @@ class PageReader {
     return true;
   }
 
+  bool TakeExclusions(const v1::SearchPage& from, size_t& passed) {
+    for (const v1::SearchExclusion& one : from.excluded()) {
+      if (passed++ < taken_) continue;
+      if (!log_.header().request().brief()) {
+        if (room_ == 0) return false;
+        *page_.add_excluded() = one;
+        --room_;
+      }
+      Count(one, left_out_[one.why()]);
+      ++taken_;
+    }
+    return true;
+  }
+
+  static void Count(const v1::SearchExclusion& one, v1::SearchOmission& some) {
+    some.set_why(one.why());
+    some.set_count(some.count() + 1);
+    some.add_examples(one.path());
+    auto& paths = *some.mutable_examples();
+    const auto depth = [&](int i) { return std::ranges::count(paths[i], '/'); };
+    for (int i = paths.size() - 1; i > 0 && depth(i) < depth(i - 1); --i) {
+      paths.SwapElements(i, i - 1);
+    }
+    if (paths.size() > kMostExamples) paths.RemoveLast();
+  }
+
   const SearchLog& log_;
+  std::map<int, v1::SearchOmission> left_out_;
   v1::SearchPage page_;
   size_t room_;
   uint64_t bytes_ = 0;
@@ -162,8 +196,8 @@ absl::Status Searches::Launch(const std::shared_ptr<const Tree>& tree,
       StartThread([this, &search, tree, log = std::move(log),
                    progress = std::move(progress)]() mutable {
         absl::Status outcome =
-            RunSearch(*tree, log, progress, search.stop.get_token(),
-                      [this] { Announce(); });
+            RunSearch(*tree, scope_.host, log, progress,
+                      search.stop.get_token(), [this] { Announce(); });
         const std::lock_guard lock(mutex_);
         search.outcome = std::move(outcome);
         ++news_count_;
@@ -200,7 +234,7 @@ absl::StatusOr<v1::SearchPage> Searches::Start(
     const std::shared_ptr<const Tree>& tree, const Node& top,
     const v1::StartSearchRequest& request, const std::stop_token& stop) {
   // So that a faulty request leaves nothing stored.
-  RETURN_IF_ERROR(Finder::Create(*tree, request, top).status());
+  RETURN_IF_ERROR(Finder::Create(*tree, scope_.host, request, top).status());
   SearchLog::Record::Header header;
   *header.mutable_request() = request;
   header.set_top(top.path);

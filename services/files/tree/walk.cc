@@ -27,6 +27,11 @@ std::optional<Walk::Step> Walk::Next() {
   return std::nullopt;
 }
 
+bool Walk::Lists(const std::string& name) const {
+  return std::ranges::binary_search(levels_.back().entries, name, {},
+                                    &fs::ListedEntry::name);
+}
+
 bool Walk::IsInside(const Node& folder) const {
   return std::ranges::any_of(levels_, [&](const Level& level) {
     return level.folder.path == folder.path;

@@ -31,6 +31,9 @@ class Walk {
 
   // How many folders the last step lies in.
   size_t depth() const { return levels_.size(); }
+  // The innermost of them, or the one that has just been gone into.
+  const Folder& folder() const { return levels_.back().folder; }
+  bool Lists(const std::string& name) const;
   bool IsInside(const Node& folder) const;
 
  private:

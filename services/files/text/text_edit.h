@@ -1,7 +1,6 @@
-#ifndef BAILIFF_SERVICES_FILES_TEXT_EDIT_H_
-#define BAILIFF_SERVICES_FILES_TEXT_EDIT_H_
+#ifndef BAILIFF_SERVICES_FILES_TEXT_TEXT_EDIT_H_
+#define BAILIFF_SERVICES_FILES_TEXT_TEXT_EDIT_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -9,8 +8,6 @@
 #include "absl/strings/string_view.h"
 
 namespace bailiff::file_ops {
-
-inline constexpr size_t kLargestEdited = 64 << 20;
 
 // Replaces each of exactly `count` occurrences, in linear time. "\n" and "\r\n"
 // match each other, and the new text takes the line end of the place where it
@@ -22,4 +19,4 @@ absl::StatusOr<std::string> ReplaceText(absl::string_view file,
 
 }  // namespace bailiff::file_ops
 
-#endif  // BAILIFF_SERVICES_FILES_TEXT_EDIT_H_
+#endif  // BAILIFF_SERVICES_FILES_TEXT_TEXT_EDIT_H_

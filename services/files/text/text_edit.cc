@@ -1,4 +1,4 @@
-#include "services/files/text_edit.h"
+#include "services/files/text/text_edit.h"
 
 #include <vector>
 
@@ -7,37 +7,11 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/utf8.h"
+#include "services/files/text/excerpts.h"
+#include "services/files/text/lines.h"
 
 namespace bailiff::file_ops {
 namespace {
-
-constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-std::string WithLineFeeds(absl::string_view text) {
-  return absl::StrReplaceAll(text, {{"\r\n", "\n"}});
-}
-
-// Where `needle` starts. By Knuth, Morris and Pratt, since
-// `find` takes quadratic time on repetitive text.
-std::vector<uint32_t> FindAll(absl::string_view text, absl::string_view needle,
-                              bool overlapping) {
-  std::vector<uint32_t> fallback(needle.size() + 1);
-  const auto advance = [&](size_t matched, char next) {
-    while (matched > 0 && needle[matched] != next) matched = fallback[matched];
-    return matched + (needle[matched] == next ? 1 : 0);
-  };
-  for (size_t i = 1; i < needle.size(); ++i) {
-    fallback[i + 1] = advance(fallback[i], needle[i]);
-  }
-  std::vector<uint32_t> starts;
-  for (size_t i = 0, matched = 0; i < text.size(); ++i) {
-    matched = advance(matched, text[i]);
-    if (matched < needle.size()) continue;
-    starts.push_back(i + 1 - matched);
-    matched = overlapping ? fallback[matched] : 0;
-  }
-  return starts;
-}
 
 // Goes through a file in step with its text, in which "\r\n" is one character.
 class LineEndCursor {
@@ -100,9 +74,14 @@ absl::StatusOr<std::string> ReplaceText(absl::string_view file,
   const std::string needle = WithLineFeeds(old_text);
   // Two matches that overlap leave it open which one is meant.
   const std::vector<uint32_t> starts = FindAll(text, needle, count == 1);
+  if (starts.empty()) {
+    return absl::AbortedError(absl::StrCat("conflict: old_text occurs 0 times",
+                                           NearestText(text, needle)));
+  }
   if (starts.size() != count) {
     return absl::AbortedError(absl::StrCat(
         "conflict: old_text occurs ", starts.size(), " times, and not ", count,
+        ", at ", LinesAt(text, starts),
         starts.size() > count
             ? "; give more of the text around it, or set expected_count"
             : ""));
@@ -118,8 +97,7 @@ absl::StatusOr<std::string> ReplaceText(absl::string_view file,
   }
   absl::StrAppend(&edited, cursor.TakeUntil(text.size()));
   if (edited.size() <= kLargestEdited) return edited;
-  return absl::ResourceExhaustedError(
-      "the edit would make it larger than 64 MiB");
+  return TooLargeToEdit();
 }
 
 }  // namespace bailiff::file_ops

@@ -1,4 +1,4 @@
-#include "services/files/text_edit.h"
+#include "services/files/text/text_edit.h"
 
 #include "tests/support/matchers.h"
 
