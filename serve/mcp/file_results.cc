@@ -166,8 +166,8 @@ std::string MatchesInWords(const v1::SearchPage& page, size_t budget) {
     }
     // The service's own cut starts this far before the match.
     constexpr uint64_t kLeadOfCut = 256;
-    const size_t at =
-        std::min(match.column() - 1, match.cut() ? kLeadOfCut : UINT64_MAX);
+    const size_t at = std::min(std::max<uint64_t>(match.column(), 1) - 1,
+                               match.cut() ? kLeadOfCut : UINT64_MAX);
     absl::StrAppend(&text, number++, ": ", FoundText(match.text(), at, room),
                     "\n");
     for (const std::string& line : match.after()) {

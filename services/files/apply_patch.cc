@@ -1,5 +1,6 @@
 // Applies a patch to all of its files, or to none.
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -58,6 +59,14 @@ uint32_t WithExecutable(uint32_t mode, std::optional<bool> executable) {
   return (mode & 0666) | (*executable ? (mode & 0444) >> 2 : 0);
 }
 
+// As in "@@ -0,0 +1,3 @@", where a new file is named on both sides.
+bool StartsFromNothing(const FilePatch& patch) {
+  return patch.hunks.size() == 1 && patch.hunks[0].position == 0U &&
+         std::ranges::all_of(patch.hunks[0].lines, [](const Hunk::Line& line) {
+           return line.sign == '+';
+         });
+}
+
 class PatchJob {
  public:
   explicit PatchJob(const Call& call) : call_(call), tree_(*call.tree) {}
@@ -65,10 +74,11 @@ class PatchJob {
   // In memory only. The files come in the order of `TargetsOf`.
   absl::Status Plan(const FilePatch& patch, v1::PatchedFile& answer) {
     RETURN_IF_ERROR(call_.CheckNotCancelled());
-    ASSIGN_OR_RETURN(Slot* const from, NextSlot(!patch.old_path.empty()));
+    ASSIGN_OR_RETURN(Slot * from, NextSlot(!patch.old_path.empty()));
     ASSIGN_OR_RETURN(Slot * to, NextSlot(!patch.new_path.empty() &&
                                          patch.new_path != patch.old_path));
     if (patch.new_path == patch.old_path) to = from;
+    if (to == from && !from->after && StartsFromNothing(patch)) from = nullptr;
     const Slot& named = from != nullptr ? *from : *to;
     std::string old_text;
     if (from != nullptr) {

@@ -102,8 +102,14 @@ std::unique_ptr<checkpoint::Recorder> Gate::RecorderFor(
   const Scope& scope = engine_.scope();
   if (!scope.policy.settings().undo().enabled()) return nullptr;
   std::string label = operation.method();
-  for (const std::string& path : operation.paths()) {
-    absl::StrAppend(&label, " ", RelativeTo(path, scope.files.workspace()));
+  constexpr int kMostNamed = 4;
+  const int named = std::min(operation.paths_size(), kMostNamed);
+  for (int i = 0; i < named; ++i) {
+    absl::StrAppend(&label, " ",
+                    RelativeTo(operation.paths(i), scope.files.workspace()));
+  }
+  if (named < operation.paths_size()) {
+    absl::StrAppend(&label, " and ", operation.paths_size() - named, " more");
   }
   return checkpoint::Recorder::Create(
       {scope.files, scope.policy.settings().undo(),

@@ -127,6 +127,8 @@ TEST_F(Patching, OneFileThatFailsLeavesAllAsTheyWere) {
   EXPECT_EQ(done.files(0).diff(), "@@ -1,1 +1,1 @@\n-1\n+2\n");
   EXPECT_EQ(done.files(0).sha256(), Sha256("2\n"));
   EXPECT_EQ(done.files(2).change(), v1::PatchedFile::REMOVED);
+  EXPECT_OK(Patch("--- a/n\n+++ b/n\n@@ -0,0 +1 @@\n+x\n"));
+  EXPECT_EQ(Cat("n"), "x\n");
 }
 
 TEST_F(Patching, NoAnswerOrLogQuotesWhatItShouldNot) {

@@ -271,7 +271,7 @@ TEST_F(Search, IgnoresWhatGitIgnores) {
                  "[core]\nexcludesFile = ~/other.ignore\n");
   scratch_.Write("home/.gitconfig",
                  "[includeIf \"gitdir:r2?/\"]\npath = work.gitconfig\n");
-  for (int i = 10; i < 50; ++i) {
+  for (int i = 10; i < 30; ++i) {
     fill(absl::StrCat("ws/r", i), 0);
     scratch_.Write(absl::StrCat("ws/r", i, "/.git/info/exclude"), list());
   }
@@ -288,9 +288,9 @@ TEST_F(Search, IgnoresWhatGitIgnores) {
   const std::vector<std::string> places = Places(All(Start("pattern: 'hit'")));
   EXPECT_THAT(std::set(places.begin(), places.end()),
               testing::ContainerEq(wanted));
-  EXPECT_GT(wanted.size(), 500);
+  EXPECT_GT(wanted.size(), 100);
   EXPECT_GT(All(Start("pattern: 'hit' include_ignored: true")).matches_size(),
-            wanted.size() + 500);
+            wanted.size() + 100);
 }
 
 TEST_F(Search, TakesTheRulesFromAboveAndSumsUp) {

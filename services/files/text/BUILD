@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
+        "//base/words",
         "//services/diff",
     ],
 )

@@ -102,19 +102,20 @@ std::string WithoutSpace(absl::string_view line) {
 size_t ChangeIn(const std::vector<absl::string_view>& lines, size_t i) {
   const char sign = lines[i][0];
   if (sign != '-' && sign != '+') return 0;
-  const auto run_start = [&](size_t at) {
-    while (at > 0 && lines[at - 1][0] == lines[at][0]) --at;
-    return at;
+  const auto in_change = [&](size_t at) {
+    return at < lines.size() && lines[at][0] != ' ' && lines[at][0] != '@';
   };
-  const size_t start = run_start(i);
-  size_t other = i;
-  if (sign == '+') other = run_start(start - 1);
-  while (sign == '-' && other < lines.size() && lines[other][0] == '-') ++other;
-  other += i - start;
-  if (other >= lines.size() || lines[other][0] != (sign == '-' ? '+' : '-')) {
-    return 0;
+  size_t start = i;
+  while (in_change(start - 1)) --start;
+  // The counterpart has the same rank among the lines with the other sign.
+  size_t rank = 0;
+  for (size_t at = start; at < i; ++at) rank += lines[at][0] == sign;
+  for (size_t at = start; in_change(at); ++at) {
+    if (lines[at][0] == (sign == '-' ? '+' : '-') && rank-- == 0) {
+      return CommonStart(lines[i].substr(1), lines[at].substr(1));
+    }
   }
-  return CommonStart(lines[i].substr(1), lines[other].substr(1));
+  return 0;
 }
 
 }  // namespace

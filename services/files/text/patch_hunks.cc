@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -56,8 +57,8 @@ class Patcher {
       }
       all.push_back(*placed);
     }
-    std::ranges::stable_sort(all, {}, [](const Placed& placed) {
-      return std::pair(placed.first, placed.end);
+    std::ranges::sort(all, {}, [](const Placed& placed) {
+      return std::tuple(placed.first, placed.end, placed.hunk);
     });
     size_t done = 0;
     for (const Placed& placed : all) {

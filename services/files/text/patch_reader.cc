@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
+#include "base/words/words.h"
 #include "services/files/text/lines.h"
 #include "services/files/text/patch.h"
 
@@ -97,10 +98,13 @@ std::string NameInGitLine(absl::string_view names) {
   return old_path == new_path ? old_path : "";
 }
 
-bool IsBackupOf(absl::string_view backup, absl::string_view path) {
-  return ConsumePrefix(&backup, path) &&
-         (backup == ".orig" || backup == ".bak" || backup == ".old" ||
-          backup == "~");
+// Whether `longer` is `path` with a lone prefix, or a copy made to compare.
+bool StandsFor(absl::string_view longer, absl::string_view path,
+               absl::string_view prefix) {
+  if (path.empty()) return false;
+  if (longer == absl::StrCat(prefix, path)) return true;
+  return ConsumePrefix(&longer, path) && !longer.empty() &&
+         HasWord(prefix == "a/" ? ".orig .bak .old ~" : ".new", longer);
 }
 
 class PatchReader {
@@ -183,10 +187,14 @@ class PatchReader {
     std::string old_path = NameIn(LineAt(at_));
     std::string new_path = NameIn(LineAt(at_ + 1));
     DropPrefixes(old_path, new_path);
-    if (IsBackupOf(old_path, new_path)) old_path = new_path;
+    if (!awaits_names_ || !renamed_) {
+      if (StandsFor(old_path, new_path, "a/")) old_path = new_path;
+      if (StandsFor(new_path, old_path, "b/")) new_path = old_path;
+    }
     const auto known = [&](const std::string& path, const std::string& said) {
       return path.empty() || path == said ||
-             (path.size() > 2 && path.substr(2) == said);
+             (path.size() > 2 && path.substr(2) == said) ||
+             (said.size() > 2 && said.substr(2) == path);
     };
     const bool same_file =
         awaits_names_ &&
@@ -295,19 +303,13 @@ class PatchReader {
     return IsBodyAt(next) ? std::nullopt : std::optional(i);
   }
 
-  size_t EndByLooks() const {
-    size_t end = at_;
-    while (IsBodyAt(end)) ++end;
-    while (end > at_ && LineAt(end - 1).empty()) --end;
-    return end;
-  }
-
   absl::Status ReadBody(Hunk hunk, size_t end) {
     const size_t first = at_;
     for (; at_ < end; ++at_) {
       const absl::string_view line = lines_[at_];
       if (LineAt(at_).empty()) {
-        hunk.lines.push_back({' ', absl::StrCat(line, "\n")});
+        const char sign = file_->old_path.empty() ? '+' : ' ';
+        hunk.lines.push_back({sign, absl::StrCat(line, "\n")});
       } else if (line[0] != '\\') {
         hunk.lines.push_back({line[0], absl::StrCat(line.substr(1), "\n")});
       } else if (!hunk.lines.empty() &&
@@ -322,6 +324,22 @@ class PatchReader {
     awaits_names_ = false;
     file_->hunks.push_back(std::move(hunk));
     return absl::OkStatus();
+  }
+
+  // For a hunk without counts, or with wrong ones.
+  absl::Status ReadByLooks(Hunk hunk) {
+    size_t next = at_;
+    while (IsBodyAt(next)) ++next;
+    const absl::string_view line = LineAt(next);
+    // Or a line that has lost its sign would be passed over.
+    if (!line.empty() && !NamesAt(next) && !SignatureAt(next) &&
+        !StartsWith(line, "```") && !StartsWith(line, "@@") &&
+        !HasWord("diff Index: ***", line.substr(0, line.find(' ')))) {
+      return Fault(next,
+                   "each line of a hunk starts with a space, \"+\" or \"-\"");
+    }
+    while (next > at_ && LineAt(next - 1).empty()) --next;
+    return ReadBody(std::move(hunk), next);
   }
 
   absl::Status ReadHunk() {
@@ -342,7 +360,7 @@ class PatchReader {
     }
     const std::optional<size_t> end =
         from && to ? EndByCounts(from->count, to->count) : std::nullopt;
-    return ReadBody(std::move(hunk), end ? *end : EndByLooks());
+    return end ? ReadBody(std::move(hunk), *end) : ReadByLooks(std::move(hunk));
   }
 
   // A line that is no part of a hunk, and starts none.
@@ -397,7 +415,7 @@ class PatchReader {
     // A file's first hunk may lack its "@@".
     if (file_ && file_->hunks.empty() && !awaits_names_ && !line.empty() &&
         IsBodyAt(at_)) {
-      return ReadBody({}, EndByLooks());
+      return ReadByLooks({});
     }
     RETURN_IF_ERROR(ReadOther(line));
     awaits_names_ = awaits_names_ && file_;

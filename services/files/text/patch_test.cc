@@ -67,6 +67,8 @@ TEST(Patch, GuessesNothing) {
   EXPECT_THAT(Patched("a\nb\n", "@@\n-a\n b\n@@\n-b\n"), FailsWith("overlap"));
   EXPECT_THAT(Patched("a\n", "@@ -5,0 +6 @@\n+x\n"), FailsWith("no context"));
   EXPECT_THAT(Patched("a\nb\nc\n", "@@\n-a\nb\n-c\n"),
+              FailsWith("line 5 of the patch: each line of a hunk starts"));
+  EXPECT_THAT(Patched("a\nb\nc\n", "@@ -1 +0,0 @@\n-a\nb\n-c\n"),
               FailsWith("line 6 of the patch: this change is in no hunk"));
   EXPECT_THAT(
       Patched("if (x) {\n\trun();\n}\n", "@@\n if (x) {\n-  run();\n"),
@@ -82,6 +84,9 @@ TEST(Patch, GuessesNothing) {
 }
 
 TEST(Patch, ReadsTheNames) {
+  EXPECT_EQ(FilesIn("diff --git b/x b/x\nnew file mode 100644\n--- "
+                    "/dev/null\n+++ b/x\n@@\n+a\n--- f\n+++ b/f\n@@\n+a\n"),
+            ">b/x:1 f>f:1");
   EXPECT_EQ(
       FilesIn("Here:\n```diff\n--- x/f\t2020\n+++ x/f\t2021\n@@ -1,2 +1,2 "
               "@@\n-a\n+b\n--- /dev/null\n+++ b/g\n@@\n+a\n--- a/h\n+++ "
