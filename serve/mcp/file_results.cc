@@ -238,12 +238,11 @@ ToolResult ShowFiles(const v1::SearchPage& page, size_t budget) {
                          : Excerpt(MatchesInWords(page, budget), budget);
   text += LeftOutInOneLine(page);
   if (more) {
-    absl::StrAppend(
-        &text,
-        "[There is more. Narrow the search, or pass read_search the "
-        "searchId \"",
-        page.search_id(), "\" and pageToken \"", page.next_page_token(),
-        "\".]");
+    absl::StrAppend(&text,
+                    "[There is more. Narrow the search or, if you have "
+                    "read_search, pass it searchId \"",
+                    page.search_id(), "\" and pageToken \"",
+                    page.next_page_token(), "\".]");
   } else if (page.state() > v1::SearchPage::FINISHED) {
     absl::StrAppend(&text, "[The search was ",
                     InWords(v1::SearchPage::State_Name(page.state())), ".]");

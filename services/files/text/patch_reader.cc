@@ -137,6 +137,10 @@ class PatchReader {
     return i < lines_.size() ? absl::StripSuffix(lines_[i], "\r") : "";
   }
 
+  bool IsBlankAt(size_t i) const {
+    return absl::StripAsciiWhitespace(LineAt(i)).empty();
+  }
+
   static absl::Status Fault(size_t line, absl::string_view what) {
     return absl::InvalidArgumentError(
         absl::StrCat("line ", line + 1, " of the patch: ", what));
@@ -299,7 +303,7 @@ class PatchReader {
     }
     if (i > at_ && NamesAt(i - 1)) return std::nullopt;
     size_t next = i;
-    while (next < lines_.size() && LineAt(next).empty()) ++next;
+    while (next < lines_.size() && IsBlankAt(next)) ++next;
     return IsBodyAt(next) ? std::nullopt : std::optional(i);
   }
 
@@ -338,7 +342,10 @@ class PatchReader {
       return Fault(next,
                    "each line of a hunk starts with a space, \"+\" or \"-\"");
     }
-    while (next > at_ && LineAt(next - 1).empty()) --next;
+    const bool last = next == lines_.size();
+    while (next > at_ &&
+           (last ? IsBlankAt(next - 1) : LineAt(next - 1).empty()))
+      --next;
     return ReadBody(std::move(hunk), next);
   }
 

@@ -37,6 +37,8 @@ TEST(Patch, TakesHunksAsModelsWriteThem) {
       {"a\nb\nc\n", "@@ -1 +1 @@\n-a\n+x\n b\n-c\n", "x\nb\n"},
       {"a\n\nb\n", "@@ ... @@\n a\n\n-b\n+x\n\n\n", "a\n\nx\n"},
       {"a\nb\n", "-b\n+x", "a\nx\n"},
+      {"a\nb\n", "@@\n-a\n+x\n    ", "x\nb\n"},
+      {"a\nb\n", "@@ -1 +1 @@\n-a\n+x\n  \n", "x\nb\n"},
       {"a\nb\nc\n", "@@\n-c\n+z\n@@\n-a\n+x\n```\nDone.\n", "x\nb\nz\n"},
       {"a\na\na\n", "@@ -2 +2 @@\n-a\n+x\n", "a\nx\na\n"},
       {"0\nb\na\na\n", "@@ -1 +1 @@\n-b\n+y\n@@ -3 +3 @@\n-a\n+x\n",
