@@ -37,9 +37,21 @@ RunnerFlags::RunnerFlags(Flags& flags, const char* policy_help) {
               ReadPathInto(workspace_));
 }
 
+absl::Status RunnerFlags::SetPolicyText(std::string text) {
+  if (policy_) {
+    return absl::InvalidArgumentError(
+        "the policy is given twice: as text, and by --policy");
+  }
+  policy_ = "policy";  // Its name in messages.
+  policy_text_ = std::move(text);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Policy> RunnerFlags::LoadPolicy() const {
   if (loaded_) return *loaded_;
-  ASSIGN_OR_RETURN(const Policy policy, Policy::Load(policy_source()));
+  ASSIGN_OR_RETURN(const Policy policy,
+                   policy_text_ ? Policy::Parse(*policy_text_, policy_source())
+                                : Policy::Load(policy_source()));
   ASSIGN_OR_RETURN(
       loaded_,
       UnderCeilings(uses_default_policy() ? policy.WithMinimumLevel(v1::REDUCED)

@@ -32,6 +32,9 @@ class RunnerFlags {
   std::string policy_source() const {
     return policy_.value_or("builtin:everyday");
   }
+  // In place of --policy, before `LoadPolicy`.
+  absl::Status SetPolicyText(std::string text);
+  const std::optional<std::string>& policy_text() const { return policy_text_; }
   // It is read once, and is under the ceilings.
   absl::StatusOr<Policy> LoadPolicy() const;
   absl::StatusOr<Policy> UnderCeilings(absl::StatusOr<Policy> policy) const;
@@ -49,6 +52,7 @@ class RunnerFlags {
 
  private:
   std::optional<std::string> policy_;
+  std::optional<std::string> policy_text_;
   std::optional<std::string> workspace_;
   std::vector<std::string> ceilings_;
   std::optional<ApprovalCallback> approver_;

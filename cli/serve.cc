@@ -1,11 +1,14 @@
 // serve and mcp.
 
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/handle.h"
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/status_macros.h"
 #include "cli/console/console.h"
 #include "cli/console/signals.h"
@@ -51,12 +54,31 @@ class ServerFlags {
                device_id_);
   }
 
+  // Leaves the rest of stdin unread.
+  absl::Status ReadPolicyFromStdin(size_t bytes) {
+    std::string text(bytes, '\0');
+    for (std::span<char> rest(text); !rest.empty();) {
+      ASSIGN_OR_RETURN(const size_t count, ReadSome(kStdin, rest));
+      if (count == 0) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            "--policy-bytes: stdin ended ", rest.size(), " bytes too soon"));
+      }
+      rest = rest.subspan(count);
+    }
+    return where_.SetPolicyText(std::move(text));
+  }
+
   // Gives the policy, and fills in what these flags decide.
   absl::StatusOr<Policy> Load(serve::ServiceOptions& options) const {
     ASSIGN_OR_RETURN(const Policy policy, where_.LoadPolicy());
     options.runner = where_.Options();
-    options.runner.owner_key = owner_.value_or(serve::DefaultOwner(
-        policy, where_.policy_source(), options.runner.workspace));
+    std::string owner = serve::DefaultOwner(policy, where_.policy_source(),
+                                            options.runner.workspace);
+    // Two texts may extend the same files.
+    if (const std::optional<std::string>& text = where_.policy_text()) {
+      absl::StrAppend(&owner, "-", Sha256(*text).substr(0, 16));
+    }
+    options.runner.owner_key = owner_.value_or(owner);
     options.runner.prepared_sandboxes = RunnerOptions().prepared_sandboxes;
     options.device_id = device_id_;
     return policy;
@@ -87,6 +109,10 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
   bool protobuf = false;
   std::optional<uint64_t> runs;
   std::optional<uint64_t> prepared;
+  std::optional<uint64_t> policy_bytes;
+  flags.Value({"--policy-bytes", "N",
+               "The first N bytes of stdin are the policy's text"},
+              ReadCountInto(policy_bytes, 0, serve::kMaxRequestBytes));
   flags.Switch("--protobuf",
                "Use length-delimited protobuf, not JSON-RPC lines", protobuf);
   flags.Switch("--grants", "Let the client widen the policy of a resident",
@@ -106,6 +132,7 @@ absl::StatusOr<int> ServeCommand(Flags& flags) {
       ReadCountInto(prepared, 0, 64));
   RETURN_IF_ERROR(flags.Parse());
 
+  if (policy_bytes) RETURN_IF_ERROR(server.ReadPolicyFromStdin(*policy_bytes));
   ASSIGN_OR_RETURN(const Policy policy, server.Load(options));
   if (prepared) options.runner.prepared_sandboxes = *prepared;
   options.max_concurrent_runs = runs.value_or(options.max_concurrent_runs);
