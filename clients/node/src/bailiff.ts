@@ -1,8 +1,11 @@
+import { inspect } from "node:util";
+
 import { Connection } from "./connection.js";
 import type { Ask } from "./connection.js";
 import type * as v1 from "./messages.js";
 import { findProgram } from "./program.js";
 import { Runner } from "./runner.js";
+import { encode } from "./wire.js";
 import type { Init } from "./wire.js";
 
 /** With `remember`, the runner gives the same answer to the same question from then on. */
@@ -18,8 +21,10 @@ export interface ApprovalContext {
 export interface Options {
   /** The folder that commands work in. Default the current one. */
   workspace?: string | undefined;
-  /** A policy file, "builtin:read-only", "builtin:dev" or "builtin:everyday", which is the default. */
-  policy?: string | undefined;
+  /** A file, "builtin:NAME" or the policy itself. Default "builtin:everyday". */
+  policy?: string | Init<v1.Policy> | undefined;
+  /** In place of `policy`: what a policy's file would hold. */
+  policyText?: string | undefined;
   /** A policy that `policy` can only narrow, such as an organisation's. */
   ceiling?: string | undefined;
   /** Decides an ASK, which is otherwise a refusal. An exception declines. */
@@ -46,7 +51,8 @@ export interface Options {
 
 const FLAGS: Record<keyof Options, string | null> = {
   workspace: "--workspace",
-  policy: "--policy",
+  policy: null,
+  policyText: null,
   ceiling: "--ceiling",
   workspacesIn: "--workspaces-in",
   grants: "--grants",
@@ -59,17 +65,40 @@ const FLAGS: Record<keyof Options, string | null> = {
   env: null,
 };
 
-function serveArguments(options: Options): string[] {
-  // Named, since the command line's own default would accept a weaker sandbox.
-  const settings: Options = { ...options, policy: options.policy ?? "builtin:everyday" };
-  return Object.entries(settings).flatMap(([name, value]: [string, unknown]) => {
+function textOfPolicy({ policy, policyText }: Options): string | undefined {
+  if (policyText !== undefined) {
+    if (policy !== undefined) throw new TypeError("give policy or policyText, and not both");
+    if (typeof policyText !== "string") throw new TypeError("policyText must be a string");
+    return policyText;
+  }
+  if (typeof policy === "string" && /\n|^\s*(\{|version\s*:)/.test(policy)) {
+    throw new TypeError("a string in policy names a file; give its text as policyText");
+  }
+  const isPlain = Object.prototype.toString.call(policy) === "[object Object]";
+  if (!isPlain) return undefined;
+  const settings = encode("Policy", policy) as Partial<v1.Policy>;
+  return JSON.stringify({ ...settings, version: settings.version ?? 1 }, null, 1);
+}
+
+function withValue(flag: string, name: string, value: unknown): string[] {
+  if (typeof value === "string" || typeof value === "number") return [flag, String(value)];
+  throw new TypeError(`the option ${name} cannot be ${inspect(value, { depth: 0 })}`);
+}
+
+function serveArguments(options: Options, policyText: string | undefined): string[] {
+  const flags = Object.entries(options).flatMap(([name, value]: [string, unknown]) => {
     // A misspelt `policy` must not mean the default one.
     if (!Object.hasOwn(FLAGS, name)) throw new TypeError(`Bailiff has no option ${name}`);
     const flag = FLAGS[name as keyof Options];
     if (flag === null || value === undefined) return [];
     if (name === "grants") return value === true ? [flag] : [];
-    return [value as string | number | string[]].flat().flatMap((item) => [flag, String(item)]);
+    return [value].flat().flatMap((item) => withValue(flag, name, item));
   });
+  if (policyText !== undefined) {
+    return [...flags, "--policy-bytes", String(Buffer.byteLength(policyText))];
+  }
+  // Named, since the command line's own default would accept a weaker sandbox.
+  return [...flags, ...withValue("--policy", "policy", options.policy ?? "builtin:everyday")];
 }
 
 function asker(approve: Options["approve"]): Ask {
@@ -89,10 +118,12 @@ function asker(approve: Options["approve"]): Ask {
 /** A `bailiff serve` of this process's own, and its first runner. */
 export class Bailiff extends Runner {
   static async start(options: Options = {}): Promise<Bailiff> {
+    const policyText = textOfPolicy(options);
     const connection = new Connection(
       findProgram(options.program),
-      ["serve", ...serveArguments(options)],
+      ["serve", ...serveArguments(options, policyText)],
       options.env,
+      policyText ?? "",
       asker(options.approve),
     );
     const bailiff = new Bailiff(connection, "");

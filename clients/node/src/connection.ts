@@ -51,6 +51,7 @@ export class Connection {
     program: string,
     args: string[],
     env: Record<string, string | undefined> | undefined,
+    policyText: string,
     private readonly ask: Ask,
   ) {
     const child = spawn(program, args, { env, windowsHide: true });
@@ -63,6 +64,7 @@ export class Connection {
     });
     // The server's end says more than a failed write does.
     child.stdin.on("error", () => undefined);
+    child.stdin.write(policyText);
     child.on("error", (cause) => {
       this.#fail(new ProgramNotFoundError(`cannot start ${program}: ${cause.message}`, { cause }));
     });

@@ -1,3 +1,5 @@
+import type { Result } from "./runner.js";
+
 /** Every error of this package. A refused or killed command is a result, and not an error. */
 export class BailiffError extends Error {
   override name = "BailiffError";
@@ -24,6 +26,20 @@ export class ProgramNotFoundError extends BailiffError {
 /** The server is gone: it refused its policy or workspace, was closed, or was killed. */
 export class ServerClosedError extends BailiffError {
   override name = "ServerClosedError";
+}
+
+/** A run's signal aborted it. `cause` is the signal's reason, whose name and message it has. */
+export class RunAbortedError extends BailiffError {
+  constructor(
+    reason: unknown,
+    /** With the outcome "CANCELLED", and the output so far. */
+    readonly result: Result,
+  ) {
+    // A DOMException may be of another realm, and so no Error.
+    const { name, message } = Object(reason) as Partial<Error>;
+    super(message ?? String(reason), { cause: reason });
+    this.name = name ?? "AbortError";
+  }
 }
 
 /** One call failed. The server goes on. */

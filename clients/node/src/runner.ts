@@ -1,6 +1,6 @@
 import { toError } from "./connection.js";
 import type { Connection, Listener } from "./connection.js";
-import { CallFailedError } from "./errors.js";
+import { CallFailedError, RunAbortedError } from "./errors.js";
 import { Methods, signatures } from "./messages.js";
 import type * as v1 from "./messages.js";
 import { Queue } from "./queue.js";
@@ -149,7 +149,10 @@ export class Runner extends Methods implements AsyncDisposable {
     try {
       const params = { ...(encode(input, request) as object), _call };
       const answer = decode(output, await this.connection.call(id, method, params));
-      if (saysCancelled(answer)) signal?.throwIfAborted();
+      if (signal?.aborted && saysCancelled(answer)) {
+        if (method === "Run") throw new RunAbortedError(signal.reason, withStreams(answer));
+        signal.throwIfAborted();
+      }
       return answer;
     } catch (error) {
       if (error instanceof CallFailedError && error.status === "CANCELLED")

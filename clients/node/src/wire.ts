@@ -13,7 +13,10 @@ export type Init<T> = T extends Uint8Array
       : T;
 
 export interface Abortable {
-  /** Cancels the call, which then rejects with the signal's reason unless it had its effect. */
+  /**
+   * Cancels the call, which then rejects with the signal's reason unless it had its effect.
+   * A run that was under way rejects with `RunAbortedError`, which has its output so far.
+   */
   signal?: AbortSignal | undefined;
 }
 

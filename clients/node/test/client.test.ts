@@ -8,6 +8,7 @@ import {
   Bailiff,
   CallFailedError,
   ProgramNotFoundError,
+  RunAbortedError,
   ServerClosedError,
   UnsupportedPlatformError,
 } from "bailiff";
@@ -119,6 +120,63 @@ test("a signal cancels a run", async (t) => {
     name: "AbortError",
   });
   assert.ok(!site.has("late"));
+});
+
+test("each run that one signal aborts keeps its own output", async (t) => {
+  const { bailiff, site } = await start(t);
+  const abort = new AbortController();
+  const reason = new DOMException("too slow", "TimeoutError");
+  const runs = ["one", "two"].map(async (word) => {
+    const command = `echo ${word}; : > ${word}; sleep 600`;
+    const error = await bailiff.run({ command }, { signal: abort.signal }).catch((e: unknown) => e);
+    assert.ok(error instanceof RunAbortedError);
+    assert.deepEqual(
+      [error.name, error.cause, error.result.outcome, error.result.stdout.text],
+      ["TimeoutError", reason, "CANCELLED", `${word}\n`],
+    );
+  });
+  await until(() => site.has("one") && site.has("two"));
+  abort.abort(reason);
+  await Promise.all(runs);
+});
+
+test("a policy can be an object or text", async (t) => {
+  const ways: Options[] = [
+    { policy: { rule: [{ verdict: "ALLOW", program: ["cat"], reason: "é" }] } },
+    { policy: undefined, policyText: '\ufeffversion: 1\r\nrule { verdict: ALLOW program: "cat" }' },
+  ];
+  for (const options of ways) {
+    const { bailiff } = await start(t, options);
+    assert.equal((await bailiff.run({ command: "cat colour" })).stdout.text, "blue\n");
+    assert.equal((await bailiff.run({ command: "seq 1" })).outcome, "REFUSED");
+  }
+  for (const [options, message] of [
+    [{ policy: { rules: [] } }, /policy:2:.*rules/],
+    [{ policyText: "" }, /version/],
+    [{ policy: "version: 1" }, /give its text as policyText/],
+    [{ policy: "a", policyText: "b" }, /not both/],
+    [{ policy: new Map() }, /policy cannot be Map/],
+    [{ ceiling: { version: 1 } }, /ceiling cannot be \{ version: 1 \}/],
+  ] as const) {
+    await assert.rejects(Bailiff.start(options as object), { message });
+  }
+});
+
+test("require works, also where Node cannot require an ES module", () => {
+  const script = `const load = require("node:module").createRequire(${JSON.stringify(import.meta.url)});
+    load("bailiff").Bailiff.start()
+      .then((bailiff) => bailiff.run({ command: "cat colour" }))
+      .then((result) => console.log(result.stdout.text))`;
+  const older = ["--no-experimental-require-module"].filter((flag) =>
+    process.allowedNodeEnvironmentFlags.has(flag),
+  );
+  for (const flags of [[], older]) {
+    const output = execFileSync(process.execPath, [...flags, "-e", script], {
+      cwd: new Site().workspace,
+      timeout: 60_000,
+    });
+    assert.match(output.toString(), /blue/);
+  }
 });
 
 test("output is iterated as it comes, and leaving the loop ends the run", async (t) => {
