@@ -36,6 +36,9 @@ def product_files() -> Files:
             if re.search(r"(?<!_test|_fuzz)\.(cc|h|ts)$", name):
                 path = Path(folder, name)
                 files[str(path.relative_to(SOURCE))] = re.sub(r"//.*", "", path.read_text("utf-8"))
+    for path in SOURCE.glob("clients/python/src/*/*.py"):
+        constants = re.findall(r"^[A-Z_]+ = .*", path.read_text("utf-8"), re.M)
+        files[str(path.relative_to(SOURCE))] = "".join(f"const {each};\n" for each in constants)
     return files
 
 

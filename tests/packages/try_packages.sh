@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # ./dev package has set dist, version and bazel_command.
 # Installs each package outside the checkout, and runs a confined command through each surface.
 
-need_packages cmake fish make mandoc pkgconf python3 zsh
+need_packages cmake fish make mandoc pkgconf python3 python3-venv zsh
 (($(node -p 'parseInt(process.versions.node)') >= 20)) || fail "the linter and the MCP client need Node 20"
 
 source_root=$PWD
@@ -55,7 +55,7 @@ try_tarball() {
   cmake --build "$site/cmake" > /dev/null
   confines "C++ from a CMake project" "$site/cmake/run_command"
   confines "C from a CMake project" "$site/cmake/run_command_c"
-  confines "Python's ctypes" env LD_LIBRARY_PATH="$prefix/lib" python3 "$site/examples/run_command.py"
+  confines "Python's ctypes" env LD_LIBRARY_PATH="$prefix/lib" python3 "$site/examples/through_c_abi.py"
   LD_LIBRARY_PATH=$prefix/lib python3 tests/packages/detached_job.py "$site/workspace"
   try_manual "$prefix"
 }
@@ -86,8 +86,27 @@ try_npm_tarball() (
   bailiff=node_modules/.bin/bailiff confines "the npm package's program" from_shell
   confines Node node examples/run_command.mjs
   cp -R "$source_root/clients/node/dist/test" .
-  ln -s "$source_root/clients/node/node_modules/@modelcontextprotocol" node_modules
+  ln -s "$source_root/clients/node/node_modules/"{@modelcontextprotocol,@openai} node_modules
   node --test --test-reporter=spec test/*.test.js
+)
+
+try_wheel() (
+  cd "$site" || exit
+  /usr/bin/python3 -m venv venv
+  venv/bin/pip install -q --no-index --disable-pip-version-check "$dist"/bailiff-*.whl
+  bailiff=venv/bin/bailiff confines "the wheel's program" from_shell
+  confines Python venv/bin/python examples/run_command.py
+  # As a user's type checker sees the installed package.
+  "$python_bin/mypy" --strict --python-executable venv/bin/python examples/run_command.py
+  timeout 300 venv/bin/python -B -W error -m unittest discover -s "$source_root/clients/python/tests"
+)
+
+lint_python() (
+  cd clients/python || exit
+  local files=(--config pyproject.toml --no-cache . ../../examples/run_command.py)
+  "$python_bin/ruff" check "${files[@]}"
+  "$python_bin/ruff" format --check "${files[@]}"
+  "$python_bin/mypy" --cache-dir=/dev/null
 )
 
 try_prefix() (
@@ -113,8 +132,11 @@ try_bazel_workspace() (
 try_bazel_workspace &
 other_workspace=$!
 (cd clients/node && npm run --silent lint)
+python_tools ruff=0.16.9 mypy=2.3.0 types-protobuf=7.34.1.20260518
+lint_python
 try_tarball
 try_deb
 try_prefix
 try_npm_tarball
+try_wheel
 wait "$other_workspace"

@@ -38,6 +38,21 @@ from_conda() {
   micromamba create -y -q -p "$prefix" -c conda-forge "$1=$2" >&2 < /dev/null
 }
 
+# usage: python_tools NAME=VERSION... They land in $python_bin, from conda-forge or else through pip.
+python_tools() {
+  local names="$*"
+  local prefix=$tools_cache/python/${names//[ =]/_}
+  python_bin=$prefix/bin
+  [[ -x $python_bin/${1%=*} ]] && return
+  echo "dev: installing $*" >&2
+  if command -v micromamba > /dev/null; then
+    micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+  else
+    need_packages python3-venv
+    /usr/bin/python3 -m venv "$prefix" && "$python_bin/pip" install -q "${@/=/==}"
+  fi >&2 < /dev/null
+}
+
 need_node() {
   command -v npm > /dev/null || need_packages nodejs npm
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev package [--check]. With --check it also lints the Node client, and then installs each
+# ./dev package [--check]. With --check it also lints the clients, and then installs each
 # package outside the checkout and uses it.
 
 [[ $* == '' || $* == --check ]] || fail "usage: ./dev package [--check]"
@@ -33,7 +33,6 @@ make_deb() (
 )
 
 make_npm_tarball() (
-  descriptors=$PWD/bazel-bin/serve/mcp/service.binpb
   cd clients/node || exit
   [[ $(node -p 'require("./package.json").version') == "$version" ]] ||
     fail "clients/node/package.json must have the version $version"
@@ -47,15 +46,33 @@ make_npm_tarball() (
   npm pack --silent --pack-destination "$dist" > /dev/null
 )
 
-need_packages dpkg-dev
+# From a copy, since setuptools leaves files beside its input. Debian's Python has the packages.
+make_wheel() {
+  local copy=out/wheel glibc
+  grep -qxF "version = \"$version\"" clients/python/pyproject.toml ||
+    fail "clients/python/pyproject.toml must have the version $version"
+  /usr/bin/python3 clients/python/scripts/generate.py "$descriptors" clients/python/src/bailiff
+  rm -rf "$copy"
+  install -D -t "$copy/src/bailiff" "$tree/bin/bailiff"
+  install -m 644 -t "$copy/src/bailiff" clients/python/src/bailiff/{*.py,py.typed}
+  cp LICENSE clients/python/{pyproject.toml,README.md} "$copy"
+  glibc=$(objdump -T "$tree/bin/bailiff" | grep -oP 'GLIBC_\K\d+\.\d+' | sort -V | tail -n 1)
+  /usr/bin/python3 -m build --wheel --no-isolation --outdir "$dist" "$copy" \
+    --config-setting=--build-option="--plat-name=manylinux_${glibc/./_}_$(uname -m)" &> "$copy/log" ||
+    fail "the wheel's build printed: $(< "$copy/log")"
+}
+
+need_packages dpkg-dev python3-build python3-protobuf python3-setuptools python3-wheel
 need_node
 build_tree
 bazel build --show_result=0 //serve/mcp:service.binpb >&2
+descriptors=$PWD/bazel-bin/serve/mcp/service.binpb
 rm -rf "$dist"
 mkdir -p "$dist"
 make_tarball
 make_deb
 make_npm_tarball
+make_wheel
 ls "$dist"
 
 if [[ $* == --check ]]; then
