@@ -1,5 +1,5 @@
 load("@bazel_skylib//rules:common_settings.bzl", "bool_flag")
-load(":defs.bzl", "SOURCE_COPTS", "TEST_COPTS")
+load(":defs.bzl", "BUSY_COPTS", "SOURCE_COPTS", "TEST_COPTS")
 load(":precompile.bzl", "precompiled_header")
 
 package(default_visibility = ["//:__subpackages__"])
@@ -25,6 +25,14 @@ config_setting(
     flag_values = {":precompile": "True"},
 )
 
+config_setting(
+    name = "precompiled_and_sanitized",
+    flag_values = {
+        ":precompile": "True",
+        ":sanitize": "True",
+    },
+)
+
 # The build runs programs that it has made for Windows, by --define=wine=COMMAND.
 config_setting(
     name = "under_wine",
@@ -41,6 +49,13 @@ precompiled_header(
     name = "source_prelude",
     srcs = ["prelude/source.h"],
     copts = SOURCE_COPTS,
+)
+
+precompiled_header(
+    name = "busy_prelude",
+    srcs = ["prelude/source.h"],
+    copts = BUSY_COPTS,
+    tags = ["manual"],
 )
 
 precompiled_header(

@@ -6,9 +6,6 @@ load(":unity.bzl", "unity")
 def _if_sanitized(flags):
     return select({Label("//tools:sanitized"): flags, "//conditions:default": []})
 
-def _if_precompiled(values):
-    return select({Label("//tools:precompiled"): values, "//conditions:default": []})
-
 _WARNINGS = [
     "-Wall",
     "-Wextra",
@@ -29,17 +26,38 @@ SOURCE_COPTS = _COMMON + _if_sanitized(_SANITIZERS + ["-fsanitize=fuzzer-no-link
 # Optimising a test takes longer than running it.
 TEST_COPTS = _COMMON + ["-O0", "-U_FORTIFY_SOURCE"] + _if_sanitized(_SANITIZERS)
 
-_LINKOPTS = _if_sanitized(_SANITIZERS + ["-fsanitize-link-c++-runtime"])
+# The sanitized tests spend most of their time in these packages. Optimising makes the code several
+# times faster, and its compilation two or three times slower, which does not pay for the rest.
+_BUSY_PACKAGES = [
+    "base",
+    "base/fragments",
+    "base/fs",
+    "policy/files",
+    "policy/glob",
+    "runner/checkpoints",
+    "runner/workspace",
+    "services/history",
+]
+BUSY_COPTS = SOURCE_COPTS + _if_sanitized(["-O1"])
+
+# A position-independent program would apply over a million relocations at each start.
+_LINKOPTS = _if_sanitized(_SANITIZERS + ["-fsanitize-link-c++-runtime", "-no-pie"])
 
 def _compilation(name, srcs, testonly):
+    busy = not testonly and native.package_name() in _BUSY_PACKAGES
     prelude = "test_prelude" if testonly else "source_prelude"
+    preludes = {
+        Label("//tools:precompiled"): prelude,
+        Label("//tools:precompiled_and_sanitized"): "busy_prelude" if busy else prelude,
+    }
+    otherwise = {"//conditions:default": []}
     whole = name + "_unity"
     unity(name = whole, srcs = srcs, tags = ["manual"], testonly = testonly, visibility = ["//visibility:private"])
     return struct(
         srcs = [whole],
-        copts = (TEST_COPTS if testonly else SOURCE_COPTS) +
-                _if_precompiled(["-include", "$(BINDIR)/tools/%s.h" % prelude]),
-        deps = [whole] + _if_precompiled([Label("//tools:" + prelude)]),
+        copts = (TEST_COPTS if testonly else BUSY_COPTS if busy else SOURCE_COPTS) +
+                select({when: ["-include", "$(BINDIR)/tools/%s.h" % it] for when, it in preludes.items()} | otherwise),
+        deps = [whole] + select({when: [Label("//tools:" + it)] for when, it in preludes.items()} | otherwise),
     )
 
 def bailiff_library(name, srcs = [], copts = [], testonly = False, **kwargs):

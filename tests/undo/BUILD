@@ -12,6 +12,7 @@ bailiff_test(
         "//cli:bailiff",
         "//tests/broker/caller",
     ],
+    shard_count = 3,
     deps = [
         "//base",
         "//base/fs",

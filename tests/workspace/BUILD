@@ -6,6 +6,7 @@ bailiff_test(
         "*.cc",
         "*.h",
     ]),
+    shard_count = 2,
     deps = [
         "//services/runner",
         "//tests/support/machine",
