@@ -66,4 +66,16 @@ Asker AskClient(std::shared_ptr<Client> client, std::string runner_id) {
   };
 }
 
+CredentialCallback AskClientForSecrets(std::shared_ptr<Client> client,
+                                       std::string runner_id) {
+  return [client = std::move(client), runner_id = std::move(runner_id)](
+             const v1::CredentialRequest& request, std::stop_token stop) {
+    v1::CredentialQuestion question;
+    question.set_runner_id(runner_id);
+    *question.mutable_request() = request;
+    return std::string(
+        client->GetCredential(question, std::move(stop)).secret());
+  };
+}
+
 }  // namespace bailiff::serve

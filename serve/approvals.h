@@ -17,6 +17,9 @@ using Asker = std::function<ApprovalCallback(const std::string& call_id)>;
 // client wants remembered.
 Asker AskClient(std::shared_ptr<Client> client, std::string runner_id);
 
+CredentialCallback AskClientForSecrets(std::shared_ptr<Client> client,
+                                       std::string runner_id);
+
 }  // namespace bailiff::serve
 
 #endif  // BAILIFF_SERVE_APPROVALS_H_

@@ -24,6 +24,12 @@ class Client {
   // Without a proper answer, it gives one that approves nothing.
   virtual v1::ApprovalAnswer Approve(const v1::ApprovalQuestion& question,
                                      std::stop_token stop) = 0;
+
+  // Without a proper answer, or a way to ask, it gives no secret.
+  virtual v1::CredentialAnswer GetCredential(const v1::CredentialQuestion&,
+                                             std::stop_token) {
+    return {};
+  }
 };
 
 }  // namespace bailiff::serve

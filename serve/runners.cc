@@ -159,6 +159,7 @@ absl::Status Runners::Install(RunnerSpec spec) {
   options.owner_key = spec.owner_key;
   Asker ask = asks_client_ ? AskClient(client_, spec.id) : nullptr;
   options.approve = ask ? ask("") : nullptr;
+  options.credential = AskClientForSecrets(client_, spec.id);
   ASSIGN_OR_RETURN(std::unique_ptr<Runner> runner,
                    Runner::Create(policy, std::move(options)));
   std::shared_ptr<HostedRunner>& slot = runners_[spec.id];

@@ -42,6 +42,14 @@ typedef void (*bailiff_on_approval)(void* context, const char* id,
                                     const char* question, size_t size,
                                     int* answer);
 
+/* Gets a CredentialQuestion. It copies the secret to `secret`, which has room
+ * for `capacity` bytes, and sets `*secret_size`, which starts as 0: there is
+ * none. "Cancel" may name `id`, as for an approval. */
+typedef void (*bailiff_on_credential)(void* context, const char* id,
+                                      const char* question, size_t size,
+                                      char* secret, size_t capacity,
+                                      size_t* secret_size);
+
 /* Such as "0.1.0". Not to be freed. */
 const char* bailiff_version(void);
 
@@ -51,6 +59,10 @@ const char* bailiff_version(void);
 int bailiff_open(const char* options, bailiff_on_notice on_notice,
                  bailiff_on_approval on_approval, void* context,
                  bailiff_service** service, char** error);
+
+/* For credentials that have `from_callback`. It gets bailiff_open's context. */
+void bailiff_set_on_credential(bailiff_service* service,
+                               bailiff_on_credential on_credential);
 
 /* Calls a method and waits for it. `request` and `*reply` are JSON, as the
  * params and the result or error of `bailiff serve`. `id` is what notices and

@@ -29,6 +29,7 @@
 #include "bailiff/v1/access.pb.h"
 #include "bailiff/v1/contract.pb.h"
 #include "bailiff/v1/job.pb.h"
+#include "bailiff/v1/network.pb.h"
 #include "bailiff/v1/plan.pb.h"
 #include "bailiff/v1/request.pb.h"
 #include "bailiff/v1/result.pb.h"
@@ -56,6 +57,12 @@ using ApprovalCallback =
 // Sees every operation that the policy has not refused. An error refuses it.
 using GuardCallback =
     std::function<absl::Status(const v1::Operation&, std::stop_token)>;
+
+// Gives the secret of a credential that has `from_callback`. A run asks when it
+// first needs one, and again when that is five minutes old. The command is not
+// shown an error's message.
+using CredentialCallback = std::function<absl::StatusOr<std::string>(
+    const v1::CredentialRequest&, std::stop_token)>;
 
 // Gets a run's output in order, one call at a time. The command waits while the
 // listener is behind. An error ends the run.
@@ -97,6 +104,8 @@ struct RunnerOptions {
   LostJobCallback settle_lost;
   // For one call of `job_store`, `settle_lost` or a job's subscriber.
   absl::Duration callback_timeout = absl::Seconds(30);
+
+  CredentialCallback credential;
 };
 
 struct RunOptions {

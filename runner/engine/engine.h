@@ -107,6 +107,7 @@ class Engine {
     std::shared_ptr<EarlyFactory> early;
     // Its sandboxes share a loopback and a process space.
     bool resident = false;
+    CredentialCallback credential;
   };
 
   // Begins what needs no `Scope`, so that making one overlaps it.

@@ -14,6 +14,7 @@
 #include "bailiff/v1/result.pb.h"
 #include "base/host.h"
 #include "policy/network/host_rules.h"
+#include "runner/ports/learnt_access.h"
 #include "runner/ports/port_claim.pb.h"
 #include "sandbox/inside_network.h"
 
@@ -51,6 +52,7 @@ class RunNetwork {
     // False for a run that leaves `listen_port` and `publish` to others.
     bool publish = true;
     std::optional<Sharing> resident;
+    ports::LearntAccess learnt;
   };
 
   // Before the command starts. A port that a stranger holds is AlreadyExists.

@@ -117,6 +117,11 @@ int bailiff_open(const char* options, bailiff_on_notice on_notice,
   });
 }
 
+void bailiff_set_on_credential(bailiff_service* service,
+                               bailiff_on_credential on_credential) {
+  if (service != nullptr) service->callbacks().SetOnCredential(on_credential);
+}
+
 int bailiff_call(bailiff_service* service, const char* id, const char* method,
                  const char* request, char** reply) {
   return AtBoundary(reply, [&] {

@@ -21,16 +21,16 @@ absl::Status HostCallbacks::Notify(absl::string_view method,
   return absl::OkStatus();
 }
 
-v1::ApprovalAnswer HostCallbacks::Approve(const v1::ApprovalQuestion& question,
-                                          std::stop_token stop) {
-  v1::ApprovalAnswer answer;
+bool HostCallbacks::Ask(
+    absl::string_view kind, const google::protobuf::Message& question,
+    const std::stop_token& stop,
+    absl::FunctionRef<void(const char*, const std::string&)> ask) {
   const CallRegistry::Call call(calls_, {});
-  if (calls_.closed() || on_approval_ == nullptr) return answer;
+  if (calls_.closed()) return false;
   v1::CancelRequest withdrawal;
-  withdrawal.set_call_id(absl::StrCat("approval-", ++last_question_));
+  withdrawal.set_call_id(absl::StrCat(kind, "-", ++last_question_));
   const std::string message = Encode(question);
   absl::StatusOr<std::thread> withdrawing;
-  int bits = 0;
   {
     // The thread that stops the token supervises a run, and must not wait for
     // the host.
@@ -41,16 +41,43 @@ v1::ApprovalAnswer HostCallbacks::Approve(const v1::ApprovalQuestion& question,
         on_notice_(context_, "Cancel", notice.c_str(), notice.size());
       });
     });
-    if (!stop.stop_requested()) {
-      on_approval_(context_, withdrawal.call_id().c_str(), message.c_str(),
-                   message.size(), &bits);
-    }
+    if (!stop.stop_requested()) ask(withdrawal.call_id().c_str(), message);
   }
   if (withdrawing.ok()) withdrawing->join();
-  const bool proper = (bits & ~(BAILIFF_APPROVED | BAILIFF_REMEMBER)) == 0;
-  if (!proper || stop.stop_requested()) return answer;
+  return !stop.stop_requested();
+}
+
+v1::ApprovalAnswer HostCallbacks::Approve(const v1::ApprovalQuestion& question,
+                                          std::stop_token stop) {
+  v1::ApprovalAnswer answer;
+  int bits = 0;
+  const auto ask = [&](const char* id, const std::string& message) {
+    on_approval_(context_, id, message.c_str(), message.size(), &bits);
+  };
+  if (on_approval_ == nullptr || !Ask("approval", question, stop, ask) ||
+      (bits & ~(BAILIFF_APPROVED | BAILIFF_REMEMBER)) != 0) {
+    return answer;
+  }
   answer.set_approved((bits & BAILIFF_APPROVED) != 0);
   answer.set_remember((bits & BAILIFF_REMEMBER) != 0);
+  return answer;
+}
+
+v1::CredentialAnswer HostCallbacks::GetCredential(
+    const v1::CredentialQuestion& question, std::stop_token stop) {
+  constexpr size_t kRoom = 16 << 10;
+  v1::CredentialAnswer answer;
+  const bailiff_on_credential on_credential = on_credential_;
+  std::string secret(kRoom, '\0');
+  size_t size = 0;
+  const auto ask = [&](const char* id, const std::string& message) {
+    on_credential(context_, id, message.c_str(), message.size(), secret.data(),
+                  kRoom, &size);
+  };
+  if (on_credential != nullptr && Ask("credential", question, stop, ask) &&
+      size <= kRoom) {
+    answer.set_secret(secret.substr(0, size));
+  }
   return answer;
 }
 

@@ -18,6 +18,7 @@ struct bailiff_service {
   ~bailiff_service();
 
   bailiff::serve::Answer Call(bailiff::serve::Call call);
+  bailiff::serve::HostCallbacks& callbacks() { return *callbacks_; }
 
  private:
   bailiff_service() = default;

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/service.pb.h"
 #include "google/protobuf/message.h"
@@ -18,11 +19,19 @@
 
 namespace bailiff::serve {
 
-// One message from the client: a call, its answer to an Approve, or neither.
+// The id of each GetCredential starts so, which tells its answer's type.
+inline constexpr absl::string_view kCredentialIds = "credential-";
+
+inline bool AnswersCredential(const std::optional<MessageId>& id) {
+  return id && absl::StartsWith(id->text, kCredentialIds);
+}
+
+// One message from the client: a call, its answer to a question, or neither.
 struct Incoming {
   // Unset for a notification, which gets no reply even if it is faulty.
   std::optional<MessageId> id;
-  std::variant<v1::CallError, Call, v1::ApprovalAnswer> content;
+  std::variant<v1::CallError, Call, v1::ApprovalAnswer, v1::CredentialAnswer>
+      content;
 };
 
 // For a transport that frames its messages itself.

@@ -184,10 +184,13 @@ Incoming ReadFrame(const std::string& bytes) {
                 ErrorCode::kInvalidRequest)};
   }
   if (answers) {
-    v1::ApprovalAnswer answer;
-    if (frame.has_error() || !ParseStrictly(frame.result(), answer).ok())
-      answer.Clear();
-    return {id, answer};
+    const auto read = [&](auto answer) -> Incoming {
+      if (frame.has_error() || !ParseStrictly(frame.result(), answer).ok())
+        answer.Clear();
+      return {id, answer};
+    };
+    return AnswersCredential(id) ? read(v1::CredentialAnswer())
+                                 : read(v1::ApprovalAnswer());
   }
   const absl::StatusOr<const Method*> method = FindMethod(frame.method());
   if (!method.ok())

@@ -94,9 +94,13 @@ Incoming ReadJsonMessage(JsonRpcMessage message) {
   const std::optional<MessageId>& id = message.id;
   if (message.fault) return {id, *std::move(message.fault)};
   if (!message.method) {
-    v1::ApprovalAnswer answer;
-    if (!json::ReadMessage(message.body, "result", answer).ok()) answer.Clear();
-    return {id, answer};
+    const auto read = [&](auto answer) -> Incoming {
+      if (!json::ReadMessage(message.body, "result", answer).ok())
+        answer.Clear();
+      return {id, answer};
+    };
+    return AnswersCredential(id) ? read(v1::CredentialAnswer())
+                                 : read(v1::ApprovalAnswer());
   }
   const absl::StatusOr<const Method*> method = FindMethod(*message.method);
   if (!method.ok())

@@ -29,30 +29,19 @@ class RemoteClient : public Client {
 
   v1::ApprovalAnswer Approve(const v1::ApprovalQuestion& question,
                              std::stop_token stop) override {
-    std::unique_lock lock(mutex_);
-    if (no_more_answers_) return {};
-    const std::string id = absl::StrCat("approval-", ++last_question_);
-    const std::optional<v1::ApprovalAnswer>& slot = questions_[id];
-    lock.unlock();
-    const bool sent =
-        channel_->Write(codec_->Request(id, "Approve", question)).ok();
-    lock.lock();
-    answered_.wait(lock, stop,
-                   [&] { return !sent || slot || no_more_answers_; });
-    const std::optional<v1::ApprovalAnswer> answer = slot;
-    questions_.erase(id);
-    lock.unlock();
-    if (answer) return *answer;
-    v1::CancelRequest withdrawal;
-    withdrawal.set_call_id(id);
-    Notify("Cancel", withdrawal).IgnoreError();
-    return {};
+    return Ask<v1::ApprovalAnswer>("Approve", "approval-", question, stop);
+  }
+
+  v1::CredentialAnswer GetCredential(const v1::CredentialQuestion& question,
+                                     std::stop_token stop) override {
+    return Ask<v1::CredentialAnswer>("GetCredential", kCredentialIds, question,
+                                     stop);
   }
 
   // One that nobody waits for is dropped.
-  void TakeAnswer(const std::string& id, const v1::ApprovalAnswer& answer) {
+  void TakeAnswer(const Incoming& answer) {
     const std::lock_guard lock(mutex_);
-    const auto question = questions_.find(id);
+    const auto question = questions_.find(answer.id->text);
     if (question == questions_.end() || question->second) return;
     question->second = answer;
     answered_.notify_all();
@@ -69,12 +58,36 @@ class RemoteClient : public Client {
   Codec& codec() { return *codec_; }
 
  private:
+  template <typename Reply>
+  Reply Ask(absl::string_view method, absl::string_view id_prefix,
+            const google::protobuf::Message& question,
+            const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    if (no_more_answers_) return {};
+    const std::string id = absl::StrCat(id_prefix, ++last_question_);
+    const std::optional<Incoming>& slot = questions_[id];
+    lock.unlock();
+    const bool sent =
+        channel_->Write(codec_->Request(id, method, question)).ok();
+    lock.lock();
+    answered_.wait(lock, stop,
+                   [&] { return !sent || slot || no_more_answers_; });
+    const std::optional<Incoming> answer = slot;
+    questions_.erase(id);
+    lock.unlock();
+    if (answer) return std::get<Reply>(answer->content);
+    v1::CancelRequest withdrawal;
+    withdrawal.set_call_id(id);
+    Notify("Cancel", withdrawal).IgnoreError();
+    return {};
+  }
+
   const std::unique_ptr<Channel> channel_;
   const std::unique_ptr<Codec> codec_;
   std::mutex mutex_;
   std::condition_variable_any answered_;
   uint64_t last_question_ = 0;
-  std::map<std::string, std::optional<v1::ApprovalAnswer>> questions_;
+  std::map<std::string, std::optional<Incoming>> questions_;
   bool no_more_answers_ = false;
 };
 
@@ -117,7 +130,7 @@ class ServiceSession : public Session {
       } else if (const auto* error = std::get_if<v1::CallError>(&content)) {
         replies->Set(i, codec_.Error(*id, *error));
       } else {
-        client_.TakeAnswer(id->text, std::get<v1::ApprovalAnswer>(content));
+        client_.TakeAnswer(delivery->messages[i]);
       }
     }
   }

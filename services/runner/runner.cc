@@ -133,7 +133,8 @@ absl::StatusOr<std::unique_ptr<Runner>> Runner::Create(const Policy& policy,
                      {.approve = options.approve,
                       .guard = std::move(options.guard),
                       .prepared_sandboxes = options.prepared_sandboxes,
-                      .early = early}));
+                      .early = early,
+                      .credential = std::move(options.credential)}));
   return std::unique_ptr<Runner>(new Runner(
       std::make_unique<State>(std::move(engine), std::move(options))));
 }
