@@ -2,7 +2,7 @@
 
 #include "base/status_macros.h"
 #include "base/temporary/temporary_folder.h"
-#include "policy/scope/log_place.h"
+#include "policy/scope/out_of_reach.h"
 #include "policy/scope/scope.h"
 #include "runner/engine/enforceable.h"
 

@@ -190,6 +190,12 @@ std::string RenderGrant(const v1::RuleGrant& grant) {
   add("read", grant.files().read());
   add("write", grant.files().write());
   add("reach", network.allow_host());
+  for (const v1::RequestRule& rule : network.allow_request()) {
+    add("send some requests to", rule.host());
+  }
+  for (const v1::Credential& credential : network.credential()) {
+    add(absl::StrCat("use ", credential.variable(), " at"), credential.host());
+  }
   add("connect to port", network.connect_port());
   add("listen on port", network.listen_port());
   for (const v1::PortMapping& port : network.publish()) {

@@ -31,6 +31,8 @@ constexpr std::pair<absl::string_view, absl::string_view> kSettingExamples[] = {
     {"files.root_image", "start other files under the same names"},
     {"network.allow_host", "connect to %"},
     {"network.deny_host", "connect to %, where it is allowed"},
+    {"network.allow_request", "send those requests"},
+    {"network.credential", "use that secret in those requests"},
     {"network.unlisted_host", "connect to any public host, once approved"},
     {"network.listen_port", "take connections from the host on port %"},
     {"network.publish", "take connections from the host on a port"},

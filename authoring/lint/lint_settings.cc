@@ -15,6 +15,7 @@
 #include "policy/files/trail.h"
 #include "policy/files/wish.h"
 #include "policy/glob/glob.h"
+#include "policy/load/ceilings/grant_cover.h"
 #include "policy/network/host_pattern.h"
 #include "policy/rules/cover.h"
 #include "policy/rules/rule_set.h"
@@ -76,6 +77,13 @@ bool LacksLocalPort(absl::string_view entry) {
   return pattern.ok() && pattern->IsLoopback() && !pattern->port();
 }
 
+// In doubt the answer is yes.
+bool MayOverlap(absl::string_view one, absl::string_view other) {
+  return loading::HostCovers(one, other) || loading::HostCovers(other, one) ||
+         absl::StrContains(one, '/') || absl::StrContains(other, '/') ||
+         (ports::NamesLoopback(one) && ports::NamesLoopback(other));
+}
+
 class SettingsLinter {
  public:
   // `usual` has the default masks, over a home that is granted whole.
@@ -102,6 +110,10 @@ class SettingsLinter {
     } else if (setting.path == "network.allow_host" && LacksLocalPort(value)) {
       Add(kNoEffect,
           "needs a port, since programs do not ask the proxy for this machine");
+    } else if (setting.path == "network.allow_request") {
+      CheckLimit(static_cast<const v1::RequestRule&>(Entry()));
+    } else if (setting.path == "network.credential") {
+      CheckCredential(static_cast<const v1::Credential&>(Entry()));
     } else if (setting.path == "env.pass") {
       CheckPassed(value);
     } else if (setting.path == "env.set") {
@@ -124,6 +136,42 @@ class SettingsLinter {
     return block().GetDescriptor()->FindFieldByNumber(setting_->place.field);
   }
 
+  const google::protobuf::Message& Entry() const {
+    return block().GetReflection()->GetRepeatedMessage(block(), field(),
+                                                       setting_->place.index);
+  }
+
+  void CheckLimit(const v1::RequestRule& rule) {
+    for (const std::string& open :
+         scope_.policy.settings().network().allow_host()) {
+      for (const std::string& host : rule.host()) {
+        if (!loading::HostCovers(open, host)) continue;
+        return Add(kNoEffect, absl::StrCat("does not limit ", host,
+                                           ", since allow_host \"", open,
+                                           "\" allows every request"));
+      }
+    }
+  }
+
+  void CheckCredential(const v1::Credential& credential) {
+    v1::NetworkPolicy all = scope_.policy.settings().network();
+    for (const v1::Rule& rule : scope_.policy.settings().rule())
+      all.MergeFrom(rule.network());
+    if (all.unlisted_host() == v1::ASK) return;
+    for (const v1::RequestRule& rule : all.allow_request()) {
+      all.mutable_allow_host()->MergeFrom(rule.host());
+    }
+    for (const std::string& host : credential.host()) {
+      if (std::ranges::none_of(all.allow_host(), [&](const std::string& open) {
+            return MayOverlap(open, host);
+          })) {
+        return Add(kNoEffect,
+                   absl::StrCat("does not open ", host,
+                                ", and no allow_host or allow_request does"));
+      }
+    }
+  }
+
   void CheckPassed(absl::string_view name) {
     if (name.find_first_not_of("*_") == name.npos) {
       Add(kBroad, "passes every variable that does not look secret");
@@ -135,8 +183,7 @@ class SettingsLinter {
 
   // The message leaves the value out, since lint's output goes to logs.
   void CheckSet() {
-    const auto& entry = block().GetReflection()->GetRepeatedMessage(
-        block(), field(), setting_->place.index);
+    const auto& entry = Entry();
     const auto text = [&](const google::protobuf::FieldDescriptor* part) {
       return entry.GetReflection()->GetString(entry, part);
     };

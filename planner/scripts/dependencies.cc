@@ -27,8 +27,9 @@ bool IsArchive(absl::string_view text) {
 
 bool MayReachHosts(const v1::Policy& policy) {
   const v1::NetworkPolicy& network = policy.network();
-  return !network.allow_host().empty() || !network.connect_port().empty() ||
-         network.share_host_network() || network.unlisted_host() == v1::ALLOW ||
+  return !network.allow_host().empty() || !network.allow_request().empty() ||
+         !network.connect_port().empty() || network.share_host_network() ||
+         network.unlisted_host() == v1::ALLOW ||
          network.unlisted_host() == v1::ASK ||
          std::ranges::any_of(policy.rule(), &v1::Rule::has_network);
 }

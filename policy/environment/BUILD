@@ -11,6 +11,7 @@ bailiff_library(
         "//policy",
         "//policy/files",
         "//policy/glob",
+        "//policy/network",
         "//policy/windows",
         "//proto:plan",
         "//proto:request",

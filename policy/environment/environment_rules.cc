@@ -13,6 +13,7 @@
 #include "policy/environment/variable_names.h"
 #include "policy/files/defaults/windows_system.h"
 #include "policy/glob/glob.h"
+#include "policy/network/credentials.h"
 #include "policy/windows/names.h"
 
 namespace bailiff {
@@ -90,6 +91,24 @@ v1::Refusal RefuseUnlessNamed(absl::string_view name, absl::string_view what,
   return refusal;
 }
 
+// Whatever `pass` says, and under whichever name the host has a copy.
+void WithholdSecrets(const v1::Policy& policy, const Host& host,
+                     Variables& given) {
+  for (const v1::Credential& credential : ports::AllCredentials(policy)) {
+    const std::string source = ports::SourceVariable(credential);
+    const std::string secret(absl::StripAsciiWhitespace(host.Variable(source)));
+    std::erase_if(given, [&](const auto& variable) {
+      return variable.first == source ||
+             variable.first == credential.variable() ||
+             (secret.size() >= ports::kLeastSecretBytes &&
+              absl::StrContains(variable.second, secret));
+    });
+  }
+  for (const v1::Credential& credential : policy.network().credential()) {
+    given[credential.variable()] = ports::PlaceholderFor(credential.variable());
+  }
+}
+
 }  // namespace
 
 EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
@@ -112,6 +131,7 @@ EnvironmentRules::EnvironmentRules(const Policy& policy, const Host& host,
     if (HostVariablePasses(name, value)) common_[name] = value;
   }
   for (const auto& [name, value] : settings.set()) common_[Key(name)] = value;
+  WithholdSecrets(policy.settings(), host, common_);
   // Last: commands must search the folders that the planner searched.
   common_["PATH"] =
       absl::StrJoin(path, platform_->path_list_separator,

@@ -17,7 +17,8 @@ namespace bailiff {
 namespace {
 
 bool LeadsToOtherHosts(const v1::NetworkPolicy& network) {
-  return !network.allow_host().empty() || network.share_host_network() ||
+  return !network.allow_host().empty() || !network.allow_request().empty() ||
+         network.share_host_network() ||
          (network.has_unlisted_host() && network.unlisted_host() != v1::DENY);
 }
 

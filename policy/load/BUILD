@@ -18,6 +18,7 @@ bailiff_library(
         "//base/utf16",
         "//base/words",
         "//policy/glob",
+        "//policy/network",
         "//policy/rules",
         "//proto:policy",
     ],

@@ -10,8 +10,11 @@
 #include "base/utf8.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "policy/glob/glob.h"
+#include "policy/load/ceilings/grant_cover.h"
 #include "policy/load/spelling.h"
 #include "policy/load/value_checks.h"
+#include "policy/network/credentials.h"
+#include "policy/network/request_pattern.h"
 #include "policy/rules/cover.h"
 #include "policy/rules/example.h"
 #include "policy/rules/pattern.h"
@@ -123,6 +126,30 @@ absl::Status ValidateNetwork(const Document& document,
     if (mapping.inside() == 0) {
       return document.Error({&mapping},
                             "publish needs a port, such as inside: 8080");
+    }
+  }
+  for (const v1::RequestRule& rule : network.allow_request()) {
+    const absl::Status fault = ports::RequestPattern::Compile(rule).status();
+    if (!fault.ok()) {
+      return document.Error({&rule},
+                            absl::StrCat("allow_request ", fault.message()));
+    }
+    // Whoever writes both means a limit, and would have none.
+    for (const std::string& open : network.allow_host()) {
+      if (std::ranges::all_of(rule.host(), std::bind_front(HostCovers, open))) {
+        return document.Error(
+            {&rule},
+            absl::StrCat("allow_request limits nothing, since allow_host ",
+                         Quoted(open),
+                         " allows every request; remove one of them"));
+      }
+    }
+  }
+  for (const v1::Credential& credential : network.credential()) {
+    const absl::Status fault = ports::ValidateCredential(credential);
+    if (!fault.ok()) {
+      return document.Error({&credential},
+                            absl::StrCat("credential ", fault.message()));
     }
   }
   return absl::OkStatus();

@@ -8,8 +8,10 @@ bailiff_library(
     deps = [
         "//base",
         "//base/net",
+        "//policy/glob",
         "//proto:network",
         "//proto:plan",
+        "//proto:policy",
     ],
 )
 
@@ -23,5 +25,11 @@ bailiff_test(
 bailiff_fuzzer(
     name = "host_name_fuzz",
     srcs = ["host_name_fuzz.cc"],
+    deps = [":network"],
+)
+
+bailiff_fuzzer(
+    name = "request_pattern_fuzz",
+    srcs = ["request_pattern_fuzz.cc"],
     deps = [":network"],
 )

@@ -66,6 +66,16 @@ bool HostPattern::IsLoopback() const {
   return range_->bits >= block.bits && block.Contains(range_->base);
 }
 
+std::optional<HostName> HostPattern::AsLocalhost(uint16_t port) const {
+  if (!IsLoopback()) return std::nullopt;
+  for (const HostName& name :
+       {HostName{"localhost"}, HostName::Of(net::kLoopbackV4),
+        HostName::Of(net::kLoopbackV6)}) {
+    if (Matches(name, port)) return name;
+  }
+  return std::nullopt;
+}
+
 bool NamesLoopback(absl::string_view entry) {
   const absl::StatusOr<HostPattern> pattern = HostPattern::Parse(entry);
   return pattern.ok() && pattern->IsLoopback();

@@ -25,6 +25,8 @@ class HostPattern {
   const std::optional<uint16_t>& port() const { return port_; }
   // Whether it is "localhost", or lists only addresses of the loopback.
   bool IsLoopback() const;
+  // The first of "localhost", 127.0.0.1 and ::1 that it lists with this port.
+  std::optional<HostName> AsLocalhost(uint16_t port) const;
 
  private:
   absl::Status ParseHost(absl::string_view host);

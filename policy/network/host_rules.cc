@@ -72,13 +72,19 @@ const HostPattern* HostRules::FindDenial(const HostName& host,
   return nullptr;
 }
 
-HostRules::Judgement HostRules::JudgeHost(const HostName& host,
-                                          uint16_t port) const {
+HostRules::Judgement HostRules::JudgeDenials(const HostName& host,
+                                             uint16_t port) const {
   if (const HostPattern* denial = FindDenial(host, port)) {
     return DenyHost(
         host, port,
         absl::StrCat("it matches deny_host \"", denial->text(), "\""));
   }
+  return {};
+}
+
+HostRules::Judgement HostRules::JudgeHost(const HostName& host,
+                                          uint16_t port) const {
+  if (FindDenial(host, port) != nullptr) return JudgeDenials(host, port);
   // Nobody is asked about an address that an approval could not open.
   if (host.address) {
     Judgement judgement = JudgeAddress(host, *host.address, port, {});
@@ -101,7 +107,8 @@ HostRules::Judgement HostRules::JudgeHost(const HostName& host,
 
 HostRules::Judgement HostRules::JudgeAddress(
     const HostName& host, const net::IpAddress& address, uint16_t port,
-    std::span<const net::IpAddress> own) const {
+    std::span<const net::IpAddress> own,
+    std::span<const HostPattern> listed) const {
   const HostName literal = HostName::Of(address);
   const std::string lead =
       host.address ? "it is "
@@ -121,12 +128,14 @@ HostRules::Judgement HostRules::JudgeAddress(
       std::ranges::count(LoopbackPorts(), port) > 0) {
     return {};
   }
-  for (const HostPattern& pattern : allowed_) {
+  const auto lists = [&](const HostPattern& pattern) {
     // A range such as 0.0.0.0/0 covers the block without meaning it.
-    if (pattern.range() && pattern.range()->bits >= block->bits &&
-        pattern.Matches(literal, port)) {
-      return {};
-    }
+    return pattern.range() && pattern.range()->bits >= block->bits &&
+           pattern.Matches(literal, port);
+  };
+  if (std::ranges::any_of(allowed_, lists) ||
+      std::ranges::any_of(listed, lists)) {
+    return {};
   }
   return DenyHost(
       host, port,

@@ -30,10 +30,14 @@ class HostRules {
   // Before any look-up, since a query for a name already carries data out.
   Judgement JudgeHost(const HostName& host, uint16_t port) const;
 
-  // For one address of a host that has passed. `own` are this machine's.
+  // The same by `deny_host` alone.
+  Judgement JudgeDenials(const HostName& host, uint16_t port) const;
+
+  // For one address of a host that has passed. `own` are this machine's, and
+  // `listed` count as entries of `allow_host`.
   Judgement JudgeAddress(const HostName& host, const net::IpAddress& address,
-                         uint16_t port,
-                         std::span<const net::IpAddress> own) const;
+                         uint16_t port, std::span<const net::IpAddress> own,
+                         std::span<const HostPattern> listed = {}) const;
 
   // The ports that entries such as "localhost:4873" name, less the denied ones.
   std::vector<uint16_t> LoopbackPorts() const;

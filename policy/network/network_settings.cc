@@ -1,12 +1,15 @@
 #include "policy/network/network_settings.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "policy/network/credentials.h"
 #include "policy/network/host_rules.h"
+#include "policy/network/request_pattern.h"
 
 namespace bailiff {
 namespace {
@@ -63,11 +66,48 @@ absl::string_view SettingThatNeedsOwnNetwork(
     const v1::NetworkPolicy& settings) {
   if (!settings.allow_host().empty()) return "allow_host";
   if (!settings.deny_host().empty()) return "deny_host";
+  if (!settings.allow_request().empty()) return "allow_request";
+  if (!settings.credential().empty()) return "credential";
   if (settings.unlisted_host() == v1::ASK) return "unlisted_host";
   for (const v1::PortMapping& mapping : settings.publish()) {
     if (mapping.host() != mapping.inside()) return "publish on another port";
   }
   return "";
+}
+
+absl::Status CheckRequestSettings(const v1::NetworkPolicy& settings) {
+  const auto named = [](absl::string_view field, const absl::Status& fault) {
+    return fault.ok() ? fault
+                      : absl::InvalidArgumentError(absl::StrCat(
+                            "network.", field, " ", fault.message()));
+  };
+  for (const v1::RequestRule& rule : settings.allow_request()) {
+    RETURN_IF_ERROR(
+        named("allow_request", ports::RequestPattern::Compile(rule).status()));
+  }
+  for (const v1::Credential& credential : settings.credential()) {
+    RETURN_IF_ERROR(named("credential", ports::ValidateCredential(credential)));
+  }
+  return absl::OkStatus();
+}
+
+// Adds the ports that entries such as "localhost:4873" name.
+void AddLocalPorts(const google::protobuf::RepeatedPtrField<std::string>& hosts,
+                   std::map<uint32_t, std::string>& found) {
+  for (const std::string& text : hosts) {
+    const auto pattern = ports::HostPattern::Parse(text);
+    const uint16_t port = pattern.ok() ? pattern->port().value_or(0) : 0;
+    if (port == 0) continue;
+    if (const auto name = pattern->AsLocalhost(port))
+      found.emplace(port, name->text);
+  }
+}
+
+std::set<uint32_t> OpenLoopbackPorts(const v1::NetworkPolicy& settings) {
+  const auto rules = ports::HostRules::Compile(settings);
+  if (!rules.ok()) return {};
+  const std::vector<uint16_t> numbers = rules->LoopbackPorts();
+  return {numbers.begin(), numbers.end()};
 }
 
 }  // namespace
@@ -95,6 +135,9 @@ v1::NetworkPolicy MergeNetworkGrants(const v1::NetworkPolicy& policy,
                                   : granted_host_network) {
     merged.clear_allow_host();
     merged.clear_unlisted_host();
+    merged.clear_allow_request();
+    // No proxy is left to give them.
+    if (!policy.share_host_network()) merged.clear_credential();
   }
   return merged;
 }
@@ -103,6 +146,7 @@ absl::Status ValidateNetworkSettings(const v1::NetworkPolicy& settings) {
   RETURN_IF_ERROR(CheckPortNumbers(settings));
   RETURN_IF_ERROR(CheckPortsAgree(settings));
   RETURN_IF_ERROR(ports::HostRules::Compile(settings).status());
+  RETURN_IF_ERROR(CheckRequestSettings(settings));
   const absl::string_view setting = SettingThatNeedsOwnNetwork(settings);
   if (!settings.share_host_network() || setting.empty()) {
     return absl::OkStatus();
@@ -137,10 +181,8 @@ std::vector<v1::PortMapping> PortsToPublish(const v1::NetworkPolicy& settings) {
 }
 
 std::set<uint32_t> PortsToConnect(const v1::NetworkPolicy& settings) {
-  std::set<uint32_t> numbers;
-  if (const auto rules = ports::HostRules::Compile(settings); rules.ok()) {
-    for (const uint16_t port : rules->LoopbackPorts()) numbers.insert(port);
-  }
+  std::set<uint32_t> numbers = OpenLoopbackPorts(settings);
+  for (const auto& [port, name] : PortsToInspect(settings)) numbers.erase(port);
   // A port that the command serves itself stays its own.
   for (const v1::PortMapping& own : PortsToPublish(settings)) {
     numbers.erase(own.inside());
@@ -150,8 +192,41 @@ std::set<uint32_t> PortsToConnect(const v1::NetworkPolicy& settings) {
   return numbers;
 }
 
+std::map<uint32_t, std::string> PortsToInspect(
+    const v1::NetworkPolicy& settings) {
+  std::map<uint32_t, std::string> found;
+  if (!NeedsInspection(settings)) return found;
+  const std::set<uint32_t> open = OpenLoopbackPorts(settings);
+  AddLocalPorts(settings.allow_host(), found);
+  std::erase_if(found,
+                [&](const auto& one) { return !open.contains(one.first); });
+  for (const v1::RequestRule& rule : settings.allow_request()) {
+    AddLocalPorts(rule.host(), found);
+  }
+  // One that takes every request is read only for a credential.
+  std::erase_if(found, [&](const auto& one) {
+    return open.contains(one.first) &&
+           std::ranges::none_of(settings.credential(), [&](const auto& bound) {
+             const auto pattern =
+                 ports::RequestPattern::Compile(ports::RequestsOf(bound));
+             return pattern.ok() &&
+                    pattern->NamesHost({"localhost"}, one.first);
+           });
+  });
+  for (const uint32_t port : settings.connect_port()) found.erase(port);
+  for (const v1::PortMapping& own : PortsToPublish(settings)) {
+    found.erase(own.inside());
+  }
+  return found;
+}
+
+bool NeedsInspection(const v1::NetworkPolicy& settings) {
+  return !settings.allow_request().empty() || !settings.credential().empty();
+}
+
 bool NeedsProxy(const v1::NetworkPolicy& settings) {
-  return !settings.allow_host().empty() || settings.unlisted_host() == v1::ASK;
+  return !settings.allow_host().empty() || !settings.allow_request().empty() ||
+         settings.unlisted_host() == v1::ASK;
 }
 
 }  // namespace bailiff

@@ -2,7 +2,9 @@
 #define BAILIFF_POLICY_NETWORK_NETWORK_SETTINGS_H_
 
 #include <cstdint>
+#include <map>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -26,8 +28,16 @@ absl::Status CheckEnforceableOnHostNetwork(const v1::NetworkPolicy& settings);
 std::vector<v1::PortMapping> PortsToPublish(const v1::NetworkPolicy& settings);
 
 // `connect_port`, and the ports of the loopback that `allow_host` names, since
-// programs do not ask a proxy for those.
+// programs do not ask a proxy for those. Less the `PortsToInspect`.
 std::set<uint32_t> PortsToConnect(const v1::NetworkPolicy& settings);
+
+// The ports of the loopback whose requests the proxy has to read, each with the
+// name that the settings have for the host.
+std::map<uint32_t, std::string> PortsToInspect(
+    const v1::NetworkPolicy& settings);
+
+// Whether they name any host whose requests the proxy has to read.
+bool NeedsInspection(const v1::NetworkPolicy& settings);
 
 // Whether any host can be reached, and so a proxy is needed.
 bool NeedsProxy(const v1::NetworkPolicy& settings);

@@ -11,6 +11,7 @@ bailiff_library(
         "//policy",
         "//policy/environment",
         "//policy/files",
+        "//policy/network",
         "//policy/programs",
     ],
 )

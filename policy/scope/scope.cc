@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "policy/scope/out_of_reach.h"
 #include "policy/scope/under_ceiling.h"
 
 namespace bailiff {
@@ -24,6 +25,7 @@ absl::StatusOr<std::shared_ptr<const Scope>> ScopeAround(
       Scope{policy, host, std::get<0>(*parts), std::get<1>(*parts),
             std::get<2>(*parts), parts});
   RETURN_IF_ERROR(CheckUnderCeilings(*scope));
+  RETURN_IF_ERROR(CheckSecretFiles(*scope));
   return scope;
 }
 

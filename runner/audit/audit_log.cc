@@ -11,7 +11,7 @@
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "policy/environment/variable_names.h"
-#include "policy/scope/log_place.h"
+#include "policy/scope/out_of_reach.h"
 #include "runner/audit/log_file.h"
 #include "runner/audit/writer.h"
 
@@ -125,6 +125,15 @@ absl::Status AuditTrail::Exec(const ExecAttempt& attempt,
   }
   return writer_->For(writer_->id, secrets)
       .Write(Record::EXEC, std::move(record));
+}
+
+absl::Status AuditTrail::Request(
+    const v1::Violation& request,
+    const std::vector<std::string>& credentials) const {
+  Record record = About(v1::ALLOW, request);
+  record.mutable_attempt()->clear_count();
+  record.mutable_credentials()->Add(credentials.begin(), credentials.end());
+  return writer_->Write(Record::REQUEST, std::move(record));
 }
 
 void AuditTrail::Ended(v1::RunResult& result) const {

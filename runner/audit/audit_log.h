@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "bailiff/plan.h"
@@ -32,6 +33,10 @@ class AuditTrail {
   // Before the program starts. `refusal` is empty if it is allowed.
   absl::Status Exec(const ExecAttempt& attempt,
                     const v1::Refusal& refusal) const;
+
+  // Before an HTTP request goes on, with the credentials of these variables.
+  absl::Status Request(const v1::Violation& request,
+                       const std::vector<std::string>& credentials) const;
 
   // The violations and the outcome, also of a request that never started. If
   // they cannot be written, the result's outcome becomes ABORTED.

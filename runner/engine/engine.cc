@@ -10,10 +10,12 @@
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/environment/variable_names.h"
+#include "policy/network/network_settings.h"
 #include "runner/audit/audit_log.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
 #include "runner/engine/enforceable.h"
+#include "runner/engine/host_call.h"
 #include "runner/engine/launching.h"
 #include "runner/engine/mends.h"
 #include "runner/engine/sandbox_supply.h"
@@ -98,6 +100,7 @@ class SandboxEngine final : public Engine {
       : scope_(std::move(scope)),
         audit_(std::move(audit)),
         admission_(other.admission_),
+        trust_(other.trust_),
         sandboxes_(*scope_, other.sandboxes_) {}
 
   const Scope& scope() const override { return *scope_; }
@@ -147,6 +150,27 @@ class SandboxEngine final : public Engine {
           audit_->Decided(operation, answer, v1::GUARD_REFUSED).status());
     }
     return answer;
+  }
+
+  void HandOverSecrets(const PlannedRun& run, std::stop_token stop) override {
+    if (!options_.credential) return;
+    const v1::NetworkPolicy network =
+        MergeNetworkGrants(policy().network(), run.plan);
+    auto& secrets = *run.launch->mutable_secrets();
+    for (const v1::Credential& credential : network.credential()) {
+      if (!credential.from_callback() ||
+          secrets.contains(credential.variable()))
+        continue;
+      v1::CredentialRequest request;
+      request.set_variable(credential.variable());
+      request.set_host(credential.host(0));
+      secrets[credential.variable()] =
+          AskForSecretWithin(
+              options_.credential,
+              LimitInMilliseconds(run.plan.limits().approval_timeout_ms()),
+              request, stop)
+              .value_or("");
+    }
   }
 
   absl::StatusOr<v1::RunResult> Execute(const PlannedRun& run,
@@ -259,9 +283,9 @@ class SandboxEngine final : public Engine {
       absl::FunctionRef<void(v1::RunResult&)> conclude) {
     ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
     ASSIGN_OR_RETURN(MaskIndex* const masks, Masks());
-    return LaunchAndSupervise(
-        {*scope_, *machine, sandboxes_, *masks, approve, trail, conclude}, run,
-        std::move(execution));
+    return LaunchAndSupervise({*scope_, *machine, sandboxes_, *masks, approve,
+                               options_.credential, *trust_, trail, conclude},
+                              run, std::move(execution));
   }
 
   absl::StatusOr<const Machine*> DetectForRun() {
@@ -283,6 +307,8 @@ class SandboxEngine final : public Engine {
   const std::optional<AuditLog> audit_;
   const Options options_{};
   const Admission admission_;
+  const std::shared_ptr<ports::TrustSupply> trust_ =
+      std::make_shared<ports::TrustSupply>(!options_.resident);
   SandboxSupply sandboxes_;
   std::mutex mutex_;
   std::unique_ptr<MaskIndex> masks_;

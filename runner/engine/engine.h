@@ -139,6 +139,10 @@ class Engine {
   virtual absl::Status Permit(const v1::Operation& operation,
                               std::stop_token stop) = 0;
 
+  // For an admitted plan that another process is to run: asks the host now for
+  // the secrets that only its callback has.
+  virtual void HandOverSecrets(const PlannedRun& run, std::stop_token stop) = 0;
+
   // Runs an admitted plan, on this thread, until none of its processes is left.
   virtual absl::StatusOr<v1::RunResult> Execute(const PlannedRun& run,
                                                 Execution execution) = 0;

@@ -59,4 +59,17 @@ HostCall::Work AskFor(ApprovalCallback approve, v1::ApprovalRequest question) {
   };
 }
 
+absl::StatusOr<std::string> AskForSecretWithin(
+    const CredentialCallback& credential, absl::Duration limit,
+    const v1::CredentialRequest& request, std::stop_token stop) {
+  const auto secret = std::make_shared<absl::StatusOr<std::string>>();
+  const std::optional<absl::Status> answer =
+      HostCall([=](std::stop_token given_up) {
+        *secret = credential(request, std::move(given_up));
+        return secret->status();
+      }).Wait(limit, std::move(stop));
+  if (!answer) return absl::DeadlineExceededError("the host gave no secret");
+  return answer->ok() ? *secret : *answer;
+}
+
 }  // namespace bailiff

@@ -47,6 +47,11 @@ class HostCall {
 // The work of asking for approval. It succeeds if the host says yes.
 HostCall::Work AskFor(ApprovalCallback approve, v1::ApprovalRequest question);
 
+// Calls `credential`, and gives it up after `limit`.
+absl::StatusOr<std::string> AskForSecretWithin(
+    const CredentialCallback& credential, absl::Duration limit,
+    const v1::CredentialRequest& request, std::stop_token stop);
+
 }  // namespace bailiff
 
 #endif  // BAILIFF_RUNNER_ENGINE_HOST_CALL_H_

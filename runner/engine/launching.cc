@@ -12,6 +12,7 @@
 #include "planner/scripts/install_scripts.h"
 #include "policy/files/file_view.h"
 #include "policy/guard/exec_judge.h"
+#include "policy/network/credentials.h"
 #include "policy/network/network_settings.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
@@ -182,6 +183,25 @@ class Launching {
             return answer && answer->ok();
           };
     }
+    options.trust = [this] {
+      return means_.trust.Get(means_.scope.host,
+                              means_.scope.environment.Build({}, false));
+    };
+    if (!launch_.secrets().empty()) {
+      options.ask_for_secret = [secrets = launch_.secrets()](
+                                   const v1::CredentialRequest& request,
+                                   const std::stop_token&) {
+        const auto given = secrets.find(request.variable());
+        return given == secrets.end() ? "" : given->second;
+      };
+    } else if (means_.credential) {
+      options.ask_for_secret = std::bind_front(
+          AskForSecretWithin, means_.credential,
+          LimitInMilliseconds(plan_.limits().approval_timeout_ms()));
+    }
+    if (means_.trail != nullptr) {
+      options.record = std::bind_front(&AuditTrail::Request, *means_.trail);
+    }
     ASSIGN_OR_RETURN(network_, RunNetwork::Reserve(std::move(options)));
     return absl::OkStatus();
   }
@@ -227,6 +247,7 @@ class Launching {
     sandbox_plan_.SetNetwork(network_settings_, execution_.sibling_ports,
                              means_.machine.guarantees.level());
     sandbox_plan_.AddFileGrants(plan_);
+    sandbox_plan_.trust = network_->trust();
     sandbox_plan_.settings.set_run_writable_programs(
         judge_.MayRunWritablePrograms());
     if (execution_.begin_stage) RETURN_IF_ERROR(Stage());
@@ -285,7 +306,12 @@ class Launching {
     RETURN_IF_ERROR(TakeSandbox());
     RETURN_IF_ERROR(GuardFiles());
     ASSIGN_OR_RETURN(Variables variables,
-                     network_->Attach(ready_.sandbox->network()));
+                     network_->Attach(ready_.sandbox->network(),
+                                      VariablesOf(launch_.environment())));
+    for (const v1::Credential& credential : network_settings_.credential()) {
+      variables[credential.variable()] =
+          ports::PlaceholderFor(credential.variable());
+    }
     variables.merge(VariablesForFolders());
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     command.set_judge_content(judge_.NeedsContent());

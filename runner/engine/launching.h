@@ -17,6 +17,8 @@ struct RunMeans {
   SandboxSupply& sandboxes;
   MaskIndex& masks;
   const ApprovalCallback& approve;
+  const CredentialCallback& credential;
+  ports::TrustSupply& trust;
   // Null without an audit log.
   const AuditTrail* trail;
   // The last to see each result.

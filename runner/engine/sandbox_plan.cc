@@ -145,7 +145,8 @@ std::string SandboxPlan::Key() const {
       kept ? absl::StrCat(kept->generation, kept->temp_full ? "t" : "",
                           kept->home_full ? "h" : "")
            : "";
-  return absl::StrCat(files_stamp, ":", of_kept, ":", files.size(), ":", files,
+  return absl::StrCat(files_stamp, ":", of_kept, ":", trust ? trust->id() : "",
+                      ":", files.size(), ":", files,
                       settings.SerializeAsString());
 }
 
@@ -175,6 +176,7 @@ absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
       masks->hides_a_folder || !scope.policy.settings().files().hide().empty());
   spec.set_home(files.home());
   AddSeeds(files, *masks, spec);
+  if (trust != nullptr) AddTrustSeeds(*trust, spec);
   return spec;
 }
 

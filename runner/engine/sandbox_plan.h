@@ -12,6 +12,7 @@
 #include "bailiff/v1/plan.pb.h"
 #include "policy/scope/launch.pb.h"
 #include "policy/scope/scope.h"
+#include "runner/ports/trust.h"
 #include "runner/private_folders/kept_lease.h"
 #include "runner/staging.h"
 #include "runner/workspace/mask_index.h"
@@ -50,6 +51,8 @@ struct SandboxPlan {
   std::optional<KeptLease::Terms> kept;
   // For a staged run, which then writes to no file of the host's.
   const Overlays* overlays = nullptr;
+  // For a run whose requests the proxy reads.
+  std::shared_ptr<const ports::Trust> trust;
 };
 
 // The part of a spec that the policy's `sandbox` settings give.

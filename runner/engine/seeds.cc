@@ -77,4 +77,11 @@ void AddSeeds(const FileAccess& files, const MaskSet& masks,
           spec);
 }
 
+void AddTrustSeeds(const ports::Trust& trust, internal::SandboxSpec& spec) {
+  for (const auto& [name, content] : trust.files()) {
+    AddSeed(workspace::MakeSeed(JoinPath(ports::kTrustFolder, name), content),
+            spec);
+  }
+}
+
 }  // namespace bailiff

@@ -10,20 +10,9 @@
 namespace bailiff::ports {
 namespace {
 
-constexpr size_t kMaxViolations = 100;
 // A command must not be able to wear out whoever answers.
 constexpr size_t kMaxQuestions = 100;
 constexpr size_t kMaxShownHostBytes = 255;
-
-v1::Violation NetworkViolation(absl::string_view host, uint16_t port,
-                               v1::Refusal refusal) {
-  v1::Violation violation;
-  violation.set_kind(v1::Violation::NETWORK);
-  violation.set_subject(absl::StrCat(host, ":", port));
-  *violation.mutable_refusal() = std::move(refusal);
-  violation.set_count(1);
-  return violation;
-}
 
 v1::Violation MalformedHost(const net::Target& target, absl::string_view why) {
   const std::string shown =
@@ -39,25 +28,68 @@ v1::Violation MalformedHost(const net::Target& target, absl::string_view why) {
 absl::StatusOr<net::Route> HostRouter::Route(const net::Target& target,
                                              const std::stop_token& stop) {
   const absl::StatusOr<HostName> host = HostName::Parse(target.host);
-  if (!host.ok()) return Refuse(MalformedHost(target, host.status().message()));
-  RETURN_IF_ERROR(Admit(*host, target.port, stop));
-  const UpstreamProxy* proxy =
-      options_.upstream.Choose(*host, target.port, target.tunnel);
-  if (proxy == nullptr) return RouteDirectly(*host, target.port);
+  if (!host.ok())
+    return options_.refusals->Add(
+        MalformedHost(target, host.status().message()));
+  RequestJudge* requests = options_.requests.get();
+  std::optional<RequestJudge::Listing> listing;
+  if (requests != nullptr) listing = requests->Find(*host, target.port);
+  if (!listing) RETURN_IF_ERROR(Admit(*host, target.port, stop));
+  ASSIGN_OR_RETURN(Way way, listing ? FindLimitedWay(*host, target, *listing)
+                                    : FindWay(*host, target, {}));
+  if (way.refusal) {
+    return options_.refusals->Add(
+        NetworkViolation(host->text, target.port, *way.refusal));
+  }
+  if (requests != nullptr) {
+    RETURN_IF_ERROR(
+        requests->Inspect(*host, target.port, way.limited, way.route));
+  }
+  return std::move(way.route);
+}
 
+absl::StatusOr<HostRouter::Way> HostRouter::FindLimitedWay(
+    const HostName& host, const net::Target& target,
+    RequestJudge::Listing listing) const {
+  const HostRules::Judgement whole = Judge([&](const HostRules& rules) {
+    return rules.JudgeHost(host, target.port);
+  });
+  if (whole.verdict == v1::ALLOW) {
+    ASSIGN_OR_RETURN(Way way, FindWay(host, target, {}));
+    if (!way.refusal) return way;
+  }
+  const auto denial = options_.rules.JudgeDenials(host, target.port);
+  if (denial.verdict != v1::ALLOW) return Way{.refusal = denial.refusal};
+  ASSIGN_OR_RETURN(Way way, FindWay(host, target, listing.addresses));
+  way.limited = true;
+  // The usual mend would open the address to every request.
+  if (way.refusal && !way.refusal->suggestion().empty()) {
+    listing.rule.add_host(absl::StrCat(way.address, ":", target.port));
+    way.refusal->set_suggestion(AllowRequestLine(listing.rule));
+  }
+  return way;
+}
+
+absl::StatusOr<HostRouter::Way> HostRouter::FindWay(
+    const HostName& host, const net::Target& target,
+    std::span<const HostPattern> listed) const {
+  const UpstreamProxy* proxy =
+      options_.upstream.Choose(host, target.port, target.tunnel);
   // An address gets the same checks, whoever connects to it.
-  if (host->address)
-    RETURN_IF_ERROR(RouteDirectly(*host, target.port).status());
+  if (proxy == nullptr || host.address) {
+    ASSIGN_OR_RETURN(Way direct, FindDirectWay(host, target.port, listed));
+    if (proxy == nullptr || direct.refusal) return direct;
+  }
   // The upstream proxy resolves the name. Its own address is the host's choice,
   // which the rules do not judge.
   ASSIGN_OR_RETURN(const auto addresses, AddressesOf(proxy->host));
-  net::Route route{.host = host->text,
+  net::Route route{.host = host.text,
                    .upstream = true,
                    .authorization = proxy->authorization};
   for (const net::IpAddress& address : addresses) {
     route.endpoints.push_back({address, proxy->port});
   }
-  return route;
+  return Way{std::move(route)};
 }
 
 HostRules::Judgement HostRouter::Judge(
@@ -85,7 +117,7 @@ absl::Status HostRouter::Admit(const HostName& host, uint16_t port,
                          ? "which was not given"
                          : "and the run has asked too often"));
   }
-  return Refuse(std::move(attempt));
+  return options_.refusals->Add(std::move(attempt));
 }
 
 std::optional<v1::Reason> HostRouter::Ask(const HostName& host,
@@ -113,25 +145,25 @@ HostRouter::Addresses HostRouter::AddressesOf(const HostName& host) const {
   return options_.resolve(host.text);
 }
 
-absl::StatusOr<net::Route> HostRouter::RouteDirectly(const HostName& host,
-                                                     uint16_t port) {
+absl::StatusOr<HostRouter::Way> HostRouter::FindDirectWay(
+    const HostName& host, uint16_t port,
+    std::span<const HostPattern> listed) const {
   ASSIGN_OR_RETURN(const auto addresses, AddressesOf(host));
   ASSIGN_OR_RETURN(const auto own, options_.own_addresses());
   net::Route route{.host = host.text};
-  std::optional<v1::Refusal> refusal;
+  Way refused;
   for (const net::IpAddress& address : addresses) {
     const HostRules::Judgement judgement = Judge([&](const HostRules& rules) {
-      return rules.JudgeAddress(host, address, port, own);
+      return rules.JudgeAddress(host, address, port, own, listed);
     });
     if (judgement.verdict == v1::ALLOW) {
       route.endpoints.push_back({address, port});
-    } else if (!refusal) {
-      refusal = judgement.refusal;
+    } else if (!refused.refusal) {
+      refused = {.refusal = judgement.refusal,
+                 .address = HostName::Of(address).text};
     }
   }
-  if (route.endpoints.empty() && refusal) {
-    return Refuse(NetworkViolation(host.text, port, *std::move(refusal)));
-  }
+  if (route.endpoints.empty() && refused.refusal) return refused;
   // The second try is in the other family, in case the first leads nowhere.
   const auto other = std::ranges::find_if(route.endpoints, [&](const auto& to) {
     return to.address.is_v4() != route.endpoints[0].address.is_v4();
@@ -139,35 +171,7 @@ absl::StatusOr<net::Route> HostRouter::RouteDirectly(const HostName& host,
   if (other != route.endpoints.end()) {
     std::rotate(route.endpoints.begin() + 1, other, other + 1);
   }
-  return route;
-}
-
-absl::Status HostRouter::Refuse(v1::Violation violation) {
-  const v1::Refusal& refusal = violation.refusal();
-  absl::Status status = absl::PermissionDeniedError(
-      absl::StrCat("refused: ", refusal.message(),
-                   refusal.suggestion().empty() ? "" : "\nTo allow it, add: ",
-                   refusal.suggestion()));
-  const std::lock_guard lock(mutex_);
-  const auto earlier = std::ranges::find_if(violations_, [&](const auto& one) {
-    return one.subject() == violation.subject();
-  });
-  if (earlier != violations_.end()) {
-    earlier->set_count(earlier->count() + 1);
-  } else if (violations_.size() < kMaxViolations) {
-    violations_.push_back(std::move(violation));
-  }
-  return status;
-}
-
-std::vector<v1::Violation> HostRouter::violations() const {
-  const std::lock_guard lock(mutex_);
-  return violations_;
-}
-
-std::vector<v1::Violation> HostRouter::TakeViolations() {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(violations_, {});
+  return Way{std::move(route)};
 }
 
 }  // namespace bailiff::ports

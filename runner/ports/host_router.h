@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -15,13 +16,15 @@
 #include "absl/status/statusor.h"
 #include "bailiff/v1/result.pb.h"
 #include "policy/network/host_rules.h"
+#include "runner/ports/refusals.h"
+#include "runner/ports/request_judge.h"
 #include "runner/ports/upstream_proxies.h"
 #include "sandbox/net/route.h"
 
 namespace bailiff::ports {
 
-// Decides each of one run's requests to the proxy, and remembers the refusals.
-// Safe to share between threads.
+// Decides each of one run's connections through the proxy, and remembers the
+// refusals. Safe to share between threads.
 class HostRouter {
  public:
   using Addresses = absl::StatusOr<std::vector<net::IpAddress>>;
@@ -35,6 +38,9 @@ class HostRouter {
     std::function<bool(const v1::Violation&, std::stop_token)> approve;
     // May be null. What these rules allow by then passes too.
     std::function<std::shared_ptr<const HostRules>()> granted;
+    // Null unless some requests are to be read.
+    std::shared_ptr<RequestJudge> requests;
+    std::shared_ptr<Refusals> refusals = std::make_shared<Refusals>();
   };
 
   explicit HostRouter(Options options) : options_(std::move(options)) {}
@@ -44,10 +50,24 @@ class HostRouter {
                                    const std::stop_token& stop);
 
   // The first 100 distinct ones.
-  std::vector<v1::Violation> violations() const;
-  std::vector<v1::Violation> TakeViolations();
+  std::vector<v1::Violation> violations() const {
+    return options_.refusals->all();
+  }
+  std::vector<v1::Violation> TakeViolations() {
+    return options_.refusals->Take();
+  }
 
  private:
+  struct Way {
+    net::Route route;
+    // If set, there is no route.
+    std::optional<v1::Refusal> refusal;
+    // The address that it is about.
+    std::string address;
+    // Only `allow_request` leads there.
+    bool limited = false;
+  };
+
   HostRules::Judgement Judge(
       absl::FunctionRef<HostRules::Judgement(const HostRules&)> by) const;
   absl::Status Admit(const HostName& host, uint16_t port,
@@ -57,15 +77,20 @@ class HostRouter {
                                 const v1::Violation& attempt,
                                 const std::stop_token& stop);
   Addresses AddressesOf(const HostName& host) const;
-  absl::StatusOr<net::Route> RouteDirectly(const HostName& host, uint16_t port);
-  absl::Status Refuse(v1::Violation violation);
+  // For a host that has passed. `listed` is as for `HostRules::JudgeAddress`.
+  absl::StatusOr<Way> FindWay(const HostName& host, const net::Target& target,
+                              std::span<const HostPattern> listed) const;
+  absl::StatusOr<Way> FindDirectWay(const HostName& host, uint16_t port,
+                                    std::span<const HostPattern> listed) const;
+  absl::StatusOr<Way> FindLimitedWay(const HostName& host,
+                                     const net::Target& target,
+                                     RequestJudge::Listing listing) const;
 
   const Options options_;
   mutable std::mutex mutex_;
   std::condition_variable_any answered_;
   // By host. Empty while the question is open.
   std::map<std::string, std::optional<bool>> answers_;
-  std::vector<v1::Violation> violations_;
 };
 
 }  // namespace bailiff::ports

@@ -54,11 +54,43 @@ Variables ProxyVariables(const net::Endpoint& proxy) {
       {"no_proxy", exempt}, {"NO_PROXY", exempt}, {"NODE_USE_ENV_PROXY", "1"}};
 }
 
+// Java reads neither the proxy's variables nor a file of PEM. What the command
+// has of its own comes last, and wins.
+Variables TrustVariables(const net::Endpoint& proxy, const Variables& given) {
+  Variables variables = ports::Trust::VariablesFor(ports::kTrustFolder);
+  std::string& java = variables["JAVA_TOOL_OPTIONS"];
+  for (const char* scheme : {"http", "https"}) {
+    absl::StrAppend(&java, " -D", scheme,
+                    ".proxyHost=", proxy.address.ToString(), " -D", scheme,
+                    ".proxyPort=", proxy.port);
+  }
+  java += " -Dhttp.nonProxyHosts=localhost|127.0.0.1|[::1]";
+  if (const auto own = given.find("JAVA_TOOL_OPTIONS"); own != given.end()) {
+    absl::StrAppend(&java, " ", own->second);
+  }
+  return variables;
+}
+
+// The settings with the requests and credentials that were learnt.
+v1::NetworkPolicy WithLearnt(v1::NetworkPolicy settings,
+                             const ports::LearntAccess& learnt) {
+  settings.mutable_allow_request()->Add(learnt.requests.begin(),
+                                        learnt.requests.end());
+  for (const ports::LearntAccess::Secret& secret : learnt.secrets) {
+    *settings.add_credential() = secret.credential;
+  }
+  return settings;
+}
+
 absl::StatusOr<std::shared_ptr<ports::HostRouter>> MakeHostRouter(
-    const RunNetwork::Options& options) {
+    const RunNetwork::Options& options,
+    std::shared_ptr<ports::Refusals> refusals,
+    std::shared_ptr<ports::RequestJudge> requests) {
   ports::HostRouter::Options router{.resolve = net::ResolveName,
                                     .own_addresses = net::InterfaceAddresses,
-                                    .approve = options.approve};
+                                    .approve = options.approve,
+                                    .requests = std::move(requests),
+                                    .refusals = std::move(refusals)};
   ASSIGN_OR_RETURN(router.rules, ports::HostRules::Compile(options.settings));
   if (options.resident) router.granted = options.resident->hosts;
   if (options.host != nullptr) {
@@ -73,7 +105,9 @@ absl::StatusOr<std::shared_ptr<ports::HostRouter>> MakeHostRouter(
 struct RunNetwork::State {
   absl::Status Publish(std::vector<v1::PortMapping> mappings);
   absl::Status OpenOutwardDoors(InsideNetwork& inside);
+  absl::Status OpenInspectedDoors(InsideNetwork& inside);
   absl::StatusOr<Variables> OpenProxyDoor(InsideNetwork& inside);
+  absl::Status MakeProxy(const Options& options);
   void AddDoors(net::Door::Kind kind, std::vector<net::Listener> listeners,
                 uint16_t port, const std::function<bool()>& still_open = {});
   bool IsPublishedInside(uint32_t port) const;
@@ -81,8 +115,11 @@ struct RunNetwork::State {
   absl::Mutex mutex;
   v1::NetworkPolicy settings;
   std::set<uint32_t> granted_ports;
+  std::map<uint32_t, std::string> inspected_ports;
   ListenersByPort siblings;
   std::shared_ptr<ports::HostRouter> router;
+  std::shared_ptr<ports::RequestJudge> requests;
+  std::shared_ptr<ports::Trust> trust;
   ports::PortClaim claim;
   // Until `Attach` hands them to the gateway.
   std::vector<net::Door> doors;
@@ -115,11 +152,42 @@ absl::Status RunNetwork::State::OpenOutwardDoors(InsideNetwork& inside) {
   }
   for (const auto& [port, inodes] : siblings) {
     // The run's own use of a number comes first.
-    if (granted_ports.contains(port) || IsPublishedInside(port)) continue;
+    if (granted_ports.contains(port) || inspected_ports.contains(port) ||
+        IsPublishedInside(port))
+      continue;
     ASSIGN_OR_RETURN(auto listeners, ports::ListenOnLoopback(&inside, port));
     AddDoors(net::Door::kOutward, std::move(listeners), port,
              std::bind_front(IsStillHeld, port, inodes));
   }
+  return absl::OkStatus();
+}
+
+absl::Status RunNetwork::State::OpenInspectedDoors(InsideNetwork& inside) {
+  for (const auto& [port, host] : inspected_ports) {
+    auto listeners = ports::ListenOnLoopback(&inside, port);
+    // Another of the resident's commands has it.
+    if (claim.resident() && absl::IsAlreadyExists(listeners.status())) continue;
+    RETURN_IF_ERROR(listeners.status());
+    const size_t first = doors.size();
+    AddDoors(net::Door::kProxy, *std::move(listeners), port);
+    for (size_t i = first; i < doors.size(); ++i) doors[i].host = host;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunNetwork::State::MakeProxy(const Options& options) {
+  const auto refusals = std::make_shared<ports::Refusals>();
+  if (NeedsInspection(settings)) {
+    if (!options.trust || options.host == nullptr) {
+      return absl::FailedPreconditionError("no requests can be read here");
+    }
+    ASSIGN_OR_RETURN(trust, options.trust());
+    ASSIGN_OR_RETURN(requests, ports::RequestJudge::Create(
+                                   options.settings, *options.host,
+                                   {options.learnt, trust, refusals,
+                                    options.ask_for_secret, options.record}));
+  }
+  ASSIGN_OR_RETURN(router, MakeHostRouter(options, refusals, requests));
   return absl::OkStatus();
 }
 
@@ -155,7 +223,10 @@ bool RunNetwork::State::IsPublishedInside(uint32_t port) const {
 
 absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
     Options options) {
-  const v1::NetworkPolicy& settings = options.settings;
+  // With the host's whole network, nothing more is needed.
+  if (options.settings.share_host_network()) options.learnt = {};
+  const v1::NetworkPolicy settings =
+      WithLearnt(options.settings, options.learnt);
   RETURN_IF_ERROR(ValidateNetworkSettings(settings));
   if (!options.own_network) {
     RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(settings));
@@ -164,6 +235,7 @@ absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
   state->claim.set_own_network(options.own_network);
   state->settings = settings;
   state->granted_ports = PortsToConnect(settings);
+  state->inspected_ports = PortsToInspect(settings);
   ASSIGN_OR_RETURN(state->siblings, FindHostListeners(options.sibling_ports));
   std::vector<v1::PortMapping> mappings = PortsToPublish(settings);
   if (options.resident) {
@@ -180,7 +252,7 @@ absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
     }
   }
   if (NeedsProxy(settings) || (options.resident && options.resident->proxy)) {
-    ASSIGN_OR_RETURN(state->router, MakeHostRouter(options));
+    RETURN_IF_ERROR(state->MakeProxy(options));
   }
   if (options.publish) RETURN_IF_ERROR(state->Publish(std::move(mappings)));
   return std::shared_ptr<RunNetwork>(new RunNetwork(std::move(state)));
@@ -191,8 +263,12 @@ RunNetwork::RunNetwork(std::unique_ptr<State> state)
 
 RunNetwork::~RunNetwork() = default;
 
+std::shared_ptr<const ports::Trust> RunNetwork::trust() const {
+  return state_->trust;
+}
+
 absl::StatusOr<Variables> RunNetwork::Attach(
-    std::shared_ptr<InsideNetwork> inside) {
+    std::shared_ptr<InsideNetwork> inside, const Variables& given) {
   State& state = *state_;
   const absl::MutexLock lock(&state.mutex);
   if (state.closed || state.claim.init_pid() != 0) {
@@ -205,7 +281,12 @@ absl::StatusOr<Variables> RunNetwork::Attach(
   RETURN_IF_ERROR(state.OpenOutwardDoors(*inside));
   net::Gateway::Options gateway;
   if (state.router != nullptr) {
+    RETURN_IF_ERROR(state.OpenInspectedDoors(*inside));
     ASSIGN_OR_RETURN(variables, state.OpenProxyDoor(*inside));
+    if (state.trust != nullptr) {
+      variables.merge(
+          TrustVariables(state.doors.back().listener.endpoint(), given));
+    }
     gateway.router = std::bind_front(&ports::HostRouter::Route, state.router);
   }
   if (state.doors.empty()) return variables;
@@ -242,6 +323,11 @@ absl::StatusOr<std::vector<v1::PortMapping>> RunNetwork::Listening() const {
 void RunNetwork::AddHint(absl::string_view complaints,
                          v1::RunResult& result) const {
   const absl::MutexLock lock(&state_->mutex);
+  if (state_->requests != nullptr) {
+    for (const std::string& note : state_->requests->TakeNotes()) {
+      result.add_notes(note);
+    }
+  }
   if (!state_->claim.own_network()) return;
   std::string hint = ports::NetworkHint(complaints, state_->settings, result);
   if (!hint.empty()) result.add_notes(std::move(hint));

@@ -16,6 +16,7 @@
 #include "policy/network/host_rules.h"
 #include "runner/ports/learnt_access.h"
 #include "runner/ports/port_claim.pb.h"
+#include "runner/ports/request_judge.h"
 #include "sandbox/inside_network.h"
 
 namespace bailiff {
@@ -53,15 +54,25 @@ class RunNetwork {
     bool publish = true;
     std::optional<Sharing> resident;
     ports::LearntAccess learnt;
+    // These three and `host` are for a run whose requests the proxy reads.
+    // The first is called only by `Reserve`, and the others may be null.
+    std::function<absl::StatusOr<std::shared_ptr<ports::Trust>>()> trust;
+    ports::AskForSecret ask_for_secret;
+    ports::RecordRequest record;
   };
 
   // Before the command starts. A port that a stranger holds is AlreadyExists.
   static absl::StatusOr<std::shared_ptr<RunNetwork>> Reserve(Options options);
   ~RunNetwork();
 
+  // If set, the command needs its files in `ports::kTrustFolder`.
+  std::shared_ptr<const ports::Trust> trust() const;
+
   // Once the sandbox exists, and before the command starts. Returns the
-  // variables that the command needs, such as http_proxy.
-  absl::StatusOr<Variables> Attach(std::shared_ptr<InsideNetwork> inside);
+  // variables that the command needs, such as http_proxy. Some of them add to
+  // those that it is `given` anyway.
+  absl::StatusOr<Variables> Attach(std::shared_ptr<InsideNetwork> inside,
+                                   const Variables& given = {});
 
   std::vector<v1::PortMapping> published() const;
 
@@ -74,7 +85,8 @@ class RunNetwork {
   absl::StatusOr<std::vector<v1::PortMapping>> Listening() const;
 
   // Adds a note if the end of the command's output shows that it lacked the
-  // network. `result` has its plan and its exit code.
+  // network, and those on its requests. `result` has its plan and its exit
+  // code.
   void AddHint(absl::string_view complaints, v1::RunResult& result) const;
 
   // What has been refused since the last call.

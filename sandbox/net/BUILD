@@ -10,6 +10,8 @@ bailiff_library(
                 "**/*_fuzz.cc",
                 "**/*_test.cc",
                 "**/*_windows.cc",
+                "proxy/http_head.cc",
+                "proxy/http_parser.cc",
             ],
         ),
         "@platforms//os:windows": glob(["**/*_windows.cc"]),
@@ -23,6 +25,31 @@ bailiff_library(
         "//sandbox:inside_network",
         "//third_party:libevent",
         "//third_party:re2",
+    ] + select({
+        "@platforms//os:linux": [
+            ":http_parser",
+            "//third_party:openssl",
+            "//third_party:zlib",
+        ],
+        "@platforms//os:windows": [],
+    }),
+)
+
+# Apart, so that Boost is compiled only with it.
+bailiff_library(
+    name = "http_parser",
+    srcs = [
+        "proxy/http_head.cc",
+        "proxy/http_parser.cc",
+    ],
+    hdrs = [
+        "proxy/http_head.h",
+        "proxy/http_parser.h",
+    ],
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        "//base",
+        "//third_party:beast",
     ],
 )
 
@@ -39,5 +66,11 @@ bailiff_test(
 bailiff_fuzzer(
     name = "proxy_handshake_fuzz",
     srcs = ["proxy/proxy_handshake_fuzz.cc"],
+    deps = [":net"],
+)
+
+bailiff_fuzzer(
+    name = "inspection_fuzz",
+    srcs = ["inspect/inspection_fuzz.cc"],
     deps = [":net"],
 )

@@ -44,7 +44,7 @@ std::unique_ptr<Connection> ForwardConnection(ConnectionContext& context,
                                               Connection::Done done);
 
 std::unique_ptr<Connection> ProxyConnection(ConnectionContext& context,
-                                            Handle client,
+                                            const Door& door, Handle client,
                                             Connection::Done done);
 
 }  // namespace bailiff::net

@@ -107,7 +107,7 @@ class Gateway::Server {
     const auto slot = connections_.emplace(connections_.end());
     const auto done = [this, slot] { Remove(slot); };
     *slot = door.kind == Door::kProxy
-                ? ProxyConnection(context_, *std::move(client), done)
+                ? ProxyConnection(context_, door, *std::move(client), done)
                 : ForwardConnection(context_, door, *std::move(client), done);
     return true;
   }

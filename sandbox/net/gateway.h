@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -50,6 +51,8 @@ struct Door {
   std::function<bool()> still_open;
   // If set, false resets that one connection.
   std::function<bool(const Handle& client)> admits;
+  // For a kProxy door with a `port`: every connection is a tunnel to this host.
+  std::string host;
 };
 
 // All the traffic between one sandbox and the outside, on one thread.

@@ -6,6 +6,7 @@
 #include "sandbox/net/gateway.h"
 #include "sandbox/net/owners/socket_table.h"
 #include "sandbox/net/socket.h"
+#include "sandbox/net/tls/tls.h"
 
 namespace bailiff::net {
 namespace {
@@ -42,6 +43,18 @@ absl::StatusOr<std::vector<IpAddress>> ResolveName(const std::string&) {
 absl::StatusOr<std::vector<IpAddress>> InterfaceAddresses() {
   return NoGateway();
 }
+
+absl::StatusOr<std::unique_ptr<CertificateAuthority>>
+CertificateAuthority::Create() {
+  return NoGateway();
+}
+
+absl::StatusOr<TlsContext> ClientContext(const std::vector<std::string>&,
+                                         const std::string&) {
+  return NoGateway();
+}
+
+std::string JavaTrustStore(const std::vector<std::string>&) { return ""; }
 
 class Gateway::Server {};
 

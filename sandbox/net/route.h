@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 
 namespace bailiff::net {
 
+struct Inspection;
+
 // Where a command asks the proxy to go.
 struct Target {
   // As the command wrote it: any bytes at all.
@@ -19,6 +22,8 @@ struct Target {
   uint16_t port = 0;
   // CONNECT or SOCKS, and not a plain HTTP request.
   bool tunnel = false;
+
+  bool operator==(const Target&) const = default;
 };
 
 // How to get there. The proxy passes on nothing of `Target::host` itself.
@@ -30,6 +35,8 @@ struct Route {
   bool upstream = false;
   // The value of Proxy-Authorization for the upstream proxy, if it needs one.
   std::string authorization;
+  // If set, the proxy reads each request, and ends TLS to do so.
+  std::shared_ptr<const Inspection> inspection;
 };
 
 // PermissionDenied is a refusal, and the command is shown any error's message.

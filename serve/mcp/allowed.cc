@@ -96,6 +96,10 @@ std::string AllowedHosts(const Policy& policy) {
   if (network.share_host_network()) return "Commands have the host's network.";
   std::vector<std::string> hosts(network.allow_host().begin(),
                                  network.allow_host().end());
+  for (const v1::RequestRule& rule : network.allow_request()) {
+    for (const std::string& host : rule.host())
+      hosts.push_back(host + " (some requests)");
+  }
   for (const uint32_t port : network.connect_port()) {
     hosts.push_back(absl::StrCat("localhost:", port));
   }

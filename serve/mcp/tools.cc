@@ -148,9 +148,10 @@ bool StartsCommands(const v1::Guarantees& given,
 }
 
 bool Grants(const v1::NetworkPolicy& network) {
-  return !network.allow_host().empty() || !network.connect_port().empty() ||
-         !network.listen_port().empty() || !network.publish().empty() ||
-         network.unlisted_host() == v1::ASK || network.share_host_network();
+  return !network.allow_host().empty() || !network.allow_request().empty() ||
+         !network.connect_port().empty() || !network.listen_port().empty() ||
+         !network.publish().empty() || network.unlisted_host() == v1::ASK ||
+         network.share_host_network();
 }
 
 size_t AtMost(uint64_t wanted, size_t most) {

@@ -79,6 +79,9 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
     *response.mutable_refusal() = *std::move(refusal);
     return response;
   }
+  if (request.detached() || !request.run().resident().empty()) {
+    engine.HandOverSecrets(run, stop);
+  }
 
   if (stop.stop_requested()) return WaitError(stop);
   const std::string& workspace = scope().files.workspace();

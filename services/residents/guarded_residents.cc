@@ -173,6 +173,7 @@ absl::StatusOr<v1::RunResult> GuardedResidents::Run(
     engine_.RedactorFor(request).MaskFields(*refused);
     return *std::move(refused);
   }
+  engine_.HandOverSecrets(*run, stop);
   execution.approve = approve;
   ASSIGN_OR_RETURN(v1::RunResult result,
                    Execute(ticket, *run, std::move(execution)));

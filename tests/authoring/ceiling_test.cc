@@ -48,6 +48,16 @@ TEST_F(CeilingTest, GrantsBeyondItAreCutAndNamed) {
   EXPECT_THAT(Shell("bailiff policy lint $P").out, HasSubstr("[overruled]"));
 }
 
+TEST_F(CeilingTest, AHostIsCutToItsRequestsAndASecretIsWithheld) {
+  SetCeiling("network { allow_request { host: 'a.test' method: 'GET' } }");
+  SetPolicy(
+      "ceiling: 'org.txtpb' network { allow_host: 'a.test' "
+      "credential { variable: 'T' host: 'a.test' } }");
+  EXPECT_THAT(
+      Output("bailiff policy show ../policy.txtpb | grep ^network"),
+      testing::MatchesRegex("network . allow_request[^\n]*GET[^\n]*\n"));
+}
+
 TEST_F(CeilingTest, ANameCannotLiftWhatItHides) {
   SetCeiling("default_verdict: ALLOW");
   SetPolicy(

@@ -46,6 +46,37 @@ class ReviewTest : public ProgramTest {
   }
 };
 
+TEST_F(ReviewTest, RequestsAndCredentialsWidenOnlyBeyondTheOldOnes) {
+  const auto requests = [](const std::string& fields) {
+    return "network { allow_request { host: 'a.test:443' " + fields + " } }";
+  };
+  const auto credential = [](const std::string& fields) {
+    return "network { credential { variable: 'T' host: 'a.test' " + fields +
+           " } }";
+  };
+  const std::string get = "method: 'GET' path: '/v1/**'";
+  const std::string less = "method: 'get' path: '/v1/a/*'";
+  EXPECT_EQ(Examples("network { allow_host: 'a.test' }", requests("")), "");
+  EXPECT_EQ(Examples(requests(get), requests(less)), "");
+  EXPECT_EQ(Examples(credential(get), credential(less)), "");
+  EXPECT_EQ(Examples(credential(get), ""), "");
+  for (const char* more :
+       {"method: 'GET'", "path: '/v1/**'", "method: 'GET' path: '/v1*'"}) {
+    EXPECT_EQ(Examples(requests(get), requests(more)), "send those requests;");
+    EXPECT_THAT(Examples(credential(get), credential(more)),
+                HasSubstr("secret"));
+  }
+  EXPECT_THAT(Examples(credential(""), credential("from_variable: 'OTHER'")),
+              HasSubstr("secret"));
+  EXPECT_THAT(Examples("network { share_host_network: true }", credential("")),
+              HasSubstr("secret"));
+
+  EXPECT_EQ(KindsFound(credential("")), "no-effect");
+  EXPECT_THAT(Policy::Parse("version: 1 network { allow_host: '*.test' "
+                            "allow_request { host: 'a.test' } }"),
+              FailsWith("limits nothing"));
+}
+
 TEST_F(ReviewTest, ShowGivesOriginsAndLoadsAgain) {
   SetPolicy(
       "extends: 'builtin:dev'\nlimits { timeout_ms: 5 }\n"

@@ -8,6 +8,7 @@ bailiff_test(
         ":host",
         "//base/json",
         "//serve/c",
+        "//tests/network:peers",
     ],
 )
 

@@ -6,6 +6,7 @@
 #include "bailiff/bailiff.h"
 #include "bailiff/v1/service.pb.h"
 #include "base/json/object.h"
+#include "tests/network/peers.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
@@ -69,6 +70,40 @@ TEST_F(CAbiTest, RunsAConfinedCommand) {
       AllOf(StartsWith("0 "), HasSubstr("blue"), Not(HasSubstr("canary"))));
   EXPECT_THAT(Call("Run", R"({"command":"rm colour"})"),
               StartsWith(R"(0 {"outcome":"REFUSED")"));
+}
+
+TEST_F(CAbiTest, AsksTheHostForASecret) {
+  const net::TestServer server;
+  const std::string host = absl::StrCat("127.0.0.1:", server.port());
+  const std::string policy = absl::StrCat(
+      "version: 1 default_verdict: ALLOW network { allow_host: '", host,
+      "' credential { variable: 'T' from_callback: true host: '", host,
+      "' } }");
+  const std::string options = json::Object()
+                                  .Text("workspace", scratch_ / "ws")
+                                  .Text("policyText", policy)
+                                  .Print();
+  std::string asked;
+  ASSERT_EQ(0, bailiff_open(options.c_str(), nullptr, nullptr, &asked,
+                            &service_, nullptr));
+  bailiff_set_on_credential(
+      service_, [](void* context, const char*, const char* question, size_t,
+                   char* secret, size_t capacity, size_t* size) {
+        *static_cast<std::string*>(context) = question;
+        *size = absl::string_view("canary-7").copy(secret, capacity);
+      });
+  std::string head;
+  std::jthread serving([&] {
+    net::Peer client = server.Accept();
+    head = client.ReadThrough();
+    client.Write("HTTP/1.0 200 OK\r\n\r\nyou sent canary-7");
+  });
+  const std::string request =
+      json::Object().Text("command", "curl -s -H \"Key: $T\" " + host).Print();
+  EXPECT_THAT(Call("Run", request.c_str()), HasSubstr("you sent xxxxxxxx"));
+  serving.join();
+  EXPECT_THAT(head, HasSubstr("Key: canary-7\r\n"));
+  EXPECT_THAT(asked, HasSubstr(R"("variable":"T")"));
 }
 
 TEST_F(CAbiTest, TheDefaultPolicyRefusesOnlyHarm) {

@@ -19,11 +19,13 @@ install_libraries() {
   libraries=("${libraries[@]/#/-l}")
   install -D -m 644 -t "$tree/lib" bazel-bin/packaging/libbailiff_cpp.a
   # Against the system's shared libraries, since its static protobuf is not position-independent.
+  # OpenSSL is a private copy, which costs no loading and cannot be mixed up with a host's, such as Node's.
+  local own=("${libraries[@]/%-lssl/-l:libssl.a}")
   # It is never unloaded, since a callback's thread can outlive the call that gave it up.
   g++ -shared -s -fuse-ld=mold -o "$tree/lib/$shared" -Wl,-soname,libbailiff.so.0 \
     -Wl,--version-script=packaging/libbailiff.map,--undefined=bailiff_open,--no-undefined \
     -Wl,--gc-sections,--as-needed,-z,relro,-z,now,-z,nodelete,-z,noexecstack \
-    "$tree/lib/libbailiff_cpp.a" "${libraries[@]}"
+    "$tree/lib/libbailiff_cpp.a" "${own[@]/%-lcrypto/-l:libcrypto.a}"
   chmod 644 "$tree/lib/$shared"
   ln -s "$shared" "$tree/lib/libbailiff.so.0"
   ln -s libbailiff.so.0 "$tree/lib/libbailiff.so"

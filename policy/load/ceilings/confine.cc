@@ -40,6 +40,29 @@ v1::Policy SpelledOut(const v1::Policy& policy) {
   return full;
 }
 
+// Gives `bound` those of the wanted requests and credentials that it covers.
+void AddCoveredRequests(const v1::NetworkPolicy& wanted,
+                        v1::NetworkPolicy& bound) {
+  const v1::NetworkPolicy given = bound;
+  v1::RequestRule open;
+  *open.mutable_host() = given.allow_host();
+  for (const v1::RequestRule& rule : wanted.allow_request()) {
+    const auto covers = [&](const v1::RequestRule& wide) {
+      return !wide.host().empty() && RequestsCover(wide, rule);
+    };
+    if (covers(open) || std::ranges::any_of(given.allow_request(), covers)) {
+      *bound.add_allow_request() = rule;
+    }
+  }
+  for (const v1::Credential& credential : wanted.credential()) {
+    if (std::ranges::any_of(given.credential(), [&](const auto& wide) {
+          return CredentialCovers(wide, credential);
+        })) {
+      *bound.add_credential() = credential;
+    }
+  }
+}
+
 // The same for a ceiling, with the lesser grants that its greater ones imply.
 v1::Policy WithImplied(v1::Policy bound, const v1::NetworkPolicy& wanted) {
   v1::FilePolicy& files = *bound.mutable_files();
@@ -48,9 +71,13 @@ v1::Policy WithImplied(v1::Policy bound, const v1::NetworkPolicy& wanted) {
   if (!files.read_only_workspace()) files.add_write(".");
   v1::NetworkPolicy& network = *bound.mutable_network();
   if (network.share_host_network()) {
-    network.MergeFrom(wanted);
+    // The whole network is no leave to send the host's secrets.
+    v1::NetworkPolicy implied = wanted;
+    implied.clear_credential();
+    network.MergeFrom(implied);
     network.set_share_host_network(true);
   }
+  AddCoveredRequests(wanted, network);
   if (std::ranges::count(network.allow_host(), "*") > 0) {
     network.set_unlisted_host(v1::ASK);
   }
@@ -296,6 +323,21 @@ void AddNarrowerHosts(const v1::NetworkPolicy& bound,
     if (asked.Covers(host) && !kept.Covers(host)) {
       kept.Add(host);
       policy.mutable_network()->add_allow_host(host);
+    }
+  }
+  for (v1::RequestRule rule : bound.allow_request()) {
+    auto& hosts = *rule.mutable_host();
+    hosts.erase(std::remove_if(hosts.begin(), hosts.end(),
+                               [&](const std::string& host) {
+                                 return !asked.Covers(host) ||
+                                        kept.Covers(host);
+                               }),
+                hosts.end());
+    if (!hosts.empty() &&
+        std::ranges::none_of(
+            policy.network().allow_request(),
+            [&](const auto& own) { return RequestsCover(own, rule); })) {
+      *policy.mutable_network()->add_allow_request() = std::move(rule);
     }
   }
 }

@@ -43,6 +43,8 @@ constexpr FieldBound kFieldBounds[] = {
     {"network.publish", Bounding::kCovered},
     {"network.connect_port", Bounding::kCovered},
     {"network.share_host_network", Bounding::kLower},
+    {"network.allow_request", Bounding::kCovered},
+    {"network.credential", Bounding::kCovered},
     {"env.pass", Bounding::kCovered, NameCovers},
     {"env.set", Bounding::kElsewhere},
     {"env.allow_set", Bounding::kCovered, NameCovers},

@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "policy/glob/glob.h"
+#include "policy/network/credentials.h"
 
 namespace bailiff::loading {
 namespace {
@@ -67,6 +68,34 @@ bool HostCovers(absl::string_view wide, absl::string_view narrow) {
   if (outer.host == inner.host) return true;
   return outer.host.starts_with('*') && !inner.IsAddress() &&
          inner.host.ends_with(outer.host.substr(1));
+}
+
+bool RequestsCover(const v1::RequestRule& wide, const v1::RequestRule& narrow) {
+  // An empty list is any.
+  const auto within = [](const auto& outer, const auto& inner,
+                         const auto& covers) {
+    const auto is_covered = [&](const std::string& one) {
+      return std::ranges::any_of(
+          outer, [&](const auto& by) { return covers(by, one); });
+    };
+    return outer.empty() ||
+           (!inner.empty() && std::ranges::all_of(inner, is_covered));
+  };
+  const auto path_covers = [](absl::string_view outer,
+                              absl::string_view inner) {
+    return outer == inner ||
+           (absl::ConsumeSuffix(&outer, "**") && absl::EndsWith(outer, "/") &&
+            absl::StartsWith(inner, outer));
+  };
+  return within(wide.host(), narrow.host(), HostCovers) &&
+         within(wide.method(), narrow.method(), absl::EqualsIgnoreCase) &&
+         within(wide.path(), narrow.path(), path_covers);
+}
+
+bool CredentialCovers(const v1::Credential& wide,
+                      const v1::Credential& narrow) {
+  return ports::CredentialLine(wide, {}) == ports::CredentialLine(narrow, {}) &&
+         RequestsCover(ports::RequestsOf(wide), ports::RequestsOf(narrow));
 }
 
 bool NameCovers(absl::string_view wide, absl::string_view narrow) {

@@ -5,6 +5,7 @@
 // text alone. In doubt the answer is no.
 
 #include "absl/strings/string_view.h"
+#include "bailiff/v1/network.pb.h"
 
 namespace bailiff::loading {
 
@@ -15,6 +16,11 @@ bool PathCovers(absl::string_view wide, absl::string_view narrow);
 // For `allow_host`. An address is covered only by itself, since listing it is
 // what opens a private one.
 bool HostCovers(absl::string_view wide, absl::string_view narrow);
+
+// For the hosts, methods and paths of `allow_request` and `credential`.
+bool RequestsCover(const v1::RequestRule& wide, const v1::RequestRule& narrow);
+// The same secret must also go to the same variable and header.
+bool CredentialCovers(const v1::Credential& wide, const v1::Credential& narrow);
 
 // For lists of names in which "*" stands for any text.
 bool NameCovers(absl::string_view wide, absl::string_view narrow);

@@ -1,11 +1,9 @@
 #include "sandbox/net/proxy/http_exchange.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -15,46 +13,10 @@ namespace {
 
 constexpr absl::string_view kHttpScheme = "http://";
 constexpr uint16_t kHttpPort = 80;
-// Heads that a server may send before the real one, in a single read.
-constexpr int kMaxInterimResponses = 16;
-
-// These describe one connection, and stop at a proxy.
-constexpr absl::string_view kHopFields[] = {"connection",
-                                            "keep-alive",
-                                            "proxy-authenticate",
-                                            "proxy-authorization",
-                                            "proxy-connection",
-                                            "te",
-                                            "upgrade"};
-
-struct UrlParts {
-  absl::string_view authority;
-  absl::string_view rest;
-};
-
-UrlParts SplitHttpUrl(absl::string_view url) {
-  url.remove_prefix(kHttpScheme.size());
-  const size_t end = std::min(url.find_first_of("/?#"), url.size());
-  return {url.substr(0, end), url.substr(end)};
-}
-
-void AppendFields(const HttpHead& head, std::set<std::string> dropped,
-                  std::string& out) {
-  for (const absl::string_view name : kHopFields) dropped.emplace(name);
-  for (const HttpField& field : head.fields) {
-    if (dropped.contains(absl::AsciiStrToLower(field.name))) continue;
-    absl::StrAppend(&out, field.name, ": ", field.value, "\r\n");
-  }
-}
 
 absl::string_view ConnectionFields(bool websocket) {
   return websocket ? "Connection: Upgrade\r\nUpgrade: websocket\r\n"
                    : "Connection: close\r\n";
-}
-
-std::string AuthorizationField(const Route& route) {
-  if (route.authorization.empty()) return "";
-  return absl::StrCat("Proxy-Authorization: ", route.authorization, "\r\n");
 }
 
 absl::string_view StatusLineOf(absl::StatusCode code) {
@@ -74,6 +36,33 @@ absl::string_view StatusLineOf(absl::StatusCode code) {
 
 }  // namespace
 
+UrlParts SplitUrl(absl::string_view url) {
+  url.remove_prefix(url.find("//") + 2);
+  const size_t end = std::min(url.find_first_of("/?#"), url.size());
+  const absl::string_view path = url.substr(end);
+  return {url.substr(0, end),
+          absl::StrCat(absl::StartsWith(path, "/") ? "" : "/", path)};
+}
+
+absl::Status CheckFraming(const HttpHead& head) {
+  if (head.Items("transfer-encoding").size() == (head.chunked ? 1U : 0U)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      "a body needs either Content-Length or Transfer-Encoding: chunked");
+}
+
+absl::Status CheckForUpstream(const HttpHead& request) {
+  if (!absl::EqualsIgnoreCase(request.method, "TRACE")) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "TRACE is refused: it would echo the upstream proxy's credentials");
+}
+
+std::string AuthorizationField(const Route& route) {
+  if (route.authorization.empty()) return "";
+  return absl::StrCat("Proxy-Authorization: ", route.authorization, "\r\n");
+}
+
 absl::StatusOr<Target> TargetOfRequest(const HttpHead& request) {
   const bool tunnel = request.method == "CONNECT";
   if (!tunnel && !absl::StartsWithIgnoreCase(request.target, kHttpScheme)) {
@@ -81,18 +70,14 @@ absl::StatusOr<Target> TargetOfRequest(const HttpHead& request) {
         "this is a proxy: ask it for an http:// URL, or use CONNECT");
   }
   const absl::string_view text =
-      tunnel ? request.target : SplitHttpUrl(request.target).authority;
+      tunnel ? request.target : SplitUrl(request.target).authority;
   const std::optional<Authority> authority = SplitAuthority(text);
   if (!authority || (tunnel && !authority->port) ||
       absl::StrContains(text, '@')) {
     return absl::InvalidArgumentError(
         "the request's target is not a host and a port from 1 to 65535");
   }
-  const std::vector<std::string> codings = request.Items("transfer-encoding");
-  if (!codings.empty() && (codings.size() > 1 || !request.chunked)) {
-    return absl::InvalidArgumentError(
-        "a body needs either Content-Length or Transfer-Encoding: chunked");
-  }
+  RETURN_IF_ERROR(CheckFraming(request));
   return Target{std::string(authority->host),
                 authority->port.value_or(kHttpPort), tunnel};
 }
@@ -128,11 +113,7 @@ HttpExchange::HttpExchange(HttpParser& request, Route route, uint16_t port)
       response_(std::in_place, HttpParser::kResponse) {}
 
 absl::StatusOr<std::string> HttpExchange::Begin() {
-  if (route_.upstream &&
-      absl::EqualsIgnoreCase(request_.head().method, "TRACE")) {
-    return absl::InvalidArgumentError(
-        "TRACE is refused: it would echo the upstream proxy's credentials");
-  }
+  if (route_.upstream) RETURN_IF_ERROR(CheckForUpstream(request_.head()));
   std::string out = RequestHead();
   RETURN_IF_ERROR(PassBody("", out));
   return out;
@@ -142,24 +123,17 @@ std::string HttpExchange::RequestHead() const {
   const HttpHead& head = request_.head();
   const std::string authority =
       port_ == kHttpPort ? route_.host : absl::StrCat(route_.host, ":", port_);
-  const absl::string_view path = SplitHttpUrl(head.target).rest;
   // The client's Host could name another site that shares the server.
   std::string out =
       absl::StrCat(head.method, " ",
                    route_.upstream ? absl::StrCat(kHttpScheme, authority) : "",
-                   absl::StartsWith(path, "/") ? "" : "/", path, " ",
-                   head.version, "\r\nHost: ", authority, "\r\n");
-  std::set<std::string> dropped = {"host", "content-length",
-                                   "transfer-encoding", "trailer"};
-  for (std::string& name : head.Items("connection")) {
-    dropped.insert(std::move(name));
-  }
-  AppendFields(head, std::move(dropped), out);
-  if (head.chunked) {
-    out += "Transfer-Encoding: chunked\r\n";
-  } else if (head.content_length) {
-    absl::StrAppend(&out, "Content-Length: ", *head.content_length, "\r\n");
-  }
+                   SplitUrl(head.target).path, " ", head.version,
+                   "\r\nHost: ", authority, "\r\n");
+  std::vector<HttpField> fields = head.EndToEndFields();
+  RemoveField("host", fields);
+  RemoveField("trailer", fields);
+  AppendFields(fields, out);
+  AppendFraming(head, out);
   absl::StrAppend(&out, ConnectionFields(wants_websocket_),
                   AuthorizationField(route_), "\r\n");
   return out;
@@ -169,14 +143,7 @@ absl::Status HttpExchange::PassBody(absl::string_view in, std::string& out) {
   if (sent_body_) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string body, request_.ReadBody(in));
   sent_body_ = request_.done();
-  if (!request_.head().chunked) {
-    out += body;
-    return absl::OkStatus();
-  }
-  if (!body.empty()) {
-    absl::StrAppend(&out, absl::Hex(body.size()), "\r\n", body, "\r\n");
-  }
-  if (sent_body_) out += "0\r\n\r\n";
+  AppendBody(body, request_.head().chunked, sent_body_, out);
   return absl::OkStatus();
 }
 
@@ -204,7 +171,9 @@ absl::Status HttpExchange::PassResponse(absl::string_view in,
     const bool last = switched_ || head.status >= 200;
     absl::StrAppend(&out, head.version, " ", head.status, " ", head.reason,
                     "\r\n");
-    AppendFields(head, {}, out);
+    RETURN_IF_ERROR(CheckFraming(head));
+    AppendFields(head.EndToEndFields(), out);
+    AppendFraming(head, out);
     absl::StrAppend(&out, last ? ConnectionFields(switched_) : "", "\r\n");
     rest = response_->TakeRest();
     response_.reset();

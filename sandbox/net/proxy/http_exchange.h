@@ -11,6 +11,26 @@
 
 namespace bailiff::net {
 
+// Heads that a server may send before the real one.
+inline constexpr int kMaxInterimResponses = 16;
+
+struct UrlParts {
+  absl::string_view authority;
+  // From its slash on, with the query.
+  std::string path;
+};
+
+// Of a URL that has a scheme.
+UrlParts SplitUrl(absl::string_view url);
+
+// Fails for a transfer coding other than chunks.
+absl::Status CheckFraming(const HttpHead& head);
+
+// For a plain request that an upstream proxy is to pass on: whether it may, and
+// the field with the login, if there is one.
+absl::Status CheckForUpstream(const HttpHead& request);
+std::string AuthorizationField(const Route& route);
+
 // Where a request to the proxy wants to go, if it is one that can be served.
 absl::StatusOr<Target> TargetOfRequest(const HttpHead& request);
 

@@ -1,36 +1,20 @@
-// Written here because the libraries that are small enough know only a fixed
-// list of methods, and accept heads that two servers could read differently.
-
 #include "sandbox/net/proxy/http_parser.h"
 
 #include <algorithm>
+#include <boost/beast/http/basic_parser.hpp>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
-#include "re2/re2.h"
 
 namespace bailiff::net {
 namespace {
 
-constexpr size_t kMaxFoldedFieldBytes = 4096;
+namespace http = boost::beast::http;
 
-// Each is a whole line, in which the only control character is the tab.
-constinit const LazyRE2 kRequestLine = {
-    R"(([\w!#$%&'*+.^`|~-]+) ([^ \t]+) (HTTP/1\.[01]))", RE2::Latin1};
-constinit const LazyRE2 kStatusLine = {R"((HTTP/1\.[01]) (\d{3})(?: (.*))?)",
-                                       RE2::Latin1};
-constinit const LazyRE2 kFieldLine = {
-    R"(([\w!#$%&'*+.^`|~-]+):[ \t]*(.*?)[ \t]*)", RE2::Latin1};
-constinit const LazyRE2 kChunkSizeLine = {R"(([[:xdigit:]]+)(?:[ \t]*;.*)?)",
-                                          RE2::Latin1};
-
-absl::Status MalformedHttp(absl::string_view part) {
-  return absl::InvalidArgumentError(absl::StrCat("malformed HTTP: bad ", part));
+absl::Status MalformedHttp(absl::string_view why) {
+  return absl::InvalidArgumentError(absl::StrCat("malformed HTTP: ", why));
 }
 
 absl::Status HeadTooLarge() {
@@ -41,131 +25,191 @@ absl::Status HeadTooLarge() {
 
 }  // namespace
 
-std::vector<std::string> HttpHead::Items(absl::string_view name) const {
-  std::vector<std::string> items;
-  for (const HttpField& field : fields) {
-    if (!absl::EqualsIgnoreCase(field.name, name)) continue;
-    for (const absl::string_view item : absl::StrSplit(field.value, ',')) {
-      items.push_back(absl::AsciiStrToLower(absl::StripAsciiWhitespace(item)));
-    }
-  }
-  return items;
-}
+// What has been parsed, of a request or a response.
+class HttpParser::Message {
+ public:
+  virtual ~Message() = default;
 
-absl::StatusOr<bool> HttpParser::ReadHead(absl::string_view bytes) {
-  while (next_ <= kField && !bytes.empty()) RETURN_IF_ERROR(ReadLine(bytes));
-  rest_ = std::string(bytes);
-  return next_ > kField;
-}
+  // Returns how many of the bytes it took.
+  virtual absl::StatusOr<size_t> Put(absl::string_view bytes) = 0;
 
-absl::StatusOr<std::string> HttpParser::ReadBody(absl::string_view more) {
-  const std::string joined = absl::StrCat(TakeRest(), more);
+  HttpHead head;
+  std::vector<HttpField> trailers;
   std::string body;
-  for (absl::string_view bytes = joined; !done() && !bytes.empty();) {
-    if (next_ != kContent) {
-      RETURN_IF_ERROR(ReadLine(bytes));
-      continue;
-    }
-    const size_t size = std::min<uint64_t>(content_left_, bytes.size());
-    body.append(bytes.data(), size);
-    bytes.remove_prefix(size);
-    content_left_ -= size;
-    if (content_left_ == 0) next_ = head_.chunked ? kChunkEnd : kNothing;
+  // Of the body or of its current chunk.
+  uint64_t content_left = 0;
+  bool has_head = false;
+  bool ends_at_close = false;
+  bool done = false;
+};
+
+template <bool kIsRequest>
+class HttpParser::BeastMessage final : public Message,
+                                       private http::basic_parser<kIsRequest> {
+ public:
+  explicit BeastMessage(bool without_body) {
+    // Room for the returns that bare line feeds are given.
+    this->header_limit(2 * kMaxHttpHeadBytes);
+    this->body_limit(UINT64_MAX);
+    this->skip(without_body);
   }
-  return body;
+
+  absl::StatusOr<size_t> Put(absl::string_view bytes) override {
+    Error error;
+    const size_t taken =
+        this->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);
+    if (error == http::error::header_limit) return HeadTooLarge();
+    if (error && error != http::error::need_more) {
+      return MalformedHttp(error.message());
+    }
+    return taken;
+  }
+
+ private:
+  using Error = boost::beast::error_code;
+  using Text = boost::beast::string_view;
+
+  void on_request_impl(http::verb, Text method, Text target, int version,
+                       Error&) override {
+    head.method = std::string(method);
+    head.target = std::string(target);
+    head.version = absl::StrCat("HTTP/1.", version % 10);
+  }
+
+  void on_response_impl(int status, Text reason, int version, Error&) override {
+    head.status = status;
+    head.reason = std::string(reason);
+    head.version = absl::StrCat("HTTP/1.", version % 10);
+  }
+
+  void on_field_impl(http::field, Text name, Text value,
+                     Error& error) override {
+    std::vector<HttpField>& fields = has_head ? trailers : head.fields;
+    if (fields.size() == kMaxHttpFields) error = http::error::header_limit;
+    fields.push_back({std::string(name), std::string(value)});
+  }
+
+  void on_header_impl(Error&) override {
+    has_head = true;
+    head.chunked = this->chunked();
+    if (const auto length = this->content_length()) {
+      content_left = head.content_length.emplace(*length);
+    }
+    ends_at_close = this->need_eof();
+    if (ends_at_close) content_left = UINT64_MAX;
+  }
+
+  void on_body_init_impl(const boost::optional<uint64_t>&, Error&) override {}
+
+  size_t on_body_impl(Text piece, Error&) override {
+    body.append(piece.data(), piece.size());
+    content_left -= piece.size();
+    return piece.size();
+  }
+
+  void on_chunk_header_impl(uint64_t size, Text, Error&) override {
+    content_left = size;
+  }
+
+  size_t on_chunk_body_impl(uint64_t, Text piece, Error& error) override {
+    return on_body_impl(piece, error);
+  }
+
+  void on_finish_impl(Error&) override { done = true; }
+};
+
+HttpParser::HttpParser(Kind kind)
+    : kind_(kind),
+      message_(kind == kRequest
+                   ? std::unique_ptr<Message>(new BeastMessage<true>(false))
+                   : std::make_unique<BeastMessage<false>>(kind ==
+                                                           kResponseToHead)) {}
+
+HttpParser::~HttpParser() = default;
+
+const HttpHead& HttpParser::head() const { return message_->head; }
+bool HttpParser::done() const { return message_->done; }
+bool HttpParser::ends_at_close() const { return message_->ends_at_close; }
+
+const std::vector<HttpField>& HttpParser::trailers() const {
+  return message_->trailers;
 }
 
 std::string HttpParser::TakeRest() { return std::exchange(rest_, {}); }
 
-absl::Status HttpParser::ReadLine(absl::string_view& bytes) {
+absl::StatusOr<bool> HttpParser::ReadHead(absl::string_view bytes) {
+  while (!message_->has_head) {
+    ASSIGN_OR_RETURN(const bool whole, GatherLine(bytes));
+    if (!whole) return false;
+    const bool blank = lines_ == "\r\n" || lines_.ends_with("\n\r\n");
+    if (!head().version.empty()) {
+      if (blank) RETURN_IF_ERROR(ParseLines());
+    } else if (blank) {
+      // Some clients end a body with one.
+      lines_.clear();
+    } else {
+      // Servers leave out the reason with the space before it.
+      if (kind_ != kRequest && std::ranges::count(lines_, ' ') == 1) {
+        lines_.insert(lines_.size() - 2, " ");
+      }
+      RETURN_IF_ERROR(ParseLines());
+      if (head().version.empty()) return MalformedHttp("bad first line");
+    }
+  }
+  if (head().content_length && !head().Items("transfer-encoding").empty()) {
+    return MalformedHttp("Transfer-Encoding beside Content-Length");
+  }
+  line_bytes_ = 0;
+  rest_ = std::string(bytes);
+  return true;
+}
+
+absl::StatusOr<std::string> HttpParser::ReadBody(absl::string_view more) {
+  const std::string joined = rest_.empty() ? "" : absl::StrCat(rest_, more);
+  absl::string_view bytes = rest_.empty() ? more : joined;
+  while (!done() && !bytes.empty()) {
+    if (message_->content_left > 0) {
+      ASSIGN_OR_RETURN(const size_t taken, message_->Put(bytes));
+      bytes.remove_prefix(taken);
+      line_bytes_ = 0;
+      continue;
+    }
+    ASSIGN_OR_RETURN(const bool whole, GatherLine(bytes));
+    if (whole) RETURN_IF_ERROR(ParseLines());
+  }
+  rest_ = std::string(bytes);
+  return std::exchange(message_->body, {});
+}
+
+absl::StatusOr<bool> HttpParser::GatherLine(absl::string_view& bytes) {
   const size_t end = bytes.find('\n');
+  const bool whole = end != bytes.npos;
   const absl::string_view piece = bytes.substr(0, end);
-  const size_t used = piece.size() + (end == bytes.npos ? 0 : 1);
+  const size_t used = piece.size() + (whole ? 1 : 0);
   bytes.remove_prefix(used);
   line_bytes_ += used;
   if (line_bytes_ > kMaxHttpHeadBytes) return HeadTooLarge();
   // At once, since another protocol may never end the line.
-  if (std::ranges::any_of(piece, [](char c) {
-        return absl::ascii_iscntrl(c) && c != '\t' && c != '\r';
-      })) {
-    return MalformedHttp("character");
-  }
-  absl::StrAppend(&line_, piece);
-  if (end == bytes.npos) return absl::OkStatus();
-
-  std::string line = std::exchange(line_, {});
-  const bool has_return = line.ends_with('\r');
-  if (has_return) line.pop_back();
-  // Clients accept a response whose lines end in a bare LF.
-  if ((!has_return && kind_ == kRequest) || absl::StrContains(line, '\r')) {
-    return MalformedHttp("line ending");
-  }
-  return TakeLine(line);
-}
-
-absl::Status HttpParser::TakeLine(const std::string& line) {
-  switch (next_) {
-    case kFirstLine: {
-      next_ = kField;
-      const bool valid =
-          kind_ == kRequest ? RE2::FullMatch(line, *kRequestLine, &head_.method,
-                                             &head_.target, &head_.version)
-                            : RE2::FullMatch(line, *kStatusLine, &head_.version,
-                                             &head_.status, &head_.reason);
-      return valid ? absl::OkStatus() : MalformedHttp("first line");
+  for (const char c : piece) {
+    if (lines_.ends_with('\r')) return MalformedHttp("bad line ending");
+    if (absl::ascii_iscntrl(c) && c != '\t' && c != '\r') {
+      return MalformedHttp("bad character");
     }
-    case kField:
-      return line.empty() ? EndHead() : AddField(line, head_.fields);
-    case kChunkSize:
-      if (!RE2::FullMatch(line, *kChunkSizeLine, RE2::Hex(&content_left_))) {
-        return MalformedHttp("chunk size");
-      }
-      next_ = content_left_ == 0 ? kTrailer : kContent;
-      line_bytes_ = 0;
-      return absl::OkStatus();
-    case kChunkEnd:
-      next_ = kChunkSize;
-      return line.empty() ? absl::OkStatus() : MalformedHttp("end of a chunk");
-    default:
-      if (!line.empty()) return AddField(line, trailers_);
-      next_ = kNothing;
-      return absl::OkStatus();
+    lines_ += c;
   }
+  if (!whole) return false;
+  if (!lines_.ends_with('\r')) {
+    // Clients accept a response whose lines end in a bare LF.
+    if (kind_ == kRequest) return MalformedHttp("bad line ending");
+    lines_ += '\r';
+  }
+  lines_ += '\n';
+  return true;
 }
 
-absl::Status HttpParser::AddField(const std::string& line,
-                                  std::vector<HttpField>& fields) {
-  if (!fields.empty() && absl::ascii_isblank(line[0])) {
-    std::string& value = fields.back().value;
-    const absl::string_view more = absl::StripAsciiWhitespace(line);
-    absl::StrAppend(&value, value.empty() || more.empty() ? "" : " ", more);
-    return value.size() > kMaxFoldedFieldBytes ? HeadTooLarge()
-                                               : absl::OkStatus();
-  }
-  if (fields.size() == kMaxHttpFields) return HeadTooLarge();
-  HttpField& field = fields.emplace_back();
-  return RE2::FullMatch(line, *kFieldLine, &field.name, &field.value)
-             ? absl::OkStatus()
-             : MalformedHttp("field");
-}
-
-absl::Status HttpParser::EndHead() {
-  for (const std::string& item : head_.Items("content-length")) {
-    if (!std::ranges::all_of(item, absl::ascii_isdigit) ||
-        !absl::SimpleAtoi(item, &content_left_) ||
-        head_.content_length.value_or(content_left_) != content_left_) {
-      return MalformedHttp("Content-Length");
-    }
-    head_.content_length = content_left_;
-  }
-  const std::vector<std::string> codings = head_.Items("transfer-encoding");
-  head_.chunked = !codings.empty() && codings.back() == "chunked";
-  if (head_.chunked && head_.content_length) {
-    return MalformedHttp("Transfer-Encoding, beside Content-Length");
-  }
-  next_ = content_left_ > 0 ? kContent : kNothing;
-  if (head_.chunked) next_ = kChunkSize;
-  line_bytes_ = 0;
+absl::Status HttpParser::ParseLines() {
+  ASSIGN_OR_RETURN(const size_t taken, message_->Put(lines_));
+  lines_.erase(0, taken);
   return absl::OkStatus();
 }
 

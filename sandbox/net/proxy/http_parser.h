@@ -3,12 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "sandbox/net/proxy/http_head.h"
 
 namespace bailiff::net {
 
@@ -16,79 +17,46 @@ inline constexpr size_t kMaxHttpHeadBytes = 64 << 10;
 // A short field takes far more memory than its bytes.
 inline constexpr size_t kMaxHttpFields = 256;
 
-struct HttpField {
-  std::string name;
-  std::string value;
-};
-
-// No part of it can hold CR, LF or NUL.
-struct HttpHead {
-  // Of every field with this name, split at commas and in lower case.
-  std::vector<std::string> Items(absl::string_view name) const;
-
-  // Of a request.
-  std::string method;
-  std::string target;
-  // Of a response.
-  int status = 0;
-  std::string reason;
-
-  // "HTTP/1.0" or "HTTP/1.1".
-  std::string version;
-  std::vector<HttpField> fields;
-  bool chunked = false;
-  std::optional<uint64_t> content_length;
-};
-
-// Reads one HTTP/1 message in pieces of any size. A malformed message is
-// InvalidArgument, and a head over the limit is ResourceExhausted.
+// Reads one HTTP/1 message in pieces of any size, with Boost.Beast. A malformed
+// message is InvalidArgument, and a head over the limit is ResourceExhausted.
+// After an error, it is not to be called again.
 class HttpParser {
  public:
-  enum Kind : uint8_t { kRequest, kResponse };
+  enum Kind : uint8_t { kRequest, kResponse, kResponseToHead };
 
-  explicit HttpParser(Kind kind) : kind_(kind) {}
+  explicit HttpParser(Kind kind);
+  ~HttpParser();
 
   // Returns whether the head is now complete. Not to be called after that.
   absl::StatusOr<bool> ReadHead(absl::string_view bytes);
-  const HttpHead& head() const { return head_; }
+  const HttpHead& head() const;
 
   // After the head: what these and any earlier bytes add to the body, without
-  // its framing. Without a length or chunks there is none. Whatever follows the
-  // message is dropped.
+  // its framing.
   absl::StatusOr<std::string> ReadBody(absl::string_view more);
-  bool done() const { return next_ == kNothing; }
+  bool done() const;
+  // The body goes on until the connection closes, and so is never `done`.
+  bool ends_at_close() const;
+  const std::vector<HttpField>& trailers() const;
 
-  // After the head, in place of `ReadBody`: the bytes that followed it.
+  // The bytes that followed the head or, after `ReadBody`, the message.
   std::string TakeRest();
 
  private:
-  enum Part : uint8_t {
-    kFirstLine,
-    kField,
-    kChunkSize,
-    kContent,
-    kChunkEnd,
-    kTrailer,
-    kNothing,
-  };
+  class Message;
+  template <bool kIsRequest>
+  class BeastMessage;
 
-  // Consumes `bytes` as far as the end of a line.
-  absl::Status ReadLine(absl::string_view& bytes);
-  absl::Status TakeLine(const std::string& line);
-  static absl::Status AddField(const std::string& line,
-                               std::vector<HttpField>& fields);
-  absl::Status EndHead();
+  // Moves `bytes` to `lines_` as far as the end of a line, if there is one.
+  absl::StatusOr<bool> GatherLine(absl::string_view& bytes);
+  absl::Status ParseLines();
 
   const Kind kind_;
-  Part next_ = kFirstLine;
-  HttpHead head_;
-  // Checked like the head's fields, and never passed on.
-  std::vector<HttpField> trailers_;
-  // The start of a line whose end has not come.
-  std::string line_;
+  const std::unique_ptr<Message> message_;
+  // What Beast has yet to take. It is given only whole lines.
+  std::string lines_;
   // Of the head, of the lines between two chunks, or of the trailers.
   size_t line_bytes_ = 0;
-  uint64_t content_left_ = 0;
   std::string rest_;
 };
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "sandbox/net/connection.h"
 #include "sandbox/net/dialer.h"
+#include "sandbox/net/inspect/inspected_connection.h"
 #include "sandbox/net/proxy/http_exchange.h"
 #include "sandbox/net/proxy/proxy_handshake.h"
 #include "sandbox/net/relay.h"
@@ -17,26 +18,45 @@ constexpr size_t kHandshakeReadBytes = 16 << 10;
 // The steps come in the order of the methods. Any of them can end in `Fail`.
 class ProxySession : public Connection {
  public:
-  ProxySession(ConnectionContext& context, Handle client, Done done)
+  ProxySession(ConnectionContext& context, const Door& door, Handle client,
+               Done done)
       : context_(context),
         client_(std::move(client)),
         done_(std::move(done)),
         deadline_(context.loop, [this] { Finish(); }) {
-    Await(client_, &ProxySession::ReadRequest, context_.limits.request_time);
+    if (door.port == 0) {
+      Greet("");
+    } else {
+      target_ = {door.host, door.port, /*tunnel=*/true};
+      start_.emplace(context.loop, [this] { AskRouter(); });
+      start_->ArmAfter(absl::ZeroDuration());
+    }
   }
 
   bool Drain() override {
+    if (inspected_) return inspected_->Drain();
     if (relay_) relay_->Drain();
     return relay_.has_value();
   }
 
  private:
+  void Greet(absl::string_view received) {
+    handshake_.emplace();
+    Await(client_, &ProxySession::ReadRequest, context_.limits.request_time);
+    TakeRequest(received);
+  }
+
   void ReadRequest() {
     char buffer[kHandshakeReadBytes];
     const Transfer received = Receive(client_, buffer);
     if (received.state != Transfer::kOpen) return Finish();
+    TakeRequest({buffer, received.bytes});
+  }
+
+  void TakeRequest(absl::string_view bytes) {
+    absl::StrAppend(&received_, bytes);
     std::string reply;
-    auto target = handshake_.Read({buffer, received.bytes}, reply);
+    auto target = handshake_->Read(bytes, reply);
     if (!reply.empty()) Send(client_, reply);
     if (!target.ok()) return Fail(target.status());
     if (!target->has_value()) return;
@@ -77,7 +97,9 @@ class ProxySession : public Connection {
                       : absl::UnavailableError(message));
     }
     server_ = *std::move(server);
-    if (!target_.tunnel) return RelayExchange();
+    if (!target_.tunnel) {
+      return route_.inspection ? Inspect(received_) : RelayExchange();
+    }
     if (!route_.upstream) return RelayTunnel("");
     Send(server_, ConnectRequest(route_, target_.port));
     upstream_answer_.emplace(HttpParser::kResponse);
@@ -100,14 +122,35 @@ class ProxySession : public Connection {
   }
 
   void RelayTunnel(absl::string_view from_server) {
-    StartRelay({.greeting = absl::StrCat(handshake_.Answer(absl::OkStatus()),
-                                         from_server)},
-               {.greeting = handshake_.TakeRest()});
+    const std::string answer =
+        handshake_ ? handshake_->Answer(absl::OkStatus()) : "";
+    std::string early = handshake_ ? handshake_->TakeRest() : "";
+    if (route_.inspection) {
+      Send(client_, answer);
+      return Inspect(std::move(early));
+    }
+    StartRelay({.greeting = absl::StrCat(answer, from_server)},
+               {.greeting = std::move(early)});
+  }
+
+  void Inspect(std::string from_client) {
+    StopWaiting();
+    received_.clear();
+    const auto take_back = [this](Handle client, const std::string& received) {
+      client_ = std::move(client);
+      inspected_ = nullptr;
+      Greet(received);
+    };
+    inspected_ = InspectedConnection(
+        context_,
+        {target_, route_, std::move(client_), std::move(from_client),
+         std::move(server_), take_back},
+        [this] { Finish(); });
   }
 
   void RelayExchange() {
     HttpExchange* exchange =
-        &exchange_.emplace(handshake_.request(), route_, target_.port);
+        &exchange_.emplace(handshake_->request(), route_, target_.port);
     absl::StatusOr<std::string> request = exchange->Begin();
     if (!request.ok()) return Fail(request.status());
     StartRelay(
@@ -129,7 +172,8 @@ class ProxySession : public Connection {
   void Fail(const absl::Status& error) {
     StopWaiting();
     server_.Close();
-    Send(client_, handshake_.Answer(error));
+    Send(client_,
+         handshake_ ? handshake_->Answer(error) : HttpErrorResponse(error));
     EndSending(client_);
     Await(client_, &ProxySession::Discard, context_.limits.request_time);
   }
@@ -162,23 +206,28 @@ class ProxySession : public Connection {
   Done done_;
   // Lets the router's answer find out whether the session is still there.
   std::shared_ptr<ProxySession*> self_ = std::make_shared<ProxySession*>(this);
-  ProxyHandshake handshake_;
+  // Empty behind a door that has its own target.
+  std::optional<ProxyHandshake> handshake_;
+  // All that it has read.
+  std::string received_;
   Target target_;
   Route route_;
   std::optional<HttpParser> upstream_answer_;
   std::optional<HttpExchange> exchange_;
   std::optional<Event> readable_;
+  std::optional<Event> start_;
   Event deadline_;
   std::optional<Dialer> dialer_;
   std::optional<Relay> relay_;
+  std::unique_ptr<Connection> inspected_;
 };
 
 }  // namespace
 
 std::unique_ptr<Connection> ProxyConnection(ConnectionContext& context,
-                                            Handle client,
+                                            const Door& door, Handle client,
                                             Connection::Done done) {
-  return std::make_unique<ProxySession>(context, std::move(client),
+  return std::make_unique<ProxySession>(context, door, std::move(client),
                                         std::move(done));
 }
 

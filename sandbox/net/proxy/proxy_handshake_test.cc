@@ -28,6 +28,7 @@ TEST(ProxyHandshakeTest, FindsTheTargetInPiecesOfAnySize) {
   const std::pair<std::string, Target> cases[] = {
       {"GET HTTP://A.test?x HTTP/1.0\r\nA: b\r\n\r\n", {"A.test", 80, false}},
       {"GET http://[::1]:81/ HTTP/1.1\r\n\r\n", {"[::1]", 81, false}},
+      {"\r\n\r\nGET http://a.test/ HTTP/1.1\r\n\r\n", {"a.test", 80, false}},
       {"CONNECT a.test:443 HTTP/1.1\r\n\r\n", {"a.test", 443, true}},
       {"\5\1\0\5\1\0\1\300\0\2\1\377\377"s, {"192.0.2.1", 65535, true}},
       {"\5\1\0\5\1\0\4"s + std::string(15, 0) + "\1\0\1"s, {"::1", 1, true}},
@@ -103,8 +104,8 @@ TEST(HttpParserTest, RefusesWhatServersCouldReadDifferently) {
            "GET  / HTTP/1.1\r\n"s,
            "GET / HTTP/2.0\r\n"s,
            "GET / HTTP/1.1\n"s,
-           put + " A: b\r\n",
-           put + ": b\r\n",
+           put + " A: b\r\n\r\n",
+           put + ": b\r\n\r\n",
            put + "A: b\r\r\n",
            put + "A: \x7f\r\n",
            put + "Content-Length:\r\n\r\n",
@@ -115,8 +116,8 @@ TEST(HttpParserTest, RefusesWhatServersCouldReadDifferently) {
            chunks + "-1\r\n",
            chunks + "10000000000000000\r\n",
            chunks + "1\nx\r\n",
-           chunks + "1\r\nxy\r\n",
-           chunks + "0\r\nGET / HTTP/1.1\r\n",
+           chunks + "1\r\nxy\r\n0\r\n",
+           chunks + "0\r\nGET / HTTP/1.1\r\n\r\n",
        }) {
     HttpParser parser(HttpParser::kRequest);
     const absl::StatusOr<bool> head = parser.ReadHead(request);

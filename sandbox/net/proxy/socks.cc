@@ -31,6 +31,8 @@ char SocksReplyCode(absl::StatusCode code) {
       return 4;  // Host unreachable.
     case absl::StatusCode::kUnimplemented:
       return 7;  // Command not supported.
+    case absl::StatusCode::kOutOfRange:
+      return 8;  // Address type not supported.
     default:
       return 1;
   }
@@ -66,15 +68,18 @@ absl::StatusOr<std::optional<Target>> SocksHandshake::Read(
 absl::StatusOr<std::optional<Target>> SocksHandshake::ReadRequest() {
   // The version, a command, a zero, the address's type, the address, the port.
   constexpr size_t kAddress = 4;
-  if (unread_.size() <= kAddress) return std::nullopt;
-  const char type = unread_[3];
-  if (unread_[0] != kSocksVersion ||
-      (type != kIpv4Address && type != kIpv6Address && type != kDomainName)) {
+  if (unread_.size() < kAddress) return std::nullopt;
+  if (unread_[0] != kSocksVersion) {
     return absl::InvalidArgumentError("malformed SOCKS request");
+  }
+  const char type = unread_[3];
+  if (type != kIpv4Address && type != kIpv6Address && type != kDomainName) {
+    return absl::OutOfRangeError("unknown type of SOCKS address");
   }
   if (unread_[1] != kConnectCommand) {
     return absl::UnimplementedError("SOCKS is offered only for CONNECT");
   }
+  if (unread_.size() == kAddress) return std::nullopt;
   size_t size = type == kIpv4Address ? 4 : 16;
   if (type == kDomainName) size = 1 + ByteAt(unread_, kAddress);
   const size_t end = kAddress + size;

@@ -1,5 +1,5 @@
-#ifndef BAILIFF_POLICY_SCOPE_LOG_PLACE_H_
-#define BAILIFF_POLICY_SCOPE_LOG_PLACE_H_
+#ifndef BAILIFF_POLICY_SCOPE_OUT_OF_REACH_H_
+#define BAILIFF_POLICY_SCOPE_OUT_OF_REACH_H_
 
 #include <string>
 
@@ -12,6 +12,9 @@ namespace bailiff {
 // change the file, or send the path elsewhere.
 absl::StatusOr<std::string> LocateLog(const Scope& scope);
 
+// Fails if that holds for the file of any credential.
+absl::Status CheckSecretFiles(const Scope& scope);
+
 }  // namespace bailiff
 
-#endif  // BAILIFF_POLICY_SCOPE_LOG_PLACE_H_
+#endif  // BAILIFF_POLICY_SCOPE_OUT_OF_REACH_H_

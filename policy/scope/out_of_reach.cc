@@ -1,12 +1,14 @@
-#include "policy/scope/log_place.h"
+#include "policy/scope/out_of_reach.h"
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/files/defaults/kept_folders.h"
 #include "policy/files/name_rules.h"
 #include "policy/files/trail.h"
+#include "policy/network/credentials.h"
 
 namespace bailiff {
 namespace {
@@ -65,13 +67,13 @@ std::string GrantOver(const Scope& scope, const std::string& path) {
   return "";
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> LocateLog(const Scope& scope) {
-  const std::string& named = scope.policy.settings().audit().log();
+// `field` is such as "audit { log".
+absl::StatusOr<std::string> LocateOutOfReach(const Scope& scope,
+                                             absl::string_view field,
+                                             const std::string& named) {
   const auto refuse = [&](const auto&... why) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "audit { log: \"", EscapeForDisplay(named), "\" }: ", why...));
+    return absl::InvalidArgumentError(
+        absl::StrCat(field, ": \"", EscapeForDisplay(named), "\" }: ", why...));
   };
   std::string path = PathFromUser(named).value_or("");
   if (path.starts_with("~/")) path = scope.host.home + path.substr(1);
@@ -94,6 +96,24 @@ absl::StatusOr<std::string> LocateLog(const Scope& scope) {
     return refuse("it is no regular file");
   }
   return trail.end;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> LocateLog(const Scope& scope) {
+  return LocateOutOfReach(scope, "audit { log",
+                          scope.policy.settings().audit().log());
+}
+
+absl::Status CheckSecretFiles(const Scope& scope) {
+  for (const v1::Credential& credential :
+       ports::AllCredentials(scope.policy.settings())) {
+    if (credential.from_file().empty()) continue;
+    RETURN_IF_ERROR(LocateOutOfReach(scope, "credential { from_file",
+                                     credential.from_file())
+                        .status());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace bailiff

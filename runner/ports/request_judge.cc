@@ -1,0 +1,401 @@
+#include "runner/ports/request_judge.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/status_macros.h"
+#include "base/utf8.h"
+#include "policy/network/credentials.h"
+#include "runner/ports/secret_fields.h"
+
+namespace bailiff::ports {
+namespace {
+
+constexpr size_t kMostShownBytes = 1024;
+constexpr size_t kMostRequestNotes = 10;
+constexpr size_t kMostRequestRules = 10'000;
+constexpr size_t kMostOldSecrets = 64;
+
+constexpr absl::string_view kLocalhostAddresses[] = {"127.0.0.1", "::1"};
+// Without the link-local ones, where clouds serve their credentials.
+constexpr absl::string_view kPrivateAddresses[] = {
+    "10.0.0.0/8",    "100.64.0.0/10",  "127.0.0.0/8", "::1",
+    "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"};
+
+// Behind another proxy, these choose the site as Host does.
+constexpr absl::string_view kHostHeaders[] = {
+    "x-forwarded-host", "x_forwarded_host", "x-host", "x-original-host",
+    "x-http-host-override"};
+
+void AddPatterns(std::span<const absl::string_view> texts,
+                 std::vector<HostPattern>& patterns) {
+  for (const absl::string_view text : texts) {
+    patterns.push_back(*HostPattern::Parse(text));
+  }
+}
+
+std::string Shown(absl::string_view text) {
+  return EscapeForDisplay(text.substr(0, kMostShownBytes));
+}
+
+bool StaysOnLoopback(const net::Route& route) {
+  return !route.upstream &&
+         std::ranges::all_of(route.endpoints, [](const net::Endpoint& to) {
+           return NamesLoopback(to.address.ToString());
+         });
+}
+
+}  // namespace
+
+// One request, on its way through the checks.
+class RequestJudge::Case {
+ public:
+  Case(std::shared_ptr<RequestJudge> judge, const Server& server,
+       const net::Request& request, std::stop_token stop)
+      : judge_(std::move(judge)),
+        server_(server),
+        request_(request),
+        stop_(std::move(stop)),
+        meanings_(request.method, request.target, request.has_body),
+        attempt_(NetworkViolation(server.host.text, server.port, {})),
+        passage_{.fields = request.fields} {
+    for (const net::HttpField& field : request.fields) {
+      meanings_.AddHeader(field.name, field.value);
+    }
+    attempt_.set_request(Shown(request.method + " " + meanings_.paths[0]));
+  }
+
+  absl::StatusOr<net::Passage> Decide() {
+    RETURN_IF_ERROR(CheckHost());
+    if (request_.wants_websocket) {
+      return Refuse(
+          "the proxy reads this host's requests, and cannot read a "
+          "WebSocket");
+    }
+    if (server_.limited && !judge_->Allows(server_, meanings_)) {
+      return Refuse(absl::StrCat("no allow_request matches", OtherMeanings()),
+                    AllowRequestLine(JustThis()));
+    }
+    RETURN_IF_ERROR(AddSecrets());
+    if (const RecordRequest& record = judge_->options_.record) {
+      attempt_.clear_refusal();
+      const absl::Status recorded = record(attempt_, used_);
+      if (!recorded.ok()) {
+        return Refuse("the audit log cannot be written", "",
+                      v1::AUDIT_LOG_FAILED);
+      }
+    }
+    Watch();
+    return std::move(passage_);
+  }
+
+ private:
+  // A server that has several sites would go by these.
+  absl::Status CheckHost() {
+    std::vector<std::string> authorities = request_.authorities;
+    for (const auto& [name, value] : request_.fields) {
+      if (std::ranges::count(kHostHeaders, absl::AsciiStrToLower(name)) > 0) {
+        authorities.push_back(value);
+      }
+    }
+    bool with_port = server_.port != (request_.tls ? 443 : 80);
+    for (const std::string& text : authorities) {
+      const std::optional<net::Authority> named = net::SplitAuthority(text);
+      const auto host = HostName::Parse(named ? named->host : "");
+      if (!named || !host.ok() ||
+          named->port.value_or(server_.port) != server_.port ||
+          (*host != server_.host &&
+           !(IsLocalhost(*host) && IsLocalhost(server_.host)))) {
+        return Refuse(absl::StrCat("it names another host, \"", Shown(text),
+                                   "\", than its connection is for"));
+      }
+      with_port = with_port || named->port.has_value();
+    }
+    passage_.authority = with_port ? attempt_.subject() : server_.host.text;
+    return absl::OkStatus();
+  }
+
+  absl::Status AddSecrets() {
+    std::vector<const Credential*> others;
+    bool any = false;
+    for (const Credential& credential : judge_->credentials_) {
+      if (!credential.pattern.NamesHost(server_.host, server_.port)) continue;
+      any = true;
+      // Even if this request goes without: the server may have kept it.
+      const auto secret = credential.source->Get(attempt_.subject(), stop_);
+      if (secret.ok()) Remember(*secret);
+      if (credential.pattern.Covers(meanings_)) {
+        RETURN_IF_ERROR(Use(credential, secret));
+      } else {
+        others.push_back(&credential);
+      }
+    }
+    for (const Credential* other : others) {
+      if (!HasPlaceholder(*other)) continue;
+      return Refuse(
+          absl::StrCat("the credential ", other->settings.variable(),
+                       " is not for it", OtherMeanings()),
+          other->learnt ? "" : CredentialLine(other->settings, JustThis()));
+    }
+    for (const Credential* other : others) NoteMissing(*other);
+    if (!any) return absl::OkStatus();
+    const std::lock_guard lock(judge_->mutex_);
+    passage_.secrets = judge_->secrets_;
+    return absl::OkStatus();
+  }
+
+  absl::Status Use(const Credential& credential,
+                   const absl::StatusOr<std::string>& secret) {
+    const v1::Credential& settings = credential.settings;
+    const bool asked = HasPlaceholder(credential);
+    const auto added = asked ? std::nullopt
+                             : FieldToAdd(settings, secret.value_or(""),
+                                          request_.target, passage_.fields);
+    if (!asked && !added) return absl::OkStatus();
+    const bool safe = request_.tls || server_.on_loopback;
+    if (!safe || !secret.ok()) {
+      const std::string why = absl::StrCat(
+          "the credential ", settings.variable(),
+          safe ? " is missing: " : " goes over plain HTTP only on the loopback",
+          safe ? secret.status().message() : "");
+      if (asked) {
+        return Refuse(
+            why, "",
+            safe ? v1::CREDENTIAL_UNAVAILABLE : v1::REQUEST_NOT_ALLOWED);
+      }
+      // What it asks for may be public.
+      judge_->AddNote(absl::StrCat("a request to ", attempt_.subject(),
+                                   " went without a secret, since ", why));
+      return absl::OkStatus();
+    }
+    if (added) {
+      passage_.fields.push_back(*added);
+    } else {
+      ReplacePlaceholder(settings, credential.placeholder, *secret,
+                         passage_.fields);
+    }
+    used_.push_back(settings.variable());
+    return absl::OkStatus();
+  }
+
+  // The command knows nothing of a credential that the proxy adds.
+  void NoteMissing(const Credential& credential) {
+    if (credential.learnt || !FieldToAdd(credential.settings, "",
+                                         request_.target, passage_.fields)) {
+      return;
+    }
+    judge_->AddNote(
+        absl::StrCat(attempt_.request(), " went to ", attempt_.subject(),
+                     " without the credential ", credential.settings.variable(),
+                     ", which is not for it. To allow it, add: ",
+                     CredentialLine(credential.settings, JustThis())));
+  }
+
+  bool HasPlaceholder(const Credential& credential) const {
+    std::vector<net::HttpField> fields = passage_.fields;
+    return ReplacePlaceholder(credential.settings, credential.placeholder, "",
+                              fields);
+  }
+
+  void Remember(const std::string& secret) {
+    const std::lock_guard lock(judge_->mutex_);
+    std::vector<std::string>& secrets = judge_->secrets_;
+    if (std::ranges::count(secrets, secret) > 0) return;
+    if (secrets.size() == judge_->credentials_.size() + kMostOldSecrets) {
+      // It may be in use, and then comes back with the next request.
+      secrets.erase(secrets.begin());
+    }
+    secrets.push_back(secret);
+  }
+
+  void Watch() {
+    passage_.on_masked = [judge = judge_, host = attempt_.subject()] {
+      judge->AddNote(absl::StrCat("a response from ", host,
+                                  " had a credential's secret, which the "
+                                  "command was shown as xxxxxx"));
+    };
+    const auto& watch = judge_->options_.learnt.watch;
+    if (!watch) return;
+    const LearntAccess::Watcher watcher =
+        watch({request_.tls, server_.host.text, server_.port, request_.method,
+               request_.target},
+              [judge = judge_](const v1::RequestRule& rule) {
+                judge->AddRule(rule, false).IgnoreError();
+              });
+    passage_.on_body = watcher.on_body;
+    if (!watcher.on_head) return;
+    passage_.on_head = [on_head = watcher.on_head](const net::HttpHead& head) {
+      const auto location =
+          std::ranges::find_if(head.fields, [](const net::HttpField& field) {
+            return absl::EqualsIgnoreCase(field.name, "location");
+          });
+      on_head(head.status,
+              location == head.fields.end() ? "" : location->value);
+    };
+  }
+
+  v1::RequestRule JustThis() const {
+    return meanings_.AsRule(attempt_.subject());
+  }
+
+  std::string OtherMeanings() const {
+    if (JustThis().path().empty()) return ", as servers differ on such a path";
+    if (meanings_.methods.size() + meanings_.paths.size() == 2) return "";
+    return absl::StrCat(
+        ", as by its body, headers or query it counts as ",
+        Shown(absl::StrCat(absl::StrJoin(meanings_.methods, " and "), " for ",
+                           absl::StrJoin(meanings_.paths, " and "))));
+  }
+
+  absl::Status Refuse(absl::string_view why, const std::string& mend = "",
+                      v1::Reason reason = v1::REQUEST_NOT_ALLOWED) {
+    v1::Refusal& refusal = *attempt_.mutable_refusal();
+    refusal.set_reason(reason);
+    refusal.set_message(absl::StrCat(attempt_.request(), " to ",
+                                     attempt_.subject(),
+                                     " is not allowed: ", why));
+    refusal.set_suggestion(mend);
+    return judge_->options_.refusals->Add(attempt_);
+  }
+
+  const std::shared_ptr<RequestJudge> judge_;
+  const Server& server_;
+  const net::Request& request_;
+  const std::stop_token stop_;
+  RequestMeanings meanings_;
+  v1::Violation attempt_;
+  net::Passage passage_;
+  std::vector<std::string> used_;
+};
+
+absl::StatusOr<std::shared_ptr<RequestJudge>> RequestJudge::Create(
+    const v1::NetworkPolicy& settings, const Host& host, Options options) {
+  auto judge = std::make_shared<RequestJudge>();
+  for (const v1::RequestRule& rule : settings.allow_request()) {
+    RETURN_IF_ERROR(judge->AddRule(rule, false));
+  }
+  for (const v1::RequestRule& rule : options.learnt.requests) {
+    RETURN_IF_ERROR(judge->AddRule(rule, true));
+  }
+  for (const v1::Credential& credential : settings.credential()) {
+    RETURN_IF_ERROR(judge->AddCredential(
+        credential, "",
+        std::make_shared<SecretSource>(credential, host, options.ask), false));
+  }
+  for (const LearntAccess::Secret& secret : options.learnt.secrets) {
+    RETURN_IF_ERROR(judge->AddCredential(
+        secret.credential, secret.placeholder,
+        std::make_shared<SecretSource>(secret.value), true));
+  }
+  judge->options_ = std::move(options);
+  return judge;
+}
+
+absl::Status RequestJudge::AddRule(const v1::RequestRule& rule,
+                                   bool private_addresses) {
+  ASSIGN_OR_RETURN(RequestPattern pattern, RequestPattern::Compile(rule));
+  const std::lock_guard lock(mutex_);
+  if (rules_.size() == kMostRequestRules) {
+    return absl::InvalidArgumentError("there are too many allow_request");
+  }
+  rules_.push_back({std::move(pattern), private_addresses});
+  return absl::OkStatus();
+}
+
+absl::Status RequestJudge::AddCredential(const v1::Credential& settings,
+                                         std::string placeholder,
+                                         std::shared_ptr<SecretSource> source,
+                                         bool learnt) {
+  RETURN_IF_ERROR(ValidateCredential(settings));
+  ASSIGN_OR_RETURN(RequestPattern pattern,
+                   RequestPattern::Compile(RequestsOf(settings)));
+  if (placeholder.empty()) placeholder = PlaceholderFor(settings.variable());
+  credentials_.push_back({settings, std::move(pattern), std::move(placeholder),
+                          std::move(source), learnt});
+  return absl::OkStatus();
+}
+
+std::optional<RequestJudge::Listing> RequestJudge::Find(const HostName& host,
+                                                        uint16_t port) const {
+  std::optional<Listing> listing;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [pattern, private_addresses] : rules_) {
+    if (!pattern.NamesHost(host, port)) continue;
+    if (!listing) listing = {.rule = pattern.rule()};
+    std::vector<HostPattern>& addresses = listing->addresses;
+    if (private_addresses) AddPatterns(kPrivateAddresses, addresses);
+    for (const HostPattern& listed : pattern.hosts()) {
+      if (listed.range()) addresses.push_back(listed);
+      if (IsLocalhost(host) && listed.AsLocalhost(port)) {
+        AddPatterns(kLocalhostAddresses, addresses);
+      }
+    }
+  }
+  return listing;
+}
+
+bool RequestJudge::Allows(const Server& server,
+                          const RequestMeanings& meanings) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    return rule.pattern.NamesHost(server.host, server.port) &&
+           rule.pattern.Covers(meanings);
+  });
+}
+
+absl::Status RequestJudge::Inspect(const HostName& host, uint16_t port,
+                                   bool limited, net::Route& route) {
+  const bool has_credential =
+      std::ranges::any_of(credentials_, [&](const Credential& credential) {
+        return credential.pattern.NamesHost(host, port);
+      });
+  if (!limited && !has_credential &&
+      !(options_.learnt.watch && Find(host, port))) {
+    return absl::OkStatus();
+  }
+  std::string authorities;
+  for (const LearntAccess::Authority& one : options_.learnt.authorities) {
+    const absl::StatusOr<HostPattern> pattern = HostPattern::Parse(one.host);
+    if (pattern.ok() && pattern->Matches(host, port)) {
+      absl::StrAppend(&authorities, one.certificates, "\n");
+    }
+  }
+  net::Inspection inspection;
+  ASSIGN_OR_RETURN(inspection.to_command, options_.trust->ToCommand(host));
+  ASSIGN_OR_RETURN(inspection.to_server, options_.trust->ToServer(authorities));
+  inspection.judge = [judge = shared_from_this(),
+                      server =
+                          Server{host, port, limited, StaysOnLoopback(route)}](
+                         const net::Request& request, std::stop_token stop) {
+    return Case(judge, server, request, std::move(stop)).Decide();
+  };
+  inspection.distrust = [refusals = options_.refusals, name = host.text,
+                         port](absl::string_view why) {
+    v1::Refusal refusal;
+    refusal.set_reason(v1::SERVER_NOT_TRUSTED);
+    refusal.set_message(absl::StrCat(
+        name, ":", port,
+        " has a certificate that the host does not trust: ", why,
+        ". Bailiff goes by the system's authorities, and by SSL_CERT_FILE and "
+        "SSL_CERT_DIR in its own environment"));
+    return refusals->Add(NetworkViolation(name, port, std::move(refusal)));
+  };
+  route.inspection =
+      std::make_shared<const net::Inspection>(std::move(inspection));
+  return absl::OkStatus();
+}
+
+void RequestJudge::AddNote(std::string note) {
+  const std::lock_guard lock(mutex_);
+  if (notes_.size() < kMostRequestNotes) notes_.insert(std::move(note));
+}
+
+std::set<std::string> RequestJudge::TakeNotes() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(notes_, {});
+}
+
+}  // namespace bailiff::ports

@@ -1,0 +1,357 @@
+"""Real clients use secrets that they never hold, against servers on the loopback."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import os
+import re
+import socket
+import subprocess
+import threading
+import unittest
+import urllib.parse
+from collections.abc import Iterator
+from pathlib import Path
+
+from fixture import BAILIFF, SECRET, CredentialTest
+from tls_server import Exchange, make_certificate
+
+CURL = 'curl -sS -H "Authorization: Bearer $TOKEN"'
+BEARER = f"Bearer {SECRET}"
+MASKED = "x" * len(SECRET)
+
+
+def basic(user: str) -> str:
+    return "Basic " + base64.b64encode(f"{user}:{SECRET}".encode()).decode()
+
+
+class Clients(CredentialTest):
+    def test_curl_node_and_python_keep_one_connection_each(self) -> None:
+        server = self.serve()
+        self.bind(server)
+        (self.workspace / "get.py").write_text(f"""
+import http.client, os, ssl
+context = ssl.create_default_context()
+context.verify_flags |= ssl.VERIFY_X509_STRICT
+client = http.client.HTTPSConnection(os.environ["https_proxy"][7:], context=context)
+client.set_tunnel("{server.host}")
+for _ in range(2):
+    client.request("POST", "/", b"x", {{"Authorization": "Bearer " + os.environ["TOKEN"]}})
+    print(client.getresponse().read().decode(), end="")
+""")
+        # Before 22.21, Node's own clients ignore the proxy's variables.
+        (self.workspace / "get.js").write_text(f"""
+const {{ port }} = new URL(process.env.https_proxy);
+require("http").request({{ host: "127.0.0.1", port, method: "CONNECT", path: "{server.host}", agent: new (require("http").Agent)() }})
+  .on("connect", (_, socket) => {{
+    const agent = new (require("https").Agent)({{ socket, keepAlive: true, maxSockets: 1 }});
+    const headers = {{ authorization: "Bearer " + process.env.TOKEN }};
+    for (const _ of [1, 2]) require("https").get("{server.url}", {{ agent, headers }}, (got) => got.pipe(process.stdout));
+  }}).end();
+""")
+        output = self.output(
+            f"{CURL} {server.url}/ {server.url}/ && python3 get.py && node get.js && "
+            f'{CURL} --socks5 "${{https_proxy#http://}}" {server.url}/ {server.url}/'
+        )
+        self.assertEqual(output, f"echo Bearer {MASKED}\n" * 8)
+        self.assertEqual(self.logins(server), [BEARER] * 8)
+        self.assertEqual(len({seen.port for seen in server.seen}), 4)
+
+    def test_git_fetches_and_pushes_without_being_told(self) -> None:
+        def backend(exchange: Exchange) -> None:
+            body = b"".join(exchange.body())
+            if exchange.headers["Authorization"] != basic("x-access-token"):
+                return exchange.send(status=401, WWW_Authenticate='Basic realm="git"')
+            path, _, query = exchange.path.partition("?")
+            variables = {
+                "GIT_PROJECT_ROOT": str(self.root),
+                "GIT_HTTP_EXPORT_ALL": "1",
+                "REMOTE_USER": "me",
+                "REQUEST_METHOD": exchange.command,
+                "PATH_INFO": path,
+                "QUERY_STRING": query,
+                "CONTENT_TYPE": exchange.headers.get("Content-Type", ""),
+                "HTTP_CONTENT_ENCODING": exchange.headers.get("Content-Encoding", ""),
+                "GIT_PROTOCOL": exchange.headers.get("Git-Protocol", ""),
+            }
+            page = subprocess.run(["git", "http-backend"], input=body, env=self.env | variables, capture_output=True)
+            head, _, content = page.stdout.partition(b"\r\n\r\n")
+            exchange.send(content, Content_Type=re.findall(r"Content-Type: (\S+)", head.decode())[0])
+
+        subprocess.run(["git", "init", "-q", "--bare", "-b", "main", self.root / "app.git"], env=self.env, check=True)
+        server = self.serve(backend)
+        # Past git's buffer, so that it is sent in chunks.
+        (self.workspace / "data").write_bytes(os.urandom(1_500_000))
+        self.policy.write_text(
+            f'version: 1 default_verdict: ALLOW network {{ allow_host: "{server.host}"\n'
+            f'credential {{ variable: "TOKEN" host: "{server.host}" path: "/app.git/**" }} }}'
+        )
+        self.output(
+            "git init -q -b main && git add data && git -c user.name=a -c user.email=a@a.test commit -qm one && "
+            f"git push -q {server.url}/app.git main && git init -q /tmp/copy && "
+            f"git -C /tmp/copy fetch -q {server.url}/app.git main && git -C /tmp/copy show FETCH_HEAD:data | cmp - data"
+        )
+        other = self.result(f"git ls-remote {server.url}/other.git")
+        self.assertIsNone(self.logins(server)[-1])
+        self.assertIn('method: "GET" path: "/other.git/info/refs"', " ".join(other["notes"]))
+
+    def test_bodies_stream_in_constant_memory(self) -> None:
+        arrived = threading.Event()
+        piece, count = b"." * (1 << 20), 48
+
+        def events() -> Iterator[bytes]:
+            yield b"data: one\n\n"
+            yield b"data: two\n\n" if arrived.wait(60) else b"late\n"
+
+        def answer(exchange: Exchange) -> None:
+            if exchange.path == "/arrived":
+                arrived.set()
+            if exchange.path == "/events":
+                exchange.send(events())
+            elif exchange.path == "/packed":
+                exchange.send(gzip.compress(piece) * count, Content_Encoding="gzip")
+            else:
+                size = sum(map(len, exchange.body()))
+                parent = exchange.headers["X-Peak-Of"]
+                exchange.send(f"{size} {peak(int(parent)) if parent else ''}\n".encode())
+
+        def peak(pid: int) -> str:
+            return re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]
+
+        server = self.serve(answer)
+        self.bind(server)
+        ask = f'curl -s -H "X-Peak-Of: $pid" {server.url}/'
+        command = (
+            f"read pid; curl -sN {server.url}/events | {{ read one; curl -s -o /dev/null {server.url}/arrived; cat; }}; "
+            f"{ask}; curl -s {server.url}/packed | gunzip | {CURL} -T - {server.url}/; {ask}"
+        )
+        with subprocess.Popen(
+            [BAILIFF, "run", "--policy", self.policy, "-c", command],
+            cwd=self.workspace,
+            env=self.env | {"ASAN_OPTIONS": "quarantine_size_mb=1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as run:
+            _, two, _, before, sent, _, after = run.communicate(f"{run.pid}\n", timeout=300)[0].split()
+        self.assertEqual((two, int(sent)), ("two", count << 20))
+        self.assertLess(int(after) - int(before), 24 << 10)
+
+    def test_plain_http_and_localhost(self) -> None:
+        one, two = self.serve(tls=False), self.serve(tls=False)
+        local, secure = self.serve(tls=False, address="127.0.0.1"), self.serve(address="127.0.0.1")
+        self.set_policy(f"""network {{
+          allow_host: ["{one.host}", "{two.host}", "{local.host}"]
+          allow_request {{ host: "localhost:{secure.server_port}" method: "get" }}
+          credential {{ variable: "TOKEN" host: ["{one.host}", "localhost:{local.server_port}", "{secure.host}"] }} }}""")
+        output = self.output(
+            f"{CURL} {one.url}/ {one.url}/ {two.url}/ {one.url}/ {local.url}/ {secure.url}/; "
+            f"{CURL} -p {one.url}/; {CURL} -X PUT {secure.url}/"
+        )
+        self.assertEqual(self.logins(one) + self.logins(local) + self.logins(secure), [BEARER] * 6)
+        self.assertRegex(str(self.logins(two)), "placeholder")
+        self.assertIn("PUT / to localhost", output)
+
+    def test_behind_the_hosts_own_proxy(self) -> None:
+        def proxy(exchange: Exchange) -> None:
+            if exchange.command != "CONNECT":
+                return exchange.send(b"plain\n")
+            exchange.close_connection = True
+            with socket.create_connection(("127.0.0.2", site.server_port)) as onward:
+
+                def back() -> None:
+                    while data := onward.recv(65536):
+                        exchange.wfile.write(data)
+
+                exchange.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                threading.Thread(target=back, daemon=True).start()
+                while data := exchange.connection.recv(65536):
+                    onward.sendall(data)
+
+        certificate = make_certificate(self.root / "named.pem", "DNS:api.site.test")
+        site, upstream = self.serve(certificate=certificate), self.serve(proxy, tls=False)
+        self.env |= {"all_proxy": upstream.url, "SSL_CERT_FILE": str(certificate)}
+        self.set_policy('network { allow_host: "*.site.test" credential { variable: "TOKEN" host: "*.site.test" } }')
+        result = self.result(
+            f"{CURL} https://api.site.test/ https://other.site.test/ http://api.site.test/; curl -s http://api.site.test/"
+        )
+        self.assertEqual([(one.headers["Host"], one.headers["Authorization"]) for one in site.seen], [("api.site.test", BEARER)])
+        self.assertEqual(self.logins(upstream), [None] * 3)
+        self.assertRegex(str(self.refusals(result)), "hostname mismatch.*over plain HTTP only on the loopback")
+        self.assertTrue(result["stdout"]["text"].endswith("plain\n"))
+
+
+class Echoes(CredentialTest):
+    def test_no_response_shows_the_secret(self) -> None:
+        page = b"." * 3000 + SECRET.encode() + b"!" * 3000
+
+        def answer(exchange: Exchange) -> None:
+            login = exchange.headers["Authorization"] or ""
+            if exchange.path == "/split":
+                exchange.send(bytes([byte]) for byte in login.encode())
+            elif exchange.path == "/gzip":
+                exchange.send(gzip.compress(login.encode()), Content_Encoding="gzip")
+            elif exchange.path == "/br":
+                exchange.send(login.encode()[::-1], Content_Encoding="br")
+            elif exchange.path == "/moved":
+                exchange.send(status=302, Location="/?" + urllib.parse.quote(SECRET, safe=""))
+            elif exchange.path == "/stored":
+                first, last = map(int, re.findall(r"\d+", exchange.headers["Range"]))
+                part = page[first : last + 1]
+                exchange.send(part, 206, Content_Range=f"bytes {first}-{first + len(part) - 1}/{len(page)}")
+            else:
+                exchange.send(login.encode())
+
+        server = self.serve(answer)
+        self.bind(server)
+        result = self.result(
+            f"cd /tmp; for page in split gzip br; do {CURL} --compressed {server.url}/$page; echo; done; "
+            f'curl -s -w "%header{{location}}\\n" {server.url}/moved; curl -s -r 2998-3004 {server.url}/stored; echo; '
+            f'curl -s -u "me:$TOKEN" {server.url}/ | cut -c7- | base64 -d | grep -ac canary'
+        )
+        split, packed, unreadable, _, moved, part, found = result["stdout"]["text"].splitlines()
+        self.assertEqual([split, packed, part, found], [f"Bearer {MASKED}"] * 2 + ["..xxxxx", "0"])
+        self.assertIn("cannot be checked for secrets", unreadable)
+        self.assertRegex(moved, r"^/\?x+$")
+        self.assertEqual(self.logins(server)[-1], basic("me"))
+        self.assertEqual(server.seen[1].headers["Accept-Encoding"], "gzip")
+        self.assertIn("shown as xxxxxx", " ".join(result["notes"]))
+
+
+class Bounds(CredentialTest):
+    def test_it_goes_only_to_its_own_requests(self) -> None:
+        elsewhere = self.serve()
+        server = self.serve(lambda exchange: exchange.send(status=302, Location=elsewhere.url))
+        self.set_policy(f"""network {{ allow_host: ["{server.host}", "{elsewhere.host}"]
+          credential {{ variable: "TOKEN" host: "{server.host}" method: "GET" path: "/v1/**" }} }}""")
+        wrong = [
+            "-X PUT @/v1/a",
+            "@/v2/a",
+            "--path-as-is @/v1/%2e%2e/v2",
+            "-H 'X-HTTP-Method-Override: DELETE' @/v1/b",
+            "-H 'Host: other.test' @/v1/c",
+            "--request-target https://other.test/v1/d @",
+            "-H 'Upgrade: websocket' @/v1/e",
+            "--connect-to other.test:443:" + server.host + " -k -H 'Host: " + server.host + "' https://other.test/v1/f",
+        ]
+        result = self.result("; ".join(f"{CURL} {one}".replace("@", server.url) for one in wrong))
+        self.assertEqual(server.seen, [])
+        self.assertEqual([one["reason"] for one in self.refusals(result)], ["REQUEST_NOT_ALLOWED"] * len(wrong))
+
+        self.output(f'{CURL} -A "$TOKEN" --location-trusted "{server.url}/v1/$TOKEN"')
+        self.assertEqual(self.logins(server), [BEARER])
+        self.assertNotIn(SECRET, server.seen[0].path + server.seen[0].headers["User-Agent"])
+        self.assertRegex(str(self.logins(elsewhere)), "placeholder")
+
+        with self.policy.open("a") as policy:
+            policy.write(self.refusals(result)[0]["suggestion"])
+        self.output(f"{CURL} -X PUT {server.url}/v1/a")
+        self.assertEqual(self.logins(server), [BEARER] * 2)
+
+    def test_the_host_has_to_trust_the_server_for_that_name(self) -> None:
+        misnamed = make_certificate(self.root / "misnamed.pem", "IP:127.0.0.3")
+        for certificate, why in ((self.certificate, "self-signed"), (misnamed, "address mismatch")):
+            self.env["SSL_CERT_FILE"] = str(misnamed)
+            server = self.serve(certificate=certificate)
+            self.bind(server)
+            (refusal,) = self.refusals(self.result(f"{CURL} -k {server.url}/"))
+            self.assertEqual((refusal["reason"], server.seen), ("SERVER_NOT_TRUSTED", []))
+            self.assertIn(why, refusal["message"])
+
+    def test_requests_are_limited_and_audited_in_a_rules_grant(self) -> None:
+        server, log = self.serve(), self.root / "audit.jsonl"
+        self.set_policy(f"""audit {{ log: "{log}" }}
+          rule {{ verdict: ALLOW program: "curl" network {{
+            allow_request {{ host: "{server.host}" method: ["GET", "HEAD"] path: "/pub/*" }}
+            credential {{ variable: "TOKEN" host: "{server.host}" path: "/pub/b" header: "X-Key: k {{secret}}" }} }} }}""")
+        result = self.result(
+            f"curl -s {server.url}/pub/a {server.url}/pub/b?q {server.url}/c; curl -s -X GET -d x {server.url}/pub/a"
+        )
+        self.assertEqual([(one.path, one.headers["X-Key"]) for one in server.seen], [("/pub/a", None), ("/pub/b?q", f"k {SECRET}")])
+        self.assertEqual(
+            [one["suggestion"] for one in self.refusals(result)],
+            [
+                f'network {{ allow_request {{ host: "{server.host}" method: "GET" path: "/c" }} }}',
+                f'network {{ allow_request {{ host: "{server.host}" method: "GET" method: "POST" path: "/pub/a" }} }}',
+            ],
+        )
+        records = [json.loads(line) for line in log.read_text().splitlines()]
+        self.assertEqual(
+            [(one["event"], one["attempt"]["request"], one.get("credentials")) for one in records if "request" in one.get("attempt", {})],
+            [("REQUEST", "GET /pub/a", None), ("REQUEST", "GET /pub/b", ["TOKEN"]), ("VIOLATION", "GET /c", None), ("VIOLATION", "GET /pub/a", None)],
+        )
+        self.assertNotIn(SECRET, log.read_text())
+        self.assertEqual(self.output('echo "[$TOKEN$https_proxy]"'), "[]\n")
+
+
+class Sources(CredentialTest):
+    def test_the_variable_is_out_of_reach_in_runs_jobs_and_residents(self) -> None:
+        server = self.serve()
+        self.env |= {"SOURCE": SECRET, "COPY": f"user:{SECRET}"}
+        self.bind(server, 'from_variable: "SOURCE"', 'env { pass: ["SOURCE", "COPY", "TOKEN"] }')
+        command = (
+            f"env; cat /proc/*/environ /proc/*/cmdline /.bailiff/trust/*.pem 2> /dev/null | grep -ac 'canary-[7]\\|PRIVATE.KEY'; "
+            f"{CURL} {server.url}/"
+        )
+        policy = ("--policy", str(self.policy))
+        self.addCleanup(self.bailiff, "resident", "stop", "--all", *policy)
+        outputs = [self.output(command), *(self.output(command, "--resident", "one") for _ in range(2))]
+        job = self.bailiff("job", "start", *policy, "-c", command).stdout.strip()
+        self.bailiff("job", "wait", job)
+        outputs.append(self.bailiff("job", "logs", job).stdout)
+        for output in outputs:
+            self.assertTrue(output.endswith(f"\n0\necho Bearer {MASKED}\n"), output)
+        self.assertEqual(self.logins(server), [BEARER] * 4)
+        kept = [path for path in self.home.rglob("*") if path.is_file()]
+        self.assertTrue(kept)
+        self.assertEqual([path for path in kept if SECRET.encode() in path.read_bytes()], [])
+
+    def test_a_file_as_people_save_it(self) -> None:
+        server = self.serve()
+        self.bind(server, 'from_file: "~/token" basic_user: "me"')
+        (refusal,) = self.refusals(self.result(f"{CURL} {server.url}/"))
+        self.assertEqual(refusal["reason"], "CREDENTIAL_UNAVAILABLE")
+        self.assertIn("~/token cannot be read", refusal["message"])
+        (self.home / "token").write_bytes(b"\xef\xbb\xbf" + SECRET.encode() + b"\r\n")
+        self.output(f"! cat ~/token && curl -s {server.url}/")
+        self.assertEqual(self.logins(server), [basic("me")])
+        self.bind(server, 'from_file: "~/token"', 'files { read: "~/tok*" }')
+        self.assertIn("commands could reach it", self.bailiff("run", "--policy", str(self.policy), "-c", "cat ~/token").stderr)
+
+    def test_a_client_of_serve_is_asked_once_in_a_run(self) -> None:
+        server = self.serve()
+        self.bind(server, "from_callback: true")
+        questions = []
+        with subprocess.Popen(
+            [BAILIFF, "serve", "--policy", self.policy],
+            cwd=self.workspace,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as serve:
+
+            def run(answer: dict[str, object], **more: str) -> str:
+                command = f"{CURL} {server.url}/ {server.url}/"
+                message = {"id": 1, "method": "Run", "params": {"command": command, **more}}
+                while True:
+                    print(json.dumps({"jsonrpc": "2.0", **message}), file=serve.stdin, flush=True)
+                    message = json.loads(serve.stdout.readline())
+                    if message.get("method") != "GetCredential":
+                        return message["result"]["stdout"]["text"]
+                    questions.append(message["params"]["request"])
+                    message = {"id": message["id"], **answer}
+
+            self.assertEqual(run({"result": {"secret": SECRET}}), f"echo Bearer {MASKED}\n" * 2)
+            self.assertEqual(questions, [{"variable": "TOKEN", "host": server.host}])
+            self.addCleanup(self.bailiff, "resident", "stop", "--all", "--policy", str(self.policy))
+            self.assertEqual(run({"result": {"secret": SECRET}}, resident="one"), f"echo Bearer {MASKED}\n" * 2)
+            self.assertIn("callback has no secret", run({"error": {"code": 1, "message": "none"}}))
+            self.assertIn("control character", run({"result": {"secret": "one-line\r\nAnother: line"}}))
+        self.assertEqual(self.logins(server), [BEARER] * 4)
+
+
+if __name__ == "__main__":
+    unittest.main()
