@@ -292,7 +292,7 @@ class Sources(CredentialTest):
         self.env |= {"SOURCE": SECRET, "COPY": f"user:{SECRET}"}
         self.bind(server, 'from_variable: "SOURCE"', 'env { pass: ["SOURCE", "COPY", "TOKEN"] }')
         command = (
-            f"env; cat /proc/*/environ /proc/*/cmdline /.bailiff/trust/*.pem 2> /dev/null | grep -ac 'canary-[7]\\|PRIVATE.KEY'; "
+            f"env; cat /proc/*/environ /proc/*/cmdline /.bailiff/trust/*.pem 2> /dev/null | grep -ac 'canary-[7]\\|PRIVAT[E] KEY'; "
             f"{CURL} {server.url}/"
         )
         policy = ("--policy", str(self.policy))

@@ -40,8 +40,11 @@ class Exchange(BaseHTTPRequestHandler):
     def __getattr__(self, name: str) -> Callable[[], None]:
         if not name.startswith("do_"):
             raise AttributeError(name)
+        return self.log_and_answer
+
+    def log_and_answer(self) -> None:
         self.server.seen.append(Seen(self.command, self.path, self.headers, self.client_address[1]))
-        return lambda: self.server.answer(self)
+        self.server.answer(self)
 
     def log_message(self, *_: object) -> None:
         pass
