@@ -32,7 +32,6 @@ _BUSY_PACKAGES = [
     "base",
     "base/fragments",
     "base/fs",
-    "policy/files",
     "policy/glob",
     "runner/checkpoints",
     "runner/workspace",
