@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # ./dev package has set dist, version and bazel_command.
 # Installs each package outside the checkout, and runs a confined command through each surface.
 
-need_packages cmake fish make mandoc pkgconf python3 python3-venv zsh
+need_packages cmake curl fish make mandoc pkgconf python3 python3-venv zsh
 (($(node -p 'parseInt(process.versions.node)') >= 20)) || fail "the linter and the MCP client need Node 20"
 
 source_root=$PWD

@@ -5,7 +5,7 @@ import type { Ask } from "./connection.js";
 import type * as v1 from "./messages.js";
 import { findProgram } from "./program.js";
 import { Runner } from "./runner.js";
-import { encode } from "./wire.js";
+import { decode, encode } from "./wire.js";
 import type { Init } from "./wire.js";
 
 /** With `remember`, the runner gives the same answer to the same question from then on. */
@@ -30,6 +30,13 @@ export interface Options {
   /** Decides an ASK, which is otherwise a refusal. An exception declines. */
   approve?:
     | ((request: v1.ApprovalRequest, context: ApprovalContext) => Approval | Promise<Approval>)
+    | undefined;
+  /** Gives the secret of a credential that has `from_callback`. Without one, nothing is sent. */
+  credential?:
+    | ((
+        request: v1.CredentialRequest,
+        context: ApprovalContext,
+      ) => string | undefined | Promise<string | undefined>)
     | undefined;
   /** Each folder directly in one of these can be the workspace of `openRunner`. */
   workspacesIn?: readonly string[] | undefined;
@@ -61,6 +68,7 @@ const FLAGS: Record<keyof Options, string | null> = {
   maxRuns: "--max-runs",
   prepared: "--prepared",
   approve: null,
+  credential: null,
   program: null,
   env: null,
 };
@@ -101,17 +109,34 @@ function serveArguments(options: Options, policyText: string | undefined): strin
   return [...flags, ...withValue("--policy", "policy", options.policy ?? "builtin:everyday")];
 }
 
-function asker(approve: Options["approve"]): Ask {
-  return async ({ request, runnerId }, signal) => {
+async function askApproval({ approve }: Options, params: unknown, signal: AbortSignal) {
+  const { request, runnerId } = decode("ApprovalQuestion", params) as v1.ApprovalQuestion;
+  // Checked strictly, for callers without types: "no" is truthy.
+  const answer: unknown = request && (await approve?.(request, { signal, runnerId }));
+  const { approved, remember } = Object(answer) as Record<string, unknown>;
+  return { approved: answer === true || approved === true, remember: remember === true };
+}
+
+async function askCredential({ credential }: Options, params: unknown, signal: AbortSignal) {
+  const { request, runnerId } = decode("CredentialQuestion", params) as v1.CredentialQuestion;
+  const secret: unknown = (request && (await credential?.(request, { signal, runnerId }))) ?? "";
+  if (typeof secret !== "string" || /\p{Surrogate}/u.test(secret)) {
+    throw new TypeError("a secret must be a well-formed string");
+  }
+  return { secret };
+}
+
+/** An empty answer declines. */
+function asker(options: Options): Ask {
+  return async (method, params, signal) => {
     try {
-      // Checked strictly, for callers without types: "no" is truthy.
-      const answer: unknown = request && (await approve?.(request, { signal, runnerId }));
-      const { approved, remember } = Object(answer) as Record<string, unknown>;
-      return { approved: answer === true || approved === true, remember: remember === true };
+      if (method === "Approve") return await askApproval(options, params, signal);
+      if (method === "GetCredential") return await askCredential(options, params, signal);
     } catch (error) {
-      if (!signal.aborted) process.emitWarning(`Bailiff's approve threw: ${String(error)}`);
-      return { approved: false, remember: false };
+      const name = method === "Approve" ? "approve" : "credential";
+      if (!signal.aborted) process.emitWarning(`Bailiff's ${name} threw: ${String(error)}`);
     }
+    return {};
   };
 }
 
@@ -124,7 +149,7 @@ export class Bailiff extends Runner {
       ["serve", ...serveArguments(options, policyText)],
       options.env,
       policyText ?? "",
-      asker(options.approve),
+      asker({ ...options }),
     );
     const bailiff = new Bailiff(connection, "");
     try {

@@ -5,8 +5,7 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { Socket } from "node:net";
 
 import { CallFailedError, ProgramNotFoundError, ServerClosedError } from "./errors.js";
-import type { ApprovalAnswer, ApprovalQuestion, CallError } from "./messages.js";
-import { decode } from "./wire.js";
+import type { CallError } from "./messages.js";
 
 const MAX_REQUEST_BYTES = 16 << 20;
 const KEPT_STDERR = 8192;
@@ -27,7 +26,8 @@ export interface Listener {
   closed(error: Error): void;
 }
 
-export type Ask = (question: ApprovalQuestion, signal: AbortSignal) => Promise<ApprovalAnswer>;
+/** Answers one of the server's requests. It never rejects. */
+export type Ask = (method: string, params: unknown, signal: AbortSignal) => Promise<object>;
 
 export function toError(error: CallError): CallFailedError {
   return new CallFailedError(error.message, error.data?.status ?? "UNKNOWN");
@@ -155,8 +155,8 @@ export class Connection {
   }
 
   #receive({ id, method, params, result, error }: Message, bytes: number): void {
-    if (method === "Approve" && id) {
-      void this.#answer(id, decode("ApprovalQuestion", params) as ApprovalQuestion);
+    if (method && id) {
+      void this.#answer(id, method, params);
     } else if (method === "Cancel") {
       this.#questions.get(params?.callId ?? "")?.abort();
     } else if (method) {
@@ -168,10 +168,10 @@ export class Connection {
     }
   }
 
-  async #answer(id: string, question: ApprovalQuestion): Promise<void> {
+  async #answer(id: string, method: string, params: unknown): Promise<void> {
     const withdrawal = new AbortController();
     this.#questions.set(id, withdrawal);
-    const result = await this.ask(question, withdrawal.signal);
+    const result = await this.ask(method, params, withdrawal.signal);
     this.#questions.delete(id);
     if (!this.#closed) this.#send({ id, result });
   }

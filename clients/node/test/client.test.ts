@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { test } from "node:test";
 import type { TestContext } from "node:test";
 
@@ -244,6 +247,36 @@ test("a question is withdrawn with its run", async (t) => {
     name: "AbortError",
   });
   await until(() => withdrawn?.aborted === true);
+});
+
+test("a callback supplies a credential, or nothing is sent", async (t) => {
+  const heard: unknown[] = [];
+  const server = createServer((request, response) => {
+    heard.push(request.headers.authorization);
+    response.end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  let answer: unknown;
+  const { bailiff } = await start(t, {
+    policy: {
+      rule: [{ verdict: "ALLOW", program: ["curl"] }],
+      network: {
+        allowRequest: [{ host: [host] }],
+        credential: [{ variable: "API_TOKEN", host: [host], fromCallback: true }],
+      },
+    },
+    credential: (request) => {
+      assert.deepEqual(request, { variable: "API_TOKEN", host });
+      return Promise.resolve(answer as string);
+    },
+  });
+  const command = `curl -fsS -H "Authorization: Bearer $API_TOKEN" http://${host}/`;
+  for (answer of [undefined, 12345678]) assert.equal((await bailiff.run({ command })).exitCode, 22);
+  answer = "canary-secret";
+  assert.equal((await bailiff.run({ command })).exitCode, 0);
+  assert.deepEqual(heard, ["Bearer canary-secret"]);
 });
 
 test("a job's events are iterated to its end", async (t) => {

@@ -6,6 +6,7 @@ import threading
 import time
 import unittest
 from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from unittest import mock
 
@@ -55,6 +56,33 @@ class SiteTest(unittest.TestCase):
 
     def options(self, more_policy: str = "") -> dict[str, object]:
         return {"workspace": self.workspace, "policy_text": RULES + more_policy}
+
+    def guarded_server(self) -> tuple[dict[str, object], str, list[str]]:
+        """Options with a credential for a new server, a command that uses it, and what arrives."""
+        heard = []
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self) -> None:
+                heard.append(self.headers["Authorization"])
+                self.send_response(204)
+                self.end_headers()
+
+            def log_message(self, *_: object) -> None:
+                pass
+
+        server = self.enterContext(HTTPServer(("127.0.0.1", 0), Handler))
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        self.addCleanup(thread.join)
+        self.addCleanup(server.shutdown)
+        host = f"127.0.0.1:{server.server_port}"
+        options = self.options(f"""
+            rule {{ verdict: ALLOW program: "curl" }}
+            network {{
+              allow_request {{ host: "{host}" }}
+              credential {{ variable: "API_TOKEN" host: "{host}" from_callback: true }}
+            }}""")
+        return options, f'curl -fsS -H "Authorization: Bearer $API_TOKEN" http://{host}/', heard
 
     def has(self, name: str) -> bool:
         return (self.workspace / name).exists()

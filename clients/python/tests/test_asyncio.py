@@ -88,6 +88,17 @@ class AsyncioTest(SiteTest):
         self.assertRaisesRegex(TypeError, "needs AsyncBailiff", Bailiff, approve=approve)
 
     @in_a_loop
+    async def test_a_credential_is_awaited(self) -> None:
+        options, command, heard = self.guarded_server()
+
+        async def credential(request, _):
+            return await asyncio.sleep(0, f"canary-{request.variable}")
+
+        async with AsyncBailiff(**options, credential=credential) as bailiff:
+            self.assertEqual((await bailiff.run(command)).exit_code, 0)
+        self.assertEqual(heard, ["Bearer canary-API_TOKEN"])
+
+    @in_a_loop
     async def test_a_jobs_events_are_iterated_to_its_end(self) -> None:
         async with AsyncBailiff(**self.options()) as bailiff:
             job = (await bailiff.start_job(run={"command": "cat colour"})).job

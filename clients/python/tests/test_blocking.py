@@ -194,6 +194,26 @@ class BlockingTest(SiteTest):
         until(withdrawn.is_set)
         self.assertFalse(self.has("made"))
 
+    def test_a_callback_supplies_a_credential_or_nothing_is_sent(self) -> None:
+        options, command, heard = self.guarded_server()
+        answer = None
+
+        def credential(request, _):
+            self.assertEqual(request.variable, "API_TOKEN")
+            self.assertIn(request.host, command)
+            return answer
+
+        with Bailiff(**options) as bailiff:
+            self.assertEqual(bailiff.run(command).exit_code, 22)
+        with Bailiff(**options, credential=credential) as bailiff:
+            self.assertEqual(bailiff.run(command).exit_code, 22)
+            answer = 12345678
+            with self.assertLogs("bailiff", "ERROR"):
+                self.assertEqual(bailiff.run(command).exit_code, 22)
+            answer = "canary-secret"
+            self.assertEqual(bailiff.run(command).exit_code, 0)
+        self.assertEqual(heard, ["Bearer canary-secret"])
+
     def test_a_jobs_events_are_iterated_to_its_end(self) -> None:
         bailiff = self.start()
         job = bailiff.start_job(run={"argv": ["cat"]}, open_input=True).job

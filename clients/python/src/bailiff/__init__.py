@@ -26,7 +26,7 @@ from ._errors import (
 from ._feeds import Chunk
 from ._options import Options
 from ._program import find_program
-from .messages import ApprovalRequest, RunResult
+from .messages import ApprovalRequest, CredentialRequest, RunResult
 
 __all__ = [
     "Approval",
@@ -42,6 +42,7 @@ __all__ = [
     "CallbackContext",
     "Cancellation",
     "Chunk",
+    "CredentialRequest",
     "Events",
     "ForkedError",
     "InvalidArgumentError",

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import Any, Generic, Self, TypeVar, Unpack
 
 from . import messages as v1
-from ._callbacks import AsyncApprove, TaskCallbacks, call_in
+from ._callbacks import AsyncApprove, AsyncCredential, TaskCallbacks, call_in
 from ._calls import Call, Command, Server, Target, initialize_call, run_call
 from ._cancellation import Cancellation
 from ._errors import NotFoundError, ServerClosedError
@@ -176,9 +176,17 @@ class AsyncBailiff(AsyncRunner):
     The server ends with `close`, with the last reference to it, or with this process.
     """
 
-    def __init__(self, *, approve: AsyncApprove | None = None, **options: Unpack[Options]) -> None:
-        """`approve` decides an ASK, which is otherwise a refusal. An exception declines."""
-        self._callbacks = TaskCallbacks(approve=approve)
+    def __init__(
+        self,
+        *,
+        approve: AsyncApprove | None = None,
+        credential: AsyncCredential | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        """`approve` decides an ASK, which is otherwise a refusal. `credential` gives the secret of
+        a credential that has `from_callback`. An exception in either declines.
+        """
+        self._callbacks = TaskCallbacks(approve=approve, credential=credential)
         super().__init__(Target(Server(options, self._callbacks), ""))
         self._initialize = initialize_call(self._target)
         self._initialize.send()

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import Any, Generic, Self, TypeVar, Unpack
 
 from . import messages as v1
-from ._callbacks import Approve, ThreadCallbacks
+from ._callbacks import Approve, Credential, ThreadCallbacks
 from ._calls import Call, Command, Server, Target, initialize_call, run_call
 from ._cancellation import Cancellation
 from ._errors import NotFoundError, ServerClosedError
@@ -164,9 +164,17 @@ class Bailiff(Runner):
     The server ends with `close`, with the last reference to it, or with this process.
     """
 
-    def __init__(self, *, approve: Approve | None = None, **options: Unpack[Options]) -> None:
-        """`approve` decides an ASK, which is otherwise a refusal. An exception declines."""
-        self._callbacks = ThreadCallbacks(approve=approve)
+    def __init__(
+        self,
+        *,
+        approve: Approve | None = None,
+        credential: Credential | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        """`approve` decides an ASK, which is otherwise a refusal. `credential` gives the secret of
+        a credential that has `from_callback`. An exception in either declines.
+        """
+        self._callbacks = ThreadCallbacks(approve=approve, credential=credential)
         super().__init__(Target(Server(options, self._callbacks), ""))
         try:
             call = initialize_call(self._target)

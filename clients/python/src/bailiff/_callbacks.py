@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from . import messages as v1
 from ._cancellation import Cancellation
 from ._process import log
-from ._wire import Json, decode
+from ._wire import Json, Message, decode, encode, utf8
 
 # How long closing waits for callbacks whose questions it has withdrawn.
 CLOSING_SECONDS = 1
@@ -38,6 +38,10 @@ Approve = Callable[[v1.ApprovalRequest, CallbackContext], bool | Approval]
 AsyncApprove = Callable[
     [v1.ApprovalRequest, CallbackContext], bool | Approval | Awaitable[bool | Approval]
 ]
+Credential = Callable[[v1.CredentialRequest, CallbackContext], str | None]
+AsyncCredential = Callable[
+    [v1.CredentialRequest, CallbackContext], str | Awaitable[str | None] | None
+]
 
 
 def _approval(answer: object) -> Json:
@@ -47,23 +51,24 @@ def _approval(answer: object) -> Json:
     return {"approved": answer is True}
 
 
+def _secret(answer: object) -> Json:
+    secret = encode(v1.CredentialAnswer, {"secret": answer})
+    # It raises here, and not in the connection's thread.
+    utf8(secret.get("secret", ""))
+    return secret
+
+
 class Topic(NamedTuple):
     """One of the server's requests. An empty answer to it declines."""
 
     option: str
-    # The field of InitializeRequest that offers it.
-    offer: str
-    read: Callable[[Json], object]
+    request: type[Message]
     write: Callable[[object], Json]
 
 
 TOPICS = {
-    "Approve": Topic(
-        "approve",
-        "answers_approvals",
-        lambda params: decode(v1.ApprovalRequest, params["request"]),
-        _approval,
-    ),
+    "Approve": Topic("approve", v1.ApprovalRequest, _approval),
+    "GetCredential": Topic("credential", v1.CredentialRequest, _secret),
 }
 
 Reply = Callable[[Json], None]
@@ -81,8 +86,9 @@ class Callbacks(abc.ABC):
             except TypeError:
                 raise TypeError(f"{option} must be a function of a request and a context") from None
 
-    def offered(self) -> dict[str, bool]:
-        return {topic.offer: True for topic in TOPICS.values() if topic.option in self._given}
+    @property
+    def answers_approvals(self) -> bool:
+        return "approve" in self._given
 
     def ask(self, method: str, params: Json, withdrawn: Cancellation, reply: Reply) -> None:
         topic = TOPICS.get(method)
@@ -91,7 +97,7 @@ class Callbacks(abc.ABC):
             return
         context = CallbackContext(withdrawn, params.get("runnerId", ""))
         try:
-            self._start(topic, topic.read(params), context, reply)
+            self._start(topic, decode(topic.request, params["request"]), context, reply)
         except RuntimeError:
             log.exception("%s cannot be called", topic.option)
             reply({})

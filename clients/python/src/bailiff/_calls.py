@@ -89,7 +89,7 @@ class Call(Generic[M]):
 
 
 def initialize_call(target: Target) -> Call[v1.InitializeResponse]:
-    request = target.server.callbacks.offered()
+    request = {"answers_approvals": target.server.callbacks.answers_approvals}
     return Call(target, "Initialize", v1.InitializeRequest, v1.InitializeResponse, request)
 
 
