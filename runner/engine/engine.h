@@ -105,6 +105,7 @@ class Engine {
     std::shared_ptr<EarlyFactory> early;
     // Its sandboxes share a loopback and a process space.
     bool resident = false;
+    CredentialCallback credential;
   };
 
   // Begins what needs no `Scope`, so that making one overlaps it.
@@ -135,6 +136,10 @@ class Engine {
   // it `paths` logs it too, since it then has an outcome.
   virtual absl::Status Permit(const v1::Operation& operation,
                               std::stop_token stop) = 0;
+
+  // For an admitted plan that another process is to run: asks the host now for
+  // the secrets that only its callback has.
+  virtual void HandOverSecrets(const PlannedRun& run, std::stop_token stop) = 0;
 
   // Runs an admitted plan, on this thread, until none of its processes is left.
   virtual absl::StatusOr<v1::RunResult> Execute(const PlannedRun& run,
