@@ -18,6 +18,7 @@ bailiff_library(
         "//policy",
         "//policy/load",
         "//runner/ports",
+        "//runner/text",
         "//serve/mcp",
         "//serve/stdio",
         "//services/jobs",

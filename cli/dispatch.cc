@@ -42,6 +42,8 @@ constexpr Subcommand kSubcommands[] = {
     {"job stop", "End a job and all its processes", JobStopCommand},
     {"job remove", "Forget a finished job and its output", JobRemoveCommand},
     {"job write", "Send this program's stdin to a job", JobWriteCommand},
+    {"job type", "Type into a terminal job, and print what appears",
+     JobTypeCommand},
     {"job attach", "Connect this terminal to a terminal job", JobAttachCommand},
     {"resident list", "List the workspace's lasting sandboxes",
      ResidentListCommand},

@@ -76,6 +76,9 @@ RequestFlags::RequestFlags(Flags& flags) : flags_(flags) {
                    return absl::OkStatus();
                  });
 
+  flags.Switch("--merge-stderr",
+               "Send its stderr to its stdout, in exact order", merge_stderr_);
+
   flags.Section("Limits (the policy sets the defaults and the maximums)");
   for (const LimitFlag& limit : kLimitFlags) {
     flags.Value(limit.flag,
@@ -113,6 +116,7 @@ absl::StatusOr<v1::RunRequest> RequestFlags::Build(const RunnerFlags& where,
   }
   v1::RunRequest request = request_;
   request.mutable_argv()->Add(argv_.begin(), argv_.end());
+  request.set_merge_stderr(merge_stderr_);
   request.set_command(text_.value_or(""));
   const std::string current = where.CurrentFolder();
   if (!request.resident().empty() && !folder_) {

@@ -32,6 +32,7 @@ class RequestFlags {
   const Flags& flags_;
   v1::RunRequest request_;
   std::vector<std::string> argv_;
+  bool merge_stderr_ = false;
   std::optional<std::string> text_;
   std::optional<std::string> folder_;
 };

@@ -125,9 +125,21 @@ absl::StatusOr<int> McpCommand(Flags& flags) {
   flags.Value({"--budget", "BYTES",
                "Output or file content in one result (default: 32768)"},
               ReadCountInto(budget, 1 << 10, kLargestBudget));
+  serve::mcp::ServerOptions options{.input = kStdin, .output = kStdout};
+  flags.Value(
+      {"--tools", "SET", "List core (the default) or all tools"},
+      [&](const std::string& name) {
+        if (name == "all") options.listing = serve::mcp::Listing::kAll;
+        return name == "all" || name == "core"
+                   ? absl::OkStatus()
+                   : absl::InvalidArgumentError("it must be core or all");
+      });
+  flags.Switch(
+      "--fresh",
+      "Give each command a new sandbox, so that no cd,\nexport or server lasts",
+      options.fresh);
   RETURN_IF_ERROR(flags.Parse());
 
-  serve::mcp::ServerOptions options{.input = kStdin, .output = kStdout};
   // There it is the user who approves, and never the model.
   options.service.may_grant = true;
   options.budget = budget.value_or(options.budget);

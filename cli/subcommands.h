@@ -33,6 +33,7 @@ absl::StatusOr<int> JobWaitCommand(Flags& flags);
 absl::StatusOr<int> JobStopCommand(Flags& flags);
 absl::StatusOr<int> JobRemoveCommand(Flags& flags);
 absl::StatusOr<int> JobWriteCommand(Flags& flags);
+absl::StatusOr<int> JobTypeCommand(Flags& flags);
 absl::StatusOr<int> JobAttachCommand(Flags& flags);
 
 absl::StatusOr<int> StageListCommand(Flags& flags);

@@ -197,6 +197,7 @@ void PlanCommand(const v1::RunRequest& request, const std::string& directory,
                  bool terminal, PlanBuilder& plan, PlannedRun& run) {
   run.plan.set_working_directory(ToValidUtf8(PathForUser(directory)));
   run.launch->set_working_directory(directory);
+  run.launch->set_merge_stderr(request.merge_stderr());
   const EnvironmentRules& rules = plan.scope().environment;
   Variables environment = rules.Build(request, terminal);
   CommandPlanner planner(plan, environment, *run.launch);

@@ -226,6 +226,7 @@ constexpr Method kMethods[] = {
     Entry<&Jobs::RemoveJob>("RemoveJob", Lane::kBrief),
     Entry<&Jobs::ReadOutput>("ReadOutput", Lane::kWait),
     Entry<&Jobs::Tail>("Tail", Lane::kBrief),
+    Entry<&Jobs::Interact>("Interact", Lane::kWait),
     Entry<Subscribe>("Subscribe", Lane::kBrief),
     Entry<Unsubscribe>("Unsubscribe", Lane::kBrief),
     Entry<&Jobs::WaitForPort>("WaitForPort", Lane::kWait),

@@ -50,8 +50,8 @@ absl::Status ReadDetachKey(const std::string& text, std::optional<char>& key) {
 
 struct RelayOptions {
   std::string job_id;
-  // Where in the job's output to begin.
-  uint64_t offset = 0;
+  // Unset, all of the job's output is shown.
+  std::optional<uint64_t> last_lines;
   // It counts only when typed at a terminal.
   std::optional<char> detach_key;
   // Whether the end of stdin is typed into the job as the end-of-file key.
@@ -120,10 +120,10 @@ absl::StatusOr<RelayEnd> RelayTerminal(Jobs& jobs, const RelayOptions& options,
 
   v1::ReadOutputRequest from;
   from.set_job_id(options.job_id);
-  from.set_offset(options.offset);
+  if (options.last_lines) from.set_last_lines(*options.last_lines);
   const absl::Status status = CopyOutput(
       jobs, from, true,
-      [&](absl::string_view bytes) { return console->Write(bytes); },
+      [&](const auto& chunk) { return console->Write(chunk.data()); },
       over.get_token());
   over.request_stop();
   keys->join();
@@ -195,10 +195,8 @@ absl::StatusOr<int> JobAttachCommand(Flags& flags) {
         " has no terminal. Use job logs --follow, or start it with --pty"));
   }
   options.job_id = job.id();
-  const uint32_t rows =
+  options.last_lines =
       OwnTerminalSize().value_or(response.job().terminal()).rows();
-  ASSIGN_OR_RETURN(options.offset,
-                   StartOfLastLines(job.jobs(), job.id(), v1::STDOUT, rows));
   ASSIGN_OR_RETURN(const Signals signals, Signals::Watch());
   if (options.detach_key && OwnTerminalSize()) {
     Say(absl::StrCat(

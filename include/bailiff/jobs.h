@@ -76,6 +76,8 @@ class Jobs {
   absl::StatusOr<v1::WriteInputResponse> WriteInput(
       const v1::WriteInputRequest& request, std::stop_token stop = {});
 
+  absl::StatusOr<v1::InteractResponse> Interact(
+      const v1::InteractRequest& request, std::stop_token stop = {});
   absl::StatusOr<v1::ResizeTerminalResponse> ResizeTerminal(
       const v1::ResizeTerminalRequest& request, std::stop_token stop = {});
   absl::StatusOr<v1::InterruptTerminalResponse> InterruptTerminal(

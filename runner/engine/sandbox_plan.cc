@@ -195,6 +195,7 @@ internal::CommandSpec ToCommandSpec(const internal::Launch& launch,
     command.set_command_line(launch.command_line());
   }
   command.set_working_directory(launch.working_directory());
+  command.set_merge_stderr(launch.merge_stderr());
   for (const std::string& entry : launch.environment()) {
     if (!overrides.contains(entry.substr(0, entry.find('=')))) {
       command.add_environment(entry);

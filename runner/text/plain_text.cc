@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/utf8.h"
 
@@ -13,6 +14,7 @@ constexpr char kEscapeByte = '\x1b';
 constexpr char kCancelByte = '\x18';
 constexpr char kSubstituteByte = '\x1a';
 constexpr char kDeleteByte = '\x7f';
+constexpr size_t kLongestSequenceGiven = 80;
 constexpr absl::string_view kC1Introducer = "\u009b";
 
 uint8_t Unsigned(char byte) { return static_cast<uint8_t>(byte); }
@@ -36,28 +38,26 @@ bool NeedsEscape(absl::string_view character) {
 
 }  // namespace
 
-std::string EscapeStripper::Strip(absl::string_view bytes) {
+void EscapeReader::Read(absl::string_view bytes) {
   std::string whole = std::move(unfinished_);
   whole.append(bytes.data(), bytes.size());
   const size_t ready = whole.size() - UnfinishedUtf8Suffix(whole);
   unfinished_ = whole.substr(ready);
   const std::string valid =
       ToValidUtf8(absl::string_view(whole).substr(0, ready));
-  std::string text;
   for (absl::string_view rest = valid; !rest.empty();) {
     const size_t size = CharacterBytes(rest[0]);
-    Take(rest.substr(0, size), text);
+    Take(rest.substr(0, size));
     rest.remove_prefix(size);
   }
-  return text;
 }
 
-std::string EscapeStripper::Finish() {
-  return Strip(ToValidUtf8(std::exchange(unfinished_, {})));
+void EscapeReader::ReadRest() {
+  Read(ToValidUtf8(std::exchange(unfinished_, {})));
 }
 
 // The grammar is ECMA-48's, read as terminals read it.
-void EscapeStripper::Take(absl::string_view character, std::string& text) {
+void EscapeReader::Take(absl::string_view character) {
   const char byte = character[0];
   if (byte == kEscapeByte || IsC1Control(character)) {
     // No C1 control opens a string: text that was encoded twice is full of
@@ -66,6 +66,7 @@ void EscapeStripper::Take(absl::string_view character, std::string& text) {
             : character == kC1Introducer ? Mode::kControl
                                          : Mode::kText;
     sequence_bytes_ = 1;
+    sequence_ = mode_ == Mode::kControl ? "[" : "";
     return;
   }
   sequence_bytes_ += character.size();
@@ -81,47 +82,50 @@ void EscapeStripper::Take(absl::string_view character, std::string& text) {
   if (character.size() > 1) mode_ = Mode::kText;
   // A control character acts in the middle of a sequence, which then goes on.
   if (mode_ == Mode::kText || Unsigned(byte) < ' ' || byte == kDeleteByte) {
-    TakeText(character, text);
-  } else if (mode_ == Mode::kEscape) {
-    TakeAfterEscape(byte);
+    OnCharacter(character);
+  } else {
+    TakeInSequence(byte);
+  }
+}
+
+void EscapeReader::TakeInSequence(char byte) {
+  if (mode_ == Mode::kEscape) {
+    mode_ = byte == '['                        ? Mode::kControl
+            : byte == ']'                      ? Mode::kCommand
+            : absl::StrContains("PX^_k", byte) ? Mode::kString
+            : byte < '0'                       ? Mode::kIntermediate
+                                               : Mode::kText;
   } else if (byte >= (mode_ == Mode::kControl ? '@' : '0')) {
     mode_ = Mode::kText;
   }
+  if (sequence_.size() == kLongestSequenceGiven) return;
+  sequence_ += byte;
+  if (mode_ == Mode::kText) OnSequence(sequence_);
 }
 
-void EscapeStripper::TakeAfterEscape(char byte) {
-  switch (byte) {
-    case '[':
-      mode_ = Mode::kControl;
-      break;
-    case ']':
-      mode_ = Mode::kCommand;
-      break;
-    case 'P':
-    case 'X':
-    case '^':
-    case '_':
-    case 'k':
-      mode_ = Mode::kString;
-      break;
-    default:
-      mode_ = byte < '0' ? Mode::kIntermediate : Mode::kText;
-  }
+std::string EscapeStripper::Strip(absl::string_view bytes) {
+  Read(bytes);
+  return std::exchange(text_, {});
 }
 
-void EscapeStripper::TakeText(absl::string_view character, std::string& text) {
+std::string EscapeStripper::Finish() {
+  ReadRest();
+  return std::exchange(text_, {});
+}
+
+void EscapeStripper::OnCharacter(absl::string_view character) {
   const char byte = character[0];
   if (byte == '\n') {
-    text += '\n';
+    text_ += '\n';
     line_has_text_ = returned_ = false;
   } else if (byte == '\r') {
     returned_ = line_has_text_;
   } else if (byte == '\t' || (Unsigned(byte) >= ' ' && byte != kDeleteByte)) {
-    if (std::exchange(returned_, false)) text += '\r';
+    if (std::exchange(returned_, false)) text_ += '\r';
     if (character.size() > 1 && NeedsEscape(character)) {
-      text += EscapeForDisplay(character);
+      text_ += EscapeForDisplay(character);
     } else {
-      text.append(character.data(), character.size());
+      text_.append(character.data(), character.size());
     }
     line_has_text_ = true;
   }

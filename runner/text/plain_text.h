@@ -14,15 +14,22 @@ namespace bailiff {
 // ended, so a stray one cannot hide the rest of a stream.
 inline constexpr size_t kMaxEscapeBytes = 256 * 1024;
 
-// Turns a program's output into valid UTF-8 with no escape sequences and no
-// control characters but three: tab, newline, and a carriage return after which
-// the line is written over. A character that is invisible or reorders text is
-// spelled out. How the bytes are cut into chunks changes nothing.
-class EscapeStripper {
+// Splits a program's output into valid characters and escape sequences. How the
+// bytes are cut into chunks changes nothing.
+class EscapeReader {
  public:
-  std::string Strip(absl::string_view bytes);
-  // At the stream's end: what stands for a character that was never finished.
-  std::string Finish();
+  virtual ~EscapeReader() = default;
+
+ protected:
+  void Read(absl::string_view bytes);
+  // At the stream's end, for a character that was never finished.
+  void ReadRest();
+
+  // Control characters too, but for ESC and U+0080 to U+009F.
+  virtual void OnCharacter(absl::string_view character) = 0;
+  // Without its ESC, as in "[2J". Strings and very long sequences are not
+  // given.
+  virtual void OnSequence(absl::string_view) {}
 
  private:
   enum class Mode : uint8_t {
@@ -34,13 +41,29 @@ class EscapeStripper {
     kString,        // DCS, SOS, PM, APC, and screen's ESC k
   };
 
-  void Take(absl::string_view character, std::string& text);
-  void TakeText(absl::string_view character, std::string& text);
-  void TakeAfterEscape(char byte);
+  void Take(absl::string_view character);
+  void TakeInSequence(char byte);
 
   Mode mode_ = Mode::kText;
   size_t sequence_bytes_ = 0;
+  std::string sequence_;
   std::string unfinished_;
+};
+
+// Turns a program's output into valid UTF-8 with no escape sequences and no
+// control characters but three: tab, newline, and a carriage return after which
+// the line is written over. A character that is invisible or reorders text is
+// spelled out.
+class EscapeStripper final : public EscapeReader {
+ public:
+  std::string Strip(absl::string_view bytes);
+  // At the stream's end: what stands for a character that was never finished.
+  std::string Finish();
+
+ private:
+  void OnCharacter(absl::string_view character) override;
+
+  std::string text_;
   bool line_has_text_ = false;
   bool returned_ = false;
 };

@@ -148,6 +148,7 @@ class LinuxSandbox final : public Sandbox {
     ASSIGN_OR_RETURN(Pipe err, Pipe::Create());
     ASSIGN_OR_RETURN(const Handle in, OpenInput(std::move(input)));
     std::vector streams = {out.write.get(), err.write.get(), in.get(), lent_};
+    if (start.command().merge_stderr()) streams[1] = streams[0];
     std::erase(streams, Handle::kInvalid);
     start.set_lends(lent_ != Handle::kInvalid);
     RETURN_IF_ERROR(control_.Send(message, streams));

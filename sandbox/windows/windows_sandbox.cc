@@ -97,8 +97,9 @@ class WindowsSandbox final : public Sandbox {
     RETURN_IF_ERROR(Furnish(run_sid, command));
     ASSIGN_OR_RETURN(desktop_, PrivateDesktop::Create(run_sid));
     Started started;
-    ASSIGN_OR_RETURN(const std::vector<Handle> streams,
-                     ConnectStreams(std::move(input), started));
+    ASSIGN_OR_RETURN(
+        const std::vector<Handle> streams,
+        ConnectStreams(std::move(input), command.merge_stderr(), started));
     Surroundings surroundings{job_, token, desktop_.name, console_->native()};
     for (const Handle& stream : streams) {
       surroundings.streams.push_back(Raw(stream));
@@ -175,6 +176,7 @@ class WindowsSandbox final : public Sandbox {
 
   // Returns the command's three streams, or none if they are the console's.
   absl::StatusOr<std::vector<Handle>> ConnectStreams(Input input,
+                                                     bool merge_stderr,
                                                      Started& started) {
     const auto* const terminal = std::get_if<InputTerminal>(&input);
     ASSIGN_OR_RETURN(const Handle screen,
@@ -196,7 +198,9 @@ class WindowsSandbox final : public Sandbox {
       ASSIGN_OR_RETURN(streams[0], relay_.Connect(std::move(input)));
     }
     ASSIGN_OR_RETURN(streams[1], pipes_[kStdout].Connect());
-    ASSIGN_OR_RETURN(streams[2], pipes_[kStderr].Connect());
+    ASSIGN_OR_RETURN(streams[2], merge_stderr
+                                     ? Handle::Duplicate(streams[1].get())
+                                     : pipes_[kStderr].Connect());
     return streams;
   }
 

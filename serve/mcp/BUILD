@@ -29,6 +29,7 @@ bailiff_library(
         "//runner/text",
         "//serve",
         "//serve/stdio",
+        "//services/jobs/live",
         "//services/runner",
     ],
 )

@@ -42,13 +42,18 @@ Names SubcommandsOf(const std::string& program, const v1::Policy& policy) {
 
 }  // namespace
 
-std::string AllowedPrograms(const Policy& compiled, const v1::Plan& refused) {
-  const v1::Policy& policy = compiled.settings();
+std::string AllowedSubcommands(const Policy& policy, const v1::Plan& refused) {
   std::string text;
   for (const std::string& program : RefusedPrograms(refused)) {
     AddClause(absl::StrCat("Allowed subcommands of ", program, ": "),
-              SubcommandsOf(program, policy), text);
+              SubcommandsOf(program, policy.settings()), text);
   }
+  return text;
+}
+
+std::string AllowedPrograms(const Policy& compiled) {
+  const v1::Policy& policy = compiled.settings();
+  std::string text;
   Names allowed;
   Names asked;
   bool own_programs = false;

@@ -10,8 +10,9 @@
 
 namespace bailiff::serve::mcp {
 
-// Gives the subcommands too of the programs that `refused` could not start.
-std::string AllowedPrograms(const Policy& policy, const v1::Plan& refused = {});
+// Of the programs that `refused` could not start.
+std::string AllowedSubcommands(const Policy& policy, const v1::Plan& refused);
+std::string AllowedPrograms(const Policy& policy);
 std::string AllowedFiles(const Policy& policy);
 std::string AllowedHosts(const Policy& policy);
 

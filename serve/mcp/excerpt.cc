@@ -26,41 +26,47 @@ absl::string_view TailOf(absl::string_view text, size_t most) {
   return text;
 }
 
-std::string AroundGap(absl::string_view head, absl::string_view tail,
-                      uint64_t total, size_t budget) {
-  head = HeadOf(head, budget / 2);
-  tail = TailOf(tail, budget / 2);
-  return absl::StrCat(head, "\n[... ", total - head.size() - tail.size(),
-                      " bytes left out ...]\n", tail);
-}
-
 std::string AsShown(absl::string_view bytes) {
   return absl::StrJoin(PlainLines("", bytes), "\n");
 }
 
 }  // namespace
 
-PlainOutput::PlainOutput(const v1::Output& output) {
-  const absl::string_view data = output.data();
-  if (output.total_bytes() <= data.size()) {
-    head_ = AsShown(data);
-    return;
-  }
-  // Apart, so that a sequence which the gap cuts through cannot hide the tail.
-  const size_t split = std::min<uint64_t>(output.head_bytes(), data.size());
-  head_ = AsShown(data.substr(0, split));
-  gap_ = output.total_bytes() - data.size();
-  tail_ = AsShown(data.substr(split));
-}
-
-std::string PlainOutput::Within(size_t budget) const {
-  return gap_ == 0 ? Excerpt(head_, budget)
-                   : AroundGap(head_, tail_, size() + gap_, budget);
-}
-
 std::string Excerpt(absl::string_view text, size_t budget) {
   if (text.size() <= budget) return std::string(text);
-  return AroundGap(text, text, text.size(), budget);
+  const absl::string_view head = HeadOf(text, budget / 2);
+  const absl::string_view tail = TailOf(text, budget / 2);
+  return absl::StrCat(head, "\n[... ", text.size() - head.size() - tail.size(),
+                      " bytes left out ...]\n", tail);
+}
+
+std::string ExcerptOutput(const v1::Output& output, absl::string_view id,
+                          size_t budget) {
+  const absl::string_view data = output.data();
+  const uint64_t total = std::max<uint64_t>(output.total_bytes(), data.size());
+  size_t split = std::min<uint64_t>(output.head_bytes(), data.size());
+  if (total == data.size()) {
+    if (std::string all = AsShown(data); all.size() <= budget) return all;
+    split = data.size() / 2;
+  }
+  // The bytes are cut before they become text, so that the offset is exact, and
+  // a sequence which the gap cuts through cannot hide the tail.
+  for (size_t most = budget / 2;; most /= 2) {
+    const absl::string_view head = HeadOf(data.substr(0, split), most);
+    const absl::string_view tail = TailOf(data.substr(split), most);
+    const std::string first = AsShown(head);
+    const std::string last = AsShown(tail);
+    if (first.size() + last.size() > budget) continue;
+    const size_t offset =
+        head.size() +
+        (head.size() < split && data[head.size()] == '\n' ? 1 : 0);
+    return absl::StrCat(
+        first, "\n[... ", total - offset - tail.size(), " bytes left out",
+        id.empty() ? ""
+                   : absl::StrCat(". Give read_output the jobId \"", id,
+                                  "\", and a pattern or offset ", offset),
+        " ...]\n", last);
+  }
 }
 
 }  // namespace bailiff::serve::mcp

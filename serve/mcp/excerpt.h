@@ -2,7 +2,6 @@
 #define BAILIFF_SERVE_MCP_EXCERPT_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 
 #include "absl/strings/string_view.h"
@@ -10,25 +9,14 @@
 
 namespace bailiff::serve::mcp {
 
-// A stream as a terminal would have left it, with no escape sequences.
-class PlainOutput {
- public:
-  explicit PlainOutput(const v1::Output& output);
-
-  size_t size() const { return head_.size() + tail_.size(); }
-  // As `Excerpt`.
-  std::string Within(size_t budget) const;
-
- private:
-  std::string head_;
-  // What the run did not keep.
-  uint64_t gap_ = 0;
-  std::string tail_;
-};
-
 // At most `budget` bytes of the text, and past that a line between its head and
 // its tail which says how much is left out.
 std::string Excerpt(absl::string_view text, size_t budget);
+
+// The same of a stream as a terminal would have left it. With the id under
+// which it is kept, that line says how to read the rest.
+std::string ExcerptOutput(const v1::Output& output, absl::string_view id,
+                          size_t budget);
 
 }  // namespace bailiff::serve::mcp
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/utf8.h"
+#include "serve/mcp/arguments.h"
 #include "serve/mcp/elicitation.h"
 #include "serve/mcp/excerpt.h"
 #include "serve/mcp/protocol.h"
@@ -17,7 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   constexpr size_t kMarkBytes = 50;
   bailiff::v1::Output output;
   output.set_data(data, size);
-  const std::string excerpt = mcp::PlainOutput(output).Within(kBudget);
+  const std::string excerpt = mcp::ExcerptOutput(output, "", kBudget);
   if (excerpt.size() > kBudget + kMarkBytes || !bailiff::IsValidUtf8(excerpt) ||
       excerpt.find('\x1b') != excerpt.npos) {
     std::abort();
@@ -33,7 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const mcp::Tool& tool : mcp::AllTools()) {
     const auto request =
         (*bailiff::serve::FindMethod(tool.method))->new_request();
-    mcp::ReadArguments(tool, value, kBudget, *request).IgnoreError();
+    mcp::ReadArguments(tool, value, {kBudget, "own"}, *request).IgnoreError();
   }
   return 0;
 }

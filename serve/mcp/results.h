@@ -16,7 +16,8 @@ struct ToolResult {
 
 // A method's answer in words for a model. Output and lists are kept to `budget`
 // bytes, and Bailiff's own notes to a quarter of that.
-ToolResult Present(const Answer& answer, const Policy& policy, size_t budget);
+ToolResult Present(const Answer& answer, const Policy& policy, size_t budget,
+                   absl::string_view workspace = "");
 
 }  // namespace bailiff::serve::mcp
 

@@ -1,8 +1,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/json/object.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/descriptor.pb.h"
@@ -15,10 +17,24 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
+constexpr char kWhatLasts[] =
+    " From call to call, `cd`, `export` and `server &` last.";
+
 // Where a tool differs from the method that its comments describe.
 constexpr std::pair<absl::string_view, absl::string_view> kRewordings[] = {
     {"bailiff.v1.WaitJobRequest.timeout_ms", "Default 30 s."},
     {"bailiff.v1.WaitForPortRequest.timeout_ms", "Default 30 s."},
+    {"bailiff.v1.Limits.timeout_ms", "Default 120 s."},
+    {"bailiff.v1.ReadOutputRequest.job_id", ""},
+    {"bailiff.v1.ReadOutputRequest.stream", "Default BOTH."},
+    {"bailiff.v1.TailRequest.job_id", ""},
+    {"bailiff.v1.TailRequest.stream", "Default BOTH."},
+    {"bailiff.v1.RunRequest.command", "Shell text."},
+    {"bailiff.v1.RunRequest.resident",
+     "The sandbox in which `cd`, `export` and servers last. Default the "
+     "connection's own. Empty for a fresh one."},
+    {"bailiff.v1.StopResidentRequest.name", "Default the connection's own."},
+    {"bailiff.v1.WidenResidentRequest.name", "Default the connection's own."},
     {"bailiff.v1.RunRequest.stdin_bytes", "Text for the command to read."},
     {"bailiff.v1.WriteInputRequest.data", "Text, up to 1 MiB."},
     {"bailiff.v1.StartJobRequest.terminal", "The terminal's size."},
@@ -49,20 +65,30 @@ std::string CommentOn(const FieldDescriptor& field) {
   return std::string(absl::StripAsciiWhitespace(comment));
 }
 
+// A tool, as far as it is listed.
+struct Listed {
+  bool Shows(const FieldDescriptor& field) const {
+    return !only || absl::c_linear_search(absl::StrSplit(*only, ' '),
+                                          absl::string_view(field.name()));
+  }
+
+  const Tool& row;
+  std::optional<absl::string_view> only;
+};
+
 json::Object OfType(absl::string_view type) {
   return json::Object().Text("type", type);
 }
 
-json::Object MessageSchema(const Tool& tool, const Descriptor& type);
+json::Object MessageSchema(const Listed& tool, const Descriptor& type);
 
-json::Object ValueSchema(const Tool& tool, const FieldDescriptor& field) {
+json::Object ValueSchema(const Listed& tool, const FieldDescriptor& field) {
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_INT32:
     case FieldDescriptor::CPPTYPE_INT64:
-      return OfType("integer");
     case FieldDescriptor::CPPTYPE_UINT32:
     case FieldDescriptor::CPPTYPE_UINT64:
-      return OfType("integer").Raw("minimum", "0");
+      return OfType("integer");
     case FieldDescriptor::CPPTYPE_DOUBLE:
     case FieldDescriptor::CPPTYPE_FLOAT:
       return OfType("number");
@@ -83,7 +109,7 @@ json::Object ValueSchema(const Tool& tool, const FieldDescriptor& field) {
   }
 }
 
-json::Object FieldSchema(const Tool& tool, const FieldDescriptor& field) {
+json::Object FieldSchema(const Listed& tool, const FieldDescriptor& field) {
   if (field.is_map()) {
     return OfType("object").Nest(
         "additionalProperties",
@@ -93,11 +119,11 @@ json::Object FieldSchema(const Tool& tool, const FieldDescriptor& field) {
   return field.is_repeated() ? OfType("array").Nest("items", value) : value;
 }
 
-json::Object PropertiesOf(const Tool& tool, const Descriptor& type) {
+json::Object PropertiesOf(const Listed& tool, const Descriptor& type) {
   json::Object properties;
-  for (int i = 0; i < type.field_count(); ++i) {
-    const FieldDescriptor& field = *type.field(i);
-    if (!tool.Offers(field)) continue;
+  for (const FieldDescriptor* offered : tool.row.Fields(type)) {
+    const FieldDescriptor& field = *offered;
+    if (!tool.Shows(field)) continue;
     json::Object schema = FieldSchema(tool, field);
     if (const std::string comment = CommentOn(field); !comment.empty()) {
       schema.Text("description", comment);
@@ -107,16 +133,16 @@ json::Object PropertiesOf(const Tool& tool, const Descriptor& type) {
   return properties;
 }
 
-json::Object MessageSchema(const Tool& tool, const Descriptor& type) {
+json::Object MessageSchema(const Listed& tool, const Descriptor& type) {
   return OfType("object")
       .Nest("properties", PropertiesOf(tool, type))
       .Flag("additionalProperties", false);
 }
 
-json::Object InputSchema(const Tool& tool, const Descriptor& request) {
+json::Object InputSchema(const Listed& tool, const Descriptor& request) {
   std::vector<std::string> required;
   for (int i = 0; i < request.field_count(); ++i) {
-    if (tool.Requires(*request.field(i))) {
+    if (tool.row.Requires(*request.field(i))) {
       required.push_back(json::Quote(request.field(i)->json_name()));
     }
   }
@@ -135,8 +161,8 @@ json::Object Annotations(Effect effect, bool commands_reach_network) {
 
 }  // namespace
 
-std::string DescribeTools(std::span<const Tool* const> tools,
-                          bool commands_reach_network) {
+std::string DescribeTools(std::span<const Tool* const> tools, Listing listing,
+                          bool commands_reach_network, bool has_resident) {
   google::protobuf::FileDescriptorSet files;
   files.ParseFromString(std::string(ServiceDescriptors()));
   google::protobuf::DescriptorPool pool;
@@ -144,13 +170,19 @@ std::string DescribeTools(std::span<const Tool* const> tools,
 
   std::vector<std::string> described;
   for (const Tool* tool : tools) {
+    const Listed listed{
+        *tool, listing == Listing::kCore ? CoreFields(*tool) : std::nullopt};
+    if (listing == Listing::kCore && !listed.only) continue;
     const auto* method = pool.FindMethodByName(
         absl::StrCat("bailiff.v1.Bailiff.", tool->method));
     described.push_back(
         json::Object()
             .Text("name", tool->name)
-            .Text("description", tool->description)
-            .Nest("inputSchema", InputSchema(*tool, *method->input_type()))
+            .Text("description",
+                  absl::StrCat(
+                      tool->description,
+                      has_resident && tool->method == "Run" ? kWhatLasts : ""))
+            .Nest("inputSchema", InputSchema(listed, *method->input_type()))
             .Nest("annotations",
                   Annotations(tool->effect, commands_reach_network))
             .Print());

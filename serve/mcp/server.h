@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "bailiff/policy.h"
 #include "base/handle.h"
+#include "serve/mcp/tools.h"
 #include "serve/options.h"
 
 namespace bailiff::serve::mcp {
@@ -19,6 +20,9 @@ struct ServerOptions {
   Handle::Native output;
   // Bytes of output or of a file in one result.
   size_t budget = 32 << 10;
+  Listing listing = Listing::kCore;
+  // Each command gets a new sandbox, and not the connection's resident.
+  bool fresh = false;
 };
 
 // Ends as `serve::Serve` does.

@@ -1,43 +1,42 @@
 #include "serve/mcp/tools.h"
 
-#include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "bailiff/v1/service.pb.h"
-#include "base/json/read.h"
-#include "base/status_macros.h"
-#include "google/protobuf/descriptor.h"
 
 namespace bailiff::serve::mcp {
 namespace {
 
-using google::protobuf::DynamicCastToGenerated;
 using google::protobuf::FieldDescriptor;
-using google::protobuf::Message;
 
 // clang-format off
 constexpr Tool kTools[] = {
     {"run", "Run", Need::kCommands, Effect::kCommands,
-     "Runs a command in a sandbox, and gives its exit status and output. Give "
-     "`command` (shell text) or `argv`. Nothing that it starts outlives it, "
-     "unless you name a `resident`: there cd, export and `server &` last."},
+     "Runs a command in a sandbox, and gives its exit status and output, "
+     "stderr included. read_output has whatever is left out of a long one.",
+     "", "merge_stderr"},
     {"ask_for_grant", "AskForGrant", Need::kCommands, Effect::kAdds,
      "Asks the user to let a resident's commands use a path, host or port that "
-     "was blocked.", "name grant"},
+     "was blocked.", "grant"},
+    {"list_residents", "ListResidents", Need::kCommands, Effect::kReads,
+     "Lists the sandboxes that last, with their folders and processes."},
+    {"stop_resident", "StopResident", Need::kCommands, Effect::kDestroys,
+     "Ends a resident and all its processes. The next command starts anew."},
+    {"probe", "Probe", Need::kCommands, Effect::kCommands,
+     "Runs a program briefly for its version or its help."},
     {"check", "Check", Need::kNothing, Effect::kReads,
      "Shows what a command would start and whether the policy allows it. "
      "Starts nothing."},
     {"check_path", "CheckPath", Need::kNothing, Effect::kReads,
      "Says whether a path can be read and written, and why.", "path"},
     {"system_info", "SystemInfo", Need::kNothing, Effect::kReads,
-     "Describes the machine, the workspace, the limits, and what the policy "
-     "allows."},
+     "Describes the machine, the limits, and what the policy allows."},
 
     {"start_job", "StartJob", Need::kJobs, Effect::kCommands,
-     "Starts a command in the background, and gives the job's id.",
-     "run", "terminal"},
+     "Starts a server or a long command in the background, and gives the job's "
+     "id.", "", "terminal interact"},
     {"get_job", "GetJob", Need::kJobs, Effect::kReads,
      "Gives a job's state, ports and result.", "job_id"},
     {"list_jobs", "ListJobs", Need::kJobs, Effect::kReads,
@@ -45,7 +44,7 @@ constexpr Tool kTools[] = {
     {"wait_job", "WaitJob", Need::kJobs, Effect::kReads,
      "Waits for a job to end.", "job_id"},
     {"read_output", "ReadOutput", Need::kJobs, Effect::kReads,
-     "Reads a job's or a terminal's output as plain text, from an offset.",
+     "Reads or searches the output of a job, or of a run that was cut.",
      "job_id", "text"},
     {"tail_output", "Tail", Need::kJobs, Effect::kReads,
      "Gives the last lines of a job's or a terminal's output.", "job_id"},
@@ -59,7 +58,12 @@ constexpr Tool kTools[] = {
 
     {"open_terminal", "StartJob", Need::kTerminals, Effect::kCommands,
      "Starts an interactive program, or else the shell, as a job in a "
-     "terminal. Use write_input and read_output with it.", "", "open_input"},
+     "terminal, and gives what it shows.", "",
+     "open_input merge_stderr job_id text keys"},
+    {"use_terminal", "Interact", Need::kTerminals, Effect::kCommands,
+     "Types into a terminal, waits for a pattern or for quiet, and gives what "
+     "has appeared, or a full-screen program's screen. With nothing to type, "
+     "it only waits.", "job_id"},
     {"resize_terminal", "ResizeTerminal", Need::kTerminals, Effect::kAdds,
      "Changes a terminal's size.", "job_id size"},
     {"interrupt_terminal", "InterruptTerminal", Need::kTerminals,
@@ -99,6 +103,9 @@ constexpr Tool kTools[] = {
     {"cancel_search", "CancelSearch", Need::kNothing, Effect::kAdds,
      "Ends a search that is still running.", "search_id"},
 
+    {"list_held", "ListHeld", Need::kNothing, Effect::kReads,
+     "Lists the changes to protected files that wait for the user."},
+
     {"history", "ListHistory", Need::kHistory, Effect::kReads,
      "Lists the commands and file operations that changed files, newest "
      "first, each with its checkpoint's id."},
@@ -112,6 +119,24 @@ constexpr Tool kTools[] = {
     {"redo", "Redo", Need::kHistory, Effect::kDestroys,
      "Brings back what undo took back. The user is asked first.", "", "ask"},
 };
+
+constexpr std::pair<absl::string_view, absl::string_view> kCoreTools[] = {
+    {"run", "command limits timeout_ms"},
+    {"system_info", ""},
+    {"start_job", "command wait_ms"},
+    {"wait_job", "job_id timeout_ms"},
+    {"read_output", "job_id offset last_lines pattern context_lines wait_ms"},
+    {"stop_job", "job_id"},
+    {"open_terminal", "command wait_for"},
+    {"use_terminal", "job_id text keys wait_for timeout_ms whole_screen"},
+    {"read_file", "path first_line line_count offset"},
+    {"list_directory", "path max_depth recursive page_token"},
+    {"write_file", "path text append"},
+    {"edit_file", "path old_text new_text expected_count edits"},
+    {"apply_patch", "patch"},
+    {"search", "pattern path names regex ignore_case include exclude "
+               "context_lines include_ignored"},
+};
 // clang-format on
 
 // What only a policy can set, and what is for a program to use and not a model.
@@ -123,7 +148,9 @@ constexpr absl::string_view kHostsFields[] = {
     "bailiff.v1.Limits.listener_timeout_ms",
     "bailiff.v1.Limits.max_timeout_ms",
     "bailiff.v1.Limits.temp_bytes",
+    "bailiff.v1.RunRequest.attach_resident",
     "bailiff.v1.RunRequest.caller_directory",
+    "bailiff.v1.RunRequest.keep_output",
     "bailiff.v1.RunRequest.output_contract",
     "bailiff.v1.RunRequest.staged",
     "bailiff.v1.RunRequest.stdin_schema",
@@ -153,68 +180,6 @@ bool Grants(const v1::NetworkPolicy& network) {
          network.unlisted_host() == v1::ASK || network.share_host_network();
 }
 
-size_t AtMost(uint64_t wanted, size_t most) {
-  return wanted == 0 ? most : std::min<uint64_t>(wanted, most);
-}
-
-template <typename Request>
-void BoundWait(Message& message) {
-  // Clients commonly give a call up after a minute.
-  constexpr uint64_t kDefaultWaitMs = 30'000;
-  auto* request = DynamicCastToGenerated<Request>(&message);
-  if (request != nullptr && !request->has_timeout_ms()) {
-    request->set_timeout_ms(kDefaultWaitMs);
-  }
-}
-
-template <typename Request>
-void BoundBytes(Message& message, size_t budget) {
-  if (auto* request = DynamicCastToGenerated<Request>(&message)) {
-    request->set_max_bytes(AtMost(request->max_bytes(), budget));
-  }
-}
-
-template <typename Request>
-void BoundPage(Message& message, size_t budget) {
-  constexpr size_t kUsualEntryBytes = 200;
-  if (auto* request = DynamicCastToGenerated<Request>(&message)) {
-    request->set_page_size(
-        AtMost(request->page_size(), budget / kUsualEntryBytes));
-  }
-}
-
-void SuitToModel(const Tool& tool, size_t budget, Message& request) {
-  BoundWait<v1::WaitJobRequest>(request);
-  BoundWait<v1::WaitForPortRequest>(request);
-  BoundBytes<v1::ReadOutputRequest>(request, budget);
-  BoundBytes<v1::ReadFileRequest>(request, budget);
-  BoundPage<v1::ListJobsRequest>(request, budget);
-  BoundPage<v1::ListRequest>(request, budget);
-  BoundPage<v1::StartSearchRequest>(request, budget);
-  BoundPage<v1::ReadSearchRequest>(request, budget);
-  if (auto* read = DynamicCastToGenerated<v1::ReadOutputRequest>(&request)) {
-    read->set_text(true);
-  }
-  BoundPage<v1::GetCheckpointRequest>(request, budget);
-  if (auto* show = DynamicCastToGenerated<v1::GetCheckpointRequest>(&request)) {
-    show->set_diff(true);
-  }
-  if (auto* undo = DynamicCastToGenerated<v1::UndoRequest>(&request)) {
-    undo->set_ask(true);
-  }
-  auto* start = DynamicCastToGenerated<v1::StartJobRequest>(&request);
-  if (start != nullptr && tool.need == Need::kTerminals) {
-    start->mutable_terminal();
-  }
-}
-
-bool IsGiven(const json::Value& arguments, const FieldDescriptor& field) {
-  return absl::c_any_of(arguments.children, [&](const json::Value& member) {
-    return member.type != json::Value::kNull &&
-           (member.name == field.json_name() || member.name == field.name());
-  });
-}
-
 }  // namespace
 
 bool Tool::Offers(const FieldDescriptor& field) const {
@@ -229,6 +194,29 @@ bool Tool::Offers(const FieldDescriptor& field) const {
 
 bool Tool::Requires(const FieldDescriptor& field) const {
   return Lists(required, field.name());
+}
+
+std::vector<const FieldDescriptor*> Tool::Fields(
+    const google::protobuf::Descriptor& request) const {
+  std::vector<const FieldDescriptor*> fields;
+  for (int i = 0; i < request.field_count(); ++i) {
+    const FieldDescriptor& field = *request.field(i);
+    if (!Offers(field)) continue;
+    if (const auto* inner = field.message_type();
+        inner != nullptr && inner->name().ends_with("Request")) {
+      absl::c_copy(Fields(*inner), std::back_inserter(fields));
+    } else {
+      fields.push_back(&field);
+    }
+  }
+  return fields;
+}
+
+std::optional<absl::string_view> CoreFields(const Tool& tool) {
+  for (const auto& [name, fields] : kCoreTools) {
+    if (name == tool.name) return fields;
+  }
+  return std::nullopt;
 }
 
 std::span<const Tool> AllTools() { return kTools; }
@@ -255,27 +243,6 @@ bool CommandsReachNetwork(const v1::SystemReport& machine,
          absl::c_any_of(policy.rule(), [](const v1::Rule& rule) {
            return Grants(rule.network());
          });
-}
-
-absl::Status ReadArguments(const Tool& tool, const json::Value& arguments,
-                           size_t budget, Message& request) {
-  if (arguments.type != json::Value::kNull) {
-    RETURN_IF_ERROR(json::ReadMessage(
-        arguments, "arguments", request,
-        {.bytes_as_text = true, .offers = [&](const FieldDescriptor& field) {
-           return tool.Offers(field);
-         }}));
-  }
-  const auto& type = *request.GetDescriptor();
-  for (int i = 0; i < type.field_count(); ++i) {
-    const FieldDescriptor& field = *type.field(i);
-    if (tool.Requires(field) && !IsGiven(arguments, field)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("arguments.", field.json_name(), " is required"));
-    }
-  }
-  SuitToModel(tool, budget, request);
-  return absl::OkStatus();
 }
 
 }  // namespace bailiff::serve::mcp

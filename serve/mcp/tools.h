@@ -3,17 +3,16 @@
 
 // The tools, as a table over the service's methods.
 
-#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
-#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/policy.pb.h"
 #include "bailiff/v1/system.pb.h"
-#include "base/json/value.h"
-#include "google/protobuf/message.h"
+#include "google/protobuf/descriptor.h"
 
 namespace bailiff::serve::mcp {
 
@@ -38,8 +37,13 @@ enum class Effect : uint8_t {
 };
 
 struct Tool {
+  // Whether a call may give it, at any depth.
   bool Offers(const google::protobuf::FieldDescriptor& field) const;
   bool Requires(const google::protobuf::FieldDescriptor& field) const;
+  // Those that it offers at the top of its arguments. That includes the fields
+  // of a request within its own, in place of that request.
+  std::vector<const google::protobuf::FieldDescriptor*> Fields(
+      const google::protobuf::Descriptor& request) const;
 
   absl::string_view name;
   absl::string_view method;
@@ -51,6 +55,13 @@ struct Tool {
   absl::string_view left_out;
 };
 
+// What `tools/list` gives. A tool or a field that it leaves out still works.
+enum class Listing : uint8_t { kCore, kAll };
+
+// Its fields in the core listing, at any depth and with spaces between them.
+// Empty if it is not in there.
+std::optional<absl::string_view> CoreFields(const Tool& tool);
+
 std::span<const Tool> AllTools();
 
 bool CanOffer(const Tool& tool, const v1::SystemReport& machine,
@@ -59,15 +70,10 @@ bool CanOffer(const Tool& tool, const v1::SystemReport& machine,
 bool CommandsReachNetwork(const v1::SystemReport& machine,
                           const v1::Policy& policy);
 
-// Fills in the method's request, with defaults that keep a wait short and a
-// page within `budget` bytes.
-absl::Status ReadArguments(const Tool& tool, const json::Value& arguments,
-                           size_t budget, google::protobuf::Message& request);
-
 // The array that `tools/list` gives. Each tool's JSON Schema is derived from
 // its method's request, and described by the comments in proto/.
-std::string DescribeTools(std::span<const Tool* const> tools,
-                          bool commands_reach_network);
+std::string DescribeTools(std::span<const Tool* const> tools, Listing listing,
+                          bool commands_reach_network, bool has_resident);
 
 }  // namespace bailiff::serve::mcp
 

@@ -7,6 +7,7 @@ bailiff_library(
     visibility = ["//:services_and_above"],
     deps = [
         "//base",
+        "//base/fs",
         "//base/threads",
         "//include:runner",
         "//proto:job",
@@ -14,7 +15,9 @@ bailiff_library(
         "//runner/ports",
         "//runner/text",
         "//services/jobs/live",
+        "//services/jobs/screen",
         "//services/jobs/store",
         "//services/residents",
+        "//third_party:re2",
     ],
 )

@@ -33,6 +33,7 @@ v1::JobEvent StartedEvent(const v1::Job& seen) {
   job.clear_result();
   job.clear_stdout_bytes();
   job.clear_stderr_bytes();
+  if (job.has_stream_turns()) job.set_stream_turns(0);
   job.clear_last_line();
   return event;
 }

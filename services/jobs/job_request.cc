@@ -100,7 +100,11 @@ std::string RequestDigest(const v1::StartJobRequest& request,
   for (const std::string& name : names) add('u', name);
   if (run.has_stdin_bytes()) add('i', "");
   if (request.has_terminal()) add('t', "");
-  if (!run.resident().empty()) add('r', run.resident());
+  // An attached resident's name need not outlast its runner, and an id does.
+  if (!run.resident().empty() && !run.attach_resident()) {
+    add('r', run.resident());
+  }
+  if (run.merge_stderr()) add('m', "");
   return Sha256(text);
 }
 
@@ -113,6 +117,7 @@ absl::StatusOr<v1::Job> DescribeJob(const v1::StartJobRequest& request,
                     ? ToValidUtf8(ProgramName(run).substr(0, kMaxNameBytes))
                     : request.label());
   job.set_state(v1::Job::STARTING);
+  job.set_stream_turns(0);
   job.set_detached(request.detached());
   if (request.has_terminal()) {
     ASSIGN_OR_RETURN(*job.mutable_terminal(), CompleteSize(request.terminal()));

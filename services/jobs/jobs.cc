@@ -9,8 +9,10 @@
 #include "runner/ports/ownership.h"
 #include "services/jobs/attendant.h"
 #include "services/jobs/events.h"
+#include "services/jobs/interaction.h"
 #include "services/jobs/job_list.h"
 #include "services/jobs/job_request.h"
+#include "services/jobs/kept_outputs.h"
 #include "services/jobs/live/waiting.h"
 #include "services/jobs/options.h"
 #include "services/jobs/output_reader.h"
@@ -69,6 +71,32 @@ struct Jobs::State {
     ASSIGN_OR_RETURN(v1::JobRecord record, tracker.Find(id, visit.stop()));
     attendant.Attach(record.job(), visit.stop());
     return record;
+  }
+
+  absl::StatusOr<jobs::OutputSource> OpenOutput(
+      const char* method, const std::string& id,
+      const CallRegistry::Call& visit) {
+    if (const std::optional<jobs::StoredOutput> of_run =
+            options.kept_outputs != nullptr ? options.kept_outputs->Find(id)
+                                            : std::nullopt) {
+      RETURN_IF_ERROR(Permit(method, id, visit));
+      return [output = *of_run](const jobs::Milestone&, absl::Time) {
+        return output;
+      };
+    }
+    ASSIGN_OR_RETURN(v1::JobRecord record, Open(method, id, visit));
+    return jobs::OutputOfJob(tracker, std::move(record), visit.stop());
+  }
+
+  absl::StatusOr<v1::InteractResponse> Interact(
+      const std::string& id, const v1::InteractRequest& request,
+      const CallRegistry::Call& visit) {
+    ASSIGN_OR_RETURN(v1::JobRecord record, Open("Interact", id, visit));
+    // A guard that refuses input must not have to know every way to give it.
+    if (jobs::TypesAnything(request)) {
+      RETURN_IF_ERROR(Permit("WriteInput", id, visit));
+    }
+    return jobs::Interact(tracker, std::move(record), request, visit.stop());
   }
 
   absl::StatusOr<jobs::Reply> Command(const char* method, const std::string& id,
@@ -131,7 +159,28 @@ absl::StatusOr<v1::StartJobResponse> Jobs::StartJob(
     return absl::FailedPreconditionError(
         "starting a job needs a policy and a workspace");
   }
-  return state_->starter.Start(request, visit.stop());
+  if (request.has_interact()) {
+    if (!request.has_terminal()) {
+      return absl::InvalidArgumentError("interact needs a terminal");
+    }
+    RETURN_IF_ERROR(jobs::CheckInteraction(request.interact()));
+  }
+  ASSIGN_OR_RETURN(v1::StartJobResponse response,
+                   state_->starter.Start(request, visit.stop()));
+  // A start that is tried again must not type again.
+  if (!request.has_interact() || !response.has_job() || response.reused()) {
+    return response;
+  }
+  // The job exists, so the caller must learn its id whatever comes of this.
+  if (auto first =
+          state_->Interact(response.job().id(), request.interact(), visit);
+      first.ok()) {
+    *response.mutable_job() = first->job();
+    *response.mutable_interaction() = *std::move(first);
+  } else if (!absl::IsCancelled(first.status())) {
+    state_->tracker.Report(first.status());
+  }
+  return response;
 }
 
 absl::StatusOr<v1::GetJobResponse> Jobs::GetJob(
@@ -203,18 +252,24 @@ absl::StatusOr<v1::RemoveJobResponse> Jobs::RemoveJob(
 absl::StatusOr<v1::ReadOutputResponse> Jobs::ReadOutput(
     const v1::ReadOutputRequest& request, std::stop_token stop) {
   const CallRegistry::Call visit(state_->calls, stop);
-  ASSIGN_OR_RETURN(auto record,
-                   state_->Open("ReadOutput", request.job_id(), visit));
-  return jobs::ReadChunk(state_->tracker, std::move(record), request,
-                         visit.stop());
+  ASSIGN_OR_RETURN(const jobs::OutputSource source,
+                   state_->OpenOutput("ReadOutput", request.job_id(), visit));
+  return jobs::ReadChunk(source, request, visit.stop());
 }
 
 absl::StatusOr<v1::TailResponse> Jobs::Tail(const v1::TailRequest& request,
                                             std::stop_token stop) {
   const CallRegistry::Call visit(state_->calls, stop);
-  ASSIGN_OR_RETURN(auto record, state_->Open("Tail", request.job_id(), visit));
-  return jobs::ReadLastLines(state_->tracker, std::move(record), request,
-                             visit.stop());
+  ASSIGN_OR_RETURN(const jobs::OutputSource source,
+                   state_->OpenOutput("Tail", request.job_id(), visit));
+  return jobs::ReadLastLines(source, request);
+}
+
+absl::StatusOr<v1::InteractResponse> Jobs::Interact(
+    const v1::InteractRequest& request, std::stop_token stop) {
+  const CallRegistry::Call visit(state_->calls, stop);
+  RETURN_IF_ERROR(jobs::CheckInteraction(request));
+  return state_->Interact(request.job_id(), request, visit);
 }
 
 absl::StatusOr<v1::WriteInputResponse> Jobs::WriteInput(

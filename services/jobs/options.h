@@ -11,6 +11,12 @@
 namespace bailiff {
 
 class Engine;
+namespace jobs {
+class KeptOutputs;
+}
+namespace residents {
+class Attachments;
+}
 
 struct Jobs::Options {
   // Must outlive this. Without one, everything works but `StartJob`.
@@ -29,6 +35,9 @@ struct Jobs::Options {
   DiagnosticsCallback diagnostics;
   // For one call of `job_store`, `settle_lost` or a listener.
   absl::Duration callback_timeout = absl::Seconds(30);
+  // The runner's, if there is one. They must outlive this.
+  jobs::KeptOutputs* kept_outputs = nullptr;
+  residents::Attachments* attachments = nullptr;
 };
 
 }  // namespace bailiff

@@ -52,6 +52,10 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
     return absl::FailedPreconditionError(
         "a detached job needs supervisor_program, the path of bailiff");
   }
+  if (request.detached() && request.run().attach_resident()) {
+    return absl::InvalidArgumentError(
+        "a detached job would end with an attached resident");
+  }
   if (!request.request_id().empty()) {
     auto earlier =
         tracker_.store().FindRequest(tracker_.owner(), request.request_id());
@@ -66,7 +70,8 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
                    request.run().resident().empty()
                        ? engine.Plan(request.run(), how)
                        : residents::Directory(scope(), options_.owner_key,
-                                              options_.supervisor_program)
+                                              options_.supervisor_program,
+                                              options_.attachments)
                              .Plan(request.run(), how, stop, ticket));
   for (const std::string& note : ticket.notes()) {
     tracker_.Report(absl::AbortedError(note));

@@ -256,6 +256,12 @@ absl::StatusOr<std::string> Tracker::Read(const std::string& id,
       absl::StrCat("the output of job ", id, " has been removed"));
 }
 
+std::optional<LastScreen> Tracker::ScreenOf(const std::string& id) {
+  const std::shared_ptr<LiveJob> job = Local(id);
+  return job != nullptr && !job->folder() ? job->last_screen()
+                                          : FolderOf(id).ReadScreen();
+}
+
 absl::Status Tracker::Remove(const std::string& id) {
   // The files go first: a crash between the two leaves a record that can be
   // removed again, and not files that nothing knows of.

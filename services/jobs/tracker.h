@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -68,6 +69,8 @@ class Tracker {
   // The range must lie within the stream's total.
   absl::StatusOr<std::string> Read(const std::string& id, v1::Stream stream,
                                    uint64_t offset, size_t size);
+  // Of a terminal that has ended. Empty if its keeper left none.
+  std::optional<LastScreen> ScreenOf(const std::string& id);
   absl::Status Remove(const std::string& id);
 
  private:

@@ -39,6 +39,9 @@ absl::StatusOr<JobStatus> Tracker::FromFiles(const v1::JobRecord& record) {
                stream == v1::STDERR);
   }
   job.set_last_line(latest.line());
+  if (const auto turns = Stat(folder.output(kTurnLog)); turns.ok()) {
+    job.set_stream_turns(turns->size / kTurnBytes);
+  }
   return status;
 }
 

@@ -75,10 +75,11 @@ std::string DescribeBelongings(const v1::Resident& resident) {
 }
 
 Directory::Directory(const Scope& scope, std::string owner_key,
-                     std::string supervisor_program)
+                     std::string supervisor_program, Attachments* attachments)
     : scope_(scope),
       owner_key_(std::move(owner_key)),
       supervisor_program_(std::move(supervisor_program)),
+      attachments_(attachments),
       folder_(
           absl::StrCat(scope.files.state_folder(), "/residents/",
                        Sha256(absl::StrCat(owner_key_.size(), ":", owner_key_,
@@ -171,10 +172,17 @@ absl::Status Directory::MakeRoom() const {
 }
 
 absl::StatusOr<std::string> Directory::Start(
-    const std::string& name, const std::stop_token& stop) const {
+    const std::string& name, bool attached, const std::stop_token& stop) const {
   if (supervisor_program_.empty()) {
     return absl::FailedPreconditionError(
         "a resident needs supervisor_program, the path of bailiff");
+  }
+  Handle temp;
+  if (attached) {
+    if (attachments_ == nullptr) {
+      return absl::FailedPreconditionError("attach_resident needs a runner");
+    }
+    ASSIGN_OR_RETURN(temp, attachments_->ShareTemp());
   }
   RETURN_IF_ERROR(jobs::EnsurePrivateFolder(folder_));
   ASSIGN_OR_RETURN(const Handle turn, LockFolder(folder_));
@@ -183,10 +191,12 @@ absl::StatusOr<std::string> Directory::Start(
   const absl::StatusOr<std::string> status = ReadFile(StatusOf(name), 1 << 20);
   jobs::Order order = jobs::OrderFor(scope_, owner_key_);
   order.set_resident(name);
-  RETURN_IF_ERROR(
-      jobs::StartSupervisor(supervisor_program_, order, Handle(),
-                            absl::Now() + jobs::kSupervisorReadyTime, stop)
-          .status());
+  order.set_attached(attached);
+  ASSIGN_OR_RETURN(
+      jobs::Channel supervisor,
+      jobs::StartSupervisor(supervisor_program_, order, temp,
+                            absl::Now() + jobs::kSupervisorReadyTime, stop));
+  if (attached) attachments_->Add(std::move(supervisor));
   Belongings last;
   if (!status.ok() || !last.ParseFromString(*status)) return "";
   return Replaced(name,
@@ -249,9 +259,9 @@ absl::StatusOr<PlannedRun> Directory::Plan(const v1::RunRequest& request,
     if (tries == kMostTries) {
       return absl::AbortedError("another caller keeps replacing the resident");
     }
-    ASSIGN_OR_RETURN(
-        notes.emplace_back(),
-        gone ? Start(name, stop) : Retire(name, reply->other_identity(), stop));
+    ASSIGN_OR_RETURN(notes.emplace_back(),
+                     gone ? Start(name, request.attach_resident(), stop)
+                          : Retire(name, reply->other_identity(), stop));
   }
   Planned& planned = *reply->mutable_planned();
   ticket = std::move(*planned.mutable_ticket());

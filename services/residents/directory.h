@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "bailiff/plan.h"
+#include "services/residents/attachments.h"
 #include "services/residents/wire.pb.h"
 
 namespace bailiff::residents {
@@ -19,9 +20,10 @@ namespace bailiff::residents {
 // Commands see no part of the state folder.
 class Directory {
  public:
-  // `scope` must outlive this.
+  // `scope` and `attachments` must outlive this.
   Directory(const Scope& scope, std::string owner_key,
-            std::string supervisor_program = "");
+            std::string supervisor_program = "",
+            Attachments* attachments = nullptr);
 
   std::string SocketOf(const std::string& name) const;
   std::string StatusOf(const std::string& name) const;
@@ -42,7 +44,7 @@ class Directory {
 
  private:
   // These two return what to tell the user, or "".
-  absl::StatusOr<std::string> Start(const std::string& name,
+  absl::StatusOr<std::string> Start(const std::string& name, bool attached,
                                     const std::stop_token& stop) const;
   absl::StatusOr<std::string> Retire(const std::string& name,
                                      const Identity& other,
@@ -52,6 +54,7 @@ class Directory {
   const Scope& scope_;
   const std::string owner_key_;
   const std::string supervisor_program_;
+  Attachments* const attachments_;
   const std::string folder_;
 };
 

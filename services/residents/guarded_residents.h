@@ -15,12 +15,12 @@ namespace bailiff::residents {
 class GuardedResidents final : public Residents {
  public:
   GuardedResidents(Engine& engine, CallRegistry& calls,
-                   const RunnerOptions& options)
+                   const RunnerOptions& options, Attachments& attachments)
       : engine_(engine),
         calls_(calls),
         approve_(options.approve),
         directory_(engine.scope(), options.owner_key,
-                   options.supervisor_program) {}
+                   options.supervisor_program, &attachments) {}
 
   absl::StatusOr<v1::ListResidentsResponse> List(
       const v1::ListResidentsRequest& request, std::stop_token stop) override;

@@ -103,7 +103,8 @@ class RemoteRun {
     }
     if (reply.has_output() && execution_.sink) {
       Note(execution_.sink(reply.output().stream(), reply.output().data()));
-    } else if (reply.has_output() && execution_.listener) {
+    }
+    if (reply.has_output() && execution_.listener) {
       Deliver([listener = execution_.listener,
                chunk = std::move(*reply.mutable_output())](
                   const std::stop_token&) { return listener(chunk); });

@@ -61,11 +61,12 @@ Resident::Resident(std::shared_ptr<Engine> engine, Engine::Commons commons,
 
 absl::StatusOr<std::unique_ptr<Resident>> Resident::Create(
     std::shared_ptr<const Scope> scope, const Directory& directory,
-    const std::string& name) {
+    const std::string& name, Handle temp) {
   ASSIGN_OR_RETURN(auto hosts, HostsOf(scope->policy));
   ASSIGN_OR_RETURN(std::shared_ptr<Engine> engine,
-                   Engine::Create(std::move(scope),
-                                  {.prepared_sandboxes = 1, .resident = true}));
+                   Engine::Create(std::move(scope), {.prepared_sandboxes = 1,
+                                                     .temp = std::move(temp),
+                                                     .resident = true}));
   ASSIGN_OR_RETURN(Engine::Commons commons, engine->OpenCommons());
   std::unique_ptr<Resident> resident(
       new Resident(std::move(engine), std::move(commons), directory, name));

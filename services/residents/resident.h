@@ -33,9 +33,10 @@ class Resident {
     std::vector<std::string> processes;
   };
 
+  // Without `temp`, it has a /tmp of its own.
   static absl::StatusOr<std::unique_ptr<Resident>> Create(
       std::shared_ptr<const Scope> scope, const Directory& directory,
-      const std::string& name);
+      const std::string& name, Handle temp);
 
   const Identity& identity() const { return identity_; }
   bool own_network() const { return own_network_; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "base/threads/call_registry.h"
 #include "services/jobs/live/private_files.h"
 #include "services/jobs/live/waiting.h"
@@ -23,6 +24,18 @@ class Server {
       : resident_(std::move(resident)),
         listener_(std::move(listener)),
         socket_(std::move(socket)) {}
+
+  // On a thread that only the process's end may stop.
+  absl::Status EndWith(const std::shared_ptr<jobs::Channel>& starter) {
+    ASSIGN_OR_RETURN(
+        std::thread watcher, StartThread([this, starter] {
+          jobs::Call any;
+          starter->Receive(any, absl::InfiniteFuture()).IgnoreError();
+          End(Resident::Ending::kStopped, nullptr);
+        }));
+    watcher.detach();
+    return absl::OkStatus();
+  }
 
   void Run() {
     while (!stop_.stop_requested() && absl::Now() < resident_->IdleAt()) {
@@ -116,10 +129,11 @@ class Server {
 
 absl::StatusOr<Server*> Open(
     const absl::StatusOr<std::shared_ptr<const Scope>>& scope,
-    const std::string& owner_key, const std::string& name) {
+    const std::string& owner_key, const std::string& name, Handle temp) {
   RETURN_IF_ERROR(scope.status());
   const Directory directory(**scope, owner_key);
-  ASSIGN_OR_RETURN(auto resident, Resident::Create(*scope, directory, name));
+  ASSIGN_OR_RETURN(auto resident,
+                   Resident::Create(*scope, directory, name, std::move(temp)));
   ASSIGN_OR_RETURN(auto listener,
                    jobs::ChannelListener::Open(directory.SocketOf(name)));
   // Threads that were given up may use it until the process exits.
@@ -131,12 +145,15 @@ absl::StatusOr<Server*> Open(
 }  // namespace
 
 void Serve(const absl::StatusOr<std::shared_ptr<const Scope>>& scope,
-           const std::string& owner_key, const std::string& name,
-           jobs::Channel starter) {
-  const absl::StatusOr<Server*> server = Open(scope, owner_key, name);
-  starter.Send(jobs::ReplyWith(server.status()), absl::InfiniteFuture())
-      .IgnoreError();
-  if (server.ok()) (*server)->Run();
+           const jobs::Order& order, Handle temp, jobs::Channel starter) {
+  const absl::StatusOr<Server*> server =
+      Open(scope, order.owner_key(), order.resident(), std::move(temp));
+  // Its closing tells the starter that no process is left.
+  const auto line = std::make_shared<jobs::Channel>(std::move(starter));
+  absl::Status ready = server.status();
+  if (ready.ok() && order.attached()) ready = (*server)->EndWith(line);
+  line->Send(jobs::ReplyWith(ready), absl::InfiniteFuture()).IgnoreError();
+  if (ready.ok()) (*server)->Run();
 }
 
 }  // namespace bailiff::residents

@@ -10,6 +10,7 @@
 #include "runner/engine/engine.h"
 #include "runner/workspace/prepare.h"
 #include "services/files/options.h"
+#include "services/jobs/kept_outputs.h"
 #include "services/jobs/options.h"
 #include "services/residents/guarded_residents.h"
 #include "services/runner/guarded_held.h"
@@ -41,9 +42,11 @@ absl::Status CheckWorkspace(const FileAccess& files,
 struct Runner::State {
   State(std::unique_ptr<Engine> made, RunnerOptions options)
       : engine(std::move(made)),
+        attachments(*engine),
+        kept_outputs(engine->scope()),
         stages(*engine, calls, options.owner_key),
         held(*engine, calls),
-        residents(*engine, calls, options),
+        residents(*engine, calls, options, attachments),
         history(*engine, calls, options.approve),
         files({.engine = engine.get(),
                .owner_key = options.owner_key,
@@ -55,7 +58,9 @@ struct Runner::State {
               .approve = std::move(options.approve),
               .settle_lost = std::move(options.settle_lost),
               .diagnostics = std::move(options.diagnostics),
-              .callback_timeout = options.callback_timeout}) {}
+              .callback_timeout = options.callback_timeout,
+              .kept_outputs = &kept_outputs,
+              .attachments = &attachments}) {}
 
   absl::StatusOr<v1::RunResult> Run(const v1::RunRequest& request,
                                     RunOptions options,
@@ -74,6 +79,21 @@ struct Runner::State {
                         .stop = stop,
                         .approve = std::move(options.approve),
                         .output_judge = output_judge.get()};
+    if (!request.keep_output()) return Execute(request, std::move(execution));
+    const auto output = kept_outputs.Begin();
+    execution.sink = [output](v1::Stream stream, absl::string_view bytes) {
+      output->Add(stream, bytes);
+      return absl::OkStatus();
+    };
+    ASSIGN_OR_RETURN(v1::RunResult result,
+                     Execute(request, std::move(execution)));
+    kept_outputs.Keep(output, result);
+    return result;
+  }
+
+  absl::StatusOr<v1::RunResult> Execute(const v1::RunRequest& request,
+                                        Execution execution) {
+    const std::stop_token stop = execution.stop;
     if (!request.resident().empty()) {
       return residents.Run(request, std::move(execution));
     }
@@ -104,6 +124,8 @@ struct Runner::State {
 
   const std::unique_ptr<Engine> engine;
   CallRegistry calls;
+  residents::Attachments attachments;
+  jobs::KeptOutputs kept_outputs;
   GuardedStages stages;
   GuardedHeld held;
   residents::GuardedResidents residents;

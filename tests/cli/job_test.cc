@@ -29,7 +29,8 @@ TEST_F(JobTest, AJobIsFoundAgainFromAnywhere) {
   EXPECT_EQ(Job("logs", id).out, "1\n2\n3\n");
   EXPECT_EQ(Job("logs", id).err, "\x1b[1mbad\x1b[0m\n");
   EXPECT_EQ(Job("logs --text --stream stderr", id).err, "bad\n");
-  EXPECT_EQ(Job("logs --tail 2", id).out, "2\n3\n");
+  EXPECT_EQ(Job("logs --tail 2 --stream stdout", id).out, "2\n3\n");
+  EXPECT_EQ(Job("logs --grep '^(2|bad)$'", id).out, "2\nbad\n");
   EXPECT_EQ(Job("logs --tail 0", id).out, "");
   EXPECT_THAT(Job("get", id).out, HasSubstr("exited with 3"));
   EXPECT_EQ(At(ParseJson(Job("get --json", id).out), "state"), "FAILED");
@@ -39,6 +40,24 @@ TEST_F(JobTest, AJobIsFoundAgainFromAnywhere) {
   EXPECT_EQ(Job("stop", id).status, 0);
   EXPECT_EQ(Job("remove", id).status, 0);
   EXPECT_EQ(Job("logs", id).status, 125);
+}
+
+TEST_F(JobTest, LogsKeepTheOrderOfBothStreams) {
+  const std::string id =
+      StartJob("--stdin -c 'echo one >&2; read; echo two; read; echo end >&2'");
+  EXPECT_EQ(Output(absl::StrCat("id=", id, R"(
+      bailiff job logs -f $id 2>&1 |
+        while read line; do echo | bailiff job write $id 2> /dev/null; done
+      bailiff job logs $id 2>&1; bailiff job logs -n 2 $id 2>&1)")),
+            "one\ntwo\nend\ntwo\nend\n");
+}
+
+TEST_F(JobTest, TypingGivesWhatAppears) {
+  const std::string id = StartJob("--pty -c 'read x; echo got $x; read'");
+  EXPECT_EQ(Job("type --key Enter --wait-for got", id + " it").out,
+            "it\ngot it\n");
+  EXPECT_EQ(Job("type --wait-for got --timeout 1ms", id).status, 124);
+  EXPECT_EQ(Job("type --key Ctrl-D --wait-for got", id).status, 1);
 }
 
 TEST_F(JobTest, TheLastLinesMayBeMegabytes) {

@@ -32,7 +32,10 @@ bailiff_test(
     ),
     data = ["//testdata/jobs:v1_store"],
     shard_count = 2,
-    deps = [":job_site"],
+    deps = [
+        ":job_site",
+        "//services/jobs/screen",
+    ],
 )
 
 bailiff_test(

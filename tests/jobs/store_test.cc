@@ -106,6 +106,10 @@ TEST_F(JobSite, AVersionOneStoreOpens) {
   EXPECT_THAT(seen, testing::ElementsAre("lost UNKNOWN_OUTCOME",
                                          "unseen FAILED", "build SUCCEEDED"));
   EXPECT_EQ(jobs.ReadOutput(About("00000000000a")).value().data(), "built\n");
+  ASSERT_OK_AND_ASSIGN(const auto both,
+                       jobs.ReadOutput(About("00000000000a", "stream: BOTH")));
+  EXPECT_THAT(both.data(), testing::StartsWith("built\n"));
+  EXPECT_TRUE(both.unordered());
   EXPECT_EQ(jobs.GetJob(About("00000000000b"))->job().result().exit_code(), 3);
   EXPECT_EQ(Stat(state + "/jobs")->permissions, 0700);
   // A replay still matches.

@@ -17,6 +17,44 @@ std::string RandomBytes(size_t size) {
   return bytes;
 }
 
+TEST_P(Streams, BothComeInTheirOrderAndCanBeSearched) {
+  JobHost host(scratch_);
+  const std::string id = host.Start(
+      "for i in 1 2 3; do echo out$i; read; echo err$i >&2; read; done",
+      Kind() + "open_input: true");
+  const auto read = [&](const std::string& more) {
+    return host->ReadOutput(About(id, "stream: BOTH " + more)).value();
+  };
+  for (int line = 0; line < 6; ++line) {
+    const auto found =
+        read(absl::StrCat("pattern: '^", line % 2 == 0 ? "out" : "err",
+                          line / 2 + 1, "$' wait_ms: ", kAmpleMs));
+    ASSERT_EQ(found.lines_size(), 1);
+    EXPECT_EQ(found.lines(0).offset(), 5 * line);
+    host.Type(id, "\n");
+  }
+  host.Wait(id);
+  const std::string all = "out1\nerr1\nout2\nerr2\nout3\nerr3\n";
+  for (size_t offset = 0; offset <= all.size(); ++offset) {
+    EXPECT_EQ(read(absl::StrCat("max_bytes: 12 offset: ", offset)).data(),
+              all.substr(offset, 12));
+  }
+  const auto end = read("last_lines: 3");
+  EXPECT_EQ(end.data(), "err2\nout3\nerr3\n");
+  EXPECT_EQ(end.spans(0).stream(), v1::STDERR);
+  EXPECT_EQ(end.job().state(), v1::Job::SUCCEEDED);
+  EXPECT_THAT(host->Tail(About(id, "stream: BOTH lines: 2")).value().lines(),
+              ElementsAre("out3", "err3"));
+
+  const auto around = read("pattern: 'err2' context_lines: 1");
+  ASSERT_EQ(around.lines_size(), 3);
+  EXPECT_EQ(around.lines(0).text(), "out2");
+  EXPECT_EQ(around.lines(2).text(), "out3");
+  EXPECT_EQ(read("pattern: 'err' max_bytes: 1").next_offset(), 10);
+  EXPECT_THAT(host->ReadOutput(About(id, "pattern: '['")),
+              FailsWith("pattern is not an RE2 expression"));
+}
+
 TEST_P(Streams, OutputIsExactAndReadInBoundedChunks) {
   const std::string bytes = RandomBytes((1 << 20) + 10);
   scratch_.Write("ws/data", bytes);

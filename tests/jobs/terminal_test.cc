@@ -71,6 +71,71 @@ TEST_P(Terminal, TypedCommandsMeetTheExecGuard) {
   EXPECT_THAT(job.result().DebugString(), testing::HasSubstr("/touch"));
 }
 
+TEST_P(Terminal, OneCallTypesAndWaits) {
+  JobHost host(scratch_);
+  ASSERT_OK_AND_ASSIGN(
+      const auto started,
+      host.TryStart("PS1='> ' exec bash --norc",
+                    Kind() + "terminal {} interact { wait_for: '^>$' }"));
+  EXPECT_EQ(started.interaction().view().text(), "> ");
+  const auto interact = [&](const std::string& request) {
+    return host->Interact(About(started.job().id(), request)).value();
+  };
+  // The echo is no match.
+  auto seen =
+      interact(R"(text: 'read; echo done\n' wait_for: 'done' timeout_ms: 200)");
+  EXPECT_EQ(seen.cause(), v1::InteractResponse::TIMED_OUT);
+  seen = interact("keys: 'Enter' wait_for: 'done\\\\n> '");
+  EXPECT_EQ(seen.cause(), v1::InteractResponse::MATCHED);
+  EXPECT_THAT(seen.view().text(), testing::EndsWith("done\n> "));
+  seen = interact("whole_screen: true quiet_ms: 1");
+  EXPECT_EQ(seen.cause(), v1::InteractResponse::QUIET);
+  EXPECT_EQ(seen.view().text(), "> read; echo done\n\ndone\n> ");
+
+  // The terminal says where its cursor is.
+  seen = interact(
+      R"(text: 'read -sd R -p $\'\\e[9;5H\\e[6n\' at; echo "<${at:2}>"\n'
+         wait_for: '<[0-9;]+>')");
+  EXPECT_THAT(seen.view().text(), testing::HasSubstr("<9;5>"));
+
+  seen = interact(R"(text: 'echo bye; exit 3\n' wait_for: 'never')");
+  EXPECT_EQ(seen.cause(), v1::InteractResponse::JOB_ENDED);
+  EXPECT_EQ(seen.job().result().exit_code(), 3);
+  EXPECT_THAT(seen.view().text(), testing::HasSubstr("\nbye\n"));
+  EXPECT_THAT(host->Interact(About(started.job().id(), "text: 'x'")),
+              FailsWith("has ended"));
+  EXPECT_THAT(host->Interact(About(started.job().id(), "wait_for: '('")),
+              FailsWith("wait_for is not an RE2 expression"));
+}
+
+TEST_P(Terminal, TheScreenIsMaskedWhileItRunsAndAfterwards) {
+  JobHost host(scratch_, absl::StrCat(kAllowAll, R"(
+      env { set { key: "KEY" value: "CANARY-ON-SCREEN" } }
+      redact { variable: "KEY" })"));
+  const std::string id =
+      host.Start(R"(printf "\033[8G${KEY:7}\r${KEY:0:7}\nready"; read)",
+                 Kind() + "terminal {}");
+  EXPECT_EQ(
+      host->Interact(About(id, "wait_for: 'ready'")).value().view().text(),
+      "[redacted]\nready");
+  host.Stop(id);
+  EXPECT_THAT(
+      host->Interact(About(id, "whole_screen: true")).value().view().text(),
+      testing::StartsWith("[redacted]\nready"));
+}
+
+TEST_F(JobSite, AGuardThatRefusesInputRefusesTyping) {
+  JobHost host(scratch_, kAllowAll, {},
+               [](const v1::Operation& operation, const std::stop_token&) {
+                 return operation.method() == "WriteInput"
+                            ? absl::PermissionDeniedError("hands off")
+                            : absl::OkStatus();
+               });
+  const std::string id = host.Start("cat", "terminal {}");
+  EXPECT_THAT(host->Interact(About(id, "keys: 'x'")), FailsWith("hands off"));
+  EXPECT_OK(host->Interact(About(id, "timeout_ms: 0")));
+}
+
 TEST_F(JobSite, ATerminalCanBeReattached) {
   const char kWrite[] = R"(data: 'N=$((N+1))\r' request_id: 'w')";
   std::optional<JobHost> host(scratch_);

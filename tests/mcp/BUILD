@@ -6,5 +6,6 @@ bailiff_test(
     deps = [
         "//base/json",
         "//serve/mcp",
+        "//third_party:re2",
     ],
 )

@@ -1,5 +1,6 @@
 // What the official client would never send, and what it cannot show.
 
+#include <set>
 #include <string>
 #include <thread>
 
@@ -8,6 +9,7 @@
 #include "base/handle.h"
 #include "base/json/object.h"
 #include "base/json/value.h"
+#include "re2/re2.h"
 #include "serve/mcp/excerpt.h"
 #include "serve/mcp/results.h"
 #include "serve/mcp/server.h"
@@ -30,21 +32,23 @@ constexpr char kStatelessMeta[] =
 
 class McpTest : public testing::Test {
  protected:
-  void Start(absl::string_view more_policy = "") {
+  void Start(absl::string_view more_policy = "",
+             Listing listing = Listing::kAll) {
     const auto policy = Policy::Parse(absl::StrCat(
         R"(version: 1 rule { verdict: ALLOW program: "sleep" }
            rule { verdict: ASK program: "touch" })",
         more_policy));
     ASSERT_TRUE(policy.ok()) << policy.status();
-    server_ =
-        std::jthread([this, policy = *policy](const std::stop_token& stop) {
+    server_ = std::jthread(
+        [this, listing, policy = *policy](const std::stop_token& stop) {
           const ServerOptions options{
               .service = {.runner = {.workspace = scratch_ / "ws",
                                      .prepared_sandboxes = 0,
                                      .host = scratch_.MakeHost()},
                           .max_concurrent_runs = 2 * kMaxParkedCalls},
               .input = to_server_.read.get(),
-              .output = from_server_.write.get()};
+              .output = from_server_.write.get(),
+              .listing = listing};
           EXPECT_EQ(Serve(policy, options, stop), absl::OkStatus());
           from_server_.write.Close();
         });
@@ -79,6 +83,25 @@ class McpTest : public testing::Test {
     return Ask("tools/call",
                absl::StrCat(R"("name":"run","arguments":{"argv":["touch",")",
                             file, R"("]},)", more, kStatelessMeta));
+  }
+
+  std::string Use(absl::string_view tool, absl::string_view arguments) {
+    json::Value reply;
+    EXPECT_OK(json::Parse(
+        Ask("tools/call", absl::StrCat(R"("name":")", tool,
+                                       R"(","arguments":{)", arguments, "}")),
+        reply));
+    return reply.children.at(2)
+        .Find("content")
+        ->children.at(0)
+        .Find("text")
+        ->text;
+  }
+
+  static std::string Captured(const std::string& text, const char* pattern) {
+    std::string found;
+    EXPECT_TRUE(RE2::PartialMatch(text, pattern, &found)) << text;
+    return found;
   }
 
   // The params that answer an `input_required` result.
@@ -124,6 +147,60 @@ TEST_F(McpTest, ReadsTextThatHasAnInvalidByte) {
           absl::StrCat(R"("name":"read_file","arguments":{"path":"f"},)",
                        kStatelessMeta)),
       AllOf(HasSubstr("xend"), HasSubstr("not valid UTF-8")));
+}
+
+TEST_F(McpTest, TheCoreListIsSmallAndTheRestStillWorks) {
+  Start("undo { enabled: true }", Listing::kCore);
+  const std::string list = Ask("tools/list");
+  EXPECT_LT(list.size(), 10'000);
+  EXPECT_THAT(list, AllOf(HasSubstr(R"("name":"use_terminal")"),
+                          Not(HasSubstr(R"("name":"tail_output")"))));
+  const std::string id = Captured(
+      Use("start_job", R"("run":{"command":"echo died >&2"},"waitMs":30000)"),
+      R"(^Job (\w+))");
+  EXPECT_THAT(Use("tail_output", R"("jobId":")" + id + "\""),
+              testing::StartsWith("died\n"));
+}
+
+TEST_F(McpTest, AJobThatDiesShowsWhy) {
+  Start();
+  const std::string job = absl::StrCat(
+      R"("jobId":")",
+      Captured(Use("start_job",
+                   R"("command":"echo died >&2; exit 3","waitMs":30000)"),
+               R"(^Job (\w+))"),
+      "\"");
+  EXPECT_EQ(Use("read_output", job),
+            "died\n[The job has ended. Exit status 3]");
+  EXPECT_EQ(Use("read_output", job + R"(,"lastLines":1,"offset":1)"),
+            "give offset or lastLines, not both");
+  EXPECT_THAT(
+      Use("start_job", R"("comand":"x")"),
+      HasSubstr("comand is not a field of start_job, which has argv, command"));
+  EXPECT_THAT(Use("start_job", R"("command":1)"),
+              testing::StartsWith("arguments.command must"));
+}
+
+TEST_F(McpTest, WhatARunLeavesOutCanBeReadAndSearched) {
+  Start(R"(rule { verdict: ALLOW program: "seq" })");
+  EXPECT_EQ(Use("run", R"("command":"echo 1; echo 2 >&2; echo 3")"),
+            "Exit status 0\n[output]\n1\n2\n3");
+  const std::string shown = Use("run", R"("command":"seq 300000")");
+  const std::string run =
+      absl::StrCat(R"("jobId":")", Captured(shown, R"(jobId "(\w+))"), "\",");
+  const int last = std::stoi(Captured(shown, R"((\d+)\n\[\.\.\. )"));
+  EXPECT_THAT(Use("read_output",
+                  run + R"("offset":)" + Captured(shown, R"(offset (\d+))")),
+              testing::StartsWith(absl::StrCat(last + 1, "\n")));
+  EXPECT_THAT(Use("read_output", run + R"("pattern":"^150000$")"),
+              HasSubstr("\n938888: 150000\n"));
+}
+
+TEST_F(McpTest, ARefusalTakesAFewLines) {
+  Start(R"(extends: "builtin:dev")");
+  const std::string refusal = Use("run", R"("command":"ls; pwd; nmap")");
+  EXPECT_THAT(refusal, HasSubstr("nmap is not allowed"));
+  EXPECT_LT(refusal.size(), 400) << refusal;
 }
 
 TEST_F(McpTest, AnswersFaultsAndGoesOn) {
@@ -252,17 +329,42 @@ TEST_F(McpTest, LeavesOutWhatTheMachineCannotOffer) {
   }
 }
 
+void AddFieldNames(const google::protobuf::Descriptor& type,
+                   std::set<std::string>& names) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    names.insert(type.field(i)->name());
+    const auto* inner = type.field(i)->message_type();
+    if (inner != nullptr) AddFieldNames(*inner, names);
+  }
+}
+
 TEST(McpToolsTest, TheTableNamesRealMethodsAndFields) {
   for (const Tool& tool : AllTools()) {
     const auto method = FindMethod(tool.method);
     ASSERT_TRUE(method.ok()) << tool.name;
     const auto* type = (*method)->new_request()->GetDescriptor();
-    for (const auto name :
-         absl::StrSplit(absl::StrCat(tool.required, " ", tool.left_out), ' ',
-                        absl::SkipEmpty())) {
-      EXPECT_NE(type->FindFieldByName(std::string(name)), nullptr) << name;
+    std::set<std::string> names;
+    AddFieldNames(*type, names);
+    const std::string named = absl::StrCat(tool.required, " ", tool.left_out,
+                                           " ", CoreFields(tool).value_or(""));
+    for (const auto name : absl::StrSplit(named, ' ', absl::SkipEmpty())) {
+      EXPECT_TRUE(names.contains(std::string(name))) << name;
     }
   }
+}
+
+TEST(McpToolsTest, OnlyTheseMethodsHaveNoTool) {
+  std::vector<absl::string_view> names;
+  for (const Method& method : AllMethods()) {
+    if (method.lane != Lane::kControl &&
+        std::ranges::count(AllTools(), method.name, &Tool::method) == 0) {
+      names.push_back(method.name);
+    }
+  }
+  EXPECT_THAT(names, testing::UnorderedElementsAre(
+                         "Subscribe", "Unsubscribe", "GetStage", "ListStages",
+                         "ApplyStage", "DiscardStage", "PublishResident",
+                         "ShowHeld", "AcceptHeld", "DiscardHeld"));
 }
 
 TEST(McpExcerptTest, CutsBetweenCharactersAndShowsTheTailPastAnOpenSequence) {
@@ -271,7 +373,7 @@ TEST(McpExcerptTest, CutsBetweenCharactersAndShowsTheTailPastAnOpenSequence) {
   output.set_data("head\x1b]0;tail");
   output.set_head_bytes(8);
   output.set_total_bytes(112);
-  EXPECT_EQ(PlainOutput(output).Within(100),
+  EXPECT_EQ(ExcerptOutput(output, "", 100),
             "head\n[... 100 bytes left out ...]\ntail");
 }
 

@@ -24,6 +24,30 @@ class RedactedRunTest : public RunnerTestBase {
   }
 };
 
+TEST_F(RedactedRunTest, KeptOutputIsMaskedNamelessAndBounded) {
+  const auto runner = Open("secret_variables: true } jobs { keep_jobs: 2");
+  v1::RunRequest request =
+      Shell("seq 200000; echo is $API_TOKEN >&2; seq 200000");
+  request.set_keep_output(true);
+  request.set_merge_stderr(true);
+  v1::ReadOutputRequest search;
+  search.set_job_id(Finish(*runner, request).output_id());
+  search.set_pattern("^is");
+  search.set_context_lines(1);
+  ASSERT_OK_AND_ASSIGN(const auto found, runner->jobs().ReadOutput(search));
+  ASSERT_EQ(found.lines_size(), 3);
+  EXPECT_EQ(found.lines(0).text(), "200000");
+  EXPECT_EQ(found.lines(1).text(), "is [redacted]");
+  EXPECT_TRUE(found.complete());
+  scratch_.Setup("! grep -rx 199999 ..");
+
+  request.set_command("echo more");
+  Finish(*runner, request);
+  EXPECT_OK(runner->jobs().ReadOutput(search));
+  Finish(*runner, request);
+  EXPECT_THAT(runner->jobs().ReadOutput(search), FailsWith("there is no job"));
+}
+
 TEST_F(RedactedRunTest, IsOffUnlessThePolicyAsks) {
   EXPECT_THAT(Finish(*Open(""), Shell("echo -n $API_TOKEN")), Printed(kSecret));
 }

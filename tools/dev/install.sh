@@ -75,7 +75,7 @@ bazel() { "${bazel_command[@]}" "$@" < /dev/null; }
 
 build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-dev libcli11-dev
   libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev nlohmann-json3-dev
-  zlib1g-dev)
+  libvterm-dev zlib1g-dev)
 test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs hostname make mawk openssl procps
   python3 python3-venv util-linux)
 

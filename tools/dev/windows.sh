@@ -17,7 +17,7 @@ fetch_sources() {
     'Created-By: Packages' 'Component: main' | grep -E '/debian(-security)?/ ' | sort -u > "$apt/sources.list" ||
     fail "apt knows no Debian mirror, from which to get the libraries' sources"
   apt-get "${settings[@]}" update
-  (cd src.new && apt-get "${settings[@]}" source abseil libmd protobuf re2 sqlite3 > /dev/null)
+  (cd src.new && apt-get "${settings[@]}" source abseil libmd libvterm protobuf re2 sqlite3 > /dev/null)
   mv src.new src
 }
 

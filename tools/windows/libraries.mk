@@ -9,6 +9,7 @@ PROTOBUF := $(wildcard src/protobuf-*)/src/google/protobuf
 RE2 := $(wildcard src/re2-*)
 SQLITE := $(wildcard src/sqlite3-*)
 LIBMD := $(wildcard src/libmd-*)
+LIBVTERM := $(wildcard src/libvterm-*)
 GOOGLETEST := /usr/src/googletest
 INCLUDES := -Iinclude -I$(RE2) -I$(GOOGLETEST)/googletest -I$(GOOGLETEST)/googlemock
 
@@ -52,7 +53,9 @@ $(call unit,re2_onepass,$(RE2),re2/onepass)
 $(call unit,re2_filter,$(RE2),re2/prefilter re2/filtered_re2)
 $(call unit,re2_tree,$(RE2),re2/prefilter_tree)
 
-lib/libraries.a: $(objects) obj/re2_tables.o obj/sqlite.o obj/sha1.o obj/sha1hl.o obj/sha2.o
+vterm_objects := $(patsubst %,obj/vterm_%.o,encoding keyboard mouse parser pen screen state unicode vterm)
+
+lib/libraries.a: $(objects) $(vterm_objects) obj/re2_tables.o obj/sqlite.o obj/sha1.o obj/sha1hl.o obj/sha2.o
 	mkdir -p lib && rm -f $@ && llvm-ar-19 rcs $@ $^
 
 # The last three have no compiled part, and are the same on every platform.
@@ -60,6 +63,7 @@ include:
 	mkdir -p obj include.new/google
 	touch obj/config.h
 	cp -r $(ABSEIL) $(RE2)/re2 $(LIBMD)/include/sha[12].h $(GOOGLETEST)/google*/include/* include.new
+	cp $(LIBVTERM)/include/*.h include.new
 	cp -r $(PROTOBUF) include.new/google
 	ln -s $(addprefix /usr/include/,CLI nlohmann sqlite3.h) include.new
 	mv include.new $@
@@ -79,6 +83,9 @@ obj/re2_tables.o: | include
 obj/sqlite.o: | include
 	cd $(SQLITE) && $(MAKE) -f Makefile.linux-gcc TOP=. BCC='gcc -w' sqlite3.c > /dev/null
 	$(TOOL)gcc-posix $(FLAGS) -DSQLITE_OMIT_LOAD_EXTENSION -c $(SQLITE)/sqlite3.c -o $@
+
+$(vterm_objects): obj/vterm_%.o: | include
+	$(TOOL)gcc-posix $(FLAGS) -std=c99 -O2 -Iinclude -c $(LIBVTERM)/src/$*.c -o $@
 
 obj/sha1.o obj/sha1hl.o obj/sha2.o: obj/%.o: | include
 	$(TOOL)gcc-posix $(FLAGS) -O2 -Iobj -Iinclude -c $(LIBMD)/src/$*.c -o $@

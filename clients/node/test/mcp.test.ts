@@ -88,11 +88,11 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
       const { use } = await connect(t, version);
       assert.match(
         await use("run", { argv: ["cat", "colour", "../outside"] }),
-        /^Exit status 1\nblocked: reading .*\nTo allow it.*\n\[stdout\]\nblue\n\[stderr\]\ncat: /,
+        /^Exit status 1\nblocked: reading .*\nTo allow it.*\n\[output\]\nblue\ncat: /,
       );
       assert.match(
         await use("run", { command: "git push" }),
-        /^error: refused.*subcommands of git: log, status.*: cat, git, head/s,
+        /^error: refused.*subcommands of git: log, status/s,
       );
       assert.match(
         await use("run", { command: "touch made" }),
@@ -109,11 +109,13 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
           command: String.raw`printf '1%%\r\033[31mred\033[0m'; cat`,
           stdinBytes: "!",
         }),
-        "Exit status 0\n[stdout]\nred!",
+        "Exit status 0\n[output]\nred!",
       );
       const long = await use("run", { command: "seq 500000" });
-      assert.match(long, /\n1\n2\n.*\n\[\.\.\. \d+ bytes left out \.\.\.\]\n.*\n500000$/s);
-      assert.ok(long.length < 4200);
+      assert.match(long, /\n1\n2\n.*\n\[\.\.\. \d+ bytes left out.* \.\.\.\]\n.*\n500000$/s);
+      assert.ok(long.length < 4300);
+      const jobId = /jobId "(\w+)"/.exec(long)?.[1];
+      assert.match(await use("read_output", { jobId, pattern: "^250000$" }), /: 250000\n/);
       assert.match(
         await use("run", { command: "sleep 600", limits: { timeoutMs: 100 } }),
         /^error: .*100ms.*timed out.*start_job/s,
@@ -152,7 +154,7 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
         elicit: () => ({ action: ++questions < 3 ? "accept" : "decline", content: {} }),
       });
       const argv = ["python3", "-c", "import os; os.execvp('touch', ['touch', 'late'])"];
-      const jobId = jobIn(await use("start_job", { run: { argv } }));
+      const jobId = jobIn(await use("start_job", { argv }));
       assert.match(await use("wait_job", { jobId }), /succeeded/);
       await use("write_file", { path: "yes", text: "" });
       assert.match(await use("write_file", { path: "no", text: "" }), /^error/);
@@ -182,12 +184,12 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
       });
       const listen =
         "import socket; s = socket.create_server(('127.0.0.1', 8123)); print(input() * 2); input()";
-      const jobId = jobIn(await use("open_terminal", { run: { argv: ["python3", "-c", listen] } }));
+      const jobId = jobIn(await use("open_terminal", { argv: ["python3", "-c", listen], timeoutMs: 0 }));
       const ready = await use("wait_for_port", { jobId, port: 8123 });
       const port = Number(/^Ready at localhost:(\d+)/.exec(ready)?.[1]);
       assert.match(await use("check_port", { port, jobId }), /THIS_JOB/);
-      assert.equal(await use("write_input", { jobId, data: "ab\n" }), "Done.");
-      await until(async () => (await use("read_output", { jobId })).includes("abab\n"));
+      assert.equal(await use("write_input", { jobId, data: "a" }), "Done.");
+      assert.equal(await use("use_terminal", { jobId, text: "b\n", waitFor: "abab" }), "ab\nabab");
       assert.match(await use("wait_job", { jobId, timeoutMs: 1 }), /^The wait timed out/);
       assert.match(await use("close_terminal", { jobId }), /stopped/);
     });

@@ -16,6 +16,7 @@ bailiff_library(
         "//runner/redact",
         "//runner/text",
         "//sandbox:input",
+        "//services/jobs/screen",
     ],
 )
 

@@ -84,6 +84,18 @@ absl::StatusOr<JobStatus> JobFolder::ReadStatus() const {
   return status;
 }
 
+absl::Status JobFolder::WriteScreen(const LastScreen& screen) const {
+  return ReplaceFile(File("screen"), File("draft"), screen.SerializeAsString(),
+                     {});
+}
+
+std::optional<LastScreen> JobFolder::ReadScreen() const {
+  const auto bytes = ReadFile(File("screen"), kMaxStatusBytes);
+  LastScreen screen;
+  if (!bytes.ok() || !screen.ParseFromString(*bytes)) return std::nullopt;
+  return screen;
+}
+
 absl::Status JobFolder::MarkPublisher(const std::string& group) const {
   const std::string folder = GroupFolder(jobs_directory_, group);
   RETURN_IF_ERROR(MakePrivateDirectories(folder));

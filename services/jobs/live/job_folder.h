@@ -1,12 +1,14 @@
 #ifndef BAILIFF_SERVICES_JOBS_LIVE_JOB_FOLDER_H_
 #define BAILIFF_SERVICES_JOBS_LIVE_JOB_FOLDER_H_
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "services/jobs/live/output_order.h"
 #include "services/jobs/live/wire.pb.h"
 
 namespace bailiff::jobs {
@@ -18,6 +20,8 @@ bool IsJobId(absl::string_view text);
 // A job's files, which its keeper writes and any process of the user may read:
 //
 //   JOBS/output/ID/stdout, stderr   exact bytes
+//   JOBS/output/ID/order            as output_order.h describes
+//   JOBS/output/ID/screen           a LastScreen, once a terminal has ended
 //   JOBS/output/ID/status           a JobStatus, from the start and the end
 //   JOBS/output/ID/socket           where the keeper listens
 //   JOBS/ports/GROUP/ID             an empty mark, while it publishes a port
@@ -40,12 +44,16 @@ class JobFolder {
   const std::string& id() const { return id_; }
   std::string socket() const { return File("socket"); }
   std::string output(v1::Stream stream) const {
+    if (stream == kTurnLog) return File("order");
     return File(stream == v1::STDERR ? "stderr" : "stdout");
   }
 
   absl::Status WriteStatus(const JobStatus& status) const;
   // NotFound if there is none, or none that can be understood.
   absl::StatusOr<JobStatus> ReadStatus() const;
+
+  absl::Status WriteScreen(const LastScreen& screen) const;
+  std::optional<LastScreen> ReadScreen() const;
 
   absl::Status MarkPublisher(const std::string& group) const;
   void UnmarkPublisher(const std::string& group) const;

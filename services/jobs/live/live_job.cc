@@ -1,5 +1,6 @@
 #include "services/jobs/live/live_job.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "bailiff/jobs.h"
@@ -13,6 +14,7 @@ namespace bailiff::jobs {
 namespace {
 
 constexpr size_t kMostHeldSaved = 100;
+constexpr uint64_t kLeastTurnLogBytes = 16 << 20;
 
 v1::Job::State StateAfter(const v1::RunResult& result) {
   switch (result.outcome()) {
@@ -53,7 +55,7 @@ absl::StatusOr<std::shared_ptr<LiveJob>> LiveJob::Create(
   if (!job->folder_) return job;
   const absl::Status made = [&]() -> absl::Status {
     RETURN_IF_ERROR(job->folder_->Create());
-    for (const v1::Stream stream : {v1::STDOUT, v1::STDERR}) {
+    for (const v1::Stream stream : {v1::STDOUT, v1::STDERR, kTurnLog}) {
       ASSIGN_OR_RETURN(job->log(stream).file,
                        OpenForWriting(job->folder_->output(stream)));
     }
@@ -82,9 +84,21 @@ void LiveJob::Run(Engine& engine, const Hooks& hooks) {
   PlannedRun run;
   run.plan = std::move(*assignment_.mutable_plan());
   run.launch->ParseFromString(assignment_.launch());
-  masker_.emplace(engine.scope().policy.settings().redact(), *run.launch,
+  const v1::RedactionPolicy& redaction =
+      engine.scope().policy.settings().redact();
+  masker_.emplace(redaction, *run.launch,
                   assignment_.job().has_terminal() ||
                       assignment_.open_input() || assignment_.has_input());
+  most_turns_ =
+      std::max(run.plan.limits().max_output_bytes(), kLeastTurnLogBytes) /
+      kTurnBytes;
+  if (assignment_.job().has_terminal()) {
+    // The output is masked already, but not a secret that is drawn in pieces.
+    const std::lock_guard lock(mutex_);
+    screen_ = std::make_unique<JobScreen>(
+        assignment_.job().terminal(),
+        Redactor(redaction, VariablesOf(run.launch->environment())));
+  }
   // The logs have it all.
   run.plan.mutable_limits()->set_keep_output_bytes(0);
   Execution execution;
@@ -141,26 +155,36 @@ void LiveJob::OnStarted(StartedRun started) {
   Publish(std::move(status));
 }
 
-absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
-  if (folder_) {
-    const absl::Status written = WriteAll(log(stream).file.get(), bytes);
-    if (!written.ok()) {
-      return {written.code(), absl::StrCat("cannot store the job's output: ",
-                                           written.message())};
-    }
-  }
-  masker_->AddOutput(bytes, stream == v1::STDERR);
-  const std::lock_guard lock(mutex_);
+absl::Status LiveJob::Store(v1::Stream stream, absl::string_view bytes) {
+  if (bytes.empty()) return absl::OkStatus();
   if (!folder_) {
+    const std::lock_guard lock(mutex_);
     std::deque<char>& memory = log(stream).memory;
     memory.insert(memory.end(), bytes.begin(), bytes.end());
+    return absl::OkStatus();
   }
+  const absl::Status written = WriteAll(log(stream).file.get(), bytes);
+  if (written.ok()) return written;
+  return {written.code(),
+          absl::StrCat("cannot store the job's output: ", written.message())};
+}
+
+absl::Status LiveJob::OnOutput(v1::Stream stream, absl::string_view bytes) {
+  const std::string turn = order_.Add(stream, bytes.size());
+  if (order_.turns() > most_turns_) {
+    return absl::ResourceExhaustedError(
+        "the order of the job's stdout and stderr takes more room than its "
+        "output may");
+  }
+  RETURN_IF_ERROR(Store(kTurnLog, turn));
+  RETURN_IF_ERROR(Store(stream, bytes));
+  masker_->AddOutput(bytes, stream == v1::STDERR);
+  const std::lock_guard lock(mutex_);
+  if (screen_ != nullptr) screen_->Write(bytes);
   v1::Job& job = *status_.mutable_job();
-  if (stream == v1::STDERR) {
-    job.set_stderr_bytes(job.stderr_bytes() + bytes.size());
-  } else {
-    job.set_stdout_bytes(job.stdout_bytes() + bytes.size());
-  }
+  job.set_stdout_bytes(order_.sizes().out);
+  job.set_stderr_bytes(order_.sizes().err);
+  job.set_stream_turns(order_.turns());
   job.set_last_line(masker_->LastLine());
   Notify();
   return absl::OkStatus();
@@ -213,15 +237,35 @@ void LiveJob::Finish(v1::RunResult result) {
   job.clear_guarantees();
   last.clear_claim();
   // Whoever hears of the end may remove the folder, so it is finished first.
+  KeepScreen();
   if (folder_) SaveLastStatus(last);
   assignment_ = {};
   Publish(std::move(last));
+}
+
+void LiveJob::KeepScreen() {
+  std::unique_lock lock(mutex_);
+  if (screen_ == nullptr) return;
+  LastScreen last = screen_->Last();
+  if (!folder_) {
+    last_screen_ = std::move(last);
+    return;
+  }
+  lock.unlock();
+  // Without it, a reader makes one from the output.
+  folder_->WriteScreen(last).IgnoreError();
+}
+
+std::optional<LastScreen> LiveJob::last_screen() {
+  const std::lock_guard lock(mutex_);
+  return last_screen_;
 }
 
 void LiveJob::SaveLastStatus(JobStatus last) {
   folder_->UnmarkPublisher(assignment_.port_group());
   if (last.job().stdout_bytes() > 0) Flush(log(v1::STDOUT).file).IgnoreError();
   if (last.job().stderr_bytes() > 0) Flush(log(v1::STDERR).file).IgnoreError();
+  if (last.job().stream_turns() > 0) Flush(log(kTurnLog).file).IgnoreError();
   for (StreamLog& stream : logs_) stream.file.Close();
   if (!folder_->WriteStatus(last).ok()) {
     // On a full disk, this much fits in the room that was set aside.
@@ -240,7 +284,10 @@ JobStatus LiveJob::Snapshot() {
 void LiveJob::Publish(JobStatus status) {
   const std::lock_guard lock(mutex_);
   status_ = std::move(status);
-  if (IsFinal(status_.job().state())) input_.reset();
+  if (IsFinal(status_.job().state())) {
+    input_.reset();
+    screen_.reset();
+  }
   Notify();
 }
 
@@ -292,7 +339,8 @@ absl::Status LiveJob::Act(const Call& call, Reply& reply) {
   const bool terminal = status_.job().has_terminal();
   // An interactive shell ignores SIGTERM.
   if (call.stop() && terminal && input_ != nullptr) input_->HangUp();
-  if (!call.has_write() && !call.has_resize() && !call.interrupt()) {
+  if (!call.has_write() && !call.has_resize() && !call.interrupt() &&
+      !call.has_type() && !call.has_look()) {
     return absl::OkStatus();
   }
   if (IsFinal(status_.job().state())) {
@@ -303,6 +351,8 @@ absl::Status LiveJob::Act(const Call& call, Reply& reply) {
         "the job's input is not open: start it with open_input or a terminal");
   }
   if (call.has_write()) {
+    // Whoever writes may be a terminal, with answers of its own.
+    if (screen_ != nullptr) screen_->TakeAnswers();
     ASSIGN_OR_RETURN(const bool reused, input_->Write(call.write()));
     reply.set_reused(reused);
     return absl::OkStatus();
@@ -311,8 +361,23 @@ absl::Status LiveJob::Act(const Call& call, Reply& reply) {
     return absl::FailedPreconditionError("the job has no terminal");
   }
   if (call.interrupt()) return input_->Interrupt();
+  if (!call.has_resize()) return UseScreen(call, reply);
   RETURN_IF_ERROR(input_->Resize(call.resize()));
+  screen_->Resize(call.resize());
   *status_.mutable_job()->mutable_terminal() = call.resize();
+  return absl::OkStatus();
+}
+
+absl::Status LiveJob::UseScreen(const Call& call, Reply& reply) {
+  ASSIGN_OR_RETURN(const std::string keys, screen_->BytesToType(call.type()));
+  v1::WriteInputRequest write;
+  write.set_data(screen_->TakeAnswers() + keys);
+  if (call.has_type()) {
+    reply.mutable_view();
+    return input_->Write(write).status();
+  }
+  if (!write.data().empty()) input_->Write(write).IgnoreError();
+  screen_->Show(call.look(), reply);
   return absl::OkStatus();
 }
 

@@ -19,6 +19,8 @@
 #include "runner/engine/engine.h"
 #include "services/jobs/live/job_folder.h"
 #include "services/jobs/live/job_input.h"
+#include "services/jobs/live/job_screen.h"
+#include "services/jobs/live/output_order.h"
 #include "services/jobs/live/record_masker.h"
 #include "services/jobs/live/wire.pb.h"
 
@@ -67,6 +69,8 @@ class LiveJob {
   const std::optional<JobFolder>& folder() const { return folder_; }
   // Of a job without a folder. The range must have been written.
   std::string ReadFromMemory(v1::Stream stream, uint64_t offset, size_t size);
+  // Of a terminal without a folder, once it has ended.
+  std::optional<LastScreen> last_screen();
 
  private:
   struct StreamLog {
@@ -76,12 +80,16 @@ class LiveJob {
 
   LiveJob(Assignment assignment, std::optional<JobFolder> folder);
 
-  StreamLog& log(v1::Stream stream) { return logs_[stream == v1::STDERR]; }
+  StreamLog& log(v1::Stream stream) {
+    return logs_[stream == kTurnLog ? 2 : stream == v1::STDERR ? 1 : 0];
+  }
   Input ChooseInput();
   void OnStarted(StartedRun started);
   absl::Status OnOutput(v1::Stream stream, absl::string_view bytes);
+  absl::Status Store(v1::Stream stream, absl::string_view bytes);
   void OnHeld(std::vector<v1::Quarantined> held);
   void Finish(v1::RunResult result);
+  void KeepScreen();
   void SaveLastStatus(JobStatus last);
   JobStatus Snapshot();
   void Publish(JobStatus status);
@@ -89,10 +97,13 @@ class LiveJob {
   // These need `mutex_`.
   bool ReachedLocked(const Milestone& milestone) const;
   absl::Status Act(const Call& call, Reply& reply);
+  absl::Status UseScreen(const Call& call, Reply& reply);
   void Notify();
 
   const std::optional<JobFolder> folder_;
-  // Only the thread in `Run` uses these three.
+  // Only the thread in `Run` uses these five.
+  OutputOrder order_;
+  uint64_t most_turns_ = 0;
   Assignment assignment_;
   std::optional<RecordMasker> masker_;
   std::map<std::string, v1::Quarantined> masked_held_;
@@ -102,7 +113,9 @@ class LiveJob {
   std::condition_variable_any changed_;
   std::function<void()> on_change_;
   JobStatus status_;
-  std::array<StreamLog, 2> logs_;
+  std::array<StreamLog, 3> logs_;
+  std::unique_ptr<JobScreen> screen_;
+  std::optional<LastScreen> last_screen_;
   std::unique_ptr<JobInput> input_;
 };
 

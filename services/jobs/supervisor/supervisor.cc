@@ -134,7 +134,7 @@ int SupervisorMain() {
   jobs::Order order;
   if (!host.Receive(order, absl::InfiniteFuture()).ok()) return kOwnFailure;
   if (!order.resident().empty()) {
-    residents::Serve(ScopeOf(order), order.owner_key(), order.resident(),
+    residents::Serve(ScopeOf(order), order, std::move(inheritance->temp),
                      std::move(host));
     return 0;
   }
