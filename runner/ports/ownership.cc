@@ -172,7 +172,10 @@ v1::PortStatus OwnerOfSocket(const net::ListeningSocket& socket,
   for (const auto& [id, claim] : jobs) {
     if (claim.own_network()) {
       if (!IsGatewaySocket(claim, socket.inode)) continue;
-      SetHolder(ProcessBehind(claim, socket.endpoint.port), status);
+      const auto behind = ProcessBehind(claim, socket.endpoint.port);
+      // A resident's port is in the claim of each of its jobs.
+      if (claim.resident() && !behind) continue;
+      SetHolder(behind, status);
     } else {
       if (!IsRunning(claim)) continue;
       const auto tree = net::SocketsOfDescendants(claim.init_pid());

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "bailiff/jobs.h"
@@ -45,6 +46,20 @@ std::string IfShort(const std::string& allowed) {
              : "system_info lists what is allowed.";
 }
 
+// Only where a refusal names the request's field, and not the policy's.
+std::string WithLimitsAsInSchema(std::string refusal) {
+  const auto& limits = *v1::Limits::descriptor();
+  for (int i = 0; i < limits.field_count(); ++i) {
+    for (const char* lead : {"the request's ", "deny   "}) {
+      absl::StrReplaceAll(
+          {{lead + limits.field(i)->name(),
+            absl::StrCat(lead, "limits.", limits.field(i)->json_name())}},
+          &refusal);
+    }
+  }
+  return refusal;
+}
+
 // Without the allowed steps beside a refused one, nor all but the first blocks.
 std::string BriefNotes(const v1::RunResult& whole) {
   constexpr size_t kLongestRefusal = 1200;
@@ -65,7 +80,8 @@ std::string BriefNotes(const v1::RunResult& whole) {
     std::erase_if(lines, [](absl::string_view line) {
       return absl::StartsWith(line, "  allow  ");
     });
-    notes.back() = Excerpt(JoinLines(lines), kLongestRefusal);
+    notes.back() =
+        WithLimitsAsInSchema(Excerpt(JoinLines(lines), kLongestRefusal));
   }
   if (more > 0) {
     notes.insert(notes.begin() + kMostBlocksShown,
@@ -125,7 +141,10 @@ class Presenter {
       return Show(static_cast<const First&>(response));
     }
     if constexpr (sizeof...(Rest) > 0) return ShowOneOf<Rest...>(response);
-    if (response.ByteSizeLong() == 0) return {"Done."};
+    if (response.ByteSizeLong() == 0) {
+      const bool is_list = response.GetDescriptor()->name().starts_with("List");
+      return {is_list ? "There are none." : "Done."};
+    }
     return {Excerpt(json::Print(response), budget_)};
   }
 
@@ -146,6 +165,7 @@ class Presenter {
   }
 
   std::string OtherPrograms(const v1::Plan& refused) const {
+    if (policy_.settings().default_verdict() == v1::ALLOW) return "";
     const std::string subcommands = AllowedSubcommands(policy_, refused);
     return IfShort(subcommands.empty() ? AllowedPrograms(policy_)
                                        : subcommands);
@@ -293,7 +313,8 @@ class Presenter {
     const v1::TerminalView& view = response.view();
     std::vector<std::string> lines = {
         view.cut() ? "[read_output has the earlier lines.]" : "",
-        view.text().empty() ? "[Nothing new.]" : Excerpt(view.text(), budget_)};
+        view.text().empty() && !view.screen() ? "[Nothing new.]"
+                                              : Excerpt(view.text(), budget_)};
     if (view.screen()) {
       lines.push_back(
           absl::StrCat("[That is the whole screen",

@@ -51,12 +51,12 @@ std::string Instructions(const v1::SystemInfoResponse& info, bool runs,
 
 class McpSession : public Session {
  public:
-  McpSession(const Policy& policy, const ServerOptions& options,
+  McpSession(const Policy& policy, Defaults defaults, Listing listing,
              Service& service, std::shared_ptr<ToolCalls> calls,
              Backlog& backlog, const v1::SystemInfoResponse& info)
       : policy_(policy),
-        defaults_{options.budget, OwnResident(policy, options)},
-        listing_(options.listing),
+        defaults_(std::move(defaults)),
+        listing_(listing),
         workspace_(info.workspace()),
         service_(service),
         calls_(std::move(calls)),
@@ -210,16 +210,21 @@ absl::Status Serve(const Policy& policy, const ServerOptions& options,
                    const std::stop_token& stop) {
   ASSIGN_OR_RETURN(std::unique_ptr<Channel> channel,
                    Channel::Open(options.input, options.output));
+  const Defaults defaults{options.budget, OwnResident(policy, options)};
+  ServiceOptions settings = options.service;
+  // A resident prepares its own.
+  if (!defaults.resident.empty()) settings.runner.prepared_sandboxes = 0;
   Backlog backlog;
   const auto calls = std::make_shared<ToolCalls>(std::move(channel));
   ASSIGN_OR_RETURN(const std::unique_ptr<Service> service,
-                   Service::Create(policy, options.service, calls));
+                   Service::Create(policy, settings, calls));
   v1::InitializeRequest initialize;
   initialize.set_answers_approvals(true);
   RETURN_IF_ERROR(service->Perform("Initialize", initialize).status());
   ASSIGN_OR_RETURN(const auto info,
                    service->Perform("SystemInfo", v1::SystemInfoRequest()));
-  McpSession session(policy, options, *service, calls, backlog,
+  McpSession session(policy, defaults, options.listing, *service, calls,
+                     backlog,
                      static_cast<const v1::SystemInfoResponse&>(*info));
   return RunSession(session, calls->channel(), backlog, stop);
 }

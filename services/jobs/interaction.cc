@@ -104,8 +104,16 @@ class Interaction {
     Call call;
     call.mutable_type()->set_text(request_.text());
     *call.mutable_type()->mutable_keys() = request_.keys();
-    ASSIGN_OR_RETURN(const Reply reply, Ask(call));
-    typed_at_ = reply.status().job().stdout_bytes();
+    const absl::StatusOr<Reply> reply = Ask(call);
+    if (absl::IsFailedPrecondition(reply.status()) &&
+        tracker_.Observe(record_, stop_).ok() &&
+        IsFinal(record_.job().state())) {
+      return absl::FailedPreconditionError(
+          "the job has ended, so nothing was typed. A call with nothing to "
+          "type gives what it left");
+    }
+    RETURN_IF_ERROR(reply.status());
+    typed_at_ = reply->status().job().stdout_bytes();
     return absl::OkStatus();
   }
 
@@ -142,6 +150,8 @@ class Interaction {
     const bool for_pattern = !request_.wait_for().empty();
     Look look;
     if (typed_at_) look.set_since(*typed_at_);
+    // Quiet needs no text.
+    if (!for_pattern) look.set_since(UINT64_MAX);
     look.set_whole(request_.whole_screen() && !typed_at_);
     while (true) {
       ASSIGN_OR_RETURN(const Reply seen, See(look));

@@ -6,6 +6,14 @@
 
 namespace bailiff::residents {
 
+namespace {
+
+std::string InwardKey(const v1::PortMapping& port) {
+  return absl::StrCat("in ", port.inside(), " ", port.host());
+}
+
+}  // namespace
+
 absl::Status Doors::Match(const std::set<uint32_t>& to_connect,
                           const std::vector<v1::PortMapping>& to_publish,
                           const std::vector<uint32_t>& siblings) {
@@ -15,8 +23,7 @@ absl::Status Doors::Match(const std::set<uint32_t>& to_connect,
     wanted[absl::StrCat("out ", port)].settings.add_connect_port(port);
   }
   for (const v1::PortMapping& port : to_publish) {
-    *wanted[absl::StrCat("in ", port.inside(), " ", port.host())]
-         .settings.add_publish() = port;
+    *wanted[InwardKey(port)].settings.add_publish() = port;
   }
   for (const uint32_t port : siblings) {
     if (std::ranges::count(to_publish, port, &v1::PortMapping::inside) == 0) {
@@ -45,6 +52,17 @@ std::vector<v1::PortMapping> Doors::published() const {
       all.push_back(std::move(port));
   }
   return all;
+}
+
+void Doors::AddTo(ports::PortClaim& claim,
+                  const std::vector<v1::PortMapping>& wanted) const {
+  for (const v1::PortMapping& port : wanted) {
+    const auto door = open_.find(InwardKey(port));
+    if (door == open_.end()) continue;
+    const ports::PortClaim own = door->second->claim();
+    claim.mutable_published()->MergeFrom(own.published());
+    claim.mutable_gateway_sockets()->MergeFrom(own.gateway_sockets());
+  }
 }
 
 }  // namespace bailiff::residents

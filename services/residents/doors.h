@@ -28,6 +28,9 @@ class Doors {
                      const std::vector<uint32_t>& siblings);
 
   std::vector<v1::PortMapping> published() const;
+  // Those of the `wanted` ports that are published.
+  void AddTo(ports::PortClaim& claim,
+             const std::vector<v1::PortMapping>& wanted) const;
 
  private:
   std::shared_ptr<InsideNetwork> inside_;

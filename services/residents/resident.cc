@@ -237,6 +237,12 @@ void Resident::Leave(Command& command) {
   WriteStatus(false);
 }
 
+ports::PortClaim Resident::WithOwnPorts(ports::PortClaim claim) {
+  const std::lock_guard lock(mutex_);
+  doors_.AddTo(claim, listen_ports_);
+  return claim;
+}
+
 absl::Status Resident::Widen(const WidenCall& call) {
   const std::lock_guard turn(widening_);
   const std::shared_ptr<Engine> old = engine();

@@ -55,6 +55,9 @@ class Resident {
   void Hear(Command& command, const v1::RunResult& news);
   void Leave(Command& command);
 
+  // A job's claim, with the policy's ports, which the resident holds for it.
+  ports::PortClaim WithOwnPorts(ports::PortClaim claim);
+
   absl::Status Widen(const WidenCall& call);
 
   v1::Resident Describe();

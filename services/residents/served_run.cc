@@ -167,7 +167,9 @@ class ServedRun {
       Started& started = *reply.mutable_started();
       started.set_pid(run.pid);
       *started.mutable_guarantees() = run.guarantees;
-      if (call_.ticket().job()) *started.mutable_claim() = run.network->claim();
+      if (call_.ticket().job()) {
+        *started.mutable_claim() = resident_.WithOwnPorts(run.network->claim());
+      }
       started.set_has_input(run.input.valid());
       caller_->Send(reply, run.input.get()).IgnoreError();
     };

@@ -42,6 +42,25 @@ TEST_F(Connection, RunsJobsAndFileToolsShareOneSandbox) {
   EXPECT_THAT(Use("run", look), testing::EndsWith("ws"));
 }
 
+TEST_F(Connection, AJobKnowsThePortThatLeadsToIt) {
+  SetPolicy(
+      "default_verdict: ALLOW network { publish { inside: 8123 host: 0 } }");
+  Connect();
+  const auto start = [&](const std::string& command) {
+    const std::string job = Use("start_job", R"("command":")" + command + "\"");
+    return R"("jobId":")" + job.substr(sizeof "Job", 12) + R"(","port":)";
+  };
+  const std::string idle = start("sleep 600");
+  const std::string server = start("python3 -m http.server -b 127.0.0.1 8123");
+  const std::string ready = Use("wait_for_port", server + "8123");
+  ASSERT_THAT(ready, testing::HasSubstr(" for the user"));
+  const std::string port =
+      std::to_string(std::stoi(ready.substr(ready.find(':') + 1)));
+  EXPECT_EQ(Output("curl -fsS 127.0.0.1:" + port + "/f"), Output("cat f"));
+  EXPECT_THAT(Use("check_port", server + port), testing::HasSubstr("THIS_JOB"));
+  EXPECT_THAT(Use("check_port", idle + port), testing::HasSubstr("OTHER_JOB"));
+}
+
 TEST_F(Connection, ItsProcessesEndWithItEvenIfItIsKilled) {
   for (const bool killed : {false, true}) {
     Connect();

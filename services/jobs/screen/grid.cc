@@ -177,7 +177,11 @@ void Grid::AddHighlights(const Row& row, v1::TerminalView& view) const {
 
 v1::TerminalView Grid::View(uint64_t since, bool whole, Place cursor,
                             const Redactor& redactor) const {
-  std::vector<Line> lines(scrollback_.begin(), scrollback_.end());
+  const auto is_new = [&](const Line& line) { return line.changed > since; };
+  auto oldest =
+      whole ? scrollback_.end() : std::ranges::find_if(scrollback_, is_new);
+  while (oldest != scrollback_.begin() && std::prev(oldest)->full) --oldest;
+  std::vector<Line> lines(oldest, scrollback_.end());
   const size_t top = lines.size();
   size_t end = top;
   for (int row = 0; row < std::ssize(rows_); ++row) {
@@ -186,10 +190,7 @@ v1::TerminalView Grid::View(uint64_t since, bool whole, Place cursor,
     if (!lines.back().text.empty() || row == cursor.row) end = lines.size();
   }
   lines.resize(end);
-  size_t first =
-      std::ranges::find_if(
-          lines, [&](const Line& line) { return line.changed > since; }) -
-      lines.begin();
+  size_t first = std::ranges::find_if(lines, is_new) - lines.begin();
   if (whole) {
     first = top;
   } else if (redrawn_ > since) {
