@@ -13,6 +13,7 @@
 #include "bailiff/v1/service.pb.h"
 #include "base/json/read.h"
 #include "base/utf8.h"
+#include "serve/mcp/file_results.h"
 
 namespace bailiff::serve::mcp {
 namespace {
@@ -74,7 +75,7 @@ void SuitToModel(size_t budget, Message& request) {
   BoundBytes<v1::ReadFileRequest>(request, budget);
   BoundPage<v1::ListJobsRequest>(request, budget);
   BoundPage<v1::ListRequest>(request, budget);
-  BoundPage<v1::StartSearchRequest>(request, budget);
+  SuitFilesToModel(request, budget);
   BoundPage<v1::ReadSearchRequest>(request, budget);
   if (auto* read = DynamicCastToGenerated<v1::ReadOutputRequest>(&request)) {
     read->set_text(true);

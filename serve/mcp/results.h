@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bailiff/policy.h"
+#include "serve/mcp/tools.h"
 #include "serve/methods.h"
 
 namespace bailiff::serve::mcp {
@@ -12,12 +13,21 @@ namespace bailiff::serve::mcp {
 struct ToolResult {
   std::string text;
   bool is_error = false;
+  // Its bytes, if an image follows the text.
+  std::string image;
+  std::string media_type;
+};
+
+// What the model has been told.
+struct Audience {
+  std::string workspace;
+  Listing listing = Listing::kAll;
 };
 
 // A method's answer in words for a model. Output and lists are kept to `budget`
 // bytes, and Bailiff's own notes to a quarter of that.
 ToolResult Present(const Answer& answer, const Policy& policy, size_t budget,
-                   absl::string_view workspace = "");
+                   const Audience& audience = {});
 
 }  // namespace bailiff::serve::mcp
 

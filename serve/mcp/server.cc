@@ -56,8 +56,7 @@ class McpSession : public Session {
              Backlog& backlog, const v1::SystemInfoResponse& info)
       : policy_(policy),
         defaults_(std::move(defaults)),
-        listing_(listing),
-        workspace_(info.workspace()),
+        audience_{info.workspace(), listing},
         service_(service),
         calls_(std::move(calls)),
         backlog_(backlog),
@@ -130,7 +129,7 @@ class McpSession : public Session {
     }
     if (method == "tools/list") {
       json::Object list = json::Object().Raw(
-          "tools", DescribeTools(tools_, listing_, reaches_network_,
+          "tools", DescribeTools(tools_, audience_.listing, reaches_network_,
                                  !defaults_.resident.empty()));
       return reply.Send(peer, peer.stateless ? Uncached(list) : list);
     }
@@ -176,9 +175,9 @@ class McpSession : public Session {
     call.id = id;
     auto done = [calls = calls_, id, request = call.request, policy = policy_,
                  budget = defaults_.budget,
-                 workspace = workspace_](Answer answer) {
+                 audience = audience_](Answer answer) {
       if (!answer.ok()) answer = InSchemaSpelling(answer.status(), *request);
-      calls->Finish(id, Present(answer, policy, budget, workspace));
+      calls->Finish(id, Present(answer, policy, budget, audience));
     };
     service_.Start(std::move(call), std::move(done));
   }
@@ -192,8 +191,7 @@ class McpSession : public Session {
 
   const Policy policy_;
   const Defaults defaults_;
-  const Listing listing_;
-  const std::string workspace_;
+  const Audience audience_;
   Service& service_;
   const std::shared_ptr<ToolCalls> calls_;
   Backlog& backlog_;

@@ -29,12 +29,13 @@ async function connect(t: TestContext, version: string, { policy, elicit }: Setu
   );
   if (elicit)
     client.setRequestHandler("elicitation/create", ({ params }) => elicit(params.message));
+  const flags = ["--budget", "4096", "--tools", "all"];
   const faults: Error[] = [];
   client.onerror = (error) => faults.push(error);
   await client.connect(
     new StdioClientTransport({
       command: findProgram(),
-      args: ["mcp", "--policy", site.policy, "--workspace", site.workspace, "--budget", "4096"],
+      args: ["mcp", "--policy", site.policy, "--workspace", site.workspace, ...flags],
       env: { XDG_STATE_HOME: `${site.folder}/state` },
     }),
   );
