@@ -240,8 +240,7 @@ ToolResult ShowFiles(const v1::SearchPage& page, size_t budget) {
   if (more) {
     absl::StrAppend(
         &text,
-        "[There is more. Narrow the search, or pass read_search the "
-        "searchId \"",
+        "[There is more: narrow the search. The next page has the searchId \"",
         page.search_id(), "\" and pageToken \"", page.next_page_token(),
         "\".]");
   } else if (page.state() > v1::SearchPage::FINISHED) {

@@ -435,21 +435,10 @@ class Presenter {
 }  // namespace
 
 ToolResult Present(const Answer& answer, const Policy& policy, size_t budget,
-                   const Audience& audience) {
-  const Presenter presenter(policy, budget, audience.workspace);
+                   absl::string_view workspace) {
+  const Presenter presenter(policy, budget, workspace);
   if (!answer.ok()) return presenter.Show(answer.status());
-  if (auto shown = PresentFiles(**answer, budget)) {
-    // A model can call only the tools that are listed.
-    if (const size_t hint = shown->text.rfind(", or pass read_search ");
-        audience.listing == Listing::kCore && hint != std::string::npos &&
-        (*answer)->GetDescriptor() == v1::SearchPage::descriptor() &&
-        !static_cast<const v1::SearchPage&>(**answer)
-             .next_page_token()
-             .empty()) {
-      shown->text.replace(hint, std::string::npos, ".]");
-    }
-    return *std::move(shown);
-  }
+  if (auto shown = PresentFiles(**answer, budget)) return *std::move(shown);
   return presenter.ShowOneOf<
       v1::RunResult, v1::Plan, v1::SystemInfoResponse, v1::StartJobResponse,
       v1::GetJobResponse, v1::StopJobResponse, v1::CloseTerminalResponse,

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "bailiff/policy.h"
-#include "serve/mcp/tools.h"
 #include "serve/methods.h"
 
 namespace bailiff::serve::mcp {
@@ -18,16 +17,10 @@ struct ToolResult {
   std::string media_type;
 };
 
-// What the model has been told.
-struct Audience {
-  std::string workspace;
-  Listing listing = Listing::kAll;
-};
-
 // A method's answer in words for a model. Output and lists are kept to `budget`
 // bytes, and Bailiff's own notes to a quarter of that.
 ToolResult Present(const Answer& answer, const Policy& policy, size_t budget,
-                   const Audience& audience = {});
+                   absl::string_view workspace = "");
 
 }  // namespace bailiff::serve::mcp
 

@@ -56,7 +56,8 @@ class McpSession : public Session {
              Backlog& backlog, const v1::SystemInfoResponse& info)
       : policy_(policy),
         defaults_(std::move(defaults)),
-        audience_{info.workspace(), listing},
+        listing_(listing),
+        workspace_(info.workspace()),
         service_(service),
         calls_(std::move(calls)),
         backlog_(backlog),
@@ -129,7 +130,7 @@ class McpSession : public Session {
     }
     if (method == "tools/list") {
       json::Object list = json::Object().Raw(
-          "tools", DescribeTools(tools_, audience_.listing, reaches_network_,
+          "tools", DescribeTools(tools_, listing_, reaches_network_,
                                  !defaults_.resident.empty()));
       return reply.Send(peer, peer.stateless ? Uncached(list) : list);
     }
@@ -175,9 +176,9 @@ class McpSession : public Session {
     call.id = id;
     auto done = [calls = calls_, id, request = call.request, policy = policy_,
                  budget = defaults_.budget,
-                 audience = audience_](Answer answer) {
+                 workspace = workspace_](Answer answer) {
       if (!answer.ok()) answer = InSchemaSpelling(answer.status(), *request);
-      calls->Finish(id, Present(answer, policy, budget, audience));
+      calls->Finish(id, Present(answer, policy, budget, workspace));
     };
     service_.Start(std::move(call), std::move(done));
   }
@@ -191,7 +192,8 @@ class McpSession : public Session {
 
   const Policy policy_;
   const Defaults defaults_;
-  const Audience audience_;
+  const Listing listing_;
+  const std::string workspace_;
   Service& service_;
   const std::shared_ptr<ToolCalls> calls_;
   Backlog& backlog_;

@@ -131,7 +131,7 @@ absl::StatusOr<Server*> Open(
     const absl::StatusOr<std::shared_ptr<const Scope>>& scope,
     const std::string& owner_key, const std::string& name, Handle temp) {
   RETURN_IF_ERROR(scope.status());
-  const Directory directory(**scope, owner_key);
+  const Directory directory(jobs::Site::Of(**scope, owner_key));
   ASSIGN_OR_RETURN(auto resident,
                    Resident::Create(*scope, directory, name, std::move(temp)));
   ASSIGN_OR_RETURN(auto listener,

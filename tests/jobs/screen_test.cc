@@ -54,7 +54,7 @@ TEST(ScreenTest, AViewBeginsAtWhatIsNew) {
   screen.Write(old);
   EXPECT_EQ(screen.View(old.size(), false, {}).text(), "");
   screen.Write("new\r\n");
-  EXPECT_EQ(screen.View(old.size(), false, {}).text(), "> new");
+  EXPECT_EQ(screen.View(old.size(), false, {}).text(), "> new\n");
   screen.Write("one\x1b[A\r*");
   EXPECT_EQ(screen.View(old.size(), false, {}).text(), "old\n* new\none");
   screen.Write(Repeated("more\r\n", 100'000));
