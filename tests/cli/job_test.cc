@@ -47,7 +47,7 @@ TEST_F(JobTest, LogsKeepTheOrderOfBothStreams) {
       StartJob("--stdin -c 'echo one >&2; read; echo two; read; echo end >&2'");
   EXPECT_EQ(Output(absl::StrCat("id=", id, R"(
       bailiff job logs -f $id 2>&1 |
-        while read line; do echo | bailiff job write $id 2> /dev/null; done
+        while read line; do [ $line = end ] || echo | bailiff job write $id; done
       bailiff job logs $id 2>&1; bailiff job logs -n 2 $id 2>&1)")),
             "one\ntwo\nend\ntwo\nend\n");
 }

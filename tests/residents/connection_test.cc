@@ -35,7 +35,7 @@ TEST_F(Connection, RunsJobsAndFileToolsShareOneSandbox) {
   EXPECT_THAT(Use("start_job", look + R"(,"waitMs":30000)"),
               testing::HasSubstr("shared1 site"));
   EXPECT_THAT(Use("run", look + R"(,"resident":"")"),
-              testing::EndsWith("shared ws"));
+              testing::EndsWith("sharedws"));
 
   Connect("--fresh");
   Use("run", R"("command":"cd site; export A=1")");

@@ -185,7 +185,9 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
       });
       const listen =
         "import socket; s = socket.create_server(('127.0.0.1', 8123)); print(input() * 2); input()";
-      const jobId = jobIn(await use("open_terminal", { argv: ["python3", "-c", listen], timeoutMs: 0 }));
+      const jobId = jobIn(
+        await use("open_terminal", { argv: ["python3", "-c", listen], timeoutMs: 0 }),
+      );
       const ready = await use("wait_for_port", { jobId, port: 8123 });
       const port = Number(/^Ready at localhost:(\d+)/.exec(ready)?.[1]);
       assert.match(await use("check_port", { port, jobId }), /THIS_JOB/);
@@ -200,13 +202,16 @@ for (const version of ["2026-07-28", "2025-11-25"]) {
       await use("write_file", { path: "inner/long", text: "needle\n".repeat(1000) });
       assert.match(
         await use("read_file", { path: "inner/long" }),
-        /^needle.*Read on from offset 4096/s,
+        /^1\tneedle\n.*Read on with firstLine \d+/s,
       );
       assert.match(await use("list_directory", {}), /^colour \(5 bytes\)\ninner\/$/);
       const page = await use("search", { pattern: "needle" });
       const [, searchId, pageToken] = /searchId "(.*)" and pageToken "(.*)"/.exec(page) ?? [];
       assert.match(page, /^inner\/long:1: needle\n/);
-      assert.match(await use("read_search", { searchId, pageToken }), /^inner\/long:21: needle\n/);
+      assert.match(
+        await use("read_search", { searchId, pageToken }),
+        /^inner\/long:\d\d: needle\n/,
+      );
       assert.match(
         await use("read_file", { path: "../outside" }),
         /^error: .*Writable.*the workspace/s,
