@@ -78,7 +78,10 @@ std::string BriefNotes(const v1::RunResult& whole) {
   if (result.outcome() == v1::RunResult::REFUSED && !notes.empty()) {
     std::vector<std::string> lines = absl::StrSplit(notes.back(), '\n');
     std::erase_if(lines, [](absl::string_view line) {
-      return absl::StartsWith(line, "  allow  ");
+      return absl::StartsWith(line, "  allow  ") ||
+             absl::StartsWith(
+                 line.substr(std::min(line.find("─ "), line.size())),
+                 "─ allow  ");
     });
     notes.back() =
         WithLimitsAsInSchema(Excerpt(JoinLines(lines), kLongestRefusal));

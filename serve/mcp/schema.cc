@@ -29,6 +29,12 @@ constexpr std::pair<absl::string_view, absl::string_view> kRewordings[] = {
     {"bailiff.v1.ReadOutputRequest.stream", "Default BOTH."},
     {"bailiff.v1.TailRequest.job_id", ""},
     {"bailiff.v1.TailRequest.stream", "Default BOTH."},
+    {"bailiff.v1.InteractRequest.wait_for",
+     "An RE2 expression to wait for in what appears. The echo of what is typed "
+     "does not count. Without it, the wait is for quiet."},
+    {"bailiff.v1.ListRequest.page_token", "From the page before."},
+    {"bailiff.v1.ReadFileRequest.line_count", "Default as many as fit."},
+    {"bailiff.v1.ReadFileRequest.offset", "The byte at which to start."},
     {"bailiff.v1.RunRequest.command", "Shell text."},
     {"bailiff.v1.RunRequest.resident",
      "The sandbox in which `cd`, `export` and servers last. Default the "

@@ -226,6 +226,7 @@ TEST_F(McpTest, ARefusalTakesAFewLines) {
   Start(R"(extends: "builtin:dev")");
   const std::string refusal = Use("run", R"("command":"ls; pwd; nmap")");
   EXPECT_THAT(refusal, HasSubstr("nmap is not allowed"));
+  EXPECT_THAT(refusal, Not(HasSubstr("allow  ")));
   EXPECT_LT(refusal.size(), 400) << refusal;
 }
 
