@@ -52,6 +52,10 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
     return absl::FailedPreconditionError(
         "a detached job needs supervisor_program, the path of bailiff");
   }
+  if (request.detached() && request.run().attach_resident()) {
+    return absl::InvalidArgumentError(
+        "a detached job would end with an attached resident");
+  }
   if (!request.request_id().empty()) {
     auto earlier =
         tracker_.store().FindRequest(tracker_.owner(), request.request_id());
@@ -62,13 +66,13 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
   Engine& engine = *options_.engine;
   const PlanOptions how{.terminal = request.has_terminal(), .job = true};
   residents::Ticket ticket;
-  ASSIGN_OR_RETURN(
-      PlannedRun run,
-      request.run().resident().empty()
-          ? engine.Plan(request.run(), how)
-          : residents::Directory(Site::Of(scope(), options_.owner_key),
-                                 options_.supervisor_program)
-                .Plan(request.run(), how, stop, ticket));
+  ASSIGN_OR_RETURN(PlannedRun run,
+                   request.run().resident().empty()
+                       ? engine.Plan(request.run(), how)
+                       : residents::Directory(
+                             Site::Of(scope(), options_.owner_key),
+                             options_.supervisor_program, options_.attachments)
+                             .Plan(request.run(), how, stop, ticket));
   for (const std::string& note : ticket.notes()) {
     tracker_.Report(absl::AbortedError(note));
   }

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "bailiff/plan.h"
 #include "services/jobs/live/site.h"
+#include "services/residents/attachments.h"
 #include "services/residents/wire.pb.h"
 
 namespace bailiff::residents {
@@ -21,7 +22,9 @@ namespace bailiff::residents {
 // Commands see no part of the state folder.
 class Directory {
  public:
-  explicit Directory(jobs::Site site, std::string supervisor_program = "");
+  // `attachments` must outlive this.
+  explicit Directory(jobs::Site site, std::string supervisor_program = "",
+                     Attachments* attachments = nullptr);
 
   std::string SocketOf(const std::string& name) const;
   std::string StatusOf(const std::string& name) const;
@@ -46,7 +49,7 @@ class Directory {
 
  private:
   // These two return what to tell the user, or "".
-  absl::StatusOr<std::string> Start(const std::string& name,
+  absl::StatusOr<std::string> Start(const std::string& name, bool attached,
                                     const std::stop_token& stop) const;
   absl::StatusOr<std::string> Retire(const std::string& name,
                                      const Identity& other,
@@ -55,6 +58,7 @@ class Directory {
 
   const jobs::Site site_;
   const std::string supervisor_program_;
+  Attachments* const attachments_;
   const std::string folder_;
 };
 

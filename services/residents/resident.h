@@ -33,9 +33,10 @@ class Resident {
     std::vector<std::string> processes;
   };
 
+  // Without `temp`, it has a /tmp of its own.
   static absl::StatusOr<std::unique_ptr<Resident>> Create(
       std::shared_ptr<const Scope> scope, const Directory& directory,
-      const std::string& name);
+      const std::string& name, Handle temp);
 
   const Identity& identity() const { return identity_; }
   bool own_network() const { return own_network_; }
@@ -53,6 +54,9 @@ class Resident {
   // Keeps what a command's lingering processes have done for the next result.
   void Hear(Command& command, const v1::RunResult& news);
   void Leave(Command& command);
+
+  // A job's claim, with the policy's ports, which the resident holds for it.
+  ports::PortClaim WithOwnPorts(ports::PortClaim claim);
 
   absl::Status Widen(const WidenCall& call);
 
