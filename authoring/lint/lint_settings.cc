@@ -79,6 +79,12 @@ bool LacksLocalPort(absl::string_view entry) {
 
 // In doubt the answer is yes.
 bool MayOverlap(absl::string_view one, absl::string_view other) {
+  const auto first = ports::HostPattern::Parse(one);
+  const auto second = ports::HostPattern::Parse(other);
+  if (first.ok() && second.ok() && first->port() && second->port() &&
+      first->port() != second->port()) {
+    return false;
+  }
   return loading::HostCovers(one, other) || loading::HostCovers(other, one) ||
          absl::StrContains(one, '/') || absl::StrContains(other, '/') ||
          (ports::NamesLoopback(one) && ports::NamesLoopback(other));

@@ -220,6 +220,22 @@ std::map<uint32_t, std::string> PortsToInspect(
   return found;
 }
 
+std::set<net::Endpoint> AddressesToInspect(const v1::NetworkPolicy& settings) {
+  std::set<net::Endpoint> found;
+  const auto add = [&](const auto& entry) {
+    for (const std::string& text : entry.host()) {
+      const auto host = ports::HostPattern::Parse(text);
+      if (host.ok() && host->IsLoopback() && host->port() && host->range() &&
+          host->range()->bits == 128 && !host->AsLocalhost(*host->port())) {
+        found.insert({host->range()->base, *host->port()});
+      }
+    }
+  };
+  std::ranges::for_each(settings.allow_request(), add);
+  std::ranges::for_each(settings.credential(), add);
+  return found;
+}
+
 bool NeedsInspection(const v1::NetworkPolicy& settings) {
   return !settings.allow_request().empty() || !settings.credential().empty();
 }

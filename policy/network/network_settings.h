@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "bailiff/v1/network.pb.h"
 #include "bailiff/v1/plan.pb.h"
+#include "base/net/address.h"
 
 namespace bailiff {
 
@@ -35,6 +36,10 @@ std::set<uint32_t> PortsToConnect(const v1::NetworkPolicy& settings);
 // name that the settings have for the host.
 std::map<uint32_t, std::string> PortsToInspect(
     const v1::NetworkPolicy& settings);
+
+// The same for entries such as "127.0.0.2:443". Go and Java ask no proxy for
+// any address of the loopback.
+std::set<net::Endpoint> AddressesToInspect(const v1::NetworkPolicy& settings);
 
 // Whether they name any host whose requests the proxy has to read.
 bool NeedsInspection(const v1::NetworkPolicy& settings);

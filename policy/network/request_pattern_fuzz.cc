@@ -12,7 +12,7 @@
 namespace bailiff::ports {
 namespace {
 
-void Require(bool holds) {
+void Insist(bool holds) {
   if (!holds) std::abort();
 }
 
@@ -24,11 +24,11 @@ void FuzzTarget(const std::string& target) {
   if (RequestPattern::Compile(rule)->Covers(request)) {
     std::string path = request.paths[0];
     for (int i = 0; i < 4; ++i, path = PercentDecode(path)) {
-      Require(i == 0 || IsWithin(CleanPath(path), "/v1"));
+      Insist(i == 0 || IsWithin(CleanPath(path), "/v1"));
     }
   }
   const auto mended = RequestPattern::Compile(request.AsRule("a.test"));
-  Require(mended.ok() && mended->Covers(request));
+  Insist(mended.ok() && mended->Covers(request));
 }
 
 }  // namespace

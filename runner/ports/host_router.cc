@@ -43,7 +43,7 @@ absl::StatusOr<net::Route> HostRouter::Route(const net::Target& target,
   }
   if (requests != nullptr) {
     RETURN_IF_ERROR(
-        requests->Inspect(*host, target.port, way.limited, way.route));
+        requests->Inspect(*host, target.port, way.limited, stop, way.route));
   }
   return std::move(way.route);
 }

@@ -1,8 +1,11 @@
 #include "runner/ports/request_judge.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -17,7 +20,7 @@ namespace {
 constexpr size_t kMostShownBytes = 1024;
 constexpr size_t kMostRequestNotes = 10;
 constexpr size_t kMostRequestRules = 10'000;
-constexpr size_t kMostOldSecrets = 64;
+constexpr size_t kMostOldSecrets = 16;
 
 constexpr absl::string_view kLocalhostAddresses[] = {"127.0.0.1", "::1"};
 // Without the link-local ones, where clouds serve their credentials.
@@ -121,12 +124,13 @@ class RequestJudge::Case {
   absl::Status AddSecrets() {
     std::vector<const Credential*> others;
     bool any = false;
+    std::set<std::string> secrets;
     for (const Credential& credential : judge_->credentials_) {
       if (!credential.pattern.NamesHost(server_.host, server_.port)) continue;
       any = true;
       // Even if this request goes without: the server may have kept it.
       const auto secret = credential.source->Get(attempt_.subject(), stop_);
-      if (secret.ok()) Remember(*secret);
+      if (secret.ok()) secrets.insert(*secret);
       if (credential.pattern.Covers(meanings_)) {
         RETURN_IF_ERROR(Use(credential, secret));
       } else {
@@ -141,9 +145,7 @@ class RequestJudge::Case {
           other->learnt ? "" : CredentialLine(other->settings, JustThis()));
     }
     for (const Credential* other : others) NoteMissing(*other);
-    if (!any) return absl::OkStatus();
-    const std::lock_guard lock(judge_->mutex_);
-    passage_.secrets = judge_->secrets_;
+    if (any) passage_.secrets = judge_->ToMask(std::move(secrets));
     return absl::OkStatus();
   }
 
@@ -198,17 +200,6 @@ class RequestJudge::Case {
     std::vector<net::HttpField> fields = passage_.fields;
     return ReplacePlaceholder(credential.settings, credential.placeholder, "",
                               fields);
-  }
-
-  void Remember(const std::string& secret) {
-    const std::lock_guard lock(judge_->mutex_);
-    std::vector<std::string>& secrets = judge_->secrets_;
-    if (std::ranges::count(secrets, secret) > 0) return;
-    if (secrets.size() == judge_->credentials_.size() + kMostOldSecrets) {
-      // It may be in use, and then comes back with the next request.
-      secrets.erase(secrets.begin());
-    }
-    secrets.push_back(secret);
   }
 
   void Watch() {
@@ -347,11 +338,16 @@ bool RequestJudge::Allows(const Server& server,
 }
 
 absl::Status RequestJudge::Inspect(const HostName& host, uint16_t port,
-                                   bool limited, net::Route& route) {
-  const bool has_credential =
-      std::ranges::any_of(credentials_, [&](const Credential& credential) {
-        return credential.pattern.NamesHost(host, port);
-      });
+                                   bool limited, const std::stop_token& stop,
+                                   net::Route& route) {
+  bool has_credential = false;
+  for (const Credential& credential : credentials_) {
+    if (!credential.pattern.NamesHost(host, port)) continue;
+    has_credential = true;
+    // Now, so that no server has to wait for a slow callback.
+    credential.source->Get(absl::StrCat(host.text, ":", port), stop)
+        .IgnoreError();
+  }
   if (!limited && !has_credential &&
       !(options_.learnt.watch && Find(host, port))) {
     return absl::OkStatus();
@@ -386,6 +382,33 @@ absl::Status RequestJudge::Inspect(const HostName& host, uint16_t port,
   route.inspection =
       std::make_shared<const net::Inspection>(std::move(inspection));
   return absl::OkStatus();
+}
+
+std::vector<std::string> RequestJudge::ToMask(std::set<std::string> secrets) {
+  const std::lock_guard lock(mutex_);
+  for (const std::string& secret : secrets) {
+    std::erase(secrets_, secret);
+    secrets_.push_back(secret);
+  }
+  secrets.insert(secrets_.begin(), secrets_.end());
+  if (secrets_.size() > credentials_.size() + kMostOldSecrets) {
+    secrets_.erase(secrets_.begin());
+  }
+  std::vector<std::string> all(secrets.begin(), secrets.end());
+  for (const std::string& secret : secrets) {
+    // npm keeps a whole Basic login as one secret, and a server decodes it.
+    std::string login;
+    if (!absl::Base64Unescape(secret, &login) ||
+        !absl::StrContains(login, ':') ||
+        !std::ranges::all_of(login, absl::ascii_isprint)) {
+      continue;
+    }
+    const std::string password = login.substr(login.find(':') + 1);
+    if (login.size() >= kLeastSecretBytes) {
+      all.push_back(password.size() >= kLeastSecretBytes ? password : login);
+    }
+  }
+  return all;
 }
 
 void RequestJudge::AddNote(std::string note) {

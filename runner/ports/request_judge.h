@@ -56,7 +56,7 @@ class RequestJudge : public std::enable_shared_from_this<RequestJudge> {
   // Gives the route an inspection, if it needs one. `limited` is for a host
   // that only `allow_request` allows.
   absl::Status Inspect(const HostName& host, uint16_t port, bool limited,
-                       net::Route& route);
+                       const std::stop_token& stop, net::Route& route);
 
   // What went differently than it would have outside, since the last call.
   std::set<std::string> TakeNotes();
@@ -89,13 +89,15 @@ class RequestJudge : public std::enable_shared_from_this<RequestJudge> {
                              std::string placeholder,
                              std::shared_ptr<SecretSource> source, bool learnt);
   bool Allows(const Server& server, const RequestMeanings& meanings) const;
+  // These, and the earlier ones of the run.
+  std::vector<std::string> ToMask(std::set<std::string> secrets);
   void AddNote(std::string note);
 
   Options options_;
   std::vector<Credential> credentials_;
   mutable std::mutex mutex_;
   std::vector<Rule> rules_;
-  // Each that the run has had, since a server may still show an old one.
+  // The latest last. A server may still show an old one.
   std::vector<std::string> secrets_;
   std::set<std::string> notes_;
 };

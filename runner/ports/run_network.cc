@@ -64,7 +64,6 @@ Variables TrustVariables(const net::Endpoint& proxy, const Variables& given) {
                     ".proxyHost=", proxy.address.ToString(), " -D", scheme,
                     ".proxyPort=", proxy.port);
   }
-  java += " -Dhttp.nonProxyHosts=localhost|127.0.0.1|[::1]";
   if (const auto own = given.find("JAVA_TOOL_OPTIONS"); own != given.end()) {
     absl::StrAppend(&java, " ", own->second);
   }
@@ -146,6 +145,17 @@ absl::Status RunNetwork::State::Publish(std::vector<v1::PortMapping> mappings) {
 }
 
 absl::Status RunNetwork::State::OpenOutwardDoors(InsideNetwork& inside) {
+  for (const net::Endpoint& at : AddressesToInspect(settings)) {
+    if (requests == nullptr || IsPublishedInside(at.port)) continue;
+    // Without it, only the programs that ask no proxy go without.
+    absl::StatusOr<net::Listener> listener = net::Listener::Open(&inside, at);
+    if (!listener.ok()) continue;
+    claim.add_gateway_sockets(listener->inode());
+    doors.push_back({.kind = net::Door::kProxy,
+                     .listener = *std::move(listener),
+                     .port = at.port,
+                     .host = at.address.ToString()});
+  }
   for (const uint32_t port : granted_ports) {
     ASSIGN_OR_RETURN(auto listeners, ports::ListenOnLoopback(&inside, port));
     AddDoors(net::Door::kOutward, std::move(listeners), port);

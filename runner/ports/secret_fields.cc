@@ -28,6 +28,33 @@ std::string HeaderOf(const v1::Credential& credential) {
   return credential.header().substr(0, credential.header().find(':'));
 }
 
+std::string OwnValueOf(const v1::Credential& credential,
+                       const std::string& secret) {
+  const std::string& header = credential.header();
+  if (!header.empty()) {
+    const std::string text = header.substr(header.find(':') + 1);
+    return absl::StrReplaceAll(absl::StripAsciiWhitespace(text),
+                               {{kSecretMark, secret}});
+  }
+  const std::string& user = credential.basic_user();
+  return absl::StrCat(
+      kBasic, absl::Base64Escape(
+                  absl::StrCat(user.empty() ? kGitUser : user, ":", secret)));
+}
+
+// Returns whether it had the placeholder.
+bool ReplaceIn(std::string& value, const std::string& placeholder,
+               const std::string& secret) {
+  std::string login;
+  if (absl::StartsWithIgnoreCase(value, kBasic) &&
+      absl::Base64Unescape(value.substr(kBasic.size()), &login) &&
+      absl::StrReplaceAll({{placeholder, secret}}, &login) > 0) {
+    value = absl::StrCat(kBasic, absl::Base64Escape(login));
+    return true;
+  }
+  return absl::StrReplaceAll({{placeholder, secret}}, &value) > 0;
+}
+
 }  // namespace
 
 bool ReplacePlaceholder(const v1::Credential& credential,
@@ -35,49 +62,33 @@ bool ReplacePlaceholder(const v1::Credential& credential,
                         const std::string& secret,
                         std::vector<net::HttpField>& fields) {
   const std::string only = HeaderOf(credential);
-  int count = 0;
+  bool found = false;
   for (auto& [name, value] : fields) {
-    if (only.empty() ? !MayCarrySecret(name)
-                     : !absl::EqualsIgnoreCase(name, only)) {
-      continue;
-    }
-    std::string login;
-    if (absl::StartsWithIgnoreCase(value, kBasic) &&
-        absl::Base64Unescape(value.substr(kBasic.size()), &login) &&
-        absl::StrReplaceAll({{placeholder, secret}}, &login) > 0) {
-      value = absl::StrCat(kBasic, absl::Base64Escape(login));
-      ++count;
-    } else {
-      count += absl::StrReplaceAll({{placeholder, secret}}, &value);
-    }
+    const bool fits = only.empty() ? MayCarrySecret(name)
+                                   : absl::EqualsIgnoreCase(name, only);
+    if (!fits || !ReplaceIn(value, placeholder, secret)) continue;
+    found = true;
+    // Text around a secret can make a server cut it up.
+    if (!only.empty()) value = OwnValueOf(credential, secret);
   }
-  return count > 0;
+  return found;
 }
 
 std::optional<net::HttpField> FieldToAdd(
     const v1::Credential& credential, const std::string& secret,
     const std::string& target, const std::vector<net::HttpField>& fields) {
-  net::HttpField added{HeaderOf(credential)};
-  std::string user = credential.basic_user();
-  if (added.name.empty() && std::ranges::any_of(kGitTargets, [&](auto part) {
+  std::string name = HeaderOf(credential);
+  if (name.empty() && std::ranges::any_of(kGitTargets, [&](auto part) {
         return absl::StrContains(target, part);
       })) {
-    added.name = kAuthorization;
-    user = kGitUser;
+    name = kAuthorization;
   }
-  if (added.name.empty() || std::ranges::any_of(fields, [&](const auto& field) {
-        return absl::EqualsIgnoreCase(field.name, added.name);
+  if (name.empty() || std::ranges::any_of(fields, [&](const auto& field) {
+        return absl::EqualsIgnoreCase(field.name, name);
       })) {
     return std::nullopt;
   }
-  if (user.empty()) {
-    const std::string text = credential.header().substr(added.name.size() + 1);
-    added.value = absl::StrReplaceAll(absl::StripAsciiWhitespace(text),
-                                      {{kSecretMark, secret}});
-  } else {
-    added.value = absl::StrCat(kBasic, absl::Base64Escape(user + ":" + secret));
-  }
-  return added;
+  return net::HttpField{name, OwnValueOf(credential, secret)};
 }
 
 }  // namespace bailiff::ports

@@ -19,7 +19,7 @@ using AskForSecret = std::function<absl::StatusOr<std::string>(
     const v1::CredentialRequest&, std::stop_token)>;
 
 // Where one credential's secret comes from, in one run. Nothing is read or
-// asked before a request needs it. Safe to share between threads.
+// asked before a connection needs it. Safe to share between threads.
 class SecretSource {
  public:
   // `ask` may be null.

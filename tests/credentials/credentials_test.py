@@ -59,6 +59,14 @@ require("http").request({{ host: "127.0.0.1", port, method: "CONNECT", path: "{s
         self.assertEqual(self.logins(server), [BEARER] * 8)
         self.assertEqual(len({seen.port for seen in server.seen}), 4)
 
+    def test_npm_with_an_authority_of_its_own(self) -> None:
+        server = self.serve(lambda exchange: exchange.send(b"{}"))
+        self.bind(server, 'header: "Authorization: Bearer {secret}"')
+        (self.workspace / ".npmrc").write_text(f"cafile=own.pem\nregistry={server.url}\nfetch-retries=0\n")
+        make_certificate(self.workspace / "own.pem", "DNS:other.test")
+        self.output("npm ping")
+        self.assertEqual(self.logins(server), [BEARER])
+
     def test_git_fetches_and_pushes_without_being_told(self) -> None:
         def backend(exchange: Exchange) -> None:
             body = b"".join(exchange.body())
@@ -84,10 +92,7 @@ require("http").request({{ host: "127.0.0.1", port, method: "CONNECT", path: "{s
         server = self.serve(backend)
         # Past git's buffer, so that it is sent in chunks.
         (self.workspace / "data").write_bytes(os.urandom(1_500_000))
-        self.policy.write_text(
-            f'version: 1 default_verdict: ALLOW network {{ allow_host: "{server.host}"\n'
-            f'credential {{ variable: "TOKEN" host: "{server.host}" path: "/app.git/**" }} }}'
-        )
+        self.bind(server, 'path: "/app.git/**"')
         self.output(
             "git init -q -b main && git add data && git -c user.name=a -c user.email=a@a.test commit -qm one && "
             f"git push -q {server.url}/app.git main && git init -q /tmp/copy && "
@@ -139,6 +144,39 @@ require("http").request({{ host: "127.0.0.1", port, method: "CONNECT", path: "{s
         self.assertEqual((two, int(sent)), ("two", count << 20))
         self.assertLess(int(after) - int(before), 24 << 10)
 
+    def test_a_client_tries_again_when_a_kept_connection_is_dropped(self) -> None:
+        def answer(exchange: Exchange) -> None:
+            exchange.close_connection = len(server.seen) == 2
+            if not exchange.close_connection:
+                exchange.send(b"ok ")
+
+        server = self.serve(answer)
+        self.bind(server)
+        self.assertEqual(self.output(f"curl -sS {server.url}/ {server.url}/"), "ok ok ")
+
+    def test_requests_in_a_row_are_each_judged(self) -> None:
+        server = self.serve(tls=False)
+        self.set_policy(f'network {{ allow_request {{ host: "{server.host}" path: "/ok/*" }} }}')
+        inner = "GET /hidden HTTP/1.1\r\n\r\n"
+        rows = [
+            f"\r\nPUT /ok/1 HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: {len(inner)}\r\n\r\n{inner}\r\n"
+            "HEAD /ok/2 HTTP/1.1\r\n\r\n"
+            f"PUT /ok/3 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n{len(inner):x}\r\n{inner}\r\n0\r\n\r\n{inner}",
+            f"PUT /ok/4 HTTP/1.1\r\nTransfer-Encoding: chunked\r\nContent-Length: 5\r\n\r\n0\r\n\r\n{inner}",
+            f"PUT /ok/5 HTTP/1.1\r\nTransfer-Encoding: identity\r\n\r\n{inner}",
+            f"GET /ok/6 HTTP/1.0\r\nUpgrade: h2c\r\n\r\n{inner}",
+        ]
+        (self.workspace / "send.py").write_text(f"""
+import re, socket
+for row in {rows!r}:
+    client = socket.create_connection({server.server_address!r})
+    client.sendall(row.encode())
+    print(*re.findall(r"HTTP/1.1 (\\d+)", client.makefile().read()))
+""")
+        self.assertEqual(self.output("python3 send.py"), "100 200 200 200 403\n400\n400\n200\n")
+        self.assertEqual([seen.path for seen in server.seen], ["/ok/1", "/ok/2", "/ok/3", "/ok/6"])
+        self.assertIsNone(server.seen[-1].headers["Upgrade"])
+
     def test_plain_http_and_localhost(self) -> None:
         one, two = self.serve(tls=False), self.serve(tls=False)
         local, secure = self.serve(tls=False, address="127.0.0.1"), self.serve(address="127.0.0.1")
@@ -148,9 +186,9 @@ require("http").request({{ host: "127.0.0.1", port, method: "CONNECT", path: "{s
           credential {{ variable: "TOKEN" host: ["{one.host}", "localhost:{local.server_port}", "{secure.host}"] }} }}""")
         output = self.output(
             f"{CURL} {one.url}/ {one.url}/ {two.url}/ {one.url}/ {local.url}/ {secure.url}/; "
-            f"{CURL} -p {one.url}/; {CURL} -X PUT {secure.url}/"
+            f"{CURL} -p {one.url}/; {CURL} --noproxy '*' {one.url}/; {CURL} -X PUT {secure.url}/"
         )
-        self.assertEqual(self.logins(one) + self.logins(local) + self.logins(secure), [BEARER] * 6)
+        self.assertEqual(self.logins(one) + self.logins(local) + self.logins(secure), [BEARER] * 7)
         self.assertRegex(str(self.logins(two)), "placeholder")
         self.assertIn("PUT / to localhost", output)
 
@@ -177,7 +215,9 @@ require("http").request({{ host: "127.0.0.1", port, method: "CONNECT", path: "{s
         result = self.result(
             f"{CURL} https://api.site.test/ https://other.site.test/ http://api.site.test/; curl -s http://api.site.test/"
         )
-        self.assertEqual([(one.headers["Host"], one.headers["Authorization"]) for one in site.seen], [("api.site.test", BEARER)])
+        self.assertEqual(
+            [(one.headers["Host"], one.headers["Authorization"]) for one in site.seen], [("api.site.test", BEARER)]
+        )
         self.assertEqual(self.logins(upstream), [None] * 3)
         self.assertRegex(str(self.refusals(result)), "hostname mismatch.*over plain HTTP only on the loopback")
         self.assertTrue(result["stdout"]["text"].endswith("plain\n"))
@@ -218,6 +258,12 @@ class Echoes(CredentialTest):
         self.assertEqual(self.logins(server)[-1], basic("me"))
         self.assertEqual(server.seen[1].headers["Accept-Encoding"], "gzip")
         self.assertIn("shown as xxxxxx", " ".join(result["notes"]))
+
+    def test_a_login_that_the_server_decodes(self) -> None:
+        self.env["TOKEN"] = basic("me").split()[1]
+        server = self.serve(lambda exchange: exchange.send(base64.b64decode(exchange.headers["Authorization"][6:])))
+        self.bind(server, 'header: "Authorization: Basic {secret}"')
+        self.assertEqual(self.output(f"curl -s {server.url}/"), f"me:{MASKED}")
 
 
 class Bounds(CredentialTest):
@@ -269,7 +315,9 @@ class Bounds(CredentialTest):
         result = self.result(
             f"curl -s {server.url}/pub/a {server.url}/pub/b?q {server.url}/c; curl -s -X GET -d x {server.url}/pub/a"
         )
-        self.assertEqual([(one.path, one.headers["X-Key"]) for one in server.seen], [("/pub/a", None), ("/pub/b?q", f"k {SECRET}")])
+        self.assertEqual(
+            [(one.path, one.headers["X-Key"]) for one in server.seen], [("/pub/a", None), ("/pub/b?q", f"k {SECRET}")]
+        )
         self.assertEqual(
             [one["suggestion"] for one in self.refusals(result)],
             [
@@ -279,8 +327,17 @@ class Bounds(CredentialTest):
         )
         records = [json.loads(line) for line in log.read_text().splitlines()]
         self.assertEqual(
-            [(one["event"], one["attempt"]["request"], one.get("credentials")) for one in records if "request" in one.get("attempt", {})],
-            [("REQUEST", "GET /pub/a", None), ("REQUEST", "GET /pub/b", ["TOKEN"]), ("VIOLATION", "GET /c", None), ("VIOLATION", "GET /pub/a", None)],
+            [
+                (one["event"], one["attempt"]["request"], one.get("credentials"))
+                for one in records
+                if "request" in one.get("attempt", {})
+            ],
+            [
+                ("REQUEST", "GET /pub/a", None),
+                ("REQUEST", "GET /pub/b", ["TOKEN"]),
+                ("VIOLATION", "GET /c", None),
+                ("VIOLATION", "GET /pub/a", None),
+            ],
         )
         self.assertNotIn(SECRET, log.read_text())
         self.assertEqual(self.output('echo "[$TOKEN$https_proxy]"'), "[]\n")
@@ -315,10 +372,12 @@ class Sources(CredentialTest):
         self.assertEqual(refusal["reason"], "CREDENTIAL_UNAVAILABLE")
         self.assertIn("~/token cannot be read", refusal["message"])
         (self.home / "token").write_bytes(b"\xef\xbb\xbf" + SECRET.encode() + b"\r\n")
-        self.output(f"! cat ~/token && curl -s {server.url}/")
-        self.assertEqual(self.logins(server), [basic("me")])
+        self.output(f"! cat ~/token && curl -s {server.url}/ && {CURL} {server.url}/")
+        self.assertEqual(self.logins(server), [basic("me")] * 2)
         self.bind(server, 'from_file: "~/token"', 'files { read: "~/tok*" }')
-        self.assertIn("commands could reach it", self.bailiff("run", "--policy", str(self.policy), "-c", "cat ~/token").stderr)
+        self.assertIn(
+            "commands could reach it", self.bailiff("run", "--policy", str(self.policy), "-c", "cat ~/token").stderr
+        )
 
     def test_a_client_of_serve_is_asked_once_in_a_run(self) -> None:
         server = self.serve()

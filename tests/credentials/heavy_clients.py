@@ -19,8 +19,7 @@ class HeavyClients(CredentialTest):
         self.grant = f'files {{ read: "{self.tools}" }}'
 
     def test_go(self) -> None:
-        # Go asks no proxy for an address of the loopback, so it needs the port's own way in.
-        server = self.serve(address="127.0.0.1")
+        server = self.serve()
         self.bind(server, more=self.grant)
         (self.workspace / "get.go").write_text(f"""package main
 import ("io"; "net/http"; "os")
@@ -34,7 +33,9 @@ func main() {{
   }}
 }}
 """)
-        self.assertRegex(self.output("CGO_ENABLED=0 GOTOOLCHAIN=local GOPROXY=off go run get.go"), r"^(echo Bearer x+\n){2}$")
+        self.assertRegex(
+            self.output("CGO_ENABLED=0 GOTOOLCHAIN=local GOPROXY=off go run get.go"), r"^(echo Bearer x+\n){2}$"
+        )
         self.assertEqual(self.logins(server), [BEARER] * 2)
         self.assertEqual(len({seen.port for seen in server.seen}), 1)
 
@@ -66,7 +67,9 @@ class Get {{
             elif exchange.path == "/config.json":
                 exchange.send(f'{{"dl": "{server.url}/dl", "auth-required": true}}'.encode())
             else:
-                exchange.send(b'{"name": "pad", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%s"}' % (b"0" * 64))
+                exchange.send(
+                    b'{"name": "pad", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%s"}' % (b"0" * 64)
+                )
 
         server = self.serve(registry)
         self.set_policy(f"""{self.grant} network {{ allow_request {{ host: "{server.host}" method: "GET" }}

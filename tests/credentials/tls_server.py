@@ -96,7 +96,8 @@ class Server(ThreadingHTTPServer):
     def server_bind(self) -> None:
         # Without the base's look-up of its own name.
         self.socket.bind(self.server_address)
-        self.server_port = self.socket.getsockname()[1]
+        self.server_address = self.socket.getsockname()
+        self.server_port = self.server_address[1]
 
     def handle_error(self, *_: object) -> None:
         """Clients hang up and refuse certificates on purpose."""

@@ -106,12 +106,12 @@ class InspectedSession : public Connection {
     request_.emplace(HttpParser::kRequest);
     response_.reset();
     raw_head_.clear();
+    heard_ = false;
     stage_ = kReadingHead;
   }
 
   absl::Status ReadHead() {
     if (!client_.flushed()) return absl::OkStatus();
-    // A client tries again when a connection that it had kept is closed.
     if (served_ && (server_.ended() || !server_.received().empty())) {
       Close();
       return absl::OkStatus();
@@ -147,7 +147,7 @@ class InspectedSession : public Connection {
     if (absl::IsUnauthenticated(fault)) {
       return Refuse(route_.inspection->distrust(fault.message()));
     }
-    if (server_.ended()) return Refuse(NoResponse(fault));
+    if (server_.ended()) return served_ ? Close() : Refuse(NoResponse(fault));
     if (!server_.ready()) return;
     stage_ = kJudging;
     const absl::Status started = context_.routings.Submit(
@@ -179,6 +179,8 @@ class InspectedSession : public Connection {
   }
 
   void Exchange() {
+    heard_ = heard_ || !server_.received().empty();
+    if (served_ && !heard_ && server_.ended()) return Close();
     absl::Status status = PassRequestBody();
     if (status.ok() && !response_->done()) status = PassResponse();
     if (!status.ok()) {
@@ -260,7 +262,11 @@ class InspectedSession : public Connection {
   Stream client_;
   Stream server_;
   Stage stage_ = kOpening;
+  // After one response, a server that closes is not reported but imitated: a
+  // client tries again when a connection that it had kept is closed.
   bool served_ = false;
+  // The server has sent something for this request.
+  bool heard_ = false;
   bool broken_ = false;
   bool draining_ = false;
   // Outside a tunnel: the bytes of this request, for `hand_back_`.

@@ -17,7 +17,7 @@ namespace {
 
 constexpr char kSecret[] = "Sec/ret7";
 
-void Require(bool holds) {
+void Insist(bool holds) {
   if (!holds) std::abort();
 }
 
@@ -29,25 +29,25 @@ void CheckRequest(const HttpHead& head, const Request& request,
   // The proxy's own fields can take a head over the limit.
   if (absl::IsResourceExhausted(complete.status())) return;
   const HttpHead& read = server.head();
-  Require(complete.value_or(false) && server.TakeRest().empty());
-  Require(read.method == request.method && read.target == request.target);
-  Require(read.Items("host") == std::vector<std::string>{"judged.test"});
-  Require(server.done() != request.has_body && read.Items("upgrade").empty());
+  Insist(complete.value_or(false) && server.TakeRest().empty());
+  Insist(read.method == request.method && read.target == request.target);
+  Insist(read.Items("host") == std::vector<std::string>{"judged.test"});
+  Insist(server.done() != request.has_body && read.Items("upgrade").empty());
 }
 
 void CheckResponse(const HttpHead& request, std::string shown, bool whole) {
-  Require(!absl::StrContains(shown, kSecret));
+  Insist(!absl::StrContains(shown, kSecret));
   while (whole) {
     HttpParser client(request.method == "HEAD" ? HttpParser::kResponseToHead
                                                : HttpParser::kResponse);
     const absl::StatusOr<bool> complete = client.ReadHead(shown);
     if (absl::IsResourceExhausted(complete.status())) return;
-    Require(complete.value_or(false));
+    Insist(complete.value_or(false));
     const absl::StatusOr<std::string> body = client.ReadBody("");
-    Require(body.ok() && !absl::StrContains(*body, kSecret));
-    Require(client.done() || client.ends_at_close());
+    Insist(body.ok() && !absl::StrContains(*body, kSecret));
+    Insist(client.done() || client.ends_at_close());
     shown = client.TakeRest();
-    if (client.head().status >= 200) return Require(shown.empty());
+    if (client.head().status >= 200) return Insist(shown.empty());
   }
 }
 

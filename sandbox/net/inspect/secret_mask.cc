@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 
 namespace bailiff::net {
 namespace {
@@ -44,29 +46,39 @@ char Folded(char c) {
   return c == '_' ? '/' : absl::ascii_tolower(c);
 }
 
+// The size of an escape at the start of `text` for a wanted character, or 0.
+template <typename IsWanted>
+size_t SizeOfEscape(absl::string_view text, const IsWanted& is_wanted) {
+  for (const auto& [escape, meant] : kNamedEscapes) {
+    if (is_wanted(meant) && absl::StartsWith(text, escape))
+      return escape.size();
+  }
+  for (const auto& [opening, base, most_digits, ending] : kNumberEscapes) {
+    if (text[0] != opening[0] || !absl::StartsWithIgnoreCase(text, opening))
+      continue;
+    const absl::string_view digits = text.substr(opening.size(), most_digits);
+    uint8_t code = 0;
+    const size_t end =
+        std::from_chars(digits.data(), digits.data() + digits.size(), code,
+                        base)
+            .ptr -
+        text.data();
+    if (is_wanted(static_cast<char>(code)) &&
+        absl::StartsWith(text.substr(end), ending)) {
+      return end + ending.size();
+    }
+  }
+  return 0;
+}
+
 // How many bytes at the start of `text` stand for `wanted`, or 0.
 size_t SizeOfCharacter(absl::string_view text, char wanted) {
   if (text.empty()) return 0;
+  const auto is_wanted = [wanted](char c) { return Folded(c) == wanted; };
   if (absl::StrContains(kEscapeOpeners, text[0])) {
-    for (const auto& [escape, meant] : kNamedEscapes) {
-      if (Folded(meant) == wanted && absl::StartsWith(text, escape)) {
-        return escape.size();
-      }
-    }
-    for (const auto& [opening, base, most_digits, ending] : kNumberEscapes) {
-      if (!absl::StartsWithIgnoreCase(text, opening)) continue;
-      const absl::string_view digits = text.substr(opening.size(), most_digits);
-      uint8_t code = 0;
-      const size_t end =
-          std::from_chars(digits.begin(), digits.end(), code, base).ptr -
-          text.begin();
-      if (Folded(static_cast<char>(code)) == wanted &&
-          absl::StartsWith(text.substr(end), ending)) {
-        return end + ending.size();
-      }
-    }
+    if (const size_t size = SizeOfEscape(text, is_wanted)) return size;
   }
-  return Folded(text[0]) == wanted ? 1 : 0;
+  return is_wanted(text[0]) ? 1 : 0;
 }
 
 size_t SizeAfterFiller(absl::string_view text, char wanted) {
@@ -120,14 +132,18 @@ SecretForms::SecretForms(std::vector<std::string> secrets)
     Add({secret});
     Add({absl::BytesToHexString(secret)});
     for (const Form& once : InBase64(secret)) {
-      for (Form& twice : InBase64(once.text)) Add(std::move(twice));
+      const std::set<std::string> alphabets = {
+          once.text, absl::StrReplaceAll(once.text, {{"+", "-"}, {"/", "_"}})};
+      for (const std::string& text : alphabets) {
+        for (Form& twice : InBase64(text)) Add(std::move(twice));
+      }
       Add(once);
     }
   }
   for (size_t byte = 0; byte < roles_.size(); ++byte) {
     const char c = static_cast<char>(byte);
     if (absl::StrContains(kEscapeOpeners, c)) {
-      roles_[byte] |= kFirst | kSecond | kOpensEscape;
+      roles_[byte] |= kSecond | kOpensEscape;
     }
     if (c == '\0' || c == '\r' || c == '\n') roles_[byte] |= kSecond;
     if (absl::ascii_isalnum(c) || absl::StrContains(kWordSigns, c) || c == 0) {
@@ -167,10 +183,14 @@ std::string SecretMask::Pass(absl::string_view piece, bool last) {
     for (; from < std::min(to, size); ++from) shown[from] = 'x';
   };
   cover(0, covered_);
+  const auto can_be_first = [roles](unsigned char c) {
+    return (roles[c] & kFirst) != 0;
+  };
   const size_t starts = std::min(size + 1, text.size() - 1);
   for (size_t at = 0; at < starts; ++at) {
     const int role = roles[bytes[at]];
-    const bool escaped = (role & kOpensEscape) != 0;
+    const bool escaped = (role & kOpensEscape) != 0 &&
+                         SizeOfEscape(text.substr(at), can_be_first) > 0;
     if (!escaped &&
         ((role & kFirst) == 0 || (roles[bytes[at + 1]] & kSecond) == 0)) {
       continue;

@@ -112,7 +112,7 @@ TEST(HttpParserTest, RefusesWhatServersCouldReadDifferently) {
            put + "Content-Length: +1\r\n\r\n",
            put + "Content-Length: 18446744073709551616\r\n\r\n",
            chunks + "\r\n",
-           chunks + "0x1\r\n",
+           chunks + "0x1\r\n\r\n",
            chunks + "-1\r\n",
            chunks + "10000000000000000\r\n",
            chunks + "1\nx\r\n",
