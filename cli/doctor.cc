@@ -85,13 +85,16 @@ absl::Status CheckRequirements(const v1::SandboxPolicy& required,
   return absl::OkStatus();
 }
 
-absl::Status CheckWorksBelowFull(const v1::Policy& policy) {
+absl::Status CheckWorksBelowFull(const v1::Policy& policy,
+                                 const v1::Guarantees& given) {
   const v1::FilePolicy& files = policy.files();
   if (!files.root_image().empty() || files.persistent_home()) {
     return absl::FailedPreconditionError(
         "files.root_image and files.persistent_home need the FULL level");
   }
-  return CheckEnforceableOnHostNetwork(policy.network());
+  return CheckEnforceableOnHostNetwork(
+      policy.network(),
+      std::ranges::count(given.in_force(), v1::CHANGES_JUDGED) > 0);
 }
 
 absl::StatusOr<std::unique_ptr<Runner>> OpenForReport(
@@ -129,7 +132,8 @@ absl::StatusOr<int> DoctorCommand(Flags& flags) {
   RETURN_IF_ERROR(
       CheckRequirements(policy.settings().sandbox(), report.guarantees()));
   if (report.guarantees().level() != v1::FULL) {
-    RETURN_IF_ERROR(CheckWorksBelowFull(policy.settings()));
+    RETURN_IF_ERROR(
+        CheckWorksBelowFull(policy.settings(), report.guarantees()));
   }
   return 0;
 }

@@ -13,6 +13,11 @@ bailiff_library(
 )
 
 bailiff_library(
+    name = "host_line",
+    hdrs = ["host_line.h"],
+)
+
+bailiff_library(
     name = "mask_count",
     hdrs = ["mask_count.h"],
     deps = ["//base"],

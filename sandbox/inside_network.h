@@ -19,6 +19,10 @@ class InsideNetwork {
   virtual absl::StatusOr<Handle> MakeSocket(int domain, int type,
                                             int protocol) = 0;
 
+  // Its network is the host's, but init makes each connection, and allows only
+  // those to the sandbox's own servers and along the command's `routes`.
+  virtual bool is_brokered() const { return false; }
+
   // On the host. The sandbox's processes are exactly its descendants. On
   // Windows, which has no init, the number in the name of their job object.
   virtual int64_t init_pid() const = 0;

@@ -2,6 +2,7 @@
 #define BAILIFF_SANDBOX_SANDBOX_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -100,6 +101,9 @@ class Sandbox {
   }
   // Before `Start`: the command gets this as its descriptor `kLentDescriptor`.
   virtual void Lend(Handle::Native /*borrowed*/) {}
+  // Before `Start`: `Next` gives `take` each line that a command opens to the
+  // host. See host_line.h.
+  virtual void TakeLines(const std::function<void(Handle)>& /*take*/) {}
   virtual absl::Status Start(internal::CommandSpec command, Input input) = 0;
   virtual absl::StatusOr<Event> Next(const Wait& wait) = 0;
 

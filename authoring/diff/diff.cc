@@ -52,6 +52,7 @@ constexpr std::pair<absl::string_view, absl::string_view> kSettingExamples[] = {
     {"packages.install_scripts", "run the install scripts of %"},
     {"packages.fetch", "npx %"},
     {"packages.allow_setting", "set % in .npmrc"},
+    {"git.sign_commits", "git commit -S, with your key"},
     {"undo.enabled", "change files for good, with nothing kept to undo it"},
     {"undo.rebuilt_folder", "rm -r %, with nothing kept to undo it"},
     {"undo.", "keep checkpoints with a limit of %"},

@@ -43,6 +43,7 @@ constexpr BroadValue kBroadValues[] = {
     {"sandbox.maximum", "NONE REDUCED", "switches protections off"},
     {"sandbox.allow_syscall", "%", "exposes more of the kernel"},
     {"sandbox.allow_browsers", "true", "exposes more of the kernel"},
+    {"git.sign_commits", "true", "lets commands sign any commit or tag as you"},
     {"packages.install_scripts", "*", "runs every dependency's scripts"},
     {"packages.fetch", "*", "lets npx fetch and run any package"},
     {"packages.allow_setting", "*", "lets a project choose what npm runs"},

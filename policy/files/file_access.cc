@@ -18,6 +18,10 @@ absl::StatusOr<FileAccess> FileAccess::Create(const Policy& policy,
   RETURN_IF_ERROR(settings->Load(policy, host, workspace));
   settings->kept_set = std::string(kept_set);
   settings->AddPrivateFolders(policy, owner_key);
+  if (policy.settings().git().sign_commits()) {
+    settings->signing_client =
+        JoinPath(settings->state_folder, "signing/bailiff-sign");
+  }
   ASSIGN_OR_RETURN(FileView view, settings->MakeView({}));
   return FileAccess(
       std::make_shared<State>(State{std::move(settings), {}, std::move(view)}));
@@ -86,6 +90,10 @@ const std::string& FileAccess::kept_set() const {
 const std::vector<PathGrant>& FileAccess::widest_grants() const {
   const std::vector<PathGrant>& widest = state_->settings->widest_grants;
   return widest.empty() ? grants() : widest;
+}
+
+const std::string& FileAccess::signing_client() const {
+  return state_->settings->signing_client;
 }
 
 const std::string& FileAccess::state_folder() const {

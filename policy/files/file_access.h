@@ -124,6 +124,9 @@ class FileAccess {
   const std::vector<PathGrant>& widest_grants() const;
   // The real path of Bailiff's state folder. It need not exist.
   const std::string& state_folder() const;
+  // The real path of the program by which git asks the host for a signature,
+  // or "" unless the policy signs commits.
+  const std::string& signing_client() const;
   // The real path of the folder for Bailiff's records of this workspace.
   const std::string& records_folder() const;
   // The real path of the persistent home, or "".

@@ -36,6 +36,7 @@ struct FileAccess::Settings {
   FileId workspace_id;
   std::string home;
   std::string state_folder;
+  std::string signing_client;
   std::string records_folder;
   std::string persistent_home;
   std::string kept_set;

@@ -291,6 +291,11 @@ class ExecJudge::State {
       const bool shell = !plan_.shell().empty() && !files[0].writable;
       return shell ? Scrutiny::kNone : Scrutiny::kFull;
     }
+    // `sign_commits` allows it, unless a rule forbids it.
+    if (!files[0].real_path.empty() &&
+        files[0].real_path == scope_.files.signing_client()) {
+      return Scrutiny::kRestrictions;
+    }
     const std::optional<FollowUps::Script> script = follow_ups_.Match(attempt);
     if (!script) return Scrutiny::kFull;
     if (script->bare && (!IsTrustedShell(attempt, files) ||

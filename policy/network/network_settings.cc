@@ -112,13 +112,20 @@ absl::Status ValidateNetworkSettings(const v1::NetworkPolicy& settings) {
                    " cannot be enforced together with share_host_network"));
 }
 
-absl::Status CheckEnforceableOnHostNetwork(const v1::NetworkPolicy& settings) {
-  const absl::string_view setting = SettingThatNeedsOwnNetwork(settings);
+absl::Status CheckEnforceableOnHostNetwork(const v1::NetworkPolicy& settings,
+                                           bool brokered) {
+  v1::NetworkPolicy ports;
+  *ports.mutable_publish() = settings.publish();
+  const absl::string_view setting =
+      SettingThatNeedsOwnNetwork(brokered ? ports : settings);
   if (setting.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       "network.", setting,
       " cannot be enforced: it needs a network namespace, which only the FULL "
-      "level has"));
+      "level has",
+      SettingThatNeedsOwnNetwork(ports) == setting
+          ? ""
+          : ", or the broker at Linux's REDUCED level"));
 }
 
 std::vector<v1::PortMapping> PortsToPublish(const v1::NetworkPolicy& settings) {

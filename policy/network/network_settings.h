@@ -19,8 +19,9 @@ v1::NetworkPolicy MergeNetworkGrants(const v1::NetworkPolicy& policy,
 absl::Status ValidateNetworkSettings(const v1::NetworkPolicy& settings);
 
 // FailedPrecondition for a setting that means nothing unless the command has a
-// network of its own.
-absl::Status CheckEnforceableOnHostNetwork(const v1::NetworkPolicy& settings);
+// network of its own, or is `brokered`: init makes each of its connections.
+absl::Status CheckEnforceableOnHostNetwork(const v1::NetworkPolicy& settings,
+                                           bool brokered);
 
 // `listen_port` and `publish` as one list without repeats.
 std::vector<v1::PortMapping> PortsToPublish(const v1::NetworkPolicy& settings);

@@ -127,6 +127,14 @@ absl::Status AuditTrail::Exec(const ExecAttempt& attempt,
       .Write(Record::EXEC, std::move(record));
 }
 
+absl::Status AuditTrail::Signature(v1::Verdict verdict,
+                                   const std::string& message) const {
+  Record record;
+  record.set_verdict(verdict);
+  record.set_message(ToValidUtf8(message));
+  return writer_->Write(Record::SIGNATURE, std::move(record));
+}
+
 void AuditTrail::Ended(v1::RunResult& result) const {
   absl::Status written;
   for (const v1::Violation& violation : result.violations()) {

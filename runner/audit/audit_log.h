@@ -33,6 +33,9 @@ class AuditTrail {
   absl::Status Exec(const ExecAttempt& attempt,
                     const v1::Refusal& refusal) const;
 
+  // Before the user's key is used, or when it is not.
+  absl::Status Signature(v1::Verdict verdict, const std::string& message) const;
+
   // The violations and the outcome, also of a request that never started. If
   // they cannot be written, the result's outcome becomes ABORTED.
   void Ended(v1::RunResult& result) const;

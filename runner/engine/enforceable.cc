@@ -67,9 +67,12 @@ absl::Status CheckSomeMachineSuffices(const Policy& policy) {
   const v1::Policy& settings = policy.settings();
   const bool confined =
       kThisPlatform.has_mounts && settings.sandbox().maximum() == v1::FULL;
+  const bool brokered =
+      kThisPlatform.has_mounts && settings.sandbox().maximum() == v1::REDUCED;
   const auto check = [&](const v1::NetworkPolicy& network) {
     RETURN_IF_ERROR(ValidateNetworkSettings(network));
-    return confined ? absl::OkStatus() : CheckEnforceableOnHostNetwork(network);
+    return confined ? absl::OkStatus()
+                    : CheckEnforceableOnHostNetwork(network, brokered);
   };
   RETURN_IF_ERROR(check(settings.network()));
   for (const CompiledRule& rule : policy.rules().all()) {

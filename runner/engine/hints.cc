@@ -41,10 +41,12 @@ class Hinting {
                       "resource busy", "EBUSY"})) {
       ForRefusedWrite(line);
     }
-    if (HasAny(line, {"gpg failed to sign", "failed to write commit object",
+    if (files_.signing_client().empty() &&
+        HasAny(line, {"gpg failed to sign", "failed to write commit object",
                       "unable to sign the tag", "Couldn't load public key"})) {
       Add("your git settings ask for a signature, and keys are out of sight. "
-          "Sign outside, or do without: git commit --no-gpg-sign");
+          "To have it made outside the sandbox, add: git { sign_commits: true "
+          "}");
     }
     if (HasAny(line,
                {"clean filter '", "smudge filter ", "external filter '"})) {

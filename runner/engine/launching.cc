@@ -18,6 +18,7 @@
 #include "runner/engine/host_call.h"
 #include "runner/engine/keeping.h"
 #include "runner/engine/supervision.h"
+#include "runner/signing/signer.h"
 
 namespace bailiff {
 namespace {
@@ -108,6 +109,7 @@ class Launching {
         started.ok() ? SuperviseStarted() : WithoutStart(started);
     // From here on no process is left, whatever went wrong.
     ready_.sandbox = nullptr;
+    signer_ = nullptr;
     Collect(result);
     return result;
   }
@@ -288,11 +290,19 @@ class Launching {
                      network_->Attach(ready_.sandbox->network()));
     variables.merge(VariablesForFolders());
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
+    for (internal::LoopbackRoute& route : network_->routes()) {
+      *command.add_routes() = std::move(route);
+    }
     command.set_judge_content(judge_.NeedsContent());
     if (InResident* resident = execution_.resident) {
       command.set_may_linger(resident->report != nullptr);
       resident->environment = VariablesOf(command.environment());
       ready_.sandbox->Lend(resident->lent);
+    }
+    signer_ = signing::Signer::For(means_.scope, means_.trail);
+    if (signer_) {
+      ready_.sandbox->TakeLines(
+          std::bind_front(&signing::Signer::Serve, signer_.get()));
     }
     if (execution_.stop.stop_requested()) return absl::CancelledError("");
     return ready_.sandbox->Start(std::move(command),
@@ -335,6 +345,10 @@ class Launching {
                      .value_or(means_.scope.files),
                  *sandbox_plan_.masks, result);
     network_->AddHint(hints_.Complaints(result), result);
+    if (signer_) {
+      for (const std::string& note : signer_->TakeNotes())
+        result.add_notes(note);
+    }
     if (kept_) kept_->Finish(result);
     if (!not_kept_.ok()) {
       result.add_notes(ToValidUtf8(absl::StrCat(
@@ -396,6 +410,7 @@ class Launching {
   const Redactor redactor_;
   const std::shared_ptr<RunClock> clock_ = std::make_shared<RunClock>();
   std::shared_ptr<RunNetwork> network_;
+  std::unique_ptr<signing::Signer> signer_;
   std::unique_ptr<StagedRun> stage_;
   std::unique_ptr<KeptLease> kept_;
   absl::Status not_kept_;

@@ -9,6 +9,7 @@
 #include "policy/network/network_settings.h"
 #include "policy/rules/rule_set.h"
 #include "runner/engine/seeds.h"
+#include "runner/signing/signer.h"
 
 namespace bailiff {
 namespace {
@@ -163,6 +164,7 @@ absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
     passage.set_kind(internal::Grant::PASSAGE);
     passage.set_path(path);
   }
+  RETURN_IF_ERROR(signing::ProvideClient(files, spec));
   std::stable_sort(spec.mutable_grants()->pointer_begin(),
                    spec.mutable_grants()->pointer_end(),
                    [](const internal::Grant* a, const internal::Grant* b) {

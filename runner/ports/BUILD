@@ -13,6 +13,7 @@ bailiff_library(
         "//proto:plan",
         "//proto:result",
         "//sandbox:inside_network",
+        "//sandbox:spec",
         "//sandbox/net",
     ],
 )

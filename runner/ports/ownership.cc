@@ -31,6 +31,11 @@ bool IsGatewaySocket(const PortClaim& claim, uint64_t inode) {
   return std::ranges::count(claim.gateway_sockets(), inode) > 0;
 }
 
+// Only the run's own sockets can connect to its listener there.
+bool IsSealed(const PortClaim& claim, uint32_t port) {
+  return claim.brokered() && std::ranges::count(claim.open_ports(), port) == 0;
+}
+
 absl::Status CheckPortRange(uint32_t port) {
   if (port >= 1 && port <= UINT16_MAX) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -88,7 +93,9 @@ absl::StatusOr<PortPairs> ListeningInHostNetwork(const PortClaim& claim) {
   }
   PortPairs pairs;
   for (const auto& [port, reachable] : on_loopback) {
-    pairs.emplace(port, reachable && !contested.contains(port) ? port : 0);
+    const bool open =
+        reachable && !contested.contains(port) && !IsSealed(claim, port);
+    pairs.emplace(port, open ? port : 0);
   }
   return pairs;
 }
@@ -121,10 +128,11 @@ absl::StatusOr<std::optional<v1::PortMapping>> FindListener(
   ASSIGN_OR_RETURN(const auto listening, ListeningPorts(claim));
   for (const v1::PortMapping& mapping : listening) {
     if ((is_host_port ? mapping.host() : mapping.inside()) != port) continue;
-    if (mapping.host() != 0 || (claim.own_network() && claim.resident())) {
+    const bool apart = claim.own_network() || IsSealed(claim, port);
+    if (mapping.host() != 0 || (apart && claim.resident())) {
       return mapping;
     }
-    if (claim.own_network() && !is_inside_port) {
+    if (apart && !is_inside_port) {
       return absl::FailedPreconditionError(absl::StrCat(
           "the job listens on port ", port,
           ", but the host cannot reach it. To publish it, add: network { "

@@ -246,8 +246,12 @@ TEST(ReserveTest, SaysWhatNeedsANamespace) {
   for (const char* settings :
        {"allow_host: 'a.test'", "deny_host: 'a.test'", "unlisted_host: ASK",
         "publish { inside: 80 }", "publish { inside: 80 host: 8080 }"}) {
-    EXPECT_THAT(ReserveFor(settings, /*own_network=*/false),
-                FailsWith("needs a network namespace"));
+    const auto network = ReserveFor(settings, /*own_network=*/false);
+    EXPECT_THAT(
+        network.ok()
+            ? (*network)->Attach(std::make_shared<net::SameNetwork>()).status()
+            : network.status(),
+        FailsWith("needs a network namespace"));
   }
 }
 

@@ -73,6 +73,8 @@ absl::StatusOr<std::shared_ptr<ports::HostRouter>> MakeHostRouter(
 struct RunNetwork::State {
   absl::Status Publish(std::vector<v1::PortMapping> mappings);
   absl::Status OpenOutwardDoors(InsideNetwork& inside);
+  void RouteOutward();
+  internal::LoopbackRoute& AddRoute(uint32_t port, uint32_t to);
   absl::StatusOr<Variables> OpenProxyDoor(InsideNetwork& inside);
   void AddDoors(net::Door::Kind kind, std::vector<net::Listener> listeners,
                 uint16_t port, const std::function<bool()>& still_open = {});
@@ -81,7 +83,9 @@ struct RunNetwork::State {
   absl::Mutex mutex;
   v1::NetworkPolicy settings;
   std::set<uint32_t> granted_ports;
+  std::vector<uint32_t> sibling_ports;
   ListenersByPort siblings;
+  std::vector<internal::LoopbackRoute> routes;
   std::shared_ptr<ports::HostRouter> router;
   ports::PortClaim claim;
   // Until `Attach` hands them to the gateway.
@@ -123,6 +127,25 @@ absl::Status RunNetwork::State::OpenOutwardDoors(InsideNetwork& inside) {
   return absl::OkStatus();
 }
 
+// On the host's network these ports need no door.
+void RunNetwork::State::RouteOutward() {
+  for (const uint32_t port : granted_ports) AddRoute(port, port);
+  for (const uint32_t port : sibling_ports) {
+    internal::LoopbackRoute& route = AddRoute(port, port);
+    route.set_to_job(true);
+    route.mutable_listeners()->Add(siblings[port].begin(),
+                                   siblings[port].end());
+  }
+}
+
+internal::LoopbackRoute& RunNetwork::State::AddRoute(uint32_t port,
+                                                     uint32_t to) {
+  internal::LoopbackRoute& route = routes.emplace_back();
+  route.set_port(port);
+  route.set_to(to);
+  return route;
+}
+
 absl::StatusOr<Variables> RunNetwork::State::OpenProxyDoor(
     InsideNetwork& inside) {
   // A published number would lead the host into the proxy. Those that are drawn
@@ -134,6 +157,11 @@ absl::StatusOr<Variables> RunNetwork::State::OpenProxyDoor(
     drawn.push_back(std::move(listener));
   } while (IsPublishedInside(drawn.back().endpoint().port));
   claim.add_gateway_sockets(drawn.back().inode());
+  if (claim.brokered()) {
+    // A stranger may listen on the same port of ::1.
+    const uint16_t port = drawn.back().endpoint().port;
+    AddRoute(port, port).add_listeners(drawn.back().inode());
+  }
   doors.push_back({net::Door::kProxy, std::move(drawn.back())});
   return ProxyVariables(doors.back().listener.endpoint());
 }
@@ -158,19 +186,20 @@ absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
   const v1::NetworkPolicy& settings = options.settings;
   RETURN_IF_ERROR(ValidateNetworkSettings(settings));
   if (!options.own_network) {
-    RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(settings));
+    RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(settings, /*brokered=*/true));
   }
   auto state = std::make_unique<State>();
   state->claim.set_own_network(options.own_network);
   state->settings = settings;
   state->granted_ports = PortsToConnect(settings);
+  state->sibling_ports = options.sibling_ports;
   ASSIGN_OR_RETURN(state->siblings, FindHostListeners(options.sibling_ports));
   std::vector<v1::PortMapping> mappings = PortsToPublish(settings);
   if (options.resident) {
     state->claim.set_resident(true);
     state->exclusive = options.resident->exclusive;
     for (const uint32_t port : PortsToConnect(options.resident->served)) {
-      state->granted_ports.erase(port);
+      if (options.own_network) state->granted_ports.erase(port);
     }
     for (const v1::PortMapping& served :
          PortsToPublish(options.resident->served)) {
@@ -200,9 +229,21 @@ absl::StatusOr<Variables> RunNetwork::Attach(
   }
   state.claim.set_init_pid(inside->init_pid());
   Variables variables;
-  if (!state.claim.own_network()) return variables;
-
-  RETURN_IF_ERROR(state.OpenOutwardDoors(*inside));
+  if (state.claim.own_network()) {
+    RETURN_IF_ERROR(state.OpenOutwardDoors(*inside));
+  } else if (inside->is_brokered()) {
+    // Every process of the host can knock at its doors.
+    state.exclusive = true;
+    state.claim.set_brokered(true);
+    for (const v1::PortMapping& port : PortsToPublish(state.settings)) {
+      state.claim.add_open_ports(port.inside());
+    }
+    state.RouteOutward();
+  } else {
+    RETURN_IF_ERROR(
+        CheckEnforceableOnHostNetwork(state.settings, /*brokered=*/false));
+    return variables;
+  }
   net::Gateway::Options gateway;
   if (state.router != nullptr) {
     ASSIGN_OR_RETURN(variables, state.OpenProxyDoor(*inside));
@@ -217,6 +258,11 @@ absl::StatusOr<Variables> RunNetwork::Attach(
   gateway.doors = std::move(state.doors);
   ASSIGN_OR_RETURN(state.gateway, net::Gateway::Start(std::move(gateway)));
   return variables;
+}
+
+std::vector<internal::LoopbackRoute> RunNetwork::routes() const {
+  const absl::MutexLock lock(&state_->mutex);
+  return state_->routes;
 }
 
 std::vector<v1::PortMapping> RunNetwork::published() const {
@@ -242,7 +288,7 @@ absl::StatusOr<std::vector<v1::PortMapping>> RunNetwork::Listening() const {
 void RunNetwork::AddHint(absl::string_view complaints,
                          v1::RunResult& result) const {
   const absl::MutexLock lock(&state_->mutex);
-  if (!state_->claim.own_network()) return;
+  if (!state_->claim.own_network() && !state_->claim.brokered()) return;
   std::string hint = ports::NetworkHint(complaints, state_->settings, result);
   if (!hint.empty()) result.add_notes(std::move(hint));
 }

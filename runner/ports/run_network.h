@@ -16,6 +16,7 @@
 #include "policy/network/host_rules.h"
 #include "runner/ports/port_claim.pb.h"
 #include "sandbox/inside_network.h"
+#include "sandbox/spec.pb.h"
 
 namespace bailiff {
 
@@ -60,6 +61,9 @@ class RunNetwork {
   // Once the sandbox exists, and before the command starts. Returns the
   // variables that the command needs, such as http_proxy.
   absl::StatusOr<Variables> Attach(std::shared_ptr<InsideNetwork> inside);
+
+  // After `Attach`, for the command's spec.
+  std::vector<internal::LoopbackRoute> routes() const;
 
   std::vector<v1::PortMapping> published() const;
 

@@ -10,12 +10,14 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
+#include "base/words/words.h"
 #include "policy/environment/tool_settings.h"
 #include "policy/files/file_view.h"
 #include "policy/files/git/git_folder.h"
 #include "policy/files/name_rules.h"
 #include "runner/redact/named_secrets.h"
 #include "runner/redact/redactor.h"
+#include "sandbox/host_line.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -36,6 +38,12 @@ constexpr GitList kAttributesList{"attributesfile", "attributes", "attr"};
 bool IsForTheHost(const GitSetting& setting) {
   return setting.section == "trace2" || setting.section == "safe" ||
          setting.Is("maintenance", "repo") || setting.Is("core", "fsmonitor");
+}
+
+// Public keys, by which ssh-keygen checks signatures.
+bool IsListOfSigners(const GitSetting& setting) {
+  return setting.Is("gpg", "allowedsignersfile") ||
+         setting.Is("gpg", "revocationfile");
 }
 
 bool IsOptionalFilter(const GitSetting& setting) {
@@ -127,6 +135,8 @@ class GitHomeWriter {
       value = Copy(kIgnoreList, path);
     } else if (setting.Is("core", kAttributesList.key)) {
       value = Copy(kAttributesList, path);
+    } else if (IsListOfSigners(setting) && !files_.signing_client().empty()) {
+      if (IsAbsolute(path)) value = CopySigners(path);
     } else if (setting.Is("lfs", "storage") && IsAbsolute(path)) {
       const FileView::Resolved place = files_.view().Resolve(path);
       // Or the content of large files would stay in the private home.
@@ -232,6 +242,13 @@ class GitHomeWriter {
     // What goes on in the background ends with the run.
     set("gc", "autoDetach", "false");
     set("maintenance", "autoDetach", "false");
+    if (const std::string& client = files_.signing_client(); !client.empty()) {
+      settings.push_back({"gpg", {}, "program", client});
+      settings.push_back({"gpg", "ssh", "program", client});
+      settings.push_back(
+          {"gpg", "ssh", "defaultKeyCommand",
+           absl::StrCat(SingleQuoted(client), " ", kDefaultKeyArgument)});
+    }
     // No commit gets past a mode that git does not know.
     if (!masks_.unhonoured.empty()) set("commit", "cleanup", kCommitRefusal);
   }
@@ -262,6 +279,20 @@ class GitHomeWriter {
       absl::StrAppend(&text, GlobOfPath(ignored), "\n");
     }
     return AddFile(std::move(text), false);
+  }
+
+  // Such a list often lies in ~/.ssh, which is hidden as a whole.
+  std::string CopySigners(const std::string& path) {
+    const Trail trail = FollowTrail(path);
+    if (!trail.info || files_.Reach(trail.end).ok()) return trail.end;
+    const absl::StatusOr<std::string> content =
+        ReadUnlinkedFile(trail.end, kLargestCopiedFile);
+    if (content.ok() && user_.MayShow(trail, "signer revo krl") &&
+        !absl::StrContains(*content, "PRIVATE KEY")) {
+      return AddFile(*content, false);
+    }
+    // Git would skip a list of revoked keys that it cannot find.
+    return AddFile("this list of keys cannot be shown\n", false);
   }
 
   std::string AddFile(std::string content, bool attributes) {
@@ -304,6 +335,12 @@ std::vector<std::string> CopiedGitFiles(const UserGitConfig& user,
     paths.push_back(JoinPath(UserGitFolder(host), list.usual_name));
     for (const std::string& value : user.Values("core", list.key)) {
       paths.push_back(ExpandGitPath(value, "/", host.home));
+    }
+  }
+  for (const std::vector<GitSetting>& part : user.parts()) {
+    for (const GitSetting& setting : part) {
+      if (!IsListOfSigners(setting) || !setting.value) continue;
+      paths.push_back(ExpandGitPath(*setting.value, "/", host.home));
     }
   }
   return paths;

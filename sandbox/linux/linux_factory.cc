@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -17,6 +18,10 @@ namespace {
 wire::Isolation IsolationFor(v1::Level level) {
   if (level == v1::NONE) return wire::UNCONFINED;
   return level == v1::REDUCED ? wire::LANDLOCK_ONLY : wire::NAMESPACES;
+}
+
+bool MakesAnySocket(const std::string& extra_call) {
+  return extra_call == "socket" || extra_call == "io_uring_setup";
 }
 
 FilterOptions FilterFor(const SandboxTraits& traits,
@@ -62,6 +67,8 @@ class LinuxFactory final : public SandboxFactory {
                          .shares_network = spec.share_host_network(),
                          .has_granted_ports = !spec.bind_ports().empty() ||
                                               !spec.connect_ports().empty(),
+                         .any_socket = std::ranges::any_of(
+                             spec.extra_syscalls(), MakesAnySocket),
                          .limits = spec.limits(),
                          .temp_bytes = options_.temp_bytes,
                          .resident = options_.resident};
@@ -74,6 +81,9 @@ class LinuxFactory final : public SandboxFactory {
     wire::ToLauncher message;
     *message.mutable_prepare()->mutable_spec() = spec;
     message.mutable_prepare()->mutable_spec()->set_resident(options_.resident);
+    message.mutable_prepare()->mutable_spec()->set_broker_connections(
+        traits.level == v1::REDUCED && !traits.shares_network &&
+        !traits.any_socket);
     message.mutable_prepare()->set_spare(spare);
     if (options_.level != v1::NONE) {
       ASSIGN_OR_RETURN(*message.mutable_prepare()->mutable_filter(),

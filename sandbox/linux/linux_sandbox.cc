@@ -28,8 +28,10 @@ constexpr absl::Duration kInitPatience = absl::Seconds(10);
 
 class NetworkThroughInit final : public InsideNetwork {
  public:
-  NetworkThroughInit(Channel init, int64_t pid)
-      : init_(std::move(init)), pid_(pid) {}
+  NetworkThroughInit(Channel init, const wire::Ready& ready)
+      : init_(std::move(init)),
+        pid_(ready.init_pid()),
+        brokered_(ready.brokers_connections()) {}
 
   absl::StatusOr<Handle> MakeSocket(int domain, int type,
                                     int protocol) override {
@@ -42,12 +44,14 @@ class NetworkThroughInit final : public InsideNetwork {
     return init_.ReceiveReply();
   }
 
+  bool is_brokered() const override { return brokered_; }
   int64_t init_pid() const override { return pid_; }
 
  private:
   std::mutex mutex_;
   Channel init_;
   int64_t pid_;
+  bool brokered_;
 };
 
 // A signal for the host counts as the deadline: callers look at the time again.
@@ -133,6 +137,10 @@ class LinuxSandbox final : public Sandbox {
   }
 
   void Lend(Handle::Native borrowed) override { lent_ = borrowed; }
+
+  void TakeLines(const std::function<void(Handle)>& take) override {
+    take_line_ = take;
+  }
 
   absl::Status Start(internal::CommandSpec command, Input input) override {
     wire::ToInit message;
@@ -231,8 +239,8 @@ class LinuxSandbox final : public Sandbox {
     if (handles->empty()) return ToStatus(message.failure());
     ready_ = message.ready();
     init_process_ = std::move(handles->front());
-    network_ = std::make_shared<NetworkThroughInit>(std::move(sockets_),
-                                                    ready_.init_pid());
+    network_ =
+        std::make_shared<NetworkThroughInit>(std::move(sockets_), ready_);
     return absl::OkStatus();
   }
 
@@ -335,6 +343,10 @@ class LinuxSandbox final : public Sandbox {
         return Exec{id, DescribeExec(std::move(*message.mutable_exec()),
                                      *std::move(handles))};
       }
+      case wire::FromInit::kLine:
+        if (take_line_ && !handles->empty())
+          take_line_(std::move(handles->front()));
+        return Woken{};
       case wire::FromInit::kEnded: {
         ended_ = !message.ended().lingers();
         const auto& missed = message.ended().missed();
@@ -399,6 +411,7 @@ class LinuxSandbox final : public Sandbox {
   wire::Ready ready_;
   Handle init_process_;
   std::shared_ptr<InsideNetwork> network_;
+  std::function<void(Handle)> take_line_;
   InputRelay relay_;
   OutputReader output_;
   Handle input_for_host_;

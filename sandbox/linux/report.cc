@@ -40,6 +40,7 @@ std::string SuggestionFor(const std::string& call) {
 }
 
 v1::Violation DescribeRefusedCall(const SandboxTraits& traits,
+                                  const wire::Ready& ready,
                                   const wire::RefusedCall& call) {
   v1::Violation violation;
   const std::string name = SyscallName(call.number());
@@ -50,8 +51,19 @@ v1::Violation DescribeRefusedCall(const SandboxTraits& traits,
   violation.set_routine(IsRoutinelyTried(name));
   v1::Refusal& refusal = *violation.mutable_refusal();
   refusal.set_reason(v1::SYSTEM_CALL_NOT_ALLOWED);
-  if (name == "socket" && traits.level == v1::REDUCED &&
-      !traits.shares_network) {
+  if (name == "socket" && ready.brokers_connections()) {
+    // The C library tries UDP and netlink whenever it looks up a name.
+    violation.set_routine(true);
+    refusal.set_message(
+        "a socket was refused: at the REDUCED level the only network is TCP");
+  } else if ((name == "bind" || name == "listen") &&
+             ready.brokers_connections()) {
+    refusal.set_message(
+        "a server was refused: this kernel has no TCP_MD5SIG, so at the "
+        "REDUCED "
+        "level its port must be in network { listen_port }");
+  } else if (name == "socket" && traits.level == v1::REDUCED &&
+             !traits.shares_network) {
     refusal.set_message(
         "a socket was refused: at the REDUCED level the only network is TCP on "
         "the ports of network { listen_port } and { connect_port }");
@@ -162,7 +174,8 @@ v1::Guarantees DescribeGuarantees(const SandboxTraits& traits,
       // Landlock's rules for ports say nothing of addresses.
       {v1::NETWORK_CONFINED,
        !traits.shares_network &&
-           (full || (reduced && !traits.has_granted_ports))},
+           (full || ready.brokers_connections() ||
+            (reduced && !traits.has_granted_ports && !traits.any_socket))},
       // At REDUCED with an older Landlock, the filter refuses such sockets.
       {v1::SOCKETS_CONFINED, reduced || abi >= kLandlockSocketFiles},
       {v1::PROCESSES_PROTECTED, kept_apart},
@@ -190,7 +203,7 @@ v1::RunResult DescribeEnd(const SandboxTraits& traits, const wire::Ready& ready,
   result.mutable_usage()->set_cpu_time_us(ended.cpu_time_us());
   result.mutable_usage()->set_peak_memory_bytes(ended.peak_memory_bytes());
   for (const wire::RefusedCall& call : ended.refused_calls()) {
-    *result.add_violations() = DescribeRefusedCall(traits, call);
+    *result.add_violations() = DescribeRefusedCall(traits, ready, call);
   }
   for (const std::string& path : ended.stand_ins_opened()) {
     v1::Violation& violation = *result.add_violations();

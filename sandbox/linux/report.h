@@ -17,6 +17,8 @@ struct SandboxTraits {
   int landlock_abi = 0;
   bool shares_network = false;
   bool has_granted_ports = false;
+  // `allow_syscall` lets it make sockets that no filter sees.
+  bool any_socket = false;
   internal::ResourceLimits limits;
   uint64_t temp_bytes = 0;
   bool resident = false;

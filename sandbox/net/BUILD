@@ -10,19 +10,36 @@ bailiff_library(
                 "**/*_fuzz.cc",
                 "**/*_test.cc",
                 "**/*_windows.cc",
+                "owners/*",
             ],
         ),
-        "@platforms//os:windows": glob(["**/*_windows.cc"]),
+        "@platforms//os:windows": glob(["*_windows.cc"]),
     }),
     hdrs = glob(["**/*.h"]),
     visibility = ["//:runner_and_above"],
     deps = [
+        ":owners",
         "//base",
         "//base/net",
         "//base/threads",
         "//sandbox:inside_network",
         "//third_party:libevent",
         "//third_party:re2",
+    ],
+)
+
+# The launcher needs these too, and none of the rest.
+bailiff_library(
+    name = "owners",
+    srcs = select({
+        "@platforms//os:linux": glob(["owners/*_linux.cc"]),
+        "@platforms//os:windows": glob(["owners/*_windows.cc"]),
+    }),
+    hdrs = glob(["owners/*.h"]),
+    visibility = ["//sandbox/linux/launcher:__pkg__"],
+    deps = [
+        "//base",
+        "//base/net",
     ],
 )
 

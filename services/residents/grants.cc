@@ -1,5 +1,6 @@
 #include "services/residents/grants.h"
 
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -61,7 +62,7 @@ std::vector<std::string> LinesOf(const WidenCall& call) {
 }
 
 absl::StatusOr<std::shared_ptr<const Scope>> ScopeWith(
-    const Scope& scope, const WidenCall& call, bool own_network,
+    const Scope& scope, const WidenCall& call, const v1::Guarantees& guarantees,
     const std::string& origin) {
   if (call.grant().ByteSizeLong() == 0 && !call.has_publish()) {
     return absl::InvalidArgumentError("name a path, a host or a port to grant");
@@ -74,8 +75,10 @@ absl::StatusOr<std::shared_ptr<const Scope>> ScopeWith(
         absl::StrCat("a ceiling withholds ", cut));
   }
   RETURN_IF_ERROR(ValidateNetworkSettings(wider.settings().network()));
-  if (!own_network) {
-    RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(wider.settings().network()));
+  if (guarantees.level() != v1::FULL) {
+    RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(
+        wider.settings().network(),
+        std::ranges::count(guarantees.in_force(), v1::CHANGES_JUDGED) > 0));
   }
   ASSIGN_OR_RETURN(std::shared_ptr<const Scope> made, WidenScope(scope, wider));
   for (const bool write : {false, true}) {

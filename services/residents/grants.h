@@ -19,7 +19,7 @@ std::vector<std::string> LinesOf(const WidenCall& call);
 // The scope with that much more, unless a ceiling withholds it or it would have
 // no effect. `origin` stands for the grant in messages.
 absl::StatusOr<std::shared_ptr<const Scope>> ScopeWith(
-    const Scope& scope, const WidenCall& call, bool own_network,
+    const Scope& scope, const WidenCall& call, const v1::Guarantees& guarantees,
     const std::string& origin);
 
 // What the mends of a result's violations would grant.

@@ -23,8 +23,8 @@ constexpr absl::Duration kNewsPatience = absl::Milliseconds(200);
 constexpr int kMostNews = 100;
 
 constexpr char kWithoutNamespaces[] =
-    "without namespaces a resident has no loopback of its own. Allow a "
-    "server's port first, with `bailiff resident publish`";
+    "without namespaces a server's port has to be published before it starts, "
+    "with `bailiff resident publish`";
 
 bool HasRuleGrant(const v1::Plan& plan) {
   return std::ranges::any_of(plan.grants(), [](const v1::RuleGrant& grant) {
@@ -46,9 +46,9 @@ Resident::Resident(std::shared_ptr<Engine> engine, Engine::Commons commons,
     : name_(std::move(name)),
       status_file_(directory.StatusOf(name_)),
       identity_(directory.identity()),
-      level_(commons.guarantees.level()),
+      guarantees_(commons.guarantees),
       own_network_(
-          level_ == v1::FULL &&
+          guarantees_.level() == v1::FULL &&
           !engine->scope().policy.settings().network().share_host_network()),
       kept_apart_(std::ranges::count(commons.guarantees.in_force(),
                                      v1::PROCESSES_PROTECTED) > 0),
@@ -56,7 +56,7 @@ Resident::Resident(std::shared_ptr<Engine> engine, Engine::Commons commons,
           PortsToPublish(engine->scope().policy.settings().network())),
       engine_(std::move(engine)),
       doors_(own_network_ ? std::move(commons.network) : nullptr) {
-  if (level_ == v1::REDUCED) news_.add_notes(kWithoutNamespaces);
+  if (guarantees_.level() == v1::REDUCED) news_.add_notes(kWithoutNamespaces);
 }
 
 absl::StatusOr<std::unique_ptr<Resident>> Resident::Create(
@@ -166,9 +166,9 @@ void Resident::Conclude(Command& command, const Ticket& ticket,
   std::unique_lock lock(mutex_);
   result.mutable_notes()->MergeFrom(ticket.notes());
   if (saved.valid()) {
-    for (std::string& note :
-         shell_.Absorb(command.engine->scope(), saved, ticket.directory(),
-                       command.means.environment, level_ == v1::FULL)) {
+    for (std::string& note : shell_.Absorb(
+             command.engine->scope(), saved, ticket.directory(),
+             command.means.environment, guarantees_.level() == v1::FULL)) {
       result.add_notes(std::move(note));
     }
   }
@@ -241,7 +241,7 @@ absl::Status Resident::Widen(const WidenCall& call) {
   const std::shared_ptr<Engine> old = engine();
   ASSIGN_OR_RETURN(
       std::shared_ptr<const Scope> scope,
-      ScopeWith(old->scope(), call, own_network_,
+      ScopeWith(old->scope(), call, guarantees_,
                 absl::StrCat("grant ", ++grants_, " to the resident ", name_)));
   if (call.trial()) return absl::OkStatus();
   ASSIGN_OR_RETURN(auto hosts, HostsOf(scope->policy));

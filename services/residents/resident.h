@@ -76,7 +76,7 @@ class Resident {
   const std::string name_;
   const std::string status_file_;
   const Identity identity_;
-  const v1::Level level_;
+  const v1::Guarantees guarantees_;
   const bool own_network_;
   // No command can send another more than init passes on.
   const bool kept_apart_;

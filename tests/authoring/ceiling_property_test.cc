@@ -66,6 +66,7 @@ constexpr const char* kLayerSettings[] = {
     "sandbox { minimum: NONE }|sandbox { minimum: REDUCED maximum: REDUCED }",
     "sandbox { allow_syscall: 'ptrace' }",
     "sandbox { require: EXEC_GUARD }",
+    "git { sign_commits: true }|git { sign_commits: false }",
     "arguments { max_count: 1 }|arguments { max_count: 9 }",
     "shell { allow: ['bash', 'dash'] }",
     "packages { fetch: '*' }|packages { fetch: 'left-pad' }",

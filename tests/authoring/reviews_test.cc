@@ -191,7 +191,7 @@ TEST_F(ReviewTest, NoReviewPassesWhatARunnerRefuses) {
         "network { share_host_network: true } rule { verdict: ALLOW program: "
         "'ls' network { deny_host: 'a.test' } }",
         "network { allow_host: 'a.test' } sandbox { minimum: NONE maximum: "
-        "REDUCED }",
+        "NONE }",
         "sandbox { minimum: NONE maximum: REDUCED require: PRIVATE_TMP }",
         "sandbox { minimum: NONE maximum: NONE require: READS_CONFINED }",
         "files { root_image: '/no/such/folder' }",

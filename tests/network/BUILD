@@ -27,5 +27,6 @@ bailiff_test(
         "//sandbox/net",
         "//services/jobs",
         "//services/runner",
+        "//tests/support/machine",
     ],
 )

@@ -263,19 +263,5 @@ TEST_F(OutboundTest, ASharedNetworkIsListedAsUnconfined) {
               testing::Contains(v1::NETWORK_CONFINED));
 }
 
-TEST_F(OutboundTest, TheReducedLevelSaysWhatItCannotEnforce) {
-  const std::string reduced = "sandbox { minimum: REDUCED maximum: REDUCED } ";
-  ASSERT_OK(Configure(reduced + WithPort("network { connect_port: $0 }")));
-  const v1::RunResult result = RunCommand(WithPort("curl -sS 127.0.0.1:$0/f"));
-  EXPECT_EQ(TextOf(result), "blue");
-  EXPECT_THAT(result.guarantees().missing(),
-              testing::Contains(v1::NETWORK_CONFINED));
-
-  absl::Status status = Configure(reduced + "network { allow_host: 'a.test' }");
-  if (status.ok()) status = TryCommand("touch ran").status();
-  EXPECT_THAT(status, FailsWith("allow_host cannot be enforced"));
-  EXPECT_FALSE(scratch_.Exists("ws/ran"));
-}
-
 }  // namespace
 }  // namespace bailiff

@@ -155,7 +155,7 @@ TEST_F(ResidentLife, WorksAtReducedAndSaysWhatIsMissing) {
           R"(mkdir d; rp 'cd d; cp ../f g; export A=g'; bailiff resident publish a $PORT
       rp "$SERVE $PORT > /dev/null 2>&1 &"; rp "$PATIENTLY 127.0.0.1:$PORT/\$A"
       bailiff resident stop a; no $GET 127.0.0.1:$PORT/g)"),
-      Says("served", "no loopback of its own"));
+      Says("served", "published before it starts"));
 }
 
 }  // namespace

@@ -76,8 +76,8 @@ bazel() { "${bazel_command[@]}" "$@" < /dev/null; }
 build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-dev libcli11-dev
   libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev nlohmann-json3-dev
   zlib1g-dev)
-test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs hostname make mawk openssl procps
-  python3 python3-venv util-linux)
+test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs gpg gpg-agent hostname make mawk
+  openssh-client openssl procps python3 python3-venv util-linux)
 
 need_build_tools() {
   need_packages "${build_packages[@]}" "$@"

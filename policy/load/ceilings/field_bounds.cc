@@ -82,6 +82,7 @@ constexpr FieldBound kFieldBounds[] = {
     ForClients("jobs.max_output_bytes", Bounding::kLower),
     {"jobs.keep_jobs", Bounding::kLower},
     {"jobs.keep_bytes", Bounding::kLower},
+    ForClients("git.sign_commits", Bounding::kLower),
     {"undo.enabled", Bounding::kHigher},
     {"undo.keep_bytes", Bounding::kLowerIfSet},
     {"undo.keep_ms", Bounding::kLowerIfSet},

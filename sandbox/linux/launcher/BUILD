@@ -10,10 +10,13 @@ bailiff_library(
         "//base",
         "//base/fragments",
         "//base/fs",
+        "//base/net",
         "//base/words",
+        "//sandbox:host_line",
         "//sandbox:lent_descriptor",
         "//sandbox:mask_count",
         "//sandbox/linux/wire:shared",
+        "//sandbox/net:owners",
     ],
 )
 

@@ -22,6 +22,7 @@
 #include "sandbox/linux/launcher/files/landlock.h"
 #include "sandbox/linux/launcher/limits/rlimits.h"
 #include "sandbox/linux/launcher/namespaces.h"
+#include "sandbox/linux/launcher/network/socket_traps.h"
 #include "sandbox/linux/wire/filter_marks.h"
 
 namespace bailiff {
@@ -65,6 +66,10 @@ absl::StatusOr<Handle> InstallSyscallFilter(const std::string& filter,
   if (wanted.file_calls() || wanted.overlay_calls()) {
     traps = FileCallTraps(SECCOMP_RET_USER_NOTIF, wanted.listings(),
                           wanted.overlay_calls());
+  }
+  if (wanted.sockets()) {
+    const std::vector<sock_filter> more = SocketTraps();
+    traps.insert(traps.end(), more.begin(), more.end());
   }
   // The first keeps a signal from failing a call that init is looking at.
   for (const unsigned more : {SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, 0UL}) {

@@ -63,7 +63,8 @@ class Init {
         sockets_(sockets),
         host_process_(host_process),
         calls_(*sandbox_.listener, std::move(sandbox_.relayed),
-               sandbox_.ready.exec_guard(), spec.allow_browsers(), control),
+               sandbox_.ready.exec_guard(), spec.allow_browsers(), control,
+               sandbox_.connections.get()),
         descendants_(sandbox_.command),
         memory_(sandbox_.ready.cgroup_version() == 0 &&
                         spec.limits().memory_bytes() >= kLeastMeasuredMemory
@@ -106,7 +107,7 @@ class Init {
       const bool settling =
           !terminating_ && !lingering_ && descendants_.wait_status();
       std::array<pollfd, kSourceCount> sources = Sources();
-      const int next_look = started_ ? memory_.Check(descendants_) : -1;
+      const int next_look = started_ ? Tend() : -1;
       const int events =
           TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(),
                                   settling ? kSettleStepMs : next_look));
@@ -141,6 +142,15 @@ class Init {
       if (ready(kSockets)) ServeSocket();
     }
     return absl::OkStatus();
+  }
+
+  // Returns the milliseconds until it is due again, or -1.
+  int Tend() {
+    const int memory = memory_.Check(descendants_);
+    const int network =
+        sandbox_.connections ? sandbox_.connections->Tend() : -1;
+    return std::min(memory, network) < 0 ? std::max(memory, network)
+                                         : std::min(memory, network);
   }
 
   bool IsQuiet() const {
@@ -231,6 +241,7 @@ class Init {
     }
     std::vector<int> descriptors(streams.size());
     std::ranges::transform(streams, descriptors.begin(), &Handle::get);
+    if (sandbox_.connections) sandbox_.connections->SetRoutes(start_.command());
     started_ = launching_ = true;
     RETURN_IF_ERROR(sandbox_.to_command.Send(start_, descriptors));
     calls_.ExpectFirstExec(start_.command());

@@ -21,6 +21,7 @@
 #include "sandbox/linux/launcher/init.h"
 #include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/launcher/resident.h"
+#include "sandbox/linux/launcher/signing_client.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -82,6 +83,8 @@ class Launcher {
     if (heritage_.shares_namespaces()) {
       ASSIGN_OR_RETURN(keeper_,
                        ShareNamespaces(heritage_.setup, heritage_.host_proc));
+    } else if (heritage_.setup.resident()) {
+      ASSIGN_OR_RETURN(heritage_.loopback, LoopbackRecord::Create());
     }
     return absl::OkStatus();
   }
@@ -197,7 +200,9 @@ class Launcher {
 }  // namespace
 }  // namespace bailiff
 
-int main() {
+int main(int argc, char** argv) {
+  // The host gives it no arguments. Git does.
+  if (argc > 1) return bailiff::RunSigningClient({argv, argv + argc});
   prctl(PR_SET_NAME, "bailiff-launch");
   bailiff::ResetSignalHandlers();
   bailiff::Launcher().Run();

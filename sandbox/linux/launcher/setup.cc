@@ -119,6 +119,7 @@ class SandboxBuilder {
     sandbox_.ready.set_init_pid(HostPid(heritage_.host_proc));
     const bool helps_overlay = listener.valid() && traps_.overlay_calls();
     sandbox_.listener = new Listener(std::move(listener));
+    RETURN_IF_ERROR(ConfineConnections());
     RETURN_IF_ERROR(HandOverPaths());
     RETURN_IF_ERROR(CoverFiles());
     if (sandbox_.ready.broker() || helps_overlay) {
@@ -188,8 +189,24 @@ class SandboxBuilder {
                                      !grant.overlay_folder().empty();
                             }) &&
         std::ranges::none_of(spec_.extra_syscalls(), NeedsKernelsOwn));
+    traps_.set_sockets(traps_.file_calls() && spec_.broker_connections());
     traps_.set_listings(spec_.broker_sees_listings());
     if (!sandbox_.to_command.Send(traps_).ok()) sandbox_.to_command.Shutdown();
+  }
+
+  absl::Status ConfineConnections() {
+    if (!spec_.broker_connections()) return absl::OkStatus();
+    if (sandbox_.ready.broker()) {
+      sandbox_.ready.set_brokers_connections(true);
+      sandbox_.connections = std::make_unique<ConnectionBroker>(
+          *sandbox_.listener, spec_, heritage_.loopback);
+    } else if (LandlockAbi() < kLandlockPorts &&
+               spec_.bind_ports_size() + spec_.connect_ports_size() > 0) {
+      return absl::FailedPreconditionError(
+          "without namespaces, granting a port needs the broker or Landlock 4 "
+          "(Linux 6.7)");
+    }
+    return absl::OkStatus();
   }
 
   absl::Status HandOverPaths() const {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -12,6 +13,7 @@
 #include "sandbox/linux/launcher/files/file_view.h"
 #include "sandbox/linux/launcher/files/shared_temp.h"
 #include "sandbox/linux/launcher/limits/cgroup.h"
+#include "sandbox/linux/launcher/network/connection_broker.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -30,6 +32,8 @@ struct Heritage {
   Handle host_proc;
   CgroupHome cgroups;
   SharedTemp temp;
+  // Only for a resident without namespaces.
+  LoopbackRecord* loopback = nullptr;
 };
 
 // A sandbox whose command's process is confined, and waits for its program.
@@ -46,6 +50,8 @@ struct Prepared {
   Broker* broker = nullptr;
   // The calls that the broker passes on.
   Handle relayed;
+  // Null unless it `brokers_connections`.
+  std::unique_ptr<ConnectionBroker> connections;
   wire::Ready ready;
 };
 

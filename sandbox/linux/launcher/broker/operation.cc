@@ -17,9 +17,13 @@ Outcome Operation::Run() {
       return Open();
     case kTruncate:
       return Truncate();
+    case kBind:
+      // Without a path it is about the network, which may be the host's.
+      return call_.path.text.empty() && !bench_.mounted
+                 ? Outcome{Outcome::Kind::kForbidden}
+                 : Make();
     case kMakeFolder:
     case kMakeNode:
-    case kBind:
     case kSymlink:
       return Make();
     case kLink:

@@ -23,8 +23,6 @@ namespace {
 constexpr int kMostSlowOpens = 256;
 constexpr int kInterruption = SIGURG;
 constexpr std::chrono::milliseconds kPatience(20);
-// The kernel makes this EINTR or a new try, as the caller's handler says.
-constexpr int kRestartOrInterrupt = 512;
 
 void MaskInterruption(int how) {
   sigset_t signals;
@@ -42,27 +40,6 @@ struct Openers {
 Openers& TheOpeners() {
   static Openers& openers = *new Openers;
   return openers;
-}
-
-// One for the whole process goes to its first thread, if that takes it. It is
-// sure to go to another only if all the rest block it.
-bool HasSignalToHandle(pid_t thread) {
-  const std::string status = ReadProcessFile(thread, "status");
-  const auto field = [](absl::string_view text, absl::string_view name) {
-    return StatusField(text, name, 16).value_or(0);
-  };
-  const uint64_t taken = ~field(status, "SigBlk");
-  uint64_t shared = field(status, "ShdPnd") & taken;
-  if (shared != 0 && ProcessOf(thread) != thread) {
-    const auto threads = ListDirectory(ProcessPath(thread, "task"));
-    if (!threads.ok()) return false;
-    for (const DirectoryEntry& other : *threads) {
-      if (other.name == absl::StrCat(thread)) continue;
-      shared &= field(ReadProcessFile(thread, "task/" + other.name + "/status"),
-                      "SigBlk");
-    }
-  }
-  return ((field(status, "SigPnd") & taken) | shared) != 0;
 }
 
 void OpenAndAnswer(const Listener& listener, const Proc& proc,

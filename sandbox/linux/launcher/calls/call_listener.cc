@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/kcmp.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <csignal>
 
 #include "base/status_macros.h"
+#include "sandbox/host_line.h"
 #include "sandbox/linux/launcher/calls/caller.h"
 #include "sandbox/linux/launcher/calls/exec_files.h"
 #include "sandbox/linux/launcher/calls/process_memory.h"
@@ -127,6 +129,11 @@ absl::Status CallListener::Serve() {
                : absl::ErrnoToStatus(error, "receive a system call");
   }
   // Other ABIs never get here: the filter kills them.
+  if (call.data.nr == SYS_socket && call.data.args[2] == kHostLineProtocol) {
+    return OpenLine(call);
+  }
+  if (connections_ != nullptr && connections_->Serve(call))
+    return absl::OkStatus();
   if (call.data.nr == SYS_rt_sigaction) {
     // Without a broker only execs are trapped, and only shells make those while
     // their children end.
@@ -137,7 +144,8 @@ absl::Status CallListener::Serve() {
              call.data.nr == SYS_pidfd_send_signal) {
     PassesSignalOn(call) ? listener_.Answer(call.id, 0)
                          : listener_.Continue(call.id);
-  } else if (AttachesToItself(call)) {
+  } else if ((call.data.nr == SYS_bind && connections_ == nullptr) ||
+             AttachesToItself(call)) {
     listener_.Continue(call.id);
   } else if (call.data.nr != SYS_execve && call.data.nr != SYS_execveat) {
     if (call.data.nr <= kNewestKnownCall) Count(call, "");
@@ -148,6 +156,19 @@ absl::Status CallListener::Serve() {
     return first_ ? ServeFirstExec(call) : ServeExec(call);
   }
   return absl::OkStatus();
+}
+
+absl::Status CallListener::OpenLine(const seccomp_notif& call) const {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+    listener_.Answer(call.id, errno);
+    return absl::OkStatus();
+  }
+  const Handle hosts(ends[0]);
+  listener_.Give(call.id, Handle(ends[1]), true);
+  wire::FromInit message;
+  message.mutable_line();
+  return host_.Send(message, {{hosts.get()}});
 }
 
 // No untrusted code has run yet, so this one is known. It waits all the same:

@@ -16,6 +16,7 @@
 #include "base/exec_attempt.h"
 #include "base/handle.h"
 #include "sandbox/linux/launcher/calls/listener.h"
+#include "sandbox/linux/launcher/network/connection_broker.h"
 #include "sandbox/linux/wire/channel.h"
 
 namespace bailiff {
@@ -27,10 +28,12 @@ class CallListener {
   // Unless it `guards_execs`, every exec passes. `relayed`, if valid, is the
   // pipe on which the broker passes on the calls that are not its own.
   CallListener(const Listener& listener, Handle relayed, bool guards_execs,
-               bool may_chroot, const Channel& host)
+               bool may_chroot, const Channel& host,
+               ConnectionBroker* connections)
       : listener_(listener),
         relayed_(std::move(relayed)),
         host_(host),
+        connections_(connections),
         may_chroot_(may_chroot),
         guards_execs_(guards_execs) {}
 
@@ -64,6 +67,7 @@ class CallListener {
     int error = 0;
   };
 
+  absl::Status OpenLine(const seccomp_notif& call) const;
   absl::Status ServeFirstExec(const seccomp_notif& call);
   absl::Status ServeExec(const seccomp_notif& call);
   absl::Status AskHost(const wire::Exec& exec,
@@ -74,6 +78,8 @@ class CallListener {
   const Listener& listener_;
   Handle relayed_;
   const Channel& host_;
+  // May be null.
+  ConnectionBroker* connections_;
   bool may_chroot_;
   bool guards_execs_;
   std::optional<FirstExec> first_;

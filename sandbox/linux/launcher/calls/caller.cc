@@ -47,6 +47,27 @@ std::string ReadProcessFile(pid_t pid, absl::string_view name) {
   return size > 0 ? std::string(bytes, size) : "";
 }
 
+// One for the whole process goes to its first thread, if that takes it. It is
+// sure to go to another only if all the rest block it.
+bool HasSignalToHandle(pid_t thread) {
+  const std::string status = ReadProcessFile(thread, "status");
+  const auto field = [](absl::string_view text, absl::string_view name) {
+    return StatusField(text, name, 16).value_or(0);
+  };
+  const uint64_t taken = ~field(status, "SigBlk");
+  uint64_t shared = field(status, "ShdPnd") & taken;
+  if (shared != 0 && ProcessOf(thread) != thread) {
+    const auto threads = ListDirectory(ProcessPath(thread, "task"));
+    if (!threads.ok()) return false;
+    for (const DirectoryEntry& other : *threads) {
+      if (other.name == absl::StrCat(thread)) continue;
+      shared &= field(ReadProcessFile(thread, "task/" + other.name + "/status"),
+                      "SigBlk");
+    }
+  }
+  return ((field(status, "SigPnd") & taken) | shared) != 0;
+}
+
 bool IsShell(absl::string_view program) {
   constexpr absl::string_view kShells[] = {"sh",    "ash",  "dash",   "bash",
                                            "rbash", "ksh",  "mksh",   "zsh",

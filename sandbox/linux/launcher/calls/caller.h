@@ -27,6 +27,13 @@ std::optional<uint64_t> StatusField(absl::string_view status,
 // The id that a thread shares with the others of its process.
 pid_t ProcessOf(pid_t thread);
 
+// Whether a signal would interrupt the call that the thread waits in.
+bool HasSignalToHandle(pid_t thread);
+
+// The answer to such a call. The kernel makes it EINTR or a new try, as the
+// caller's handler says.
+inline constexpr int kRestartOrInterrupt = 512;
+
 // By its name alone.
 bool IsShell(absl::string_view program);
 

@@ -124,6 +124,7 @@ absl::Status LandlockRules::AddRule(int type, const void* rule,
   constexpr absl::string_view kWhat = "add a Landlock rule";
   RETURN_IF_ERROR(CheckCall(
       syscall(SYS_landlock_add_rule, ruleset_.get(), type, rule, 0), kWhat));
+  if (on_floor == nullptr) return absl::OkStatus();
   return CheckCall(
       syscall(SYS_landlock_add_rule, floor_.get(), type, on_floor, 0), kWhat);
 }
@@ -148,12 +149,17 @@ absl::Status LandlockRules::Allow(const Handle& file, bool folder,
 
 absl::Status LandlockRules::AllowPorts(
     const internal::SandboxSpec& spec) const {
+  // Init checks later whether it can do without.
+  if (spec.broker_connections() && LandlockAbi() < kLandlockPorts) {
+    return absl::OkStatus();
+  }
   for (const auto& [rights, ports] :
        {std::pair(kBindTcp | kConnectTcp, &spec.bind_ports()),
         std::pair(kConnectTcp, &spec.connect_ports())}) {
     for (const uint32_t port : *ports) {
       const PortRule rule{rights, port};
-      const absl::Status added = AddRule(kPortRule, &rule, &rule);
+      const absl::Status added = AddRule(
+          kPortRule, &rule, spec.broker_connections() ? nullptr : &rule);
       if (added.ok()) continue;
       return {added.code(),
               absl::StrCat("without namespaces, granting port ", port,

@@ -1,0 +1,162 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/path.h"
+#include "base/status_macros.h"
+#include "policy/files/git/git_config.h"
+#include "policy/files/trail.h"
+#include "runner/signing/host_programs.h"
+#include "sandbox/host_line.h"
+
+namespace bailiff::signing {
+namespace {
+
+// Somebody may have to type a passphrase, or touch a token.
+constexpr int kLongestSigningMs = 120'000;
+
+std::vector<char*> PointersTo(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Its streams are the files `in`, `out` and `err` of the folder.
+absl::StatusOr<pid_t> SpawnIn(const std::string& folder,
+                              std::vector<std::string> argv,
+                              std::vector<std::string> environment) {
+  constexpr int kFresh = O_WRONLY | O_CREAT | O_TRUNC;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  posix_spawn_file_actions_addopen(&actions, 0, "in", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, 1, "out", kFresh, 0600);
+  posix_spawn_file_actions_addopen(&actions, 2, "err", kFresh, 0600);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID |
+                                            POSIX_SPAWN_SETSIGMASK |
+                                            POSIX_SPAWN_SETSIGDEF);
+  pid_t pid = 0;
+  const int error =
+      posix_spawn(&pid, argv[0].c_str(), &actions, &attributes,
+                  PointersTo(argv).data(), PointersTo(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return absl::ErrnoToStatus(error, "start " + argv[0]);
+  return pid;
+}
+
+// Empty if it had to be killed. In a host that ignores SIGCHLD the exit code is
+// lost, and is given as 0.
+std::optional<int> AwaitExit(pid_t pid, const Handle& stop) {
+  const Handle process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  if (!process.valid() && errno == ESRCH) return 0;
+  pollfd sources[] = {{process.get(), POLLIN}, {stop.get(), POLLIN}};
+  if (process.valid()) TEMP_FAILURE_RETRY(poll(sources, 2, kLongestSigningMs));
+  const bool ended = sources[0].revents != 0;
+  if (!ended) kill(-pid, SIGKILL);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+  if (!ended) return std::nullopt;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
+}  // namespace
+
+absl::StatusOr<HostPrograms> HostPrograms::Create(const Scope& scope,
+                                                  const Handle& stop) {
+  ASSIGN_OR_RETURN(
+      TemporaryFolder folder,
+      TemporaryFolder::Create(
+          std::string(DirName(scope.files.signing_client())), "request-"));
+  return HostPrograms(scope, stop, std::move(folder));
+}
+
+absl::Status HostPrograms::CheckOutOfReach(const std::string& path) const {
+  if (!IsAbsolute(path)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(path, " is not an absolute path"));
+  }
+  const FileAccess& files = scope_.files;
+  const auto in_reach = [&](const std::string& real) {
+    return IsWithin(real, files.workspace()) || files.MayBeWritten(real) ||
+           IsWithin(real, files.state_folder());
+  };
+  const Trail trail = FollowTrail(path);
+  // A folder that ".." leaves could become a symlink.
+  if (in_reach(trail.end) || absl::StrContains(path + "/", "/../") ||
+      std::ranges::any_of(trail.links, in_reach, &Trail::Link::path)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("commands could change ", path));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> HostPrograms::SearchPath() const {
+  std::vector<std::string> folders =
+      absl::StrSplit(scope_.host.Variable("PATH"), ':');
+  std::erase_if(folders, [this](const std::string& folder) {
+    return !CheckOutOfReach(folder).ok();
+  });
+  if (folders.empty()) return {"/usr/bin", "/bin"};
+  return folders;
+}
+
+absl::StatusOr<std::string> HostPrograms::Find(const std::string& name) const {
+  if (name.starts_with('~')) return ExpandGitPath(name, "/", scope_.host.home);
+  if (absl::StrContains(name, '/')) return name;
+  for (const std::string& folder : SearchPath()) {
+    std::string path = JoinPath(folder, name);
+    if (Stat(path).value_or(FileInfo()).IsProgram()) return path;
+  }
+  return absl::NotFoundError(absl::StrCat(name, " is not on the host's PATH"));
+}
+
+absl::StatusOr<HostPrograms::Finished> HostPrograms::Run(
+    std::vector<std::string> argv, absl::string_view input) const {
+  ASSIGN_OR_RETURN(argv[0], Find(argv[0]));
+  RETURN_IF_ERROR(CheckOutOfReach(argv[0]));
+  Variables variables = scope_.host.environment;
+  variables["PATH"] = absl::StrJoin(SearchPath(), ":");
+  variables["HOME"] = scope_.host.home;
+  std::vector<std::string> environment;
+  for (const auto& [name, value] : variables) {
+    environment.push_back(absl::StrCat(name, "=", value));
+  }
+  RETURN_IF_ERROR(folder_.Write("in", input));
+  ASSIGN_OR_RETURN(const pid_t pid,
+                   SpawnIn(folder_.path(), argv, std::move(environment)));
+  const std::optional<int> exit_code = AwaitExit(pid, stop_);
+  if (!exit_code) {
+    return absl::DeadlineExceededError(
+        absl::StrCat(argv[0], " did not end in time"));
+  }
+  Finished finished{*exit_code};
+  ASSIGN_OR_RETURN(finished.output,
+                   ReadFile(JoinPath(folder_.path(), "out"), kLargestSigned));
+  ASSIGN_OR_RETURN(finished.errors,
+                   ReadFile(JoinPath(folder_.path(), "err"), kLargestSigned));
+  return finished;
+}
+
+}  // namespace bailiff::signing
