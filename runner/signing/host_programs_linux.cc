@@ -104,7 +104,11 @@ absl::Status HostPrograms::CheckOutOfReach(const std::string& path) const {
   };
   const Trail trail = FollowTrail(path);
   // A folder that ".." leaves could become a symlink.
-  if (in_reach(trail.end) || absl::StrContains(path + "/", "/../") ||
+  if (const size_t up = (path + "/").rfind("/../");
+      up != std::string::npos && up > 0) {
+    RETURN_IF_ERROR(CheckOutOfReach(path.substr(0, up)));
+  }
+  if (in_reach(trail.end) ||
       std::ranges::any_of(trail.links, in_reach, &Trail::Link::path)) {
     return absl::FailedPreconditionError(
         absl::StrCat("commands could change ", path));

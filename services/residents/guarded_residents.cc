@@ -54,8 +54,10 @@ absl::StatusOr<v1::Resident> GuardedResidents::Widen(
     const ApprovalCallback* approve, const std::stop_token& stop) {
   // The resident knows its own ceilings, and not the caller's.
   if (!engine_.scope().policy.ceilings().empty()) {
+    v1::Guarantees best;
+    best.set_level(v1::FULL);
     RETURN_IF_ERROR(
-        ScopeWith(engine_.scope(), widen, true, "the grant").status());
+        ScopeWith(engine_.scope(), widen, best, "the grant").status());
   }
   Call order;
   *order.mutable_widen() = widen;
@@ -173,6 +175,7 @@ absl::StatusOr<v1::RunResult> GuardedResidents::Run(
     engine_.RedactorFor(request).MaskFields(*refused);
     return *std::move(refused);
   }
+  engine_.HandOverSecrets(*run, stop);
   execution.approve = approve;
   ASSIGN_OR_RETURN(v1::RunResult result,
                    Execute(ticket, *run, std::move(execution)));

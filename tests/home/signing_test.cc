@@ -14,6 +14,7 @@ class Signing : public Day {
     SKIP_UNLESS_MACHINE(GuaranteesAt(v1::FULL).contains(v1::CHANGES_JUDGED));
     Allow("");
     Output(R"sh(git init -q; git add f; git config --global commit.gpgSign true
+        git config --global user.name Me; git config --global user.email me@a.test
         mkdir -p ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/signing
         echo "* $(cat ~/.ssh/signing.pub)" > ~/.ssh/allowed_signers
         git config --global gpg.ssh.allowedSignersFile '~/.ssh/allowed_signers'
@@ -75,14 +76,15 @@ TEST_F(Signing, UsesAnAgentThatCommandsCannotReach) {
 TEST_F(Signing, SignsAndVerifiesWithGpg) {
   EXPECT_THAT(Do(std::string(kShortFolder) + R"sh(export GNUPGHOME=$SHORT
       git config --global --unset gpg.format; git config --global --unset user.signingKey
-      for who in "$(git config user.email)" other@a.test; do
-        gpg -q --batch --passphrase '' --quick-gen-key "$(git config user.name) <$who>" ed25519
+      for who in me@a.test other@a.test; do
+        gpg -q --batch --passphrase '' --quick-gen-key "Me <$who>" ed25519
       done
       bp 'git commit -qm one && git tag -sm One v1 && git log --show-signature && git verify-tag v1'
       no bp 'git commit --allow-empty -qm two -Sother@a.test'; no bp "ls $SHORT/private-keys-v1.d"
       git config --global user.signingKey other@a.test; bp 'git commit --allow-empty -qm two'
       git verify-tag v1; git log -1 --format='%G? %GS')sh"),
-              Says("Good signature", "asked for the key other@a.test", "<other@a.test>\n"));
+              Says("Good signature", "asked for the key other@a.test",
+                   "<other@a.test>\n"));
 }
 
 TEST_F(Signing, TakesNoKeyOrProgramFromTheWorkspaceOrTheCommand) {

@@ -14,6 +14,7 @@
 #include <optional>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/calls/call_listener.h"
 #include "sandbox/linux/launcher/descendants.h"
@@ -235,6 +236,14 @@ class Init {
         sandbox_.broker->SetTerminal(std::move(peer));
       }
       streams.push_back(std::move(terminal.peer));
+    }
+    if (const std::string& root = sandbox_.view.own_root; !root.empty()) {
+      const std::string usual = absl::StrCat("=", kOwnFolder);
+      for (std::string& entry :
+           *start_.mutable_command()->mutable_environment()) {
+        absl::StrReplaceAll({{usual, absl::StrCat("=", root, kOwnFolder)}},
+                            &entry);
+      }
     }
     for (const std::string& entry : sandbox_.view.variables) {
       SetVariable(entry, *start_.mutable_command());

@@ -55,7 +55,8 @@ absl::StatusOr<SigningRequest> ReadRequest(const Arguments& arguments) {
       ASSIGN_OR_RETURN(key, ReadFile(key, kLargestSigned));
     }
     request.set_key(key);
-    if (const char* home = std::getenv("HOME")) request.set_home(home);
+    if (const char* home = std::getenv("HOME"))
+      request.set_home(RealPath(home).value_or(home));
     ASSIGN_OR_RETURN(*request.mutable_object(),
                      ReadFile(arguments.back(), kLargestSigned));
   } else if (std::getenv("GNUPGHOME") != nullptr) {

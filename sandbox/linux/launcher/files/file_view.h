@@ -19,6 +19,9 @@ inline constexpr const char* kDevices[] = {"/dev/full",    "/dev/null",
                                            "/dev/random",  "/dev/tty",
                                            "/dev/urandom", "/dev/zero"};
 
+// The seeds that variables point to lie here.
+inline constexpr char kOwnFolder[] = "/.bailiff/";
+
 // What a sandbox's commands can see of the files.
 struct FileView {
   LandlockRules rules;
@@ -30,6 +33,8 @@ struct FileView {
   std::vector<std::string> private_folders;
   // Each as "NAME=value", for folders that are not where programs expect them.
   std::vector<std::string> variables;
+  // Where `kOwnFolder` lies if not in the root, or "".
+  std::string own_root;
 };
 
 // Builds a root that holds only what the spec and `more` grant, and moves into

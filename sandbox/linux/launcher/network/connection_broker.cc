@@ -136,6 +136,9 @@ int ConnectionBroker::Bind(const seccomp_notif& call, Socket& socket) {
   }
   if (TcpState(socket.handle) != TCP_CLOSE) return EINVAL;
   if (at.port != 0 && !published_.contains(at.port)) {
+    for (const GrantedRoute& route : routes_) {
+      if (route.Occupies(at.port)) return EADDRINUSE;
+    }
     if (const int error = SetSealed(socket, true)) return error;
   }
   held_.FreePort(at.port, socket.inode);

@@ -25,6 +25,11 @@ class GrantedRoute {
   // Where a connection to `asked` goes, if this leads it anywhere.
   std::optional<net::Endpoint> Follow(const net::Endpoint& asked);
 
+  // Whether it leads all connections to that port away from the sandbox.
+  bool Occupies(uint16_t port) const {
+    return port == port_ && listeners_.empty();
+  }
+
  private:
   bool Trusts(uint64_t listener);
 
