@@ -1,5 +1,6 @@
 #include "runner/workspace/git_home.h"
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <utility>
@@ -137,6 +138,10 @@ class GitHomeWriter {
       value = Copy(kAttributesList, path);
     } else if (IsListOfSigners(setting) && !files_.signing_client().empty()) {
       if (IsAbsolute(path)) value = CopySigners(path);
+    } else if (setting.Is("user", "signingkey") &&
+               IsUnusableSshKey(value, path)) {
+      // When ssh-keygen fails, git 2.39 makes a tag all the same, unsigned.
+      value.clear();
     } else if (setting.Is("lfs", "storage") && IsAbsolute(path)) {
       const FileView::Resolved place = files_.view().Resolve(path);
       // Or the content of large files would stay in the private home.
@@ -279,6 +284,20 @@ class GitHomeWriter {
       absl::StrAppend(&text, GlobOfPath(ignored), "\n");
     }
     return AddFile(std::move(text), false);
+  }
+
+  bool IsUnusableSshKey(const std::string& value,
+                        const std::string& path) const {
+    const bool is_file = value.starts_with('/') || value.starts_with('~');
+    const std::string real = is_file ? FollowTrail(path).end : "";
+    const auto may_serve = [&](const PathGrant& grant) {
+      return grant.kind == PathGrant::Kind::kSocket ||
+             (is_file && IsWithin(real, grant.source));
+    };
+    return files_.platform().has_mounts && files_.signing_client().empty() &&
+           (is_file || value.starts_with("key::") ||
+            value.starts_with("ssh-")) &&
+           std::ranges::none_of(files_.widest_grants(), may_serve);
   }
 
   // Such a list often lies in ~/.ssh, which is hidden as a whole.

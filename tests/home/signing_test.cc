@@ -98,7 +98,8 @@ TEST_F(Signing, TakesNoKeyOrProgramFromTheWorkspaceOrTheCommand) {
       git config --unset gpg.ssh.program; git verify-commit HEAD
       git config --global gpg.ssh.program $PWD/bin/ssh-keygen; no bp 'git tag -sm One v1'
       git config --global --unset gpg.ssh.program
-      git config -f more a.b c; git config --global include.path $PWD/more; no bp 'git tag -sm One v1')"),
+      git config -f more a.b c; git config --global include.path $PWD/more; no bp 'git tag -sm One v1'
+      test -z $(git tag))"),
               Says("which is not the one that your settings",
                    "could change " + scratch_ / "ws/bin",
                    "could change " + scratch_ / "ws/more"));
@@ -121,6 +122,9 @@ TEST_F(Signing, LeavesACommandItsOwnKeys) {
 
 TEST_F(Signing, FailsAndNamesTheLineWithoutItOrUnderACeiling) {
   EXPECT_THAT(Do("no b 'git commit -qm one'"),
+              Says("git { sign_commits: true }"));
+  EXPECT_THAT(Do("git commit -qm one --no-gpg-sign; no b 'git tag -sm One v1'; "
+                 "test -z $(git tag); git update-ref -d HEAD"),
               Says("git { sign_commits: true }"));
   Allow("ceiling: 'builtin:everyday'");
   Do("no bp 'git commit -qm one'; no git rev-parse -q --verify HEAD");

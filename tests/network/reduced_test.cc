@@ -38,7 +38,7 @@ class ReducedNetwork : public NetworkTest {
   absl::Status Reduce(const std::string& network) {
     return Configure(absl::StrCat(
         "sandbox { minimum: REDUCED maximum: REDUCED require: NETWORK_CONFINED "
-        "} limits { timeout_ms: 30000 } network { ",
+        "} network { ",
         network, " }"));
   }
 

@@ -12,13 +12,14 @@ fi
 release=$(basename "$kernel_folder"/lib/modules/*)
 [[ -f $kernel_folder/lib/modules/$release/modules.dep ]] || /sbin/depmod -b "$kernel_folder" "$release"
 
-bazel build --show_result=0 //tests/sandbox:sandbox_test
+bazel build --show_result=0 //tests/sandbox:sandbox_test //tests/network:network_test
 guest=$(mktemp -d)
 trap 'rm -rf "$guest"' EXIT
 mkdir -p "$guest/root/modules"
 cp /bin/busybox "$guest/root/"
 cp tools/dev/qemu_init.sh "$guest/root/init"
 cp -RL bazel-bin/tests/sandbox/sandbox_test.runfiles/bailiff "$guest/root/tests"
+cp -L bazel-bin/tests/network/network_test "$guest/root/tests/"
 /sbin/modprobe -d "$kernel_folder" -S "$release" --show-depends -a virtio_pci 9pnet_virtio 9p |
   awk '$1 == "insmod" && !seen[$2]++ { printf "%s %02d\n", $2, NR }' |
   while read -r module order; do cp "$module" "$guest/root/modules/$order.ko"; done

@@ -32,6 +32,7 @@ cli/bailiff doctor
 status=0
 echo "guest: as root"
 tests/sandbox/sandbox_test || status=1
+./network_test --gtest_filter='ReducedNetwork*' || status=1
 
 # As systemd delegates one: the user's processes in one child, and an empty one for Bailiff.
 echo "guest: as nobody, with a delegated cgroup"

@@ -1,11 +1,14 @@
 #include "sandbox/linux/launcher/signing_client.h"
 
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -16,6 +19,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/host_line.h"
+#include "sandbox/linux/launcher/calls/caller.h"
 #include "sandbox/spec.pb.h"
 
 namespace bailiff {
@@ -31,7 +35,7 @@ std::string ValueOf(const Arguments& arguments, absl::string_view flag) {
   return arguments.end() - found < 2 ? "" : found[1];
 }
 
-// Leaves it there, for a program that this one becomes.
+// Leaves it there, for the real program.
 absl::StatusOr<std::string> PeekAtInput() {
   ASSIGN_OR_RETURN(const Handle input, Handle::Duplicate(STDIN_FILENO));
   ASSIGN_OR_RETURN(std::string bytes, ReadToEnd(input, kLargestSigned));
@@ -92,39 +96,63 @@ absl::StatusOr<SigningReply> AskSigner(const SigningRequest& request) {
   return reply;
 }
 
+absl::StatusOr<int> RunRealProgram(std::span<char*> argv) {
+  std::string program = argv[1] == std::string("-Y") ? "ssh-keygen" : "gpg";
+  std::vector<char*> words(argv.begin(), argv.end());
+  words[0] = program.data();
+  words.push_back(nullptr);
+  pid_t pid = 0;
+  if (const int error = posix_spawnp(&pid, words[0], nullptr, nullptr,
+                                     words.data(), environ)) {
+    return absl::ErrnoToStatus(error, "start " + program);
+  }
+  int status = 0;
+  RETURN_IF_ERROR(CheckCall(waitpid(pid, &status, 0), "wait for ", program));
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
 absl::StatusOr<int> StandIn(std::span<char*> argv) {
   const Arguments arguments(argv.begin() + 1, argv.end());
   ASSIGN_OR_RETURN(const SigningRequest request, ReadRequest(arguments));
-  if (request.kind() != SigningRequest::NONE) {
-    ASSIGN_OR_RETURN(const SigningReply reply, AskSigner(request));
-    if (!reply.left_to_command()) {
-      const bool to_file =
-          request.kind() == SigningRequest::SIGN_SSH && reply.exit_code() == 0;
-      const Handle file(to_file ? open((arguments.back() + ".sig").c_str(),
-                                       O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                                       0600)
-                                : -1);
-      RETURN_IF_ERROR(WriteAll(STDERR_FILENO, reply.errors()));
-      RETURN_IF_ERROR(
-          WriteAll(to_file ? file.get() : STDOUT_FILENO, reply.output()));
-      return reply.exit_code();
-    }
-  }
-  std::string program = arguments[0] == "-Y" ? "ssh-keygen" : "gpg";
-  argv[0] = program.data();
-  execvp(argv[0], argv.data());
-  return ErrnoError("start ", program);
+  if (request.kind() == SigningRequest::NONE) return RunRealProgram(argv);
+  ASSIGN_OR_RETURN(const SigningReply reply, AskSigner(request));
+  if (reply.left_to_command()) return RunRealProgram(argv);
+  const bool to_file =
+      request.kind() == SigningRequest::SIGN_SSH && reply.exit_code() == 0;
+  const Handle file(to_file
+                        ? open((arguments.back() + ".sig").c_str(),
+                               O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
+                        : -1);
+  RETURN_IF_ERROR(WriteAll(STDERR_FILENO, reply.errors()));
+  RETURN_IF_ERROR(
+      WriteAll(to_file ? file.get() : STDOUT_FILENO, reply.output()));
+  return reply.exit_code();
+}
+
+// Git 2.39, for one, goes on when ssh-keygen fails, and makes the tag unsigned.
+void StopGitAtTag(const Arguments& arguments) {
+  if (ValueOf(arguments, "-Y") != "sign" ||
+      BaseName(ProcessLink(getppid(), "exe")) != "git")
+    return;
+  const Handle file = OpenRegularFile(arguments.back()).value_or(Handle());
+  char first = 0;
+  // A tag begins with "object", and a commit with "tree".
+  if (read(file.get(), &first, 1) == 1 && first == 'o')
+    kill(getppid(), SIGTERM);
 }
 
 }  // namespace
 
 int RunSigningClient(std::span<char*> argv) {
   const absl::StatusOr<int> status = StandIn(argv);
-  if (status.ok()) return *status;
-  WriteAll(STDERR_FILENO,
-           absl::StrCat("bailiff: ", status.status().message(), "\n"))
-      .IgnoreError();
-  return 1;
+  if (!status.ok()) {
+    WriteAll(STDERR_FILENO,
+             absl::StrCat("bailiff: ", status.status().message(), "\n"))
+        .IgnoreError();
+  }
+  const int exit_code = status.value_or(1);
+  if (exit_code != 0) StopGitAtTag({argv.begin() + 1, argv.end()});
+  return exit_code;
 }
 
 }  // namespace bailiff

@@ -6,7 +6,7 @@
 namespace bailiff {
 
 // Stands in for gpg and ssh-keygen when git runs them in a sandbox. It passes
-// git's requests to the host, and becomes the real program for all that the
+// git's requests to the host, and runs the real program for all that the
 // host leaves to it. Nothing here is trusted. Returns the exit status.
 int RunSigningClient(std::span<char*> argv);
 
