@@ -290,9 +290,7 @@ std::vector<uint32_t> UncontestedPorts(const PortClaim& claim) {
 }
 
 bool IsClientOfRun(int64_t init_pid, const Handle& accepted) {
-  const uint64_t client = net::ClientOf(accepted, init_pid);
-  const auto tree = net::SocketsOfDescendants(init_pid);
-  return tree.ok() && tree->pid_by_inode.contains(client);
+  return net::DescendantHolds(init_pid, net::ClientOf(accepted, init_pid));
 }
 
 std::string DescribeHolder(const v1::PortStatus& status) {

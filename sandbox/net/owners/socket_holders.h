@@ -26,6 +26,9 @@ struct SocketHolders {
 
 absl::StatusOr<SocketHolders> SocketsOfDescendants(int64_t ancestor);
 
+// Quicker than that, where one does.
+bool DescendantHolds(int64_t ancestor, uint64_t inode);
+
 // Looks through every process that lets it.
 std::optional<int64_t> FindSocketHolder(uint64_t inode);
 

@@ -72,6 +72,23 @@ void AddSocketsOf(int64_t pid, SocketHolders& holders) {
   }
 }
 
+// The kernel may lack these lists, and leaves children out while others exit.
+std::vector<int64_t> ListedChildren(int64_t pid) {
+  std::vector<int64_t> children;
+  for (const DirectoryEntry& thread :
+       ListDirectory(ProcPath(pid, "task"))
+           .value_or(std::vector<DirectoryEntry>())) {
+    const std::string list =
+        ReadFile(ProcPath(pid, "task/" + thread.name + "/children"), 1 << 20)
+            .value_or("");
+    for (const absl::string_view word : absl::StrSplit(list, ' ')) {
+      if (int64_t child = 0; absl::SimpleAtoi(word, &child))
+        children.push_back(child);
+    }
+  }
+  return children;
+}
+
 }  // namespace
 
 std::optional<uint64_t> ProcessStartTime(int64_t pid) {
@@ -104,6 +121,20 @@ absl::StatusOr<SocketHolders> SocketsOfDescendants(int64_t ancestor) {
     }
   }
   return holders;
+}
+
+bool DescendantHolds(int64_t ancestor, uint64_t inode) {
+  // A command that keeps forking must not keep this going.
+  constexpr size_t kMostListed = 256;
+  std::vector<int64_t> pids = ListedChildren(ancestor);
+  for (size_t i = 0; i < pids.size() && i < kMostListed; ++i) {
+    SocketHolders holders;
+    AddSocketsOf(pids[i], holders);
+    if (holders.pid_by_inode.contains(inode)) return true;
+    for (const int64_t child : ListedChildren(pids[i])) pids.push_back(child);
+  }
+  const absl::StatusOr<SocketHolders> all = SocketsOfDescendants(ancestor);
+  return all.ok() && all->pid_by_inode.contains(inode);
 }
 
 std::optional<int64_t> FindSocketHolder(uint64_t inode) {

@@ -67,6 +67,11 @@ absl::StatusOr<SocketHolders> SocketsOfDescendants(int64_t ancestor) {
   return holders;
 }
 
+bool DescendantHolds(int64_t ancestor, uint64_t inode) {
+  const absl::StatusOr<SocketHolders> all = SocketsOfDescendants(ancestor);
+  return all.ok() && all->pid_by_inode.contains(inode);
+}
+
 std::optional<int64_t> FindSocketHolder(uint64_t inode) {
   return inode == 0 ? std::nullopt : std::optional<int64_t>(inode);
 }

@@ -153,6 +153,53 @@ std::optional<Endpoint> EndOf(const Handle& socket,
                   ntohs(address.v4.sin_port)};
 }
 
+// 0 before Linux 5.14.
+uint64_t NetworkOf(const Handle& socket) {
+  constexpr int kNetworkCookie = 71;
+  uint64_t cookie = 0;
+  socklen_t size = sizeof cookie;
+  getsockopt(socket.get(), SOL_SOCKET, kNetworkCookie, &cookie, &size);
+  return cookie;
+}
+
+// `ClientOf` for this process's own network, without going through every
+// connection. 0 if it cannot tell.
+uint64_t ClientFromSockDiag(const Handle& accepted, const Endpoint& own,
+                            const Endpoint& peer) {
+  const Handle link(
+      socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+  if (NetworkOf(link) == 0 || NetworkOf(link) != NetworkOf(accepted)) return 0;
+  constexpr uint32_t kLoopbackIndex = 1;
+  const bool v4 = own.address.is_v4();
+  struct {
+    nlmsghdr header;
+    inet_diag_req_v2 body;
+  } request{{.nlmsg_len = sizeof request,
+             .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+             .nlmsg_flags = NLM_F_REQUEST},
+            {.sdiag_family = static_cast<uint8_t>(v4 ? AF_INET : AF_INET6),
+             .sdiag_protocol = IPPROTO_TCP,
+             .id = {.idiag_sport = htons(peer.port),
+                    .idiag_dport = htons(own.port),
+                    .idiag_if = kLoopbackIndex,
+                    .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}}};
+  const size_t start = v4 ? 12 : 0;
+  std::memcpy(request.body.id.idiag_src, &peer.address.bytes[start],
+              16 - start);
+  std::memcpy(request.body.id.idiag_dst, &own.address.bytes[start], 16 - start);
+  struct {
+    nlmsghdr header;
+    inet_diag_msg row;
+  } reply{};
+  // Failing a connection, the kernel gives a listener at the client's port.
+  const bool found =
+      send(link.get(), &request, sizeof request, 0) > 0 &&
+      recv(link.get(), &reply, sizeof reply, MSG_DONTWAIT) == sizeof reply &&
+      reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
+      reply.row.idiag_state != TCP_LISTEN;
+  return found ? reply.row.idiag_inode : 0;
+}
+
 }  // namespace
 
 absl::StatusOr<SocketList> HostListeners() {
@@ -169,6 +216,8 @@ uint64_t ClientOf(const Handle& accepted, int64_t pid) {
   const std::optional<Endpoint> own = EndOf(accepted, getsockname);
   const std::optional<Endpoint> peer = EndOf(accepted, getpeername);
   if (!own || !peer) return 0;
+  if (const uint64_t inode = ClientFromSockDiag(accepted, *own, *peer))
+    return inode;
   for (const ListeningSocket& socket :
        SocketsFromProc(absl::StrCat("/proc/", pid), &*own)
            .value_or(SocketList())) {
