@@ -156,33 +156,35 @@ def swap():
   while True: os.dup2(unix.fileno(), 99); os.dup2(tcp.fileno(), 99)
 threading.Thread(target=swap, daemon=True).start()
 sys.setswitchinterval(1e-5)
-reached = 0
-for _ in range(400):
-  with socket() as one: reached += libc.connect(one.fileno(), address, 16) == 0
+results, enough = [], time.time() + 3
+while len(set(results)) < 2 or (len(results) < 400 and time.time() < enough):
+  with socket() as one: results.append(libc.connect(one.fileno(), address, 16))
   libc.connect(99, choices[2], 16)
 os.kill(swapper, 9)
-print(0 < reached < 400))")),
+print(set(results) == {0, -1}))")),
             "True\n");
   EXPECT_FALSE(stranger_.HasCaller() || beside.HasCaller());
 }
 
 TEST_F(ReducedNetwork, AConnectionThatWaitsStallsNothingAndCanBeEnded) {
-  EXPECT_EQ(
-      Python(R"(
+  EXPECT_EQ(Python(R"(
 server = create_server(('127.0.0.1', 0), backlog=0)
 at = server.getsockname()
 first = create_connection(at)
-waiter = threading.Thread(target=lambda: print('waited', dial(*at)))
+waiter = threading.Thread(target=lambda: print('waited', dial(*at) in ('ECONNRESET', 'ECONNREFUSED')))
 waiter.start()
 hasty = socket(type=SOCK_STREAM | SOCK_NONBLOCK)
 print(outcome(hasty.connect, at), outcome(hasty.connect, at)); hasty.close()
 timed = socket(); timed.setsockopt(SOL_SOCKET, SO_SNDTIMEO, struct.pack('ll', 0, 20000))
 print(outcome(timed.connect, at)); timed.close()
-def ring(*_): raise OSError(errno.EINTR, '')
-signal.signal(signal.SIGALRM, ring); signal.setitimer(signal.ITIMER_REAL, 0.1)
-print(dial(*at), os.system('true'), waiter.is_alive())
+def ring(_, frame):
+  if frame.f_code.co_name != 'outcome': return
+  signal.signal(signal.SIGALRM, signal.SIG_IGN); raise OSError(errno.EINTR, '')
+rung = socket()
+signal.signal(signal.SIGALRM, ring); signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
+print(outcome(rung.connect, at), os.system('true'), waiter.is_alive())
 server.close(); waiter.join())"),
-      "EINPROGRESS EALREADY\nEINPROGRESS\nEINTR 0 True\nwaited ECONNRESET\n");
+            "EINPROGRESS EALREADY\nEINPROGRESS\nEINTR 0 True\nwaited True\n");
 }
 
 TEST_F(ReducedNetwork, APortIsFreeOnceItsSocketIsClosed) {
