@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -105,6 +106,9 @@ struct RunNetwork::State {
   absl::Status Publish(std::vector<v1::PortMapping> mappings);
   absl::Status OpenOutwardDoors(InsideNetwork& inside);
   absl::Status OpenInspectedDoors(InsideNetwork& inside);
+  void RouteOutward();
+  void RouteTo(uint32_t port, std::span<const net::Listener> door);
+  internal::LoopbackRoute& AddRoute(uint32_t port, uint32_t to);
   absl::StatusOr<Variables> OpenProxyDoor(InsideNetwork& inside);
   absl::Status MakeProxy(const Options& options);
   void AddDoors(net::Door::Kind kind, std::vector<net::Listener> listeners,
@@ -115,7 +119,9 @@ struct RunNetwork::State {
   v1::NetworkPolicy settings;
   std::set<uint32_t> granted_ports;
   std::map<uint32_t, std::string> inspected_ports;
+  std::vector<uint32_t> sibling_ports;
   ListenersByPort siblings;
+  std::vector<internal::LoopbackRoute> routes;
   std::shared_ptr<ports::HostRouter> router;
   std::shared_ptr<ports::RequestJudge> requests;
   std::shared_ptr<ports::Trust> trust;
@@ -174,10 +180,13 @@ absl::Status RunNetwork::State::OpenOutwardDoors(InsideNetwork& inside) {
 
 absl::Status RunNetwork::State::OpenInspectedDoors(InsideNetwork& inside) {
   for (const auto& [port, host] : inspected_ports) {
-    auto listeners = ports::ListenOnLoopback(&inside, port);
+    // On the host's network, the server itself has the port.
+    auto listeners =
+        ports::ListenOnLoopback(&inside, claim.brokered() ? 0 : port);
     // Another of the resident's commands has it.
     if (claim.resident() && absl::IsAlreadyExists(listeners.status())) continue;
     RETURN_IF_ERROR(listeners.status());
+    if (claim.brokered()) RouteTo(port, *listeners);
     const size_t first = doors.size();
     AddDoors(net::Door::kProxy, *std::move(listeners), port);
     for (size_t i = first; i < doors.size(); ++i) doors[i].host = host;
@@ -201,6 +210,33 @@ absl::Status RunNetwork::State::MakeProxy(const Options& options) {
   return absl::OkStatus();
 }
 
+// On the host's network these ports need no door.
+void RunNetwork::State::RouteOutward() {
+  for (const uint32_t port : granted_ports) AddRoute(port, port);
+  for (const uint32_t port : sibling_ports) {
+    if (inspected_ports.contains(port)) continue;
+    internal::LoopbackRoute& route = AddRoute(port, port);
+    route.set_to_job(true);
+    route.mutable_listeners()->Add(siblings[port].begin(),
+                                   siblings[port].end());
+  }
+}
+
+// A stranger may listen on the door's port at the other address.
+void RunNetwork::State::RouteTo(uint32_t port,
+                                std::span<const net::Listener> door) {
+  internal::LoopbackRoute& route = AddRoute(port, door[0].endpoint().port);
+  for (const net::Listener& one : door) route.add_listeners(one.inode());
+}
+
+internal::LoopbackRoute& RunNetwork::State::AddRoute(uint32_t port,
+                                                     uint32_t to) {
+  internal::LoopbackRoute& route = routes.emplace_back();
+  route.set_port(port);
+  route.set_to(to);
+  return route;
+}
+
 absl::StatusOr<Variables> RunNetwork::State::OpenProxyDoor(
     InsideNetwork& inside) {
   // A published number would lead the host into the proxy. Those that are drawn
@@ -212,6 +248,8 @@ absl::StatusOr<Variables> RunNetwork::State::OpenProxyDoor(
     drawn.push_back(std::move(listener));
   } while (IsPublishedInside(drawn.back().endpoint().port));
   claim.add_gateway_sockets(drawn.back().inode());
+  if (claim.brokered())
+    RouteTo(drawn.back().endpoint().port, {&drawn.back(), 1});
   doors.push_back({net::Door::kProxy, std::move(drawn.back())});
   return ProxyVariables(doors.back().listener.endpoint());
 }
@@ -239,20 +277,21 @@ absl::StatusOr<std::shared_ptr<RunNetwork>> RunNetwork::Reserve(
       WithLearnt(options.settings, options.learnt);
   RETURN_IF_ERROR(ValidateNetworkSettings(settings));
   if (!options.own_network) {
-    RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(settings));
+    RETURN_IF_ERROR(CheckEnforceableOnHostNetwork(settings, /*brokered=*/true));
   }
   auto state = std::make_unique<State>();
   state->claim.set_own_network(options.own_network);
   state->settings = settings;
   state->granted_ports = PortsToConnect(settings);
   state->inspected_ports = PortsToInspect(settings);
+  state->sibling_ports = options.sibling_ports;
   ASSIGN_OR_RETURN(state->siblings, FindHostListeners(options.sibling_ports));
   std::vector<v1::PortMapping> mappings = PortsToPublish(settings);
   if (options.resident) {
     state->claim.set_resident(true);
     state->exclusive = options.resident->exclusive;
     for (const uint32_t port : PortsToConnect(options.resident->served)) {
-      state->granted_ports.erase(port);
+      if (options.own_network) state->granted_ports.erase(port);
     }
     for (const v1::PortMapping& served :
          PortsToPublish(options.resident->served)) {
@@ -286,9 +325,21 @@ absl::StatusOr<Variables> RunNetwork::Attach(
   }
   state.claim.set_init_pid(inside->init_pid());
   Variables variables;
-  if (!state.claim.own_network()) return variables;
-
-  RETURN_IF_ERROR(state.OpenOutwardDoors(*inside));
+  if (state.claim.own_network()) {
+    RETURN_IF_ERROR(state.OpenOutwardDoors(*inside));
+  } else if (inside->is_brokered()) {
+    // Every process of the host can knock at its doors.
+    state.exclusive = true;
+    state.claim.set_brokered(true);
+    for (const v1::PortMapping& port : PortsToPublish(state.settings)) {
+      state.claim.add_open_ports(port.inside());
+    }
+    state.RouteOutward();
+  } else {
+    RETURN_IF_ERROR(
+        CheckEnforceableOnHostNetwork(state.settings, /*brokered=*/false));
+    return variables;
+  }
   net::Gateway::Options gateway;
   if (state.router != nullptr) {
     RETURN_IF_ERROR(state.OpenInspectedDoors(*inside));
@@ -308,6 +359,11 @@ absl::StatusOr<Variables> RunNetwork::Attach(
   gateway.doors = std::move(state.doors);
   ASSIGN_OR_RETURN(state.gateway, net::Gateway::Start(std::move(gateway)));
   return variables;
+}
+
+std::vector<internal::LoopbackRoute> RunNetwork::routes() const {
+  const absl::MutexLock lock(&state_->mutex);
+  return state_->routes;
 }
 
 std::vector<v1::PortMapping> RunNetwork::published() const {
@@ -338,7 +394,7 @@ void RunNetwork::AddHint(absl::string_view complaints,
       result.add_notes(note);
     }
   }
-  if (!state_->claim.own_network()) return;
+  if (!state_->claim.own_network() && !state_->claim.brokered()) return;
   std::string hint = ports::NetworkHint(complaints, state_->settings, result);
   if (!hint.empty()) result.add_notes(std::move(hint));
 }

@@ -54,8 +54,10 @@ absl::StatusOr<v1::Resident> GuardedResidents::Widen(
     const ApprovalCallback* approve, const std::stop_token& stop) {
   // The resident knows its own ceilings, and not the caller's.
   if (!engine_.scope().policy.ceilings().empty()) {
+    v1::Guarantees best;
+    best.set_level(v1::FULL);
     RETURN_IF_ERROR(
-        ScopeWith(engine_.scope(), widen, true, "the grant").status());
+        ScopeWith(engine_.scope(), widen, best, "the grant").status());
   }
   Call order;
   *order.mutable_widen() = widen;

@@ -192,7 +192,12 @@ std::vector<std::string> ShellState::Absorb(const Scope& scope,
   };
   for (const auto& [name, value] : now) {
     const auto was = given.find(name);
-    if (was == given.end() || was->second != value) change(name, value);
+    // Without mounts, init points these to where the files really are.
+    const bool moved = !mounted && was != given.end() &&
+                       absl::StrContains(was->second, "/.bailiff/") &&
+                       absl::StrContains(value, "/.bailiff/");
+    if (was == given.end() || (was->second != value && !moved))
+      change(name, value);
   }
   for (const auto& [name, value] : given) {
     if (!now.contains(name)) change(name, std::nullopt);

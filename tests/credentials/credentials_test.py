@@ -192,6 +192,18 @@ for row in {rows!r}:
         self.assertRegex(str(self.logins(two)), "placeholder")
         self.assertIn("PUT / to localhost", output)
 
+    def test_without_namespaces(self) -> None:
+        far, local = self.serve(), self.serve(address="127.0.0.1")
+        self.set_policy(f"""sandbox {{ minimum: REDUCED maximum: REDUCED require: NETWORK_CONFINED }}
+          network {{ allow_host: "{far.host}" allow_request {{ host: "{local.host}" method: "GET" }}
+                    credential {{ variable: "TOKEN" host: ["{far.host}", "{local.host}"] }} }}""")
+        output = self.output(
+            f"{CURL} {far.url}/ {local.url}/; {CURL} -X PUT {local.url}/; "
+            f"! {CURL} --noproxy '*' {far.url}/ && ! cat /proc/[0-9]*/environ 2> /dev/null | grep -a 'canary-[7]'"
+        )
+        self.assertRegex(output, f"(?s)^(echo Bearer {MASKED}\n){{2}}.*PUT / to")
+        self.assertEqual(self.logins(far) + self.logins(local), [BEARER] * 2)
+
     def test_behind_the_hosts_own_proxy(self) -> None:
         def proxy(exchange: Exchange) -> None:
             if exchange.command != "CONNECT":

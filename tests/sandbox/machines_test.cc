@@ -54,8 +54,37 @@ TEST_F(Machines, WithoutNamespacesStillHideButPromiseNoProxy) {
               HasSubstr("not writable"));
   scratch_.Write("ws/p",
                  "version: 1 sandbox { minimum: REDUCED } "
-                 "network { allow_host: 'a.test' }");
+                 "network { publish { inside: 80 } }");
   EXPECT_EQ(WithoutUserNamespaces("doctor --policy p").status, 125);
+}
+
+// In a network that the test makes, with an address that is not the loopback's.
+TEST_F(Machines, AsAnUnprivilegedPodReachAHostOnlyThroughTheProxy) {
+  SKIP_UNLESS_MACHINE(GuaranteesAt(v1::REDUCED).contains(v1::CHANGES_JUDGED));
+  scratch_.Write(
+      "pod.txtpb",
+      "version: 1 default_verdict: ALLOW sandbox { minimum: REDUCED "
+      "require: NETWORK_CONFINED } network { allow_host: '10.9.8.7:8000' }");
+  scratch_.Write("ws/f", "served\n");
+  scratch_.Write("ws/try.py", R"py(import errno, socket, urllib.request
+print(urllib.request.urlopen('http://10.9.8.7:8000/f').read().decode(), end='')
+for call in socket.socket().connect, socket.socket().bind:
+  try: call(('10.9.8.7', 8000))
+  except OSError as error: print(errno.errorcode[error.errno]))py");
+  scratch_.Write(
+      "pod.py",
+      R"py(import fcntl, http.server, socket, socketserver, struct, subprocess, sys, threading
+link = socket.socket()
+fcntl.ioctl(link, 0x8914, struct.pack('16sH22x', b'lo', 1))  # SIOCSIFFLAGS
+fcntl.ioctl(link, 0x8916, struct.pack('16sH2x4B16x', b'lo:1', 2, 10, 9, 8, 7))  # SIOCSIFADDR
+server = socketserver.TCPServer(('10.9.8.7', 8000), http.server.SimpleHTTPRequestHandler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+open('/proc/sys/user/max_user_namespaces', 'wb', 0).write(b'0')
+subprocess.run(['setpriv', '--bounding-set=-all', '--inh-caps=-all', *sys.argv[1:]]))py");
+  const ShellResult result = scratch_.Shell(
+      "unshare -Urn python3 ../pod.py " + DataPath("cli/bailiff") +
+      " run --policy ../pod.txtpb -- python3 try.py");
+  EXPECT_EQ(result.out, "served\nENETUNREACH\nEADDRNOTAVAIL\n") << result.err;
 }
 
 // Bailiff inside Bailiff: the outer one has the tree's only seccomp listener.

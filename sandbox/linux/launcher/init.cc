@@ -14,6 +14,7 @@
 #include <optional>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/calls/call_listener.h"
 #include "sandbox/linux/launcher/descendants.h"
@@ -63,7 +64,8 @@ class Init {
         sockets_(sockets),
         host_process_(host_process),
         calls_(*sandbox_.listener, std::move(sandbox_.relayed),
-               sandbox_.ready.exec_guard(), spec.allow_browsers(), control),
+               sandbox_.ready.exec_guard(), spec.allow_browsers(), control,
+               sandbox_.connections.get()),
         descendants_(sandbox_.command),
         memory_(sandbox_.ready.cgroup_version() == 0 &&
                         spec.limits().memory_bytes() >= kLeastMeasuredMemory
@@ -106,7 +108,7 @@ class Init {
       const bool settling =
           !terminating_ && !lingering_ && descendants_.wait_status();
       std::array<pollfd, kSourceCount> sources = Sources();
-      const int next_look = started_ ? memory_.Check(descendants_) : -1;
+      const int next_look = started_ ? Tend() : -1;
       const int events =
           TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(),
                                   settling ? kSettleStepMs : next_look));
@@ -141,6 +143,15 @@ class Init {
       if (ready(kSockets)) ServeSocket();
     }
     return absl::OkStatus();
+  }
+
+  // Returns the milliseconds until it is due again, or -1.
+  int Tend() {
+    const int memory = memory_.Check(descendants_);
+    const int network =
+        sandbox_.connections ? sandbox_.connections->Tend() : -1;
+    return std::min(memory, network) < 0 ? std::max(memory, network)
+                                         : std::min(memory, network);
   }
 
   bool IsQuiet() const {
@@ -226,11 +237,20 @@ class Init {
       }
       streams.push_back(std::move(terminal.peer));
     }
+    if (const std::string& root = sandbox_.view.own_root; !root.empty()) {
+      const std::string usual = absl::StrCat("=", kOwnFolder);
+      for (std::string& entry :
+           *start_.mutable_command()->mutable_environment()) {
+        absl::StrReplaceAll({{usual, absl::StrCat("=", root, kOwnFolder)}},
+                            &entry);
+      }
+    }
     for (const std::string& entry : sandbox_.view.variables) {
       SetVariable(entry, *start_.mutable_command());
     }
     std::vector<int> descriptors(streams.size());
     std::ranges::transform(streams, descriptors.begin(), &Handle::get);
+    if (sandbox_.connections) sandbox_.connections->SetRoutes(start_.command());
     started_ = launching_ = true;
     RETURN_IF_ERROR(sandbox_.to_command.Send(start_, descriptors));
     calls_.ExpectFirstExec(start_.command());
