@@ -127,8 +127,8 @@ rule {
   may_run: "**"
 }
 
-# There is no network. Installing packages needs their registry:
-#   network { allow_host: "registry.example.com:443" }
+# There is no network. To let installs read from your own registries:
+#   extends: "builtin:installs"
 )";
 
 absl::StatusOr<std::vector<std::string>> ProjectNames(const Scope& scope) {

@@ -31,6 +31,10 @@ RunnerFlags::RunnerFlags(Flags& flags, const char* policy_help) {
         ceilings_.push_back(source);
         return absl::OkStatus();
       });
+  flags.Switch("--allow-installs",
+               "Add builtin:installs: install commands may read from\n"
+               "your own package registries",
+               allow_installs_);
   flags.Value({"--workspace", "DIR",
                "The folder that commands work in\n"
                "(default: the current folder)"},
@@ -53,6 +57,11 @@ absl::StatusOr<Policy> RunnerFlags::LoadPolicy() const {
 
 absl::StatusOr<Policy> RunnerFlags::UnderCeilings(
     absl::StatusOr<Policy> policy) const {
+  if (allow_installs_ && policy.ok()) {
+    v1::Policy more;
+    more.add_extends("builtin:installs");
+    policy = policy->Narrow(more, "--allow-installs");
+  }
   for (const std::string& source : ceilings_) {
     RETURN_IF_ERROR(policy.status());
     ASSIGN_OR_RETURN(const Policy ceiling, Policy::Load(source));

@@ -13,7 +13,8 @@
 
 namespace bailiff::cli {
 
-// --policy, --ceiling and --workspace, and the runner that they describe.
+// --policy, --ceiling, --allow-installs and --workspace, and the runner that
+// they describe.
 class RunnerFlags {
  public:
   explicit RunnerFlags(Flags& flags,
@@ -34,6 +35,7 @@ class RunnerFlags {
   }
   // It is read once, and is under the ceilings.
   absl::StatusOr<Policy> LoadPolicy() const;
+  // With what --allow-installs adds, which the ceilings bound too.
   absl::StatusOr<Policy> UnderCeilings(absl::StatusOr<Policy> policy) const;
   // For a runner that makes one call. After `LoadPolicy`, a person at the
   // terminal is asked about its ASKs.
@@ -51,6 +53,7 @@ class RunnerFlags {
   std::optional<std::string> policy_;
   std::optional<std::string> workspace_;
   std::vector<std::string> ceilings_;
+  bool allow_installs_ = false;
   std::optional<ApprovalCallback> approver_;
   mutable std::optional<Policy> loaded_;
   mutable std::unique_ptr<Runner> runner_;

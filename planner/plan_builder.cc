@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "policy/guard/package_managers.h"
 #include "policy/rules/cover.h"
+#include "policy/rules/installs.h"
 #include "policy/windows/names.h"
 
 namespace bailiff::planner {
@@ -243,7 +244,14 @@ bool PlanBuilder::Spend(const Site& site, size_t bytes) {
   return !stopped_;
 }
 
+void PlanBuilder::FetchAsNpm() {
+  registries_.merge(RegistriesOfNpmFetch(scope_.policy.settings().packages()));
+}
+
 void PlanBuilder::Finish() {
+  registries_.merge(
+      RegistriesFor(scope_.policy.settings().packages(), run_.plan));
+  run_.plan.mutable_registries()->Add(registries_.begin(), registries_.end());
   run_.plan.set_verdict(v1::ALLOW);
   if (refused_.empty()) return;
   const Refused& first =

@@ -2,6 +2,7 @@
 #define BAILIFF_PLANNER_PLAN_BUILDER_H_
 
 #include <cstddef>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -84,7 +85,10 @@ class PlanBuilder {
   // Counts text that is read, maybe again. False if the plan has stopped.
   bool Spend(const Site& site, size_t bytes);
 
-  // Sets the plan's verdict and refusal.
+  // A step downloads a package, so it may read what `npm install` may.
+  void FetchAsNpm();
+
+  // Sets the plan's verdict, refusal and registries.
   void Finish();
 
  private:
@@ -103,6 +107,7 @@ class PlanBuilder {
   std::vector<Refused> refused_;
   std::vector<const CompiledRule*> granted_;
   absl::flat_hash_set<std::string> notes_;
+  std::set<std::string> registries_;
   v1::Step dropped_;
   size_t spent_ = 0;
   bool stopped_ = false;

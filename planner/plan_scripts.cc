@@ -51,6 +51,7 @@ void CommandPlanner::PlanScripts(const Context& inside,
                              {.parent = inside.site.parent}, problem.origin),
                    problem.verdict, std::move(problem.refusal));
     }
+    if (expansion.npm_fetches) plan_.FetchAsNpm();
     for (std::string& note : expansion.notes) plan_.Note(std::move(note));
     for (auto& [name, value] : expansion.environment) {
       needed_variables_[name] = std::move(value);

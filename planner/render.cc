@@ -214,6 +214,11 @@ std::string RenderPlan(const v1::Plan& plan) {
   }
   absl::StrAppend(&out, "\n", TreeDrawing(plan, /*refusal=*/false).Draw());
   for (const v1::RuleGrant& grant : plan.grants()) out += RenderGrant(grant);
+  if (!plan.registries().empty()) {
+    absl::StrAppend(&out, "Every step may read your registries for ",
+                    EscapeForDisplay(absl::StrJoin(plan.registries(), ", ")),
+                    "\n");
+  }
   for (const std::string& note : plan.notes()) {
     absl::StrAppend(&out, "Note: ", EscapeForDisplay(note), "\n");
   }

@@ -11,6 +11,7 @@ bailiff_library(
         "//policy/load",
         "//policy/profiles:dev",
         "//policy/profiles:everyday",
+        "//policy/profiles:installs",
         "//policy/profiles:read_only",
         "//policy/rules",
         "//proto:policy",

@@ -15,6 +15,7 @@
 #include "policy/load/settings.h"
 #include "policy/profiles/dev.h"
 #include "policy/profiles/everyday.h"
+#include "policy/profiles/installs.h"
 #include "policy/profiles/read_only.h"
 #include "policy/rules/rule_set.h"
 
@@ -23,9 +24,10 @@ namespace {
 
 using google::protobuf::Arena;
 
-std::array<loading::Profile, 3> Profiles() {
+std::array<loading::Profile, 4> Profiles() {
   return {{{"builtin:dev", DevProfile()},
            {"builtin:everyday", EverydayProfile()},
+           {"builtin:installs", InstallsProfile()},
            {"builtin:read-only", ReadOnlyProfile()}}};
 }
 

@@ -55,11 +55,13 @@ constexpr absl::string_view kStartingPolicy =
 version: 1
 extends: "builtin:everyday"
 
+# Install commands may read from the package registries that your own tools use.
+extends: "builtin:installs"
+
 # The agent keeps its own time limits. This one, a day, is for what it leaves in the background.
 limits { max_timeout_ms: 86400000 }
 
-# Commands have no network, and see little outside the project. Some ways to change that:
-#   extends: "builtin:installs"
+# Other commands have no network, and all see little outside the project. Some ways to change that:
 #   network { allow_host: "github.com:443" }
 #   files { read: "~/notes"  hide: "**/*.pem"  protect: "deploy" }
 #   rule { verdict: ASK program: "git" subcommand: "push" }

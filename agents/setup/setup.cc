@@ -209,8 +209,10 @@ absl::StatusOr<Changes> PlanSetup(const Agent& agent, const Host& host,
   }
   Changes changes;
   if (!StatNoFollow(AgentPolicyFile(host)).ok()) {
-    changes.push_back({AgentPolicyFile(host), std::string(StartingPolicyText()),
-                       "wrote a starting policy"});
+    changes.push_back(
+        {AgentPolicyFile(host), std::string(StartingPolicyText()),
+         "wrote a starting policy, whose builtin:installs lets "
+         "install commands read from your own package registries"});
   }
   if (const std::string rules = agent.RulesFile(host); !rules.empty()) {
     RETURN_IF_ERROR(PlanOwnFile(rules, RulesText(agent, program),

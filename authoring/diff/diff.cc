@@ -50,6 +50,7 @@ constexpr std::pair<absl::string_view, absl::string_view> kSettingExamples[] = {
     {"shell.", "run text in %"},
     {"wrapper", "have that program's arguments planned otherwise"},
     {"packages.install_scripts", "run the install scripts of %"},
+    {"packages.install", "read your registries, with your tokens"},
     {"packages.fetch", "npx %"},
     {"packages.allow_setting", "set % in .npmrc"},
     {"undo.enabled", "change files for good, with nothing kept to undo it"},

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -30,6 +31,7 @@ bool MayReachHosts(const v1::Policy& policy) {
   return !network.allow_host().empty() || !network.connect_port().empty() ||
          network.share_host_network() || network.unlisted_host() == v1::ALLOW ||
          network.unlisted_host() == v1::ASK ||
+         !policy.packages().install().empty() ||
          std::ranges::any_of(policy.rule(), &v1::Rule::has_network);
 }
 
@@ -107,6 +109,7 @@ void JudgeFetch(Draft& draft, absl::string_view spec, bool certain) {
     const bool installs = draft.state().installs;
     HoldInstallScripts(draft, std::nullopt);
     draft.state().installs = installs;
+    if (HasWord("npm npx", draft.call().program)) draft.NoteNpmFetch();
     // Or else npm would try for over a minute before it fails.
     if (!MayReachHosts(draft.scope().policy.settings())) {
       draft.SetVariable("npm_config_fetch_retries", "0");

@@ -90,6 +90,7 @@ class Draft {
 
   void Note(absl::string_view note);
   void SetVariable(const std::string& name, const std::string& value);
+  void NoteNpmFetch() { expansion_.npm_fetches = true; }
   void Deny(v1::Reason reason, absl::string_view origin,
             absl::string_view message, absl::string_view suggestion = "");
   // Gets the default verdict.

@@ -71,6 +71,8 @@ struct Expansion {
   // Variables that the whole run needs, such as those that stop a fetch.
   Variables environment;
   AddedPackages added;
+  // `npx` or its kin downloads a package in order to run it.
+  bool npm_fetches = false;
 };
 
 // Says what package managers and script runners would start. One serves one

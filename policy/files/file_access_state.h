@@ -50,6 +50,8 @@ struct FileAccess::Settings {
   std::vector<PathGrant> widest_grants;
   std::vector<PathGrant> kept;
   std::vector<PathGrant> caches;
+  // As in `Downloads`.
+  std::vector<std::pair<std::string, Wish>> until_install;
   std::vector<std::string> sealed;
   std::vector<std::pair<std::string, std::string>> stranded_pythons;
   NameRules names;
@@ -64,6 +66,7 @@ struct FileAccess::Settings {
   absl::Status AddSystem(const Policy& policy, const Host& host);
   absl::Status AddWindowsSystem(const v1::FilePolicy& files, const Host& host);
   void AddToolchains(const Policy& policy, const Host& host);
+  void AddInstallCaches(const Policy& policy);
   void AddRepository(const v1::Policy& policy, const Host& host,
                      const std::vector<std::string>& suspect);
   void AddUserGitFiles(const Host& host);

@@ -69,7 +69,27 @@ void FileAccess::Settings::AddToolchains(const Policy& policy,
     GrantWish(wish, untrusted, candidates);
   }
   caches = std::move(downloads.caches);
+  until_install = std::move(downloads.until_install);
   mount_variables.merge(downloads.variables);
+}
+
+void FileAccess::Settings::AddInstallCaches(const Policy& policy) {
+  for (const auto& [name, wish] : until_install) {
+    const bool added_to =
+        !policy.settings().packages().install().empty() ||
+        (!kept_set.empty() &&
+         !ListDirectory(absl::StrCat(kept_set, "/", kKeptHome, "/", name))
+              .value_or(std::vector<DirectoryEntry>())
+              .empty());
+    if (!added_to) {
+      GrantWish(wish, untrusted, candidates);
+      continue;
+    }
+    caches.push_back({.path = JoinPath(home, name),
+                      .source = wish.trail.end,
+                      .directory = true,
+                      .why = wish.why});
+  }
 }
 
 void FileAccess::Settings::AddRepository(
@@ -191,6 +211,7 @@ void FileAccess::Settings::AddPrivateFolders(const Policy& policy,
     }
     kept = KeptGrants(kept_set, home, candidates);
   }
+  AddInstallCaches(policy);
   if (std::ranges::count(kept, home, &PathGrant::path) != 0) {
     sealed = SettingsOfKeptHome();
   } else {

@@ -279,6 +279,12 @@ absl::Status Validate(Document& document, PatternBudget& budget) {
       absl::AsciiStrToLower(&digest);
     }
   }
+  for (const v1::Install& install : policy.packages().install()) {
+    if (install.program().empty() || install.registries().empty()) {
+      return document.Error({&install},
+                            "an install needs a program and registries");
+    }
+  }
   for (const v1::Wrapper& wrapper : policy.wrapper()) {
     if (wrapper.program().empty()) {
       return document.Error({&wrapper}, "a wrapper needs a program");

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/words/words.h"
@@ -102,6 +103,15 @@ std::string CheckPinnedProgram(absl::string_view program) {
                  !IsAbsolute(FromWindowsPath(program).value_or(""))
              ? "is a relative path; write a base name or an absolute path"
              : "";
+}
+
+std::string CheckRegistries(absl::string_view tool) {
+  constexpr absl::string_view kTools =
+      "npm pnpm yarn pip uv cargo go maven gradle";
+  return HasWord(kTools, tool)
+             ? ""
+             : absl::StrCat("is no tool that can be asked; there are ",
+                            absl::StrJoin(WordsOf(kTools), ", "));
 }
 
 std::string CheckDigest(absl::string_view digest) {
@@ -234,6 +244,10 @@ constexpr std::pair<absl::string_view, TextCheck> kTextChecks[] = {
     {"Pin.sha256", CheckDigest},
     {"ShellPolicy.allow", CheckShell},
     {"ShellPolicy.default_shell", CheckShell},
+    {"Install.registries", CheckRegistries},
+    {"Install.program", CheckProgram},
+    {"Install.subcommand", CheckSubcommand},
+    {"Install.forbid_flag", CheckFlag},
     {"Wrapper.program", CheckProgram},
     {"Wrapper.subcommand", CheckSubcommand},
     {"Wrapper.flag", CheckFlag},

@@ -22,6 +22,12 @@ builtin_profile(
 )
 
 builtin_profile(
+    name = "installs",
+    src = "installs.txtpb",
+    function = "InstallsProfile",
+)
+
+builtin_profile(
     name = "read_only",
     src = "read-only.txtpb",
     function = "ReadOnlyProfile",

@@ -10,6 +10,9 @@
 
 namespace bailiff::matching {
 
+// How many launchers in a row are followed.
+inline constexpr int kLaunchersFollowed = 4;
+
 // Whether some arguments would make it one.
 bool MayLaunch(const Invocation& invocation);
 

@@ -20,9 +20,6 @@ namespace {
 
 using matching::Fit;
 
-// How many launchers in a row are followed.
-constexpr int kLaunchersFollowed = 4;
-
 v1::Verdict VerdictOf(const CompiledRule* rule) {
   return rule->settings->verdict();
 }
@@ -119,7 +116,7 @@ Ruling RuleSet::JudgeAlone(const Invocation& invocation) const {
 }
 
 std::optional<Ruling> RuleSet::DenyLaunched(Invocation invocation) const {
-  for (int depth = 0; depth < kLaunchersFollowed; ++depth) {
+  for (int depth = 0; depth < matching::kLaunchersFollowed; ++depth) {
     const std::optional<Invocation> launched = matching::LaunchedBy(invocation);
     if (!launched) break;
     invocation = *launched;

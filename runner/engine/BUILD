@@ -38,6 +38,7 @@ bailiff_library(
         "//runner/ports",
         "//runner/private_folders",
         "//runner/redact",
+        "//runner/registries",
         "//runner/text",
         "//runner/workspace",
         "//sandbox",

@@ -18,6 +18,9 @@
 #include "runner/engine/host_call.h"
 #include "runner/engine/keeping.h"
 #include "runner/engine/supervision.h"
+#include "runner/ports/network_hint.h"
+#include "runner/ports/proxy_settings.h"
+#include "runner/registries/registries.h"
 
 namespace bailiff {
 namespace {
@@ -47,8 +50,7 @@ class Launching {
         plan_(run.plan),
         launch_(*run.launch),
         execution_(std::move(execution)),
-        deadline_(SteadyNow() +
-                  LimitInMilliseconds(plan_.limits().launch_timeout_ms())),
+        deadline_(LaunchDeadline()),
         network_settings_(
             MergeNetworkGrants(means.scope.policy.settings().network(), plan_)),
         judge_(means.scope, kPackageManagers, plan_, launch_),
@@ -64,14 +66,30 @@ class Launching {
   }
 
  private:
+  absl::Time LaunchDeadline() const {
+    return SteadyNow() +
+           LimitInMilliseconds(plan_.limits().launch_timeout_ms());
+  }
+
   void Conclude(v1::RunResult& result) {
     if (execution_.output_judge != nullptr && !reported_ &&
         result.outcome() == v1::RunResult::EXITED) {
       execution_.output_judge->Judge(redactor_, result);
     }
+    AdviseOnInstalls(result);
     if (redactor_.active()) MaskAllButOutput(result);
     if (stage_ != nullptr && program_started_) FinishStage(result);
     means_.conclude(result);
+  }
+
+  void AdviseOnInstalls(v1::RunResult& result) const {
+    if (!program_started_ || network_settings_.share_host_network() ||
+        !ports::LackedNetwork(hints_.Complaints(result), result)) {
+      return;
+    }
+    std::string advice =
+        registries::AdviceOnInstalls(means_.scope.policy, plan_);
+    if (!advice.empty()) result.add_notes(std::move(advice));
   }
 
   // While processes linger.
@@ -162,11 +180,24 @@ class Launching {
                        !network_settings_.share_host_network(),
         .host = &means_.scope.host,
         .publish = execution_.publish_ports};
+    if (options.own_network) {
+      registries_ = registries::Learn(means_.scope, means_.sandboxes.options(),
+                                      plan_, execution_.stop);
+      options.learnt = std::move(registries_.access);
+      // The asking has its own limit.
+      if (!plan_.registries().empty()) deadline_ = LaunchDeadline();
+    } else if (!plan_.registries().empty() &&
+               !network_settings_.share_host_network()) {
+      registries_.notes.emplace_back(
+          "the install has none of your registries, since this sandbox cannot "
+          "have a proxy. `bailiff doctor` says what is missing");
+    }
     if (const InResident* resident = execution_.resident) {
       options.resident = {
           means_.scope.policy.settings().network(), resident->hosts,
           resident->proxy,
-          std::ranges::any_of(plan_.grants(), &v1::RuleGrant::has_network)};
+          !plan_.registries().empty() ||
+              std::ranges::any_of(plan_.grants(), &v1::RuleGrant::has_network)};
     }
     if (means_.approve) {
       options.approve =
@@ -227,6 +258,7 @@ class Launching {
     sandbox_plan_.SetNetwork(network_settings_, execution_.sibling_ports,
                              means_.machine.guarantees.level());
     sandbox_plan_.AddFileGrants(plan_);
+    sandbox_plan_.tool_settings = registries_.files;
     sandbox_plan_.settings.set_run_writable_programs(
         judge_.MayRunWritablePrograms());
     if (execution_.begin_stage) RETURN_IF_ERROR(Stage());
@@ -262,6 +294,16 @@ class Launching {
     return variables;
   }
 
+  // What the command sets itself stays.
+  void AddToolVariables(Variables& variables) const {
+    if (variables.empty()) return;
+    const Variables own = VariablesOf(launch_.environment());
+    ports::PointToolsAtProxy(own, variables);
+    for (const auto& [name, value] : registries_.variables) {
+      if (!own.contains(name)) variables.emplace(name, value);
+    }
+  }
+
   absl::Status GuardFiles() {
     using Guard = MaskIndex::Guard;
     const Guard guard =
@@ -287,6 +329,7 @@ class Launching {
     ASSIGN_OR_RETURN(Variables variables,
                      network_->Attach(ready_.sandbox->network()));
     variables.merge(VariablesForFolders());
+    AddToolVariables(variables);
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     command.set_judge_content(judge_.NeedsContent());
     if (InResident* resident = execution_.resident) {
@@ -334,6 +377,7 @@ class Launching {
     hints_.AddTo(means_.scope.files.With(sandbox_plan_.more_files)
                      .value_or(means_.scope.files),
                  *sandbox_plan_.masks, result);
+    for (const std::string& note : registries_.notes) result.add_notes(note);
     network_->AddHint(hints_.Complaints(result), result);
     if (kept_) kept_->Finish(result);
     if (!not_kept_.ok()) {
@@ -390,12 +434,13 @@ class Launching {
   const v1::Plan& plan_;
   const internal::Launch& launch_;
   Execution execution_;
-  const absl::Time deadline_;
+  absl::Time deadline_;
   const v1::NetworkPolicy network_settings_;
   ExecJudge judge_;
   const Redactor redactor_;
   const std::shared_ptr<RunClock> clock_ = std::make_shared<RunClock>();
   std::shared_ptr<RunNetwork> network_;
+  registries::Learnt registries_;
   std::unique_ptr<StagedRun> stage_;
   std::unique_ptr<KeptLease> kept_;
   absl::Status not_kept_;

@@ -175,6 +175,7 @@ absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
       masks->hides_a_folder || !scope.policy.settings().files().hide().empty());
   spec.set_home(files.home());
   AddSeeds(files, *masks, spec);
+  AddToolSettings(tool_settings, spec);
   return spec;
 }
 

@@ -3,6 +3,7 @@
 
 // Translates what the policy decided into what the sandbox enforces.
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,7 +35,8 @@ struct SandboxPlan {
 
   // No other run can use its sandbox.
   bool IsUnique() const {
-    return overlays != nullptr || (kept && !kept->fresh_home.empty());
+    return overlays != nullptr || !tool_settings.empty() ||
+           (kept && !kept->fresh_home.empty());
   }
   // Equal, given the same `masks`, when the specs are.
   std::string Key() const;
@@ -46,6 +48,8 @@ struct SandboxPlan {
   // Without grants, masks and the home.
   internal::SandboxSpec settings;
   v1::FileGrants more_files;
+  // For an install: files by their names in the home.
+  std::map<std::string, std::string> tool_settings;
   // Without these, the private folders last no longer than the sandbox.
   std::optional<KeptLease::Terms> kept;
   // For a staged run, which then writes to no file of the host's.

@@ -10,6 +10,7 @@
 #include "policy/files/defaults/downloads.h"
 #include "policy/files/file_view.h"
 #include "policy/files/name_rules.h"
+#include "runner/ports/proxy_settings.h"
 #include "runner/workspace/git_home.h"
 
 namespace bailiff {
@@ -66,6 +67,8 @@ void AddSeeds(const FileAccess& files, const MaskSet& masks,
   if (std::ranges::count(sealed, ".npmrc") != 0 ||
       (files.kept_set().empty() && files.persistent_home().empty())) {
     AddNpmSettings(files, spec);
+    AddSeed(workspace::MakeSeed(".yarnrc.yml", ports::kYarnProxyExceptions),
+            spec);
   }
   if (std::ranges::count(sealed, ".config/pnpm/") == 0) return;
   // Or pnpm, which cannot link across mounts, starts a store in the workspace.
@@ -75,6 +78,19 @@ void AddSeeds(const FileAccess& files, const MaskSet& masks,
   AddSeed(workspace::MakeSeed(".config/pnpm/config.yaml",
                               "storeDir: ~/.local/share/pnpm/store\n"),
           spec);
+}
+
+void AddToolSettings(const std::map<std::string, std::string>& files,
+                     internal::SandboxSpec& spec) {
+  for (const auto& [name, text] : files) {
+    const auto known = std::ranges::find(*spec.mutable_seeds(), name,
+                                         &internal::SeedFile::name);
+    if (known == spec.mutable_seeds()->end()) {
+      AddSeed(workspace::MakeSeed(name, text), spec);
+    } else {
+      *known->mutable_content() += text;
+    }
+  }
 }
 
 }  // namespace bailiff

@@ -48,6 +48,14 @@ constexpr absl::string_view kMarksOfNoRoute[] = {
 constexpr absl::string_view kMarksOfNoAnswer[] = {
     "connection refused", "econnrefused", "couldn't connect to server",
     "could not connect to server", "failed to connect to "};
+// These leave out the cause.
+constexpr absl::string_view kMarksOfNoDownload[] = {
+    "could not transfer",                     // Maven
+    "could not resolve all",                  // Gradle
+    "could not resolve plugin artifact",      //
+    "error sending request",                  // uv, pnpm
+    "could not find a version that satisf",   // pip
+    "trouble with your network connection"};  // Yarn 1
 constexpr absl::string_view kLoopbackNames[] = {"localhost", "127.0.0.1",
                                                 "::1"};
 
@@ -210,6 +218,15 @@ std::string NetworkHint(absl::string_view complaints,
     return HintForNoRoute(text, words, settings);
   }
   return HintForLoopback(text + words, settings);
+}
+
+bool LackedNetwork(absl::string_view complaints, const v1::RunResult& result) {
+  if (result.has_exit_code() && result.exit_code() == 0) return false;
+  const std::string text = absl::AsciiStrToLower(complaints);
+  return HasMark(text, kMarksOfNoRoute) || HasMark(text, kMarksOfNoAnswer) ||
+         HasMark(text, kMarksOfNoDownload) ||
+         std::ranges::count(result.violations(), v1::Violation::NETWORK,
+                            &v1::Violation::kind) > 0;
 }
 
 }  // namespace bailiff::ports

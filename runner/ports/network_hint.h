@@ -19,6 +19,9 @@ std::string NetworkHint(absl::string_view complaints,
                         const v1::NetworkPolicy& settings,
                         const v1::RunResult& result);
 
+// Whether the run failed, and shows some sign that it could not reach a host.
+bool LackedNetwork(absl::string_view complaints, const v1::RunResult& result);
+
 }  // namespace bailiff::ports
 
 #endif  // BAILIFF_RUNNER_PORTS_NETWORK_HINT_H_

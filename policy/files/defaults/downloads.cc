@@ -14,10 +14,13 @@
 namespace bailiff {
 namespace {
 
-// Not all of the last two folders: pre-commit parks other projects' edits
+constexpr absl::string_view kReadOnlyUntilInstall[] = {".cargo/registry",
+                                                       "go/pkg/mod"};
+
+// Not all of these two folders: pre-commit parks other projects' edits
 // beside its hooks, and browsers' profiles lie beside Playwright's.
 constexpr absl::string_view kReadOnlyDownloads[] = {
-    ".cargo/registry", "go/pkg/mod", ".cache/pre-commit/repo*",
+    ".cache/pre-commit/repo*",
     ".cache/ms-playwright/{chromium,firefox,webkit,ffmpeg}*-[0-9]*"};
 
 struct Cache {
@@ -92,6 +95,12 @@ Downloads FindDownloads(const Host& host, const std::string& home,
         found.read_only.push_back(
             {.trail = std::move(trail), .why = kToolchainsReason});
       }
+    }
+  }
+  for (const absl::string_view name : kReadOnlyUntilInstall) {
+    if (Trail trail = FollowTrail(name, home); fits(trail)) {
+      found.until_install.emplace_back(
+          name, Wish{.trail = std::move(trail), .why = kToolchainsReason});
     }
   }
   for (const Cache& cache : kCaches) {

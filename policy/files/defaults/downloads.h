@@ -2,6 +2,7 @@
 #define BAILIFF_POLICY_FILES_DEFAULTS_DOWNLOADS_H_
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/host.h"
@@ -15,6 +16,9 @@ namespace bailiff {
 struct Downloads {
   // For tools that do not mind a folder that they cannot write.
   std::vector<Wish> read_only;
+  // By their names in the home: read-only too, but `caches` where installs add
+  // to them.
+  std::vector<std::pair<std::string, Wish>> until_install;
   // For the rest. What commands change there goes to the private home.
   std::vector<PathGrant> caches;
   Variables variables;

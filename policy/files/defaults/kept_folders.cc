@@ -20,6 +20,8 @@ std::string KeptSetName(const v1::Policy& policy, const std::string& workspace,
   files.set_enclosing_repository(files.enclosing_repository());
   *walls.mutable_network() = policy.network();
   *walls.mutable_packages() = policy.packages();
+  // What one run installs in the home is for those that follow.
+  walls.mutable_packages()->clear_install();
   *walls.mutable_env()->mutable_pass() = policy.env().pass();
   v1::SandboxPolicy& sandbox = *walls.mutable_sandbox() = policy.sandbox();
   sandbox.clear_minimum();

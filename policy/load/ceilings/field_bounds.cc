@@ -76,6 +76,7 @@ constexpr FieldBound kFieldBounds[] = {
     {"packages.install_scripts", Bounding::kCovered, PackageCovers},
     {"packages.fetch", Bounding::kCovered, PackageCovers},
     {"packages.allow_setting", Bounding::kCovered},
+    {"packages.install", Bounding::kCovered},
     ForClients("jobs.max_running", Bounding::kLower),
     ForClients("jobs.timeout_ms", Bounding::kLower),
     ForClients("jobs.resident_idle_ms", Bounding::kLower),

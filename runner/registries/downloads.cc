@@ -1,0 +1,151 @@
+#include "runner/registries/downloads.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "re2/re2.h"
+
+namespace bailiff::registries {
+namespace {
+
+using ports::LearntAccess;
+using Kind = internal::Registry::Kind;
+
+// A link is found even if it is cut in two, up to this length.
+constexpr size_t kLongestLink = 2048;
+constexpr size_t kMostDownloadRules = 20'000;
+
+// A page that each index of its kind has, or is likely to.
+absl::string_view TellingPage(Kind kind) {
+  return kind == internal::Registry::CARGO_INDEX ? "/config.json" : "/pip/";
+}
+
+class Downloads : public std::enable_shared_from_this<Downloads> {
+ public:
+  explicit Downloads(const std::vector<KnownRegistry>& registries) {
+    for (const KnownRegistry& one : registries) {
+      servers_.insert(one.address.Server());
+      indexes_.emplace_back(one.address, one.found.kind());
+    }
+  }
+
+  LearntAccess::Watcher Watch(const LearntAccess::Request& request,
+                              const LearntAccess::Allow& allow) {
+    const std::optional<Address> from = Address::Parse(
+        absl::StrCat(request.tls ? "https://" : "http://", request.host, ":",
+                     request.port, request.target));
+    if (!from || !Vouches(*from)) return {};
+    const auto self = shared_from_this();
+    const RE2* links = LinksIn(*from);
+    // An error's page may repeat what the command asked for.
+    const auto found = std::make_shared<bool>(false);
+    LearntAccess::Watcher watcher;
+    watcher.on_head = [=](int status, absl::string_view location) {
+      *found = status == 200;
+      if (status / 100 == 3) self->Open(*from, location, true, allow);
+    };
+    if (links == nullptr) return watcher;
+    watcher.on_body = [=,
+                       text = std::string()](absl::string_view piece) mutable {
+      if (!*found) return;
+      absl::StrAppend(&text, piece);
+      re2::StringPiece rest(text);
+      for (std::string url; RE2::FindAndConsume(&rest, *links, &url);) {
+        self->Open(*from, absl::StrReplaceAll(url, {{"\\/", "/"}}), false,
+                   allow);
+      }
+      text.erase(0, text.size() - std::min<size_t>(rest.size(), kLongestLink));
+    };
+    return watcher;
+  }
+
+ private:
+  // A registry does, and the next step of one of its redirects.
+  bool Vouches(const Address& from) {
+    const std::lock_guard lock(mutex_);
+    return servers_.contains(from.Server()) ||
+           opened_.contains(from.Server() + from.path);
+  }
+
+  // Finds the download addresses in this page. Null if it has none.
+  const RE2* LinksIn(const Address& page) const {
+    static const RE2* const kInConfig = new RE2(R"re("dl"\s*:\s*"([^"]*)")re");
+    static const RE2* const kInProject = new RE2(
+        R"re((?:<a\s(?:[^>]*\s)?href=|[{,]\s*"url"\s*:\s*)"(http[^"]*)")re",
+        RE2::Latin1);
+    for (const auto& [index, kind] : indexes_) {
+      absl::string_view rest = page.Folder();
+      if (index.Server() != page.Server() ||
+          !absl::ConsumePrefix(&rest, index.Folder())) {
+        continue;
+      }
+      if (kind == internal::Registry::CARGO_INDEX &&
+          rest == TellingPage(kind)) {
+        return kInConfig;
+      }
+      if (kind == internal::Registry::PYTHON_INDEX &&
+          RE2::FullMatch(std::string(rest), R"(/[\w-]+)")) {
+        return kInProject;
+      }
+    }
+    return nullptr;
+  }
+
+  // That one path, or else all in its top folder. Many such hosts serve
+  // everybody's files, each under a top folder.
+  void Open(const Address& from, absl::string_view url, bool exactly,
+            const LearntAccess::Allow& allow) {
+    const std::optional<Address> to =
+        Address::Parse(absl::StartsWith(url, "//")
+                           ? absl::StrCat(from.tls ? "https:" : "http:", url)
+                           : std::string(url));
+    if (!to || (to->IsSpecial() && !from.IsSpecial())) return;
+    std::string path = to->path;
+    if (!exactly) {
+      path = path.substr(0, path.find('/', 1));
+      const bool marker = absl::StrContains(path, '{');
+      const bool file = path == to->path && absl::StrContains(path, '.');
+      path = marker || file || path == "/" ? "/**" : path + "/**";
+    }
+    const std::lock_guard lock(mutex_);
+    if (servers_.contains(to->Server()) ||
+        opened_.size() >= kMostDownloadRules ||
+        !opened_.insert(to->Server() + path).second) {
+      return;
+    }
+    v1::RequestRule rule = ReadingRule(*to);
+    rule.add_path(path);
+    allow(rule);
+  }
+
+  std::set<std::string> servers_;
+  std::vector<std::pair<Address, Kind>> indexes_;
+  std::mutex mutex_;
+  std::set<std::string> opened_;
+};
+
+}  // namespace
+
+v1::RequestRule ReadingRule(const Address& address) {
+  v1::RequestRule rule;
+  rule.add_host(address.Server());
+  rule.add_method("GET");
+  rule.add_method("HEAD");
+  return rule;
+}
+
+void FollowToDownloads(const std::vector<KnownRegistry>& registries,
+                       LearntAccess& access) {
+  access.watch = std::bind_front(&Downloads::Watch,
+                                 std::make_shared<Downloads>(registries));
+}
+
+}  // namespace bailiff::registries

@@ -1,0 +1,94 @@
+#include "runner/registries/logins.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "re2/re2.h"
+#include "runner/registries/address.h"
+
+namespace bailiff::registries {
+namespace {
+
+// A shorter one may well be an ordinary word too.
+constexpr size_t kShortestTelltale = 12;
+
+// Its `default` entry is for no registry in particular, and is not used.
+void SetNetrcLogin(std::string netrc, const Address& address,
+                   internal::Registry& registry) {
+  RE2::GlobalReplace(&netrc, R"((?m)^\s*#.*)", "");
+  re2::StringPiece rest(netrc);
+  const auto next = [&] {
+    std::string quoted;
+    std::string plain;
+    RE2::Consume(&rest, R"re(\s*(?:"([^"]*)"|(\S+)|$))re", &quoted, &plain);
+    return quoted + plain;
+  };
+  bool matches = false;
+  while (!rest.empty()) {
+    const std::string word = next();
+    if (word == "machine" || word == "default") {
+      if (matches) return;
+      const std::string name = word == "machine" ? next() : "";
+      matches = absl::EqualsIgnoreCase(name, address.host.text) ||
+                absl::EqualsIgnoreCase(name, address.Server());
+    } else if (word == "login" || word == "password" || word == "account") {
+      const std::string value = next();
+      if (matches && word == "login") registry.set_user(value);
+      if (matches && word == "password") registry.set_password(value);
+    }
+  }
+}
+
+bool HasLogin(const internal::Registry& registry) {
+  return !registry.user().empty() || !registry.password().empty() ||
+         !registry.token().empty();
+}
+
+}  // namespace
+
+absl::Status TakeLoginsOut(const UserSettings& settings,
+                           internal::Findings& findings) {
+  std::string shown;
+  for (auto* texts : {findings.mutable_files(), findings.mutable_variables()}) {
+    for (auto& [name, text] : *texts) {
+      text = WithoutLogins(text);
+      absl::StrAppend(&shown, text, "\n");
+    }
+  }
+  const auto all = std::move(*findings.mutable_registries());
+  findings.clear_registries();
+  for (internal::Registry registry : all) {
+    const std::optional<Address> address = Address::Parse(registry.url());
+    if (!address) {
+      // As a password with a slash in it makes it, which would then be shown.
+      if (absl::StartsWithIgnoreCase(registry.url(), "http")) {
+        return absl::InvalidArgumentError("one of their addresses is no URL");
+      }
+      continue;
+    }
+    registry.set_url(address->Url());
+    if (!HasLogin(registry)) {
+      registry.set_user(address->user);
+      registry.set_password(address->password);
+    }
+    for (const UserSettings::File* netrc : settings.FilesOf("netrc")) {
+      if (!HasLogin(registry)) SetNetrcLogin(netrc->text, *address, registry);
+    }
+    for (const std::string* secret :
+         {&registry.password(), &registry.token()}) {
+      if (secret->size() >= kShortestTelltale &&
+          absl::StrContains(shown, *secret)) {
+        return absl::FailedPreconditionError(absl::StrCat(
+            "the secret for ", address->Server(),
+            " is also in a setting that commands would have to see"));
+      }
+    }
+    *findings.add_registries() = std::move(registry);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bailiff::registries
