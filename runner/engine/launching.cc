@@ -19,7 +19,6 @@
 #include "runner/engine/keeping.h"
 #include "runner/engine/supervision.h"
 #include "runner/ports/network_hint.h"
-#include "runner/ports/proxy_settings.h"
 #include "runner/registries/registries.h"
 
 namespace bailiff {
@@ -294,14 +293,22 @@ class Launching {
     return variables;
   }
 
-  // What the command sets itself stays.
-  void AddToolVariables(Variables& variables) const {
-    if (variables.empty()) return;
-    const Variables own = VariablesOf(launch_.environment());
-    ports::PointToolsAtProxy(own, variables);
-    for (const auto& [name, value] : registries_.variables) {
-      if (!own.contains(name)) variables.emplace(name, value);
+  // Those of the request and the policy stay.
+  Variables VariablesForInstall() const {
+    if (registries_.variables.empty()) return {};
+    const FileAccess& files = means_.scope.files;
+    const PathGrant* kept = files.view().PlaceOf(files.home()).grant;
+    const std::string& home =
+        ready_.guarantees.level() != v1::FULL && kept != nullptr ? kept->source
+                                                                 : files.home();
+    Variables variables = registries_.variables;
+    for (auto& [name, value] : variables) {
+      if (value.starts_with("~/")) value.replace(0, 1, home);
     }
+    for (const auto& [name, value] : VariablesOf(launch_.environment())) {
+      variables.erase(name);
+    }
+    return variables;
   }
 
   absl::Status GuardFiles() {
@@ -329,7 +336,7 @@ class Launching {
     ASSIGN_OR_RETURN(Variables variables,
                      network_->Attach(ready_.sandbox->network()));
     variables.merge(VariablesForFolders());
-    AddToolVariables(variables);
+    variables.merge(VariablesForInstall());
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     command.set_judge_content(judge_.NeedsContent());
     if (InResident* resident = execution_.resident) {

@@ -58,6 +58,9 @@ struct LearntAccess {
   std::vector<v1::RequestRule> requests;
   std::vector<Secret> secrets;
   std::vector<Authority> authorities;
+  // For `watch` to see before a run first refuses a host: a command that has a
+  // lock file or a cache asks for no page that would lead there.
+  std::vector<Request> pages;
   // May be null. It is called on any thread, and may outlast the run.
   std::function<Watcher(const Request&, Allow)> watch;
 };

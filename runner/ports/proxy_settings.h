@@ -3,13 +3,17 @@
 
 // For the package tools that ignore $https_proxy.
 
+#include "bailiff/v1/network.pb.h"
 #include "base/host.h"
+#include "base/net/address.h"
 
 namespace bailiff::ports {
 
-// If `added` has the proxy's address, adds what Yarn, Maven and Gradle go by.
-// Their options in the command's `own` variables are kept, and win.
-void PointToolsAtProxy(const Variables& own, Variables& added);
+// What Yarn, Maven and Gradle go by. Their options in the command's `given`
+// variables are kept, and win.
+Variables ProxyVariablesOfTools(const net::Endpoint& proxy,
+                                const v1::NetworkPolicy& settings,
+                                const Variables& given);
 
 // For ~/.yarnrc.yml, since Yarn has nothing like $no_proxy.
 inline constexpr char kYarnProxyExceptions[] = R"(networkSettings:

@@ -48,3 +48,16 @@ bailiff_library(
         "//third_party:re2",
     ],
 )
+
+bailiff_test(
+    name = "registries_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [":registries"],
+)
+
+bailiff_fuzzer(
+    name = "registries_fuzz",
+    srcs = ["registries_fuzz.cc"],
+    deps = [":registries"],
+)

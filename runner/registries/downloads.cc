@@ -21,7 +21,7 @@ using Kind = internal::Registry::Kind;
 
 // A link is found even if it is cut in two, up to this length.
 constexpr size_t kLongestLink = 2048;
-constexpr size_t kMostDownloadRules = 20'000;
+constexpr size_t kMostDownloadRules = 8000;
 
 // A page that each index of its kind has, or is likely to.
 absl::string_view TellingPage(Kind kind) {
@@ -42,15 +42,17 @@ class Downloads : public std::enable_shared_from_this<Downloads> {
     const std::optional<Address> from = Address::Parse(
         absl::StrCat(request.tls ? "https://" : "http://", request.host, ":",
                      request.port, request.target));
-    if (!from || !Vouches(*from)) return {};
+    const std::optional<const RE2*> vouching =
+        from ? Vouching(*from) : std::nullopt;
+    if (!vouching) return {};
     const auto self = shared_from_this();
-    const RE2* links = LinksIn(*from);
+    const RE2* links = *vouching;
     // An error's page may repeat what the command asked for.
     const auto found = std::make_shared<bool>(false);
     LearntAccess::Watcher watcher;
     watcher.on_head = [=](int status, absl::string_view location) {
       *found = status == 200;
-      if (status / 100 == 3) self->Open(*from, location, true, allow);
+      if (status / 100 == 3) self->Follow(*from, location, links, allow);
     };
     if (links == nullptr) return watcher;
     watcher.on_body = [=,
@@ -59,8 +61,8 @@ class Downloads : public std::enable_shared_from_this<Downloads> {
       absl::StrAppend(&text, piece);
       re2::StringPiece rest(text);
       for (std::string url; RE2::FindAndConsume(&rest, *links, &url);) {
-        self->Open(*from, absl::StrReplaceAll(url, {{"\\/", "/"}}), false,
-                   allow);
+        self->OpenFolder(*from, absl::StrReplaceAll(url, {{"\\/", "/"}}),
+                         allow);
       }
       text.erase(0, text.size() - std::min<size_t>(rest.size(), kLongestLink));
     };
@@ -68,11 +70,13 @@ class Downloads : public std::enable_shared_from_this<Downloads> {
   }
 
  private:
-  // A registry does, and the next step of one of its redirects.
-  bool Vouches(const Address& from) {
+  // Empty unless the page is a registry's, or one of its redirects led there.
+  std::optional<const RE2*> Vouching(const Address& page) {
+    if (servers_.contains(page.Server())) return LinksIn(page);
     const std::lock_guard lock(mutex_);
-    return servers_.contains(from.Server()) ||
-           opened_.contains(from.Server() + from.path);
+    const auto found = redirects_.find(page.Server() + page.path);
+    if (found == redirects_.end()) return std::nullopt;
+    return found->second;
   }
 
   // Finds the download addresses in this page. Null if it has none.
@@ -99,37 +103,58 @@ class Downloads : public std::enable_shared_from_this<Downloads> {
     return nullptr;
   }
 
-  // That one path, or else all in its top folder. Many such hosts serve
-  // everybody's files, each under a top folder.
-  void Open(const Address& from, absl::string_view url, bool exactly,
-            const LearntAccess::Allow& allow) {
-    const std::optional<Address> to =
+  // A public registry cannot lead to this machine, or to its network.
+  static std::optional<Address> Resolve(const Address& from,
+                                        absl::string_view url) {
+    std::optional<Address> to =
         Address::Parse(absl::StartsWith(url, "//")
                            ? absl::StrCat(from.tls ? "https:" : "http:", url)
                            : std::string(url));
-    if (!to || (to->IsSpecial() && !from.IsSpecial())) return;
-    std::string path = to->path;
-    if (!exactly) {
-      path = path.substr(0, path.find('/', 1));
-      const bool marker = absl::StrContains(path, '{');
-      const bool file = path == to->path && absl::StrContains(path, '.');
-      path = marker || file || path == "/" ? "/**" : path + "/**";
-    }
+    if (to && to->IsSpecial() && !from.IsSpecial()) return std::nullopt;
+    return to;
+  }
+
+  // Opens that one path, which then counts as the page that led to it.
+  void Follow(const Address& from, absl::string_view location, const RE2* links,
+              const LearntAccess::Allow& allow) {
+    const std::optional<Address> to = Resolve(from, location);
+    if (!to) return;
     const std::lock_guard lock(mutex_);
-    if (servers_.contains(to->Server()) ||
+    if (Open(*to, to->path, allow)) redirects_[to->Server() + to->path] = links;
+  }
+
+  // Many such hosts serve everybody's files, each owner's under a top folder.
+  void OpenFolder(const Address& from, absl::string_view url,
+                  const LearntAccess::Allow& allow) {
+    const std::optional<Address> to = Resolve(from, url);
+    if (!to) return;
+    const std::string top = to->path.substr(0, to->path.find('/', 1));
+    const bool is_file = top == to->path && absl::StrContains(top, '.');
+    const bool varies = top == "/" || absl::StrContains(top, '{');
+    const std::lock_guard lock(mutex_);
+    Open(*to, is_file || varies ? "/**" : top + "/**", allow);
+  }
+
+  // Returns whether that is new.
+  bool Open(const Address& to, const std::string& path,
+            const LearntAccess::Allow& allow) {
+    if (servers_.contains(to.Server()) ||
         opened_.size() >= kMostDownloadRules ||
-        !opened_.insert(to->Server() + path).second) {
-      return;
+        !opened_.insert(to.Server() + path).second) {
+      return false;
     }
-    v1::RequestRule rule = ReadingRule(*to);
+    v1::RequestRule rule = ReadingRule(to);
     rule.add_path(path);
     allow(rule);
+    return true;
   }
 
   std::set<std::string> servers_;
   std::vector<std::pair<Address, Kind>> indexes_;
   std::mutex mutex_;
   std::set<std::string> opened_;
+  // Where redirects have led, each with what finds the links there.
+  std::map<std::string, const RE2*> redirects_;
 };
 
 }  // namespace
@@ -146,6 +171,17 @@ void FollowToDownloads(const std::vector<KnownRegistry>& registries,
                        LearntAccess& access) {
   access.watch = std::bind_front(&Downloads::Watch,
                                  std::make_shared<Downloads>(registries));
+  std::set<std::string> seen;
+  for (const KnownRegistry& one : registries) {
+    const Address& index = one.address;
+    const std::string page =
+        absl::StrCat(index.Folder(), TellingPage(one.found.kind()));
+    if (one.found.kind() != internal::Registry::PLAIN &&
+        seen.insert(index.Server() + page).second) {
+      access.pages.push_back(
+          {index.tls, index.host.text, index.port, "GET", page});
+    }
+  }
 }
 
 }  // namespace bailiff::registries

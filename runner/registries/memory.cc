@@ -14,7 +14,7 @@
 namespace bailiff::registries {
 namespace {
 
-constexpr absl::Duration kRememberedFor = absl::Hours(24);
+constexpr absl::Duration kRememberedFor = absl::Hours(7 * 24);
 constexpr size_t kLargestMemory = 4 << 20;
 constexpr char kMemoryFolder[] = "registries";
 

@@ -2,7 +2,7 @@
 #define BAILIFF_RUNNER_REGISTRIES_MEMORY_H_
 
 // Asking takes from a fifth of a second to many, so the last findings for each
-// tool are kept for a day, and used while its settings are the same. No secret
+// tool are kept for a week, and used while its settings are the same. No secret
 // is stored, but only where in those settings it stands.
 
 #include <optional>

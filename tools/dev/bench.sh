@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
-# ./dev bench [run [ROW...] | files [ROW...] | net | jobs [COUNT] | search [FILES]]
+# ./dev bench [run [ROW...] | files [ROW...] | net | jobs [COUNT] | search [FILES] | installs [ROUNDS]]
 
 need_test_tools bubblewrap firejail ripgrep socat time
 build_program
@@ -12,8 +12,11 @@ bench_files() { bazel-bin/bench/files/files_bench "$PWD/out/bailiff" "$@"; }
 bench_net() { bazel-bin/bench/net/net_bench "$@"; }
 bench_search() { bazel-bin/bench/search/search_bench "$@"; }
 bench_jobs() { bazel-bin/bench/jobs/jobs_bench "${1:-500}" "$PWD/out/bailiff"; }
+bench_installs() {
+  PYTHONPATH=tests/credentials:tests/installs python3 -B bench/installs/installs_bench.py "$PWD/out/bailiff" "$@"
+}
 
-for name in ${1:-run files net jobs search}; do
-  bazel build --show_result=0 "//bench/$name:all"
+for name in ${1:-run files net jobs search installs}; do
+  [[ ! -f bench/$name/BUILD ]] || bazel build --show_result=0 "//bench/$name:all"
   "bench_$name" "${@:2}"
 done

@@ -23,6 +23,7 @@ namespace {
   "COREPACK_NPM_REGISTRY "
 #define NPM_QUESTION \
   "npm config list --json --offline --logs-max=0 --no-update-notifier; "
+#define COREPACK "program=$COREPACK_HOME|~/.cache/node/corepack "
 #define NETRC "netrc=$NETRC|~/.netrc "
 
 constexpr absl::string_view kNpmPackages = "/**/*.tgz";
@@ -40,7 +41,7 @@ constexpr Tool kTools[] = {
      .package_paths = kNpmPackages},
     {.name = "pnpm",
      .programs = "node npm pnpm",
-     .files = NPM_FILES
+     .files = NPM_FILES COREPACK
      "npmrc=$XDG_CONFIG_HOME/pnpm/rc|~/.config/pnpm/rc "
      "npmrc=$XDG_CONFIG_HOME/pnpm/auth.ini|~/.config/pnpm/auth.ini "
      "pnpm=$XDG_CONFIG_HOME/pnpm/config.yaml|~/.config/pnpm/config.yaml",
@@ -51,14 +52,16 @@ constexpr Tool kTools[] = {
      .package_paths = kNpmPackages},
     {.name = "yarn",
      .programs = "node npm yarn",
-     .files = NPM_FILES "yarnrc=/usr/local/share/.yarnrc yarnrc=~/.yarnrc "
-                        "yarnrc.yml=~/.yarnrc.yml",
+     .files =
+         NPM_FILES COREPACK "yarnrc=/usr/local/share/.yarnrc yarnrc=~/.yarnrc "
+                            "yarnrc.yml=~/.yarnrc.yml",
      .variables = NPM_VARIABLES "YARN_*",
      .handed_on = NPM_HANDED_ON "YARN_REGISTRY YARN_NPM_REGISTRY_SERVER",
      .question = NPM_QUESTION R"(printf '\f\f'
-         export HOME=$PWD
-         yarn --offline --no-default-rc config get registry ||
-           yarn config get npmRegistryServer; true)",
+         export COREPACK_HOME="${COREPACK_HOME:-$HOME/.cache/node/corepack}" HOME="$PWD"
+         usual=$(yarn --offline --no-default-rc config get registry) ||
+           usual=$(yarn config get npmRegistryServer)
+         echo "$usual")",
      .read = ReadYarn,
      .package_paths = kNpmPackages},
     {.name = "pip",
@@ -156,6 +159,7 @@ constexpr Tool kTools[] = {
 #undef NPM_VARIABLES
 #undef NPM_HANDED_ON
 #undef NPM_QUESTION
+#undef COREPACK
 #undef NETRC
 
 }  // namespace
