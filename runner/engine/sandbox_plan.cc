@@ -145,7 +145,8 @@ std::string SandboxPlan::Key() const {
       kept ? absl::StrCat(kept->generation, kept->temp_full ? "t" : "",
                           kept->home_full ? "h" : "")
            : "";
-  return absl::StrCat(files_stamp, ":", of_kept, ":", files.size(), ":", files,
+  return absl::StrCat(files_stamp, ":", of_kept, ":", trust ? trust->id() : "",
+                      ":", files.size(), ":", files,
                       settings.SerializeAsString());
 }
 
@@ -176,6 +177,7 @@ absl::StatusOr<internal::SandboxSpec> SandboxPlan::ToSpec(
   spec.set_home(files.home());
   AddSeeds(files, *masks, spec);
   AddToolSettings(tool_settings, spec);
+  if (trust != nullptr) AddTrustSeeds(*trust, spec);
   return spec;
 }
 

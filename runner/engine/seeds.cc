@@ -93,4 +93,11 @@ void AddToolSettings(const std::map<std::string, std::string>& files,
   }
 }
 
+void AddTrustSeeds(const ports::Trust& trust, internal::SandboxSpec& spec) {
+  for (const auto& [name, content] : trust.files()) {
+    AddSeed(workspace::MakeSeed(JoinPath(ports::kTrustFolder, name), content),
+            spec);
+  }
+}
+
 }  // namespace bailiff

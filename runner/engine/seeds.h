@@ -5,6 +5,7 @@
 #include <string>
 
 #include "policy/files/file_access.h"
+#include "runner/ports/trust.h"
 #include "runner/workspace/mask_index.h"
 #include "sandbox/spec.pb.h"
 
@@ -18,6 +19,9 @@ void AddSeeds(const FileAccess& files, const MaskSet& masks,
 // stay for later commands, which need them to find what was installed.
 void AddToolSettings(const std::map<std::string, std::string>& files,
                      internal::SandboxSpec& spec);
+
+// The same for the certificates that commands are to trust.
+void AddTrustSeeds(const ports::Trust& trust, internal::SandboxSpec& spec);
 
 }  // namespace bailiff
 
