@@ -57,6 +57,10 @@ bool SkipsInstallScripts(const v1::PackagePolicy& policy) {
 
 void HoldInstallScripts(Draft& draft, std::optional<bool> ignore_scripts) {
   draft.state().installs = true;
+  // Or else npm and pnpm would try for over a minute before they fail.
+  if (!MayReachHosts(draft.scope().policy.settings())) {
+    draft.SetVariable("npm_config_fetch_retries", "0");
+  }
   if (ignore_scripts == true || !SkipsInstallScripts(draft.policy())) return;
   draft.MarkSkipping();
   if (absl::StartsWith(draft.call().program, "yarn")) {
@@ -111,10 +115,6 @@ void JudgeFetch(Draft& draft, absl::string_view spec, bool certain) {
     HoldInstallScripts(draft, std::nullopt);
     draft.state().installs = installs;
     if (HasWord("npm npx", draft.call().program)) draft.NoteNpmFetch();
-    // Or else npm would try for over a minute before it fails.
-    if (!MayReachHosts(draft.scope().policy.settings())) {
-      draft.SetVariable("npm_config_fetch_retries", "0");
-    }
     return;
   }
   const ScriptCall& call = draft.call();

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "sandbox/net/inspect/own_request.h"
 
 namespace bailiff::ports {
 namespace {
@@ -34,6 +35,11 @@ absl::StatusOr<net::Route> HostRouter::Route(const net::Target& target,
   RequestJudge* requests = options_.requests.get();
   std::optional<RequestJudge::Listing> listing;
   if (requests != nullptr) listing = requests->Find(*host, target.port);
+  if (!listing && !options_.pages.empty() &&
+      options_.rules.JudgeHost(*host, target.port).verdict != v1::ALLOW) {
+    ReadPages(stop);
+    listing = requests->Find(*host, target.port);
+  }
   if (!listing) RETURN_IF_ERROR(Admit(*host, target.port, stop));
   ASSIGN_OR_RETURN(Way way, listing ? FindLimitedWay(*host, target, *listing)
                                     : FindWay(*host, target, {}));
@@ -46,6 +52,26 @@ absl::StatusOr<net::Route> HostRouter::Route(const net::Target& target,
         requests->Inspect(*host, target.port, way.limited, way.route));
   }
   return std::move(way.route);
+}
+
+void HostRouter::ReadPages(const std::stop_token& stop) {
+  std::call_once(pages_read_, [&] {
+    for (const LearntAccess::Request& page : options_.pages) {
+      const net::Target target{page.host, page.port, page.tls};
+      const absl::StatusOr<HostName> host = HostName::Parse(page.host);
+      const auto listing =
+          host.ok() ? options_.requests->Find(*host, page.port) : std::nullopt;
+      if (!listing) continue;
+      absl::StatusOr<Way> way = FindLimitedWay(*host, target, *listing);
+      if (!way.ok() || way->refusal ||
+          !options_.requests->Inspect(*host, page.port, true, way->route)
+               .ok()) {
+        continue;
+      }
+      // If it fails, the host that is asked for stays unknown.
+      net::GetForWatchers(target, way->route, page.target, stop).IgnoreError();
+    }
+  });
 }
 
 absl::StatusOr<HostRouter::Way> HostRouter::FindLimitedWay(

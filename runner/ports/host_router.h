@@ -40,6 +40,8 @@ class HostRouter {
     std::function<std::shared_ptr<const HostRules>()> granted;
     // Null unless some requests are to be read.
     std::shared_ptr<RequestJudge> requests;
+    // As in `LearntAccess`.
+    std::vector<LearntAccess::Request> pages;
     std::shared_ptr<Refusals> refusals = std::make_shared<Refusals>();
   };
 
@@ -70,6 +72,8 @@ class HostRouter {
 
   HostRules::Judgement Judge(
       absl::FunctionRef<HostRules::Judgement(const HostRules&)> by) const;
+  // Once, and other callers wait for it.
+  void ReadPages(const std::stop_token& stop);
   absl::Status Admit(const HostName& host, uint16_t port,
                      const std::stop_token& stop);
   // Returns why not, if the answer is no.
@@ -87,6 +91,7 @@ class HostRouter {
                                      RequestJudge::Listing listing) const;
 
   const Options options_;
+  std::once_flag pages_read_;
   mutable std::mutex mutex_;
   std::condition_variable_any answered_;
   // By host. Empty while the question is open.

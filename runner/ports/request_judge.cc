@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -150,6 +151,18 @@ class RequestJudge::Case {
   absl::Status Use(const Credential& credential,
                    const absl::StatusOr<std::string>& secret) {
     const v1::Credential& settings = credential.settings;
+    if (credential.learnt) {
+      if (!used_.empty()) return absl::OkStatus();
+      // A project's settings may have given the tool a token that is no good.
+      const std::string& header = settings.header();
+      if (request_.tls || server_.on_loopback) {
+        std::erase_if(passage_.fields, [&](const net::HttpField& field) {
+          return absl::EqualsIgnoreCase(
+              field.name, header.empty() ? "authorization"
+                                         : header.substr(0, header.find(':')));
+        });
+      }
+    }
     const bool asked = HasPlaceholder(credential);
     const auto added = asked ? std::nullopt
                              : FieldToAdd(settings, secret.value_or(""),

@@ -13,6 +13,7 @@
 #include "runner/ports/loopback.h"
 #include "runner/ports/network_hint.h"
 #include "runner/ports/ownership.h"
+#include "runner/ports/proxy_settings.h"
 #include "sandbox/net/gateway.h"
 #include "sandbox/net/owners/socket_holders.h"
 #include "sandbox/net/owners/socket_table.h"
@@ -90,6 +91,7 @@ absl::StatusOr<std::shared_ptr<ports::HostRouter>> MakeHostRouter(
                                     .own_addresses = net::InterfaceAddresses,
                                     .approve = options.approve,
                                     .requests = std::move(requests),
+                                    .pages = options.learnt.pages,
                                     .refusals = std::move(refusals)};
   ASSIGN_OR_RETURN(router.rules, ports::HostRules::Compile(options.settings));
   if (options.resident) router.granted = options.resident->hosts;
@@ -283,6 +285,8 @@ absl::StatusOr<Variables> RunNetwork::Attach(
   if (state.router != nullptr) {
     RETURN_IF_ERROR(state.OpenInspectedDoors(*inside));
     ASSIGN_OR_RETURN(variables, state.OpenProxyDoor(*inside));
+    variables.merge(ports::ProxyVariablesOfTools(
+        state.doors.back().listener.endpoint(), state.settings, given));
     if (state.trust != nullptr) {
       variables.merge(
           TrustVariables(state.doors.back().listener.endpoint(), given));

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "sandbox/net/gateway.h"
+#include "sandbox/net/inspect/own_request.h"
 #include "sandbox/net/owners/socket_table.h"
 #include "sandbox/net/socket.h"
 #include "sandbox/net/tls/tls.h"
@@ -55,6 +56,11 @@ absl::StatusOr<TlsContext> ClientContext(const std::vector<std::string>&,
 }
 
 std::string JavaTrustStore(const std::vector<std::string>&) { return ""; }
+
+absl::Status GetForWatchers(const Target&, const Route&, const std::string&,
+                            const std::stop_token&) {
+  return NoGateway();
+}
 
 class Gateway::Server {};
 

@@ -1,3 +1,5 @@
+exports_files(["tls_server.py"])
+
 sh_test(
     name = "credentials_test",
     srcs = ["credentials_test.sh"],

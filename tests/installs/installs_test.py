@@ -120,7 +120,6 @@ class Asking(InstallTest):
         self.assertEqual(self.notes(), "")
 
     def test_settings_in_the_workspace_give_no_registry(self) -> None:
-        (self.home / ".npmrc").symlink_to(self.write("npmrc", f"registry={self.registry.url}\n"))
         self.env["NPM_CONFIG_USERCONFIG"] = str(self.write("other", f"registry={self.registry.url}\n"))
         result = self.result(f"{AS_NPM}curl -sk {self.registry.url}")
         self.assertIn("other is in the workspace", " ".join(result["notes"]))

@@ -77,7 +77,7 @@ build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-d
   libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev nlohmann-json3-dev
   libboost-dev libssl-dev zlib1g-dev)
 test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs hostname make mawk openssl procps
-  python3 python3-venv util-linux)
+  python3 python3-pip python3-venv util-linux)
 
 need_build_tools() {
   need_packages "${build_packages[@]}" "$@"

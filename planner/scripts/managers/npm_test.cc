@@ -263,7 +263,7 @@ TEST_F(NpmTest, AnInstallCanBringWhatNpxNeeds) {
 
 TEST_F(NpmTest, WithoutAGuardInstallsIgnoreScriptsAndLoseNoHook) {
   WritePackage(".", "", "pretest test lint");
-  EXPECT_THAT(Expand("npm ci").environment, testing::IsEmpty());
+  EXPECT_FALSE(Expand("npm ci").environment.contains("npm_config_ignore_scripts"));
   guarded_ = false;
   ScriptExpander expander(*scope_);
   EXPECT_THAT(ExpandWith(expander, "npm ci").environment,

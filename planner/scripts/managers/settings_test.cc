@@ -91,6 +91,7 @@ TEST_F(ManagerSettings, PnpmsOwnShellRunsNoInstallScriptUnsaid) {
 TEST_F(ManagerSettings, AFetchWithNoNetworkIsNotRetried) {
   UsePolicy("packages { fetch: '*' }");
   EXPECT_EQ(Expand("npx a").environment["npm_config_fetch_retries"], "0");
+  EXPECT_EQ(Expand("pnpm i").environment["npm_config_fetch_retries"], "0");
   UsePolicy("packages { fetch: '*' } network { allow_host: 'r.test' }");
   EXPECT_EQ(Expand("npx a").environment["npm_config_fetch_retries"], "");
 }
