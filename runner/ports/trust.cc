@@ -35,15 +35,11 @@ constexpr char kExtraFile[] = "extra.pem";
 constexpr char kJavaFile[] = "java.jks";
 
 constexpr std::pair<const char*, const char*> kTrustVariables[] = {
-    {"SSL_CERT_FILE", kAllFile},
-    {"CURL_CA_BUNDLE", kAllFile},
-    {"GIT_SSL_CAINFO", kAllFile},
-    {"REQUESTS_CA_BUNDLE", kAllFile},
-    {"PIP_CERT", kAllFile},
-    {"CARGO_HTTP_CAINFO", kAllFile},
-    {"AWS_CA_BUNDLE", kAllFile},
-    {"DENO_CERT", kExtraFile},
-    {"NODE_EXTRA_CA_CERTS", kExtraFile}};
+    {"SSL_CERT_FILE", kAllFile},  {"CURL_CA_BUNDLE", kAllFile},
+    {"GIT_SSL_CAINFO", kAllFile}, {"REQUESTS_CA_BUNDLE", kAllFile},
+    {"PIP_CERT", kAllFile},       {"CARGO_HTTP_CAINFO", kAllFile},
+    {"AWS_CA_BUNDLE", kAllFile},  {"npm_config_cafile", kAllFile},
+    {"DENO_CERT", kExtraFile},    {"NODE_EXTRA_CA_CERTS", kExtraFile}};
 
 // In DER. Such a file may also have a key, which is left behind.
 std::vector<std::string> CertificatesIn(absl::string_view pem) {
@@ -146,6 +142,8 @@ absl::StatusOr<net::TlsContext> Trust::ToCommand(const HostName& host) {
   net::TlsContext& context = to_command_[host.text];
   if (context == nullptr) {
     std::vector<std::string> names = {host.text};
+    // Through a proxy, Node looks for this name in place of an address.
+    if (host.address) names.emplace_back("localhost");
     if (IsLocalhost(host)) names = {"localhost", "127.0.0.1", "[::1]"};
     ASSIGN_OR_RETURN(context, authority_->ServerContext(names));
   }

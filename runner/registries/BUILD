@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_library", "bailiff_proto", "sources")
+load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_proto", "bailiff_test", "sources")
 load("//tools:embed.bzl", "embedded_file")
 
 bailiff_proto(name = "findings")

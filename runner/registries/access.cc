@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "base/words/words.h"
 #include "runner/registries/downloads.h"
-#include "runner/registries/logins.h"
 
 namespace bailiff::registries {
 namespace {
@@ -42,12 +41,7 @@ void AddSecret(const KnownRegistry& registry, absl::string_view paths,
   if (!login.token().empty()) {
     credential.set_header(login.header() + "{secret}");
     secret.value = login.token();
-  } else if (login.password().size() >= kShortestTelltale &&
-             !login.user().empty()) {
-    credential.set_basic_user(login.user());
-    secret.value = login.password();
   } else {
-    // The proxy masks a secret in responses, and must not mask a common word.
     credential.set_header("Authorization: Basic {secret}");
     secret.value = absl::Base64Escape(login.user() + ":" + login.password());
   }

@@ -12,6 +12,9 @@
 namespace bailiff::registries {
 namespace {
 
+// A shorter secret may well be an ordinary word too.
+constexpr size_t kShortestTelltale = 12;
+
 // Its `default` entry is for no registry in particular, and is not used.
 void SetNetrcLogin(std::string netrc, const Address& address,
                    internal::Registry& registry) {

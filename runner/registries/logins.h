@@ -6,9 +6,6 @@
 
 namespace bailiff::registries {
 
-// A shorter secret may well be an ordinary word too.
-inline constexpr size_t kShortestTelltale = 12;
-
 // Leaves secrets only in each registry's `user`, `password` and `token`, where
 // those of URLs and of the "netrc" file join them. A registry that is no http
 // or https URL is dropped. Fails if commands would still be shown a secret.

@@ -27,7 +27,7 @@ class InstallTest(unittest.TestCase):
         self.home, self.workspace, self.state = self.root / "home", self.root / "ws", self.root / "state"
         self.home.mkdir()
         self.workspace.mkdir()
-        self.certificate = make_certificate(self.root / "site.pem", "IP:127.0.0.1,IP:127.0.0.2,IP:127.0.0.3")
+        self.certificate = make_certificate(self.root / "site.pem", "IP:127.0.0.1,IP:127.0.0.2,IP:127.0.0.3,IP:10.0.0.3")
         self.env = {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
             "HOME": str(self.home),

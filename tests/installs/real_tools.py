@@ -126,7 +126,8 @@ class RealTools(InstallTest):
 
     def test_go(self) -> None:
         self.use("CONDA")
-        self.registry.add_go_module(self.serve("127.0.0.3", private=False))
+        # Go asks no proxy for 127.*, and only a registry has a door there.
+        self.registry.add_go_module(self.serve("10.0.0.3", private=False))
         self.write("~/.config/go/env", f"GOPROXY={self.registry.url}/go\nGOSUMDB=off\n")
         self.write("~/.netrc", f"machine {self.registry.host} login me password {TOKEN}\n")
         self.write("~/go/pkg/mod/cache/lock", "")

@@ -263,7 +263,8 @@ TEST_F(NpmTest, AnInstallCanBringWhatNpxNeeds) {
 
 TEST_F(NpmTest, WithoutAGuardInstallsIgnoreScriptsAndLoseNoHook) {
   WritePackage(".", "", "pretest test lint");
-  EXPECT_FALSE(Expand("npm ci").environment.contains("npm_config_ignore_scripts"));
+  EXPECT_FALSE(
+      Expand("npm ci").environment.contains("npm_config_ignore_scripts"));
   guarded_ = false;
   ScriptExpander expander(*scope_);
   EXPECT_THAT(ExpandWith(expander, "npm ci").environment,
