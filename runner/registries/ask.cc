@@ -24,7 +24,8 @@ constexpr int kStatusOfMissingProgram = 127;
 // Read-only grants, from which some folders are cut out.
 class Sight {
  public:
-  explicit Sight(const FileAccess& files) : unseen_(files.projects()) {
+  explicit Sight(const FileAccess& files)
+      : home_(files.home()), unseen_(files.projects()) {
     for (const PathGrant& grant : files.widest_grants()) {
       if (grant.kind == PathGrant::Kind::kWrite)
         unseen_.push_back(grant.source);
@@ -41,9 +42,10 @@ class Sight {
         IsWithinAny(grant.source, unseen_)) {
       return;
     }
-    if (std::ranges::none_of(unseen_, [&](const std::string& folder) {
-          return IsWithin(folder, grant.source);
-        })) {
+    const auto lies_beneath = [&](const std::string& folder) {
+      return folder != grant.source && IsWithin(folder, grant.source);
+    };
+    if (!lies_beneath(home_) && std::ranges::none_of(unseen_, lies_beneath)) {
       return Trust(grant);
     }
     // As /usr is for a workspace in /usr/src.
@@ -58,7 +60,8 @@ class Sight {
                  entry.type != FileType::kRegular) {
         continue;
       }
-      Show(part);
+      // Commands have a private home in its place.
+      if (part.path != home_) Show(part);
     }
   }
 
@@ -83,6 +86,7 @@ class Sight {
   }
 
  private:
+  std::string home_;
   std::vector<std::string> unseen_;
   std::map<std::string, PathGrant> grants_;
 };

@@ -8,5 +8,6 @@ sh_test(
         "//cli:bailiff",
         "//tests/credentials:tls_server.py",
     ],
+    env_inherit = ["BAILIFF_TOOLS"],
     target_compatible_with = ["@platforms//os:linux"],
 )

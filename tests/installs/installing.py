@@ -54,6 +54,17 @@ class InstallTest(unittest.TestCase):
         self.write("~/.npmrc", f"registry={self.registry.url}/npm/\n//{self.registry.host}/npm/:_authToken={TOKEN}\n")
         self.write("package.json", '{"dependencies": {"pad": "1.0.0"}}')
 
+    def use_npm_tools(self, variable: str) -> None:
+        """As if those in the node_modules/.bin that it names were installed globally."""
+        self.assertIn(variable, os.environ, "./dev installs the tools, and sets this")
+        tools, prefix = Path(os.environ[variable]), self.home / variable
+        for folder in ("bin", "lib"):
+            (prefix / folder).mkdir(parents=True)
+        (prefix / "lib/node_modules").symlink_to(tools.parent)
+        for tool in tools.iterdir():
+            (prefix / "bin" / tool.name).symlink_to(tool.resolve())
+        self.env["PATH"] = f"{prefix}/bin:{self.env['PATH']}"
+
     def use_policy(self, text: str) -> None:
         (self.root / "policy.txtpb").write_text(f'version: 1\nextends: "builtin:everyday"\n{text}\n')
         self.options = ["--policy", str(self.root / "policy.txtpb")]

@@ -1,4 +1,4 @@
-"""builtin:installs, with npm and pip. real_tools.py has the other tools."""
+"""builtin:installs, with npm, pnpm, Yarn 1 and pip. real_tools.py has the other tools."""
 
 from __future__ import annotations
 
@@ -27,6 +27,20 @@ class RealInstalls(InstallTest):
         # From the lock file, and with the findings that were kept.
         self.forget("node_modules")
         self.assertIn("padded", self.install("npm ci --ignore-scripts && node -r pad -e ''"))
+
+    def test_pnpm(self) -> None:
+        self.use_npm_tools("BAILIFF_TOOLS")
+        self.use_npm_registry()
+        self.install("pnpm install")
+        self.forget("node_modules")
+        self.assertIn("padded", self.install("pnpm install --frozen-lockfile && node -r pad -e ''"))
+
+    def test_yarn_1(self) -> None:
+        self.use_npm_tools("BAILIFF_TOOLS")
+        self.use_npm_registry()
+        self.install("yarn")
+        self.forget("node_modules")
+        self.assertIn("padded", self.install("yarn install --frozen-lockfile && node -r pad -e ''"))
 
     def test_pip_follows_the_index_to_its_download_host(self) -> None:
         files = self.serve("127.0.0.3", private=False)
@@ -109,7 +123,7 @@ class Asking(InstallTest):
             f"[ -e ~/.ssh/key ] && exit 5; curl -sk {self.registry.url} && exit 6"
         )
         # Even where the policy shows commands the folder around the workspace.
-        self.use_policy(f'extends: "builtin:installs" files {{ read: "{self.root}/ws" }}')
+        self.use_policy(f'extends: "builtin:installs" files {{ read: "{self.root}" }}')
         self.assertEqual(self.notes(), "")
         self.assertEqual(self.registry.seen, [])
 

@@ -1,7 +1,4 @@
-"""Each real tool installs with a token, and then again from its lock file. ./dev installs runs this.
-
-Each BAILIFF_PATH_NAME is a folder of tools.
-"""
+"""The heavier tools install with a token, and then again from a lock file. ./dev installs runs this."""
 
 from __future__ import annotations
 
@@ -13,16 +10,8 @@ from registry import TOKEN
 
 
 class RealTools(InstallTest):
-    def use(self, *tools: str) -> None:
-        for tool in tools:
-            self.env["PATH"] = f"{os.environ['BAILIFF_PATH_' + tool]}:{self.env['PATH']}"
-
-    def test_pnpm(self) -> None:
-        self.use("NODE")
-        self.use_npm_registry()
-        self.install("pnpm install")
-        self.forget("node_modules")
-        self.assertIn("padded", self.install("pnpm install --frozen-lockfile && node -r pad -e ''"))
+    def use_conda_tools(self) -> None:
+        self.env["PATH"] = f"{os.environ['BAILIFF_CONDA']}:{self.env['PATH']}"
 
     def test_npx(self) -> None:
         self.use_npm_registry()
@@ -30,15 +19,8 @@ class RealTools(InstallTest):
         self.registry.add_npm("tool", {"package.json": manifest, "run.js": "#!/usr/bin/env node\nconsole.log('ran')"})
         self.assertIn("ran", self.install("npx -y tool"))
 
-    def test_yarn_1(self) -> None:
-        self.use("NODE")
-        self.use_npm_registry()
-        self.install("yarn")
-        self.forget("node_modules")
-        self.assertIn("padded", self.install("yarn install --frozen-lockfile && node -r pad -e ''"))
-
     def use_yarn_4(self) -> None:
-        self.use("YARN4")
+        self.use_npm_tools("BAILIFF_YARN_4")
         self.registry.add_npm("pad")
         self.write("package.json", '{"dependencies": {"pad": "1.0.0"}}')
         self.write("yarn.lock", "")
@@ -61,8 +43,8 @@ class RealTools(InstallTest):
 
     def test_yarn_4_of_the_project_beside_yarn_1(self) -> None:
         self.use_yarn_4()
-        self.use("NODE")
-        with open(os.path.join(os.environ["BAILIFF_PATH_YARN4"], "yarn"), encoding="utf-8") as release:
+        self.use_npm_tools("BAILIFF_TOOLS")
+        with open(os.path.join(os.environ["BAILIFF_YARN_4"], "yarn"), encoding="utf-8") as release:
             self.write(".yarn/releases/yarn.cjs", release.read())
         self.write(".yarnrc.yml", "yarnPath: .yarn/releases/yarn.cjs\n")
         self.write("~/.yarnrc.yml", f"npmRegistryServer: {self.registry.url}/npm\nnpmAuthToken: {TOKEN}\n")
@@ -77,7 +59,7 @@ class RealTools(InstallTest):
         self.assertEqual(self.output(".venv/bin/python -c 'import pad'"), "padded\n")
 
     def test_uv(self) -> None:
-        self.use("CONDA")
+        self.use_conda_tools()
         files = self.serve("127.0.0.3", private=False)
         for name in ("pad", "pip"):
             self.registry.add_python(name, files)
@@ -94,7 +76,7 @@ class RealTools(InstallTest):
         self.assertEqual(self.output("uv run python -c 'import pad'"), "padded\n")
 
     def use_cargo(self, dependency: str) -> None:
-        self.use("CONDA")
+        self.use_conda_tools()
         self.write("Cargo.toml", f'[package]\nname = "app"\nedition = "2021"\n[dependencies]\npad = {dependency}\n')
         self.write("src/main.rs", 'fn main() { println!("{}", pad::TEXT) }')
         # The user's own downloads are in sight, and must stay as they are.
@@ -125,7 +107,7 @@ class RealTools(InstallTest):
         self.check_cargo()
 
     def test_go(self) -> None:
-        self.use("CONDA")
+        self.use_conda_tools()
         # Go asks no proxy for 127.*, and only a registry has a door there.
         self.registry.add_go_module(self.serve("10.0.0.3", private=False))
         self.write("~/.config/go/env", f"GOPROXY={self.registry.url}/go\nGOSUMDB=off\n")
@@ -155,7 +137,7 @@ class RealTools(InstallTest):
         self.output("mvn -B -o validate")
 
     def use_gradle(self, repositories: str) -> None:
-        self.use("CONDA")
+        self.use_conda_tools()
         self.registry.add_maven("pad", "jar")
         self.write("settings.gradle", "")
         self.write(
@@ -200,7 +182,8 @@ class RealTools(InstallTest):
 
     def test_each_default_is_learnt(self) -> None:
         """No tool is started but to be asked."""
-        self.use("NODE", "CONDA")
+        self.use_npm_tools("BAILIFF_TOOLS")
+        self.use_conda_tools()
         commands = {"pnpm": "pnpm i", "yarn": "yarn", "pip": "pip install", "uv": "uv sync", "cargo": "cargo fetch"}
         commands |= {"go": "go get", "maven": "mvn", "gradle": "gradle"}
         self.assertNotIn("notes", self.result(f"true || {{ {'; '.join(commands.values())}; }}"))

@@ -10,7 +10,7 @@ tools=$tools_cache/package-tools
   fail "these tools come from conda-forge, by micromamba"
 
 # In a network of nothing but loopback.
-BAILIFF_PATH_NODE=$BAILIFF_TOOLS BAILIFF_PATH_YARN4=$npm_bin BAILIFF_PATH_CONDA=$tools/bin PYTHONPATH=tests/credentials \
+BAILIFF_YARN_4=$npm_bin BAILIFF_CONDA=$tools/bin PYTHONPATH=tests/credentials \
   unshare --user --map-current-user --keep-caps --net \
   sh -c 'ip link set lo up && ip address add 10.0.0.3/32 dev lo &&
     exec python3 -B tests/installs/real_tools.py "$@"' sh "$@"

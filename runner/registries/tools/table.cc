@@ -26,7 +26,7 @@ namespace {
 #define COREPACK "program=$COREPACK_HOME|~/.cache/node/corepack "
 #define NETRC "netrc=$NETRC|~/.netrc "
 
-constexpr absl::string_view kNpmPackages = "/**/*.tgz";
+constexpr absl::string_view kNpmPackages = "/**/-/*.tgz /**/npm/**/*.tgz";
 constexpr absl::string_view kPythonPackages =
     "/**/*.whl /**/*.whl.metadata /**/pypi/**/*.tar.gz /**/pypi/**/*.zip";
 
