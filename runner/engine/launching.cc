@@ -172,6 +172,26 @@ class Launching {
     return now.ok() && now->id == files.workspace_id();
   }
 
+  ports::LearntAccess LearnRegistries() {
+    if (plan_.registries().empty() || network_settings_.share_host_network()) {
+      return {};
+    }
+    // Without namespaces, the guard's listener leads a command to the proxy.
+    const v1::Guarantees& machine = means_.machine.guarantees;
+    if (machine.level() != v1::FULL && !(Holds(machine, v1::NETWORK_CONFINED) &&
+                                         Holds(machine, v1::EXEC_GUARD))) {
+      registries_.notes.emplace_back(
+          "the install has none of your registries, since this sandbox cannot "
+          "have a proxy. `bailiff doctor` says what is missing");
+      return {};
+    }
+    registries_ = registries::Learn(means_.scope, means_.sandboxes.options(),
+                                    plan_, execution_.stop);
+    // The asking has a limit of its own.
+    deadline_ = LaunchDeadline();
+    return std::move(registries_.access);
+  }
+
   absl::Status ReservePorts() {
     RunNetwork::Options options{
         .settings = network_settings_,
@@ -180,18 +200,7 @@ class Launching {
                        !network_settings_.share_host_network(),
         .host = &means_.scope.host,
         .publish = execution_.publish_ports};
-    if (options.own_network) {
-      registries_ = registries::Learn(means_.scope, means_.sandboxes.options(),
-                                      plan_, execution_.stop);
-      options.learnt = std::move(registries_.access);
-      // The asking has its own limit.
-      if (!plan_.registries().empty()) deadline_ = LaunchDeadline();
-    } else if (!plan_.registries().empty() &&
-               !network_settings_.share_host_network()) {
-      registries_.notes.emplace_back(
-          "the install has none of your registries, since this sandbox cannot "
-          "have a proxy. `bailiff doctor` says what is missing");
-    }
+    options.learnt = LearnRegistries();
     if (const InResident* resident = execution_.resident) {
       options.resident = {
           means_.scope.policy.settings().network(), resident->hosts,
