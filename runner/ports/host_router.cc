@@ -49,7 +49,7 @@ absl::StatusOr<net::Route> HostRouter::Route(const net::Target& target,
   }
   if (requests != nullptr) {
     RETURN_IF_ERROR(
-        requests->Inspect(*host, target.port, way.limited, way.route));
+        requests->Inspect(*host, target.port, way.limited, stop, way.route));
   }
   return std::move(way.route);
 }
@@ -64,7 +64,7 @@ void HostRouter::ReadPages(const std::stop_token& stop) {
       if (!listing) continue;
       absl::StatusOr<Way> way = FindLimitedWay(*host, target, *listing);
       if (!way.ok() || way->refusal ||
-          !options_.requests->Inspect(*host, page.port, true, way->route)
+          !options_.requests->Inspect(*host, page.port, true, stop, way->route)
                .ok()) {
         continue;
       }
