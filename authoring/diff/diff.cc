@@ -55,6 +55,7 @@ constexpr std::pair<absl::string_view, absl::string_view> kSettingExamples[] = {
     {"packages.install", "read your registries, with your tokens"},
     {"packages.fetch", "npx %"},
     {"packages.allow_setting", "set % in .npmrc"},
+    {"git.sign_commits", "git commit -S, with your key"},
     {"undo.enabled", "change files for good, with nothing kept to undo it"},
     {"undo.rebuilt_folder", "rm -r %, with nothing kept to undo it"},
     {"undo.", "keep checkpoints with a limit of %"},

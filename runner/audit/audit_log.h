@@ -38,6 +38,9 @@ class AuditTrail {
   absl::Status Request(const v1::Violation& request,
                        const std::vector<std::string>& credentials) const;
 
+  // Before the user's key is used, or when it is not.
+  absl::Status Signature(v1::Verdict verdict, const std::string& message) const;
+
   // The violations and the outcome, also of a request that never started. If
   // they cannot be written, the result's outcome becomes ABORTED.
   void Ended(v1::RunResult& result) const;

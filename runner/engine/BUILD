@@ -39,6 +39,7 @@ bailiff_library(
         "//runner/private_folders",
         "//runner/redact",
         "//runner/registries",
+        "//runner/signing",
         "//runner/text",
         "//runner/workspace",
         "//sandbox",

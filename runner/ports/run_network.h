@@ -18,6 +18,7 @@
 #include "runner/ports/port_claim.pb.h"
 #include "runner/ports/request_judge.h"
 #include "sandbox/inside_network.h"
+#include "sandbox/spec.pb.h"
 
 namespace bailiff {
 
@@ -73,6 +74,9 @@ class RunNetwork {
   // those that it is `given` anyway.
   absl::StatusOr<Variables> Attach(std::shared_ptr<InsideNetwork> inside,
                                    const Variables& given = {});
+
+  // After `Attach`, for the command's spec.
+  std::vector<internal::LoopbackRoute> routes() const;
 
   std::vector<v1::PortMapping> published() const;
 

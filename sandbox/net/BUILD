@@ -10,15 +10,17 @@ bailiff_library(
                 "**/*_fuzz.cc",
                 "**/*_test.cc",
                 "**/*_windows.cc",
+                "owners/*",
                 "proxy/http_head.cc",
                 "proxy/http_parser.cc",
             ],
         ),
-        "@platforms//os:windows": glob(["**/*_windows.cc"]),
+        "@platforms//os:windows": glob(["*_windows.cc"]),
     }),
     hdrs = glob(["**/*.h"]),
     visibility = ["//:runner_and_above"],
     deps = [
+        ":owners",
         "//base",
         "//base/net",
         "//base/threads",
@@ -50,6 +52,21 @@ bailiff_library(
     deps = [
         "//base",
         "//third_party:beast",
+    ],
+)
+
+# The launcher needs these too, and none of the rest.
+bailiff_library(
+    name = "owners",
+    srcs = select({
+        "@platforms//os:linux": glob(["owners/*_linux.cc"]),
+        "@platforms//os:windows": glob(["owners/*_windows.cc"]),
+    }),
+    hdrs = glob(["owners/*.h"]),
+    visibility = ["//sandbox/linux/launcher:__pkg__"],
+    deps = [
+        "//base",
+        "//base/net",
     ],
 )
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/file.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
@@ -14,6 +16,10 @@ absl::Status AllowPath(const LandlockRules& rules, const std::string& path,
   if (absl::IsNotFound(file.status())) return absl::OkStatus();
   RETURN_IF_ERROR(file.status());
   return rules.Allow(*file, access);
+}
+
+bool IsInOwnFolder(const internal::SeedFile& seed) {
+  return seed.name().starts_with(kOwnFolder);
 }
 
 // Not /dev/shm or /dev/pts: without mounts those are the host's own.
@@ -87,10 +93,18 @@ absl::StatusOr<FileView> StayInHostRoot(const internal::SandboxSpec& spec,
 
   const internal::Grant* granted = FindGrant(spec, spec.home());
   const std::string& home = granted ? granted->source() : private_home;
-  if (granted == nullptr) {
-    RETURN_IF_ERROR(MakePrivateDirectories(home));
-    RETURN_IF_ERROR(AllowPath(view.rules, home, writing));
-    view.private_folders.push_back(RealPath(home).value_or(home));
+  if (granted == nullptr || std::ranges::any_of(spec.seeds(), IsInOwnFolder)) {
+    RETURN_IF_ERROR(MakePrivateDirectories(private_home));
+    RETURN_IF_ERROR(AllowPath(view.rules, private_home, writing));
+    view.private_folders.push_back(
+        RealPath(private_home).value_or(private_home));
+  }
+  for (internal::SeedFile seed : spec.seeds()) {
+    if (!IsInOwnFolder(seed)) continue;
+    ASSIGN_OR_RETURN(const Handle folder, OpenPath(private_home));
+    seed.mutable_name()->erase(0, 1);
+    RETURN_IF_ERROR(WriteSeed(folder, seed).status());
+    view.own_root = private_home;
   }
   if (OwnsHome(spec)) {
     ASSIGN_OR_RETURN(const Handle folder, OpenPath(home));
