@@ -104,6 +104,19 @@ class Reach(InstallTest):
         self.output(f"{AS_NPM}cat ~/.npmrc; env; curl -s -X DELETE {local.url}/npm/pad")
         self.assertEqual(local.requests(), ["GET /npm/pad"])
 
+    def test_a_resident_a_job_and_the_reduced_level(self) -> None:
+        self.use_npm_registry()
+        get = f"curl -sf {self.registry.url}/npm/pad"
+        self.addCleanup(self.bailiff, "resident", "stop", "--allow-installs", "--all")
+        self.output(AS_NPM + get, "--resident", "a")
+        self.assertNotEqual(self.result(get, "--resident", "a")["exitCode"], 0)
+        job = self.bailiff("job", "start", "--allow-installs", "-c", AS_NPM + get).split()[-1]
+        self.bailiff("job", "wait", job)
+        self.assertEqual(self.registry.requests(), ["GET /npm/pad"] * 2)
+        self.use_policy('extends: "builtin:installs" sandbox { minimum: REDUCED maximum: REDUCED }')
+        self.write("~/.npmrc", (self.home / ".npmrc").read_text() + "; asked anew\n")
+        self.assertIn(self.registry.host, self.install(f"{AS_NPM}{get} -o /dev/null; cat ~/.npmrc"))
+
 
 class Asking(InstallTest):
     def use_own_npm(self, body: str) -> None:
@@ -172,9 +185,9 @@ class Planning(InstallTest):
         self.use_policy('packages { install { program: "make" subcommand: "deps" registries: ["npm", "go"] } }')
         self.assertEqual(self.registries("make deps"), ["go", "npm"])
         self.assertEqual(self.registries("make all; npm ci"), [])
-        under = self.bailiff("check", "--allow-installs", "--ceiling", "builtin:everyday", "--", "npm", "ci")
-        self.assertIn("beyond a ceiling", under)
-        self.assertNotIn("may read your registries", under)
+        self.options = ["--allow-installs", "--ceiling", "builtin:everyday"]
+        blocked = self.result(f"{AS_NPM}curl -sS {self.registry.url}")
+        self.assertIn("a ceiling withholds builtin:installs", " ".join(blocked["notes"]))
         self.use_policy('packages { install { program: "make" registries: "nmp" } }')
         self.assertIn("is no tool that can be asked", self.bailiff("check", *self.options, "--", "make"))
 
