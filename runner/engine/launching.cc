@@ -189,6 +189,13 @@ class Launching {
     }
     registries_ = registries::Learn(means_.scope, means_.sandboxes.options(),
                                     plan_, execution_.stop);
+    const FileAccess& files = means_.scope.files;
+    if (const PathGrant* home = files.view().PlaceOf(files.home()).grant;
+        home != nullptr && home->source == files.home()) {
+      registries_.notes.emplace_back(
+          "the command has your real home, where Bailiff writes no settings. "
+          "If a tool does not find its registry, name that in the command");
+    }
     // The asking has a limit of its own.
     deadline_ = LaunchDeadline();
     return std::move(registries_.access);

@@ -351,6 +351,12 @@ absl::StatusOr<Variables> RunNetwork::Attach(
     if (state.trust != nullptr) {
       variables.merge(
           TrustVariables(state.doors.back().listener.endpoint(), given));
+      // npm reads that list for each connection, and will see no other's
+      // certificate.
+      if (state.settings.allow_host().empty() && !state.claim.resident() &&
+          state.settings.unlisted_host() != v1::ASK) {
+        variables["npm_config_cafile"] = variables["NODE_EXTRA_CA_CERTS"];
+      }
     }
     gateway.router = std::bind_front(&ports::HostRouter::Route, state.router);
   }

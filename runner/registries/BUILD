@@ -37,6 +37,7 @@ bailiff_library(
         "//base/words",
         "//planner/scripts",
         "//policy",
+        "//policy/environment",
         "//policy/files",
         "//policy/glob",
         "//policy/network",

@@ -59,9 +59,9 @@ TEST(DownloadsTest, WhatOthersCanWriteOpensNothing) {
 TEST(DownloadsTest, ARedirectOpensOnePublicPath) {
   EXPECT_THAT(Opened("/a", 302, "https://store.test/b/c?signed"),
               ElementsAre("store.test:443/b/c"));
-  for (const char* near :
+  for (const char* inner :
        {"http://10.1.2.3/", "http://localhost:8/", "//[::1]/"}) {
-    EXPECT_THAT(Opened("/a", 302, near), IsEmpty()) << near;
+    EXPECT_THAT(Opened("/a", 302, inner), IsEmpty()) << inner;
   }
 }
 

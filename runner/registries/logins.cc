@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "policy/environment/variable_names.h"
 #include "re2/re2.h"
 #include "runner/registries/address.h"
 
@@ -58,6 +60,7 @@ absl::Status TakeLoginsOut(const UserSettings& settings,
       absl::StrAppend(&shown, text, "\n");
     }
   }
+  std::vector<std::string> secrets;
   const auto all = std::move(*findings.mutable_registries());
   findings.clear_registries();
   for (internal::Registry registry : all) {
@@ -77,16 +80,22 @@ absl::Status TakeLoginsOut(const UserSettings& settings,
     for (const UserSettings::File* netrc : settings.FilesOf("netrc")) {
       if (!HasLogin(registry)) SetNetrcLogin(netrc->text, *address, registry);
     }
-    for (const std::string* secret :
-         {&registry.password(), &registry.token()}) {
-      if (secret->size() >= kShortestTelltale &&
-          absl::StrContains(shown, *secret)) {
-        return absl::FailedPreconditionError(absl::StrCat(
-            "the secret for ", address->Server(),
-            " is also in a setting that commands would have to see"));
-      }
-    }
+    secrets.insert(
+        secrets.end(),
+        {registry.token(),
+         registry.password().empty() ? registry.user() : registry.password()});
+    absl::StrAppend(&shown, registry.url(), "\n");
     *findings.add_registries() = std::move(registry);
+  }
+  for (const auto& [name, value] : settings.variables) {
+    if (LooksSecret(name, value)) secrets.push_back(value);
+  }
+  if (std::ranges::any_of(secrets, [&](const std::string& secret) {
+        return secret.size() >= kShortestTelltale &&
+               absl::StrContains(shown, secret);
+      })) {
+    return absl::FailedPreconditionError(
+        "a secret is part of an address, which commands would have to see");
   }
   return absl::OkStatus();
 }

@@ -152,6 +152,11 @@ class Asking(InstallTest):
         self.assertIn("other is in the workspace", " ".join(result["notes"]))
         self.assertEqual(self.registry.seen, [])
 
+    def test_a_token_in_an_address_is_not_handed_on(self) -> None:
+        self.env["NPM_TOKEN"] = TOKEN
+        self.write("~/.npmrc", f"registry={self.registry.url}/${{NPM_TOKEN}}/\n")
+        self.assertIn("a secret is part of an address", " ".join(self.result(f"{AS_NPM}cat ~/.npmrc")["notes"]))
+
     def test_a_failure_is_named_without_the_tools_words(self) -> None:
         self.use_own_npm(f"echo {TOKEN}; echo {TOKEN} >&2; exit 3")
         self.assertIn("none of your registries for npm: asked for its settings, it failed with status 3", self.notes())

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import subprocess
 import unittest
 
 from installing import InstallTest
@@ -136,6 +138,16 @@ class RealTools(InstallTest):
         self.install("mvn -B validate")
         self.output("mvn -B -o validate")
 
+    def test_maven_with_an_encrypted_password(self) -> None:
+        def encrypted(flag: str, text: str) -> str:
+            env = {**self.env, "MAVEN_OPTS": f"-Duser.home={self.home}"}
+            return re.findall(r"{.*}", subprocess.check_output(["mvn", "-B", flag, text], env=env, text=True))[0]
+
+        master = encrypted("-emp", "master")
+        self.write("~/.m2/settings-security.xml", f"<settingsSecurity><master>{master}</master></settingsSecurity>")
+        self.use_maven(f"<server><id>own</id><username>me</username><password>{encrypted('-ep', TOKEN)}</password></server>")
+        self.install("mvn -B validate")
+
     def use_gradle(self, repositories: str) -> None:
         self.use_conda_tools()
         self.registry.add_maven("pad", "jar")
@@ -148,11 +160,14 @@ class RealTools(InstallTest):
 
     def test_gradle(self) -> None:
         self.use_gradle("")
+        # The user's script leaves a build no repository but their own.
+        check = "repositories.mavenCentral()\nassert repositories.size() == 1\n"
+        self.write("build.gradle", (self.workspace / "build.gradle").read_text() + check)
         self.write("~/.gradle/gradle.properties", f"ownUsername=me\nownPassword={TOKEN}\n")
         self.write(
             "~/.gradle/init.d/own.gradle",
             f"allprojects {{ repositories {{ maven {{ name = 'own'; url = '{self.registry.url}/maven'\n"
-            "  credentials(PasswordCredentials) } } }\n",
+            "  credentials(PasswordCredentials) }\n  all { if (it.name != 'own') remove it } } }\n",
         )
         self.install("gradle fetch --write-locks")
         self.forget("lib")

@@ -47,8 +47,8 @@ class AskMaven {
 
     StringWriter file = new StringWriter();
     new SettingsXpp3Writer().write(file, shown);
-    // Java does not go by $HOME.
-    String start = "MAVEN_OPTS=\"$MAVEN_OPTS -Duser.home=$HOME\"\n";
+    // Java does not go by $HOME. Maven splits its options at spaces.
+    String start = "case $HOME in *' '*) ;; *) MAVEN_OPTS=\"$MAVEN_OPTS -Duser.home=$HOME\" ;; esac\n";
     System.out.println("\f{\"registries\": " + registries + ", \"files\": "
         + object(".m2/settings.xml", file.toString(), ".mavenrc", start) + "}");
   }

@@ -84,7 +84,8 @@ absl::StatusOr<internal::Findings> ReadCargo(Answers answers,
   bool replaced = false;
   for (const json::Value& one : MembersOf(config, "source")) {
     AppendTable("source", one,
-                {"replace-with", "registry", "directory", "local-registry"},
+                {"replace-with", "registry", "directory", "local-registry",
+                 "git", "branch", "tag", "rev"},
                 file);
     AddSparseIndex(TextOf(one, "registry"), "", findings);
     replaced |= one.name == kDefaultSource && one.Find("replace-with");
