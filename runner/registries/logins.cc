@@ -88,7 +88,10 @@ absl::Status TakeLoginsOut(const UserSettings& settings,
     *findings.add_registries() = std::move(registry);
   }
   for (const auto& [name, value] : settings.variables) {
-    if (LooksSecret(name, value)) secrets.push_back(value);
+    // PRIVATE_REGISTRY and the like hold a host or an address.
+    if (LooksSecret(name, value) && value.find_first_of("./") == value.npos) {
+      secrets.push_back(value);
+    }
   }
   if (std::ranges::any_of(secrets, [&](const std::string& secret) {
         return secret.size() >= kShortestTelltale &&
