@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/words/words.h"
 
 namespace bailiff::scripts {
 namespace {
@@ -31,6 +32,7 @@ bool MayReachHosts(const v1::Policy& policy) {
          !network.connect_port().empty() || network.share_host_network() ||
          network.unlisted_host() == v1::ALLOW ||
          network.unlisted_host() == v1::ASK ||
+         !policy.packages().install().empty() ||
          std::ranges::any_of(policy.rule(), &v1::Rule::has_network);
 }
 
@@ -55,6 +57,10 @@ bool SkipsInstallScripts(const v1::PackagePolicy& policy) {
 
 void HoldInstallScripts(Draft& draft, std::optional<bool> ignore_scripts) {
   draft.state().installs = true;
+  // Or else npm and pnpm would try for over a minute before they fail.
+  if (!MayReachHosts(draft.scope().policy.settings())) {
+    draft.SetVariable("npm_config_fetch_retries", "0");
+  }
   if (ignore_scripts == true || !SkipsInstallScripts(draft.policy())) return;
   draft.MarkSkipping();
   if (absl::StartsWith(draft.call().program, "yarn")) {
@@ -108,10 +114,7 @@ void JudgeFetch(Draft& draft, absl::string_view spec, bool certain) {
     const bool installs = draft.state().installs;
     HoldInstallScripts(draft, std::nullopt);
     draft.state().installs = installs;
-    // Or else npm would try for over a minute before it fails.
-    if (!MayReachHosts(draft.scope().policy.settings())) {
-      draft.SetVariable("npm_config_fetch_retries", "0");
-    }
+    if (HasWord("npm npx", draft.call().program)) draft.NoteNpmFetch();
     return;
   }
   const ScriptCall& call = draft.call();

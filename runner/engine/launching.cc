@@ -19,6 +19,8 @@
 #include "runner/engine/host_call.h"
 #include "runner/engine/keeping.h"
 #include "runner/engine/supervision.h"
+#include "runner/ports/network_hint.h"
+#include "runner/registries/registries.h"
 #include "runner/signing/signer.h"
 
 namespace bailiff {
@@ -49,8 +51,7 @@ class Launching {
         plan_(run.plan),
         launch_(*run.launch),
         execution_(std::move(execution)),
-        deadline_(SteadyNow() +
-                  LimitInMilliseconds(plan_.limits().launch_timeout_ms())),
+        deadline_(LaunchDeadline()),
         network_settings_(
             MergeNetworkGrants(means.scope.policy.settings().network(), plan_)),
         judge_(means.scope, kPackageManagers, plan_, launch_),
@@ -66,14 +67,30 @@ class Launching {
   }
 
  private:
+  absl::Time LaunchDeadline() const {
+    return SteadyNow() +
+           LimitInMilliseconds(plan_.limits().launch_timeout_ms());
+  }
+
   void Conclude(v1::RunResult& result) {
     if (execution_.output_judge != nullptr && !reported_ &&
         result.outcome() == v1::RunResult::EXITED) {
       execution_.output_judge->Judge(redactor_, result);
     }
+    AdviseOnInstalls(result);
     if (redactor_.active()) MaskAllButOutput(result);
     if (stage_ != nullptr && program_started_) FinishStage(result);
     means_.conclude(result);
+  }
+
+  void AdviseOnInstalls(v1::RunResult& result) const {
+    if (!program_started_ || network_settings_.share_host_network() ||
+        !ports::LackedNetwork(hints_.Complaints(result), result)) {
+      return;
+    }
+    std::string advice =
+        registries::AdviceOnInstalls(means_.scope.policy, plan_);
+    if (!advice.empty()) result.add_notes(std::move(advice));
   }
 
   // While processes linger.
@@ -157,6 +174,33 @@ class Launching {
     return now.ok() && now->id == files.workspace_id();
   }
 
+  ports::LearntAccess LearnRegistries() {
+    if (plan_.registries().empty() || network_settings_.share_host_network()) {
+      return {};
+    }
+    // Without namespaces, the guard's listener leads a command to the proxy.
+    const v1::Guarantees& machine = means_.machine.guarantees;
+    if (machine.level() != v1::FULL && !(Holds(machine, v1::NETWORK_CONFINED) &&
+                                         Holds(machine, v1::EXEC_GUARD))) {
+      registries_.notes.emplace_back(
+          "the install has none of your registries, since this sandbox cannot "
+          "have a proxy. `bailiff doctor` says what is missing");
+      return {};
+    }
+    registries_ = registries::Learn(means_.scope, means_.sandboxes.options(),
+                                    plan_, execution_.stop);
+    const FileAccess& files = means_.scope.files;
+    if (const PathGrant* home = files.view().PlaceOf(files.home()).grant;
+        home != nullptr && home->source == files.home()) {
+      registries_.notes.emplace_back(
+          "the command has your real home, where Bailiff writes no settings. "
+          "If a tool does not find its registry, name that in the command");
+    }
+    // The asking has a limit of its own.
+    deadline_ = LaunchDeadline();
+    return std::move(registries_.access);
+  }
+
   absl::Status ReservePorts() {
     RunNetwork::Options options{
         .settings = network_settings_,
@@ -165,11 +209,13 @@ class Launching {
                        !network_settings_.share_host_network(),
         .host = &means_.scope.host,
         .publish = execution_.publish_ports};
+    options.learnt = LearnRegistries();
     if (const InResident* resident = execution_.resident) {
       options.resident = {
           means_.scope.policy.settings().network(), resident->hosts,
           resident->proxy,
-          std::ranges::any_of(plan_.grants(), &v1::RuleGrant::has_network)};
+          !plan_.registries().empty() ||
+              std::ranges::any_of(plan_.grants(), &v1::RuleGrant::has_network)};
     }
     if (means_.approve) {
       options.approve =
@@ -249,6 +295,7 @@ class Launching {
     sandbox_plan_.SetNetwork(network_settings_, execution_.sibling_ports,
                              means_.machine.guarantees.level());
     sandbox_plan_.AddFileGrants(plan_);
+    sandbox_plan_.tool_settings = registries_.files;
     sandbox_plan_.trust = network_->trust();
     sandbox_plan_.settings.set_run_writable_programs(
         judge_.MayRunWritablePrograms());
@@ -285,6 +332,24 @@ class Launching {
     return variables;
   }
 
+  // Those of the request and the policy stay.
+  Variables VariablesForInstall() const {
+    if (registries_.variables.empty()) return {};
+    const FileAccess& files = means_.scope.files;
+    const PathGrant* kept = files.view().PlaceOf(files.home()).grant;
+    const std::string& home =
+        ready_.guarantees.level() != v1::FULL && kept != nullptr ? kept->source
+                                                                 : files.home();
+    Variables variables = registries_.variables;
+    for (auto& [name, value] : variables) {
+      if (value.starts_with("~/")) value.replace(0, 1, home);
+    }
+    for (const auto& [name, value] : VariablesOf(launch_.environment())) {
+      variables.erase(name);
+    }
+    return variables;
+  }
+
   absl::Status GuardFiles() {
     using Guard = MaskIndex::Guard;
     const Guard guard =
@@ -315,6 +380,7 @@ class Launching {
           ports::PlaceholderFor(credential.variable());
     }
     variables.merge(VariablesForFolders());
+    variables.merge(VariablesForInstall());
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     for (internal::LoopbackRoute& route : network_->routes()) {
       *command.add_routes() = std::move(route);
@@ -370,6 +436,7 @@ class Launching {
     hints_.AddTo(means_.scope.files.With(sandbox_plan_.more_files)
                      .value_or(means_.scope.files),
                  *sandbox_plan_.masks, result);
+    for (const std::string& note : registries_.notes) result.add_notes(note);
     network_->AddHint(hints_.Complaints(result), result);
     if (signer_) {
       for (const std::string& note : signer_->TakeNotes())
@@ -430,12 +497,13 @@ class Launching {
   const v1::Plan& plan_;
   const internal::Launch& launch_;
   Execution execution_;
-  const absl::Time deadline_;
+  absl::Time deadline_;
   const v1::NetworkPolicy network_settings_;
   ExecJudge judge_;
   const Redactor redactor_;
   const std::shared_ptr<RunClock> clock_ = std::make_shared<RunClock>();
   std::shared_ptr<RunNetwork> network_;
+  registries::Learnt registries_;
   std::unique_ptr<signing::Signer> signer_;
   std::unique_ptr<StagedRun> stage_;
   std::unique_ptr<KeptLease> kept_;
