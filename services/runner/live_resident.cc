@@ -16,7 +16,8 @@ std::optional<absl::StatusOr<v1::RunResult>> RunInLiveResident(
   jobs::Site site{.policy = policy, .host = Host::Current()};
   // The caller has its own part in these.
   if (!site.host.platform->has_mounts || request.resident().empty() ||
-      request.ask_if_blocked() || policy.settings().has_audit() ||
+      request.ask_if_blocked() || request.keep_output() ||
+      request.attach_resident() || policy.settings().has_audit() ||
       policy.settings().files().persistent_home()) {
     return std::nullopt;
   }
