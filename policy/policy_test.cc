@@ -151,9 +151,9 @@ TEST(Policy, NamesWhatIsWrongWithItsSource) {
   EXPECT_THAT(Policy::Load(std::string("a\0b", 3)), FailsWith("NUL"));
   EXPECT_THAT(Policy::Load("read-only"),
               FailsWith("did you mean builtin:read-only?"));
-  EXPECT_THAT(
-      Policy::Load("builtin:readonly"),
-      FailsWith("there are builtin:dev, builtin:everyday, builtin:read-only"));
+  EXPECT_THAT(Policy::Load("builtin:readonly"),
+              FailsWith("there are builtin:dev, builtin:everyday, "
+                        "builtin:installs, builtin:read-only"));
 }
 
 TEST(Policy, ComesFromAPipe) {
