@@ -180,7 +180,7 @@ absl::StatusOr<std::vector<std::string>> Ask(
       SandboxFactory::Create({.level = machine.level,
                               .temp_bytes = kAskingTempBytes,
                               .temp_parent = machine.temp_parent,
-                              .launcher_path = machine.launcher_path}));
+                              .launcher_folder = machine.launcher_folder}));
   ASSIGN_OR_RETURN(const std::unique_ptr<Sandbox> sandbox,
                    factory->Prepare(AskingSpec(scope, settings), false));
   const absl::Time deadline = SteadyNow() + kAskingTime;

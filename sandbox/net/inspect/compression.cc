@@ -39,7 +39,7 @@ absl::StatusOr<std::string> Rewrapper::Open(absl::string_view more) {
     return absl::UnavailableError("its compressed body is damaged");
   }
   unread_.erase(0, unread_.size() - opening_.avail_in);
-  content.resize(content.size() - opening_.avail_out);
+  content.erase(content.size() - opening_.avail_out);
   is_whole_ = outcome == Z_STREAM_END;
   has_more_ = !unread_.empty() || (!is_whole_ && opening_.avail_out == 0);
   // A gzip file may have several members.
@@ -58,7 +58,7 @@ std::string Rewrapper::Wrap(absl::string_view content, bool last) {
     wrapping_.next_out = AsBytes(&wrapped[wrapped.size() - room]);
     wrapping_.avail_out = room;
     deflate(&wrapping_, last ? Z_FINISH : Z_SYNC_FLUSH);
-    wrapped.resize(wrapped.size() - wrapping_.avail_out);
+    wrapped.erase(wrapped.size() - wrapping_.avail_out);
   } while (wrapping_.avail_out == 0);
   return wrapped;
 }
