@@ -7,6 +7,7 @@
 #include "authoring/policy_text.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/load/ceilings/grant_cover.h"
 #include "policy/load/loader.h"
 #include "policy/rules/rule_set.h"
 
@@ -41,6 +42,19 @@ internal::MergedPolicy Unpacked(const Policy& policy) {
   return merged;
 }
 
+// Beside another file's `allow_host` it has no effect, and in one file the two
+// are an error.
+bool LimitsNothing(const loading::Setting& setting,
+                   const v1::NetworkPolicy& network) {
+  if (setting.path != "network.allow_request") return false;
+  const auto& hosts = network.allow_request(setting.place.index).host();
+  return std::ranges::any_of(network.allow_host(), [&](const auto& open) {
+    return std::ranges::all_of(hosts, [&](const std::string& host) {
+      return loading::HostCovers(open, host);
+    });
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Policy> LoadWithOrigins(const std::string& source) {
@@ -71,6 +85,9 @@ std::string ShowPolicy(const Policy& policy) {
   const Origins origins(policy);
   std::string text;
   for (const loading::Setting& one : loading::ListSettings(policy.settings())) {
+    if (LimitsNothing(one, policy.settings().network())) {
+      text += "# No effect, since allow_host allows every request:\n# ";
+    }
     text += LineWithOrigin(one.Line(), origins.Of(one));
   }
   if (!policy.rules().all().empty()) text += "\n";

@@ -16,10 +16,46 @@ namespace {
 // How the names begin of headers that frame a message, or that servers cut up,
 // publish or show to others.
 constexpr absl::string_view kHeadersWithoutSecrets[] = {
-    "accept",        "cache-control", "connection", "content-",
-    "expect",        "host",          "if-",        "keep-alive",
-    "origin",        "proxy-",        "range",      "referer",
-    "request-range", "transfer-",     "upgrade",    "user-agent"};
+    "accept",
+    "access-control-",
+    "baggage",
+    "cache-control",
+    "connection",
+    "content-",
+    "correlation-id",
+    "expect",
+    "forwarded",
+    "host",
+    "idempotency-key",
+    "if-",
+    "keep-alive",
+    "origin",
+    "proxy-",
+    "range",
+    "referer",
+    "request-id",
+    "request-range",
+    "slug",
+    "traceparent",
+    "tracestate",
+    "transfer-",
+    "upgrade",
+    "user-agent",
+    "x-amz-meta-",
+    "x-amzn-trace-",
+    "x-b3-",
+    "x-client-request-id",
+    "x-correlation-id",
+    "x-forwarded-for",
+    "x-forwarded-prefix",
+    "x-forwarded-uri",
+    "x-http-method",
+    "x-method-",
+    "x-ms-client-request-id",
+    "x-original-",
+    "x-request-id",
+    "x-rewrite-",
+    "x-trace-id"};
 
 bool IsMadeOf(absl::string_view text, absl::string_view signs) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
@@ -77,8 +113,9 @@ std::vector<v1::Credential> AllCredentials(const v1::Policy& policy) {
 }
 
 bool MayCarrySecret(absl::string_view header) {
+  const std::string key = HeaderKey(header);
   return std::ranges::none_of(kHeadersWithoutSecrets, [&](const auto& start) {
-    return absl::StartsWithIgnoreCase(header, start);
+    return absl::StartsWith(key, start);
   });
 }
 

@@ -87,6 +87,15 @@ absl::Status CheckRequestSettings(const v1::NetworkPolicy& settings) {
   }
   for (const v1::Credential& credential : settings.credential()) {
     RETURN_IF_ERROR(named("credential", ports::ValidateCredential(credential)));
+    ASSIGN_OR_RETURN(const auto pattern, ports::RequestPattern::Compile(
+                                             ports::RequestsOf(credential)));
+    for (const v1::PortMapping& own : PortsToPublish(settings)) {
+      if (!pattern.NamesHost({"localhost"}, own.host())) continue;
+      return absl::InvalidArgumentError(absl::StrCat(
+          "network.credential ", credential.variable(),
+          " would go to the command's own server on port ", own.inside(),
+          ", which is published where the credential's host is"));
+    }
   }
   return absl::OkStatus();
 }

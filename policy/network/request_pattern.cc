@@ -94,6 +94,13 @@ std::string WithoutQuery(absl::string_view target) {
 
 }  // namespace
 
+std::string HeaderKey(absl::string_view name) {
+  std::string key = absl::AsciiStrToLower(name);
+  std::ranges::replace_if(
+      key, [](char c) { return !absl::ascii_isalnum(c); }, '-');
+  return key;
+}
+
 RequestMeanings::RequestMeanings(absl::string_view method,
                                  absl::string_view target, bool has_body)
     : methods{std::string(method)}, paths{WithoutQuery(target)} {
@@ -105,7 +112,11 @@ RequestMeanings::RequestMeanings(absl::string_view method,
        absl::StrSplit(target.substr(paths[0].size()), absl::ByAnyChar("?&;"))) {
     const std::pair<std::string, std::string> parameter = absl::StrSplit(
         absl::AsciiStrToUpper(PercentDecode(entry)), absl::MaxSplits('=', 1));
-    if (std::ranges::count(kMethodParameters, parameter.first) > 0) {
+    // PHP drops the spaces before a name, and ends it at these.
+    absl::string_view name = parameter.first;
+    name.remove_prefix(std::min(name.find_first_not_of("+ "), name.size()));
+    name = name.substr(0, name.find_first_of({"[\0", 2}));
+    if (std::ranges::count(kMethodParameters, name) > 0) {
       AddMeaning(parameter.second, methods);
     }
   }
@@ -113,9 +124,7 @@ RequestMeanings::RequestMeanings(absl::string_view method,
 
 void RequestMeanings::AddHeader(absl::string_view name,
                                 absl::string_view value) {
-  // CGI makes one name of both spellings.
-  const std::string key =
-      absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"_", "-"}});
+  const std::string key = HeaderKey(name);
   if (std::ranges::count(kMethodHeaders, key) > 0) {
     AddMeaning(absl::AsciiStrToUpper(value), methods);
   } else if (std::ranges::count(kPathHeaders, key) > 0) {

@@ -11,6 +11,10 @@
 
 namespace bailiff::ports {
 
+// A header's name as CGI and its heirs tell it from others: in lower case, and
+// with a hyphen for every sign.
+std::string HeaderKey(absl::string_view name);
+
 // Each method and path that a server might take one request to mean.
 struct RequestMeanings {
   // `target` is a path with its query.

@@ -90,6 +90,17 @@ TEST(CredentialsTest, AFaultIsNamed) {
   }
 }
 
+TEST(CredentialsTest, NoneGoesToAPortThatTheCommandServes) {
+  const auto validate = [](const std::string& ports) {
+    return ValidateNetworkSettings(TextProto(
+        "credential { variable: 'T' host: '127.0.0.1:80' } " + ports));
+  };
+  EXPECT_THAT(validate("listen_port: 80"), FailsWith("own server"));
+  EXPECT_THAT(validate("publish { inside: 81 host: 80 }"),
+              FailsWith("own server"));
+  EXPECT_TRUE(validate("publish { inside: 80 host: 81 }").ok());
+}
+
 TEST(CredentialsTest, APortWhoseRequestsAreReadHasNoOtherWayIn) {
   const v1::NetworkPolicy settings = TextProto(R"(
       allow_host: ["localhost:1", "localhost:2"]

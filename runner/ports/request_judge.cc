@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
 #include "policy/network/credentials.h"
@@ -30,8 +31,25 @@ constexpr absl::string_view kPrivateAddresses[] = {
 
 // Behind another proxy, these choose the site as Host does.
 constexpr absl::string_view kHostHeaders[] = {
-    "x-forwarded-host", "x_forwarded_host", "x-host", "x-original-host",
+    "x-forwarded-host", "x-forwarded-server", "x-host", "x-original-host",
     "x-http-host-override"};
+// The proxy writes these itself, so one that is left is in another spelling.
+constexpr absl::string_view kFramingHeaders[] = {"content-length",
+                                                 "transfer-encoding"};
+constexpr absl::string_view kMethodsWithBodies[] = {"PATCH", "POST", "PUT"};
+
+// The values of "host" in the header Forwarded.
+void AddForwardedHosts(absl::string_view value,
+                       std::vector<std::string>& hosts) {
+  for (const absl::string_view entry :
+       absl::StrSplit(value, absl::ByAnyChar(",;"))) {
+    std::string text = absl::AsciiStrToLower(entry);
+    std::erase_if(text,
+                  [](char c) { return c == '"' || absl::ascii_isspace(c); });
+    if (text.starts_with("host="))
+      hosts.push_back(text.substr(text.find('=') + 1));
+  }
+}
 
 void AddPatterns(std::span<const absl::string_view> texts,
                  std::vector<HostPattern>& patterns) {
@@ -78,10 +96,20 @@ class RequestJudge::Case {
           "the proxy reads this host's requests, and cannot read a "
           "WebSocket");
     }
+    for (const net::HttpField& field : request_.fields) {
+      if (std::ranges::count(kFramingHeaders, HeaderKey(field.name)) > 0) {
+        return Refuse(absl::StrCat("servers differ on whether its header ",
+                                   Shown(field.name), " says where it ends"));
+      }
+    }
     if (server_.limited && !judge_->Allows(server_, meanings_)) {
       return Refuse(absl::StrCat("no allow_request matches", OtherMeanings()),
                     AllowRequestLine(JustThis()));
     }
+    // A server that expects no body may read it as another request.
+    passage_.closes =
+        request_.has_body &&
+        std::ranges::count(kMethodsWithBodies, request_.method) == 0;
     RETURN_IF_ERROR(AddSecrets());
     if (const RecordRequest& record = judge_->options_.record) {
       attempt_.clear_refusal();
@@ -100,9 +128,10 @@ class RequestJudge::Case {
   absl::Status CheckHost() {
     std::vector<std::string> authorities = request_.authorities;
     for (const auto& [name, value] : request_.fields) {
-      if (std::ranges::count(kHostHeaders, absl::AsciiStrToLower(name)) > 0) {
+      const std::string key = HeaderKey(name);
+      if (std::ranges::count(kHostHeaders, key) > 0)
         authorities.push_back(value);
-      }
+      if (key == "forwarded") AddForwardedHosts(value, authorities);
     }
     bool with_port = server_.port != (request_.tls ? 443 : 80);
     for (const std::string& text : authorities) {
@@ -145,6 +174,8 @@ class RequestJudge::Case {
           other->learnt ? "" : CredentialLine(other->settings, JustThis()));
     }
     for (const Credential* other : others) NoteMissing(*other);
+    // Left unread, it would begin the next request, and get that one's secret.
+    if (request_.has_body && !others.empty()) passage_.closes = true;
     if (any) passage_.secrets = judge_->ToMask(std::move(secrets));
     return absl::OkStatus();
   }
@@ -177,7 +208,7 @@ class RequestJudge::Case {
       passage_.fields.push_back(*added);
     } else {
       ReplacePlaceholder(settings, credential.placeholder, *secret,
-                         passage_.fields);
+                         request_.fields, passage_.fields);
     }
     used_.push_back(settings.variable());
     return absl::OkStatus();
@@ -199,7 +230,7 @@ class RequestJudge::Case {
   bool HasPlaceholder(const Credential& credential) const {
     std::vector<net::HttpField> fields = passage_.fields;
     return ReplacePlaceholder(credential.settings, credential.placeholder, "",
-                              fields);
+                              request_.fields, fields);
   }
 
   void Watch() {

@@ -42,12 +42,18 @@ std::string OwnValueOf(const v1::Credential& credential,
                   absl::StrCat(user.empty() ? kGitUser : user, ":", secret)));
 }
 
+bool DecodeLogin(const std::string& value, std::string& login) {
+  return absl::StartsWithIgnoreCase(value, kBasic) &&
+         absl::Base64Unescape(value.substr(kBasic.size()), &login);
+}
+
 // Returns whether it had the placeholder.
-bool ReplaceIn(std::string& value, const std::string& placeholder,
-               const std::string& secret) {
+bool ReplaceIn(std::string& value, const std::string& as_sent,
+               const std::string& placeholder, const std::string& secret) {
   std::string login;
-  if (absl::StartsWithIgnoreCase(value, kBasic) &&
-      absl::Base64Unescape(value.substr(kBasic.size()), &login) &&
+  // If it took another secret to make it base64, that one would be decoded and
+  // encoded anew, in a form that no mask knows.
+  if (DecodeLogin(as_sent, login) && DecodeLogin(value, login) &&
       absl::StrReplaceAll({{placeholder, secret}}, &login) > 0) {
     value = absl::StrCat(kBasic, absl::Base64Escape(login));
     return true;
@@ -60,13 +66,16 @@ bool ReplaceIn(std::string& value, const std::string& placeholder,
 bool ReplacePlaceholder(const v1::Credential& credential,
                         const std::string& placeholder,
                         const std::string& secret,
+                        const std::vector<net::HttpField>& sent,
                         std::vector<net::HttpField>& fields) {
   const std::string only = HeaderOf(credential);
   bool found = false;
-  for (auto& [name, value] : fields) {
+  for (size_t i = 0; i < sent.size(); ++i) {
+    auto& [name, value] = fields[i];
     const bool fits = only.empty() ? MayCarrySecret(name)
                                    : absl::EqualsIgnoreCase(name, only);
-    if (!fits || !ReplaceIn(value, placeholder, secret)) continue;
+    if (!fits || !ReplaceIn(value, sent[i].value, placeholder, secret))
+      continue;
     found = true;
     // Text around a secret can make a server cut it up.
     if (!only.empty()) value = OwnValueOf(credential, secret);

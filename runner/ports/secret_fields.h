@@ -13,10 +13,12 @@
 namespace bailiff::ports {
 
 // Replaces the placeholder in the fields that may carry this credential, also
-// inside Basic's base64. Returns whether there was one.
+// inside Basic's base64. `fields` begin with what has become of those that the
+// command `sent`. Returns whether there was one.
 bool ReplacePlaceholder(const v1::Credential& credential,
                         const std::string& placeholder,
                         const std::string& secret,
+                        const std::vector<net::HttpField>& sent,
                         std::vector<net::HttpField>& fields);
 
 // The field to add for this credential, unless `fields` have one of its name.

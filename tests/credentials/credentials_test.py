@@ -164,6 +164,7 @@ require("http").request({{ host: "127.0.0.1", port, method: "CONNECT", path: "{s
             f"PUT /ok/3 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n{len(inner):x}\r\n{inner}\r\n0\r\n\r\n{inner}",
             f"PUT /ok/4 HTTP/1.1\r\nTransfer-Encoding: chunked\r\nContent-Length: 5\r\n\r\n0\r\n\r\n{inner}",
             f"PUT /ok/5 HTTP/1.1\r\nTransfer-Encoding: identity\r\n\r\n{inner}",
+            "PUT /ok/7 HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
             f"GET /ok/6 HTTP/1.0\r\nUpgrade: h2c\r\n\r\n{inner}",
         ]
         (self.workspace / "send.py").write_text(f"""
@@ -173,7 +174,7 @@ for row in {rows!r}:
     client.sendall(row.encode())
     print(*re.findall(r"HTTP/1.1 (\\d+)", client.makefile().read()))
 """)
-        self.assertEqual(self.output("python3 send.py"), "100 200 200 200 403\n400\n400\n200\n")
+        self.assertEqual(self.output("python3 send.py"), "100 200 200 200 403\n400\n400\n400\n200\n")
         self.assertEqual([seen.path for seen in server.seen], ["/ok/1", "/ok/2", "/ok/3", "/ok/6"])
         self.assertIsNone(server.seen[-1].headers["Upgrade"])
 
@@ -265,8 +266,72 @@ class Echoes(CredentialTest):
         self.bind(server, 'header: "Authorization: Basic {secret}"')
         self.assertEqual(self.output(f"curl -s {server.url}/"), f"me:{MASKED}")
 
+    def test_a_compressed_size_does_not_grade_a_guess(self) -> None:
+        def answer(exchange: Exchange) -> None:
+            page = f"{exchange.path} {exchange.headers['Authorization']}"
+            exchange.send(gzip.compress(page.encode()), Content_Encoding="gzip")
+
+        server = self.serve(answer)
+        self.bind(server)
+        head = self.output(f"{CURL} --compressed -I {server.url}/canary-7")
+        self.assertIn("200 OK", head)
+        self.assertNotIn("Content-Length", head)
+
+    def test_a_charset_that_the_command_chooses(self) -> None:
+        def answer(exchange: Exchange) -> None:
+            charset = exchange.headers["Accept-Charset"]
+            page = exchange.headers["Authorization"].encode(charset)
+            exchange.send(page, Content_Type=f'text/plain; Charset="{charset}"')
+
+        server = self.serve(answer)
+        self.bind(server)
+        output = self.output(
+            f'for one in IBM037 UTF-32 ISO-8859-1; do {CURL} -H "Accept-Charset: $one" {server.url}/; done'
+        )
+        self.assertRegex(output, f"^(bailiff: .*cannot be checked for secrets.*\n){{2}}Bearer {MASKED}$")
+
+    def test_a_header_that_servers_cut_short_gets_no_secret(self) -> None:
+        server = self.serve()
+        self.bind(server)
+        names = ("X-Request-Id", "User_Agent")
+        self.output(f"{CURL} {server.url}/ " + " ".join(f'-H "{name}: $TOKEN"' for name in names))
+        for name in names:
+            self.assertIn("placeholder", server.seen[0].headers[name])
+
+    def test_one_secret_is_not_encoded_anew_for_another(self) -> None:
+        self.env |= {"TOKEN": "canaryAbcdEfgh123456", "OTHER": "second-one1"}
+        server = self.serve()
+        self.bind(server, more=f'network {{ credential {{ variable: "OTHER" host: "{server.host}" }} }}')
+        self.output(
+            f'curl -s -H "Authorization: Basic $(printf %s::::: $OTHER | base64 -w0)$TOKEN" {server.url}/; '
+            f"curl -s -u $TOKEN:$OTHER {server.url}/"
+        )
+        mixed, both = map(str, self.logins(server))
+        self.assertTrue(mixed.endswith(self.env["TOKEN"]), mixed)
+        self.assertEqual(base64.b64decode(both[6:]).decode(), "{TOKEN}:{OTHER}".format(**self.env))
+
 
 class Bounds(CredentialTest):
+    def test_a_body_that_the_server_leaves_unread_is_no_request(self) -> None:
+        server = self.serve(lambda exchange: exchange.send(status=404 if exchange.path == "/v1/gone" else 200))
+        self.bind(server, 'method: ["GET", "POST"] path: "/v1/**"')
+        (self.workspace / "start").write_bytes(b"DELETE /admin HTTP/1.1\r\nX: ")
+        firsts = [("GET", "/v1/a"), ("POST", "/other"), ("POST", "/v1/gone")]
+        self.output(
+            "; ".join(
+                f"curl -s -X {method} --data-binary @start {server.url}{path} --next {CURL[5:]} {server.url}/v1/b"
+                for method, path in firsts
+            )
+        )
+        given = [(one.method, one.path) for one in server.seen if one.headers["Authorization"]]
+        self.assertEqual(given, [("GET", "/v1/b")] * len(firsts))
+
+        server = self.serve(lambda exchange: exchange.send())
+        self.set_policy(f'network {{ allow_request {{ host: "{server.host}" method: "OPTIONS" }} }}')
+        (self.workspace / "whole").write_bytes(b"DELETE /admin HTTP/1.1\r\n\r\n")
+        self.output(f"curl -s -X OPTIONS --data-binary @whole {server.url}/")
+        self.assertEqual([(one.method, one.headers["Connection"]) for one in server.seen], [("OPTIONS", "close")])
+
     def test_it_goes_only_to_its_own_requests(self) -> None:
         elsewhere = self.serve()
         server = self.serve(lambda exchange: exchange.send(status=302, Location=elsewhere.url))
@@ -280,6 +345,11 @@ class Bounds(CredentialTest):
             "-H 'Host: other.test' @/v1/c",
             "--request-target https://other.test/v1/d @",
             "-H 'Upgrade: websocket' @/v1/e",
+            "-H 'Forwarded: for=a; Host=\"other.test\"' @/v1/g",
+            "-H 'X-Forwarded_Host: other.test' @/v1/h",
+            "-H 'X.HTTP.Method.Override: DELETE' @/v1/i",
+            "'@/v1/j?+_method=DELETE'",
+            "-H 'Content_Length: 200' @/v1/k",
             "--connect-to other.test:443:" + server.host + " -k -H 'Host: " + server.host + "' https://other.test/v1/f",
         ]
         result = self.result("; ".join(f"{CURL} {one}".replace("@", server.url) for one in wrong))
@@ -341,6 +411,16 @@ class Bounds(CredentialTest):
         )
         self.assertNotIn(SECRET, log.read_text())
         self.assertEqual(self.output('echo "[$TOKEN$https_proxy]"'), "[]\n")
+
+    def test_a_limit_that_another_file_undoes_is_shown_as_a_comment(self) -> None:
+        (self.root / "base.txtpb").write_text('version: 1 network { allow_host: "a.test" }')
+        self.policy.write_text(
+            'version: 1 extends: "base.txtpb" network { allow_request { host: "a.test" } allow_request { host: "b.test" } }'
+        )
+        shown = self.bailiff("policy", "show", str(self.policy)).stdout
+        self.assertRegex(shown, r"\n# network .*allow_request.*a.test.*\nnetwork .*allow_request.*b.test")
+        self.policy.write_text(shown)
+        self.assertEqual(self.bailiff("policy", "show", str(self.policy)).returncode, 0)
 
 
 class Sources(CredentialTest):

@@ -36,6 +36,8 @@ struct Passage {
   std::vector<HttpField> fields;
   // The response must not show these.
   std::vector<std::string> secrets;
+  // No request may follow it on this connection.
+  bool closes = false;
   // These three are called on the loop's thread, and may be null.
   std::function<void(const HttpHead&)> on_head;
   // Each piece of the body, decompressed, and an empty one at its end.

@@ -11,6 +11,10 @@ namespace bailiff::net {
 
 absl::StatusOr<Request> RequestOf(const HttpHead& head) {
   RETURN_IF_ERROR(CheckFraming(head));
+  // Servers differ on where it would end.
+  if (head.chunked && head.version != "HTTP/1.1") {
+    return absl::InvalidArgumentError("HTTP/1.0 has no chunked body");
+  }
   Request request{
       .method = head.method,
       .target = head.target,
@@ -49,9 +53,9 @@ std::string HeadForServer(const HttpHead& head, const Request& request,
                                  "\r\nHost: ", passage.authority, "\r\n");
   AppendFields(passage.fields, out);
   AppendFraming(head, out);
+  const bool kept = head.KeepsAlive() && !passage.closes;
   absl::StrAppend(&out, upstream ? AuthorizationField(*upstream) : "",
-                  "Connection: ", head.KeepsAlive() ? "keep-alive" : "close",
-                  "\r\n\r\n");
+                  "Connection: ", kept ? "keep-alive" : "close", "\r\n\r\n");
   return out;
 }
 

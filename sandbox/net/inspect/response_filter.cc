@@ -3,12 +3,45 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "sandbox/net/proxy/http_exchange.h"
 
 namespace bailiff::net {
+namespace {
+
+// How the names begin, in letters and digits, of those that keep ASCII as it
+// is, and of UTF-16.
+constexpr absl::string_view kReadableCharsets[] = {
+    "ansi", "ascii",   "big5",    "binary", "cp125",  "euc",
+    "gb",   "iso2022", "iso8859", "koi8",   "latin",  "shiftjis",
+    "sjis", "usascii", "utf16",   "utf8",   "windows"};
+
+// Some servers write in whichever a request names, such as EBCDIC.
+absl::Status CheckCharset(const HttpHead& head) {
+  for (const std::string& type : head.Items("content-type")) {
+    for (const absl::string_view parameter : absl::StrSplit(type, ';')) {
+      std::string text(parameter);
+      std::erase_if(text, [](char c) { return !absl::ascii_isalnum(c); });
+      absl::string_view name = text;
+      if (!absl::ConsumePrefix(&name, "charset") || name.empty() ||
+          std::ranges::any_of(kReadableCharsets, [&](absl::string_view start) {
+            return absl::StartsWith(name, start);
+          })) {
+        continue;
+      }
+      return absl::UnavailableError(absl::StrCat(
+          "its body cannot be checked for secrets, since it came as ", type));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 ResponseFilter::ResponseFilter(const HttpHead& request, Passage& passage,
                                std::shared_ptr<const SecretForms> forms,
@@ -16,13 +49,14 @@ ResponseFilter::ResponseFilter(const HttpHead& request, Passage& passage,
     : kind_(request.method == "HEAD" ? HttpParser::kResponseToHead
                                      : HttpParser::kResponse),
       takes_chunks_(request.version == "HTTP/1.1"),
+      sent_body_(request.chunked || request.content_length.value_or(0) > 0),
       from_proxy_(from_proxy),
       forms_(std::move(forms)),
       hooks_{.on_head = passage.on_head,
              .on_body = passage.on_body,
              .on_masked = passage.on_masked},
       parser_(std::in_place, kind_),
-      keeps_alive_(request.KeepsAlive()) {
+      keeps_alive_(request.KeepsAlive() && !passage.closes) {
   if (forms_) mask_.emplace(*forms_);
   if (mask_ || hooks_.on_body) AskForReadable(request, passage.fields);
 }
@@ -137,9 +171,18 @@ absl::Status ResponseFilter::Begin(HttpHead head, std::string& out) {
   if (has_body) {
     RETURN_IF_ERROR(PlanCut(head));
     RETURN_IF_ERROR(PlanCoding(head));
+    if (mask_) RETURN_IF_ERROR(CheckCharset(head));
   }
   if (cut_) head.content_length = cut_->size;
-  if (rewrapper_) head.content_length.reset();
+  // Even without its body, a compressed size tells how much of an echoed guess
+  // is like the secret.
+  const bool packed = std::ranges::any_of(
+      head.Items("content-encoding"),
+      [](const std::string& coding) { return coding != "identity"; });
+  if (rewrapper_ || (mask_ && packed && !has_body)) head.content_length.reset();
+  // A body that was turned down may be unread, and pass for the start of the
+  // next request, whose secret it would get.
+  if (mask_ && sent_body_ && head.status >= 300) keeps_alive_ = false;
   const bool unsized = has_body && !head.content_length;
   head.chunked = chunked_ = unsized && takes_chunks_;
   keeps_alive_ = keeps_alive_ && head.KeepsAlive() &&

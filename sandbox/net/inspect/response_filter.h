@@ -48,6 +48,7 @@ class ResponseFilter {
 
   const HttpParser::Kind kind_;
   const bool takes_chunks_;
+  const bool sent_body_;
   const bool from_proxy_;
   const std::shared_ptr<const SecretForms> forms_;
   // For its callbacks.
