@@ -132,6 +132,14 @@ absl::Status HostRouter::Admit(const HostName& host, uint16_t port,
       [&](const HostRules& rules) { return rules.JudgeHost(host, port); });
   if (judgement.verdict == v1::ALLOW) return absl::OkStatus();
   v1::Violation attempt = NetworkViolation(host.text, port, judgement.refusal);
+  if (options_.only_reads && judgement.verdict == v1::DENY &&
+      !judgement.refusal.suggestion().empty()) {
+    v1::RequestRule reading;
+    reading.add_host(attempt.subject());
+    reading.add_method("GET");
+    reading.add_method("HEAD");
+    attempt.mutable_refusal()->set_suggestion(AllowRequestLine(reading));
+  }
   if (judgement.verdict == v1::ASK) {
     const std::optional<v1::Reason> reason = Ask(host, attempt, stop);
     if (!reason) return absl::OkStatus();

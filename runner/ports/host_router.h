@@ -42,6 +42,8 @@ class HostRouter {
     std::shared_ptr<RequestJudge> requests;
     // As in `LearntAccess`.
     std::vector<LearntAccess::Request> pages;
+    // As for an install: a refusal then suggests no more than reading.
+    bool only_reads = false;
     std::shared_ptr<Refusals> refusals = std::make_shared<Refusals>();
   };
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
+#include "base/url.h"
 #include "base/utf8.h"
 #include "policy/network/credentials.h"
 #include "runner/ports/secret_fields.h"
@@ -21,6 +22,8 @@ constexpr size_t kMostShownBytes = 1024;
 constexpr size_t kMostRequestNotes = 10;
 constexpr size_t kMostRequestRules = 10'000;
 constexpr size_t kMostOldSecrets = 16;
+// A shorter one may be a word that packages have too.
+constexpr size_t kLeastRegistryPasswordBytes = 16;
 
 constexpr absl::string_view kLocalhostAddresses[] = {"127.0.0.1", "::1"};
 // Without the link-local ones, where clouds serve their credentials.
@@ -49,6 +52,32 @@ bool StaysOnLoopback(const net::Route& route) {
          std::ranges::all_of(route.endpoints, [](const net::Endpoint& to) {
            return NamesLoopback(to.address.ToString());
          });
+}
+
+// All that the command wrote, as a lenient server would read it.
+std::string WrittenIn(const net::Request& request) {
+  std::string text = request.target;
+  for (const net::HttpField& field : request.fields) {
+    absl::StrAppend(&text, "/", field.value);
+  }
+  for (int i = 0; i < 3; ++i) text = PercentDecode(text);
+  std::erase_if(text, absl::ascii_isspace);
+  return absl::AsciiStrToLower(text);
+}
+
+// Servers repeat a "next" parameter or a header such as Forwarded in their
+// redirects and links, and then the choice would be the command's.
+bool CommandChose(const std::string& entry, absl::string_view written,
+                  const HostName& asked, uint16_t asked_port) {
+  const size_t colon = entry.rfind(':');
+  const std::string host = entry.substr(0, colon);
+  const std::string port = entry.substr(colon + 1);
+  // Any request may well have the name of its own server.
+  if (!absl::EndsWith("." + asked.text, "." + host)) {
+    return absl::StrContains(written, host);
+  }
+  return port != "80" && port != "443" && port != absl::StrCat(asked_port) &&
+         absl::StrContains(written, port);
 }
 
 }  // namespace
@@ -221,11 +250,17 @@ class RequestJudge::Case {
                                   "command was shown as xxxxxx"));
     };
     const auto& watch = judge_->options_.learnt.watch;
-    if (!watch) return;
+    // With a header that names another path, the answer may be any page.
+    if (!watch || meanings_.paths.size() > 1) return;
     const LearntAccess::Watcher watcher =
         watch({request_.tls, server_.host.text, server_.port, request_.method,
                request_.target},
-              [judge = judge_](const v1::RequestRule& rule) {
+              [judge = judge_, asked = server_,
+               written = WrittenIn(request_)](const v1::RequestRule& rule) {
+                for (const std::string& entry : rule.host()) {
+                  if (CommandChose(entry, written, asked.host, asked.port))
+                    return;
+                }
                 judge->AddRule(rule, false).IgnoreError();
               });
     passage_.on_body = watcher.on_body;
@@ -416,8 +451,12 @@ std::vector<std::string> RequestJudge::ToMask(std::set<std::string> secrets) {
       continue;
     }
     const std::string password = login.substr(login.find(':') + 1);
+    const size_t least = std::ranges::count(options_.learnt.secrets, secret,
+                                            &LearntAccess::Secret::value) > 0
+                             ? kLeastRegistryPasswordBytes
+                             : kLeastSecretBytes;
     if (login.size() >= kLeastSecretBytes) {
-      all.push_back(password.size() >= kLeastSecretBytes ? password : login);
+      all.push_back(password.size() >= least ? password : login);
     }
   }
   return all;

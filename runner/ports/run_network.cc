@@ -87,12 +87,14 @@ absl::StatusOr<std::shared_ptr<ports::HostRouter>> MakeHostRouter(
     const RunNetwork::Options& options,
     std::shared_ptr<ports::Refusals> refusals,
     std::shared_ptr<ports::RequestJudge> requests) {
-  ports::HostRouter::Options router{.resolve = net::ResolveName,
-                                    .own_addresses = net::InterfaceAddresses,
-                                    .approve = options.approve,
-                                    .requests = std::move(requests),
-                                    .pages = options.learnt.pages,
-                                    .refusals = std::move(refusals)};
+  ports::HostRouter::Options router{
+      .resolve = net::ResolveName,
+      .own_addresses = net::InterfaceAddresses,
+      .approve = options.approve,
+      .requests = std::move(requests),
+      .pages = options.learnt.pages,
+      .only_reads = !options.learnt.requests.empty(),
+      .refusals = std::move(refusals)};
   ASSIGN_OR_RETURN(router.rules, ports::HostRules::Compile(options.settings));
   if (options.resident) router.granted = options.resident->hosts;
   if (options.host != nullptr) {

@@ -4,7 +4,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/url.h"
-#include "policy/network/address_range.h"
 #include "re2/re2.h"
 
 namespace bailiff::registries {
@@ -47,11 +46,6 @@ std::string Address::Url() const {
 
 absl::string_view Address::Folder() const {
   return absl::string_view(path).substr(0, path.find_last_not_of('/') + 1);
-}
-
-bool Address::IsSpecial() const {
-  return host.address ? ports::FindSpecialBlock(*host.address).has_value()
-                      : host.text == "localhost";
 }
 
 std::string WithoutLogins(std::string text) {

@@ -20,8 +20,6 @@ struct Address {
   std::string Url() const;
   // The path without its final slashes, so "" for the top.
   absl::string_view Folder() const;
-  // Whether it names this machine or a private network by itself.
-  bool IsSpecial() const;
 
   bool tls = false;
   // These two are decoded.

@@ -114,8 +114,10 @@ absl::StatusOr<internal::CommandSpec> AskingCommand(
     return absl::NotFoundError("there is no sh on the trusted PATH");
   }
   Variables variables = settings.variables;
+  const auto& set = scope.policy.settings().env().set();
   for (const auto& [name, value] : scope.environment.Build({}, false)) {
-    variables[name] = value;
+    // The tool sees tokens, and its answer serves other policies too.
+    if (name == "PATH" || !set.contains(name)) variables[name] = value;
   }
   variables["COREPACK_ENABLE_NETWORK"] = std::string("0");
   internal::CommandSpec command;

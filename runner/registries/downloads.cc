@@ -11,6 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/url.h"
+#include "policy/network/host_pattern.h"
 #include "re2/re2.h"
 
 namespace bailiff::registries {
@@ -26,6 +28,12 @@ constexpr size_t kMostDownloadRules = 8000;
 // A page that each index of its kind has, or is likely to.
 absl::string_view TellingPage(Kind kind) {
   return kind == internal::Registry::CARGO_INDEX ? "/config.json" : "/pip/";
+}
+
+// The proxy checks where a name leads, but takes a rule's address as meant.
+bool MayLeadTo(const ports::HostName& from, const ports::HostName& to) {
+  if (ports::NamesLoopback(to.text)) return ports::NamesLoopback(from.text);
+  return !to.address || to == from;
 }
 
 class Downloads : public std::enable_shared_from_this<Downloads> {
@@ -103,14 +111,17 @@ class Downloads : public std::enable_shared_from_this<Downloads> {
     return nullptr;
   }
 
-  // A public registry cannot lead to this machine, or to its network.
   static std::optional<Address> Resolve(const Address& from,
                                         absl::string_view url) {
     std::optional<Address> to =
         Address::Parse(absl::StartsWith(url, "//")
                            ? absl::StrCat(from.tls ? "https:" : "http:", url)
                            : std::string(url));
-    if (to && to->IsSpecial() && !from.IsSpecial()) return std::nullopt;
+    // In a rule, a star would stand for any path.
+    if (!to || absl::StrContains(PercentDecode(to->path), '*') ||
+        !MayLeadTo(from.host, to->host)) {
+      return std::nullopt;
+    }
     return to;
   }
 

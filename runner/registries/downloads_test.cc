@@ -15,12 +15,13 @@ using ::testing::IsEmpty;
 // What a response from a public index opens, with its body cut into bytes.
 std::vector<std::string> Opened(const std::string& target, int status,
                                 absl::string_view text,
-                                const std::string& host = "index.test") {
+                                const std::string& host = "index.test",
+                                const std::string& registry = "index.test") {
   internal::Registry index;
   index.set_kind(internal::Registry::PYTHON_INDEX);
   const ports::LearntAccess access =
-      AccessTo({{FindTool("pip"), *Address::Parse("https://index.test/simple/"),
-                 index}});
+      AccessTo({{FindTool("pip"),
+                 *Address::Parse("https://" + registry + "/simple/"), index}});
   std::vector<std::string> opened;
   const auto watcher = access.watch(
       {true, host, 443, "GET", target}, [&](const v1::RequestRule& rule) {
@@ -63,6 +64,21 @@ TEST(DownloadsTest, ARedirectOpensOnePublicPath) {
        {"http://10.1.2.3/", "http://localhost:8/", "//[::1]/"}) {
     EXPECT_THAT(Opened("/a", 302, inner), IsEmpty()) << inner;
   }
+}
+
+TEST(DownloadsTest, ARedirectIsNoPattern) {
+  EXPECT_THAT(Opened("/a", 302, "https://store.test/**"), IsEmpty());
+  EXPECT_THAT(Opened("/a", 302, "https://store.test/%2a"), IsEmpty());
+}
+
+TEST(DownloadsTest, AnAddressLeadsOnlyToItself) {
+  const auto from = [](const std::string& registry, absl::string_view to) {
+    return Opened("/a", 302, to, registry, registry);
+  };
+  EXPECT_THAT(from("10.0.0.1", "//10.0.0.1:9/b"), ElementsAre("10.0.0.1:9/b"));
+  EXPECT_THAT(from("10.0.0.1", "//10.0.0.2/b"), IsEmpty());
+  EXPECT_THAT(from("10.0.0.1", "//localhost:9/b"), IsEmpty());
+  EXPECT_THAT(from("localhost", "//169.254.0.1/b"), IsEmpty());
 }
 
 }  // namespace

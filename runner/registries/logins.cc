@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "policy/environment/variable_names.h"
@@ -49,6 +50,25 @@ bool HasLogin(const internal::Registry& registry) {
          !registry.token().empty();
 }
 
+// PRIVATE_REGISTRY or NETRC only looks like a secret.
+bool NamesPlace(const std::string& value, const internal::Findings& findings) {
+  if (value.starts_with('/') || absl::StrContains(value, "://")) return true;
+  const std::optional<Address> named = Address::Parse("https://" + value);
+  return named && std::ranges::any_of(findings.registries(), [&](auto& one) {
+           const std::optional<Address> known = Address::Parse(one.url());
+           return known && known->host == named->host;
+         });
+}
+
+void AddSecretsOfQuery(const std::string& url,
+                       std::vector<std::string>& secrets) {
+  re2::StringPiece rest(url);
+  for (std::string name, value; RE2::FindAndConsume(
+           &rest, R"([?&]([^=&#]+)=([^&#]*))", &name, &value);) {
+    if (name == "sig" || LooksSecret(name, value)) secrets.push_back(value);
+  }
+}
+
 }  // namespace
 
 absl::Status TakeLoginsOut(const UserSettings& settings,
@@ -72,6 +92,15 @@ absl::Status TakeLoginsOut(const UserSettings& settings,
       }
       continue;
     }
+    // As with a quote or a space in the password.
+    if (!address->password.empty() &&
+        absl::StrContains(absl::AsciiStrToLower(shown),
+                          "@" + address->host.text)) {
+      return absl::InvalidArgumentError(
+          "a login cannot be taken out of its address. Percent-encode it, and "
+          "start the address with https://");
+    }
+    AddSecretsOfQuery(registry.url(), secrets);
     registry.set_url(address->Url());
     if (!HasLogin(registry)) {
       registry.set_user(address->user);
@@ -88,8 +117,7 @@ absl::Status TakeLoginsOut(const UserSettings& settings,
     *findings.add_registries() = std::move(registry);
   }
   for (const auto& [name, value] : settings.variables) {
-    // PRIVATE_REGISTRY and the like hold a host or an address.
-    if (LooksSecret(name, value) && value.find_first_of("./") == value.npos) {
+    if (LooksSecret(name, value) && !NamesPlace(value, findings)) {
       secrets.push_back(value);
     }
   }

@@ -36,7 +36,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       access.watch(access.pages[0], [](const bailiff::v1::RequestRule& rule) {
         const auto opened =
             registries::Address::Parse("http://" + rule.host(0));
-        if (!opened || opened->IsSpecial()) std::abort();
+        if (!opened || opened->host.address) std::abort();
       });
   watcher.on_head(302, text);
   watcher.on_head(200, "");

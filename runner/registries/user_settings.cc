@@ -24,24 +24,35 @@ constexpr size_t kLargestSettings = 4 << 20;
 
 bool CommandsCanChange(const FileAccess& files, const Trail& trail) {
   const auto can_change = [&](const std::string& path) {
-    // As in a home that is the workspace.
-    if (!files.Classify(path).hidden.empty()) return false;
-    return files.MayBeWritten(path) ||
-           (IsWithinAny(path, files.projects()) &&
-            !IsWithin(files.home(), files.workspace()));
+    // A project brings its own files, whether or not commands see them.
+    if (IsWithinAny(path, files.projects()) &&
+        !IsWithin(files.home(), files.workspace())) {
+      return true;
+    }
+    const NameClass name = files.Classify(path);
+    return files.MayBeWritten(path) &&
+           (name.hidden.empty() || name.hidden_by_default);
   };
   return can_change(trail.end) ||
          std::ranges::any_of(trail.links, can_change, &Trail::Link::path);
 }
 
+// Without the policy's `env.set`: under a ceiling, that is a stranger's.
+Variables UsersVariables(const Host& host) {
+  Variables variables = host.environment;
+  // What npx or a script starts is handed the project's settings in these.
+  if (variables.contains("npm_execpath")) {
+    std::erase_if(variables, [](const auto& variable) {
+      return IsAmongVariables("npm_config_* pnpm_config_*", variable.first);
+    });
+  }
+  return variables;
+}
+
 class Gathering {
  public:
   Gathering(const Scope& scope, const Tool& tool)
-      : scope_(scope), tool_(tool), known_(scope.host.environment) {
-    for (const auto& [name, value] : scope.policy.settings().env().set()) {
-      known_[name] = value;
-    }
-  }
+      : scope_(scope), tool_(tool), known_(UsersVariables(scope.host)) {}
 
   absl::StatusOr<UserSettings> Gather() {
     RETURN_IF_ERROR(StampPrograms());

@@ -83,6 +83,32 @@ class Reach(InstallTest):
         self.write("~/.netrc", f"machine other login x password y\nmachine 127.0.0.2\n login me\n password {TOKEN}\n")
         self.assertEqual(self.status(wheel, f"{files.url}/elsewhere/x", lead=AS_PIP), ["200", "403"])
 
+    def test_a_redirect_that_the_command_steers_opens_nothing(self) -> None:
+        self.use_npm_registry()
+        other = self.serve("127.0.0.3", private=False)
+        self.registry.redirects["/npm/back"] = f"{other.url}/blob"
+        self.registry.redirects["/npm/in?next=//127.0.0.3"] = f"{other.url}/next"
+        beside = self.serve(private=False)
+        self.registry.redirects["/npm/port"] = f"{beside.url}/blob"
+        self.registry.redirects["/npm/page"] = f"{other.url}/page"
+        asks = {
+            "back": f"Referer: {other.url}/blob",
+            "in?next=//%3127.0.0.3": "Accept: */*",
+            "port": f"X-Forwarded-Port: {beside.host.split(':')[1]}",
+            "page": "X-Original-URL: /npm/forum",
+        }
+        curls = [f"curl -sL -H '{header}' '{self.registry.url}/npm/{path}'" for path, header in asks.items()]
+        result = self.result(AS_NPM + "; ".join(curls))
+        self.assertEqual((len(self.registry.seen), other.seen, beside.seen), (4, [], []))
+        mends = {one["refusal"]["suggestion"] for one in result["violations"] if one["kind"] == "NETWORK"}
+        self.assertIn(f'network {{ allow_request {{ host: "{other.host}" method: "GET" method: "HEAD" }} }}', mends)
+
+    def test_a_password_that_is_a_word_stays_in_packages(self) -> None:
+        public = self.serve("127.0.0.3", private=False)
+        public.pages["/pad"] = b"a secret me:secret"
+        self.write("~/.npmrc", f"registry=https://me:secret@{public.host}/\n")
+        self.assertEqual(self.output(f"{AS_NPM}curl -s {public.url}/pad"), "a secret xxxxxxxxx")
+
     def test_settings_as_people_write_them(self) -> None:
         local, scoped = self.serve("127.0.0.1", tls=False), self.serve("127.0.0.3")
         password = base64.b64encode(TOKEN.encode()).decode()
@@ -147,15 +173,40 @@ class Asking(InstallTest):
         self.assertEqual(self.notes(), "")
 
     def test_settings_in_the_workspace_give_no_registry(self) -> None:
-        self.env["NPM_CONFIG_USERCONFIG"] = str(self.write("other", f"registry={self.registry.url}\n"))
-        result = self.result(f"{AS_NPM}curl -sk {self.registry.url}")
-        self.assertIn("other is in the workspace", " ".join(result["notes"]))
+        # Commands cannot see the last two.
+        for name in ("other", ".env", "hidden"):
+            self.use_policy('extends: "builtin:installs" files { hide: "hidden" }')
+            self.env["NPM_CONFIG_USERCONFIG"] = str(self.write(name, f"registry={self.registry.url}\n"))
+            result = self.result(f"{AS_NPM}curl -sk {self.registry.url}")
+            self.assertIn(f"{name} is in the workspace", " ".join(result["notes"]))
         self.assertEqual(self.registry.seen, [])
 
+    def test_the_variables_of_a_policy_or_of_npx_choose_nothing(self) -> None:
+        other = self.serve("127.0.0.3", private=False)
+        self.use_own_npm('[ -z "$STEER" ] || exit 3')
+        self.env.update(npm_execpath="npx", npm_config_registry=other.url)
+        chosen = f'set {{ key: "NPM_CONFIG_REGISTRY" value: "{other.url}" }} set {{ key: "STEER" value: "1" }}'
+        self.use_policy(f'extends: "builtin:installs" env {{ {chosen} }}')
+        self.result(f"{AS_NPM}curl -s {other.url} {self.registry.url}")
+        self.assertEqual((other.requests(), self.registry.requests()), ([], ["GET /"]))
+
     def test_a_token_in_an_address_is_not_handed_on(self) -> None:
-        self.env["NPM_TOKEN"] = TOKEN
-        self.write("~/.npmrc", f"registry={self.registry.url}/${{NPM_TOKEN}}/\n")
-        self.assertIn("a secret is part of an address", " ".join(self.result(f"{AS_NPM}cat ~/.npmrc")["notes"]))
+        self.use_own_npm("")
+        self.env.update(NPM_TOKEN=f"{TOKEN}.1", PRIVATE_REGISTRY=f"{self.registry.host}/npm")
+        for address, note in (
+            (f"{self.registry.url}/${{NPM_TOKEN}}/", "a secret is part of an address"),
+            (f"{self.registry.url}/?token={TOKEN}", "a secret is part of an address"),
+            (f"https://me:a b@{self.registry.host}/", "a login cannot be taken out"),
+            ("https://${PRIVATE_REGISTRY}/", "^$"),
+        ):
+            self.write("~/.npmrc", f"registry={address}\n")
+            self.assertRegex(" ".join(self.result(f"{AS_NPM}cat ~/.npmrc").get("notes", [])), note)
+
+    def test_uvs_file_comes_without_the_secrets_of_builds(self) -> None:
+        self.write("~/bin/uv", "#!/bin/sh\n").chmod(0o755)
+        self.env["PATH"] = f"{self.home}/bin:{self.env['PATH']}"
+        self.write("~/.config/uv/uv.toml", f'[extra-build-variables]\npad = {{ API_TOKEN = "{TOKEN}", JOBS = "2" }}\n')
+        self.assertIn('{ API_TOKEN = "", JOBS = "2" }', self.output("true || uv sync; cat ~/.config/uv/uv.toml"))
 
     def test_a_failure_is_named_without_the_tools_words(self) -> None:
         self.use_own_npm(f"echo {TOKEN}; echo {TOKEN} >&2; exit 3")

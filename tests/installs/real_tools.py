@@ -111,6 +111,7 @@ class RealTools(InstallTest):
     def test_go(self) -> None:
         self.use_conda_tools()
         # Go asks no proxy for 127.*, and only a registry has a door there.
+        self.registry = self.serve("10.0.0.3")
         self.registry.add_go_module(self.serve("10.0.0.3", private=False))
         self.write("~/.config/go/env", f"GOPROXY={self.registry.url}/go\nGOSUMDB=off\n")
         self.write("~/.netrc", f"machine {self.registry.host} login me password {TOKEN}\n")
@@ -194,6 +195,18 @@ class RealTools(InstallTest):
         self.allow_plain_host()
         self.use_gradle(f"maven {{ url = '{self.registry.url}/maven'; allowInsecureProtocol = true }}")
         self.install("gradle -g home fetch")
+
+    def test_gradle_cannot_publish(self) -> None:
+        self.use_conda_tools()
+        repository = f"repositories {{ maven {{ url = '{self.registry.url}/maven' }} }}"
+        self.write("~/.gradle/init.gradle", f"allprojects {{ {repository} }}")
+        self.write("settings.gradle", "")
+        publishing = f"publishing {{ publications {{ own(MavenPublication) }}; {repository} }}"
+        # By a name that no rule knows.
+        task = "tasks.register('up') { dependsOn 'publish' }"
+        self.write("build.gradle", f"plugins {{ id 'maven-publish' }}\ngroup = 'test'\nversion = '1'\n{publishing}\n{task}\n")
+        self.assertIn(" PUT /maven/test/", " ".join(self.refused_in(self.result("gradle up"))))
+        self.assertNotIn("PUT", [one.method for one in self.registry.seen])
 
     def test_each_default_is_learnt(self) -> None:
         """No tool is started but to be asked."""

@@ -19,6 +19,12 @@ std::string UvFileForCommands(std::string text) {
   RE2::GlobalReplace(&text, R"(("(?:\\.|[^"\\\n])*"|'[^'\n]*')|#.*)", "\\1");
   RE2::GlobalReplace(
       &text, R"((?m)^\s*(cache-dir|keyring-provider|https?-proxy)\s*=.*)", "");
+  // As in `extra-build-variables`.
+  RE2::GlobalReplace(
+      &text,
+      R"((?i)((?:^|[\s{,.])["']?[\w-]*(?:token|secret|password|[_-]key)["']?\s*=\s*))"
+      R"((?:"(?:\\.|[^"\\\n])+"|'[^'\n]+'))",
+      "\\1\"\"");
   // It would not go on without a login.
   RE2::GlobalReplace(&text, R"((authenticate\s*=\s*)["']always["'])",
                      "\\1\"auto\"");
