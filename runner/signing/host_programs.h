@@ -32,7 +32,8 @@ class HostPrograms {
   // or where it leads.
   absl::Status CheckOutOfReach(const std::string& path) const;
 
-  // With the host's variables, and without a terminal.
+  // With the host's variables, less the paths in them that commands can change,
+  // and without a terminal.
   absl::StatusOr<Finished> Run(std::vector<std::string> argv,
                                absl::string_view input = "") const;
 
@@ -42,6 +43,8 @@ class HostPrograms {
 
   // The host's PATH, less what commands can change.
   std::vector<std::string> SearchPath() const;
+  bool NamesPathInReach(absl::string_view text) const;
+  std::vector<std::string> Environment() const;
   absl::StatusOr<std::string> Find(const std::string& name) const;
 
   const Scope& scope_;

@@ -16,6 +16,7 @@
 #include "absl/strings/str_split.h"
 #include "base/path.h"
 #include "base/status_macros.h"
+#include "base/words/words.h"
 #include "policy/files/git/git_config.h"
 #include "policy/files/trail.h"
 #include "runner/signing/host_programs.h"
@@ -26,6 +27,11 @@ namespace {
 
 // Somebody may have to type a passphrase, or touch a token.
 constexpr int kLongestSigningMs = 120'000;
+
+// These lead to no code, or to settings whose place is checked. Without them
+// another key might sign.
+constexpr absl::string_view kVariablesKeptWhole =
+    "HOME SSH_AUTH_SOCK GPG_TTY GNUPGHOME XDG_CONFIG_HOME";
 
 std::vector<char*> PointersTo(std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -126,6 +132,36 @@ std::vector<std::string> HostPrograms::SearchPath() const {
   return folders;
 }
 
+// As a whole, or as one of its words, as in "--require=/a/b".
+bool HostPrograms::NamesPathInReach(absl::string_view text) const {
+  std::vector<std::string> words =
+      absl::StrSplit(text, absl::ByAnyChar(" \t\n=;,'\""));
+  words.emplace_back(text);
+  return std::ranges::any_of(words, [this](const std::string& word) {
+    return IsAbsolute(word) && !CheckOutOfReach(word).ok();
+  });
+}
+
+// Such a variable as LD_LIBRARY_PATH would run a command's code out here.
+std::vector<std::string> HostPrograms::Environment() const {
+  Variables variables = scope_.host.environment;
+  variables["PATH"] = absl::StrJoin(SearchPath(), ":");
+  variables["HOME"] = scope_.host.home;
+  std::vector<std::string> environment;
+  for (const auto& [name, value] : variables) {
+    std::vector<absl::string_view> parts = absl::StrSplit(value, ':');
+    if (!HasWord(kVariablesKeptWhole, name) &&
+        !name.starts_with("GIT_CONFIG_")) {
+      std::erase_if(parts, [this](absl::string_view part) {
+        return NamesPathInReach(part);
+      });
+    }
+    if (parts.empty()) continue;
+    environment.push_back(absl::StrCat(name, "=", absl::StrJoin(parts, ":")));
+  }
+  return environment;
+}
+
 absl::StatusOr<std::string> HostPrograms::Find(const std::string& name) const {
   if (name.starts_with('~')) return ExpandGitPath(name, "/", scope_.host.home);
   if (absl::StrContains(name, '/')) return name;
@@ -140,16 +176,9 @@ absl::StatusOr<HostPrograms::Finished> HostPrograms::Run(
     std::vector<std::string> argv, absl::string_view input) const {
   ASSIGN_OR_RETURN(argv[0], Find(argv[0]));
   RETURN_IF_ERROR(CheckOutOfReach(argv[0]));
-  Variables variables = scope_.host.environment;
-  variables["PATH"] = absl::StrJoin(SearchPath(), ":");
-  variables["HOME"] = scope_.host.home;
-  std::vector<std::string> environment;
-  for (const auto& [name, value] : variables) {
-    environment.push_back(absl::StrCat(name, "=", value));
-  }
   RETURN_IF_ERROR(folder_.Write("in", input));
   ASSIGN_OR_RETURN(const pid_t pid,
-                   SpawnIn(folder_.path(), argv, std::move(environment)));
+                   SpawnIn(folder_.path(), argv, Environment()));
   const std::optional<int> exit_code = AwaitExit(pid, stop_);
   if (!exit_code) {
     return absl::DeadlineExceededError(

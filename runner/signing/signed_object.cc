@@ -30,6 +30,10 @@ std::optional<std::string> DescribeSignable(absl::string_view object) {
   if (end == object.npos || absl::StrContains(object, '\0'))
     return std::nullopt;
   const std::string headers(object.substr(0, end + 1));
+  // Git's server takes any signed text with these for a push's certificate.
+  static const RE2* const kOfAPush =
+      HeadersPattern("\n(?:certificate|pusher|pushee|nonce|push-option) ");
+  if (RE2::PartialMatch(headers, *kOfAPush)) return std::nullopt;
   std::string id;
   if (RE2::FullMatch(headers, *kCommit, &id)) {
     return "a commit of the tree " + id;

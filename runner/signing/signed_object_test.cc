@@ -24,7 +24,9 @@ TEST(SignedObject, IsACommitOrATagAndNothingElse) {
   for (const std::string& other :
        {std::string(), std::string("Pay me\n\nnow"), commit,
         "x" + commit + "\n", commit + "Pay: me\n\n", commit + "\na" + '\0',
-        tag + "more x\n\n", "tree abc\n" + people + "\n",
+        commit + "nonce 1-2\n\n" + id + " " + id + " refs/heads/main\n",
+        commit + "pushee a\n\n", tag + "more x\n\n",
+        "tree abc\n" + people + "\n",
         "tree " + id + "\nauthor " + person + "\n",
         "certificate version 0.1\npusher " + person + "\n" + commit + "\n"}) {
     EXPECT_EQ(DescribeSignable(other), std::nullopt) << other;

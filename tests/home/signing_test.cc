@@ -106,6 +106,33 @@ TEST_F(Signing, TakesNoKeyOrProgramFromTheWorkspaceOrTheCommand) {
   EXPECT_FALSE(scratch_.Exists("out/ran"));
 }
 
+TEST_F(Signing, LoadsNoCodeThatAVariableOfTheHostsFindsInTheWorkspace) {
+  scratch_.Write("out/sign", R"(#!/bin/bash
+      echo "list=$LIST" > $(dirname $0)/seen; exec ssh-keygen "$@")",
+                 0755);
+  scratch_.Write("ws/planted", "touch " + scratch_ / "out/ran");
+  EXPECT_EQ(Do(R"(git config --global gpg.ssh.program $OUT/sign
+      BASH_ENV=$PWD/planted LIST=/usr:$PWD/lib:/etc bp 'git commit -qm one'; cat $OUT/seen)"),
+            "list=/usr:/etc\n");
+  EXPECT_FALSE(scratch_.Exists("out/ran"));
+}
+
+TEST_F(Signing, ASocketThatIsSlowToCloseDoesNotHoldUpTheHost) {
+  scratch_.Write("ws/slow.py", R"(
+import ctypes, struct
+from socket import *
+server = create_server(('127.0.0.1', 0))
+slow = create_connection(server.getsockname()); peer = server.accept()[0]
+while slow.send(bytes(1 << 24), MSG_DONTWAIT) == 1 << 24: pass
+slow.setsockopt(SOL_SOCKET, SO_LINGER, struct.pack('ii', 1, 40))
+first, second = [socket(fileno=ctypes.CDLL(None).socket(AF_INET, SOCK_STREAM, 0xBA11)) for _ in (1, 2)]
+for one in slow, peer: send_fds(second, [b'x'], [one.fileno()])
+peer.close(); slow.close()
+first.shutdown(SHUT_WR); first.recv(1)
+)");
+  Do("bp 'python3 slow.py'; test $SECONDS -lt 30");
+}
+
 TEST_F(Signing, SignsNothingElse) {
   EXPECT_THAT(
       Do(R"(git commit -qm one --no-gpg-sign; git cat-file commit HEAD > commit; echo 'Pay me' > note

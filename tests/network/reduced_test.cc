@@ -2,6 +2,9 @@
 // connections.
 
 #include <poll.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <future>
 #include <string>
@@ -187,6 +190,67 @@ server.close(); waiter.join())"),
             "EINPROGRESS EALREADY\nEINPROGRESS\nEINTR 0 True\nwaited True\n");
 }
 
+TEST_F(ReducedNetwork, ASocketThatLingersStallsNoOtherCall) {
+  EXPECT_EQ(Python(R"(
+server = socket(); server.setsockopt(SOL_SOCKET, SO_RCVBUF, 1024)
+server.bind(('127.0.0.1', 0)); server.listen(0)
+first = create_connection(server.getsockname())
+# Init still has this one when the kernel connects it, at its second try.
+late = socket(type=SOCK_STREAM | SOCK_NONBLOCK); late.connect_ex(server.getsockname())
+late.setsockopt(SOL_SOCKET, SO_LINGER, struct.pack('ii', 1, 10)); server.accept()
+select.select([], [late], []); late.send(bytes(100000)); late.close()
+began = time.time()
+while time.time() < began + 0.1: socket().close()
+print(time.time() < began + 8))"),
+            "True\n");
+}
+
+TEST_F(ReducedNetwork, AWriterHearsThatItsServerHasGone) {
+  EXPECT_EQ(Python(R"(
+with create_server(('127.0.0.1', 0)) as server:
+  client = create_connection(server.getsockname(), timeout=10)
+  server.accept()[0].close()
+# This acknowledges the end at once.
+client.recv(1); client.setsockopt(SOL_TCP, TCP_QUICKACK, 1)
+try: client.sendall(bytes(1 << 25))
+except ConnectionError: print('heard'))"),
+            "heard\n");
+}
+
+// The test listens for it, as the kernel would for a command that had swapped
+// it for a Unix socket in the middle of the call.
+TEST_F(ReducedNetwork, ASocketWithoutASealTakesNoCallers) {
+  if (!net::MachineHasIpv6()) GTEST_SKIP() << "this machine has no IPv6";
+  const uint16_t granted = net::FreePort();
+  ASSERT_OK(Reduce(absl::StrCat("connect_port: ", granted)));
+  auto [run, descriptor] = Begin(absl::StrCat("GRANTED = ", granted, R"(
+one = socket(AF_INET6); servers = [one]; port = one.fileno()
+# Init takes the seal off, and the kernel then refuses to try.
+one.setsockopt(IPPROTO_IPV6, IPV6_V6ONLY, 1); one.connect_ex(('::ffff:127.0.0.1', GRANTED))
+assert outcome(one.setsockopt, SOL_SOCKET, 27, 0) == 'ENOPROTOOPT'
+open('pid', 'w').write(str(os.getpid())))"));
+  ASSERT_NE(descriptor, 0);
+  const Handle process(static_cast<int>(
+      syscall(SYS_pidfd_open, std::stoi(scratch_.Read("ws/pid")), 0)));
+  const Handle copy(
+      static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), descriptor, 0)));
+  const Handle knock(
+      socket(AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (copy.valid()) {
+    sockaddr_storage storage{};
+    auto* at = reinterpret_cast<sockaddr*>(&storage);
+    socklen_t size = sizeof storage;
+    EXPECT_EQ(listen(copy.get(), 1), 0);
+    EXPECT_EQ(getsockname(copy.get(), at, &size), 0);
+    // The wildcard leads to the loopback.
+    EXPECT_EQ(connect(knock.get(), at, size), -1);
+  }
+  scratch_.Write("ws/done", "");
+  const std::string callers = run.get();
+  if (!copy.valid()) GTEST_SKIP() << "this machine forbids pidfd_getfd";
+  EXPECT_EQ(callers, "0\n");
+}
+
 TEST_F(ReducedNetwork, APortIsFreeOnceItsSocketIsClosed) {
   EXPECT_EQ(Python(R"(
 probe = socket(); probe.bind(('127.0.0.1', 0)); at = probe.getsockname()
@@ -201,8 +265,10 @@ TEST_F(ReducedNetwork, CannotShareAPortWithAServerOfTheHosts) {
   EXPECT_EQ(Python(absl::StrCat("SHARED = ", shared.port(), R"(
 serve = lambda port: create_server(('127.0.0.1', port), reuse_port=True)
 own = serve(0)
-print(outcome(serve, SHARED), outcome(serve, own.getsockname()[1])))")),
-            "EADDRINUSE ok\n");
+print(outcome(serve, SHARED), outcome(serve, own.getsockname()[1]))
+early = socket(); early.setsockopt(SOL_SOCKET, SO_REUSEPORT, 1)
+print(outcome(early.bind, ('', SHARED)), outcome(socket().bind, ('127.0.0.2', SHARED))))")),
+            "EADDRINUSE ok\nEADDRINUSE ok\n");
 }
 
 TEST_F(ReducedNetwork, OthersReachOnlyItsPublishedServers) {

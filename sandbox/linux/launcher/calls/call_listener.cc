@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <linux/kcmp.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "sandbox/host_line.h"
 #include "sandbox/linux/launcher/calls/caller.h"
 #include "sandbox/linux/launcher/calls/exec_files.h"
+#include "sandbox/linux/launcher/calls/line_relay.h"
 #include "sandbox/linux/launcher/calls/process_memory.h"
 #include "sandbox/linux/launcher/descendants.h"
 #include "sandbox/linux/wire/filter_marks.h"
@@ -159,16 +159,15 @@ absl::Status CallListener::Serve() {
 }
 
 absl::Status CallListener::OpenLine(const seccomp_notif& call) const {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
-    listener_.Answer(call.id, errno);
+  const std::optional<RelayedLine> line = RelayedLine::Open();
+  if (!line) {
+    listener_.Answer(call.id, ENOBUFS);
     return absl::OkStatus();
   }
-  const Handle hosts(ends[0]);
-  listener_.Give(call.id, Handle(ends[1]), true);
+  listener_.Give(call.id, line->commands, true);
   wire::FromInit message;
   message.mutable_line();
-  return host_.Send(message, {{hosts.get()}});
+  return host_.Send(message, {{line->hosts.get()}});
 }
 
 // No untrusted code has run yet, so this one is known. It waits all the same:

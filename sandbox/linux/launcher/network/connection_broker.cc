@@ -104,6 +104,7 @@ bool ConnectionBroker::Create(const seccomp_notif& call) {
     listener_.Answer(call.id, error != 0 ? error : ENOBUFS);
     return true;
   }
+  KeepWholeAfterClose(socket->handle);
   socket->sealed = record_->Seal(socket->handle);
   listener_.Give(call.id, socket->handle, (type & SOCK_CLOEXEC) != 0);
   return true;
@@ -116,7 +117,8 @@ void ConnectionBroker::ServeOther(const seccomp_notif& call,
   getxattr(DescriptorOfCall(call).c_str(), "system.sockprotoname", protocol,
            sizeof protocol - 1);
   // The caller may put a TCP socket in its place first. A Landlock that allows
-  // Unix sockets neither binds nor connects that, and a listener is sealed.
+  // Unix sockets neither binds nor connects that. If it listens, it is sealed
+  // or refuses callers.
   if (!std::string_view(protocol).starts_with("TCP") &&
       LandlockAbi() >= kLandlockSocketFiles) {
     return listener_.Continue(call.id);
@@ -142,6 +144,7 @@ int ConnectionBroker::Bind(const seccomp_notif& call, Socket& socket) {
     if (const int error = SetSealed(socket, true)) return error;
   }
   held_.FreePort(at.port, socket.inode);
+  if (WouldDisplace(socket, at)) return EADDRINUSE;
   const int error = BindUnprivileged(socket.handle, at);
   socket.chose_port |= error == 0 && at.port != 0;
   return error;
@@ -149,18 +152,11 @@ int ConnectionBroker::Bind(const seccomp_notif& call, Socket& socket) {
 
 int ConnectionBroker::Listen(Socket& socket, int backlog) {
   if (TcpState(socket.handle) != TCP_CLOSE) return EINVAL;
-  const uint16_t port = LocalPort(socket.handle);
-  // It would take connections away from a server of the host's.
-  if (SocketOption(socket.handle, SO_REUSEPORT) != 0) {
-    const auto others = net::HostListeners();
-    if (!others.ok() || std::ranges::any_of(*others, [&](const auto& other) {
-          return other.endpoint.port == port && !record_->Find(other.inode);
-        })) {
-      return EADDRINUSE;
-    }
-  }
-  const bool published = socket.chose_port && published_.contains(port);
+  const net::Endpoint at = LocalEnd(socket.handle);
+  if (WouldDisplace(socket, at)) return EADDRINUSE;
+  const bool published = socket.chose_port && published_.contains(at.port);
   if (const int error = SetSealed(socket, !published)) return error;
+  RefuseCallers(socket.handle, false);
   if (listen(socket.handle.get(), backlog) < 0) return errno;
   const bool only_ipv6 =
       SocketOption(socket.handle, IPV6_V6ONLY, IPPROTO_IPV6) != 0;
@@ -183,6 +179,11 @@ int ConnectionBroker::Connect(const seccomp_notif& call, Socket& socket) {
   if (const int error = Route(to, sealed)) return error;
   // No socket without a seal has a port at which the host expects a server.
   if (!sealed && socket.chose_port) return EADDRNOTAVAIL;
+  // A kernel may keep socket filters to the privileged.
+  if (const int error = sealed ? 0 : RefuseCallers(socket.handle, true);
+      error != 0 && error != EPERM) {
+    return ENOBUFS;
+  }
   if (const int error = SetSealed(socket, sealed)) return error;
   socket.peer_port = to.port;
   return ConnectBriefly(socket.handle, to);
@@ -217,6 +218,18 @@ int ConnectionBroker::SetSealed(Socket& socket, bool sealed) const {
   return record_->Unseal(socket.handle) ? 0 : ENOBUFS;
 }
 
+// Whatever SO_REUSEPORT is now, another thread may set it next.
+bool ConnectionBroker::WouldDisplace(const Socket& socket,
+                                     const net::Endpoint& at) const {
+  if (at.port == 0) return false;
+  const auto others = net::HostListeners();
+  const auto is_strangers = [&](const net::ListeningSocket& other) {
+    return other.endpoint.port == at.port && !record_->Find(other.inode);
+  };
+  return (!others.ok() || std::ranges::any_of(*others, is_strangers)) &&
+         WouldShare(socket.handle, at);
+}
+
 void ConnectionBroker::Await(const seccomp_notif& call, const Socket& socket) {
   absl::StatusOr<Handle> copy = Handle::Duplicate(socket.handle.get());
   if (!copy.ok() || waiters_.size() == kMostWaiters) {
@@ -229,7 +242,7 @@ void ConnectionBroker::Await(const seccomp_notif& call, const Socket& socket) {
   const auto patience =
       std::chrono::seconds(std::min<time_t>(limit.tv_sec, 3600)) +
       std::chrono::microseconds(limit.tv_usec);
-  waiters_.push_back({call, *std::move(copy),
+  waiters_.push_back({call, SocketCopy(*std::move(copy)),
                       patience.count() > 0 ? Clock::now() + patience
                                            : Clock::time_point::max()});
 }

@@ -53,7 +53,7 @@ class ConnectionBroker {
   // A caller whose socket blocks, and is not connected yet.
   struct Waiter {
     seccomp_notif call;
-    Handle socket;
+    SocketCopy socket;
     Clock::time_point deadline;
   };
 
@@ -65,6 +65,8 @@ class ConnectionBroker {
   int Connect(const seccomp_notif& call, Socket& socket);
   int Route(net::Endpoint& to, bool& sealed);
   int SetSealed(Socket& socket, bool sealed) const;
+  // Whether a listener there would take connections from one of the host's.
+  bool WouldDisplace(const Socket& socket, const net::Endpoint& at) const;
 
   void Await(const seccomp_notif& call, const Socket& socket);
   // Whether the wait is over.

@@ -41,7 +41,8 @@ HeldSockets::Socket* HeldSockets::Add(Handle handle) {
   rest_ = kFirstRest;
   const Clock::time_point soon = Clock::now() + rest_;
   next_look_ = sockets_.empty() ? soon : std::min(next_look_, soon);
-  return &(sockets_[info->id.inode] = {std::move(handle), info->id.inode});
+  return &(sockets_[info->id.inode] = {SocketCopy(std::move(handle)),
+                                       info->id.inode});
 }
 
 HeldSockets::Socket* HeldSockets::Find(uint64_t inode) {
@@ -51,7 +52,8 @@ HeldSockets::Socket* HeldSockets::Find(uint64_t inode) {
 
 void HeldSockets::FreePort(uint16_t port, uint64_t wanted_by) {
   if (port != 0 && std::ranges::any_of(sockets_, [&](const auto& one) {
-        return one.first != wanted_by && LocalPort(one.second.handle) == port;
+        return one.first != wanted_by &&
+               LocalEnd(one.second.handle).port == port;
       })) {
     // The caller goes on using its own, even if it has just closed it.
     auto own = sockets_.extract(wanted_by);
@@ -107,7 +109,7 @@ void HeldSockets::DropClosed(bool at_once, uint16_t port) {
   for (auto at = sockets_.begin(); at != sockets_.end();) {
     Socket& socket = at->second;
     const bool missing = !holders->pid_by_inode.contains(socket.inode) &&
-                         (port == 0 || LocalPort(socket.handle) == port);
+                         (port == 0 || LocalEnd(socket.handle).port == port);
     const bool again = std::exchange(socket.missed, missing);
     at = missing && (at_once || again) ? sockets_.erase(at) : std::next(at);
   }

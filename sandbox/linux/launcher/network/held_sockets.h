@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/handle.h"
+#include "sandbox/linux/launcher/network/tcp_socket.h"
 
 namespace bailiff {
 
@@ -14,7 +15,7 @@ namespace bailiff {
 class HeldSockets {
  public:
   struct Socket {
-    Handle handle;
+    SocketCopy handle;
     uint64_t inode = 0;
     uint16_t peer_port = 0;
     bool sealed = false;

@@ -54,6 +54,11 @@ constexpr SocketOptionName kRefusedOptions[] = {
     // The seal.
     {IPPROTO_TCP, TCP_MD5SIG},
     {IPPROTO_TCP, TCP_MD5SIG_EXT},
+    // They would undo `RefuseCallers`.
+    {SOL_SOCKET, SO_ATTACH_FILTER},
+    {SOL_SOCKET, SO_ATTACH_BPF},
+    {SOL_SOCKET, SO_DETACH_FILTER},
+    {SOL_SOCKET, SO_LOCK_FILTER},
     // It puts the connecting off until after the check.
     {IPPROTO_TCP, TCP_FASTOPEN_CONNECT},
     // It can make a socket another protocol's.

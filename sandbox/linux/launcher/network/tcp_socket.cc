@@ -1,5 +1,6 @@
 #include "sandbox/linux/launcher/network/tcp_socket.h"
 
+#include <linux/filter.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -8,8 +9,10 @@
 #include <csignal>
 #include <cstring>
 #include <ctime>
+#include <iterator>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
 #include "base/file.h"
 
@@ -17,7 +20,7 @@ namespace bailiff {
 namespace {
 
 constexpr size_t kV4Start = 12;
-constexpr timespec kLongestConnect = {.tv_nsec = 2'000'000};
+constexpr timespec kLongestCall = {.tv_nsec = 2'000'000};
 
 socklen_t AddressSize(int family) {
   return family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
@@ -39,6 +42,31 @@ std::optional<timer_t> MakeInterrupter() {
   return timer;
 }
 
+// Interrupts the call if it waits. Returns 0 or an errno.
+int CallBriefly(absl::FunctionRef<int()> call) {
+  static std::optional<timer_t> timer;
+  if (!timer) timer = MakeInterrupter();
+  const itimerspec repeating{kLongestCall, kLongestCall};
+  if (!timer || timer_settime(*timer, 0, &repeating, nullptr) < 0) {
+    return ENOBUFS;
+  }
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &alarm, nullptr);
+  const int error = call() < 0 ? errno : 0;
+  pthread_sigmask(SIG_BLOCK, &alarm, nullptr);
+  const itimerspec never{};
+  timer_settime(*timer, 0, &never, nullptr);
+  return error;
+}
+
+int SetOption(const Handle& socket, int level, int option, const auto& value) {
+  return setsockopt(socket.get(), level, option, &value, sizeof value) < 0
+             ? errno
+             : 0;
+}
+
 uint32_t FirstUnprivilegedPort() {
   uint32_t port = 0;
   return absl::SimpleAtoi(
@@ -50,6 +78,20 @@ uint32_t FirstUnprivilegedPort() {
 }
 
 }  // namespace
+
+SocketCopy& SocketCopy::operator=(SocketCopy&& other) noexcept {
+  const SocketCopy old(std::move(*this));
+  Handle::operator=(std::move(other));
+  return *this;
+}
+
+SocketCopy::~SocketCopy() {
+  if (!valid()) return;
+  // Without a timer, lingering has to go.
+  if (CallBriefly([this] { return close(Release()); }) == ENOBUFS) {
+    SetOption(*this, SOL_SOCKET, SO_LINGER, linger{});
+  }
+}
 
 sockaddr_storage ToKernelAddress(int family, const net::Endpoint& endpoint) {
   sockaddr_storage storage{};
@@ -109,20 +151,48 @@ int TcpState(const Handle& socket) {
   return info.tcpi_state;
 }
 
-uint16_t LocalPort(const Handle& socket) {
-  // Both families have the port in the same place.
-  sockaddr_in6 address{};
+net::Endpoint LocalEnd(const Handle& socket) {
+  sockaddr_storage address{};
   socklen_t size = sizeof address;
   getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
-  return ntohs(address.sin6_port);
+  net::Endpoint end;
+  FromKernelAddress(address.ss_family,
+                    {reinterpret_cast<const char*>(&address), size}, end);
+  return end;
 }
 
 int KeepToLoopback(const Handle& socket) {
   constexpr int kLoopbackIndex = 1;
-  return setsockopt(socket.get(), SOL_SOCKET, SO_BINDTOIFINDEX, &kLoopbackIndex,
-                    sizeof kLoopbackIndex) < 0
-             ? errno
-             : 0;
+  return SetOption(socket, SOL_SOCKET, SO_BINDTOIFINDEX, kLoopbackIndex);
+}
+
+void KeepWholeAfterClose(const Handle& socket) {
+  // The second minute is spent as a stub.
+  constexpr int kSeconds = 120;
+  SetOption(socket, IPPROTO_TCP, TCP_LINGER2, kSeconds);
+}
+
+int RefuseCallers(const Handle& socket, bool refuses) {
+  if (!refuses) return SetOption(socket, SOL_SOCKET, SO_DETACH_FILTER, 0);
+  sock_filter drop_first_segments[] = {
+      BPF_STMT(BPF_LD | BPF_B | BPF_ABS, offsetof(tcphdr, th_flags)),
+      BPF_STMT(BPF_ALU | BPF_AND | BPF_K, TH_SYN | TH_ACK),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, TH_SYN, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, 0), BPF_STMT(BPF_RET | BPF_K, UINT32_MAX)};
+  return SetOption(
+      socket, SOL_SOCKET, SO_ATTACH_FILTER,
+      sock_fprog{std::size(drop_first_segments), drop_first_segments});
+}
+
+bool WouldShare(const Handle& socket, const net::Endpoint& at) {
+  const Handle probe(
+      ::socket(SocketOption(socket, SO_DOMAIN), SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!probe.valid()) return true;
+  KeepToLoopback(probe);
+  SetOption(probe, SOL_SOCKET, SO_REUSEADDR, 1);
+  SetOption(probe, IPPROTO_IPV6, IPV6_V6ONLY,
+            SocketOption(socket, IPV6_V6ONLY, IPPROTO_IPV6));
+  return BindUnprivileged(probe, at) == EADDRINUSE;
 }
 
 int BindUnprivileged(const Handle& socket, const net::Endpoint& at) {
@@ -136,27 +206,12 @@ int BindUnprivileged(const Handle& socket, const net::Endpoint& at) {
 }
 
 int ConnectBriefly(const Handle& socket, const net::Endpoint& to) {
-  static std::optional<timer_t> timer;
-  if (!timer) timer = MakeInterrupter();
-  const itimerspec repeating{kLongestConnect, kLongestConnect};
-  if (!timer || timer_settime(*timer, 0, &repeating, nullptr) < 0) {
-    return ENOBUFS;
-  }
   const int family = SocketOption(socket, SO_DOMAIN);
   const sockaddr_storage address = ToKernelAddress(family, to);
-  sigset_t alarm;
-  sigemptyset(&alarm);
-  sigaddset(&alarm, SIGALRM);
-  pthread_sigmask(SIG_UNBLOCK, &alarm, nullptr);
-  const int error =
-      connect(socket.get(), reinterpret_cast<const sockaddr*>(&address),
-              AddressSize(family)) < 0
-          ? errno
-          : 0;
-  pthread_sigmask(SIG_BLOCK, &alarm, nullptr);
-  const itimerspec never{};
-  timer_settime(*timer, 0, &never, nullptr);
-  return error;
+  return CallBriefly([&] {
+    return connect(socket.get(), reinterpret_cast<const sockaddr*>(&address),
+                   AddressSize(family));
+  });
 }
 
 }  // namespace bailiff
