@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "policy/environment/variable_names.h"
 #include "re2/re2.h"
 #include "runner/registries/address.h"
@@ -69,6 +70,33 @@ void AddSecretsOfQuery(const std::string& url,
   }
 }
 
+// Words and numbers keep to one kind of character for longer than chance does.
+bool LooksDrawn(absl::string_view part) {
+  static const RE2* const hexadecimal = new RE2("[[:xdigit:]]{24,}");
+  if (RE2::FullMatch(re2::StringPiece(part.data(), part.size()), *hexadecimal))
+    return true;
+  if (part.size() < 16 || std::ranges::none_of(part, absl::ascii_isupper))
+    return false;
+  const auto kind = [](char c) {
+    return absl::ascii_isupper(c) ? 1 : absl::ascii_isdigit(c) ? 2 : 0;
+  };
+  size_t changes = 0;
+  for (size_t i = 1; i < part.size(); ++i) {
+    changes += kind(part[i]) != kind(part[i - 1]) ? 1 : 0;
+  }
+  return 7 * changes >= 3 * part.size();
+}
+
+// Some registries take the token as a folder's name.
+void AddSecretsOfPath(const Address& address,
+                      std::vector<std::string>& secrets) {
+  absl::string_view before;
+  for (const absl::string_view part : absl::StrSplit(address.path, '/')) {
+    if (before == "auth" || LooksDrawn(part)) secrets.emplace_back(part);
+    before = part;
+  }
+}
+
 }  // namespace
 
 absl::Status TakeLoginsOut(const UserSettings& settings,
@@ -101,6 +129,7 @@ absl::Status TakeLoginsOut(const UserSettings& settings,
           "start the address with https://");
     }
     AddSecretsOfQuery(registry.url(), secrets);
+    AddSecretsOfPath(*address, secrets);
     registry.set_url(address->Url());
     if (!HasLogin(registry)) {
       registry.set_user(address->user);

@@ -196,6 +196,10 @@ class Asking(InstallTest):
         for address, note in (
             (f"{self.registry.url}/${{NPM_TOKEN}}/", "a secret is part of an address"),
             (f"{self.registry.url}/?token={TOKEN}", "a secret is part of an address"),
+            (f"{self.registry.url}/cAn4rYc4NaRy7cAn/team/", "a secret is part of an address"),
+            (f"{self.registry.url}/priv/{'0a1b' * 8}/", "a secret is part of an address"),
+            (f"{self.registry.url}/auth/canary-canary-canary/", "a secret is part of an address"),
+            (f"{self.registry.url}/MyCompanyFeed2024/01234567-89ab-cdef-0123-456789abcdef/", "^$"),
             (f"https://me:a b@{self.registry.host}/", "a login cannot be taken out"),
             ("https://${PRIVATE_REGISTRY}/", "^$"),
         ):
