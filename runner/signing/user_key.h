@@ -37,7 +37,8 @@ class UserKey {
  private:
   explicit UserKey(const HostPrograms& programs) : programs_(programs) {}
 
-  std::string Setting(absl::string_view key, std::string otherwise = "") const;
+  std::string Setting(absl::string_view key,
+                      const std::string& otherwise = "") const;
   std::string Committer(const std::string& part) const;
   absl::StatusOr<std::string> DefaultSshKey() const;
   absl::StatusOr<HostPrograms::Finished> RunGpg(

@@ -74,11 +74,10 @@ absl::StatusOr<UserKey> UserKey::Read(const HostPrograms& programs) {
 }
 
 std::string UserKey::Setting(absl::string_view key,
-                             std::string otherwise) const {
+                             const std::string& otherwise) const {
   const auto found = settings_.find(std::string(key));
-  return found == settings_.end() || found->second.empty()
-             ? std::move(otherwise)
-             : found->second;
+  return found == settings_.end() || found->second.empty() ? otherwise
+                                                           : found->second;
 }
 
 std::string UserKey::Committer(const std::string& part) const {

@@ -25,6 +25,12 @@ files '*.cc' '*.h' | xargs clang-format-19 --dry-run --Werror || status=1
 files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "${buildifier[@]}" -mode=check -lint=warn || status=1
 files dev .ci/run '*.sh' | xargs shellcheck --external-sources || status=1
 
+# The Python package has settings of its own, and ./dev package --check.
+python_tools ruff=0.16.9 mypy=2.3.0 types-protobuf=7.34.1.20260518
+files '*.py' ':!clients/python' |
+  xargs "$python_bin/ruff" check -q --no-cache --line-length 120 --select E4,E7,E9,F,B,W --ignore B905 || status=1
+files 'runner/*.py' | xargs "$python_bin/mypy" --strict --cache-dir=/dev/null || status=1
+
 # clang-tidy spends most of its time in the libraries' headers, so it reads a package's files
 # as one. Programs and fuzz targets each define the same entry point, and get their own name.
 mapfile -t generators < <(bazel query 'kind(genrule, //...)')
