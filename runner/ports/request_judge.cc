@@ -222,6 +222,7 @@ class RequestJudge::Case {
               field.name, header.empty() ? "authorization"
                                          : header.substr(0, header.find(':')));
         });
+        unfilled_ = passage_.fields;
       }
     }
     const bool asked = HasPlaceholder(credential);
@@ -248,8 +249,8 @@ class RequestJudge::Case {
     if (added) {
       passage_.fields.push_back(*added);
     } else {
-      ReplacePlaceholder(settings, credential.placeholder, *secret,
-                         request_.fields, passage_.fields);
+      ReplacePlaceholder(settings, credential.placeholder, *secret, unfilled_,
+                         passage_.fields);
     }
     used_.push_back(settings.variable());
     return absl::OkStatus();
@@ -271,7 +272,7 @@ class RequestJudge::Case {
   bool HasPlaceholder(const Credential& credential) const {
     std::vector<net::HttpField> fields = passage_.fields;
     return ReplacePlaceholder(credential.settings, credential.placeholder, "",
-                              request_.fields, fields);
+                              unfilled_, fields);
   }
 
   void Watch() {
@@ -338,6 +339,8 @@ class RequestJudge::Case {
   v1::Violation attempt_;
   net::Passage passage_;
   std::vector<std::string> used_;
+  // The first of the passage's fields, before any secret went in.
+  std::vector<net::HttpField> unfilled_ = request_.fields;
 };
 
 absl::StatusOr<std::shared_ptr<RequestJudge>> RequestJudge::Create(
