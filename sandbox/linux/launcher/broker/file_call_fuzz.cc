@@ -72,8 +72,9 @@ void CheckTraps(const seccomp_data& call, bool listings) {
       Interpret(FileCallTraps(SECCOMP_RET_USER_NOTIF, listings), call);
   if (call.arch != AUDIT_ARCH_X86_64) return Check(!action);
   if (!IsFileCall(call.nr)) {
-    // What is allowed here would skip the filter.
+    // What is allowed here would skip the filter, which allows these three too.
     return Check(!action || call.nr == SYS_rt_sigaction ||
+                 call.nr == SYS_flock || call.nr == SYS_fcntl ||
                  (*action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO);
   }
   const uint64_t flags = call.nr == SYS_open     ? call.args[1]
