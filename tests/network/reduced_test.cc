@@ -1,6 +1,7 @@
 // Without namespaces the loopback is the host's, and init makes the
 // connections.
 
+#include <linux/filter.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -221,6 +222,13 @@ except ConnectionError: print('heard'))"),
 // it for a Unix socket in the middle of the call.
 TEST_F(ReducedNetwork, ASocketWithoutASealTakesNoCallers) {
   if (!net::MachineHasIpv6()) GTEST_SKIP() << "this machine has no IPv6";
+  sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+  const sock_fprog filter{1, &drop};
+  if (const Handle any(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+      setsockopt(any.get(), SOL_SOCKET, SO_ATTACH_FILTER, &filter,
+                 sizeof filter) < 0) {
+    GTEST_SKIP() << "this kernel gives this user no filter on a TCP socket";
+  }
   const uint16_t granted = net::FreePort();
   ASSERT_OK(Reduce(absl::StrCat("connect_port: ", granted)));
   auto [run, descriptor] = Begin(absl::StrCat("GRANTED = ", granted, R"(
