@@ -31,10 +31,14 @@ TEST(ListingCache, FindsWhatAWholeWalkFinds) {
       JoinPath(RecordsFolder(fixture.host, fixture.workspace), "listings");
   ASSERT_OK(Stat(stored));
   EXPECT_EQ(masks(), walked);
+
+  // A hard link has every folder listed anyway.
+  fixture.scratch.Setup("rm d4/second-name");
+  const std::string unlinked = masks();
   EXPECT_THAT(masks("hide: '**/*.pem'"), HasSubstr("hide:d2/key.pem"));
   EXPECT_THAT(masks("hide: '**/[p]la*n'"), HasSubstr("hide:d1/plain"));
   fixture.scratch.Setup("echo broken > " + stored);
-  EXPECT_EQ(masks(), walked);
+  EXPECT_EQ(masks(), unlinked);
 
   // Before the folders are watched, as they come to be, and after.
   const auto index = fixture.Open();
