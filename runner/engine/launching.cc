@@ -316,7 +316,7 @@ class Launching {
                            ready_.guarantees);
   }
 
-  // Those that depend on the sandbox that the run got, unless it has its own.
+  // Those that depend on the sandbox that the run got.
   Variables VariablesForFolders() const {
     const FileAccess& files = means_.scope.files;
     if (ready_.guarantees.level() != v1::FULL) return {};
@@ -325,14 +325,9 @@ class Launching {
     if (kept_ && !kept_->terms().fresh_home.empty()) {
       variables["TMPDIR"] = JoinPath(files.home(), kFreshTemp);
     }
-    if (variables.empty()) return variables;
-    for (const auto& [name, value] : VariablesOf(launch_.environment())) {
-      variables.erase(name);
-    }
     return variables;
   }
 
-  // Those of the request and the policy stay.
   Variables VariablesForInstall() const {
     if (registries_.variables.empty()) return {};
     const FileAccess& files = means_.scope.files;
@@ -343,9 +338,6 @@ class Launching {
     Variables variables = registries_.variables;
     for (auto& [name, value] : variables) {
       if (value.starts_with("~/")) value.replace(0, 1, home);
-    }
-    for (const auto& [name, value] : VariablesOf(launch_.environment())) {
-      variables.erase(name);
     }
     return variables;
   }
@@ -372,15 +364,18 @@ class Launching {
   absl::Status Start() {
     RETURN_IF_ERROR(TakeSandbox());
     RETURN_IF_ERROR(GuardFiles());
+    const Variables given = VariablesOf(launch_.environment());
     ASSIGN_OR_RETURN(Variables variables,
-                     network_->Attach(ready_.sandbox->network(),
-                                      VariablesOf(launch_.environment())));
+                     network_->Attach(ready_.sandbox->network(), given));
     for (const v1::Credential& credential : network_settings_.credential()) {
       variables[credential.variable()] =
           ports::PlaceholderFor(credential.variable());
     }
-    variables.merge(VariablesForFolders());
-    variables.merge(VariablesForInstall());
+    Variables defaults = VariablesForFolders();
+    defaults.merge(VariablesForInstall());
+    // Those of the request and the policy stay.
+    for (const auto& [name, value] : given) defaults.erase(name);
+    variables.merge(defaults);
     internal::CommandSpec command = ToCommandSpec(launch_, variables);
     for (internal::LoopbackRoute& route : network_->routes()) {
       *command.add_routes() = std::move(route);

@@ -2,14 +2,12 @@
 
 #include <cstdio>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/sha256.h"
 #include "base/status_macros.h"
 #include "runner/engine/engine.h"
 #include "services/jobs/live/job_server.h"
