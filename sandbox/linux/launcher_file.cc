@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <functional>
@@ -70,6 +71,11 @@ void RemoveOldLaunchers(const std::string& folder) {
 
 absl::Status StoreLauncher(const std::string& folder) {
   RETURN_IF_ERROR(MakePrivateDirectories(folder));
+  // On a disk that is nearly full, checkpoints and logs need the room more.
+  constexpr uint64_t kLeastFreeBytes = 256 << 20;
+  struct statvfs disk{};
+  RETURN_IF_ERROR(CheckCall(statvfs(folder.c_str(), &disk), folder));
+  if (disk.f_bavail * disk.f_frsize < kLeastFreeBytes) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string real, RealPath(folder));
   ASSIGN_OR_RETURN(const fs::Directory store, fs::Directory::Open(real));
   ASSIGN_OR_RETURN(fs::NewFile draft, fs::NewFile::Create(store, 0500));
