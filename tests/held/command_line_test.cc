@@ -269,6 +269,11 @@ TEST_F(HeldCommand, McpNamesThemAndHasNoToolThatDecides) {
   const std::string job =
       R"("jobId":")" + started.substr(started.find("Job ") + 4, 12) + "\"";
   AwaitFile("ws/up");
+  // The news comes from the connection's resident, a moment after the change.
+  for (int tries = 0; tries < 1000; ++tries) {
+    if (use("get_job", job).find("held the") != std::string::npos) break;
+    usleep(10'000);
+  }
   EXPECT_THAT(use("get_job", job), Says("running", "held the change to"));
   EXPECT_THAT(use("stop_job", job), HasSubstr("held the change to"));
   use("accept_held", R"("path":".envrc")");
