@@ -1,0 +1,73 @@
+# shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
+# A guest under software emulation. It has no network, and writes only to a scratch disk.
+#
+#   new_guest KERNEL_FOLDER; add_test_programs BAZEL_BIN PROGRAM...; boot_guest JOB [ARGS...]
+#
+# For another architecture, set these after sourcing this file.
+guest_machine=(qemu-system-x86_64)
+guest_console=ttyS0
+# Its usr and etc are the guest's, read-only. It has to hold busybox-static.
+guest_userland=/
+guest_kernel_options=()
+
+need_guest_tools() { need_test_tools busybox-static cpio e2fsprogs kmod xz-utils "$@"; }
+
+# usage: unpack_kernel DEB FOLDER
+unpack_kernel() {
+  rm -rf "$2" "$2.new"
+  dpkg-deb -x "$1" "$2.new"
+  [[ -d $2.new/lib ]] || ln -s usr/lib "$2.new/lib"
+  /sbin/depmod -b "$2.new" "$(basename "$2.new"/lib/modules/*)"
+  mv "$2.new" "$2"
+}
+
+# Until its first boot, what is put in $guest/disk goes into the guest's root.
+new_guest() {
+  local release module order
+  release=$(basename "$1"/lib/modules/*)
+  guest_kernel=$1/boot/vmlinuz-$release
+  [[ -z ${guest:-} ]] || rm -rf "$guest"
+  guest=$(mktemp -d -p /var/tmp)
+  trap 'rm -rf "$guest"' EXIT
+
+  mkdir -p "$guest"/initial/modules "$guest"/disk/{usr,etc,proc,sys,dev,run,root,tmp,var/tmp,tests}
+  chmod 1777 "$guest"/disk/{tmp,var/tmp}
+  ln -s usr/{bin,sbin,lib,lib64} "$guest/disk/"
+  cp -R tools/dev/qemu "$guest/disk/jobs"
+  cp tools/dev/qemu/init.sh "$guest/initial/init"
+  cp "$guest_userland"/{usr/,}bin/busybox "$guest/initial/" 2> /dev/null || [[ -f $guest/initial/busybox ]]
+  cp "$guest/initial/busybox" "$guest/disk/"
+  # The guest cannot load a module on demand: its /usr is not this kernel's.
+  /sbin/modprobe -d "$1" -S "$release" --show-depends -a virtio_pci virtio_blk 9pnet_virtio 9p \
+    crc32c_generic ext4 overlay tcp_diag unix_diag |
+    awk '$1 == "insmod" && !seen[$2]++ { printf "%s %02d\n", $2, NR }' |
+    while read -r module order; do xz -dcf "$module" > "$guest/initial/modules/$order.ko"; done
+  (cd "$guest/initial" && find . | cpio --quiet -o -H newc) > "$guest/initrd"
+}
+
+# usage: add_test_programs BAZEL_BIN tests/sandbox/sandbox_test...
+add_test_programs() {
+  local program
+  for program in "${@:2}"; do
+    cp -RLu --no-preserve=ownership "$1/$program.runfiles/bailiff/." "$guest/disk/tests/"
+  done
+  chmod -R u+w,a+rX "$guest/disk/tests"
+}
+
+# Runs tools/dev/qemu/JOB.sh as root, and fails if that does. The disk lasts from boot to boot.
+boot_guest() {
+  local share shares=()
+  [[ -f $guest/image ]] || /sbin/mke2fs -q -t ext4 -d "$guest/disk" "$guest/image" 16G > /dev/null
+  for share in usr etc; do
+    shares+=(-virtfs "local,path=$guest_userland/$share,mount_tag=$share,security_model=none,readonly=on,multidevs=remap")
+  done
+  # With -icount the guest's clock counts instructions, so a slow or busy host trips no test's
+  # time limit. With norandmaps QEMU translates a program once, and not at each start.
+  timeout --foreground "${BAILIFF_GUEST_SECONDS:-0}" "${guest_machine[@]}" \
+    -accel tcg -icount shift=0 -m 4096 -nographic -no-reboot -nic none \
+    -kernel "$guest_kernel" -initrd "$guest/initrd" "${shares[@]}" \
+    -drive "file=$guest/image,format=raw,if=virtio,cache=unsafe" \
+    -append "console=$guest_console quiet panic=-1 norandmaps mitigations=off ${guest_kernel_options[*]} -- $*" \
+    < /dev/null | tee "$guest/log"
+  grep -q '^guest: passed' "$guest/log"
+}
