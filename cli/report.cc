@@ -55,13 +55,17 @@ void SayPublishedPorts(
 }
 
 void SayIfReduced(const v1::Guarantees& guarantees) {
-  if (guarantees.level() != v1::REDUCED) return;
+  const bool unguarded =
+      guarantees.level() == v1::FULL &&
+      std::ranges::count(guarantees.missing(), v1::EXEC_GUARD) > 0;
+  if (guarantees.level() != v1::REDUCED && !unguarded) return;
   std::vector<std::string> exposed;
   for (const int missing : guarantees.missing()) {
     exposed.push_back(Unprotected(missing));
   }
-  Say(absl::StrCat("the sandbox is REDUCED (see bailiff doctor); unprotected: ",
-                   absl::StrJoin(exposed, "; ")));
+  Say(absl::StrCat(
+      "the sandbox ", unguarded ? "has no exec guard" : "is REDUCED",
+      " (see bailiff doctor); unprotected: ", absl::StrJoin(exposed, "; ")));
 }
 
 void SayJobStart(const v1::Job& job, bool warn_if_reduced) {

@@ -17,7 +17,7 @@ void SayResult(const v1::RunResult& result);
 void SayPublishedPorts(
     const google::protobuf::RepeatedPtrField<v1::PortMapping>& ports);
 
-// One line on what is unprotected, if the sandbox was weaker than FULL.
+// One line on what is unprotected, at REDUCED or without the exec guard.
 void SayIfReduced(const v1::Guarantees& guarantees);
 
 // Its ports and, if `warn_if_reduced`, what is unprotected.

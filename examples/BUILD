@@ -9,3 +9,9 @@ bailiff_binary(
         "//packaging:cpp",
     ],
 )
+
+filegroup(
+    name = "ci_worker",
+    srcs = glob(["ci_worker/*"]),
+    visibility = ["//tests/containers:__pkg__"],
+)

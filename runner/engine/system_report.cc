@@ -28,11 +28,6 @@ void DescribeLevels(const SandboxSupply::Machine& machine,
   v1::Feature& guard = *report.add_features();
   guard.set_name("exec guard");
   guard.set_available(Holds(machine.guarantees, v1::EXEC_GUARD));
-  if (guard.available()) return;
-  guard.set_detail("no seccomp listener, or no reading of the caller's memory");
-  guard.set_mend(
-      "Run outside any sandbox that has a seccomp listener of its own, with "
-      "kernel.yama.ptrace_scope at 0 or 1");
 }
 
 void DescribeShells(const Scope& scope, v1::SystemReport& report) {

@@ -8,6 +8,7 @@ bailiff_library(
     deps = [
         "//base",
         "//base/fs",
+        "//base/threads",
         "//sandbox:interface",
         "//sandbox/linux/filter",
         "//sandbox/linux/filter:default_filter",

@@ -92,7 +92,7 @@ build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-d
   libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev nlohmann-json3-dev
   libboost-dev libssl-dev libvterm-dev zlib1g-dev)
 test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs gpg gpg-agent hostname make mawk
-  openssh-client openssl procps python3 python3-pip python3-venv util-linux)
+  openssh-client openssl procps python3 python3-pip python3-venv python3-yaml util-linux)
 
 need_build_tools() {
   need_packages "${build_packages[@]}" "$@"

@@ -42,7 +42,6 @@ new_guest() {
     crc32c_generic ext4 overlay tcp_diag unix_diag |
     awk '$1 == "insmod" && !seen[$2]++ { printf "%s %02d\n", $2, NR }' |
     while read -r module order; do xz -dcf "$module" > "$guest/initial/modules/$order.ko"; done
-  (cd "$guest/initial" && find . | cpio --quiet -o -H newc) > "$guest/initrd"
 }
 
 # usage: add_test_programs BAZEL_BIN tests/sandbox/sandbox_test...
@@ -57,6 +56,9 @@ add_test_programs() {
 # Runs tools/dev/qemu/JOB.sh as root, and fails if that does. The disk lasts from boot to boot.
 boot_guest() {
   local share shares=()
+  # In a file, since the kernel's command line is short.
+  printf '%q ' "/jobs/$1.sh" "${@:2}" > "$guest/initial/job"
+  (cd "$guest/initial" && find . | cpio --quiet -o -H newc) > "$guest/initrd"
   [[ -f $guest/image ]] || /sbin/mke2fs -q -t ext4 -d "$guest/disk" "$guest/image" 16G > /dev/null
   for share in usr etc; do
     shares+=(-virtfs "local,path=$guest_userland/$share,mount_tag=$share,security_model=none,readonly=on,multidevs=remap")
@@ -67,7 +69,7 @@ boot_guest() {
     -accel tcg -icount shift=0 -m 4096 -nographic -no-reboot -nic none \
     -kernel "$guest_kernel" -initrd "$guest/initrd" "${shares[@]}" \
     -drive "file=$guest/image,format=raw,if=virtio,cache=unsafe" \
-    -append "console=$guest_console quiet panic=-1 norandmaps mitigations=off ${guest_kernel_options[*]} -- $*" \
+    -append "console=$guest_console quiet panic=-1 norandmaps mitigations=off ${guest_kernel_options[*]}" \
     < /dev/null | tee "$guest/log"
   grep -q '^guest: passed' "$guest/log"
 }

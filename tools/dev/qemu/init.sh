@@ -1,6 +1,6 @@
 #!/busybox sh
 # shellcheck shell=dash
-# The guest's first process. Its arguments are a job in this folder, and the job's own.
+# The guest's first process. It runs the job in /job, and switches the guest off.
 set -e
 
 if [ -d /modules ]; then
@@ -8,11 +8,12 @@ if [ -d /modules ]; then
   for module in /modules/*; do /busybox insmod "$module" || true; done
   /busybox mkdir -p /dev /new
   /busybox mount -t devtmpfs dev /dev
-  /busybox mount -t ext4 /dev/vda /new
+  /busybox mount -t ext4 -o noinit_itable /dev/vda /new
   for share in usr etc; do
     /busybox mount -t 9p -o trans=virtio,ro,cache=loose,msize=512000 $share /new/$share
   done
-  exec /busybox switch_root /new /jobs/init.sh "$@"
+  /busybox cp /job /new/job
+  exec /busybox switch_root /new /jobs/init.sh
 fi
 
 export PATH=/usr/bin:/usr/sbin HOME=/root
@@ -31,11 +32,9 @@ export PATH=/usr/bin:/usr/sbin HOME=/root
 /busybox ifconfig lo up
 cd /tests
 
-job=$1
-shift
 echo
 # Through a pipe, so that nothing takes the console for a user's terminal.
-{ /usr/bin/bash "/jobs/$job.sh" "$@" && echo "guest: passed" || echo "guest: failed"; } < /dev/null 2>&1 |
+{ /usr/bin/bash -c "bash $(/busybox cat /job)" && echo "guest: passed" || echo "guest: failed"; } < /dev/null 2>&1 |
   /busybox awk '{ print; fflush() } /^guest: (passed|failed)$/ { exit }'
 # As a power cut: no process is told, and only what was synced is sure to be on the disk.
 /busybox poweroff -n -f
