@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
 import os
 import re
@@ -29,6 +30,7 @@ def succeeds(text: str) -> bool:
 
 
 @unittest.skipUnless(succeeds("unshare -Urmpfn --mount-proc true"), "this machine gives no user namespaces")
+@unittest.skipIf(ctypes.CDLL(None).syscall(444, None, 0, 1) < 2, "this kernel lacks Landlock 2")
 @unittest.skipIf("Seccomp:\t2" in Path("/proc/self/status").read_text(), "an outer filter may hold the listener")
 class MachineTest(unittest.TestCase):
     def setUp(self) -> None:

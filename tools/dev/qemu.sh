@@ -1,34 +1,84 @@
-# shellcheck shell=bash disable=SC2154 # ./dev has set the variables of install.sh.
-# ./dev qemu: the sandbox's tests on Debian's own kernel, which has cgroup v2 and an old Landlock.
-# The guest has no network. It sees this machine's programs, read-only, and writes only to memory.
+# shellcheck shell=bash disable=SC2154,SC2034 # install.sh and guest.sh share variables with this file.
+# ./dev qemu [6.1|6.12] [[nobody] TARGET[=FILTER]...]: the tests, or else those named, on Debian's kernel.
+# ./dev qemu [6.1|6.12] apparmor|docker|no-ipv6|reboot: one trial.
 
-need_test_tools qemu-system-x86 busybox-static cpio kmod
-kernel_folder=$tools_cache/kernel
-if [[ ! -d $kernel_folder/boot ]]; then
-  package=$(apt-cache depends linux-image-amd64 | awk '/Depends: linux-image/ { print $2 }')
-  mkdir -p "$kernel_folder"
-  (cd "$kernel_folder" && apt-get download "$package" && dpkg-deb -x ./*.deb . && rm ./*.deb)
-fi
-release=$(basename "$kernel_folder"/lib/modules/*)
-[[ -f $kernel_folder/lib/modules/$release/modules.dep ]] || /sbin/depmod -b "$kernel_folder" "$release"
+# shellcheck source=tools/dev/debian_root.sh
+source tools/dev/debian_root.sh
+# shellcheck source=tools/dev/qemu/guest.sh
+source tools/dev/qemu/guest.sh
 
-bazel build --show_result=0 //tests/sandbox:sandbox_test //tests/network:network_test
-guest=$(mktemp -d)
-trap 'rm -rf "$guest"' EXIT
-mkdir -p "$guest/root/modules"
-cp /bin/busybox "$guest/root/"
-cp tools/dev/qemu_init.sh "$guest/root/init"
-cp -RL bazel-bin/tests/sandbox/sandbox_test.runfiles/bailiff "$guest/root/tests"
-cp -L bazel-bin/tests/network/network_test "$guest/root/tests/"
-/sbin/modprobe -d "$kernel_folder" -S "$release" --show-depends -a virtio_pci 9pnet_virtio 9p |
-  awk '$1 == "insmod" && !seen[$2]++ { printf "%s %02d\n", $2, NR }' |
-  while read -r module order; do cp "$module" "$guest/root/modules/$order.ko"; done
-(cd "$guest/root" && find . | cpio --quiet -o -H newc) > "$guest/initrd"
+start_guest() {
+  local folder=$tools_cache/kernel-$version series=linux-image-$version-amd64 package download
+  [[ $version != 6.1 ]] || series=linux-image-amd64
+  if [[ ! -d $folder ]]; then
+    package=$(apt-cache depends "$series" | awk '/Depends: linux-image/ { print $2 }')
+    [[ $package == linux-image-$version.* ]] || fail "apt has no Linux $version. Debian 12's security archive does"
+    download=$(mktemp -d)
+    (cd "$download" && apt-get download "$package")
+    unpack_kernel "$download"/*.deb "$folder"
+    rm -r "$download"
+  fi
+  new_guest "$folder"
+}
 
-timeout 1800 qemu-system-x86_64 -accel tcg -m 2048 -nographic -no-reboot -nic none \
-  -kernel "$kernel_folder/boot/vmlinuz-$release" -initrd "$guest/initrd" \
-  -append 'console=ttyS0 quiet panic=-1' \
-  -virtfs local,path=/usr,mount_tag=usr,security_model=none,readonly=on,multidevs=remap \
-  -virtfs local,path=/etc,mount_tag=etc,security_model=none,readonly=on,multidevs=remap \
-  < /dev/null | tee "$guest/log"
-grep -q '^guest: every run passed' "$guest/log"
+run_suite() {
+  local word program filter user=() programs=() runs=()
+  [[ ${1:-} != nobody ]] || { user=(nobody) && shift; }
+  for word in "${@:-//...}"; do
+    filter=
+    [[ $word != *=* ]] || filter=:${word#*=}
+    # Less those that only another platform builds.
+    for program in $(bazel query "tests(${word%%=*}) except (//tests/windows/... + attr(tags, manual, //...))"); do
+      programs+=("$program")
+      program=${program#//}
+      runs+=("${program/://}$filter")
+    done
+  done
+  ((${#programs[@]})) || fail "no test is named by: $*"
+  bazel build --show_result=0 "${programs[@]}"
+  start_guest
+  add_test_programs bazel-bin "${runs[@]%%:*}"
+  mkdir "$guest/disk/tools"
+  cp -R "$(dirname "$BAILIFF_TOOLS")" "$guest/disk/tools/node_modules"
+  boot_guest suite "${user[@]}" "${runs[@]}"
+}
+
+start_trial() {
+  build_program
+  start_guest
+  mkdir -p "$guest/disk/opt/bin"
+  cp out/bailiff "$guest/disk/opt/bin/"
+}
+
+need_guest_tools qemu-system-x86
+version=6.12
+[[ ${1:-} != 6.1 && ${1:-} != 6.12 ]] || { version=$1 && shift; }
+case ${1:-} in
+  apparmor)
+    [[ $version == 6.12 ]] || fail "AppArmor's rule for user namespaces needs 6.12"
+    # The profile is for AppArmor 4, and Debian 12 has 3.
+    debian_release=trixie unpack_debian amd64 "$tools_cache/apparmor-4" apparmor libc6 libgcc-s1 libstdc++6 libzstd1
+    start_trial
+    cp -R "$tools_cache/apparmor-4" "$guest/disk/opt/apparmor"
+    cp packaging/apparmor/bailiff "$guest/disk/opt/profile"
+    boot_guest apparmor
+    ;;
+  docker)
+    unpack_debian amd64 "$tools_cache/docker" docker.io containerd runc apparmor libdevmapper1.02.1
+    start_trial
+    cp -R "$tools_cache/docker" "$guest/disk/opt/docker"
+    cp -R examples/ci_worker "$guest/disk/opt/"
+    boot_guest docker
+    ;;
+  no-ipv6)
+    start_trial
+    guest_kernel_options=(ipv6.disable=1)
+    boot_guest no_ipv6
+    ;;
+  reboot)
+    start_trial
+    boot_guest reboot before
+    boot_guest reboot after
+    ;;
+  *) run_suite "$@" ;;
+esac
