@@ -45,8 +45,11 @@ std::string RenderSystem(const v1::SystemReport& report) {
   const v1::Guarantees& guarantees = report.guarantees();
   std::string text = absl::StrCat(
       "bailiff ", report.version(), " on ", EscapeForDisplay(report.platform()),
-      "\nSandbox level: ", v1::Level_Name(guarantees.level()), "\n",
-      RenderFeatures("Features", report.features()),
+      "\nSandbox level: ",
+      guarantees.level() == v1::LEVEL_UNSPECIFIED
+          ? "unknown"
+          : v1::Level_Name(guarantees.level()),
+      "\n", RenderFeatures("Features", report.features()),
       RenderFeatures("Shells", report.shells()), "\nGuarantees:\n");
   for (const int guarantee : guarantees.in_force()) {
     absl::StrAppend(&text, "  yes  ", v1::Guarantee_Name(guarantee), "\n");
@@ -70,6 +73,9 @@ google::protobuf::RepeatedPtrField<v1::Feature> ReportHooks(
 
 absl::Status CheckRequirements(const v1::SandboxPolicy& required,
                                const v1::Guarantees& given) {
+  if (given.level() == v1::LEVEL_UNSPECIFIED) {
+    return absl::FailedPreconditionError("no command can start here");
+  }
   if (given.level() < required.minimum()) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the policy requires the level ", v1::Level_Name(required.minimum()),

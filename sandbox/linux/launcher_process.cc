@@ -64,7 +64,12 @@ absl::StatusOr<std::unique_ptr<LauncherProcess>> LauncherProcess::Spawn(
   // It waits for its first message, so the pid is still its own.
   Handle process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
   if (!process.valid()) {
-    const absl::Status failure = ErrnoError("watch the launcher");
+    const absl::Status failure =
+        errno == ENOSYS
+            ? absl::FailedPreconditionError(
+                  "this kernel has no pidfd_open. Bailiff needs Linux 5.11 or "
+                  "later, and older releases of gVisor lack that call")
+            : ErrnoError("watch the launcher");
     ends.first.Shutdown();
     waitpid(pid, nullptr, 0);
     return failure;

@@ -1,4 +1,4 @@
-"""Bailiff in a default Docker container, in the example's pod, and where the seccomp listener is taken."""
+"""Bailiff in a default Docker container, in the example's pod, without the seccomp listener, and on old kernels."""
 
 from __future__ import annotations
 
@@ -143,6 +143,25 @@ class TakenListener(MachineTest):
             done = self.bailiff("run", "--policy", str(policy), "--", "touch", "canary")
             self.assertEqual(done.returncode, 125)
             self.assertIn(f"requires {guarantee}", done.stderr)
+        self.assertFalse((self.workspace / "canary").exists())
+
+
+class OldKernel(MachineTest):
+    def test_without_scoped_signals_a_rules_grant_takes_no_neighbours(self) -> None:
+        rule = f"rule {{ verdict: ALLOW program: 'ls' files {{ read: '{self.folder('out')}' }} }}"
+        (self.scratch / "policy.txtpb").write_text(f"version: 1 default_verdict: ALLOW {rule}")
+        script = f"""r() {{ {BAILIFF} run --policy ../policy.txtpb --resident $1 -c "$2"; echo $?; }}
+            r a ls; r a 'sleep 100 &'; r a ls; r b 'ls; sleep 100 &'; r b true; {BAILIFF} resident stop --all >&2"""
+        done = self.call(*IMITATE, "--without=landlock_create_ruleset", "--", "sh", "-c", script)
+        self.assertEqual(done.stdout.split(), ["0", "0", "125", "0", "125"], done.stderr)
+        self.assertIn("only while no other process does", done.stderr)
+
+    def test_without_pidfds_as_in_gvisor_nothing_runs_and_doctor_says_why(self) -> None:
+        for words in ["doctor"], ["run", "--", "touch", "canary"]:
+            done = self.call(*IMITATE, "--without=pidfd_open", "--", BAILIFF, *words)
+            self.assertEqual(done.returncode, 125)
+            self.assertIn("needs Linux 5.11", done.stdout + done.stderr)
+            self.assertNotIn("UNSPECIFIED", done.stdout + done.stderr)
         self.assertFalse((self.workspace / "canary").exists())
 
 

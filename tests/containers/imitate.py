@@ -1,4 +1,4 @@
-"""Runs a command as `docker run` would, or under a program that holds the seccomp listener.
+"""Runs a command as `docker run` would, under a holder of the seccomp listener, or without some calls.
 
 The options are Docker's. The image is this machine's /usr and /etc, and a user namespace stands in for
 the daemon's privilege. Docker's AppArmor profile and its cgroup are not imitated.
@@ -93,6 +93,14 @@ def hold_listener() -> None:
     continue_in_child()
 
 
+def remove_calls(names: list[str]) -> None:
+    rules = Filter()
+    for name in names:
+        rules.add(FAIL | errno.ENOSYS, name)
+    check(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+    rules.load()
+
+
 def continue_in_child() -> None:
     """The parent passes on SIGTERM, and exits as the child does."""
     child = os.fork()
@@ -177,6 +185,7 @@ def enter_container(options: argparse.Namespace) -> None:
 def main() -> NoReturn:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--listener-taken", action="store_true")
+    parser.add_argument("--without", action="append", metavar="CALL", help="as on a kernel that lacks it")
     parser.add_argument("--root", type=Path, help="an empty folder; without it there is no container")
     parser.add_argument("--user", type=int, default=0)
     parser.add_argument("--cap-drop", choices=["ALL"])
@@ -188,6 +197,8 @@ def main() -> NoReturn:
     options = parser.parse_args()
     if options.listener_taken:
         hold_listener()
+    if options.without:
+        remove_calls(options.without)
     if options.root:
         enter_container(options)
     for ignored_by_python in signal.SIGPIPE, signal.SIGXFSZ:

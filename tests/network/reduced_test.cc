@@ -206,7 +206,36 @@ print(time.time() < began + 8))"),
             "True\n");
 }
 
+TEST_F(ReducedNetwork, AWriterHearsThatItsServerHasHungUp) {
+  EXPECT_EQ(Python(R"(
+server = create_server(('127.0.0.1', 0))
+client = create_connection(server.getsockname(), timeout=10)
+server.accept()[0].close()
+client.recv(1); client.setsockopt(SOL_TCP, TCP_QUICKACK, 1)
+try: client.sendall(bytes(1 << 25))
+except ConnectionError: print('heard'))"),
+            "heard\n");
+}
+
+// Says whether the kernel signs the reset of a closed socket, with no Bailiff.
+constexpr char kTrySignedReset[] = R"(python3 - << 'END'
+from socket import *
+import select, struct
+server, client = socket(), socket()
+for one in server, client:
+  one.setsockopt(SOL_TCP, 14, struct.pack('H2x4B122xH4x80s', AF_INET, 127, 0, 0, 1, 1, b'k'))
+  one.setsockopt(SOL_TCP, TCP_LINGER2, 120)
+server.bind(('127.0.0.1', 0)); server.listen(); client.connect(server.getsockname())
+server.accept()[0].close(); server.close()
+client.recv(1); client.setsockopt(SOL_TCP, TCP_QUICKACK, 1); client.send(b'x')
+watch = select.poll(); watch.register(client, select.POLLERR)
+print('signed' if watch.poll(1000) else 'lost')
+END)";
+
 TEST_F(ReducedNetwork, AWriterHearsThatItsServerHasGone) {
+  if (scratch_.Setup(kTrySignedReset) == "lost\n") {
+    GTEST_SKIP() << "this kernel signs no reset once the port is closed too";
+  }
   EXPECT_EQ(Python(R"(
 with create_server(('127.0.0.1', 0)) as server:
   client = create_connection(server.getsockname(), timeout=10)

@@ -48,11 +48,8 @@ TEST_F(Neighbours, NoneOutlivesItsInitOrTheResident) {
 }
 
 TEST_F(Neighbours, CanEndEachOtherAndDoNoMore) {
-  if (!ThisMachine()
-           .GuaranteesAt(v1::REDUCED)
-           .contains(v1::PROCESSES_PROTECTED)) {
-    GTEST_SKIP() << "Landlock cannot confine signals here";
-  }
+  SKIP_UNLESS_MACHINE(
+      GuaranteesAt(v1::REDUCED).contains(v1::PROCESSES_PROTECTED));
   scratch_.Write(
       "ws/wait.sh",
       "trap 'touch steered' USR1; echo $$ > pid; while :; do sleep 0.01; done");
@@ -102,6 +99,8 @@ TEST_F(Neighbours, TheAuditLogHasEachCommandOnce) {
 }
 
 TEST_F(Neighbours, ARulesFilesServeOneCommand) {
+  SKIP_UNLESS_MACHINE(
+      GuaranteesAt(v1::REDUCED).contains(v1::PROCESSES_PROTECTED));
   ExtendEveryday(
       absl::StrCat("rule { verdict: ALLOW program: 'tail' files { read: '",
                    scratch_ / "out", "' } }"));
@@ -114,6 +113,8 @@ TEST_F(Neighbours, ARulesFilesServeOneCommand) {
 }
 
 TEST_F(Neighbours, ARulesNetworkServesOneCommand) {
+  SKIP_UNLESS_MACHINE(
+      GuaranteesAt(v1::REDUCED).contains(v1::PROCESSES_PROTECTED));
   ExtendEveryday(
       absl::StrCat("rule { verdict: ALLOW program: 'sleep' network { "
                    "allow_host: '127.0.0.1:",
