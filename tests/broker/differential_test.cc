@@ -17,7 +17,11 @@ class Differential : public Brokered {
  protected:
   // Both run at the same path, one after the other. Returns what they print.
   std::string ExpectSame(const std::string& words) const {
-    const std::string run = "mkdir top; cd top; ../caller " + words;
+    // There the filter refuses all Unix sockets but pairs.
+    const bool pairs = GetParam() == v1::REDUCED && ThisMachine().landlock < 9;
+    const std::string run =
+        absl::StrCat("mkdir top; cd top; ../caller ",
+                     pairs ? "no-unix-sockets " : "", words);
     // As the host sees it.
     const std::string look = R"(
         find top -mindepth 1 -printf '%p %y %m %l\n' | sort

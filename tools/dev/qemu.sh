@@ -2,23 +2,14 @@
 # ./dev qemu [6.1|6.12] [[nobody] TARGET[=FILTER]...]: the tests, or else those named, on Debian's kernel.
 # ./dev qemu [6.1|6.12] apparmor|docker|no-ipv6|reboot: one trial.
 
-# shellcheck source=tools/dev/debian_root.sh
-source tools/dev/debian_root.sh
 # shellcheck source=tools/dev/qemu/guest.sh
 source tools/dev/qemu/guest.sh
 
 start_guest() {
-  local folder=$tools_cache/kernel-$version series=linux-image-$version-amd64 package download
-  [[ $version != 6.1 ]] || series=linux-image-amd64
-  if [[ ! -d $folder ]]; then
-    package=$(apt-cache depends "$series" | awk '/Depends: linux-image/ { print $2 }')
-    [[ $package == linux-image-$version.* ]] || fail "apt has no Linux $version. Debian 12's security archive does"
-    download=$(mktemp -d)
-    (cd "$download" && apt-get download "$package")
-    unpack_kernel "$download"/*.deb "$folder"
-    rm -r "$download"
-  fi
-  new_guest "$folder"
+  local package=linux-image-$version-amd64
+  [[ $version != 6.1 ]] || package=linux-image-amd64
+  unpack_kernel amd64 "$package" "$tools_cache/kernel-$version"
+  new_guest "$tools_cache/kernel-$version"
 }
 
 run_suite() {

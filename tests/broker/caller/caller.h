@@ -13,6 +13,7 @@ namespace bailiff::caller {
 std::string Said(int64_t result);
 void Print(const std::string& what, const std::string& outcome);
 std::string OwnLink(int file);
+inline bool makes_unix_sockets = true;
 
 // Each in a new folder, which is listed at the end. `watched` chooses names
 // that the broker asks the host about, though they have no rule.

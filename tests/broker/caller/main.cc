@@ -1,4 +1,4 @@
-// usage: caller [undumpable] WORDS
+// usage: caller [undumpable] [no-unix-sockets] WORDS
 //
 //   sequences SEED COUNT (ordinary | watched)
 //   round NUMBER SEED COUNT (ordinary | watched | unlinked)
@@ -62,6 +62,10 @@ int main(int argc, char** argv) {
   std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() > 1 && words[0] == "undumpable") {
     prctl(PR_SET_DUMPABLE, 0);
+    words.erase(words.begin());
+  }
+  if (words.size() > 1 && words[0] == "no-unix-sockets") {
+    caller::makes_unix_sockets = false;
     words.erase(words.begin());
   }
   if (words[0] == "sequences" && words.size() == 4) {

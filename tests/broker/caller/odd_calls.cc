@@ -62,6 +62,7 @@ void TryBadAddresses(int file) {
     TRY(setxattr, "f", "user.a", address, 1L, 0);
     TRY(setxattr, "f", "user.a", address, 0L, 0);
     TRY(removexattr, "f", address);
+    if (!makes_unix_sockets) continue;
     TRY(bind, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), address, 20);
   }
 }
@@ -141,13 +142,13 @@ void TryBadValues(int file) {
 }
 
 void TryFilesWithoutNames() {
-  int ends[2];
+  int ends[2], pair[2];
   TRY(pipe2, ends, 0);
+  TRY(socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair);
   const int memory = memfd_create("m", MFD_CLOEXEC);
   const int gone = open("gone", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   TRY(unlink, "gone");
-  for (const int file : {ends[0], ends[1], memory, gone,
-                         socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}) {
+  for (const int file : {ends[0], ends[1], memory, gone, pair[0]}) {
     TRY(open, OwnLink(file).c_str(), O_RDONLY);
     TRY(open, OwnLink(file).c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
     TRY(open, OwnLink(file).c_str(), O_RDONLY | O_NOFOLLOW);

@@ -321,8 +321,10 @@ class Sequence {
   void Bind() {
     const Path path = AnyPath(false);
     sockaddr_un address{.sun_family = AF_UNIX};
-    if (path.text.empty() || path.text.size() >= sizeof address.sun_path)
+    if (path.text.empty() || path.text.size() >= sizeof address.sun_path ||
+        !makes_unix_sockets) {
       return;
+    }
     path.text.copy(address.sun_path, path.text.size());
     const int end = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     CALL(bind, end, &address, sizeof address);

@@ -2,7 +2,10 @@
 # A guest under software emulation. It has no network, and writes only to a scratch disk.
 #
 #   new_guest KERNEL_FOLDER; add_test_programs BAZEL_BIN PROGRAM...; boot_guest JOB [ARGS...]
-#
+
+# shellcheck source=tools/dev/debian_root.sh
+source tools/dev/debian_root.sh
+
 # For another architecture, set these after sourcing this file.
 guest_machine=(qemu-system-x86_64)
 guest_console=ttyS0
@@ -12,13 +15,17 @@ guest_kernel_options=()
 
 need_guest_tools() { need_test_tools busybox-static cpio e2fsprogs kmod xz-utils "$@"; }
 
-# usage: unpack_kernel DEB FOLDER
+# usage: unpack_kernel ARCHITECTURE METAPACKAGE FOLDER. Does nothing if FOLDER exists.
 unpack_kernel() {
-  rm -rf "$2" "$2.new"
-  dpkg-deb -x "$1" "$2.new"
-  [[ -d $2.new/lib ]] || ln -s usr/lib "$2.new/lib"
-  /sbin/depmod -b "$2.new" "$(basename "$2.new"/lib/modules/*)"
-  mv "$2.new" "$2"
+  [[ -d $3 ]] && return
+  rm -rf "$3.all" "$3.new"
+  unpack_debian --with-dependencies "$1" "$3.all" "$2"
+  mkdir -p "$3.new/lib"
+  mv "$3.all/boot" "$3.new/"
+  mv "$(find "$3.all" -maxdepth 3 -type d -path '*/lib/modules')" "$3.new/lib/"
+  /sbin/depmod -b "$3.new" "$(basename "$3.new"/lib/modules/*)"
+  mv "$3.new" "$3"
+  rm -r "$3.all"
 }
 
 # Until its first boot, what is put in $guest/disk goes into the guest's root.

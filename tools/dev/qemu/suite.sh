@@ -28,7 +28,7 @@ for word in "$@"; do
   echo "guest: $word, on $(uname -rm), as $("${as_user[@]}" id -un)"
   scratch=$("${as_user[@]}" mktemp -d -p /var/tmp)
   "${as_user[@]}" env HOME="$scratch" TEST_TMPDIR="$scratch" GTEST_FILTER="$filter" "./${word%%:*}" ||
-    failed+=("$word")
+    failed+=("${word%%:*}")
 done
 ((${#failed[@]} == 0)) || echo "guest: these failed: ${failed[*]}"
 ((${#failed[@]} == 0))
