@@ -35,6 +35,7 @@ bailiff_test(
     deps = [
         ":job_site",
         "//services/jobs/screen",
+        "//tests/support/machine",
     ],
 )
 

@@ -9,6 +9,7 @@
 #include "services/jobs/live/waiting.h"
 #include "services/jobs/options.h"
 #include "tests/jobs/job_site.h"
+#include "tests/support/machine/machine.h"
 
 namespace bailiff {
 namespace {
@@ -123,6 +124,25 @@ TEST_F(JobSite, AJobWhoseSupervisorIsGoneIsUnknownAndFreesItsPlace) {
   EXPECT_EQ(job.last_line(), "before");
   EXPECT_EQ(host->Output(id), "before\n");
   EXPECT_TRUE(Eventually([&] { return !IsAlive(pid); }));
+}
+
+// As a shutdown does, to the supervisor and to the sandbox's own processes.
+TEST_F(JobSite, SigtermStopsAJobWithItsGrace) {
+  for (const v1::Level each : {v1::FULL, v1::REDUCED}) {
+    if (!ThisMachine().Allows(each)) continue;
+    const std::string& level = v1::Level_Name(each);
+    JobHost host(scratch_, absl::StrCat(kAllowAll, "sandbox { minimum: ", level,
+                                        " maximum: ", level, " }"));
+    const std::string id = host.Start(
+        "trap 'sleep 0.1; echo saved; exit' TERM; echo up; sleep 99 & wait",
+        kDetached);
+    ASSERT_TRUE(host.Shows(id, "up\n"));
+    scratch_.Setup(absl::StrCat("supervisor=", SupervisorOf(id), R"(
+        launcher=$(pgrep -P $supervisor)
+        kill $(pgrep -P $launcher) $launcher $supervisor)"));
+    EXPECT_EQ(host.Wait(id).state(), v1::Job::STOPPED);
+    EXPECT_EQ(host.Output(id), "up\nsaved\n");
+  }
 }
 
 // As after a reboot: the record says that it runs, and its pid is in use.

@@ -37,6 +37,15 @@ void ResetSignalHandlers() {
   }
 }
 
+// A shutdown sends it to every process. The launcher and each init have to last
+// while the host stops its commands, and then end with it.
+void BlockTermination() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+}
+
 // A spare sandbox is made when another has ended, or after this long.
 constexpr int kSpareDelayMs = 3;
 
@@ -205,6 +214,7 @@ int main(int argc, char** argv) {
   if (argc > 1) return bailiff::RunSigningClient({argv, argv + argc});
   prctl(PR_SET_NAME, "bailiff-launch");
   bailiff::ResetSignalHandlers();
+  bailiff::BlockTermination();
   bailiff::Launcher().Run();
   return 0;
 }

@@ -1,6 +1,8 @@
 #ifndef BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_
 #define BAILIFF_SERVICES_JOBS_SUPERVISOR_PROCESS_H_
 
+#include <functional>
+
 #include "absl/status/statusor.h"
 #include "base/handle.h"
 
@@ -15,6 +17,10 @@ struct Inheritance {
 // Returns in a new process, which is not the host's child and is set up to idle
 // cheaply. Fails, in this one, if no runner started it.
 absl::StatusOr<Inheritance> LeaveHost();
+
+// From now on, when the system asks this process to end, as before a reboot,
+// `stop` is called in place of that, once and on a thread of its own.
+absl::Status StopOnRequest(std::function<void()> stop);
 
 // Gives the system back the memory that setting up has freed.
 void ReleaseFreeMemory();

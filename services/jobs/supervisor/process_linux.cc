@@ -1,10 +1,15 @@
 #include <fcntl.h>
 #include <malloc.h>
+#include <semaphore.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <utility>
+
 #include "base/file.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 #include "services/jobs/live/supervisor_handles.h"
 #include "services/jobs/supervisor/process.h"
 
@@ -41,6 +46,20 @@ absl::StatusOr<Inheritance> LeaveHost() {
   }
   mallopt(M_ARENA_MAX, 1);
   return inheritance;
+}
+
+absl::Status StopOnRequest(std::function<void()> stop) {
+  static sem_t requested;
+  sem_init(&requested, 0, 0);
+  ASSIGN_OR_RETURN(std::thread waiter, StartThread([stop = std::move(stop)] {
+                     TEMP_FAILURE_RETRY(sem_wait(&requested));
+                     stop();
+                   }));
+  waiter.detach();
+  struct sigaction action{};
+  action.sa_handler = [](int) { sem_post(&requested); };
+  action.sa_flags = SA_RESTART;
+  return CheckCall(sigaction(SIGTERM, &action, nullptr), "catch SIGTERM");
 }
 
 void ReleaseFreeMemory() { malloc_trim(0); }

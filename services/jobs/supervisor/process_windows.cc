@@ -31,6 +31,9 @@ absl::StatusOr<Inheritance> LeaveHost() {
   return inheritance;
 }
 
+// Windows does not ask a process that has no console or window.
+absl::Status StopOnRequest(std::function<void()>) { return absl::OkStatus(); }
+
 void ReleaseFreeMemory() { HeapCompact(GetProcessHeap(), 0); }
 
 }  // namespace bailiff::supervisor

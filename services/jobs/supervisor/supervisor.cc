@@ -66,7 +66,11 @@ absl::Status GetReady(jobs::Order order, Handle temp, Supervision& work) {
       jobs::JobServer::Start(
           work.job,
           std::bind_front(&supervisor::ApprovalRelay::AddHost, work.relay)));
-  return absl::OkStatus();
+  return supervisor::StopOnRequest([weak = std::weak_ptr(work.job)] {
+    jobs::Call call;
+    call.set_stop(true);
+    if (const auto job = weak.lock()) job->Serve(call);
+  });
 }
 
 // True once the host has recorded the job. If it goes first, nothing may run.

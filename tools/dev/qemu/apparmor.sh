@@ -22,7 +22,7 @@ PATH=/usr/local/bin:$PATH
 install -d -o nobody /var/tmp/home /var/tmp/ws
 cd /var/tmp/ws || exit
 
-rest='/** pix, /{,**} rwlkm, network, unix, signal, ptrace, mount, umount, pivot_root, capability setuid, capability setgid,'
+rest='/{,**} rwlkmpix, network, unix, signal, ptrace, mount, umount, pivot_root, capability setuid, capability setgid,'
 cat > /tmp/restrictions << END
 abi <abi/4.0>,
 profile no_namespaces flags=(attach_disconnected,mediate_deleted) { $rest capability, }
@@ -35,6 +35,8 @@ for restriction in no_namespaces no_capabilities; do
 done
 
 expect 'status 0' load /opt/profile
+# So that the first launcher starts from memory.
+rm -r /var/tmp/home/.local
 for restriction in no_namespaces no_capabilities; do
   expect '"level":"FULL"' under $restriction bailiff run --json -- true
 done

@@ -48,8 +48,10 @@ for ending in shutdown power; do
   # The same request finds its job, and starts nothing.
   expect "$lost" bailiff job get "$(start_server server 2> /dev/null)"
   expect '^once.status 0' cat starts
-  expect 'status 0' bailiff undo
-  expect '^original' cat file
+  # A checkpoint is not flushed, so it may go with the power. It must not come back torn.
+  bailiff undo
+  [[ $ending == power ]] && kept='original|changed' || kept=original
+  expect "^($kept).status 0" cat file
   expect 'A=\..*status 0' bailiff run --resident r -c 'echo A=$A.'
   id=$(start_server again)
   expect 'status 0' bailiff job wait "$id" --port 8000 --timeout 30
