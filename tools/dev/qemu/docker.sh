@@ -11,7 +11,7 @@ ln -s ../run /var/run
 # Docker looks for AppArmor's parser in /sbin.
 rm /sbin && ln -s opt/docker/sbin /sbin
 mount -t tmpfs etc /etc
-cp -R /opt/docker/etc/apparmor* /etc/
+cp -R /opt/docker/etc/apparmor.d /etc/
 dockerd --iptables=false --bridge=none --storage-driver=overlay2 &> /tmp/dockerd.log &
 for _ in {1..300}; do
   grep -q 'API listen' /tmp/dockerd.log && break

@@ -25,4 +25,4 @@ for level in FULL REDUCED; do
   expect 'status 0' bailiff run --policy $policy --resident $level -- busybox httpd -p $((port + 100))
   expect '^served' bailiff run --policy $policy --resident $level -- curl -s localhost:$((port + 100))
 done
-expect ' 0 failed.status 0' bailiff verify --only network
+expect ' 0 failed.status 0' bailiff verify --only network.tcp,network.tcp6,network.udp
