@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "base/handle.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/calls/caller.h"
 
