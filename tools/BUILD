@@ -40,6 +40,17 @@ config_setting(
     flag_values = {":precompile": "True"},
 )
 
+# The build runs programs that it has made for arm64.
+bool_flag(
+    name = "qemu",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "under_qemu",
+    flag_values = {":qemu": "True"},
+)
+
 bool_flag(
     name = "unity",
     build_setting_default = False,

@@ -112,6 +112,14 @@ def sources(include = ["**/*.cc"], exclude = []):
         "@platforms//os:windows": native.glob(include, exclude = left_out + ["**/*_linux.cc", "**/*_posix.cc"]),
     })
 
+def emulator():
+    """What goes before a program that was built for the target, in a command that the build runs."""
+    return select({
+        Label("//tools:under_qemu"): "qemu-aarch64 -L /usr/aarch64-linux-gnu ",
+        Label("//tools:under_wine"): "$(wine) ",
+        "//conditions:default": "",
+    })
+
 def protoc_command():
     """protoc, for which each file's name starts with "bailiff/", so that none clashes with a host's."""
     root = Label("//:BUILD").workspace_root or "."

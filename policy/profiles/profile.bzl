@@ -1,5 +1,6 @@
 """Compiles a policy file into the library."""
 
+load("//tools:defs.bzl", "emulator")
 load("//tools:embed.bzl", "embedded_file")
 
 def builtin_profile(name, src, function):
@@ -20,7 +21,6 @@ def builtin_profile(name, src, function):
         srcs = native.glob(["*.txtpb"]) + select({own_build: compiler, "//conditions:default": []}),
         tools = select({own_build: [], "//conditions:default": compiler}),
         outs = [name + ".binpb"],
-        cmd = select({Label("//tools:under_wine"): "$(wine) ", "//conditions:default": ""}) +
-              "$(execpath :compile_profile) $(execpath {}) $@".format(src),
+        cmd = emulator() + "$(execpath :compile_profile) $(execpath {}) $@".format(src),
     )
     embedded_file(name = name, src = name + ".binpb", function = function)

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test")
+load("//tools:defs.bzl", "bailiff_binary", "bailiff_library", "bailiff_test", "emulator")
 load("//tools:embed.bzl", "embedded_file")
 
 package(default_visibility = ["//sandbox/linux:__pkg__"])
@@ -28,7 +28,7 @@ genrule(
     name = "default_bpf",
     srcs = [":compile"],
     outs = ["default.bpf"],
-    cmd = "$< > $@",
+    cmd = emulator() + "$< > $@",
 )
 
 embedded_file(

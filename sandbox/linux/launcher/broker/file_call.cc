@@ -1,6 +1,5 @@
 #include "sandbox/linux/launcher/broker/file_call.h"
 
-#include <linux/audit.h>
 #include <linux/btrfs.h>
 #include <linux/fs.h>
 #include <linux/fsverity.h>
@@ -16,6 +15,7 @@
 #include <cstring>
 
 #include "base/words/words.h"
+#include "sandbox/linux/launcher/calls/native_abi.h"
 
 namespace bailiff {
 namespace {
@@ -40,34 +40,19 @@ struct CallShape {
 
 constexpr CallShape kCallShapes[] = {
     {SYS_openat, CallKind::kOpen, "dpom"},
-    {SYS_open, CallKind::kOpen, "pom"},
-    {SYS_creat, CallKind::kOpen, "pm", true, O_WRONLY | O_CREAT | O_TRUNC},
     {SYS_truncate, CallKind::kTruncate, "pl", true, O_WRONLY},
-    {SYS_mkdir, CallKind::kMakeFolder, "pm"},
     {SYS_mkdirat, CallKind::kMakeFolder, "dpm"},
-    {SYS_mknod, CallKind::kMakeNode, "pm"},
     {SYS_mknodat, CallKind::kMakeNode, "dpm"},
     {SYS_bind, CallKind::kBind, "-b"},
-    {SYS_symlink, CallKind::kSymlink, "tp"},
     {SYS_symlinkat, CallKind::kSymlink, "tdp"},
-    {SYS_link, CallKind::kLink, "Pp"},
     {SYS_linkat, CallKind::kLink, "DPdpa"},
-    {SYS_rename, CallKind::kRename, "Pp"},
     {SYS_renameat, CallKind::kRename, "DPdp"},
     {SYS_renameat2, CallKind::kRename, "DPdpo"},
-    {SYS_unlink, CallKind::kRemove, "p"},
-    {SYS_rmdir, CallKind::kRemove, "p", true, AT_REMOVEDIR},
     {SYS_unlinkat, CallKind::kRemove, "dpo"},
-    {SYS_chmod, CallKind::kSetMode, "pm"},
     {SYS_fchmod, CallKind::kSetMode, "fm"},
     {SYS_fchmodat, CallKind::kSetMode, "dpm"},
-    {SYS_chown, CallKind::kSetOwner, "pug"},
-    {SYS_lchown, CallKind::kSetOwner, "pug", false},
     {SYS_fchown, CallKind::kSetOwner, "fug"},
     {SYS_fchownat, CallKind::kSetOwner, "dpuga"},
-    {SYS_utime, CallKind::kSetTimes, "p1"},
-    {SYS_utimes, CallKind::kSetTimes, "p2"},
-    {SYS_futimesat, CallKind::kSetTimes, "dp2"},
     {SYS_utimensat, CallKind::kSetTimes, "dp3a"},
     {SYS_setxattr, CallKind::kSetAttribute, "pnv-o"},
     {SYS_lsetxattr, CallKind::kSetAttribute, "pnv-o", false},
@@ -75,6 +60,24 @@ constexpr CallShape kCallShapes[] = {
     {SYS_removexattr, CallKind::kRemoveAttribute, "pn"},
     {SYS_lremovexattr, CallKind::kRemoveAttribute, "pn", false},
     {SYS_fremovexattr, CallKind::kRemoveAttribute, "fn"},
+#ifdef __x86_64__
+    // On arm64, libc makes these out of the calls above.
+    {SYS_open, CallKind::kOpen, "pom"},
+    {SYS_creat, CallKind::kOpen, "pm", true, O_WRONLY | O_CREAT | O_TRUNC},
+    {SYS_mkdir, CallKind::kMakeFolder, "pm"},
+    {SYS_mknod, CallKind::kMakeNode, "pm"},
+    {SYS_symlink, CallKind::kSymlink, "tp"},
+    {SYS_link, CallKind::kLink, "Pp"},
+    {SYS_rename, CallKind::kRename, "Pp"},
+    {SYS_unlink, CallKind::kRemove, "p"},
+    {SYS_rmdir, CallKind::kRemove, "p", true, AT_REMOVEDIR},
+    {SYS_chmod, CallKind::kSetMode, "pm"},
+    {SYS_chown, CallKind::kSetOwner, "pug"},
+    {SYS_lchown, CallKind::kSetOwner, "pug", false},
+    {SYS_utime, CallKind::kSetTimes, "p1"},
+    {SYS_utimes, CallKind::kSetTimes, "p2"},
+    {SYS_futimesat, CallKind::kSetTimes, "dp2"},
+#endif
 };
 
 // A policy that names one of these wants the kernel's own answer: they reach
@@ -300,7 +303,7 @@ int DecodeFileCall(const seccomp_data& data, ProcessMemory& memory,
 std::vector<sock_filter> FileCallTraps(uint32_t trap, bool listings,
                                        bool only_moves_and_links) {
   std::vector<sock_filter> code = {LoadField(offsetof(seccomp_data, arch)),
-                                   SkipIfEqual(AUDIT_ARCH_X86_64, 0, 0),
+                                   SkipIfEqual(kNativeAbi, 0, 0),
                                    LoadField(offsetof(seccomp_data, nr))};
   const auto on = [&](int number, const std::vector<sock_filter>& steps) {
     code.push_back(SkipIfEqual(number, 0, static_cast<uint8_t>(steps.size())));

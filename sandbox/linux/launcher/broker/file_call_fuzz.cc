@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "sandbox/linux/launcher/broker/file_call.h"
+#include "sandbox/linux/launcher/calls/native_abi.h"
 
 namespace bailiff {
 namespace {
@@ -70,7 +71,7 @@ std::optional<uint32_t> Interpret(const std::vector<sock_filter>& program,
 void CheckTraps(const seccomp_data& call, bool listings) {
   const std::optional<uint32_t> action =
       Interpret(FileCallTraps(SECCOMP_RET_USER_NOTIF, listings), call);
-  if (call.arch != AUDIT_ARCH_X86_64) return Check(!action);
+  if (call.arch != kNativeAbi) return Check(!action);
   if (!IsFileCall(call.nr)) {
     // What is allowed here would skip the filter, which allows these three too.
     return Check(!action || call.nr == SYS_rt_sigaction ||
@@ -115,7 +116,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   FuzzedDataProvider input(data, size);
   char* arena = bailiff::Arena();
   seccomp_data call{.nr = input.ConsumeIntegralInRange(-1, 500),
-                    .arch = AUDIT_ARCH_X86_64};
+                    .arch = kNativeAbi};
   if (input.ConsumeIntegral<uint8_t>() == 1) call.arch = AUDIT_ARCH_I386;
   for (auto& argument : call.args) {
     argument = input.ConsumeBool()

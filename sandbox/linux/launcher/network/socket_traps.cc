@@ -1,6 +1,5 @@
 #include "sandbox/linux/launcher/network/socket_traps.h"
 
-#include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -9,6 +8,8 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+
+#include "sandbox/linux/launcher/calls/native_abi.h"
 
 namespace bailiff {
 namespace {
@@ -34,7 +35,7 @@ constexpr WordTest ArgumentIs(uint32_t index, uint32_t value,
 
 void AddTrap(std::vector<WordTest> tests, uint32_t action,
              std::vector<sock_filter>& code) {
-  tests.push_back({offsetof(seccomp_data, arch), AUDIT_ARCH_X86_64});
+  tests.push_back({offsetof(seccomp_data, arch), kNativeAbi});
   for (size_t i = 0; i < tests.size(); ++i) {
     const auto rest = static_cast<uint8_t>(3 * (tests.size() - i) - 2);
     code.push_back(BPF_STMT(BPF_LD | BPF_W | BPF_ABS, tests[i].offset));
