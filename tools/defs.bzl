@@ -59,13 +59,13 @@ def _compilation(name, srcs, testonly):
         deps = [whole] + select({when: [Label("//tools:" + it)] for when, it in preludes.items()} | otherwise),
     )
 
-def bailiff_library(name, srcs = [], copts = [], testonly = False, **kwargs):
+def bailiff_library(name, srcs = [], copts = [], implementation_deps = [], testonly = False, **kwargs):
     compilation = _compilation(name, srcs, testonly)
     cc_library(
         name = name,
         srcs = compilation.srcs if srcs else [],
         copts = compilation.copts + copts,
-        implementation_deps = compilation.deps,
+        implementation_deps = compilation.deps + implementation_deps,
         linkstatic = True,
         testonly = testonly,
         **kwargs

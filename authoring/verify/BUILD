@@ -13,6 +13,7 @@ bailiff_library(
         "bare_process.h",
         "verify.h",
     ],
+    implementation_deps = ["//base/spawn"],
     visibility = [
         "//:authoring_and_above",
         "//runner/verify:__pkg__",

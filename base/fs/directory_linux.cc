@@ -72,8 +72,8 @@ absl::StatusOr<std::vector<ListedEntry>> ReadEntries(const Handle& folder,
   std::vector<ListedEntry> entries;
   alignas(dirent64) char buffer[32 << 10];
   while (entries.size() <= most) {
-    const ssize_t size =
-        getdents64(folder.get(), buffer, sizeof buffer - sizeof(dirent64));
+    const ssize_t size = syscall(SYS_getdents64, folder.get(), buffer,
+                                 sizeof buffer - sizeof(dirent64));
     if (size < 0) return LastError();
     if (size == 0) return entries;
     for (ssize_t at = 0; at < size;) {
@@ -167,8 +167,9 @@ absl::StatusOr<std::vector<ListedEntry>> Directory::List(size_t most) const {
 
 absl::Status Directory::CheckWritable(const std::string& name) const {
   RETURN_IF_ERROR(CheckName(name));
-  return Checked(faccessat(handle_.get(), name.c_str(), W_OK,
-                           AT_EACCESS | AT_SYMLINK_NOFOLLOW));
+  // Before 2.33, glibc's own guesses from the mode, and overlooks ACLs.
+  return Checked(syscall(SYS_faccessat2, handle_.get(), name.c_str(), W_OK,
+                         AT_EACCESS | AT_SYMLINK_NOFOLLOW));
 }
 
 absl::StatusOr<Directory> Directory::OpenDirectory(

@@ -4,6 +4,7 @@ bailiff_library(
     name = "signing",
     srcs = sources(),
     hdrs = glob(["*.h"]),
+    implementation_deps = ["//base/spawn"],
     visibility = ["//:runner_and_above"],
     deps = [
         "//base",

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/path.h"
+#include "base/spawn/spawn.h"
 #include "base/status_macros.h"
 #include "base/words/words.h"
 #include "policy/files/git/git_config.h"
@@ -33,43 +33,22 @@ constexpr int kLongestSigningMs = 120'000;
 constexpr absl::string_view kVariablesKeptWhole =
     "HOME SSH_AUTH_SOCK GPG_TTY GNUPGHOME XDG_CONFIG_HOME";
 
-std::vector<char*> PointersTo(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Its streams are the files `in`, `out` and `err` of the folder.
 absl::StatusOr<pid_t> SpawnIn(const std::string& folder,
                               std::vector<std::string> argv,
                               std::vector<std::string> environment) {
   constexpr int kFresh = O_WRONLY | O_CREAT | O_TRUNC;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawn_file_actions_addopen(&actions, 0, "in", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 1, "out", kFresh, 0600);
-  posix_spawn_file_actions_addopen(&actions, 2, "err", kFresh, 0600);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID |
-                                            POSIX_SPAWN_SETSIGMASK |
-                                            POSIX_SPAWN_SETSIGDEF);
-  pid_t pid = 0;
-  const int error =
-      posix_spawn(&pid, argv[0].c_str(), &actions, &attributes,
-                  PointersTo(argv).data(), PointersTo(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return absl::ErrnoToStatus(error, "start " + argv[0]);
-  return pid;
+  const auto stream = [&](const char* name, int flags) {
+    const std::string path = JoinPath(folder, name);
+    return Handle::Adopt(open(path.c_str(), flags | O_CLOEXEC, 0600), path);
+  };
+  ASSIGN_OR_RETURN(const Handle in, stream("in", O_RDONLY));
+  ASSIGN_OR_RETURN(const Handle out, stream("out", kFresh));
+  ASSIGN_OR_RETURN(const Handle err, stream("err", kFresh));
+  return SpawnProcess({.argv = std::move(argv),
+                       .environment = std::move(environment),
+                       .folder = folder,
+                       .descriptors = {in.get(), out.get(), err.get()}});
 }
 
 // Empty if it had to be killed. In a host that ignores SIGCHLD the exit code is

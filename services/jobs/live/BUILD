@@ -6,6 +6,7 @@ bailiff_library(
     name = "live",
     srcs = sources(),
     hdrs = glob(["**/*.h"]),
+    implementation_deps = ["//base/spawn"],
     deps = [
         ":wire",
         "//base",
