@@ -4,36 +4,22 @@
 need_build_tools googletest g++-mingw-w64-x86-64-posix lld-19 llvm-19 wine wine64 \
   dpkg-dev libz-mingw-w64-dev make perl python3-six tcl unicode-data
 
-# The libraries' sources, from the machine's own Debian mirror. Apt gets lists of its own for
-# this, so that the machine's settings stay as they are.
-fetch_sources() {
-  local apt=$PWD/apt
-  local settings=(-qq -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts=-
-    -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" -o APT::Sandbox::User="$(id -un)")
-  rm -rf "$apt" src.new
-  mkdir -p "$apt/lists/partial" src.new
-  # shellcheck disable=SC2016 # These are apt's variables.
-  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
-    'Created-By: Packages' 'Component: main' | grep -E '/debian(-security)?/ ' | sort -u > "$apt/sources.list" ||
-    fail "apt knows no Debian mirror, from which to get the libraries' sources"
-  apt-get "${settings[@]}" update
-  (cd src.new && apt-get "${settings[@]}" source abseil libmd libvterm protobuf re2 sqlite3 > /dev/null)
-  mv src.new src
-}
+# shellcheck source=tools/dev/debian_root.sh
+source tools/dev/debian_root.sh
 
 build_libraries() (
   [[ -f $libraries/done ]] && return
   echo "dev: building the libraries for Windows in $libraries" >&2
   local recipe=$PWD/tools/windows/libraries.mk
   mkdir -p "$libraries" && cd "$libraries" || exit
-  [[ -d src ]] || fetch_sources
+  unpack_debian_sources "$libraries/src" abseil libmd libvterm protobuf re2 sqlite3
   make -s -j "$(nproc)" -f "$recipe"
   touch 'done'
-  rm -rf apt obj src
+  rm -rf obj src
 )
 
 # Generated code has to match its library, so a new protoc starts afresh too.
-libraries=$tools_cache/windows-$({ cat tools/windows/libraries.mk && /usr/bin/protoc --version; } | sha256sum | cut -c-12)
+libraries=$tools_cache/windows-$({ cat tools/{units,windows/libraries}.mk && /usr/bin/protoc --version; } | sha256sum | cut -c-12)
 build_libraries
 echo "dev: the libraries were ready after $SECONDS s" >&2
 

@@ -1,25 +1,16 @@
 # Cross-builds Bailiff's libraries into lib/libraries.a and include/, from Debian's sources in src/.
-# Their own CMake files take four times as long: here a group of files compiles as one. A file is
-# set apart if its private names, or those of <windows.h>, clash with its neighbours'.
+# A file is set apart if its private names, or those of <windows.h>, clash with its neighbours'.
+
+include $(dir $(lastword $(MAKEFILE_LIST)))../units.mk
 
 TOOL := x86_64-w64-mingw32-
 FLAGS := -w -DNDEBUG -DWIN32_LEAN_AND_MEAN -DNOMINMAX -DNOGDI -D_WIN32_WINNT=0x0A00 -Wa,-mbig-obj
-ABSEIL := $(wildcard src/abseil-*)/absl
-PROTOBUF := $(wildcard src/protobuf-*)/src/google/protobuf
-RE2 := $(wildcard src/re2-*)
 SQLITE := $(wildcard src/sqlite3-*)
 LIBMD := $(wildcard src/libmd-*)
 LIBVTERM := $(wildcard src/libvterm-*)
 GOOGLETEST := /usr/src/googletest
 INCLUDES := -Iinclude -I$(RE2) -I$(GOOGLETEST)/googletest -I$(GOOGLETEST)/googlemock
-
-# usage: $(call unit,NAME,FOLDER,PATTERNS,PATTERNS LEFT OUT). No file joins two units.
-define unit_rules
-$1_files := $$(filter-out $$(taken) $(addprefix %,$4),$(foreach name,$3,$(sort $(wildcard $2/$(name).cc))))
-taken += $$($1_files)
-objects += obj/$1.o
-endef
-unit = $(eval $(call unit_rules,$1,$2,$3,$(addsuffix .cc,_test _benchmark _fuzzer _testing $4)))
+COMPILE := $(TOOL)g++-posix -std=c++17 $(FLAGS) $(INCLUDES)
 
 $(call unit,protobuf_windows,$(PROTOBUF),stubs/common io/io_win32)
 $(call unit,protobuf_descriptor,$(PROTOBUF),descriptor descriptor_database descriptor.pb)
@@ -68,11 +59,8 @@ include:
 	ln -s $(addprefix /usr/include/,CLI nlohmann sqlite3.h) include.new
 	mv include.new $@
 
-# Some of protobuf's files leave its macros defined.
 $(objects): obj/%.o: | include
-	printf '#include "%s"\n#ifdef PROTOBUF_NAMESPACE\n#include "google/protobuf/port_undef.inc"\n#endif\n' \
-	  $(abspath $($*_files)) > obj/$*.cc
-	$(TOOL)g++-posix -std=c++17 $(FLAGS) $(INCLUDES) -c obj/$*.cc -o $@
+	$(compile_unit)
 
 # Debian's source leaves the generated files out. It wants Debian's own Python.
 obj/re2_tables.o: | include
