@@ -14,7 +14,7 @@ export class UnsupportedPlatformError extends BailiffError {
     readonly platform: string,
     readonly supported: readonly string[],
   ) {
-    super(`Bailiff does not run on ${platform}, only on ${supported.join(" and ")}`);
+    super(`Bailiff does not run on ${platform}, only on ${supported.join(", ")}`);
   }
 }
 

@@ -1,12 +1,14 @@
-import { accessSync, constants, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 import { ProgramNotFoundError, UnsupportedPlatformError } from "./errors.js";
 
-const PROGRAM_NAMES = new Map([
-  ["linux-x64", "bailiff"],
-  ["win32-x64", "bailiff.exe"],
+// The program that this package carries is started by glibc's loader, which Alpine and NixOS lack.
+const PLATFORMS = new Map<string, { name: string; loader?: string }>([
+  ["linux-x64", { name: "bailiff", loader: "/lib64/ld-linux-x86-64.so.2" }],
+  ["linux-arm64", { name: "bailiff", loader: "/lib/ld-linux-aarch64.so.1" }],
+  ["win32-x64", { name: "bailiff.exe" }],
 ]);
 
 function isProgram(file: string): boolean {
@@ -25,8 +27,9 @@ function isProgram(file: string): boolean {
  */
 export function findProgram(given?: string): string {
   const platform = `${process.platform}-${process.arch}`;
-  const name = PROGRAM_NAMES.get(platform);
-  if (!name) throw new UnsupportedPlatformError(platform, [...PROGRAM_NAMES.keys()]);
+  const needs = PLATFORMS.get(platform);
+  if (!needs) throw new UnsupportedPlatformError(platform, [...PLATFORMS.keys()]);
+  const { name, loader } = needs;
 
   const chosen = given ?? process.env.BAILIFF_PROGRAM;
   if (chosen !== undefined) {
@@ -38,9 +41,12 @@ export function findProgram(given?: string): string {
   const trusted = (process.env.PATH ?? "")
     .split(path.delimiter)
     .filter((folder) => path.isAbsolute(folder) && !folder.includes("node_modules"));
-  const found = [carried, ...trusted].map((folder) => path.join(folder, name)).find(isProgram);
+  const lacksLoader = loader !== undefined && !existsSync(loader);
+  const folders = lacksLoader ? trusted : [carried, ...trusted];
+  const found = folders.map((folder) => path.join(folder, name)).find(isProgram);
   if (found) return found;
-  throw new ProgramNotFoundError(
-    `this package carries no ${name} for ${platform}; put one on the PATH or in BAILIFF_PROGRAM`,
-  );
+  const cause = lacksLoader
+    ? `this package's ${name} needs glibc, and there is no ${loader}`
+    : `this package carries no ${name} for ${platform}`;
+  throw new ProgramNotFoundError(`${cause}; put one on the PATH or in BAILIFF_PROGRAM`);
 }

@@ -344,3 +344,17 @@ test("each failure to start has its type", async () => {
   Object.defineProperty(process, "platform", { value: platform });
   await assert.rejects(started, UnsupportedPlatformError);
 });
+
+test("another processor never gets this one's program", async () => {
+  const { arch } = process;
+  const { PATH } = process.env;
+  Object.defineProperty(process, "arch", { value: arch === "x64" ? "arm64" : "x64" });
+  process.env.PATH = "";
+  const started = Bailiff.start();
+  Object.defineProperty(process, "arch", { value: arch });
+  process.env.PATH = PATH;
+  await assert.rejects(started, {
+    name: "ProgramNotFoundError",
+    message: arch === "x64" ? /linux-arm64|ld-linux-aarch64/ : /linux-x64|ld-linux-x86-64/,
+  });
+});
