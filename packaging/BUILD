@@ -15,3 +15,9 @@ merged_archive(
         "//serve/c",
     ],
 )
+
+merged_archive(
+    name = "program",
+    program = "//cli:bailiff",
+    tags = ["manual"],
+)

@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # ./dev package has set dist, version and bazel_command.
 # Installs each package outside the checkout, and runs a confined command through each surface.
 
+# shellcheck source=tests/packages/c_example.sh
+source tests/packages/c_example.sh
 need_packages cmake curl fish make mandoc pkgconf python3 python3-venv zsh
 (($(node -p 'parseInt(process.versions.node)') >= 20)) || fail "the linter and the MCP client need Node 20"
 
@@ -43,6 +45,41 @@ try_manual() {
   echo "ok: the man page and the completions"
 }
 
+# Reads them from its input.
+try_notices() {
+  local notices wanted
+  notices=$(cat)
+  for wanted in $'\n'{abseil,cli11,gcc-12,glibc,libevent,libmd,libseccomp,libvterm,nlohmann-json3,openssl}= \
+    $'\n'{protobuf,re2,sqlite3,zlib}= 'The OpenSSL Project' 'GNU LESSER GENERAL PUBLIC LICENSE' 'END OF TERMS AND'; do
+    [[ $notices == *"$wanted"* ]] || fail "the notices lack: $wanted"
+  done
+}
+
+# usage: finds_fault FAULT FILE. The check that the packages have passed must be able to fail.
+finds_fault() {
+  [[ $(portability_faults "$2") == *"$1"* ]] || fail "in $2, the check of portability overlooks $1"
+}
+
+try_oldest_glibc() {
+  local prefix=$1 test=$site/missing_symbols_test loader
+  echo '__thread int a; int b(void); int c(void) { return a + b(); }' |
+    cc -shared -fPIC -ftls-model=initial-exec -o "$site/faulty.so" -x c - -Wl,-soname,a,--no-as-needed -lstdc++
+  finds_fault 'the library [libstdc++' "$site/faulty.so"
+  finds_fault 'the symbol b' "$site/faulty.so"
+  finds_fault 'static thread-local storage' "$site/faulty.so"
+  finds_fault 'the symbol version GLIBC_2.34' bazel-bin/cli/bailiff
+
+  link_portably "$test" 'absl_time absl_time_zone absl_int128 gmock_main gmock gtest' \
+    -Wl,--whole-archive bazel-bin/packaging/old_glibc/libmissing_symbols_test.a -Wl,--no-whole-archive
+  loader=("$glibc/lib64/ld-$oldest_glibc.so" --library-path "$glibc/lib64:$prefix/lib")
+  "$test" --gtest_brief=1
+  "${loader[@]}" "$test" --gtest_brief=1
+  on_oldest() { "${loader[@]}" "$prefix/bin/bailiff" "$@"; }
+  bailiff=on_oldest confines "the program on glibc $oldest_glibc" from_shell
+  link_c_example "$prefix" "$site/old_c"
+  confines "the C library on glibc $oldest_glibc" "${loader[@]}" "$site/old_c"
+}
+
 try_tarball() {
   local prefix="$site/with space" exported
   mkdir "$prefix"
@@ -58,6 +95,8 @@ try_tarball() {
   confines "Python's ctypes" env LD_LIBRARY_PATH="$prefix/lib" python3 "$site/examples/through_c_abi.py"
   LD_LIBRARY_PATH=$prefix/lib python3 tests/packages/detached_job.py "$site/workspace"
   try_manual "$prefix"
+  try_notices < "$prefix/share/doc/bailiff/NOTICES.txt"
+  try_oldest_glibc "$prefix"
 }
 
 # Into a root of its own, so that the machine stays as it is.
@@ -67,6 +106,7 @@ try_deb() {
   mkdir -p "$root/var/lib/dpkg"
   PATH=$PATH:/usr/sbin:/sbin dpkg --root="$root" --log="$root/log" --force-depends,not-root \
     --install "$dist"/bailiff_*.deb &> "$root/output" || fail "dpkg printed: $(< "$root/output")"
+  [[ $(dpkg-deb -f "$dist"/bailiff_*.deb Depends) == 'libc6 (>= 2.28)' ]] || fail "the .deb depends on more than glibc 2.28"
   bailiff=$root/usr/bin/bailiff confines "the .deb's program" from_shell
   export PKG_CONFIG_PATH=$root/usr/lib/pkgconfig
   read -ra flags <<< "$(pkg-config --cflags --libs bailiff)"
@@ -84,6 +124,7 @@ try_npm_tarball() (
   echo '{"type":"module","private":true}' > package.json
   npm install --offline --loglevel=error --no-audit --no-fund "$dist/bailiff-$version.tgz" > /dev/null
   bailiff=node_modules/.bin/bailiff confines "the npm package's program" from_shell
+  try_notices < "node_modules/bailiff/program/linux-$(node -p process.arch)/NOTICES.txt"
   confines Node node examples/run_command.mjs
   cp -R "$source_root/clients/node/dist/test" .
   ln -s "$source_root/clients/node/node_modules/"{@modelcontextprotocol,@openai} node_modules
@@ -93,7 +134,8 @@ try_npm_tarball() (
 try_wheel() (
   cd "$site" || exit
   /usr/bin/python3 -m venv venv
-  venv/bin/pip install -q --no-index --disable-pip-version-check "$dist"/bailiff-*.whl
+  venv/bin/pip install -q --no-index --disable-pip-version-check "$dist"/bailiff-*-manylinux_2_28_*.whl
+  cat venv/lib/*/site-packages/bailiff-*.dist-info/NOTICES.txt | try_notices
   bailiff=venv/bin/bailiff confines "the wheel's program" from_shell
   confines Python venv/bin/python examples/run_command.py
   # As a user's type checker sees the installed package.

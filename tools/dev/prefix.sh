@@ -7,7 +7,8 @@ prefix=$(cd "$caller_directory" && realpath -m -- "$1")
 
 # shellcheck source=tools/dev/package_tree.sh
 source tools/dev/package_tree.sh
-build_tree
+build_parts //cli:bailiff
+make_tree "$PWD/out/tree" bazel-bin link_for_this_machine
 # Each file is made anew: a job's supervisor may be running from the old one.
 cp -R --no-dereference --remove-destination "$tree"/* "$prefix"
 if ((EUID == 0)) && [[ $prefix == /usr || $prefix == /usr/local ]]; then /sbin/ldconfig; fi
