@@ -36,7 +36,7 @@ bool HasPassed(clockid_t clock, const timespec& deadline) {
 
 // The machine's own, if its glibc is 2.30 or later.
 template <typename Function>
-Function* FromGlibc(const char* name) {
+Function* FromGlibc(const char* name) noexcept {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
