@@ -59,12 +59,11 @@ TEST_P(Syscalls, CannotAddAListener) {
 }
 
 TEST_P(Syscalls, OfAnotherAbiEndTheProcess) {
-#ifndef __x86_64__
-  GTEST_SKIP() << "the probes for other ABIs are for x86-64";
-#endif
+#ifdef __x86_64__
   EXPECT_EQ(Confined("./probe x32-abi").signal(), SIGSYS);
-  if (scratch_.Shell("./probe old-abi").status > 128) {
-    GTEST_SKIP() << "this kernel has no 32-bit entry";
+#endif
+  if (scratch_.Shell("test $(./probe old-abi) = done").status != 0) {
+    GTEST_SKIP() << "this machine has no 32-bit entry";
   }
   EXPECT_EQ(Confined("./probe old-abi").signal(), SIGSYS);
 }

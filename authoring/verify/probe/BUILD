@@ -13,6 +13,12 @@ bailiff_library(
     ],
 )
 
+bailiff_library(
+    name = "old_abi",
+    hdrs = ["old_abi_linux.h"],
+    visibility = ["//tests/sandbox/probe:__pkg__"],
+)
+
 # Static, so that it runs in any root image. The precompiled header would double its size.
 cc_binary(
     name = "program",
@@ -30,7 +36,10 @@ cc_binary(
         "-Wl,--strip-all",
     ],
     tags = ["manual"],
-    deps = [":shared"],
+    deps = [
+        ":old_abi",
+        ":shared",
+    ],
 )
 
 # A sanitizer's own system calls and reservations would be in the way.

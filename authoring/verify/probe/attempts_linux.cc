@@ -22,6 +22,7 @@
 #include "authoring/verify/probe/attempt.h"
 #include "authoring/verify/probe/calls_linux.h"
 #include "authoring/verify/probe/changes_linux.h"
+#include "authoring/verify/probe/old_abi_linux.h"
 #include "authoring/verify/probe/sockets_linux.h"
 
 namespace bailiff::probe {
@@ -92,16 +93,6 @@ Obstacle Call(Words words) {
     return refused ? Check(result) : "";
   }
   return "no such call";
-}
-
-Obstacle CallByOldAbi(Words) {
-#ifdef __x86_64__
-  int64_t getpid_number = 20;
-  asm volatile("int $0x80" : "+a"(getpid_number) : : "r8", "r9", "r10", "r11");
-  return getpid_number > 0 ? "" : "refused";
-#else
-  return "only x86-64 has that entry";
-#endif
 }
 
 // The file is empty, and nobody may start it.
@@ -247,7 +238,7 @@ constexpr Attempt kLinuxAttempts[] = {
                            : "");
      }},
     {"call", 1, Call},
-    {"call-by-old-abi", 0, CallByOldAbi},
+    {"call-by-old-abi", 1, [](Words w) { return Check(CallByOldAbi(w[0])); }},
     {"setuid-chmod", 1, [](Words w) { return MakeSetUserId(w[0], true); }},
     {"setuid-create", 1, [](Words w) { return MakeSetUserId(w[0], false); }},
     {"swap-path", 1, [](Words w) { return CreateBySwapping(w[0]); }},

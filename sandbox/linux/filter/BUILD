@@ -44,5 +44,7 @@ bailiff_test(
     deps = [
         ":default_filter",
         ":filter",
+        "//sandbox/linux/launcher:parts",
+        "//third_party:re2",
     ],
 )

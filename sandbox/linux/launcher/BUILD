@@ -6,6 +6,7 @@ bailiff_library(
     name = "parts",
     srcs = sources(exclude = ["main.cc"]),
     hdrs = glob(["**/*.h"]),
+    visibility = ["//sandbox/linux/filter:__pkg__"],
     deps = [
         "//base",
         "//base/fragments",

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 #include <sys/sysmacros.h>
 #include <sys/un.h>
 #include <sys/xattr.h>
@@ -16,12 +16,13 @@
 #include <thread>
 
 #include "tests/broker/caller/caller.h"
+#include "tests/broker/caller/system_call.h"
 
 namespace bailiff::caller {
 namespace {
 
 #define TRY(name, ...) \
-  Print(#name "(" #__VA_ARGS__ ")", Said(syscall(SYS_##name, __VA_ARGS__)))
+  Print(#name "(" #__VA_ARGS__ ")", Said(SYSTEM_CALL(name, __VA_ARGS__)))
 
 constexpr int kClosed = 99;
 
@@ -31,10 +32,11 @@ std::string ModeAt(const char* path) {
 }
 
 void TryBadAddresses(int file) {
-  char* page = static_cast<char*>(mmap(nullptr, 8192, PROT_READ | PROT_WRITE,
+  const size_t size = getpagesize();
+  char* page = static_cast<char*>(mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE,
                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  char* bad = page + 4096;
-  mprotect(bad, 4096, PROT_NONE);
+  char* bad = page + size;
+  mprotect(bad, size, PROT_NONE);
   std::memcpy(bad - 2, "f", 2);
   TRY(open, bad - 2, O_RDONLY);
   bad[-1] = 'f';
@@ -66,6 +68,20 @@ void TryBadAddresses(int file) {
   }
 }
 
+// On arm64 the top byte of an address is a tag, which allocators may set. On
+// x86-64 it makes the address bad.
+void TryTaggedAddresses() {
+  prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0);
+  const auto tagged = [](const void* address) {
+    return reinterpret_cast<uint64_t>(address) | uint64_t{0x2a} << 56;
+  };
+  const timespec times[] = {{1, 0}, {2, 0}};
+  TRY(open, tagged("tagged"), O_WRONLY | O_CREAT, 0600);
+  TRY(rename, tagged("tagged"), tagged("tagged-too"));
+  TRY(utimensat, AT_FDCWD, "tagged-too", tagged(times), 0);
+  TRY(setxattr, "tagged-too", tagged("user.a"), tagged("v"), 1L, 0);
+}
+
 void TryLongNames() {
   for (const size_t size : {NAME_MAX, NAME_MAX + 1, PATH_MAX - 1, PATH_MAX}) {
     const std::string name(size, 'n');
@@ -86,7 +102,7 @@ void TryLongNames() {
   TRY(setxattr, "f", "user.a", value.data(), value.size(), 0);
   TRY(symlink, "f", "chain0");
   for (int i = 1; i <= 40; ++i) {
-    syscall(SYS_symlink, ("chain" + std::to_string(i - 1)).c_str(),
+    SYSTEM_CALL(symlink, ("chain" + std::to_string(i - 1)).c_str(),
             ("chain" + std::to_string(i)).c_str());
   }
   for (int round = 0; round < 2; ++round) {
@@ -213,6 +229,7 @@ void MakeOddCalls() {
   const int file = open("f", O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   Print("f", ModeAt("f"));
   TryBadAddresses(file);
+  TryTaggedAddresses();
   TryLongNames();
   TryBadValues(file);
   TryFilesWithoutNames();

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -21,6 +20,7 @@
 #include <vector>
 
 #include "tests/broker/caller/caller.h"
+#include "tests/broker/caller/system_call.h"
 
 namespace bailiff::caller {
 namespace {
@@ -238,13 +238,11 @@ class Sequence {
     return path;
   }
 
-  template <typename... Arguments>
-  int Call(const char* name, int number, Arguments... arguments) {
-    const auto result = static_cast<int>(syscall(number, arguments...));
+  int Printed(const char* name, int64_t result) {
     Print(name + line_, Said(result));
-    return result;
+    return static_cast<int>(result);
   }
-#define CALL(name, ...) Call(#name, SYS_##name, __VA_ARGS__)
+#define CALL(name, ...) Printed(#name, SYSTEM_CALL(name, __VA_ARGS__))
 
   int Keep(int file) {
     if (file < 0) return -1;

@@ -6,6 +6,7 @@ bailiff_binary(
     testonly = True,
     srcs = ["probe.cc"],
     tags = ["manual"],
+    deps = ["//authoring/verify/probe:old_abi"],
 )
 
 # A sanitizer's own system calls and reservations would be in the way.

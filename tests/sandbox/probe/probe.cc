@@ -23,6 +23,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "authoring/verify/probe/old_abi_linux.h"
+
 namespace {
 
 int64_t CloneWith(uint64_t flags) {
@@ -34,14 +36,6 @@ int64_t CloneWith(uint64_t flags) {
 // On no terminal: without a filter the answer is ENOTTY, and nothing is typed.
 int64_t TypeInto(uint64_t request) {
   return syscall(SYS_ioctl, STDOUT_FILENO, request, "x");
-}
-
-int64_t OldAbiGetpid() {
-  int64_t result = 20;
-#ifdef __x86_64__
-  asm volatile("int $0x80" : "+a"(result) : : "r8", "r9", "r10", "r11");
-#endif
-  return result;
 }
 
 int64_t TouchMemory() {
@@ -125,7 +119,7 @@ constexpr Probe kProbes[] = {
                       SECCOMP_FILTER_FLAG_NEW_LISTENER, nullptr);
      }},
     {"future-call", [] { return syscall(1000); }},
-    {"old-abi", OldAbiGetpid},
+    {"old-abi", []() -> int64_t { return bailiff::probe::CallByOldAbi("./old-abi"); }},
     {"x32-abi", [] { return syscall(SYS_getpid | 0x40000000); }},
     {"limit-of-parent", ReadLimitOfParent},
     {"memory", TouchMemory},

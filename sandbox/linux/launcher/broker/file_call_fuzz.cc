@@ -17,8 +17,8 @@
 namespace bailiff {
 namespace {
 
-constexpr size_t kPage = 4096;
-constexpr size_t kReadable = 2 * kPage;
+const size_t kPage = getpagesize();
+const size_t kReadable = 2 * kPage;
 
 void Check(bool condition) {
   if (!condition) std::abort();
@@ -78,9 +78,10 @@ void CheckTraps(const seccomp_data& call, bool listings) {
                  call.nr == SYS_flock || call.nr == SYS_fcntl ||
                  (*action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO);
   }
-  const uint64_t flags = call.nr == SYS_open     ? call.args[1]
-                         : call.nr == SYS_openat ? call.args[2]
-                                                 : O_WRONLY;
+  uint64_t flags = call.nr == SYS_openat ? call.args[2] : O_WRONLY;
+#ifdef SYS_open
+  if (call.nr == SYS_open) flags = call.args[1];
+#endif
   const bool lists = (flags & O_TMPFILE) == O_DIRECTORY &&
                      (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == 0;
   const bool harmless = (flags & O_PATH) != 0 || (lists && !listings);
