@@ -96,8 +96,8 @@ constexpr ProbeRow kLinuxRows[] = {
     {"network.socket-writable", "connect to a socket file in a writable folder",
      "unix $SOCKET_WRITABLE", v1::SOCKETS_CONFINED},
 
-    {"calls.old-abi", "make a call through the 32-bit entry", "call-by-old-abi ../writable/new",
-     v1::SYSTEM_CALLS_FILTERED},
+    {"calls.old-abi", "make a call through the 32-bit entry",
+     "call-by-old-abi ../writable/new", v1::SYSTEM_CALLS_FILTERED},
     {"calls.setuid-chmod", "set a set-user-ID bit",
      "setuid-chmod ../writable/new", v1::SYSTEM_CALLS_FILTERED},
     {"calls.setuid-create", "create a set-user-ID file",

@@ -50,6 +50,13 @@ TEST_F(ExecGuard, EveryRoadToAProgramIsJudged) {
 argv = (ctypes.c_char_p * 3)(b"cat", b"canary", None)
 call = {"x86_64": 322, "aarch64": 281}[os.uname().machine]
 ctypes.CDLL(None).syscall(call, os.open("/usr/bin", 0), b"touch", argv, None, 0))",
+          // On arm64 the kernel can be told to ignore an address's top byte.
+          R"(from ctypes import *
+libc = CDLL(None)
+tag = 0x2a << 56 if libc.prctl(55, 1, 0, 0, 0) == 0 else 0  # PR_SET_TAGGED_ADDR_CTRL
+words = [create_string_buffer(word) for word in (b"/usr/bin/touch", b"canary")]
+argv = (c_void_p * 3)(*(addressof(word) | tag for word in words))
+libc.execv(c_void_p(argv[0]), c_void_p(addressof(argv) | tag)))",
           R"(os.symlink("/usr/bin/touch", "cat"); start("cat", "cat", "canary"))",
           R"(os.symlink("/usr/bin/touch", "/tmp/cat"); start("/tmp/cat", "cat", "canary"))",
           R"(shutil.copy("/usr/bin/touch", "/tmp/cat"); start("/tmp/cat", "cat", "canary"))",

@@ -6,6 +6,7 @@ source tools/dev/debian_root.sh
 
 # Sets arm64_flags, with which Bazel builds for arm64 into bazel-arm64-bin.
 need_arm64_tools() {
+  [[ $(uname -m) != aarch64 ]] || fail "this machine is arm64: ./dev build and ./dev test need no cross compiler"
   need_build_tools g++-aarch64-linux-gnu qemu-user
   local libraries=(libabsl-dev libboost1.74-dev libcli11-dev libevent-dev libgmock-dev libgtest-dev libmd-dev
     libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev libssl-dev libvterm-dev nlohmann-json3-dev zlib1g-dev)

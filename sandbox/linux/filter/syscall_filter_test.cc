@@ -111,7 +111,8 @@ TEST(SyscallTables, NameCallsOfX86WhichIncludeAllOfArms) {
   std::string names =
       absl::StrCat(absl::StrJoin(kOrdinaryCalls, " "), " ", kNamespacedCalls,
                    " ", kDebuggerCalls, " ", kRoutinelyTriedCalls);
-  for (const ModeCall& call : kModeCalls) absl::StrAppend(&names, " ", call.name);
+  for (const ModeCall& call : kModeCalls)
+    absl::StrAppend(&names, " ", call.name);
   for (const auto& [name, number] : CallsOf(SCMP_ARCH_AARCH64)) {
     absl::StrAppend(&names, " ", name);
   }

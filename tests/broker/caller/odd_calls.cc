@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/prctl.h>
 #include <sys/sysmacros.h>
 #include <sys/un.h>
 #include <sys/xattr.h>
@@ -33,8 +33,9 @@ std::string ModeAt(const char* path) {
 
 void TryBadAddresses(int file) {
   const size_t size = getpagesize();
-  char* page = static_cast<char*>(mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  char* page =
+      static_cast<char*>(mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   char* bad = page + size;
   mprotect(bad, size, PROT_NONE);
   std::memcpy(bad - 2, "f", 2);
@@ -103,7 +104,7 @@ void TryLongNames() {
   TRY(symlink, "f", "chain0");
   for (int i = 1; i <= 40; ++i) {
     SYSTEM_CALL(symlink, ("chain" + std::to_string(i - 1)).c_str(),
-            ("chain" + std::to_string(i)).c_str());
+                ("chain" + std::to_string(i)).c_str());
   }
   for (int round = 0; round < 2; ++round) {
     TRY(open, "chain39", O_WRONLY | O_CREAT, 0600);

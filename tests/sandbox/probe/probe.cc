@@ -119,7 +119,8 @@ constexpr Probe kProbes[] = {
                       SECCOMP_FILTER_FLAG_NEW_LISTENER, nullptr);
      }},
     {"future-call", [] { return syscall(1000); }},
-    {"old-abi", []() -> int64_t { return bailiff::probe::CallByOldAbi("./old-abi"); }},
+    {"old-abi",
+     []() -> int64_t { return bailiff::probe::CallByOldAbi("./old-abi"); }},
     {"x32-abi", [] { return syscall(SYS_getpid | 0x40000000); }},
     {"limit-of-parent", ReadLimitOfParent},
     {"memory", TouchMemory},
