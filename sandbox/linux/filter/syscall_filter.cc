@@ -123,6 +123,12 @@ void AllowModes(const FilterOptions& options, FilterBuilder& filter) {
   }
 }
 
+constexpr uint32_t kReadingPtraceRequests[] = {
+#ifdef __x86_64__
+    PTRACE_GETREGS,
+#endif
+    PTRACE_GETREGSET, PTRACE_CONT, PTRACE_DETACH};
+
 void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
   uint32_t namespaces = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS |
                         CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |
@@ -174,8 +180,7 @@ void AllowProcesses(const FilterOptions& options, FilterBuilder& filter) {
     filter.AllowAll(kDebuggerCalls);
   } else if (!Names(options, "ptrace")) {
     // For LeakSanitizer. Init decides what may be attached to.
-    for (const uint32_t request :
-         {PTRACE_GETREGS, PTRACE_GETREGSET, PTRACE_CONT, PTRACE_DETACH}) {
+    for (const uint32_t request : kReadingPtraceRequests) {
       filter.Allow(SCMP_SYS(ptrace), {{0, SCMP_CMP_EQ, request}});
     }
   }
