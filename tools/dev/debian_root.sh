@@ -3,7 +3,7 @@
 # its own for this, so that the machine's settings stay as they are.
 
 # usage: unpack_debian [--with-dependencies] ARCHITECTURE FOLDER PACKAGE...
-# Does nothing if FOLDER exists. No package's scripts are run.
+# Does nothing if FOLDER exists. No package's scripts are run. $debian_release picks another release.
 unpack_debian() (
   local fetch=(download)
   if [[ $1 == --with-dependencies ]]; then
@@ -24,6 +24,7 @@ unpack_debian() (
   apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) main' \
     'Created-By: Packages' 'Component: main' | grep -E '/debian(-security)?/ ' | sort -u > "$apt/sources.list" ||
     fail "apt knows no Debian mirror, from which to get packages for $architecture"
+  [[ -z ${debian_release:-} ]] || sed -i -E "s/ [a-z]+(-[a-z]+)? main$/ $debian_release\1 main/" "$apt/sources.list"
   cd "$apt/archives" || exit
   apt-get "${settings[@]}" update >&2
   apt-get "${settings[@]}" "${fetch[@]}" "$@" >&2
