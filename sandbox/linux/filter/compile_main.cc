@@ -1,5 +1,6 @@
 // Prints the default filter, so that no run has to compile it.
 
+#include <seccomp.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -8,6 +9,10 @@
 #include "sandbox/linux/filter/syscall_filter.h"
 
 int main() {
+  // Or libseccomp asks the kernel that builds whether it can kill a process,
+  // and QEMU's user mode has no seccomp.
+  constexpr unsigned kLevelThatKillsProcesses = 3;
+  seccomp_api_set(kLevelThatKillsProcesses);
   const absl::StatusOr<std::string> filter = bailiff::CompileFilter({});
   const absl::Status status =
       filter.ok() ? bailiff::WriteAll(STDOUT_FILENO, *filter) : filter.status();
