@@ -2,6 +2,9 @@
 # Unpacks Debian's packages of any architecture or release, and their sources, from the machine's own
 # mirror. Apt gets lists of its own for this, so that the machine's settings stay as they are.
 
+# shellcheck disable=SC2034 # For the callers. Debian's name for each processor.
+declare -gA debian_names=([x86_64]=amd64 [aarch64]=arm64)
+
 # usage: own_apt FOLDER deb|deb-src ARCHITECTURE. Sets apt_get to a command that works in FOLDER.
 own_apt() {
   local apt=$1 mirrors='/debian(-security)?/ '
