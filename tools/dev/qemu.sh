@@ -12,28 +12,6 @@ start_guest() {
   new_guest "$tools_cache/kernel-$version"
 }
 
-run_suite() {
-  local word program filter user=() programs=() runs=()
-  [[ ${1:-} != nobody ]] || { user=(nobody) && shift; }
-  for word in "${@:-//...}"; do
-    filter=
-    [[ $word != *=* ]] || filter=:${word#*=}
-    # Less those that only another platform builds.
-    for program in $(bazel query "tests(${word%%=*}) except (//tests/windows/... + attr(tags, manual, //...))"); do
-      programs+=("$program")
-      program=${program#//}
-      runs+=("${program/://}$filter")
-    done
-  done
-  ((${#programs[@]})) || fail "no test is named by: $*"
-  bazel build --show_result=0 "${programs[@]}"
-  start_guest
-  add_test_programs bazel-bin "${runs[@]%%:*}"
-  mkdir "$guest/disk/tools"
-  cp -R "$(dirname "$BAILIFF_TOOLS")" "$guest/disk/tools/node_modules"
-  boot_guest suite "${user[@]}" "${runs[@]}"
-}
-
 start_trial() {
   build_program
   start_guest

@@ -170,8 +170,8 @@ TEST(SyscallTables, TrapTheCallsThatReachTheNetwork) {
 
 TEST(SyscallTables, KillACallerOfAnyOtherAbi) {
   const Filter filter = FilterWithTraps();
-  for (const uint32_t abi :
-       std::array<uint32_t, 4>{SCMP_ARCH_X86, SCMP_ARCH_X86_64, SCMP_ARCH_ARM, SCMP_ARCH_AARCH64}) {
+  for (const uint32_t abi : std::array<uint32_t, 4>{
+           SCMP_ARCH_X86, SCMP_ARCH_X86_64, SCMP_ARCH_ARM, SCMP_ARCH_AARCH64}) {
     if (abi == seccomp_arch_native()) continue;
     for (int call = 0; call <= kNewestKnownCall; ++call) {
       ASSERT_EQ(filter(call, {AF_INET}, abi), SCMP_ACT_KILL_PROCESS) << call;

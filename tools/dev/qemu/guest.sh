@@ -12,6 +12,8 @@ guest_console=ttyS0
 # Its usr and etc are the guest's, read-only. It has to hold busybox-static.
 guest_userland=/
 guest_kernel_options=()
+guest_bazel_flags=()
+guest_bazel_bin=bazel-bin
 
 need_guest_tools() { need_test_tools busybox-static cpio e2fsprogs kmod xz-utils "$@"; }
 
@@ -79,4 +81,27 @@ boot_guest() {
     -append "console=$guest_console quiet panic=-1 norandmaps mitigations=off ${guest_kernel_options[*]}" \
     < /dev/null | tee "$guest/log"
   grep -q '^guest: passed' "$guest/log"
+}
+
+# usage: run_suite [nobody] [TARGET[=FILTER]...], in a guest that the caller's start_guest makes.
+run_suite() {
+  local word program filter user=() programs=() runs=()
+  [[ ${1:-} != nobody ]] || { user=(nobody) && shift; }
+  for word in "${@:-//...}"; do
+    filter=
+    [[ $word != *=* ]] || filter=:${word#*=}
+    # Less those that only another platform builds.
+    for program in $(bazel query "tests(${word%%=*}) except (//tests/windows/... + attr(tags, manual, //...))"); do
+      programs+=("$program")
+      program=${program#//}
+      runs+=("${program/://}$filter")
+    done
+  done
+  ((${#programs[@]})) || fail "no test is named by: $*"
+  bazel build --show_result=0 "${guest_bazel_flags[@]}" "${programs[@]}"
+  start_guest
+  add_test_programs "$guest_bazel_bin" "${runs[@]%%:*}"
+  mkdir "$guest/disk/tools"
+  cp -R "$(dirname "$BAILIFF_TOOLS")" "$guest/disk/tools/node_modules"
+  boot_guest suite "${user[@]}" "${runs[@]}"
 }
