@@ -11,6 +11,7 @@ configure_userland() (
   done
   for name in awk:mawk cc:gcc which:which.debianutils; do ln -s "${name#*:}" "usr/bin/${name%:*}"; done
   for name in passwd group; do cp usr/share/base-passwd/$name.master etc/$name; done
+  (umask 077 && echo 'root:*:::::::' > etc/shadow)
   cp usr/share/libc-bin/nsswitch.conf etc/
   printf '127.0.0.1 localhost\n::1 localhost\n' > etc/hosts
   # The guest cannot write these, and would compile Python's library at each start.
