@@ -8,7 +8,7 @@ echo served > index.html
 expect '^status 1' test -e /proc/net/if_inet6
 ip=10.9.8.7
 busybox ifconfig lo:1 $ip
-for address in 127.0.0.1:8001 127.0.0.1:8002 $ip:8003; do busybox httpd -p $address; done
+for address in 127.0.0.1:8001 127.0.0.1:8002 $ip:8003; do busybox httpd -p "$address"; done
 
 port=9000
 for level in FULL REDUCED; do
@@ -25,4 +25,4 @@ for level in FULL REDUCED; do
   expect 'status 0' bailiff run --policy $policy --resident $level -- busybox httpd -p $((port + 100))
   expect '^served' bailiff run --policy $policy --resident $level -- curl -s localhost:$((port + 100))
 done
-expect ' 0 failed.status 0' bailiff verify --only network
+expect ' 0 failed.status 0' bailiff verify --only network.tcp,network.tcp6,network.udp
