@@ -39,6 +39,9 @@ expect "a signal's name" '*(SIGUSR2)*' bailiff run -- bash -c 'kill -USR2 $$'
 expect "a job" '*SUCCEEDED*' bailiff job start --json --wait 30s -- cat colour
 expect "a user's look-up" green bailiff run --policy ../policy.txtpb -- cat ../granted
 expect "a name's look-up" '*127.0.0.9*' bailiff run --policy ../policy.txtpb -- bash -c "$ask_proxy"
-bailiff verify > ../verified || status=1
+bailiff verify > ../verified
 grep -v '^pass \|^$' ../verified
+# Old kernels cannot confine socket files, whatever the root.
+excused=$(grep -c 'lists SOCKETS_CONFINED as missing' ../verified)
+grep -q " passed, $excused failed$" ../verified || status=1
 exit "$status"
