@@ -50,6 +50,7 @@ absl::StatusOr<std::string> FollowLinks(absl::string_view path,
     std::string name;
     std::tie(name, rest) = std::pair<std::string, std::string>(
         absl::StrSplit(rest, absl::MaxSplits('/', 1)));
+    if (name.empty()) continue;
     const std::string next = CleanPath(JoinPath(reached, name));
     if (next == "/proc") {
       return absl::PermissionDeniedError(

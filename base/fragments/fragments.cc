@@ -5,6 +5,7 @@
 namespace bailiff {
 
 uint32_t Fragments::Child(uint32_t node, char letter) const {
+  if (node == 0) return first_[static_cast<uint8_t>(letter)];
   uint32_t child = nodes_[node].child;
   while (child != 0 && nodes_[child].letter != letter) {
     child = nodes_[child].sibling;
@@ -20,7 +21,8 @@ void Fragments::Add(absl::string_view fragment) {
     if (child == 0) {
       child = static_cast<uint32_t>(nodes_.size());
       nodes_.push_back({.letter = letter, .sibling = nodes_[node].child});
-      nodes_[node].child = child;
+      (node == 0 ? first_[static_cast<uint8_t>(letter)] : nodes_[node].child) =
+          child;
     }
     node = child;
   }

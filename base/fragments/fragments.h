@@ -1,6 +1,7 @@
 #ifndef BAILIFF_BASE_FRAGMENTS_FRAGMENTS_H_
 #define BAILIFF_BASE_FRAGMENTS_FRAGMENTS_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -30,6 +31,8 @@ class Fragments {
   uint32_t Child(uint32_t node, char letter) const;
 
   std::vector<Node> nodes_ = {Node()};
+  // The root's children by their letters, since it has the most.
+  std::array<uint32_t, 256> first_{};
 };
 
 }  // namespace bailiff

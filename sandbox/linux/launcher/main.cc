@@ -3,6 +3,7 @@
 // process with threads cannot enter a user namespace at all.
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -204,6 +205,8 @@ int main(int argc, char** argv) {
   // The host gives it no arguments. Git does.
   if (argc > 1) return bailiff::RunSigningClient({argv, argv + argc});
   prctl(PR_SET_NAME, "bailiff-launch");
+  // Or each init's broker would map a heap of its own while the command waits.
+  mallopt(M_ARENA_MAX, 1);
   bailiff::ResetSignalHandlers();
   bailiff::Launcher().Run();
   return 0;

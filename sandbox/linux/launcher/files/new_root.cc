@@ -264,8 +264,7 @@ class RootBuilder {
                         "open a lock"));
       if (flock(view_.work_lock.get(), LOCK_EX | LOCK_NB) == 0) {
         work_ = absl::StrCat(spec_.overlay_work(), "/", slot);
-        // A volatile overlay leaves a mark that forbids the next.
-        return fs::RemoveTree(kHostRoot + work_);
+        return absl::OkStatus();
       }
       if (errno != EWOULDBLOCK) return ErrnoError("take a lock");
     }
@@ -277,9 +276,10 @@ class RootBuilder {
       ASSIGN_OR_RETURN(const Handle upper,
                        MakeFolders(host_, grant.overlay_folder()));
       if (work_.empty()) RETURN_IF_ERROR(ClaimWorkFolder());
-      ASSIGN_OR_RETURN(
-          const Handle work,
-          MakeFolders(host_, absl::StrCat(work_, "/", owners_.size())));
+      const std::string folder = absl::StrCat(work_, "/", caches_++);
+      ASSIGN_OR_RETURN(const Handle work, MakeFolders(host_, folder));
+      // A volatile overlay leaves a mark there that forbids the next.
+      RETURN_IF_ERROR(fs::RemoveTree(absl::StrCat(kHostRoot, folder, "/work")));
       return MakeOverlay(source, upper, work, true);
     }();
     if (!overlay.ok()) return absl::OkStatus();
@@ -369,6 +369,7 @@ class RootBuilder {
 
   const internal::SandboxSpec& spec_;
   std::string work_;
+  int caches_ = 0;
   FileView view_;
   Handle host_;
   Handle root_;
