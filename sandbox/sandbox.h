@@ -46,6 +46,8 @@ class Sandbox {
     v1::Stream stream;
     // Valid until the next call.
     absl::string_view bytes;
+    // If set, it starts with `bytes`, and may be swapped for another string.
+    std::string* buffer = nullptr;
   };
   // The caller waits for `Rule`.
   struct Exec {

@@ -72,7 +72,8 @@ OutputDelivery::~OutputDelivery() {
   busy ? thread_.detach() : thread_.join();
 }
 
-void OutputDelivery::Add(v1::Stream stream, absl::string_view bytes) {
+void OutputDelivery::Add(v1::Stream stream, absl::string_view bytes,
+                         std::string* buffer) {
   if (shared_ == nullptr) return;
   if (shared_->progress) {
     latest_.Add(bytes, stream == v1::STDERR);
@@ -81,7 +82,12 @@ void OutputDelivery::Add(v1::Stream stream, absl::string_view bytes) {
   if (!shared_->listener) return;
   std::string& unfinished = unfinished_[stream == v1::STDOUT ? 0 : 1];
   std::string data = TakeSpare();
-  data.assign(unfinished).append(bytes.data(), bytes.size());
+  if (buffer != nullptr && unfinished.empty()) {
+    data.swap(*buffer);
+    data.resize(bytes.size());
+  } else {
+    data.assign(unfinished).append(bytes.data(), bytes.size());
+  }
   const size_t whole = data.size() - UnfinishedUtf8Suffix(data);
   unfinished = data.substr(whole);
   data.resize(whole);

@@ -38,7 +38,8 @@ class OutputDelivery {
   // Drops what is undelivered, and leaves a call under way to finish alone.
   ~OutputDelivery();
 
-  void Add(v1::Stream stream, absl::string_view bytes);
+  // `buffer` is as in `Sandbox::Output`. If it is given, `bytes` do not last.
+  void Add(v1::Stream stream, absl::string_view bytes, std::string* buffer);
   // After the last `Add`.
   void Flush();
 

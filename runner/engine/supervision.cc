@@ -208,15 +208,14 @@ class SupervisionLoop {
     if (run_.execution.output_judge != nullptr && output.stream == v1::STDOUT) {
       run_.execution.output_judge->Add(output.bytes);
     }
-    PassOn(output.stream, masking_.empty()
-                              ? output.bytes
-                              : MaskingOf(output.stream).Add(output.bytes));
+    if (masking_.empty()) return PassOn(output);
+    PassOn({output.stream, MaskingOf(output.stream).Add(output.bytes)});
   }
 
-  void PassOn(v1::Stream stream, absl::string_view output) {
-    const absl::string_view bytes = capture_.Add(stream, output);
+  void PassOn(const Sandbox::Output& output) {
+    const v1::Stream stream = output.stream;
+    const absl::string_view bytes = capture_.Add(stream, output.bytes);
     run_.hints.Observe(stream, bytes);
-    if (delivery_) delivery_->Add(stream, bytes);
     auto& sink = run_.execution.sink;
     if (sink && !bytes.empty()) {
       if (const absl::Status sunk = sink(stream, bytes); !sunk.ok()) {
@@ -225,6 +224,7 @@ class SupervisionLoop {
              std::string(sunk.message())});
       }
     }
+    if (delivery_) delivery_->Add(stream, bytes, output.buffer);
     if (capture_.overflowed()) {
       EndNow({v1::RunResult::OUTPUT_LIMIT, v1::OUTPUT_SIZE_LIMIT,
               absl::StrCat("the command passed its output limit of ",
@@ -299,7 +299,7 @@ class SupervisionLoop {
   void On(Sandbox::Drained) {
     drained_ = true;
     for (const v1::Stream stream : {v1::STDOUT, v1::STDERR}) {
-      if (!masking_.empty()) PassOn(stream, MaskingOf(stream).Finish());
+      if (!masking_.empty()) PassOn({stream, MaskingOf(stream).Finish()});
     }
     if (delivery_) delivery_->Flush();
   }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/status_macros.h"
@@ -35,10 +36,9 @@ pollfd OutputReader::Waiting(v1::Stream stream) const {
 void OutputReader::Grow() {
   const size_t wanted =
       total_ < kBulkReadBytes ? kFirstReadBytes : kBulkReadBytes;
-  if (capacity_ == wanted) return;
-  capacity_ = wanted;
-  buffer_ = std::make_unique_for_overwrite<char[]>(capacity_);
-  if (capacity_ != kBulkReadBytes) return;
+  buffer_.resize(wanted);
+  if (std::exchange(capacity_, wanted) == wanted || wanted != kBulkReadBytes)
+    return;
   for (const Handle& source : sources_) {
     fcntl(source.get(), F_SETPIPE_SZ, 2 * kBulkReadBytes);
   }
@@ -70,12 +70,14 @@ std::optional<Sandbox::Output> OutputReader::Read(bool draining) {
     if (!source.valid()) continue;
     Grow();
     const ssize_t count =
-        TEMP_FAILURE_RETRY(read(source.get(), buffer_.get(), capacity_));
+        TEMP_FAILURE_RETRY(read(source.get(), buffer_.data(), capacity_));
     if (count > 0) {
       next_ = 1 - index;
-      return Sandbox::Output{
-          index == 0 ? v1::STDOUT : v1::STDERR,
-          absl::string_view(buffer_.get(), Gather(source, count))};
+      const size_t size = Gather(source, count);
+      // A little is quicker to copy than a new buffer is to fill.
+      return Sandbox::Output{index == 0 ? v1::STDOUT : v1::STDERR,
+                             absl::string_view(buffer_.data(), size),
+                             size > kBulkReadBytes / 2 ? &buffer_ : nullptr};
     }
     // A terminal that nobody holds says EIO.
     if (count == 0 || errno != EAGAIN || draining) source.Close();
@@ -96,12 +98,12 @@ std::optional<Sandbox::Output> OutputReader::ReadMarked() {
     if (marked_[index] == 0) continue;
     Grow();
     const ssize_t count =
-        TEMP_FAILURE_RETRY(read(sources_[index].get(), buffer_.get(),
+        TEMP_FAILURE_RETRY(read(sources_[index].get(), buffer_.data(),
                                 std::min(capacity_, marked_[index])));
     marked_[index] = count > 0 ? marked_[index] - count : 0;
     if (count <= 0) continue;
     return Sandbox::Output{index == 0 ? v1::STDOUT : v1::STDERR,
-                           absl::string_view(buffer_.get(), count)};
+                           absl::string_view(buffer_.data(), count)};
   }
   return std::nullopt;
 }

@@ -4,8 +4,8 @@
 #include <poll.h>
 
 #include <array>
-#include <memory>
 #include <optional>
+#include <string>
 
 #include "base/handle.h"
 #include "sandbox/sandbox.h"
@@ -35,7 +35,7 @@ class OutputReader {
   std::array<Handle, 2> sources_;
   std::array<size_t, 2> marked_{};
   size_t next_ = 0;
-  std::unique_ptr<char[]> buffer_;
+  std::string buffer_;
   size_t capacity_ = 0;
   uint64_t total_ = 0;
 };

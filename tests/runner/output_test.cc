@@ -82,7 +82,8 @@ TEST_F(Streams, ReachAListenerInOrderAndInWholeCharacters) {
   const v1::RunResult result = Finish(
       *MakeRunner(kAllowAll),
       Shell(R"(printf 'a\342\202'; until test -e seen; do sleep 0.01; done
-               printf '\254'; echo e >&2; yes € | head -n 300000; printf '\342')"),
+               printf '\254'; echo e >&2; yes € | head -n 300000 > many
+               cat many; printf '\342')"),
       {.listener = [&](const v1::OutputChunk& chunk) {
         if (chunks.empty()) scratch_.Write("ws/seen", "");
         chunks.push_back(chunk);
@@ -94,8 +95,7 @@ TEST_F(Streams, ReachAListenerInOrderAndInWholeCharacters) {
     EXPECT_EQ(IsValidUtf8(chunks[i].data()), i + 1 < chunks.size());
     if (chunks[i].stream() == v1::STDOUT) out += chunks[i].data();
   }
-  EXPECT_EQ(out.substr(0, 7), "a€€");
-  EXPECT_EQ(out.size(), 4 + 300'000 * 4 + 1U);
+  EXPECT_TRUE(out == "a€" + scratch_.Setup("cat many") + "\342");
   EXPECT_EQ(result.standard_output().total_bytes(), out.size());
 }
 
