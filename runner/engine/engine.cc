@@ -285,6 +285,9 @@ class SandboxEngine final : public Engine {
       absl::FunctionRef<void(v1::RunResult&)> conclude) {
     ASSIGN_OR_RETURN(const Machine* machine, DetectForRun());
     ASSIGN_OR_RETURN(MaskIndex* const masks, Masks());
+    if (admission_.guard || run.plan.verdict() == v1::ASK) {
+      execution.asked_at = absl::InfiniteFuture();
+    }
     return LaunchAndSupervise({*scope_, *machine, sandboxes_, *masks, approve,
                                options_.credential, *trust_, trail, conclude},
                               run, std::move(execution));

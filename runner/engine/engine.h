@@ -86,6 +86,9 @@ struct Execution {
   BeginStage begin_stage;
   // For a request with an output contract.
   OutputJudge* output_judge = nullptr;
+  // By `SteadyNow`. A search for hidden files that began later will do for the
+  // run, unless a callback has had its say since.
+  absl::Time asked_at = absl::InfiniteFuture();
   // For a resident's engine.
   InResident* resident = nullptr;
 };

@@ -16,11 +16,11 @@
 #include "policy/network/network_settings.h"
 #include "runner/contract/contract.h"
 #include "runner/engine/admission.h"
-#include "runner/engine/host_call.h"
+#include "runner/engine/installs.h"
 #include "runner/engine/keeping.h"
+#include "runner/engine/network_callbacks.h"
 #include "runner/engine/supervision.h"
 #include "runner/ports/network_hint.h"
-#include "runner/registries/registries.h"
 #include "runner/signing/signer.h"
 
 namespace bailiff {
@@ -77,20 +77,13 @@ class Launching {
         result.outcome() == v1::RunResult::EXITED) {
       execution_.output_judge->Judge(redactor_, result);
     }
-    AdviseOnInstalls(result);
+    if (program_started_ && !network_settings_.share_host_network() &&
+        ports::LackedNetwork(hints_.Complaints(result), result)) {
+      AdviseOnInstalls(means_.scope.policy, plan_, result);
+    }
     if (redactor_.active()) MaskAllButOutput(result);
     if (stage_ != nullptr && program_started_) FinishStage(result);
     means_.conclude(result);
-  }
-
-  void AdviseOnInstalls(v1::RunResult& result) const {
-    if (!program_started_ || network_settings_.share_host_network() ||
-        !ports::LackedNetwork(hints_.Complaints(result), result)) {
-      return;
-    }
-    std::string advice =
-        registries::AdviceOnInstalls(means_.scope.policy, plan_);
-    if (!advice.empty()) result.add_notes(std::move(advice));
   }
 
   // While processes linger.
@@ -174,33 +167,6 @@ class Launching {
     return now.ok() && now->id == files.workspace_id();
   }
 
-  ports::LearntAccess LearnRegistries() {
-    if (plan_.registries().empty() || network_settings_.share_host_network()) {
-      return {};
-    }
-    // Without namespaces, the guard's listener leads a command to the proxy.
-    const v1::Guarantees& machine = means_.machine.guarantees;
-    if (machine.level() != v1::FULL && !(Holds(machine, v1::NETWORK_CONFINED) &&
-                                         Holds(machine, v1::EXEC_GUARD))) {
-      registries_.notes.emplace_back(
-          "the install has none of your registries, since this sandbox cannot "
-          "have a proxy. `bailiff doctor` says what is missing");
-      return {};
-    }
-    registries_ = registries::Learn(means_.scope, means_.sandboxes.options(),
-                                    plan_, execution_.stop);
-    const FileAccess& files = means_.scope.files;
-    if (const PathGrant* home = files.view().PlaceOf(files.home()).grant;
-        home != nullptr && home->source == files.home()) {
-      registries_.notes.emplace_back(
-          "the command has your real home, where Bailiff writes no settings. "
-          "If a tool does not find its registry, name that in the command");
-    }
-    // The asking has a limit of its own.
-    deadline_ = LaunchDeadline();
-    return std::move(registries_.access);
-  }
-
   absl::Status ReservePorts() {
     RunNetwork::Options options{
         .settings = network_settings_,
@@ -209,7 +175,13 @@ class Launching {
                        !network_settings_.share_host_network(),
         .host = &means_.scope.host,
         .publish = execution_.publish_ports};
-    options.learnt = LearnRegistries();
+    if (!plan_.registries().empty() &&
+        !network_settings_.share_host_network()) {
+      registries_ = LearnRegistries(means_, plan_, execution_.stop);
+      options.learnt = std::move(registries_.access);
+      // The asking has a limit of its own.
+      deadline_ = LaunchDeadline();
+    }
     if (const InResident* resident = execution_.resident) {
       options.resident = {
           means_.scope.policy.settings().network(), resident->hosts,
@@ -217,39 +189,7 @@ class Launching {
           !plan_.registries().empty() ||
               std::ranges::any_of(plan_.grants(), &v1::RuleGrant::has_network)};
     }
-    if (means_.approve) {
-      options.approve =
-          [approve = means_.approve, clock = clock_,
-           limit = LimitInMilliseconds(plan_.limits().approval_timeout_ms())](
-              const v1::Violation& attempt, std::stop_token stop) {
-            v1::ApprovalRequest question;
-            *question.mutable_attempt() = attempt;
-            clock->Pause();
-            const auto answer = HostCall(AskFor(approve, std::move(question)))
-                                    .Wait(limit, std::move(stop));
-            clock->Resume();
-            return answer && answer->ok();
-          };
-    }
-    options.trust = [this] {
-      return means_.trust.Get(means_.scope.host,
-                              means_.scope.environment.Build({}, false));
-    };
-    if (!launch_.secrets().empty()) {
-      options.ask_for_secret = [secrets = launch_.secrets()](
-                                   const v1::CredentialRequest& request,
-                                   const std::stop_token&) {
-        const auto given = secrets.find(request.variable());
-        return given == secrets.end() ? "" : given->second;
-      };
-    } else if (means_.credential) {
-      options.ask_for_secret = std::bind_front(
-          AskForSecretWithin, means_.credential,
-          LimitInMilliseconds(plan_.limits().approval_timeout_ms()));
-    }
-    if (means_.trail != nullptr) {
-      options.record = std::bind_front(&AuditTrail::Request, *means_.trail);
-    }
+    SetNetworkCallbacks(means_, plan_.limits(), launch_, clock_, options);
     ASSIGN_OR_RETURN(network_, RunNetwork::Reserve(std::move(options)));
     return absl::OkStatus();
   }
@@ -289,7 +229,7 @@ class Launching {
 
   absl::Status TakeSandbox() {
     ASSIGN_OR_RETURN(std::shared_ptr<const MaskSet> masks,
-                     means_.masks.Current());
+                     means_.masks.Current(execution_.asked_at));
     sandbox_plan_ = SandboxPlan::Usual(means_.scope, std::move(masks));
     sandbox_plan_.SetLimits(plan_.limits());
     sandbox_plan_.SetNetwork(network_settings_, execution_.sibling_ports,
@@ -328,20 +268,6 @@ class Launching {
     return variables;
   }
 
-  Variables VariablesForInstall() const {
-    if (registries_.variables.empty()) return {};
-    const FileAccess& files = means_.scope.files;
-    const PathGrant* kept = files.view().PlaceOf(files.home()).grant;
-    const std::string& home =
-        ready_.guarantees.level() != v1::FULL && kept != nullptr ? kept->source
-                                                                 : files.home();
-    Variables variables = registries_.variables;
-    for (auto& [name, value] : variables) {
-      if (value.starts_with("~/")) value.replace(0, 1, home);
-    }
-    return variables;
-  }
-
   absl::Status GuardFiles() {
     using Guard = MaskIndex::Guard;
     const Guard guard =
@@ -372,7 +298,8 @@ class Launching {
           ports::PlaceholderFor(credential.variable());
     }
     Variables defaults = VariablesForFolders();
-    defaults.merge(VariablesForInstall());
+    defaults.merge(VariablesForInstall(registries_, means_.scope.files,
+                                       ready_.guarantees.level()));
     // Those of the request and the policy stay.
     for (const auto& [name, value] : given) defaults.erase(name);
     variables.merge(defaults);

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "runner/workspace/snapshot.h"
@@ -22,9 +23,10 @@ struct MaskIndex::Shared {
 
   // Wakes every run's watch if there is news.
   absl::StatusOr<std::shared_ptr<const Snapshot>> Refresh() {
-    auto snapshot = scanner.Refresh();
-    Announce(!snapshot.ok());
-    return snapshot;
+    refreshed_at = SteadyNow();
+    latest = scanner.Refresh();
+    Announce(!latest.ok());
+    return latest;
   }
 
   void Announce(bool failed = false) {
@@ -37,6 +39,8 @@ struct MaskIndex::Shared {
   workspace::Scanner scanner;
   std::vector<const workspace::Doorbell*> bells;
   uint64_t announced = 0;
+  absl::StatusOr<std::shared_ptr<const Snapshot>> latest;
+  absl::Time refreshed_at = absl::InfinitePast();
 };
 
 class MaskIndex::RunWatch final : public MaskWatch {
@@ -138,10 +142,12 @@ absl::StatusOr<std::unique_ptr<MaskIndex>> MaskIndex::Create(
       new MaskIndex(std::make_shared<Shared>(files, host, most_watches)));
 }
 
-absl::StatusOr<std::shared_ptr<const MaskSet>> MaskIndex::Current() {
+absl::StatusOr<std::shared_ptr<const MaskSet>> MaskIndex::Current(
+    absl::Time since) {
   const std::lock_guard lock(shared_->mutex);
-  ASSIGN_OR_RETURN(std::shared_ptr<const Snapshot> snapshot,
-                   shared_->Refresh());
+  ASSIGN_OR_RETURN(
+      std::shared_ptr<const Snapshot> snapshot,
+      shared_->refreshed_at > since ? shared_->latest : shared_->Refresh());
   const std::string& root = shared_->scanner.files().workspace();
   if (shared_->scanner.tree().unreadable().contains(root)) {
     return absl::PermissionDeniedError(absl::StrCat(

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "bailiff/v1/access.pb.h"
 #include "base/handle.h"
 #include "base/host.h"
@@ -73,10 +74,11 @@ class MaskIndex {
       const FileAccess& files, const Host& host,
       size_t most_watches = std::numeric_limits<size_t>::max());
 
-  // Covers every file that existed before the call. Gives the same pointer for
-  // as long as the same files need the same masks, so a prepared sandbox can be
-  // checked.
-  absl::StatusOr<std::shared_ptr<const MaskSet>> Current();
+  // Covers every file that existed before the call, or before `since` by
+  // `SteadyNow`. Gives the same pointer for as long as the same files need the
+  // same masks, so a prepared sandbox can be checked.
+  absl::StatusOr<std::shared_ptr<const MaskSet>> Current(
+      absl::Time since = absl::InfiniteFuture());
 
   // What keeps a run from hidden and protected files. With nothing, `Finish`
   // also sets aside what is new inside protected folders and git's config.

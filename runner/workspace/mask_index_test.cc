@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "base/clock.h"
 #include "runner/workspace/index_fixture.h"
 
 namespace bailiff {
@@ -155,6 +156,17 @@ TEST(MaskIndex, GivesANewSetOnlyWhenAMaskedFileChanges) {
   const auto second = index->Current().value();
   EXPECT_NE(second, first);
   EXPECT_EQ(second->masks, first->masks);
+}
+
+TEST(MaskIndex, SearchesAgainUnlessItHasSinceTheGivenTime) {
+  IndexFixture f;
+  const auto index = f.Open();
+  const absl::Time before = SteadyNow() - absl::Nanoseconds(1);
+  const auto first = index->Current(before).value();
+  f.scratch.Setup("echo a > .env");
+  EXPECT_EQ(index->Current(before).value(), first);
+  EXPECT_EQ(index->Current(SteadyNow()).value()->masks.size(),
+            first->masks.size() + 1);
 }
 
 TEST(MaskIndex, HidesATrackedFileOnceItIsEditedInPlace) {

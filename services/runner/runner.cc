@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "bailiff/bailiff.hpp"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/status_macros.h"
@@ -87,6 +88,7 @@ struct Runner::State {
     if (!request.resident().empty()) {
       return residents.Run(request, std::move(execution));
     }
+    execution.asked_at = SteadyNow();
     ASSIGN_OR_RETURN(const PlannedRun run, engine->Plan(request, {}));
     if (std::optional<v1::RunResult> refused =
             engine->Admit(run, "Run", stop, execution.approve)) {

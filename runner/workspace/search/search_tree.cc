@@ -77,12 +77,8 @@ absl::Status SearchTree::Update() {
 }
 
 absl::Status SearchTree::CatchUp() {
-  // A short run is over by then, and has looked once before it began.
-  if (++updates_ == 3) {
-    WatchRecalledFolders();
-  } else {
-    CheckBlindSpots();
-  }
+  // A runner that serves one short command never comes here with any.
+  WatchRecalledFolders();
   for (int round = 0; round < kMostRounds; ++round) {
     ASSIGN_OR_RETURN(const std::vector<FileEvent> events, events_.Take());
     if (events.empty() && to_list_.empty() && !lost_) break;

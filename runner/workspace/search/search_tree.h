@@ -119,7 +119,6 @@ class SearchTree {
   // For the first walk alone.
   std::unique_ptr<ListingCache> cache_;
   std::vector<std::string> to_watch_;
-  uint64_t updates_ = 0;
   absl::node_hash_map<std::string, Node> nodes_;
   Finds finds_;
   std::vector<std::string> to_list_;
