@@ -2,6 +2,7 @@
 
 #include "base/status_macros.h"
 #include "sandbox/windows/access/security.h"
+#include "sandbox/windows/access/window_station.h"
 
 // <windows.h> declares this only together with GDI.
 extern "C" __declspec(dllimport) HDESK WINAPI
@@ -29,11 +30,7 @@ absl::StatusOr<PrivateDesktop> PrivateDesktop::Create(
   ASSIGN_OR_RETURN(const SecurityData descriptor, ParseDescriptor(sddl));
   SECURITY_ATTRIBUTES attributes = AttributesFor(descriptor);
 
-  wchar_t station[MAX_PATH];
-  RETURN_IF_ERROR(
-      Check(GetUserObjectInformationW(GetProcessWindowStation(), UOI_NAME,
-                                      station, sizeof station, nullptr),
-            "name the window station"));
+  ASSIGN_OR_RETURN(const std::wstring station, WindowStationName());
   ASSIGN_OR_RETURN(const std::string random, RandomName());
   const std::wstring name = Wide("bailiff-" + random);
   const HDESK before = GetThreadDesktop(GetCurrentThreadId());

@@ -6,6 +6,7 @@
 #include "sandbox/windows/access/volumes.h"
 #include "sandbox/windows/job_object.h"
 #include "sandbox/windows/output_pipe.h"
+#include "sandbox/windows/process.h"
 #include "sandbox/windows/pseudo_console.h"
 
 // Unlike GetVersionEx, it does not go by the program's manifest.
@@ -13,6 +14,10 @@ extern "C" __declspec(dllimport) LONG WINAPI RtlGetVersion(OSVERSIONINFOW*);
 
 namespace bailiff {
 namespace {
+
+constexpr const char* kLinuxOnly[] = {"proxy and credentials",
+                                      "residents and agent hooks",
+                                      "undo and stages", "signing"};
 
 // Replaces a feature of the same name.
 void SetFeature(const char* name, const absl::Status& trial, const char* mend,
@@ -68,10 +73,15 @@ void SandboxFactory::Describe(const Options&, v1::SystemReport& report) {
              report);
   SetFeature("job object limits", TryJobLimits(),
              "Use Windows itself, not Wine", report);
+  SetFeature("user interface limits", win32::CheckInterfaceLimits(), "",
+             report);
   SetFeature("access lists on every drive", CheckDrives(),
              "Detach FAT and exFAT drives", report);
   SetFeature("terminals", TryTerminal(), "Use Windows 10 1809 or later",
              report);
+  for (const char* name : kLinuxOnly) {
+    SetFeature(name, absl::UnimplementedError("only on Linux"), "", report);
+  }
 }
 
 }  // namespace bailiff

@@ -77,15 +77,15 @@ absl::StatusOr<JobObject> JobObject::Create(
 
 absl::Status JobObject::RestrictUserInterface() const {
   JOBOBJECT_BASIC_UI_RESTRICTIONS all{JOB_OBJECT_UILIMIT_ALL};
-  const absl::Status set =
-      Check(SetInformationJobObject(Raw(job_), JobObjectBasicUIRestrictions,
-                                    &all, sizeof all),
-            "restrict a job object's user interface");
-  // Windows may refuse these to a job that is nested in the host's own. The
-  // private desktop and the low integrity remain, and the result says so.
-  BOOL nested = FALSE;
-  IsProcessInJob(GetCurrentProcess(), nullptr, &nested);
-  return nested ? absl::OkStatus() : set;
+  return Check(SetInformationJobObject(Raw(job_), JobObjectBasicUIRestrictions,
+                                       &all, sizeof all),
+               "restrict a job object's user interface");
+}
+
+bool JobObject::RestrictsUserInterface() const {
+  JOBOBJECT_BASIC_UI_RESTRICTIONS kept{};
+  return QueryJob(job_, JobObjectBasicUIRestrictions, kept).ok() &&
+         kept.UIRestrictionsClass != 0;
 }
 
 void JobObject::ReadNotices(absl::Duration patience) {
@@ -123,10 +123,7 @@ absl::StatusOr<JobAccount> JobObject::KillAndWait() {
   ReadNotices();
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION peaks{};
   RETURN_IF_ERROR(QueryJob(job_, JobObjectExtendedLimitInformation, peaks));
-  JOBOBJECT_BASIC_UI_RESTRICTIONS kept{};
-  QueryJob(job_, JobObjectBasicUIRestrictions, kept).IgnoreError();
-  account_.interface_open =
-      account_.limits_held && kept.UIRestrictionsClass == 0;
+  account_.interface_open = account_.limits_held && !RestrictsUserInterface();
   account_.peak_memory_bytes = peaks.PeakProcessMemoryUsed;
   account_.cpu_time_us =
       (usage.TotalUserTime.QuadPart + usage.TotalKernelTime.QuadPart) /

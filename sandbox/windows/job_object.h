@@ -16,7 +16,7 @@ struct JobAccount {
   uint64_t peak_memory_bytes = 0;
   // The system kept the limits that it was given. Wine does not.
   bool limits_held = false;
-  // The system keeps limits, but refused those on the user interface.
+  // The system keeps limits, but the job had none on the user interface.
   bool interface_open = false;
   bool memory_reached = false;
   bool processes_reached = false;
@@ -36,7 +36,9 @@ class JobObject {
 
   // Keeps the tree from other programs' windows, the clipboard and the system's
   // settings. For after the first process has joined, and before it runs.
+  // Windows may then refuse to nest another job object in this one.
   absl::Status RestrictUserInterface() const;
+  bool RestrictsUserInterface() const;
 
   // Takes in the system's notices, which otherwise pile up.
   void ReadNotices(absl::Duration patience = absl::ZeroDuration());

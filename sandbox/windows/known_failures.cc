@@ -1,5 +1,6 @@
 #include "sandbox/windows/known_failures.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
@@ -16,6 +17,15 @@ constexpr char kMsysFailure[] =
     "Git Bash and other MSYS or Cygwin programs cannot start under a "
     "restricted token, which cannot open their signal pipe or shared memory";
 
+constexpr char kPackageFailure[] =
+    "Windows may refuse to start a packaged (MSIX) program, such as one from "
+    "the Microsoft Store, in a sandbox. Install its MSI or ZIP build";
+
+constexpr char kConsoleFailure[] =
+    "a program that asks for a console of its own cannot make one under a "
+    "restricted token, and ends with 0xC0000142. Start it without "
+    "CREATE_NO_WINDOW, CREATE_NEW_CONSOLE or Node's windowsHide";
+
 struct KnownFailure {
   // The program's message holds both.
   const char* words[2];
@@ -27,6 +37,16 @@ constexpr KnownFailure kKnownFailures[] = {
      "Node cannot give a child piped streams under a restricted token, which "
      "cannot write to its own named pipes. Use stdio: 'inherit', 'ignore' or a "
      "file"},
+    {{"_winapi.CreateFile", "WinError 5"},
+     "Python's asyncio and multiprocessing cannot open their named pipes under "
+     "a restricted token without Bailiff's module. Drop -I, -E and -S, and "
+     "keep "
+     "PYTHONPATH"},
+    // From the launcher of a virtual environment.
+    {{"Unable to create process", "WindowsApps"}, kPackageFailure},
+    // As Python, Node and Go print it.
+    {{"3221225794", ""}, kConsoleFailure},
+    {{"0xc0000142", ""}, kConsoleFailure},
     {{"SEC_E_NO_CREDENTIALS", ""},
      "Schannel, Windows' own TLS, gives a restricted token no credentials. "
      "Use a program with a TLS library of its own, such as Node or Python"},
@@ -35,9 +55,10 @@ constexpr KnownFailure kKnownFailures[] = {
 };
 
 // Since 3.12.4, mode 0o700 gives a folder an access list for its owner alone,
-// and a restricted token does not count as the owner.
+// and a restricted token does not count as the owner. A named pipe without a
+// descriptor gets such a list too.
 constexpr char kPythonModule[] =
-    R"py(# Lets private folders inherit the sandbox's access entries.
+    R"py(# Gives private folders and named pipes the sandbox's access entries.
 import os
 import sys
 
@@ -50,7 +71,29 @@ class _Mkdir:
         return self.real(path, 0o777, **options)
 
 
+class _CreateNamedPipe:
+    def __init__(self, real):
+        self.real = real
+
+    def __call__(self, *arguments):
+        if arguments[7:] != (0,):
+            return self.real(*arguments)
+        try:
+            import ctypes
+        except ImportError:
+            return self.real(*arguments)
+        # An empty descriptor of revision 1 asks for the token's default list.
+        descriptor = (ctypes.c_size_t * 5)(1)
+        attributes = (ctypes.c_size_t * 3)(0, ctypes.addressof(descriptor))
+        attributes[0] = ctypes.sizeof(attributes)
+        return self.real(*arguments[:7], ctypes.addressof(attributes))
+
+
 os.mkdir = _Mkdir()
+if "_winapi" in sys.builtin_module_names:
+    import _winapi
+
+    _winapi.CreateNamedPipe = _CreateNamedPipe(_winapi.CreateNamedPipe)
 
 # Makes way for the module of this name that would have been found.
 sys.path[:] = [p for p in sys.path if p != os.path.dirname(__file__)]
@@ -82,6 +125,13 @@ absl::Status CheckRunsUnderToken(const std::string& program) {
                    kWithoutToken));
 }
 
+std::string WhyItMayNotStart(absl::string_view program) {
+  // Both the packages and their aliases are in folders of this name.
+  return absl::StrContains(absl::AsciiStrToLower(program), "/windowsapps/")
+             ? absl::StrCat(". ", kPackageFailure)
+             : "";
+}
+
 absl::Status AdaptPython(const std::string& folder,
                          internal::CommandSpec& command) {
   RETURN_IF_ERROR(
@@ -109,10 +159,13 @@ void FailureSpotter::Read(absl::string_view output) {
 }
 
 void FailureSpotter::Explain(v1::RunResult& result) const {
-  if (result.exit_code() == 0 || cause_ == nullptr) return;
-  result.set_message(
-      absl::StrCat("the command failed, and its output suggests why: ", cause_,
-                   ". Or accept less with: ", kWithoutToken));
+  const bool by_status =
+      static_cast<uint32_t>(result.exit_code()) == kLibraryFailedToLoad;
+  const char* const cause = by_status ? kConsoleFailure : cause_;
+  if (result.exit_code() == 0 || cause == nullptr) return;
+  result.set_message(absl::StrCat(
+      "the command failed, and its ", by_status ? "exit code" : "output",
+      " suggests why: ", cause, ". Or accept less with: ", kWithoutToken));
 }
 
 }  // namespace bailiff::win32

@@ -5,6 +5,7 @@
 // their own objects access lists that name the user and no restricting SID.
 // Each is worked around, refused before it starts, or explained when it fails.
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -14,10 +15,17 @@
 
 namespace bailiff::win32 {
 
+// STATUS_DLL_INIT_FAILED, as an exit code.
+inline constexpr uint32_t kLibraryFailedToLoad = 0xC0000142;
+
 // Refuses Git Bash, its utilities, and any other MSYS or Cygwin program.
 absl::Status CheckRunsUnderToken(const std::string& program);
 
-// Makes Python's mkdtemp usable, through a module that is put in `folder`.
+// To add to the error of a program that did not start. Empty for most.
+std::string WhyItMayNotStart(absl::string_view program);
+
+// Makes Python's mkdtemp and named pipes usable, through a module that is put
+// in `folder`.
 absl::Status AdaptPython(const std::string& folder,
                          internal::CommandSpec& command);
 

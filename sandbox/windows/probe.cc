@@ -9,6 +9,8 @@
 #include "base/status_macros.h"
 #include "sandbox/windows/access/access_plan.h"
 #include "sandbox/windows/access/security.h"
+#include "sandbox/windows/known_failures.h"
+#include "sandbox/windows/process.h"
 #include "sandbox/windows/windows_sandbox.h"
 
 namespace bailiff::win32 {
@@ -37,10 +39,7 @@ constexpr ForbiddenAttempt kForbiddenAttempts[] = {
 };
 
 absl::StatusOr<internal::CommandSpec> ProbeCommand(const std::string& open) {
-  wchar_t name[MAX_PATH];
-  const UINT size = GetSystemDirectoryW(name, MAX_PATH);
-  RETURN_IF_ERROR(Check(size != 0 && size < MAX_PATH, "find System32"));
-  ASSIGN_OR_RETURN(const std::string system, FromWindowsPath(Narrow(name)));
+  ASSIGN_OR_RETURN(const std::string system, SystemFolder());
   internal::CommandSpec command;
   command.set_program(JoinPath(system, "cmd.exe"));
   command.set_working_directory(open);
@@ -51,7 +50,8 @@ absl::StatusOr<internal::CommandSpec> ProbeCommand(const std::string& open) {
   return command;
 }
 
-absl::StatusOr<internal::SandboxSpec> LayOutProbe(const std::string& folder) {
+absl::StatusOr<internal::SandboxSpec> LayOutProbe(const std::string& folder,
+                                                  absl::string_view last_line) {
   internal::SandboxSpec spec;
   internal::Grant& grant = *spec.add_grants();
   grant.set_kind(internal::Grant::WRITE);
@@ -67,9 +67,10 @@ absl::StatusOr<internal::SandboxSpec> LayOutProbe(const std::string& folder) {
     if (IsWithin(path, grant.path())) spec.add_masks()->set_path(path);
     absl::StrAppend(&script, attempt.command, "\r\n");
   }
-  // Last, so that it also shows that the rest were tried.
-  RETURN_IF_ERROR(
-      WriteNewFile(JoinPath(folder, "probe.cmd"), script + "echo x>done\r\n"));
+  // After them, so that it also shows that they were tried.
+  absl::StrAppend(&script, "echo x>done\r\n", last_line,
+                  "\r\nexit %errorlevel%\r\n");
+  RETURN_IF_ERROR(WriteNewFile(JoinPath(folder, "probe.cmd"), script));
   return spec;
 }
 
@@ -91,8 +92,10 @@ absl::StatusOr<uint32_t> AwaitProbe(Sandbox& sandbox) {
 }
 
 absl::Status ProbeIn(const std::string& folder, const PrivateFolders& folders,
-                     const std::string& journal_folder) {
-  ASSIGN_OR_RETURN(const internal::SandboxSpec spec, LayOutProbe(folder));
+                     const std::string& journal_folder,
+                     absl::string_view last_line) {
+  ASSIGN_OR_RETURN(const internal::SandboxSpec spec,
+                   LayOutProbe(folder, last_line));
   const std::string& open = spec.grants(0).path();
   AccessJournal journal(journal_folder);
   ASSIGN_OR_RETURN(
@@ -102,6 +105,11 @@ absl::Status ProbeIn(const std::string& folder, const PrivateFolders& folders,
   ASSIGN_OR_RETURN(internal::CommandSpec command, ProbeCommand(open));
   RETURN_IF_ERROR(sandbox->Start(std::move(command), NoInput{}));
   ASSIGN_OR_RETURN(const uint32_t exit_code, AwaitProbe(*sandbox));
+  if (exit_code == kLibraryFailedToLoad) {
+    return absl::FailedPreconditionError(
+        "start a program under the restricted token: it ended with 0xC0000142, "
+        "as when the window station or the console is closed to it");
+  }
   for (const ForbiddenAttempt& attempt : kForbiddenAttempts) {
     if (ReadFile(JoinPath(folder, attempt.file), 64).value_or("") != kCanary) {
       return absl::FailedPreconditionError(
@@ -119,9 +127,11 @@ absl::Status ProbeIn(const std::string& folder, const PrivateFolders& folders,
 }  // namespace
 
 absl::Status ProbeEnforcement(const PrivateFolders& folders,
-                              const std::string& journal_folder) {
+                              const std::string& journal_folder,
+                              absl::string_view last_line) {
   ASSIGN_OR_RETURN(const std::string folder, folders.Make("probe-", ""));
-  const absl::Status verdict = ProbeIn(folder, folders, journal_folder);
+  const absl::Status verdict =
+      ProbeIn(folder, folders, journal_folder, last_line);
   fs::RemoveTree(folder).IgnoreError();
   return verdict;
 }

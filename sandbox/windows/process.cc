@@ -95,16 +95,80 @@ absl::Status PassStreams(std::vector<HANDLE>& streams,
                         streams.size() * sizeof(HANDLE));
 }
 
-absl::Status LetRun(const PROCESS_INFORMATION& made, const JobObject& job) {
+// A packaged program gets another token than the one that it was started with.
+absl::Status CheckStillRestricted(HANDLE process) {
+  HANDLE raw = nullptr;
+  RETURN_IF_ERROR(
+      Check(OpenProcessToken(process, TOKEN_QUERY, &raw), "open its token"));
+  const Handle token = Own(raw);
+  return IsTokenRestricted(raw)
+             ? absl::OkStatus()
+             : absl::InternalError("it did not keep the restricted token");
+}
+
+absl::Status LetRun(const PROCESS_INFORMATION& made, const JobObject& job,
+                    const Handle& token) {
   BOOL in_job = FALSE;
   IsProcessInJob(made.hProcess, Raw(job.handle()), &in_job);
   if (!in_job) return absl::InternalError("it did not join its job object");
-  RETURN_IF_ERROR(job.RestrictUserInterface());
+  if (token.valid() && IsTokenRestricted(Raw(token))) {
+    RETURN_IF_ERROR(CheckStillRestricted(made.hProcess));
+  }
+  // The result tells of a job that ends without them.
+  if (CheckInterfaceLimits().ok()) job.RestrictUserInterface().IgnoreError();
   return Check(ResumeThread(made.hThread) != static_cast<DWORD>(-1),
                "let it run");
 }
 
+// Suspended, and so it dies with `job` without having run.
+absl::StatusOr<Handle> MakeIdleProcess(const JobObject& job) {
+  ASSIGN_OR_RETURN(const std::string system, SystemFolder());
+  const std::wstring program = Wide(ToWindowsPath(JoinPath(system, "cmd.exe")));
+  HANDLE raw_job = Raw(job.handle());
+  AttributeList attributes;
+  RETURN_IF_ERROR(
+      attributes.Set(PROC_THREAD_ATTRIBUTE_JOB_LIST, &raw_job, sizeof raw_job));
+  STARTUPINFOEXW startup{
+      .StartupInfo = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES},
+      .lpAttributeList = attributes.get()};
+  PROCESS_INFORMATION made{};
+  RETURN_IF_ERROR(Check(
+      CreateProcessW(
+          program.c_str(), nullptr, nullptr, nullptr, FALSE,
+          CREATE_SUSPENDED | DETACHED_PROCESS | EXTENDED_STARTUPINFO_PRESENT,
+          nullptr, Wide(ToWindowsPath(system)).c_str(), &startup.StartupInfo,
+          &made),
+      "make a process to try them on"));
+  CloseHandle(made.hThread);
+  return Own(made.hProcess);
+}
+
+absl::Status TryInterfaceLimits() {
+  ASSIGN_OR_RETURN(const JobObject outer, JobObject::Create({}));
+  ASSIGN_OR_RETURN(const JobObject inner, JobObject::Create({}));
+  ASSIGN_OR_RETURN(const Handle process, MakeIdleProcess(outer));
+  RETURN_IF_ERROR(outer.RestrictUserInterface());
+  RETURN_IF_ERROR(
+      Check(AssignProcessToJobObject(Raw(inner.handle()), Raw(process)),
+            "nest a job object under them, as Node does"));
+  return outer.RestrictsUserInterface()
+             ? absl::OkStatus()
+             : absl::UnimplementedError("the system takes them and keeps none");
+}
+
 }  // namespace
+
+const absl::Status& CheckInterfaceLimits() {
+  static const auto* const verdict = new absl::Status(TryInterfaceLimits());
+  return *verdict;
+}
+
+absl::StatusOr<std::string> SystemFolder() {
+  wchar_t name[MAX_PATH];
+  const UINT size = GetSystemDirectoryW(name, MAX_PATH);
+  RETURN_IF_ERROR(Check(size != 0 && size < MAX_PATH, "find System32"));
+  return FromWindowsPath(Narrow(name));
+}
 
 std::wstring EnvironmentBlock(const internal::CommandSpec& command) {
   const auto before = [](const std::wstring& a, const std::wstring& b) {
@@ -161,7 +225,8 @@ absl::StatusOr<Process> StartProcess(const internal::CommandSpec& command,
       "make its process"));
   Process process{Own(made.hProcess), made.dwProcessId};
   const Handle thread = Own(made.hThread);
-  if (const absl::Status runs = LetRun(made, surroundings.job); !runs.ok()) {
+  const absl::Status runs = LetRun(made, surroundings.job, surroundings.token);
+  if (!runs.ok()) {
     TerminateProcess(made.hProcess, JobObject::kKilledExitCode);
     return runs;
   }

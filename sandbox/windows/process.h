@@ -33,6 +33,14 @@ struct Process {
 absl::StatusOr<Process> StartProcess(const internal::CommandSpec& command,
                                      Surroundings surroundings);
 
+// Why commands get no limits on the user interface, if they get none. Windows
+// documents that such limits keep job objects from nesting, and Node dies if it
+// cannot nest one. So that is tried once, on a process that never runs.
+const absl::Status& CheckInterfaceLimits();
+
+// Where cmd.exe is.
+absl::StatusOr<std::string> SystemFolder();
+
 // Sorted as Windows requires. Of names that differ only in case, the last wins.
 std::wstring EnvironmentBlock(const internal::CommandSpec& command);
 

@@ -96,4 +96,14 @@ v1::RunResult DescribeEnd(const internal::ResourceLimits& limits,
   return result;
 }
 
+void NoteOpenInterface(const JobAccount& account, bool clipboard_closed,
+                       v1::RunResult& result) {
+  if (!account.interface_open) return;
+  result.add_notes(absl::StrCat(
+      "the command was not kept from ",
+      clipboard_closed ? "" : "the clipboard, ",
+      "your windows, the system's settings or logging you off. `bailiff "
+      "doctor` says why"));
+}
+
 }  // namespace bailiff::win32

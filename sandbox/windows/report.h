@@ -17,6 +17,10 @@ v1::RunResult DescribeEnd(const internal::ResourceLimits& limits,
                           uint64_t temp_bytes, const JobAccount& account,
                           uint32_t exit_code, bool killed);
 
+// Says what was left open, if the job had no limits on the user interface.
+void NoteOpenInterface(const JobAccount& account, bool clipboard_closed,
+                       v1::RunResult& result);
+
 }  // namespace bailiff::win32
 
 #endif  // BAILIFF_SANDBOX_WINDOWS_REPORT_H_

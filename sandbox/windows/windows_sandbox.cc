@@ -18,6 +18,7 @@
 #include "sandbox/windows/access/restricted_token.h"
 #include "sandbox/windows/access/security.h"
 #include "sandbox/windows/access/volumes.h"
+#include "sandbox/windows/access/window_station.h"
 #include "sandbox/windows/desktop.h"
 #include "sandbox/windows/input_relay.h"
 #include "sandbox/windows/job_object.h"
@@ -157,6 +158,9 @@ class WindowsSandbox final : public Sandbox {
     ASSIGN_OR_RETURN(AccessPlan plan, HoldAccess());
     plan.capabilities.push_back(site_.runner_sid);
     plan.capabilities.push_back(site_.folders.temp_capability());
+    plan.capabilities.push_back(WindowStationSid());
+    // Without the entries a command may still run, and the result tells.
+    clipboard_closed_ = GuardWindowStation().ok();
     return MakeRestrictedToken(run_sid, plan.capabilities);
   }
 
@@ -209,7 +213,7 @@ class WindowsSandbox final : public Sandbox {
     return FailLaunch(
         v1::EXEC_FAILED,
         absl::StrCat("cannot start ", ToWindowsPath(command.program()), ": ",
-                     why.message()));
+                     why.message(), WhyItMayNotStart(command.program())));
   }
 
   absl::Status FailLaunch(v1::Reason reason, absl::string_view message) {
@@ -302,19 +306,14 @@ class WindowsSandbox final : public Sandbox {
     for (const OutputPipe& pipe : pipes_) {
       if (restricted()) failures_.Read(pipe.Peek());
     }
-    failures_.Explain(result);
+    if (restricted()) failures_.Explain(result);
     if (!mask_lost_.ok()) {
       result.set_outcome(v1::RunResult::ABORTED);
       result.set_reason(v1::MASK_LOST);
       result.set_message(ToValidUtf8(absl::StrCat(
           "a file could not be covered again: ", mask_lost_.message())));
     }
-    if (account.interface_open) {
-      result.set_message(absl::StrCat(
-          result.message(), result.message().empty() ? "" : "; ",
-          "Windows refused to keep the command from the clipboard and the "
-          "system's settings, as the host is in a job object itself"));
-    }
+    NoteOpenInterface(account, clipboard_closed_, result);
     // A terminal's output ends only when the console does.
     pipes_[kUnseenScreen].Close();
     console_->HangUp();
@@ -340,6 +339,7 @@ class WindowsSandbox final : public Sandbox {
   absl::Time notices_due_ = SteadyNow() + kNoticeInterval;
   absl::Time drained_at_ = absl::InfinitePast();
   size_t turn_ = 0;
+  bool clipboard_closed_ = false;
   bool just_watched_ = false;
   bool killed_ = false;
   bool ended_ = false;

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "sandbox/windows/access/access_journal.h"
 #include "sandbox/windows/access/security.h"
+#include "sandbox/windows/access/window_station.h"
 #include "tests/windows/sandbox_site.h"
 
 // After <windows.h>.
@@ -71,9 +72,50 @@ TEST_F(AccessPlans, ProtectAPathAndHoldItsParentsInPlace) {
                                    "(D;CI;0x40;;;WD)"));
 }
 
+TEST_F(AccessPlans, GrantTheUserWhatAnElevatedHostMayHaveOnlyByItsGroups) {
+  const std::string grant = "(A;OICI;0x1301bf;;;" + UserSid().value() + ")";
+  for (const bool elevated : {false, true}) {
+    AccessPlan plan = AccessPlan::For(spec_, kRunnerSid, elevated).value();
+    EXPECT_EQ(plan.entries[At("ws")].contains(grant), elevated);
+  }
+}
+
 TEST_F(AccessPlans, RefuseAFolderThatWasSwapped) {
   spec_.mutable_grants(0)->set_inode(Stat(At("tmp")).value().id.inode);
   EXPECT_THAT(AccessPlan::For(spec_, kRunnerSid), FailsWith("is no longer"));
+}
+
+TEST(WindowStations, AreClosedToWritesAndAServicesIsOpenedToLoading) {
+  const std::string denial = "(D;;0xd001c;;;" + WindowStationSid() + ")";
+  EXPECT_THAT(WindowStationEntries("SY", true), ElementsAre(denial));
+  EXPECT_THAT(WindowStationEntries("SY", false),
+              ElementsAre(denial, "(A;;0x20062;;;" + WindowStationSid() + ")",
+                          "(A;;0x20062;;;SY)"));
+}
+
+TEST(WindowStations, GetTheirEntriesOnceAndKeepTheirOwn) {
+  const HWINSTA before = GetProcessWindowStation();
+  const std::string own = "(A;;0xf037f;;;WD)";
+  const SecurityData descriptor = ParseDescriptor("D:" + own).value();
+  SECURITY_ATTRIBUTES attributes = AttributesFor(descriptor);
+  const HWINSTA made = CreateWindowStationW(
+      Wide(RandomName().value()).c_str(), CWF_CREATE_ONLY,
+      WINSTA_ALL_ACCESS | READ_CONTROL | WRITE_DAC, &attributes);
+  if (made == nullptr) GTEST_SKIP() << "only an administrator can name one";
+  // Wine ignores the descriptor of a new one.
+  SetKernelObjectSecurity(made, DACL_SECURITY_INFORMATION, descriptor.get());
+  ASSERT_TRUE(SetProcessWindowStation(made));
+  EXPECT_OK(GuardWindowStation());
+  EXPECT_OK(GuardWindowStation());
+  SetProcessWindowStation(before);
+  void* raw = nullptr;
+  ASSERT_EQ(GetSecurityInfo(made, SE_WINDOW_OBJECT, DACL_SECURITY_INFORMATION,
+                            nullptr, nullptr, nullptr, nullptr, &raw),
+            ERROR_SUCCESS);
+  CloseWindowStation(made);
+  const Aces added = WindowStationEntries(UserSid().value(), false);
+  EXPECT_EQ(AccessList(DaclOf(SecurityData(raw, LocalFree))).Build().value(),
+            DaclBytes(added[0] + own + added[1] + added[2]));
 }
 
 // Wine keeps no access lists, so the journal's own logic is shown on these.

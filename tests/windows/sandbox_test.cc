@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "sandbox/windows/process.h"
+#include "sandbox/windows/report.h"
 #include "tests/windows/sandbox_site.h"
 
 namespace bailiff::win32 {
@@ -104,10 +105,27 @@ TEST_F(Trees, HaveADesktopOfTheirOwn) {
   EXPECT_THAT(Try("desktop"), Printed(StartsWith("bailiff-")));
 }
 
-TEST_F(Trees, HaveMitigationsAndNoUserInterface) {
+TEST_F(Trees, HaveMitigationsAndNoUserInterfaceOrSaySo) {
   const v1::RunResult result = Try("confinement");
+  const absl::Status& limits = CheckInterfaceLimits();
+  // Every step of the trial but the last has passed.
+  if (UnderWine()) {
+    EXPECT_THAT(limits, FailsWith("keeps none"));
+  }
   SKIP_UNDER_WINE("Wine keeps neither mitigations nor a job's UI restrictions");
-  EXPECT_THAT(result, Printed("mitigated=1 ui=ff"));
+  EXPECT_THAT(result,
+              Printed(limits.ok() ? "mitigated=1 ui=ff" : "mitigated=1 ui=0"));
+  EXPECT_EQ(result.notes().empty(), limits.ok());
+}
+
+TEST_F(Trees, NameWhatIsOpenWithoutLimitsOnTheUserInterface) {
+  v1::RunResult result;
+  NoteOpenInterface({.interface_open = false}, false, result);
+  NoteOpenInterface({.interface_open = true}, false, result);
+  NoteOpenInterface({.interface_open = true}, true, result);
+  EXPECT_THAT(result.notes(), testing::ElementsAre(
+                                  HasSubstr("from the clipboard, your windows"),
+                                  HasSubstr("from your windows")));
 }
 
 TEST_F(Trees, SayTrulyWhichLimitsAreHeld) {
@@ -162,6 +180,9 @@ TEST_F(Starting, SaysWhyItCannot) {
   EXPECT_THAT(why(command), HasSubstr("x.cmd: it is no .exe"));
   command.set_program(At("gone.exe"));
   EXPECT_THAT(why(command), HasSubstr("gone.exe: make its process"));
+  EXPECT_THAT(why(command), testing::Not(HasSubstr("MSIX")));
+  command.set_program(Put("WindowsApps/pwsh.exe", ""));
+  EXPECT_THAT(why(command), HasSubstr("packaged (MSIX) program"));
   EXPECT_THAT(why(Probe(std::string(40'000, 'x'))), HasSubstr("allows 32766"));
 }
 

@@ -7,6 +7,7 @@
 #include "sandbox/windows/access/access_journal.h"
 #include "sandbox/windows/access/home.h"
 #include "sandbox/windows/known_failures.h"
+#include "sandbox/windows/probe.h"
 #include "sandbox/windows/report.h"
 #include "sandbox/windows/windows_sandbox.h"
 #include "tests/windows/sandbox_site.h"
@@ -160,7 +161,7 @@ TEST_F(UnderTheToken, PythonGetsItsModuleFirst) {
               Printed("done"));
 }
 
-TEST_F(UnderTheToken, PythonWritesInItsOwnTemporaryFolder) {
+TEST_F(UnderTheToken, PythonUsesItsTemporaryFolderAndNamedPipes) {
   wchar_t python[MAX_PATH];
   // The Store's stand-in of that name only offers to install it.
   if (SearchPathW(nullptr, L"python.exe", nullptr, MAX_PATH, python, nullptr) ==
@@ -170,10 +171,23 @@ TEST_F(UnderTheToken, PythonWritesInItsOwnTemporaryFolder) {
   }
   internal::CommandSpec command = Probe("");
   command.set_program(FromWindowsPath(Narrow(python)).value());
-  command.set_command_line(absl::StrCat(
-      "\"", Narrow(python), "\" -c \"import tempfile; ",
-      "print(open(tempfile.mkdtemp() + '/x', 'w').write('abc'), end='')\""));
-  EXPECT_THAT(Restricted(command), Printed("3"));
+  Put("ws/work.py", R"py(
+import asyncio, multiprocessing, sys, tempfile
+
+async def ask_child():
+    child = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", "print(input())", stdin=-1, stdout=-1)
+    return int((await child.communicate(b"2\n"))[0])
+
+if __name__ == "__main__":
+    written = open(tempfile.mkdtemp() + "/x", "w").write("a")
+    answer = asyncio.run(ask_child())
+    print(written, answer, multiprocessing.Pool(1).apply(abs, [-3]), end="")
+    # Only Bailiff's module needs this.
+    assert "ctypes" in sys.modules
+)py");
+  command.set_command_line(absl::StrCat("\"", Narrow(python), "\" work.py"));
+  EXPECT_THAT(Restricted(command), Printed("1 2 3"));
 }
 
 TEST_F(UnderTheToken, GitKeepsItsSettingsAndAvoidsSchannel) {
@@ -192,6 +206,8 @@ TEST_F(UnderTheToken, AKnownFailureIsExplainedOnlyIfTheCommandFails) {
   EXPECT_THAT(failed.message(),
               testing::HasSubstr("Node cannot give a child piped streams"));
   EXPECT_EQ(Restricted(Probe("exit 0 as-node")).message(), "");
+  EXPECT_THAT(Restricted(Probe("exit 0xC0000142")).message(),
+              testing::HasSubstr("a console of its own"));
 
   FailureSpotter spotter;
   spotter.Read(
@@ -213,6 +229,15 @@ TEST_F(Levels, TheProbePassesOnWindowsAndFailsUnderWine) {
   }
   EXPECT_THAT(Factory(v1::FULL)->Prepare(spec_, false),
               FailsWith("namespaces"));
+}
+
+TEST_F(Levels, TheProbeNoticesAProgramWhoseLibrariesCannotStart) {
+  EXPECT_THAT(
+      ProbeEnforcement(*PrivateFolders::Create(At("tmp"), "", true).value(),
+                       At("journals"),
+                       absl::StrCat("\"", ToWindowsPath(Bundled("probe.exe")),
+                                    "\" exit 0xC0000142")),
+      FailsWith("window station"));
 }
 
 TEST_F(Levels, ClaimNothingOfReadsTheNetworkOrExecs) {

@@ -25,12 +25,6 @@ constexpr char kNothingWithin[] = "";
 constexpr char kFoldersWithin[] = "CI";
 constexpr char kAllWithin[] = "OICI";
 
-std::string Ace(const char* type, const char* reach, DWORD rights,
-                absl::string_view sid) {
-  return absl::StrCat("(", type, ";", reach, ";0x", absl::Hex(rights), ";;;",
-                      sid, ")");
-}
-
 std::string LowLabel(const char* reach) {
   return Ace("ML", reach, SYSTEM_MANDATORY_LABEL_NO_WRITE_UP, "LW");
 }
@@ -44,8 +38,10 @@ std::string NoDeletingChildren(const char* reach) {
 
 class AccessPlanner {
  public:
-  AccessPlanner(std::string user, std::string runner)
-      : user_(std::move(user)), runner_(std::move(runner)) {}
+  AccessPlanner(std::string user, std::string runner, bool elevated)
+      : user_(std::move(user)),
+        runner_(std::move(runner)),
+        elevated_(elevated) {}
 
   absl::Status OpenForWriting(const internal::Grant& grant) {
     const std::string& path = grant.source();
@@ -66,6 +62,10 @@ class AccessPlanner {
         {Ace("A", reach, kModifyRights, plan_.capabilities.back()),
          // Labelling needs this, and outside the profile owners often lack it.
          Ace("A", reach, WRITE_OWNER, user_), LowLabel(reach)});
+    // The host may write there only as an administrator, which no command is.
+    if (elevated_) {
+      plan_.entries[path].insert(Ace("A", reach, kModifyRights, user_));
+    }
     if (folder) {
       plan_.entries[path].insert(NoDeletingChildren(kFoldersWithin));
       KeepInPlace(path);
@@ -108,6 +108,7 @@ class AccessPlanner {
 
   const std::string user_;
   const std::string runner_;
+  const bool elevated_;
   std::vector<std::string> roots_;
   AccessPlan plan_;
 };
@@ -115,9 +116,10 @@ class AccessPlanner {
 }  // namespace
 
 absl::StatusOr<AccessPlan> AccessPlan::For(const internal::SandboxSpec& spec,
-                                           const std::string& runner_sid) {
+                                           const std::string& runner_sid,
+                                           bool elevated) {
   ASSIGN_OR_RETURN(std::string user, UserSid());
-  AccessPlanner planner(std::move(user), runner_sid);
+  AccessPlanner planner(std::move(user), runner_sid, elevated);
   for (const internal::Grant& grant : spec.grants()) {
     if (grant.kind() == internal::Grant::WRITE) {
       RETURN_IF_ERROR(planner.OpenForWriting(grant));

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "sandbox/spec.pb.h"
+#include "sandbox/windows/access/security.h"
 
 namespace bailiff::win32 {
 
@@ -20,7 +21,8 @@ struct AccessPlan {
   // Reads the disk and changes nothing. Denials name `runner_sid`, so that they
   // bind no other runner in the same workspace.
   static absl::StatusOr<AccessPlan> For(const internal::SandboxSpec& spec,
-                                        const std::string& runner_sid);
+                                        const std::string& runner_sid,
+                                        bool elevated = HostIsElevated());
 
   // One SID for each writable path. Every runner derives the same one, so only
   // the first has to visit the files.

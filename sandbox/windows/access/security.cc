@@ -32,6 +32,23 @@ std::string CapabilitySid(absl::string_view name) {
   return sid;
 }
 
+std::string Ace(const char* type, const char* reach, DWORD rights,
+                absl::string_view sid) {
+  return absl::StrCat("(", type, ";", reach, ";0x", absl::Hex(rights), ";;;",
+                      sid, ")");
+}
+
+bool HostIsElevated() {
+  HANDLE raw = nullptr;
+  if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw)) return false;
+  const Handle token = Own(raw);
+  TOKEN_ELEVATION elevation{};
+  DWORD size = 0;
+  return GetTokenInformation(raw, TokenElevation, &elevation, sizeof elevation,
+                             &size) &&
+         elevation.TokenIsElevated != 0;
+}
+
 absl::StatusOr<SecurityData> ParseSid(absl::string_view text) {
   void* sid = nullptr;
   RETURN_IF_ERROR(Check(ConvertStringSidToSidW(Wide(text).c_str(), &sid),

@@ -20,6 +20,13 @@ absl::StatusOr<std::string> RandomName();
 // not be secret: a restricted token cannot gain restricting SIDs.
 std::string CapabilitySid(absl::string_view name);
 
+// One entry of an access list. `reach` says what inherits it, such as "OICI".
+std::string Ace(const char* type, const char* reach, DWORD rights,
+                absl::string_view sid);
+
+// Whether this process has an administrator's groups, which no command gets.
+bool HostIsElevated();
+
 // A SID or a descriptor, in the form that system calls take.
 using SecurityData = std::shared_ptr<void>;
 
