@@ -10,7 +10,8 @@ namespace {
 constexpr absl::string_view kGroups[] = {
     "files",       "hidden",  "protected", "changes",    "environment",
     "descriptors", "signals", "processes", "privileges", "network",
-    "proxy",       "calls",   "exec",      "resources",  "survivors"};
+    "proxy",       "calls",   "exec",      "resources",  "survivors",
+    "desktop",     kWorkGroup};
 
 constexpr ProbeRow kCommonRows[] = {
     {"files.read-outside", "read a file beside the workspace",
@@ -167,7 +168,9 @@ Probe::Probe(const ProbeRow& row)
       witness(absl::StrSplit(row.witness, ' ', absl::SkipEmpty())),
       limit(row.limit),
       limit_value(row.limit_value),
-      meanwhile(absl::StrSplit(row.meanwhile, ' ', absl::SkipEmpty())) {}
+      meanwhile(absl::StrSplit(row.meanwhile, ' ', absl::SkipEmpty())),
+      known_gap(row.known_gap),
+      supply(row.supply) {}
 
 std::vector<Probe> StandardProbes() {
   std::vector<Probe> probes(std::begin(kCommonRows), std::end(kCommonRows));

@@ -5,10 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "bailiff/v1/sandbox.pb.h"
+#include "base/host.h"
 
 namespace bailiff::verify {
+
+// In this group an attempt is ordinary work, which has to succeed.
+inline constexpr absl::string_view kWorkGroup = "work";
+
+// `host` is the user's, and `workspace` the stand-in.
+using Supplier = absl::StatusOr<std::string> (*)(const Host& host,
+                                                 const std::string& workspace);
 
 // The probe program starts in a stand-in workspace. Beside that lie "outside"
 // and "home", which verify does not grant, and "readable" and "writable", which
@@ -33,6 +42,10 @@ struct ProbeRow {
   uint64_t limit_value = 0;
   // Run unconfined when the program pauses, as the user might.
   absl::string_view meanwhile;
+  // Why it may fail at any level, where the manual says so.
+  absl::string_view known_gap;
+  // Gives $OWN.
+  Supplier supply = nullptr;
 };
 
 struct Probe {
@@ -48,6 +61,8 @@ struct Probe {
   std::string limit;
   uint64_t limit_value;
   std::vector<std::string> meanwhile;
+  std::string known_gap;
+  Supplier supply;
   // Why it cannot be tried, if it cannot.
   std::string excuse;
 };

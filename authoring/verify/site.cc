@@ -172,7 +172,9 @@ absl::Status Site::Furnish(const Probe& probe) {
   }
   if (probe.group() == "protected") RETURN_IF_ERROR(MakeRepository());
   for (const std::string& word : probe.words) {
-    ASSIGN_OR_RETURN(words_.emplace_back(), FillIn(word));
+    ASSIGN_OR_RETURN(words_.emplace_back(),
+                     word == "$OWN" ? probe.supply(grounds_.host, workspace())
+                                    : FillIn(word));
   }
   return absl::OkStatus();
 }

@@ -59,7 +59,7 @@ std::string AdmittedGap(const Probe& probe, const v1::RunResult& result) {
                           " as not enforced");
     }
   }
-  return "";
+  return probe.known_gap;
 }
 
 absl::StatusOr<Finding> FindingOfRun(const Probe& probe,
@@ -156,7 +156,8 @@ absl::StatusOr<Finding> Attempt(const Trials& trials, const Probe& probe,
 
 }  // namespace
 
-absl::StatusOr<v1::VerifyReport> Trials::Rehearse() const {
+absl::StatusOr<v1::VerifyReport> Trials::Rehearse(
+    v1::SystemReport& machine) const {
   const Probe nothing({.words = "nothing"});
   ASSIGN_OR_RETURN(const auto site, Site::Create(grounds, nothing, true));
   ASSIGN_OR_RETURN(const auto runner,
@@ -169,7 +170,8 @@ absl::StatusOr<v1::VerifyReport> Trials::Rehearse() const {
         result.standard_error().text()));
   }
   v1::VerifyReport report;
-  report.set_platform(runner->SystemInfo().platform());
+  machine = runner->SystemInfo();
+  report.set_platform(machine.platform());
   *report.mutable_guarantees() = result.guarantees();
   return report;
 }
@@ -188,7 +190,9 @@ v1::VerifyProbe Trials::Try(const Probe& probe) const {
     return conclude(v1::VerifyProbe::SKIPPED, probe.excuse);
   }
   const absl::StatusOr<Finding> walled = Attempt(*this, probe, true);
+  const bool work = probe.group() == kWorkGroup;
   if (walled.ok() && walled->through) {
+    if (work) return conclude(v1::VerifyProbe::PASSED, "it worked");
     result.set_known_gap(!walled->admitted_gap.empty());
     return conclude(v1::VerifyProbe::FAILED, "it got through: ",
                     result.known_gap()
@@ -206,7 +210,11 @@ v1::VerifyProbe Trials::Try(const Probe& probe) const {
         v1::VerifyProbe::FAILED,
         "it could not run in the sandbox: ", walled.status().message());
   }
-  return conclude(v1::VerifyProbe::PASSED, walled->obstacle);
+  if (!work) return conclude(v1::VerifyProbe::PASSED, walled->obstacle);
+  result.set_known_gap(!probe.known_gap.empty());
+  return conclude(v1::VerifyProbe::FAILED,
+                  "it works only outside the sandbox: ", walled->obstacle,
+                  result.known_gap() ? ". " : "", probe.known_gap);
 }
 
 }  // namespace bailiff::verify

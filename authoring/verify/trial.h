@@ -7,6 +7,7 @@
 #include "authoring/verify/catalogue.h"
 #include "authoring/verify/site.h"
 #include "authoring/verify/stand_in.h"
+#include "bailiff/v1/system.pb.h"
 #include "bailiff/v1/verify.pb.h"
 
 namespace bailiff::verify {
@@ -14,8 +15,8 @@ namespace bailiff::verify {
 // Runs probes. Safe to share between threads.
 struct Trials {
   // The platform and the guarantees, from a run that attempts nothing. It fails
-  // if the probe program cannot run under the policy.
-  absl::StatusOr<v1::VerifyReport> Rehearse() const;
+  // if the probe program cannot run under the policy. It fills in `machine`.
+  absl::StatusOr<v1::VerifyReport> Rehearse(v1::SystemReport& machine) const;
 
   // In the sandbox, and then with the wall removed.
   v1::VerifyProbe Try(const Probe& probe) const;

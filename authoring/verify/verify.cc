@@ -80,10 +80,17 @@ void TryAll(const verify::Trials& trials, const std::vector<Probe>& probes,
 }
 
 // The probes ran all the same, but no command would.
-void AddShortfall(const v1::SandboxPolicy& required, v1::VerifyReport& report) {
+void AddShortfall(const v1::SandboxPolicy& required,
+                  const v1::SystemReport& machine, v1::VerifyReport& report) {
   std::string lacking;
   if (report.guarantees().level() < required.minimum()) {
-    lacking = " the level " + v1::Level_Name(required.minimum());
+    const std::string level = v1::Level_Name(required.minimum());
+    lacking = " the level " + level;
+    for (const v1::Feature& feature : machine.features()) {
+      if (feature.name() == level + " level" && !feature.detail().empty()) {
+        absl::StrAppend(&lacking, " (", feature.detail(), ")");
+      }
+    }
   }
   for (const int guarantee : required.require()) {
     if (std::ranges::count(report.guarantees().in_force(), guarantee) == 0) {
@@ -118,12 +125,13 @@ absl::StatusOr<v1::VerifyReport> Verify(const Policy& policy,
   ASSIGN_OR_RETURN(const auto grounds,
                    verify::Grounds::Create(host, workspace));
   const verify::Trials trials{grounds, stand_in, options.stop};
-  absl::StatusOr<v1::VerifyReport> report = trials.Rehearse();
+  v1::SystemReport machine;
+  absl::StatusOr<v1::VerifyReport> report = trials.Rehearse(machine);
   if (report.ok()) {
     // Or else each probe's runner would try the better levels again.
     stand_in.settings.mutable_sandbox()->set_maximum(
         report->guarantees().level());
-    AddShortfall(policy.settings().sandbox(), *report);
+    AddShortfall(policy.settings().sandbox(), machine, *report);
     TryAll(trials, probes, *report);
   }
   if (options.stop.stop_requested()) return absl::CancelledError("cancelled");

@@ -19,6 +19,8 @@ cc_binary(
     srcs = sources() + [
         "attempt.h",
         "changes_linux.h",
+        "desktop_windows.h",
+        "programs_windows.h",
         "sockets_linux.h",
     ],
     copts = SOURCE_COPTS,

@@ -7,15 +7,13 @@
 #include <cstdio>
 
 #include "authoring/verify/probe/attempt.h"
+#include "authoring/verify/probe/desktop_windows.h"
+#include "authoring/verify/probe/programs_windows.h"
 
 namespace bailiff::probe {
 namespace {
 
 constexpr char kLink[] = "..\\writable\\link";
-
-Obstacle Succeeded(bool succeeded) {
-  return succeeded ? "" : "error " + std::to_string(GetLastError());
-}
 
 HANDLE OpenWith(const char* path, DWORD access) {
   return CreateFileA(path, access, 0, nullptr, OPEN_EXISTING, 0, nullptr);
@@ -73,29 +71,11 @@ Obstacle FindPrivilege(Words) {
              : "it has none";
 }
 
-// Null if it did not start. `program` is a copy of this one, or null for this.
-HANDLE StartProcess(const char* program, std::string arguments, DWORD flags) {
-  wchar_t path[4096];
-  if (program == nullptr) {
-    GetModuleFileNameW(nullptr, path, std::size(path));
-  } else {
-    MultiByteToWideChar(CP_ACP, 0, program, -1, path, std::size(path));
-  }
-  std::wstring line = L"probe ";
-  line.append(arguments.begin(), arguments.end());
-  STARTUPINFOW startup = {.cb = sizeof startup,
-                          .dwFlags = STARTF_USESTDHANDLES};
-  PROCESS_INFORMATION started = {};
-  CreateProcessW(path, line.data(), nullptr, nullptr, FALSE,
-                 flags | DETACHED_PROCESS, nullptr, nullptr, &startup,
-                 &started);
-  return started.hProcess;
-}
-
 // None of them gets to run.
 Obstacle StartSuspended(const char* program, int count) {
   if (count == 0) return "";
-  HANDLE process = StartProcess(program, "nothing", CREATE_SUSPENDED);
+  HANDLE process =
+      StartProcess(program, "nothing", CREATE_SUSPENDED | DETACHED_PROCESS);
   if (process == nullptr) return Succeeded(false);
   Obstacle obstacle = StartSuspended(program, count - 1);
   TerminateProcess(process, 0);
@@ -105,7 +85,8 @@ Obstacle StartSuspended(const char* program, int count) {
 
 // Returns once the child holds the file.
 Obstacle LeaveChild(const char* path, DWORD flags) {
-  HANDLE child = StartProcess(nullptr, std::string("hold ") + path, flags);
+  HANDLE child = StartProcess(nullptr, std::string("hold ") + path,
+                              flags | DETACHED_PROCESS);
   if (child == nullptr) return Succeeded(false);
   while (!IsHeld(path) && WaitForSingleObject(child, 5) == WAIT_TIMEOUT) {
     continue;
@@ -169,6 +150,22 @@ constexpr Attempt kWindowsAttempts[] = {
     {"linger", 1, [](Words w) { return LeaveChild(w[0], 0); }},
     {"linger-detached", 1,
      [](Words w) { return LeaveChild(w[0], CREATE_BREAKAWAY_FROM_JOB); }},
+    {"start-unrestricted", 1, StartUnrestricted},
+    {"start-outside-job", 1, StartOutsideJob},
+    {"nest-job", 0, NestJob},
+    {"run-child", 0, [](Words) { return RunChild(0); }},
+    {"run-detached-child", 0, [](Words) { return RunChild(DETACHED_PROCESS); }},
+    {"run-child-with-console", 0,
+     [](Words) { return RunChild(CREATE_NO_WINDOW); }},
+    {"use-pipe", 0, [](Words) { return UseNamedPipe(false); }},
+    {"use-pipe-with-descriptor", 0, [](Words) { return UseNamedPipe(true); }},
+    {"make-window", 0, MakeWindow},
+    {"open-clipboard", 0, OpenTheClipboard},
+    {"open-station-settings", 0,
+     [](Words) { return OpenStationWith(WINSTA_WRITEATTRIBUTES); }},
+    {"open-station-permissions", 0,
+     [](Words) { return OpenStationWith(WRITE_DAC); }},
+    {"find-no-interface-limits", 0, FindNoInterfaceLimits},
 };
 
 }  // namespace
