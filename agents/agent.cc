@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
+#include "base/platform.h"
 
 namespace bailiff::agents {
 namespace {
@@ -152,6 +153,13 @@ absl::StatusOr<const Agent*> FindAgent(absl::string_view name) {
   return absl::InvalidArgumentError(
       absl::StrCat("there is no agent '", name,
                    "': give claude, codex, gemini or opencode"));
+}
+
+absl::Status CheckHooksWork(const Host& host) {
+  if (host.platform->has_mounts) return absl::OkStatus();
+  return absl::UnimplementedError(
+      "an agent's commands need a resident sandbox, which only Linux has. Use "
+      "bailiff mcp");
 }
 
 std::string AgentPolicyFile(const Host& host) {

@@ -84,6 +84,9 @@ struct Agent {
 std::span<const Agent> AllAgents();
 absl::StatusOr<const Agent*> FindAgent(absl::string_view name);
 
+// An error where no agent can be hooked.
+absl::Status CheckHooksWork(const Host& host);
+
 // The policy of every agent's commands. It need not exist.
 std::string AgentPolicyFile(const Host& host);
 

@@ -133,6 +133,7 @@ absl::Status DropOtherTurns(const Host& host, absl::string_view conversation,
 
 absl::StatusOr<ApprovalCallback> RedeemTicket(
     const Host& host, std::span<const std::string> words) {
+  RETURN_IF_ERROR(CheckHooksWork(host));
   const std::string name = DigestOfWords(words);
   for (int days_ago = 0; days_ago <= kTicketDays; ++days_ago) {
     const std::string path = TicketPath(host, days_ago, name);

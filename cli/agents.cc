@@ -53,6 +53,7 @@ absl::Status AnswerOnStdout(Flags& flags) {
   std::string name;
   flags.Positional("AGENT", kAgentHelp, name);
   RETURN_IF_ERROR(flags.Parse());
+  RETURN_IF_ERROR(agents::CheckHooksWork(host));
   if (!IsAbsolute(policy))
     return flags.UsageError("--policy needs an absolute path");
   // The line that the hook writes finds its ticket by the same variables. A

@@ -13,7 +13,6 @@
 #include "base/file.h"
 #include "base/fs/directory.h"
 #include "base/path.h"
-#include "base/platform.h"
 #include "base/status_macros.h"
 #include "base/words/words.h"
 
@@ -202,11 +201,7 @@ absl::Status Change::Make() const {
 
 absl::StatusOr<Changes> PlanSetup(const Agent& agent, const Host& host,
                                   const std::string& program) {
-  if (!host.platform->has_mounts) {
-    return absl::UnimplementedError(
-        "an agent's commands need a resident sandbox, which only Linux has. "
-        "Use bailiff mcp");
-  }
+  RETURN_IF_ERROR(CheckHooksWork(host));
   Changes changes;
   if (!StatNoFollow(AgentPolicyFile(host)).ok()) {
     changes.push_back(

@@ -1,7 +1,9 @@
 // Windows keeps no private folders.
 
 #include "base/file.h"
+#include "base/fs/remove.h"
 #include "base/path.h"
+#include "base/status_macros.h"
 #include "runner/private_folders/disk_use.h"
 #include "runner/private_folders/kept_lease.h"
 #include "runner/private_folders/kept_set.h"
@@ -36,9 +38,10 @@ Ledger ReadLedger(const std::string&) { return {}; }
 SetOwner ReadOwner(const std::string&) { return {}; }
 void SweepSets(const std::string&, Sweep, absl::Time) {}
 
+// Only held changes are kept here, and no run has those in use.
 absl::StatusOr<bool> RemoveUnlessInUse(const std::string& folder) {
-  return absl::UnimplementedError("on Windows, remove it by hand: " +
-                                  PathForUser(folder));
+  RETURN_IF_ERROR(fs::RemoveTree(folder));
+  return true;
 }
 
 }  // namespace state

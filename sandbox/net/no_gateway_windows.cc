@@ -47,7 +47,9 @@ absl::StatusOr<std::vector<IpAddress>> InterfaceAddresses() {
 
 absl::StatusOr<std::unique_ptr<CertificateAuthority>>
 CertificateAuthority::Create() {
-  return NoGateway();
+  return absl::FailedPreconditionError(
+      absl::StrCat("network.credential and network.allow_request need Linux: ",
+                   NoGateway().message()));
 }
 
 absl::StatusOr<TlsContext> ClientContext(const std::vector<std::string>&,

@@ -5,7 +5,8 @@ namespace {
 
 absl::Status NoHistory() {
   return absl::UnimplementedError(
-      "checkpoints need a broker of files, and Windows has none");
+      "undo and history need Linux: Windows shows Bailiff no change as it "
+      "happens");
 }
 
 }  // namespace

@@ -137,8 +137,15 @@ std::vector<std::string> Directory::Names() const {
   return names;
 }
 
+absl::Status Directory::CheckPlatform() const {
+  return site_.host.platform->has_mounts
+             ? absl::OkStatus()
+             : absl::UnimplementedError("residents need Linux");
+}
+
 absl::StatusOr<Reply> Directory::Ask(const std::string& name, const Call& call,
                                      const std::stop_token& stop) const {
+  RETURN_IF_ERROR(CheckPlatform());
   RETURN_IF_ERROR(CheckResidentName(name));
   absl::StatusOr<jobs::Channel> channel =
       jobs::Channel::Connect(SocketOf(name));
@@ -255,9 +262,6 @@ absl::StatusOr<PlannedRun> Directory::Plan(const v1::RunRequest& request,
                                            const PlanOptions& options,
                                            const std::stop_token& stop,
                                            Ticket& ticket) const {
-  if (!site_.host.platform->has_mounts) {
-    return absl::UnimplementedError("residents need Linux");
-  }
   const std::string& name = request.resident();
   const Call call = CallToPlan(identity(), request, options);
   std::vector<std::string> notes;

@@ -30,6 +30,8 @@ class Directory {
   std::string StatusOf(const std::string& name) const;
   Identity identity() const;
 
+  absl::Status CheckPlatform() const;
+
   // Of those that may be running, in order.
   std::vector<std::string> Names() const;
 

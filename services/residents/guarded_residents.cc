@@ -26,6 +26,7 @@ absl::StatusOr<v1::ListResidentsResponse> GuardedResidents::List(
     const v1::ListResidentsRequest&, std::stop_token stop) {
   const CallRegistry::Call call(calls_, stop);
   RETURN_IF_ERROR(Permit("ListResidents", call.stop()));
+  RETURN_IF_ERROR(directory_.CheckPlatform());
   v1::ListResidentsResponse response;
   for (const std::string& name : directory_.Names()) {
     const absl::StatusOr<Reply> reply =

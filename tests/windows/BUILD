@@ -24,5 +24,6 @@ bailiff_test(
     deps = [
         "//sandbox/windows",
         "//services/runner",
+        "//third_party:re2",
     ],
 )

@@ -1,25 +1,12 @@
 // From a policy to a result, through the library and through bailiff.exe.
 
-#include <vector>
-
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "bailiff/bailiff.hpp"
 #include "base/file.h"
-#include "policy/windows/command_line.h"
-#include "tests/windows/site.h"
+#include "tests/windows/program_site.h"
 
 namespace bailiff::win32 {
 namespace {
-
-using Words = std::vector<std::string>;
-
-std::string ProbeAllowed() {
-  return absl::StrCat(
-      "version: 1 rule { verdict: ALLOW program: 'probe' } limits { grace_ms: "
-      "100 } files { read: '",
-      absl::CEscape(ToWindowsPath(DirName(Bundled("probe.exe")))), "' }");
-}
 
 const Words& AwkwardWords() {
   static const Words words = {"",        "a b",      "\"",      R"(a\"b)",
@@ -155,72 +142,7 @@ TEST_F(Library, APortIsTheJobsUnlessTheTableNamesNoOwner) {
   EXPECT_EQ(owner(), v1::PortStatus::FREE);
 }
 
-class Program : public WindowsTest {
- protected:
-  struct Ending {
-    DWORD status = 0;
-    std::string out;
-    std::string err;
-  };
-
-  // Its output goes to the files "N.out" and "N.err".
-  Handle Launch(const Words& arguments) {
-    const std::string name = absl::StrCat(++launches_);
-    const Handle out =
-        Open(At(name + ".out"), GENERIC_WRITE, CREATE_NEW).value();
-    const Handle err =
-        Open(At(name + ".err"), GENERIC_WRITE, CREATE_NEW).value();
-    for (const Handle* stream : {&out, &err}) {
-      SetHandleInformation(Raw(*stream), HANDLE_FLAG_INHERIT,
-                           HANDLE_FLAG_INHERIT);
-    }
-    Variables variables = Host::Current().environment;
-    variables["PATH"] = ToWindowsPath(DirName(Bundled("probe.exe")));
-    variables["LOCALAPPDATA"] = ToWindowsPath(At("state"));
-    EXPECT_OK(MakeInheritingFolders(At("host-temp")));
-    variables["TEMP"] = variables["TMP"] = ToWindowsPath(At("host-temp"));
-    variables.erase("TMPDIR");
-    variables.erase("XDG_STATE_HOME");
-    std::wstring environment;
-    for (const auto& [key, value] : variables) {
-      environment += Wide(key + "=" + value) + L'\0';
-    }
-    std::wstring line = Wide(
-        windows::ProgramLine(ToWindowsPath(Bundled("bailiff.exe")), arguments)
-            .value());
-    STARTUPINFOW startup{.cb = sizeof startup,
-                         .dwFlags = STARTF_USESTDHANDLES,
-                         .hStdOutput = Raw(out),
-                         .hStdError = Raw(err)};
-    PROCESS_INFORMATION made{};
-    EXPECT_TRUE(CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE,
-                               CREATE_UNICODE_ENVIRONMENT, environment.data(),
-                               Wide(ToWindowsPath(At("ws"))).c_str(), &startup,
-                               &made));
-    CloseHandle(made.hThread);
-    return Own(made.hProcess);
-  }
-
-  Ending Bailiff(const Words& arguments) {
-    const Handle process = Launch(arguments);
-    EXPECT_EQ(WaitForSingleObject(Raw(process), 60'000), WAIT_OBJECT_0);
-    Ending ending{.out = Content(absl::StrCat(launches_, ".out")),
-                  .err = Content(absl::StrCat(launches_, ".err"))};
-    GetExitCodeProcess(Raw(process), &ending.status);
-    return ending;
-  }
-
-  std::string PolicyNeeding(const std::string& level) const {
-    return "--policy=" +
-           ToWindowsPath(
-               Put(level + ".txtpb",
-                   absl::StrCat(ProbeAllowed(), " sandbox { minimum: ", level,
-                                " }")));
-  }
-
-  const std::string any_level_ = PolicyNeeding("NONE");
-  int launches_ = 0;
-};
+using Program = ProgramTest;
 
 TEST_F(Program, RunsAnAllowedProgramWithAwkwardArgumentsIntact) {
   Words words = {"run", any_level_, "--", "probe", "args"};

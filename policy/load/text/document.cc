@@ -1,6 +1,7 @@
 #include "policy/load/text/document.h"
 
 #include "absl/strings/str_cat.h"
+#include "base/path.h"
 #include "base/utf8.h"
 
 namespace bailiff::loading {
@@ -19,7 +20,8 @@ Position Document::Find(Place place) const {
 
 absl::Status Document::ErrorAt(Position position,
                                absl::string_view message) const {
-  std::string where = EscapeForDisplay(name_);
+  std::string where =
+      EscapeForDisplay(IsAbsolute(name_) ? PathForUser(name_) : name_);
   if (position.line != 0) {
     absl::StrAppend(&where, ":", position.line, ":", position.column);
   }
