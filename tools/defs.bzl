@@ -59,13 +59,13 @@ def _compilation(name, srcs, testonly):
         deps = [whole] + select({when: [Label("//tools:" + it)] for when, it in preludes.items()} | otherwise),
     )
 
-def bailiff_library(name, srcs = [], copts = [], testonly = False, **kwargs):
+def bailiff_library(name, srcs = [], copts = [], implementation_deps = [], testonly = False, **kwargs):
     compilation = _compilation(name, srcs, testonly)
     cc_library(
         name = name,
         srcs = compilation.srcs if srcs else [],
         copts = compilation.copts + copts,
-        implementation_deps = compilation.deps,
+        implementation_deps = compilation.deps + implementation_deps,
         linkstatic = True,
         testonly = testonly,
         **kwargs
@@ -110,6 +110,14 @@ def sources(include = ["**/*.cc"], exclude = []):
     return select({
         "@platforms//os:linux": native.glob(include, exclude = left_out + ["**/*_windows.cc"]),
         "@platforms//os:windows": native.glob(include, exclude = left_out + ["**/*_linux.cc", "**/*_posix.cc"]),
+    })
+
+def emulator():
+    """What goes before a program that was built for the target, in a command that the build runs."""
+    return select({
+        Label("//tools:under_qemu"): "qemu-aarch64 -L /usr/aarch64-linux-gnu ",
+        Label("//tools:under_wine"): "$(wine) ",
+        "//conditions:default": "",
     })
 
 def protoc_command():

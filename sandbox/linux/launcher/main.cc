@@ -38,6 +38,15 @@ void ResetSignalHandlers() {
   }
 }
 
+// A shutdown sends it to every process. The launcher and each init have to last
+// while the host stops its commands, and then end with it.
+void BlockTermination() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+}
+
 // A spare sandbox is made when another has ended, or after this long.
 constexpr int kSpareDelayMs = 3;
 
@@ -208,6 +217,7 @@ int main(int argc, char** argv) {
   // Or each init's broker would map a heap of its own while the command waits.
   mallopt(M_ARENA_MAX, 1);
   bailiff::ResetSignalHandlers();
+  bailiff::BlockTermination();
   bailiff::Launcher().Run();
   return 0;
 }

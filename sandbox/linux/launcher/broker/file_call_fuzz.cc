@@ -12,12 +12,13 @@
 #include <cstring>
 
 #include "sandbox/linux/launcher/broker/file_call.h"
+#include "sandbox/linux/launcher/calls/native_abi.h"
 
 namespace bailiff {
 namespace {
 
-constexpr size_t kPage = 4096;
-constexpr size_t kReadable = 2 * kPage;
+const size_t kPage = getpagesize();
+const size_t kReadable = 2 * kPage;
 
 void Check(bool condition) {
   if (!condition) std::abort();
@@ -70,16 +71,17 @@ std::optional<uint32_t> Interpret(const std::vector<sock_filter>& program,
 void CheckTraps(const seccomp_data& call, bool listings) {
   const std::optional<uint32_t> action =
       Interpret(FileCallTraps(SECCOMP_RET_USER_NOTIF, listings), call);
-  if (call.arch != AUDIT_ARCH_X86_64) return Check(!action);
+  if (call.arch != kNativeAbi) return Check(!action);
   if (!IsFileCall(call.nr)) {
     // What is allowed here would skip the filter, which allows these three too.
     return Check(!action || call.nr == SYS_rt_sigaction ||
                  call.nr == SYS_flock || call.nr == SYS_fcntl ||
                  (*action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO);
   }
-  const uint64_t flags = call.nr == SYS_open     ? call.args[1]
-                         : call.nr == SYS_openat ? call.args[2]
-                                                 : O_WRONLY;
+  uint64_t flags = call.nr == SYS_openat ? call.args[2] : O_WRONLY;
+#ifdef SYS_open
+  if (call.nr == SYS_open) flags = call.args[1];
+#endif
   const bool lists = (flags & O_TMPFILE) == O_DIRECTORY &&
                      (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == 0;
   const bool harmless = (flags & O_PATH) != 0 || (lists && !listings);
@@ -115,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   FuzzedDataProvider input(data, size);
   char* arena = bailiff::Arena();
   seccomp_data call{.nr = input.ConsumeIntegralInRange(-1, 500),
-                    .arch = AUDIT_ARCH_X86_64};
+                    .arch = kNativeAbi};
   if (input.ConsumeIntegral<uint8_t>() == 1) call.arch = AUDIT_ARCH_I386;
   for (auto& argument : call.args) {
     argument = input.ConsumeBool()
