@@ -91,7 +91,8 @@ void ExplainMissingGuard(v1::Feature& guard) {
         "Set kernel.yama.ptrace_scope to 1. From 3, that takes a reboot");
   } else {
     say("the level is NONE, or a command's memory cannot be read",
-        "Use a higher level, under no filter that refuses process_vm_readv");
+        "Use a higher level, where no security module keeps a process from its "
+        "child's memory");
   }
 }
 

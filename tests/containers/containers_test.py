@@ -22,6 +22,19 @@ EXAMPLE = Path("examples/ci_worker").absolute()
 PROGRAM_VOLUME = f"--volume={BAILIFF}:/opt/bin/bailiff:ro"
 BROKERS = {"EXEC_GUARD", "CHANGES_JUDGED"}
 
+TRY_THE_BROKER = """import ctypes, errno, signal, subprocess
+libc = ctypes.CDLL(None, use_errno=True)
+print('read' if 'canary' in open('.env').read() else 'hidden')
+libc.open(ctypes.c_void_p(8), 0)
+print(errno.errorcode[ctypes.get_errno()])
+signal.signal(signal.SIGCHLD, lambda *_: None)
+action = (ctypes.c_int * 64)()
+libc.sigaction(signal.SIGCHLD, None, action)
+print('restarts' if action[34] & 0x10000000 else 'interrupts')  # sa_flags and SA_RESTART
+try: subprocess.run(['git', 'push', '-f'])
+except PermissionError: print('refused')
+"""
+
 Done = subprocess.CompletedProcess[str]
 
 
@@ -101,6 +114,14 @@ class Docker(MachineTest):
             "bailiff job logs --follow $id && bailiff run --resident r -c 'echo $A'"
         )
         self.assertEqual(done.stdout, "job\nkept\n", done.stderr)
+
+    def test_docker_20_has_the_guard_and_the_broker_too(self) -> None:
+        (self.workspace / ".env").write_text("KEY=canary\n")
+        (self.workspace / "try.py").write_text(TRY_THE_BROKER)
+        refused = ["--without=process_vm_readv", "--without=process_vm_writev"]
+        for user in ["--user=0"], ["--user=1000", "--cap-drop=ALL"]:
+            done = self.docker("bailiff run -- python3 try.py", *refused, *user)
+            self.assertEqual(done.stdout, "hidden\nEFAULT\nrestarts\nrefused\n", done.stderr)
 
     def test_without_the_listener_it_says_that_nothing_is_hidden(self) -> None:
         done = self.docker("bailiff run -- true", "--listener-taken")

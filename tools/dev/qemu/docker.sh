@@ -12,6 +12,7 @@ ln -s ../run /var/run
 rm /sbin && ln -s opt/docker/sbin /sbin
 mount -t tmpfs etc /etc
 cp -R /opt/docker/etc/apparmor.d /etc/
+mkdir /etc/apparmor && touch /etc/apparmor/parser.conf
 dockerd --iptables=false --bridge=none --storage-driver=overlay2 &> /tmp/dockerd.log &
 for _ in {1..300}; do
   grep -q 'API listen' /tmp/dockerd.log && break

@@ -8,7 +8,7 @@ echo served > index.html
 expect '^status 1' test -e /proc/net/if_inet6
 ip=10.9.8.7
 busybox ifconfig lo:1 $ip
-for address in 127.0.0.1:8001 127.0.0.1:8002 $ip:8003; do busybox httpd -p $address; done
+for address in 127.0.0.1:8001 127.0.0.1:8002 $ip:8003; do busybox httpd -p "$address"; done
 
 port=9000
 for level in FULL REDUCED; do

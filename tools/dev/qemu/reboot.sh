@@ -31,7 +31,7 @@ if [[ $1 == before ]]; then
   session=/sys/fs/cgroup/session
   mkdir $session
   (echo $BASHPID > $session/cgroup.procs && start_work shutdown && exit $failures) || failures=1
-  xargs kill -TERM < $session/cgroup.procs
+  xargs kill -TERM < $session/cgroup.procs 2> /dev/null
   expect 'status 0' timeout 30 sh -c "until grep -q 'populated 0' $session/cgroup.events; do sleep 0.1; done"
   start_work power
   exit
@@ -52,7 +52,7 @@ for ending in shutdown power; do
   bailiff undo
   [[ $ending == power ]] && kept='original|changed' || kept=original
   expect "^($kept).status 0" cat file
-  expect 'A=\..*status 0' bailiff run --resident r -c 'echo A=$A.'
+  expect 'status 1' bailiff run --resident r -- printenv A
   id=$(start_server again)
   expect 'status 0' bailiff job wait "$id" --port 8000 --timeout 30
   expect 'status 0' bailiff job stop "$id"

@@ -99,7 +99,8 @@ void Broker::AddReceivers() {
 }
 
 void Broker::Take(const seccomp_notif& notice) {
-  if (notice.data.nr == SYS_rt_sigaction) {
+  // Through /proc, only init's first thread can write.
+  if (notice.data.nr == SYS_rt_sigaction && !ProcessMemory::GoesThroughProc()) {
     return listener_.RestartAfterSignal(notice);
   }
   if ((notice.data.nr == SYS_execve || notice.data.nr == SYS_execveat) &&

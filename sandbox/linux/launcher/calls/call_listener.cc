@@ -137,7 +137,8 @@ absl::Status CallListener::Serve() {
   if (call.data.nr == SYS_rt_sigaction) {
     // Without a broker only execs are trapped, and only shells make those while
     // their children end.
-    IsShell(ProcessLink(static_cast<pid_t>(call.pid), "exe"))
+    relayed_.valid() ||
+            IsShell(ProcessLink(static_cast<pid_t>(call.pid), "exe"))
         ? listener_.RestartAfterSignal(call)
         : listener_.Continue(call.id);
   } else if (call.data.nr == SYS_kill ||

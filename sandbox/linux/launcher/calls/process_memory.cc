@@ -1,20 +1,56 @@
 #include "sandbox/linux/launcher/calls/process_memory.h"
 
+#include <fcntl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
+#include <cerrno>
+
+#include "base/handle.h"
 #include "base/status_macros.h"
+#include "sandbox/linux/launcher/calls/caller.h"
 
 namespace bailiff {
+namespace {
+
+absl::Status CopyMemory(pid_t pid, uint64_t address, const iovec& here,
+                        bool writes) {
+  const char* what =
+      writes ? "write the caller's memory" : "read the caller's memory";
+  if (!ProcessMemory::GoesThroughProc()) {
+    const iovec there{reinterpret_cast<void*>(address), here.iov_len};
+    return CheckCall((writes ? process_vm_writev : process_vm_readv)(
+                         pid, &here, 1, &there, 1, 0),
+                     what);
+  }
+  ASSIGN_OR_RETURN(
+      const Handle memory,
+      Handle::Adopt(open(ProcessPath(pid, "mem").c_str(),
+                         (writes ? O_WRONLY : O_RDONLY) | O_CLOEXEC),
+                    what));
+  const ssize_t copied = (writes ? pwritev : preadv)(
+      memory.get(), &here, 1, static_cast<off_t>(address));
+  return copied == static_cast<ssize_t>(here.iov_len)
+             ? absl::OkStatus()
+             : absl::ErrnoToStatus(EFAULT, what);
+}
+
+}  // namespace
+
+bool ProcessMemory::GoesThroughProc() {
+  // Nothing but a filter fails an empty copy.
+  static const bool refused =
+      process_vm_readv(getpid(), nullptr, 0, nullptr, 0, 0) < 0;
+  return refused;
+}
 
 absl::StatusOr<absl::string_view> ProcessMemory::Peek(uint64_t address) {
   const uint64_t start = address - address % kPageBytes;
   Page& page = cache_[start / kPageBytes % cache_.size()];
   if (page.start != start) {
     page.start.reset();
-    const iovec here{page.bytes.data(), kPageBytes};
-    const iovec there{reinterpret_cast<void*>(start), kPageBytes};
-    RETURN_IF_ERROR(CheckCall(process_vm_readv(pid_, &here, 1, &there, 1, 0),
-                              "read the caller's memory"));
+    RETURN_IF_ERROR(
+        CopyMemory(pid_, start, {page.bytes.data(), kPageBytes}, false));
     page.start = start;
   }
   return absl::string_view(page.bytes.data(), kPageBytes)
@@ -70,10 +106,8 @@ absl::StatusOr<std::vector<uint64_t>> ProcessMemory::ReadPointers(
 
 absl::Status ProcessMemory::Write(uint64_t address,
                                   absl::string_view bytes) const {
-  const iovec here{const_cast<char*>(bytes.data()), bytes.size()};
-  const iovec there{reinterpret_cast<void*>(address), bytes.size()};
-  return CheckCall(process_vm_writev(pid_, &here, 1, &there, 1, 0),
-                   "write the caller's memory");
+  return CopyMemory(pid_, address,
+                    {const_cast<char*>(bytes.data()), bytes.size()}, true);
 }
 
 }  // namespace bailiff
