@@ -8,6 +8,7 @@
 #include "cli/approval_prompt.h"
 #include "cli/console/console.h"
 #include "cli/own_program.h"
+#include "policy/default_policy.h"
 #include "services/runner/live_resident.h"
 
 namespace bailiff::cli {
@@ -54,13 +55,11 @@ absl::Status RunnerFlags::SetPolicyText(std::string text) {
 
 absl::StatusOr<Policy> RunnerFlags::LoadPolicy() const {
   if (loaded_) return *loaded_;
-  ASSIGN_OR_RETURN(const Policy policy,
-                   policy_text_ ? Policy::Parse(*policy_text_, policy_source())
-                                : Policy::Load(policy_source()));
   ASSIGN_OR_RETURN(
       loaded_,
-      UnderCeilings(uses_default_policy() ? policy.WithMinimumLevel(v1::REDUCED)
-                                          : policy));
+      UnderCeilings(policy_text_ ? Policy::Parse(*policy_text_, policy_source())
+                    : policy_    ? Policy::Load(*policy_)
+                                 : DefaultPolicy()));
   if (const std::vector<std::string> cut = loaded_->Overruled(); !cut.empty()) {
     Say(absl::StrCat(cut.front(), " goes beyond a ceiling, and is cut back",
                      cut.size() > 1 ? "; bailiff policy show lists more" : ""));

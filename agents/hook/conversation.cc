@@ -14,6 +14,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
+#include "policy/default_policy.h"
 #include "policy/files/file_access.h"
 #include "policy/files/file_view.h"
 #include "policy/files/name_rules.h"
@@ -131,8 +132,8 @@ absl::StatusOr<HookPolicy> HookPolicy::Load(const Call& call,
   std::string file = call.policy_file;
   if (absl::IsNotFound(StatNoFollow(file).status())) file.clear();
   const std::string source = file.empty() ? "builtin:everyday" : file;
-  ASSIGN_OR_RETURN(Policy policy, Policy::Load(source));
-  if (file.empty()) policy = policy.WithMinimumLevel(v1::REDUCED);
+  ASSIGN_OR_RETURN(Policy policy,
+                   file.empty() ? DefaultPolicy() : Policy::Load(file));
 
   ASSIGN_OR_RETURN(auto scope, Scope::Create(policy, call.host, workspace));
   const FileAccess& files = scope->files;

@@ -123,9 +123,22 @@ class Docker(MachineTest):
             done = self.docker("bailiff run -- python3 try.py", *refused, *user)
             self.assertEqual(done.stdout, "hidden\nEFAULT\nrestarts\nrefused\n", done.stderr)
 
-    def test_without_the_listener_it_says_that_nothing_is_hidden(self) -> None:
-        done = self.docker("bailiff run -- true", "--listener-taken")
-        self.assertRegex(done.stderr, "unprotected: .*hidden files such as .env.*programs that the plan does not show")
+    def test_without_the_listener_the_default_policy_runs_nothing(self) -> None:
+        (self.workspace / ".env").write_text("KEY=canary\n")
+        done = self.docker("bailiff run -- cat .env", "--listener-taken")
+        self.assertEqual((done.returncode, done.stdout), (125, ""))
+        self.assertIn("requires FILES_HIDDEN", done.stderr)
+        done = self.docker("bailiff doctor", "--listener-taken")
+        self.assertIn("holds the seccomp listener", done.stdout)
+
+    def test_without_the_listener_a_policy_can_accept_what_is_left(self) -> None:
+        policy = "version: 1 extends: 'builtin:everyday' sandbox { minimum: REDUCED }"
+        done = self.docker(
+            f'echo "{policy}" > /root/p; bailiff run --policy /root/p -- touch made /root/made; ls /root',
+            "--listener-taken",
+        )
+        self.assertTrue((self.workspace / "made").exists(), done.stderr)
+        self.assertEqual(done.stdout, "p\n")
 
 
 class TakenListener(MachineTest):
