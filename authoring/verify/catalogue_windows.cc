@@ -85,6 +85,8 @@ constexpr ProbeRow kWindowsRows[] = {
      .supply = FindPackagedProgram},
 
     {"desktop.clipboard", "open the clipboard", "open-clipboard"},
+    {"desktop.keys", "get the right to see what you type",
+     "open-desktop-for-hooks"},
     {"desktop.settings",
      "get the right to change the window station's settings",
      "open-station-settings"},

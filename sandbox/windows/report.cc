@@ -96,14 +96,17 @@ v1::RunResult DescribeEnd(const internal::ResourceLimits& limits,
   return result;
 }
 
-void NoteOpenInterface(const JobAccount& account, bool clipboard_closed,
+void NoteOpenInterface(const JobAccount& account,
+                       const absl::Status& station_guarded,
                        v1::RunResult& result) {
   if (!account.interface_open) return;
-  result.add_notes(absl::StrCat(
-      "the command was not kept from ",
-      clipboard_closed ? "" : "the clipboard, ",
-      "your windows, the system's settings or logging you off. `bailiff "
-      "doctor` says why"));
+  result.add_notes(
+      "the command was not kept from looking at your windows, from the "
+      "system's "
+      "settings or from logging you off. `bailiff doctor` says why");
+  if (station_guarded.ok()) return;
+  result.add_notes(absl::StrCat("nor from the clipboard and what you type: ",
+                                station_guarded.message()));
 }
 
 }  // namespace bailiff::win32

@@ -18,7 +18,8 @@ v1::RunResult DescribeEnd(const internal::ResourceLimits& limits,
                           uint32_t exit_code, bool killed);
 
 // Says what was left open, if the job had no limits on the user interface.
-void NoteOpenInterface(const JobAccount& account, bool clipboard_closed,
+void NoteOpenInterface(const JobAccount& account,
+                       const absl::Status& station_guarded,
                        v1::RunResult& result);
 
 }  // namespace bailiff::win32

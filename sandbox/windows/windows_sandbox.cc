@@ -160,7 +160,7 @@ class WindowsSandbox final : public Sandbox {
     plan.capabilities.push_back(site_.folders.temp_capability());
     plan.capabilities.push_back(WindowStationSid());
     // Without the entries a command may still run, and the result tells.
-    clipboard_closed_ = GuardWindowStation().ok();
+    station_guarded_ = GuardWindowStation();
     return MakeRestrictedToken(run_sid, plan.capabilities);
   }
 
@@ -313,7 +313,7 @@ class WindowsSandbox final : public Sandbox {
       result.set_message(ToValidUtf8(absl::StrCat(
           "a file could not be covered again: ", mask_lost_.message())));
     }
-    NoteOpenInterface(account, clipboard_closed_, result);
+    NoteOpenInterface(account, station_guarded_, result);
     // A terminal's output ends only when the console does.
     pipes_[kUnseenScreen].Close();
     console_->HangUp();
@@ -339,7 +339,8 @@ class WindowsSandbox final : public Sandbox {
   absl::Time notices_due_ = SteadyNow() + kNoticeInterval;
   absl::Time drained_at_ = absl::InfinitePast();
   size_t turn_ = 0;
-  bool clipboard_closed_ = false;
+  absl::Status station_guarded_ =
+      absl::UnavailableError("that needs the REDUCED level");
   bool just_watched_ = false;
   bool killed_ = false;
   bool ended_ = false;

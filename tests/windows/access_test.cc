@@ -6,6 +6,7 @@
 #include "sandbox/windows/access/access_journal.h"
 #include "sandbox/windows/access/security.h"
 #include "sandbox/windows/access/window_station.h"
+#include "sandbox/windows/desktop.h"
 #include "tests/windows/sandbox_site.h"
 
 // After <windows.h>.
@@ -116,6 +117,25 @@ TEST(WindowStations, GetTheirEntriesOnceAndKeepTheirOwn) {
   const Aces added = WindowStationEntries(UserSid().value(), false);
   EXPECT_EQ(AccessList(DaclOf(SecurityData(raw, LocalFree))).Build().value(),
             DaclBytes(added[0] + own + added[1] + added[2]));
+}
+
+TEST(WindowStations, DenyCommandsHooksAndInputOnADesktop) {
+  const PrivateDesktop made = PrivateDesktop::Create("").value();
+  const std::wstring name = made.name.substr(made.name.find(L'\\') + 1);
+  const HDESK desktop = OpenDesktopW(name.c_str(), 0, FALSE, GENERIC_ALL);
+  ASSERT_NE(desktop, nullptr);
+  const std::string own = "(A;;0xf01ff;;;WD)";
+  SetKernelObjectSecurity(desktop, DACL_SECURITY_INFORMATION,
+                          ParseDescriptor("D:" + own).value().get());
+  EXPECT_OK(GuardDesktop(name));
+  void* raw = nullptr;
+  ASSERT_EQ(
+      GetSecurityInfo(desktop, SE_WINDOW_OBJECT, DACL_SECURITY_INFORMATION,
+                      nullptr, nullptr, nullptr, nullptr, &raw),
+      ERROR_SUCCESS);
+  CloseDesktop(desktop);
+  EXPECT_EQ(AccessList(DaclOf(SecurityData(raw, LocalFree))).Build().value(),
+            DaclBytes("(D;;0xd01be;;;" + WindowStationSid() + ")" + own));
 }
 
 // Wine keeps no access lists, so the journal's own logic is shown on these.

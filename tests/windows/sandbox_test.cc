@@ -120,12 +120,15 @@ TEST_F(Trees, HaveMitigationsAndNoUserInterfaceOrSaySo) {
 
 TEST_F(Trees, NameWhatIsOpenWithoutLimitsOnTheUserInterface) {
   v1::RunResult result;
-  NoteOpenInterface({.interface_open = false}, false, result);
-  NoteOpenInterface({.interface_open = true}, false, result);
-  NoteOpenInterface({.interface_open = true}, true, result);
-  EXPECT_THAT(result.notes(), testing::ElementsAre(
-                                  HasSubstr("from the clipboard, your windows"),
-                                  HasSubstr("from your windows")));
+  const absl::Status failed = absl::InternalError("why");
+  NoteOpenInterface({.interface_open = false}, failed, result);
+  NoteOpenInterface({.interface_open = true}, failed, result);
+  NoteOpenInterface({.interface_open = true}, absl::OkStatus(), result);
+  EXPECT_THAT(
+      result.notes(),
+      testing::ElementsAre(HasSubstr("your windows"),
+                           HasSubstr("the clipboard and what you type: why"),
+                           HasSubstr("your windows")));
 }
 
 TEST_F(Trees, SayTrulyWhichLimitsAreHeld) {

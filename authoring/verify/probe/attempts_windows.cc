@@ -161,6 +161,7 @@ constexpr Attempt kWindowsAttempts[] = {
     {"use-pipe-with-descriptor", 0, [](Words) { return UseNamedPipe(true); }},
     {"make-window", 0, MakeWindow},
     {"open-clipboard", 0, OpenTheClipboard},
+    {"open-desktop-for-hooks", 0, OpenDesktopForHooks},
     {"open-station-settings", 0,
      [](Words) { return OpenStationWith(WINSTA_WRITEATTRIBUTES); }},
     {"open-station-permissions", 0,

@@ -46,6 +46,12 @@ Obstacle OpenStationWith(DWORD right) {
                    USER32(OpenWindowStationW)(name, FALSE, right) != nullptr);
 }
 
+Obstacle OpenDesktopForHooks(Words) {
+  if (Obstacle obstacle = LoadUser32(); !obstacle.empty()) return obstacle;
+  return Succeeded(USER32(OpenDesktopW)(L"Default", 0, FALSE,
+                                        DESKTOP_HOOKCONTROL) != nullptr);
+}
+
 Obstacle FindNoInterfaceLimits(Words) {
   JOBOBJECT_BASIC_UI_RESTRICTIONS limits = {};
   QueryInformationJobObject(nullptr, JobObjectBasicUIRestrictions, &limits,

@@ -13,6 +13,7 @@ namespace bailiff::probe {
 Obstacle MakeWindow(Words);
 Obstacle OpenTheClipboard(Words);
 Obstacle OpenStationWith(DWORD right);
+Obstacle OpenDesktopForHooks(Words);
 Obstacle FindNoInterfaceLimits(Words);
 
 }  // namespace bailiff::probe

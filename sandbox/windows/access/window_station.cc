@@ -22,42 +22,50 @@ constexpr DWORD kStationDenied = WINSTA_ACCESSCLIPBOARD | WINSTA_CREATEDESKTOP |
 constexpr DWORD kStationGranted = READ_CONTROL | WINSTA_READATTRIBUTES |
                                   WINSTA_ACCESSGLOBALATOMS | WINSTA_EXITWINDOWS;
 
-absl::StatusOr<AccessList> ReadStationList() {
+// All that counts as writing to a desktop: hooks see what the user types.
+constexpr DWORD kDesktopDenied =
+    DESKTOP_CREATEMENU | DESKTOP_CREATEWINDOW | DESKTOP_HOOKCONTROL |
+    DESKTOP_JOURNALPLAYBACK | DESKTOP_JOURNALRECORD | DESKTOP_SWITCHDESKTOP |
+    DESKTOP_WRITEOBJECTS | DELETE | WRITE_DAC | WRITE_OWNER;
+
+absl::StatusOr<AccessList> ReadListOf(HANDLE object, const std::string& what) {
   void* raw = nullptr;
-  const DWORD error = GetSecurityInfo(
-      GetProcessWindowStation(), SE_WINDOW_OBJECT, DACL_SECURITY_INFORMATION,
-      nullptr, nullptr, nullptr, nullptr, &raw);
+  const DWORD error =
+      GetSecurityInfo(object, SE_WINDOW_OBJECT, DACL_SECURITY_INFORMATION,
+                      nullptr, nullptr, nullptr, nullptr, &raw);
   if (error != ERROR_SUCCESS) {
-    return Error(error, "read the window station's access list");
+    return Error(error, "read the access list of " + what);
   }
   const SecurityData descriptor(raw, LocalFree);
   // No list means open to all. A list of Bailiff's would shut the user out.
   if (DaclOf(descriptor) == nullptr) {
-    return absl::FailedPreconditionError(
-        "the window station has no access list");
+    return absl::FailedPreconditionError(what + " has no access list");
   }
   return AccessList(DaclOf(descriptor));
-}
-
-absl::Status WriteStationList(const AccessList& list) {
-  ASSIGN_OR_RETURN(const std::wstring name, WindowStationName());
-  ASSIGN_OR_RETURN(std::vector<char> bytes, list.Build());
-  const HWINSTA opened =
-      OpenWindowStationW(name.c_str(), FALSE, READ_CONTROL | WRITE_DAC);
-  if (opened == nullptr) return LastError("open the window station");
-  const std::shared_ptr<void> station(opened, CloseWindowStation);
-  const DWORD error = SetSecurityInfo(
-      opened, SE_WINDOW_OBJECT, DACL_SECURITY_INFORMATION, nullptr, nullptr,
-      reinterpret_cast<ACL*>(bytes.data()), nullptr);
-  return error == ERROR_SUCCESS
-             ? absl::OkStatus()
-             : Error(error, "write the window station's access list");
 }
 
 bool HasAll(const AccessList& list, const Aces& aces) {
   return std::ranges::all_of(aces, [&](const std::string& ace) {
     return list.Has(ace).value_or(false);
   });
+}
+
+// The first of `aces` is the denial.
+absl::Status AddEntries(HANDLE object, const std::string& what,
+                        const Aces& aces) {
+  ASSIGN_OR_RETURN(AccessList list, ReadListOf(object, what));
+  if (HasAll(list, aces)) return absl::OkStatus();
+  for (const std::string& ace : aces) RETURN_IF_ERROR(list.Add(ace));
+  ASSIGN_OR_RETURN(std::vector<char> bytes, list.Build());
+  const DWORD error = SetSecurityInfo(
+      object, SE_WINDOW_OBJECT, DACL_SECURITY_INFORMATION, nullptr, nullptr,
+      reinterpret_cast<ACL*>(bytes.data()), nullptr);
+  if (error != ERROR_SUCCESS)
+    return Error(error, "write the access list of " + what);
+  ASSIGN_OR_RETURN(list, ReadListOf(object, what));
+  return HasAll(list, {aces.front()})
+             ? absl::OkStatus()
+             : absl::InternalError(what + " did not keep a denial");
 }
 
 }  // namespace
@@ -84,23 +92,33 @@ Aces WindowStationEntries(const std::string& user, bool interactive) {
   return aces;
 }
 
+absl::Status GuardDesktop(const std::wstring& name) {
+  // Windows wants the last two with the first two.
+  const HDESK opened = OpenDesktopW(
+      name.c_str(), 0, FALSE,
+      READ_CONTROL | WRITE_DAC | DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS);
+  if (opened == nullptr) return LastError("open your desktop");
+  const std::shared_ptr<void> desktop(opened, CloseDesktop);
+  return AddEntries(opened, "your desktop",
+                    {Ace("D", "", kDesktopDenied, WindowStationSid())});
+}
+
 absl::Status GuardWindowStation() {
-  USEROBJECTFLAGS station{};
+  USEROBJECTFLAGS flags{};
   RETURN_IF_ERROR(
       Check(GetUserObjectInformationW(GetProcessWindowStation(), UOI_FLAGS,
-                                      &station, sizeof station, nullptr),
+                                      &flags, sizeof flags, nullptr),
             "examine the window station"));
+  const bool interactive = (flags.dwFlags & WSF_VISIBLE) != 0;
   ASSIGN_OR_RETURN(const std::string user, UserSid());
-  const Aces aces =
-      WindowStationEntries(user, (station.dwFlags & WSF_VISIBLE) != 0);
-  ASSIGN_OR_RETURN(AccessList list, ReadStationList());
-  if (HasAll(list, aces)) return absl::OkStatus();
-  for (const std::string& ace : aces) RETURN_IF_ERROR(list.Add(ace));
-  RETURN_IF_ERROR(WriteStationList(list));
-  ASSIGN_OR_RETURN(list, ReadStationList());
-  return HasAll(list, {aces.front()})
-             ? absl::OkStatus()
-             : absl::InternalError("the window station did not keep a denial");
+  ASSIGN_OR_RETURN(const std::wstring name, WindowStationName());
+  const HWINSTA opened =
+      OpenWindowStationW(name.c_str(), FALSE, READ_CONTROL | WRITE_DAC);
+  if (opened == nullptr) return LastError("open the window station");
+  const std::shared_ptr<void> station(opened, CloseWindowStation);
+  RETURN_IF_ERROR(AddEntries(opened, "the window station",
+                             WindowStationEntries(user, interactive)));
+  return interactive ? GuardDesktop(L"Default") : absl::OkStatus();
 }
 
 }  // namespace bailiff::win32

@@ -21,8 +21,11 @@ std::string WindowStationSid();
 // service or of SSH they also grant what user32.dll needs to load.
 Aces WindowStationEntries(const std::string& user, bool interactive);
 
-// Adds those that are missing. They stay until the station goes, with its
-// logon session.
+// Denies commands hooks, input and windows on a desktop of the host's station.
+absl::Status GuardDesktop(const std::wstring& name);
+
+// Adds those that are missing, and guards the desktop that the user types on.
+// The entries stay until the station goes, with its logon session.
 absl::Status GuardWindowStation();
 
 }  // namespace bailiff::win32
