@@ -179,8 +179,9 @@ class Launching {
         !network_settings_.share_host_network()) {
       registries_ = LearnRegistries(means_, plan_, execution_.stop);
       options.learnt = std::move(registries_.access);
-      // The asking has a limit of its own.
+      // The asking has a limit of its own, and files may have come meanwhile.
       deadline_ = LaunchDeadline();
+      execution_.asked_at = absl::InfiniteFuture();
     }
     if (const InResident* resident = execution_.resident) {
       options.resident = {

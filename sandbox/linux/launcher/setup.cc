@@ -178,7 +178,10 @@ class SandboxBuilder {
 
   // After a failure to send, `AwaitConfined` tells what the process last said.
   void ChooseTraps() {
-    reads_memory_ = CanReadMemoryOf(sandbox_.command);
+    // With namespaces, /proc is the host's for now, and read-only later.
+    reads_memory_ =
+        !(isolation_ == wire::NAMESPACES && ProcessMemory::GoesThroughProc()) &&
+        CanReadMemoryOf(sandbox_.command);
     traps_.set_file_calls(
         reads_memory_ && LandlockAbi() > 0 && !spec_.without_broker() &&
         std::ranges::none_of(spec_.extra_syscalls(), NeedsKernelsOwn));

@@ -34,7 +34,8 @@ class ProcessMemory {
   absl::Status Write(uint64_t address, absl::string_view bytes) const;
 
   // Whether an outer filter refuses process_vm_readv, as Docker 20.10's does.
-  // /proc/PID/mem then stands in, which a thread under Landlock cannot write.
+  // Without namespaces /proc/PID/mem then stands in, which a thread under
+  // Landlock cannot write.
   static bool GoesThroughProc();
 
  private:
