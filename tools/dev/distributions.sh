@@ -59,13 +59,13 @@ try_arm64() {
   need_packages g++-aarch64-linux-gnu python3-pip
   need_node
   start_guest
-  local packages=$guest/disk/packages
-  mkdir "$packages"
-  make_root "$oldest_glibc" "$packages/root"
-  cp examples/run_command.{mjs,py} "$packages"
-  npm install --prefix "$packages" --offline --loglevel=error --no-audit --no-fund "$PWD"/out/dist/bailiff-*.tgz
+  local shipped=$guest/disk/packages
+  mkdir "$shipped"
+  make_root "$oldest_glibc" "$shipped/root"
+  cp examples/run_command.{mjs,py} "$shipped"
+  npm install --prefix "$shipped" --offline --loglevel=error --no-audit --no-fund "$PWD"/out/dist/bailiff-*.tgz
   /usr/bin/python3 -m pip install -q --no-index --find-links out/dist --only-binary :all: \
-    --platform "manylinux_${oldest_glibc/./_}_aarch64" --target "$packages" bailiff
+    --platform "manylinux_${oldest_glibc/./_}_aarch64" --target "$shipped" bailiff
   boot_guest packages
 }
 
