@@ -40,7 +40,8 @@ std::string Filled(const std::vector<std::string>& words,
 
 void AddFieldLines(const v1::Rule& rule, const FieldDescriptor& field,
                    std::vector<std::string>& lines) {
-  const auto settings = loading::ValuesOf(rule, field, field.name());
+  const auto settings =
+      loading::ValuesOf(rule, field, std::string(field.name()));
   if (settings.size() == 1 || field.is_map()) {
     for (const loading::Setting& one : settings) lines.push_back(one.Line());
     return;

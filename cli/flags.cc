@@ -15,9 +15,19 @@
 namespace bailiff::cli {
 namespace {
 
+// A later CLI11 would reflow the examples and tables.
+void KeepLinesAsWritten(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); }) {
+    formatter.enable_description_formatting(false);
+    formatter.enable_footer_formatting(false);
+  }
+}
+
 class HelpFormatter : public CLI::Formatter {
  public:
-  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) {}
+  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) {
+    KeepLinesAsWritten(*this);
+  }
 
   std::string make_usage(const CLI::App*, std::string) const override {
     return absl::StrCat("\nUsage: ", usage_, "\n");

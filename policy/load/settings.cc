@@ -22,7 +22,8 @@ std::vector<const FieldDescriptor*> FieldsSetIn(const Message& message) {
 std::string BlockText(const Message& message) {
   std::string text = "{ ";
   for (const FieldDescriptor* field : FieldsSetIn(message)) {
-    for (const Setting& one : ValuesOf(message, *field, field->name())) {
+    for (const Setting& one :
+         ValuesOf(message, *field, std::string(field->name()))) {
       absl::StrAppend(&text, one.Line(), " ");
     }
   }

@@ -77,7 +77,8 @@ LauncherProcess::~LauncherProcess() {
   channel_.Shutdown();
   // In a host that ignores SIGCHLD this fails, but only once the child is gone.
   siginfo_t ignored{};
-  TEMP_FAILURE_RETRY(waitid(P_PIDFD, process_.get(), &ignored, WEXITED));
+  const auto by_pidfd = static_cast<idtype_t>(3);  // P_PIDFD, from glibc 2.36.
+  TEMP_FAILURE_RETRY(waitid(by_pidfd, process_.get(), &ignored, WEXITED));
 }
 
 }  // namespace bailiff

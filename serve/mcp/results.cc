@@ -52,7 +52,7 @@ std::string WithLimitsAsInSchema(std::string refusal) {
   for (int i = 0; i < limits.field_count(); ++i) {
     for (const char* lead : {"the request's ", "deny   "}) {
       absl::StrReplaceAll(
-          {{lead + limits.field(i)->name(),
+          {{absl::StrCat(lead, limits.field(i)->name()),
             absl::StrCat(lead, "limits.", limits.field(i)->json_name())}},
           &refusal);
     }

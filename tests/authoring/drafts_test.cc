@@ -11,6 +11,12 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
+template <typename Message>
+void ExpectFields(const Message& drafted, const std::string& text) {
+  const Message expected = TextProto(text);
+  EXPECT_EQ(drafted.ShortDebugString(), expected.ShortDebugString());
+}
+
 class DraftTest : public ProgramTest {
  protected:
   // The exit status under the drafted policy.
@@ -162,8 +168,8 @@ TEST_F(DraftTest, ImportTakesOneSlashForTheProject) {
   scratch_.Write("settings.json", R"json({"permissions": {"deny": ["Edit(/**)"],
       "allow": ["Edit(/)", "Read(/)", "Read(//opt/**)"]}})json");
   Output("bailiff policy import ../settings.json --output ../new.txtpb");
-  EXPECT_EQ(Drafted().files().ShortDebugString(),
-            R"(read: "/opt" read_only_workspace: true toolchains: true)");
+  ExpectFields(Drafted().files(),
+               R"(read: "/opt" read_only_workspace: true toolchains: true)");
 }
 
 TEST_F(DraftTest, LearnFitsANodeAndAPythonProject) {
@@ -321,8 +327,8 @@ TEST_F(DraftTest, ImportsClaudeCodesPermissions) {
         "git -C . push origin main", "touch x"}) {
     EXPECT_EQ(Under("check", text), 126) << text;
   }
-  EXPECT_EQ(Drafted().files().ShortDebugString(),
-            R"(hide: "**/*.pem" protect: "./deploy" toolchains: true)");
+  ExpectFields(Drafted().files(),
+               R"(hide: "**/*.pem" protect: "./deploy" toolchains: true)");
   EXPECT_EQ(Drafted().network().allow_host(0), "a.test");
   EXPECT_EQ(Drafted().default_verdict(), v1::DENY);
 }
@@ -337,11 +343,11 @@ TEST_F(DraftTest, ImportsSandboxRuntimesSettings) {
       Shell("bailiff policy import ../srt.json > ../new.txtpb");
   EXPECT_THAT(result.err, AllOf(HasSubstr("http://b"), HasSubstr("/tmp"),
                                 HasSubstr("ignoreViolations")));
-  EXPECT_EQ(Drafted().files().ShortDebugString(),
-            R"(write: "src" hide: "~/.ssh" protect: ".env" )"
-            "read_only_workspace: true toolchains: true");
-  EXPECT_EQ(Drafted().network().ShortDebugString(),
-            R"(allow_host: "*.a.test" deny_host: "x.a.test")");
+  ExpectFields(Drafted().files(),
+               R"(write: "src" hide: "~/.ssh" protect: ".env" )"
+               "read_only_workspace: true toolchains: true");
+  ExpectFields(Drafted().network(),
+               R"(allow_host: "*.a.test" deny_host: "x.a.test")");
   EXPECT_EQ(Shell("echo '[]' | bailiff policy import /dev/stdin").status, 125);
 }
 

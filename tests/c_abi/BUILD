@@ -24,7 +24,7 @@ genrule(
         for name in proto/request sandbox/spec; do
           echo 'syntax = "proto3";' > $$made/$$name.proto
           $(execpath //third_party:protoc) -I$$made --cpp_out=$$made $$name.proto
-          cat $$made/$$name.pb.h $$made/$$name.pb.cc | grep -v '^#include "' > $(RULEDIR)/host_$${name#*/}.cc
+          cat $$made/$$name.pb.h $$made/$$name.pb.cc | grep -v '^#include ".*[.]pb[.]h"' > $(RULEDIR)/host_$${name#*/}.cc
         done
         rm -r $$made""",
     tools = ["//third_party:protoc"],

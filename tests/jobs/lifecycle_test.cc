@@ -111,7 +111,7 @@ TEST_P(Lifecycle, AnotherOwnerSeesNothing) {
   JobHost other(scratch_, kAllowAll, {.owner_key = "b"});
   const std::string more = Kind() + "request_id: 'k' open_input: true";
   const std::string id = host.Start("cat", more);
-  EXPECT_EQ(other.List().DebugString(), "");
+  EXPECT_EQ(other.List().ByteSizeLong(), 0);
   for (const absl::Status& status :
        {other->GetJob(About(id)).status(), other->WaitJob(About(id)).status(),
         other->ReadOutput(About(id)).status(), other->Tail(About(id)).status(),
@@ -216,9 +216,12 @@ TEST_F(JobSite, PagesHoldStillWhileJobsComeAndGo) {
   for (const v1::JobTotal& total : second.totals()) {
     totals.push_back(total.ShortDebugString());
   }
-  EXPECT_THAT(totals, ElementsAre("state: RUNNING count: 1",
-                                  "state: SUCCEEDED count: 1 output_bytes: 6",
-                                  "state: FAILED count: 2 output_bytes: 12"));
+  EXPECT_THAT(
+      totals,
+      ElementsAre(
+          testing::EndsWith("state: RUNNING count: 1"),
+          testing::EndsWith("state: SUCCEEDED count: 1 output_bytes: 6"),
+          testing::EndsWith("state: FAILED count: 2 output_bytes: 12")));
   EXPECT_THAT(LabelsOf(host.List("live_only: true")), ElementsAre("sleep"));
   EXPECT_THAT(host->ListJobs(TextProto("cursor: 'x'")), FailsWith("cursor"));
 }

@@ -206,8 +206,10 @@ TEST_P(Streams, OverlappingJobsAreTotalled) {
   }));
   const v1::JobEvent last = events.all().back();
   ASSERT_EQ(last.totals_size(), 2);
-  EXPECT_EQ(last.totals(0).ShortDebugString(), "state: FAILED count: 1");
-  EXPECT_EQ(last.totals(1).ShortDebugString(), "state: STOPPED count: 1");
+  EXPECT_THAT(last.totals(0).ShortDebugString(),
+              testing::EndsWith("state: FAILED count: 1"));
+  EXPECT_THAT(last.totals(1).ShortDebugString(),
+              testing::EndsWith("state: STOPPED count: 1"));
 }
 
 TEST_F(JobSite, BadSubscribersHarmNobodyAndAreReported) {

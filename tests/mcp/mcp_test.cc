@@ -359,7 +359,7 @@ TEST_F(McpTest, LeavesOutWhatTheMachineCannotOffer) {
 void AddFieldNames(const google::protobuf::Descriptor& type,
                    std::set<std::string>& names) {
   for (int i = 0; i < type.field_count(); ++i) {
-    names.insert(type.field(i)->name());
+    names.emplace(type.field(i)->name());
     const auto* inner = type.field(i)->message_type();
     if (inner != nullptr) AddFieldNames(*inner, names);
   }

@@ -53,7 +53,7 @@ std::string Heading(const Type& type) {
   return absl::StrCat("\n## ", type.name(), "\n\n", Paragraphs(location));
 }
 
-std::string LinkTo(const std::string& name) {
+std::string LinkTo(absl::string_view name) {
   return absl::StrCat("[", name, "](#", absl::AsciiStrToLower(name), ")");
 }
 

@@ -65,7 +65,8 @@ std::string MessageSchema(const Descriptor& message, bool top,
                           const std::string& indent) {
   std::vector<std::string> properties;
   if (top) properties.emplace_back(R"("$schema": {"type": "string"})");
-  const std::string here = top ? "#" : "#/definitions/" + message.name();
+  const std::string here =
+      top ? "#" : absl::StrCat("#/definitions/", message.name());
   for (int i = 0; i < message.field_count(); ++i) {
     const FieldDescriptor& field = *message.field(i);
     properties.push_back(absl::StrCat(

@@ -33,8 +33,7 @@ class ListingCache {
   const uint64_t device_;
   Fragments ruled_;
   google::protobuf::Arena arena_;
-  StoredListings& stored_ =
-      *google::protobuf::Arena::CreateMessage<StoredListings>(&arena_);
+  StoredListings& stored_ = *StoredListings::default_instance().New(&arena_);
   absl::flat_hash_map<absl::string_view, const StoredListings::Folder*> old_;
   std::vector<const StoredListings::Folder*> recalled_;
   StoredListings fresh_;

@@ -25,6 +25,11 @@
 #include "sandbox/linux/launcher/network/socket_traps.h"
 #include "sandbox/linux/wire/filter_marks.h"
 
+// From Linux 5.19's headers.
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
 namespace bailiff {
 namespace {
 

@@ -4,11 +4,11 @@
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
 #include <sys/socket.h>
 
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/files/mount_calls.h"
 
 namespace bailiff {
 

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <sched.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descendants.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/files/mount_calls.h"
 #include "sandbox/linux/launcher/files/mounts.h"
 #include "sandbox/linux/launcher/namespaces.h"
 #include "sandbox/linux/wire/channel.h"

@@ -89,6 +89,12 @@ class HttpParser::BeastMessage final : public Message,
     fields.push_back({std::string(name), std::string(value)});
   }
 
+  // An override in Boost 1.91. Debian's gives trailers to the one above.
+  void on_trailer_field_impl(http::field field, Text name, Text value,
+                             Error& error) {
+    on_field_impl(field, name, value, error);
+  }
+
   void on_header_impl(Error&) override {
     has_head = true;
     head.chunked = this->chunked();

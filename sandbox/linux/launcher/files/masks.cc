@@ -1,7 +1,6 @@
 #include "sandbox/linux/launcher/files/masks.h"
 
 #include <fcntl.h>
-#include <sys/mount.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
@@ -10,6 +9,7 @@
 #include "base/path.h"
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/files/mount_calls.h"
 #include "sandbox/linux/launcher/files/mounts.h"
 
 namespace bailiff {

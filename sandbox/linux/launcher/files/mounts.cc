@@ -1,7 +1,6 @@
 #include "sandbox/linux/launcher/files/mounts.h"
 
 #include <fcntl.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 
 #include "base/status_macros.h"
 #include "sandbox/linux/launcher/descriptors.h"
+#include "sandbox/linux/launcher/files/mount_calls.h"
 
 namespace bailiff {
 

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mount.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "sandbox/linux/launcher/descriptors.h"
 #include "sandbox/linux/launcher/files/file_view.h"
 #include "sandbox/linux/launcher/files/home.h"
+#include "sandbox/linux/launcher/files/mount_calls.h"
 #include "sandbox/linux/launcher/files/mounts.h"
 #include "sandbox/linux/launcher/files/shared_temp.h"
 #include "sandbox/linux/launcher/resident.h"
