@@ -20,6 +20,10 @@ namespace bailiff::signing {
 absl::Status ProvideClient(const FileAccess& files,
                            internal::SandboxSpec& spec);
 
+// Part of that, on Linux. In a build against shared libraries, as conda-forge's
+// are, the client has to load them inside the sandbox.
+void GrantClientLibraries(internal::SandboxSpec& spec);
+
 // Signs one run's commits and tags, one at a time. Destroying it kills what it
 // has started.
 class Signer {

@@ -269,6 +269,7 @@ absl::Status ProvideClient(const FileAccess& files,
   internal::Grant& grant = *spec.add_grants();
   grant.set_path(path);
   grant.set_source(path);
+  GrantClientLibraries(spec);
   return absl::OkStatus();
 }
 
