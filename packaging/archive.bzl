@@ -1,5 +1,7 @@
 """Gathers libraries that are built already into one archive."""
 
+# A host's Bazel 9 loads this file, and has no CcInfo: only an implementation may use that name.
+
 _ProgramInfo = provider("What a cc_binary is linked from.", fields = ["deps", "linkopts", "objects"])
 
 def _program_parts(target, ctx):
@@ -27,7 +29,7 @@ def _merged_archive(ctx):
         use_default_shell_env = True,
     )
     needed = {
-        flag.removeprefix("-l:lib").removesuffix(".a"): None
+        flag.removeprefix("-l:lib").removesuffix(".a").removesuffix(".so"): None
         for input in inputs
         for flag in input.user_link_flags
         if flag.startswith("-l:lib")
@@ -42,7 +44,7 @@ merged_archive = rule(
     doc = "Makes libNAME.a, NAME.libraries with the system's libraries that it needs, and NAME.linkopts.",
     implementation = _merged_archive,
     attrs = {
-        "deps": attr.label_list(providers = [CcInfo]),
+        "deps": attr.label_list(),
         "program": attr.label(doc = "A cc_binary that is to be linked again.", aspects = [_parts]),
     },
 )

@@ -3,7 +3,6 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "policy",
     srcs = sources(),
-    hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
     deps = [
         "//base",

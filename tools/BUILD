@@ -14,6 +14,33 @@ config_setting(
     flag_values = {":sanitize": "True"},
 )
 
+# Warnings are errors. A host's build, whose compiler and libraries may have new ones, shows none.
+bool_flag(
+    name = "strict",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "warnings_are_errors",
+    flag_values = {":strict": "True"},
+)
+
+# The launcher starts sooner. It takes static libraries, and a linker that knows -static-pie.
+bool_flag(
+    name = "static_launcher",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "launcher_is_static",
+    flag_values = {":static_launcher": "True"},
+)
+
+config_setting(
+    name = "debian_libraries",
+    flag_values = {"//third_party:protobuf": "//third_party/debian:protobuf"},
+)
+
 # Off for a host's build, whose libraries and flags may differ.
 bool_flag(
     name = "precompile",
@@ -60,6 +87,7 @@ precompiled_header(
     name = "source_prelude",
     srcs = ["prelude/source.h"],
     copts = SOURCE_COPTS,
+    deps = ["//third_party:protobuf"],
 )
 
 precompiled_header(
@@ -67,6 +95,7 @@ precompiled_header(
     srcs = ["prelude/source.h"],
     copts = BUSY_COPTS,
     tags = ["manual"],
+    deps = ["//third_party:protobuf"],
 )
 
 precompiled_header(
@@ -76,6 +105,10 @@ precompiled_header(
         "prelude/test.h",
     ],
     copts = TEST_COPTS,
+    deps = [
+        "//third_party:googletest",
+        "//third_party:protobuf",
+    ],
 )
 
 exports_files(["embed.sh"])

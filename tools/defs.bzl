@@ -6,10 +6,11 @@ load(":unity.bzl", "unity")
 def _if_sanitized(flags):
     return select({Label("//tools:sanitized"): flags, "//conditions:default": []})
 
-_WARNINGS = [
-    "-Wall",
-    "-Wextra",
-    "-Werror",
+_WARNINGS = ["-Wall", "-Wextra"] + select({
+    Label("//tools:warnings_are_errors"): ["-Werror"],
+    # This also overrules a host's -Werror. Later libraries deprecate what alone Debian's have.
+    "//conditions:default": ["-w"],
+}) + [
     # Designated initialisers leave fields out on purpose.
     "-Wno-missing-field-initializers",
     # GCC takes a source file in a unity build for a header. Clang has no such warning.
@@ -18,7 +19,8 @@ _WARNINGS = [
 ]
 
 # Debian's libraries are built without assertions, and inline code has to agree with them.
-_COMMON = _WARNINGS + ["-DNDEBUG", "-D_GLIBCXX_ASSERTIONS", "-fno-semantic-interposition"]
+_AS_THE_LIBRARIES = select({Label("//tools:debian_libraries"): ["-DNDEBUG"], "//conditions:default": []})
+_COMMON = _WARNINGS + _AS_THE_LIBRARIES + ["-D_GLIBCXX_ASSERTIONS", "-fno-semantic-interposition"]
 _SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 SOURCE_COPTS = _COMMON + _if_sanitized(_SANITIZERS + ["-fsanitize=fuzzer-no-link"])
@@ -56,7 +58,7 @@ def _compilation(name, srcs, testonly):
         srcs = [whole],
         copts = (TEST_COPTS if testonly else BUSY_COPTS if busy else SOURCE_COPTS) +
                 select({when: ["-include", "$(BINDIR)/tools/%s.h" % it] for when, it in preludes.items()} | otherwise),
-        deps = [whole] + select({when: [Label("//tools:" + it)] for when, it in preludes.items()} | otherwise),
+        deps = [whole + "_parts"] + select({when: [Label("//tools:" + it)] for when, it in preludes.items()} | otherwise),
     )
 
 def bailiff_library(name, srcs = [], copts = [], implementation_deps = [], testonly = False, **kwargs):
@@ -108,8 +110,8 @@ def sources(include = ["**/*.cc"], exclude = []):
     """A package's source files for the target platform, without its tests and fuzz targets."""
     left_out = ["**/*_test.cc", "**/*_fuzz.cc"] + exclude
     return select({
-        "@platforms//os:linux": native.glob(include, exclude = left_out + ["**/*_windows.cc"]),
-        "@platforms//os:windows": native.glob(include, exclude = left_out + ["**/*_linux.cc", "**/*_posix.cc"]),
+        "@platforms//os:linux": native.glob(include, exclude = left_out + ["**/*_windows.cc"], allow_empty = True),
+        "@platforms//os:windows": native.glob(include, exclude = left_out + ["**/*_linux.cc", "**/*_posix.cc"], allow_empty = True),
     })
 
 def emulator():

@@ -1,5 +1,7 @@
 """Precompiles a header with the same flags as the files that use it."""
 
+# A host's Bazel 9 loads this file, and has no CcInfo: only an implementation may use that name.
+
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 
@@ -14,6 +16,7 @@ def _precompiled_header(ctx):
         command = 'cat "$@" > ' + header.path,
         arguments = [file.path for file in ctx.files.srcs],
     )
+    libraries = [dep[CcInfo].compilation_context for dep in ctx.attr.deps]
     flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts
     if toolchain.compiler == "clang":
         flags = flags + ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
@@ -29,12 +32,13 @@ def _precompiled_header(ctx):
                 cc_toolchain = toolchain,
                 feature_configuration = features,
                 user_compile_flags = flags,
+                system_include_directories = depset(transitive = [it.system_includes for it in libraries]),
                 source_file = header.path,
                 output_file = compiled.path,
                 use_pic = True,
             ),
         ),
-        inputs = depset([header], transitive = [toolchain.all_files]),
+        inputs = depset([header], transitive = [toolchain.all_files] + [it.headers for it in libraries]),
         outputs = [compiled],
         use_default_shell_env = True,
         mnemonic = "Precompile",
@@ -47,6 +51,7 @@ precompiled_header = rule(
     implementation = _precompiled_header,
     attrs = {
         "copts": attr.string_list(),
+        "deps": attr.label_list(),
         "srcs": attr.label_list(allow_files = True),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },

@@ -16,13 +16,13 @@ files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 if [[ ${1:-} == --fix ]]; then
   files '*.cc' '*.h' | xargs clang-format-19 -i
-  files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "${buildifier[@]}" -lint=fix
+  files '*BUILD' '*WORKSPACE' '*MODULE.bazel' '*.bzl' | xargs "${buildifier[@]}" -lint=fix
   exit
 fi
 
 status=0
 files '*.cc' '*.h' | xargs clang-format-19 --dry-run --Werror || status=1
-files '*BUILD' '*WORKSPACE' '*.bzl' | xargs "${buildifier[@]}" -mode=check -lint=warn || status=1
+files '*BUILD' '*WORKSPACE' '*MODULE.bazel' '*.bzl' | xargs "${buildifier[@]}" -mode=check -lint=warn || status=1
 files dev .ci/run '*.sh' | xargs shellcheck --external-sources || status=1
 
 # The Python package has settings of its own, and ./dev package --check.

@@ -23,8 +23,8 @@ cc_binary(
     ],
     copts = SOURCE_COPTS,
     linkopts = select({
-        "@platforms//os:linux": ["-static-pie"],
-        "@platforms//os:windows": [],
+        "//tools:launcher_is_static": ["-static-pie"],
+        "//conditions:default": ["-static"],
     }) + [
         "-Wl,--gc-sections",
         "-Wl,--strip-all",

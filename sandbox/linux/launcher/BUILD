@@ -23,8 +23,11 @@ bailiff_library(
 bailiff_binary(
     name = "program",
     srcs = ["main.cc"],
-    linkopts = [
-        "-static-pie",
+    linkopts = select({
+        "//tools:launcher_is_static": ["-static-pie"],
+        # A stored launcher is named after its id, which not every toolchain adds.
+        "//conditions:default": ["-Wl,--build-id"],
+    }) + [
         "-Wl,--gc-sections",
         "-Wl,--strip-all",
     ],
