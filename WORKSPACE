@@ -1,17 +1,21 @@
 workspace(name = "bailiff")
 
-# Everything comes from the machine, so that a build needs no network.
-local_repository(
-    name = "rules_cc",
-    path = "/usr/share/bazel/rules/cc",
-)
+load("//third_party/conda:repository.bzl", "conda_libraries")
 
-local_repository(
-    name = "bazel_skylib",
-    path = "/usr/share/bazel/tools/skylib",
-)
+# Stand-ins, so that a build needs no network.
+[local_repository(
+    name = name,
+    path = "tools/" + name,
+) for name in [
+    "bazel_skylib",
+    "rules_cc",
+    "rules_python",
+]]
 
+conda_libraries(name = "conda")
+
+# ./dev package --check links and runs it.
 local_repository(
-    name = "rules_python",
-    path = "tools/rules_python",
+    name = "example",
+    path = "examples/bazel",
 )

@@ -8,16 +8,52 @@ fail() {
   exit 1
 }
 
+build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-dev libcli11-dev
+  libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev nlohmann-json3-dev
+  libboost-dev libssl-dev libvterm-dev zlib1g-dev)
+test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs gpg gpg-agent hostname make mawk
+  openssh-client openssl procps python3 python3-pip python3-venv util-linux)
+
+missing_packages() {
+  local installed package
+  installed=$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2> /dev/null || true)
+  for package in "$@"; do
+    grep -qxF "$package installed" <<< "$installed" || echo "$package"
+  done
+}
+
+# Prints why Debian's packages are not used, or nothing if they are.
+reason_for_conda() {
+  case ${BAILIFF_PACKAGES:-} in
+    conda) echo "BAILIFF_PACKAGES is conda" ;;
+    debian) ;;
+    '')
+      if [[ -n ${BAILIFF_PACKAGES_INSTALLED:-} ]]; then
+        return
+      elif ! grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release || ! command -v apt-get > /dev/null; then
+        echo "this is not Debian 12"
+      elif ((EUID != 0)) && ! command -v sudo > /dev/null && [[ -n $(missing_packages "${build_packages[@]}") ]]; then
+        echo "Debian's packages are missing and there is no sudo"
+      fi
+      ;;
+    *) fail "BAILIFF_PACKAGES must be debian or conda, not $BAILIFF_PACKAGES" ;;
+  esac
+}
+
+why_conda=$(reason_for_conda) || exit
+# shellcheck source=tools/dev/conda.sh
+source tools/dev/conda.sh
+
 need_packages() {
+  (($#)) || return 0
+  [[ -z $why_conda ]] || fail "this command needs Debian 12's packages ($*), but $why_conda." \
+    "docs/building.md lists the commands that work without them."
   if ! command -v apt-get > /dev/null; then
     [[ -n ${BAILIFF_PACKAGES_INSTALLED:-} ]] && return
     fail "this is not Debian. Install its equivalents of these, then set BAILIFF_PACKAGES_INSTALLED=1:" "$@"
   fi
-  local installed package missing=() as_root=()
-  installed=$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2> /dev/null || true)
-  for package in "$@"; do
-    grep -qxF "$package installed" <<< "$installed" || missing+=("$package")
-  done
+  local missing as_root=()
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
   echo "dev: installing ${missing[*]}" >&2
   if ((EUID != 0)); then
@@ -54,7 +90,13 @@ python_tools() {
 }
 
 need_node() {
-  command -v npm > /dev/null || need_packages nodejs npm
+  command -v npm > /dev/null && return
+  if [[ -n $why_conda ]]; then
+    conda_environment node nodejs=22
+    PATH=$PATH:$environment/bin
+  else
+    need_packages nodejs npm
+  fi
 }
 
 # usage: from_npm PACKAGE@VERSION... Their programs land in $npm_bin.
@@ -86,23 +128,40 @@ need_bazel() {
   fi
 }
 
-bazel() { "${bazel_command[@]}" "$@" < /dev/null; }
+bazel_settings=()
+bazel() { "${bazel_command[@]}" "${bazel_settings[@]}" "$@" < /dev/null; }
 
-build_packages=(g++ mold bazel-rules-cc bazel-skylib protobuf-compiler libabsl-dev libcli11-dev
-  libevent-dev libmd-dev libprotobuf-dev libre2-dev libseccomp-dev libsqlite3-dev nlohmann-json3-dev
-  libboost-dev libssl-dev libvterm-dev zlib1g-dev)
-test_packages=(libgmock-dev libgtest-dev curl dash git git-lfs gpg gpg-agent hostname make mawk
-  openssh-client openssl procps python3 python3-pip python3-venv util-linux)
-
+# usage: need_build_tools [DEBIAN PACKAGE...]
 need_build_tools() {
-  need_packages "${build_packages[@]}" "$@"
+  if [[ -n $why_conda ]]; then
+    need_packages "$@"
+    need_conda_build_tools
+  else
+    need_packages "${build_packages[@]}" "$@"
+  fi
   need_bazel
 }
 
+# The tests look on the system's PATH, not the user's: a sandbox does not show the cache.
+on_system_path() { PATH=/usr/local/bin:/usr/bin:/bin command -v "$1" > /dev/null; }
+
+name_missing_test_programs() {
+  local program missing=()
+  for program in curl dash git git-lfs gpg hostname make mawk node npm openssl ps python3 ssh-keygen unshare; do
+    on_system_path "$program" || missing+=("$program")
+  done
+  ((${#missing[@]} == 0)) ||
+    echo "dev: the tests that run these will fail until they are in /usr/bin or /usr/local/bin: ${missing[*]}" >&2
+}
+
 need_test_tools() {
-  need_build_tools "${test_packages[@]}" "$@"
-  # The tests look on the system's PATH, not the user's.
-  PATH=/usr/local/bin:/usr/bin:/bin command -v npm > /dev/null || need_packages nodejs npm
+  if [[ -n $why_conda ]]; then
+    need_build_tools "$@"
+    name_missing_test_programs
+  else
+    need_build_tools "${test_packages[@]}" "$@"
+    on_system_path npm || need_packages nodejs npm
+  fi
   # What tests/scripts compares the planner with, beside npm.
   from_npm pnpm@10.34.10 yarn@1.22.22 npm-run-all2@7.0.2 concurrently@9.2.5 cross-env@7.0.3
   export BAILIFF_TOOLS=${BAILIFF_TOOLS:-$npm_bin}
