@@ -10,23 +10,8 @@ source_root=$PWD
 site=$(mktemp -d /var/tmp/bailiff-packages-XXXXXX)
 trap 'wait && chmod -R u+w "$site" && rm -rf "$site"' EXIT
 cp -R examples "$site"
-mkdir "$site/workspace"
-echo blue > "$site/workspace/colour"
-echo canary > "$site/outside"
-export XDG_STATE_HOME=$site/state
-
-# usage: confines NAME COMMAND... The command is an example, which takes a workspace and shell text.
-confines() {
-  local output
-  output=$("${@:2}" "$site/workspace" "cat colour $site/outside" 2>&1) || true
-  [[ $output == *blue* && $output == *outside* && $output != *canary* ]] || fail "$1 printed: $output"
-  output=$("${@:2}" "$site/workspace" 'touch made' 2>&1) || true
-  [[ $output == *'touch is not allowed'* && ! -e $site/workspace/made ]] || fail "$1 printed: $output"
-  echo "ok: $1"
-}
-
-# usage: from_shell WORKSPACE TEXT, with $bailiff holding the program.
-from_shell() { "$bailiff" run --policy builtin:read-only --workspace "$1" -c "$2"; }
+# shellcheck source=tests/packages/confines.sh
+source tests/packages/confines.sh
 
 try_manual() {
   local share=$1/share words
@@ -158,14 +143,20 @@ try_prefix() (
   bailiff=$1/bin/bailiff confines "./dev install" from_shell
 )
 
-# It analyses everything, but compiles only three of Bailiff's targets: linking would
-# need all of Bailiff compiled again.
+# The Bazel example as another repository of this build, which has compiled Bailiff already.
+try_bazel_example() {
+  bazel build --show_result=0 @example//:all >&2
+  confines "C++ from another Bazel repository" bazel-bin/external/example/run_command
+  confines "C from another Bazel repository" bazel-bin/external/example/run_command_c
+}
+
+# As a build of its own, it is analysed, and three of Bailiff's targets are compiled. ./dev builds does the rest.
 try_bazel_workspace() (
-  cp -R examples/bazel "$site/bazel"
-  cp .bazelversion examples/run_command.{c,cc} "$site/bazel"
+  cp -RL examples/bazel "$site/bazel"
+  cp .bazelversion "$site/bazel"
   cd "$site/bazel" || exit
   sed -i "s|\"\.\./\.\.|\"$source_root|" WORKSPACE
-  build() { bazel --batch --output_base="$site/bazel-output" build --spawn_strategy=local "$@" &> log; }
+  build() { bazel --batch --output_base="$site/bazel-output" build --noenable_bzlmod --spawn_strategy=local "$@" &> log; }
   { build --nobuild //... && build @bailiff//{base,proto:request,serve/mcp:descriptors}; } ||
     fail "bazel printed: $(< log)"
   echo "ok: another Bazel workspace"
@@ -179,6 +170,7 @@ lint_python
 try_tarball
 try_deb
 try_prefix
+try_bazel_example
 try_npm_tarball
 try_wheel
 wait "$other_workspace"
