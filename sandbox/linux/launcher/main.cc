@@ -3,6 +3,7 @@
 // process with threads cannot enter a user namespace at all.
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -35,6 +36,15 @@ void ResetSignalHandlers() {
     syscall(SYS_rt_sigaction, signal, default_action, nullptr,
             sizeof(uint64_t));
   }
+}
+
+// A shutdown sends it to every process. The launcher and each init have to last
+// while the host stops its commands, and then end with it.
+void BlockTermination() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 
 // A spare sandbox is made when another has ended, or after this long.
@@ -204,7 +214,10 @@ int main(int argc, char** argv) {
   // The host gives it no arguments. Git does.
   if (argc > 1) return bailiff::RunSigningClient({argv, argv + argc});
   prctl(PR_SET_NAME, "bailiff-launch");
+  // Or each init's broker would map a heap of its own while the command waits.
+  mallopt(M_ARENA_MAX, 1);
   bailiff::ResetSignalHandlers();
+  bailiff::BlockTermination();
   bailiff::Launcher().Run();
   return 0;
 }

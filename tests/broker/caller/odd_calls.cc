@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/un.h>
 #include <sys/xattr.h>
@@ -16,12 +16,13 @@
 #include <thread>
 
 #include "tests/broker/caller/caller.h"
+#include "tests/broker/caller/system_call.h"
 
 namespace bailiff::caller {
 namespace {
 
 #define TRY(name, ...) \
-  Print(#name "(" #__VA_ARGS__ ")", Said(syscall(SYS_##name, __VA_ARGS__)))
+  Print(#name "(" #__VA_ARGS__ ")", Said(SYSTEM_CALL(name, __VA_ARGS__)))
 
 constexpr int kClosed = 99;
 
@@ -31,10 +32,12 @@ std::string ModeAt(const char* path) {
 }
 
 void TryBadAddresses(int file) {
-  char* page = static_cast<char*>(mmap(nullptr, 8192, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  char* bad = page + 4096;
-  mprotect(bad, 4096, PROT_NONE);
+  const size_t size = getpagesize();
+  char* page =
+      static_cast<char*>(mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  char* bad = page + size;
+  mprotect(bad, size, PROT_NONE);
   std::memcpy(bad - 2, "f", 2);
   TRY(open, bad - 2, O_RDONLY);
   bad[-1] = 'f';
@@ -62,8 +65,23 @@ void TryBadAddresses(int file) {
     TRY(setxattr, "f", "user.a", address, 1L, 0);
     TRY(setxattr, "f", "user.a", address, 0L, 0);
     TRY(removexattr, "f", address);
+    if (!makes_unix_sockets) continue;
     TRY(bind, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), address, 20);
   }
+}
+
+// On arm64 the top byte of an address is a tag, which allocators may set. On
+// x86-64 it makes the address bad.
+void TryTaggedAddresses() {
+  prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0);
+  const auto tagged = [](const void* address) {
+    return reinterpret_cast<uint64_t>(address) | uint64_t{0x2a} << 56;
+  };
+  const timespec times[] = {{1, 0}, {2, 0}};
+  TRY(open, tagged("tagged"), O_WRONLY | O_CREAT, 0600);
+  TRY(rename, tagged("tagged"), tagged("tagged-too"));
+  TRY(utimensat, AT_FDCWD, "tagged-too", tagged(times), 0);
+  TRY(setxattr, "tagged-too", tagged("user.a"), tagged("v"), 1L, 0);
 }
 
 void TryLongNames() {
@@ -86,8 +104,8 @@ void TryLongNames() {
   TRY(setxattr, "f", "user.a", value.data(), value.size(), 0);
   TRY(symlink, "f", "chain0");
   for (int i = 1; i <= 40; ++i) {
-    syscall(SYS_symlink, ("chain" + std::to_string(i - 1)).c_str(),
-            ("chain" + std::to_string(i)).c_str());
+    SYSTEM_CALL(symlink, ("chain" + std::to_string(i - 1)).c_str(),
+                ("chain" + std::to_string(i)).c_str());
   }
   for (int round = 0; round < 2; ++round) {
     TRY(open, "chain39", O_WRONLY | O_CREAT, 0600);
@@ -141,13 +159,13 @@ void TryBadValues(int file) {
 }
 
 void TryFilesWithoutNames() {
-  int ends[2];
+  int ends[2], pair[2];
   TRY(pipe2, ends, 0);
+  TRY(socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair);
   const int memory = memfd_create("m", MFD_CLOEXEC);
   const int gone = open("gone", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   TRY(unlink, "gone");
-  for (const int file : {ends[0], ends[1], memory, gone,
-                         socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}) {
+  for (const int file : {ends[0], ends[1], memory, gone, pair[0]}) {
     TRY(open, OwnLink(file).c_str(), O_RDONLY);
     TRY(open, OwnLink(file).c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
     TRY(open, OwnLink(file).c_str(), O_RDONLY | O_NOFOLLOW);
@@ -213,6 +231,7 @@ void MakeOddCalls() {
   const int file = open("f", O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   Print("f", ModeAt("f"));
   TryBadAddresses(file);
+  TryTaggedAddresses();
   TryLongNames();
   TryBadValues(file);
   TryFilesWithoutNames();
