@@ -52,7 +52,7 @@ need_conda_build_tools() {
   cat > "$settings.$$" <<END
 build --repo_env=CC="$environment/bin/$target-gcc"
 build --action_env=PATH="$programs:/bin:/usr/bin:/usr/local/bin"
-test --test_env=PATH=/bin:/usr/bin:/usr/local/bin
+build --test_env=PATH=/bin:/usr/bin:/usr/local/bin
 END
   mv "$settings.$$" "$settings"
   bazel_settings=(--bazelrc=third_party/conda/bazelrc --bazelrc="$settings")

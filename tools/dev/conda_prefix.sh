@@ -26,17 +26,20 @@ link_with_conda_runtime() {
     -L"$BAILIFF_CONDA_RUNTIME" -Wl,-rpath,"$BAILIFF_CONDA_RUNTIME" "${libraries[@]/#/-l}"
 }
 
-# A C++ host has to use the same headers and libraries.
+# A C++ host has to use the same headers and libraries. conda-forge's linker has to be told where
+# the C library's are, too.
 # shellcheck disable=SC2016 # These are pkg-config's variables.
 point_hosts_at_conda_runtime() {
-  sed -i -e 's|^Cflags:|& -isystem ${libdir}/bailiff/include|' \
+  sed -i -e 's|^Cflags:|& -I${libdir}/bailiff/include|' \
     -e 's|^Libs:|& -L${libdir}/bailiff -Wl,-rpath,${libdir}/bailiff|' "$tree/lib/pkgconfig/bailiff-cpp.pc"
+  sed -i 's|^Libs:|& -Wl,-rpath-link,${libdir}/bailiff|' "$tree/lib/pkgconfig/bailiff.pc"
   cat >> "$tree/lib/cmake/Bailiff/BailiffConfig.cmake" <<'END'
 
 get_filename_component(_bailiff_runtime "${CMAKE_CURRENT_LIST_DIR}/../../bailiff" REALPATH)
 target_include_directories(Bailiff::cpp INTERFACE "${_bailiff_runtime}/include")
 target_link_directories(Bailiff::cpp INTERFACE "${_bailiff_runtime}")
 target_link_options(Bailiff::cpp INTERFACE "LINKER:-rpath,${_bailiff_runtime}")
+target_link_options(Bailiff::c INTERFACE "LINKER:-rpath-link,${_bailiff_runtime}")
 unset(_bailiff_runtime)
 END
 }
