@@ -3,6 +3,7 @@ load("//tools:defs.bzl", "bailiff_fuzzer", "bailiff_library", "bailiff_test", "s
 bailiff_library(
     name = "policy",
     srcs = sources(),
+    hdrs = ["default_policy.h"],
     visibility = ["//visibility:public"],
     deps = [
         "//base",
