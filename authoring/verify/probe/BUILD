@@ -13,24 +13,35 @@ bailiff_library(
     ],
 )
 
+bailiff_library(
+    name = "old_abi",
+    hdrs = ["old_abi_linux.h"],
+    visibility = ["//tests/sandbox/probe:__pkg__"],
+)
+
 # Static, so that it runs in any root image. The precompiled header would double its size.
 cc_binary(
     name = "program",
     srcs = sources() + [
         "attempt.h",
         "changes_linux.h",
+        "desktop_windows.h",
+        "programs_windows.h",
         "sockets_linux.h",
     ],
     copts = SOURCE_COPTS,
     linkopts = select({
-        "@platforms//os:linux": ["-static-pie"],
-        "@platforms//os:windows": [],
+        "//tools:launcher_is_static": ["-static-pie"],
+        "//conditions:default": ["-static"],
     }) + [
         "-Wl,--gc-sections",
         "-Wl,--strip-all",
     ],
     tags = ["manual"],
-    deps = [":shared"],
+    deps = [
+        ":old_abi",
+        ":shared",
+    ],
 )
 
 # A sanitizer's own system calls and reservations would be in the way.
