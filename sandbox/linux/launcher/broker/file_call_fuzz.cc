@@ -117,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   FuzzedDataProvider input(data, size);
   char* arena = bailiff::Arena();
   seccomp_data call{.nr = input.ConsumeIntegralInRange(-1, 500),
-                    .arch = kNativeAbi};
+                    .arch = bailiff::kNativeAbi};
   if (input.ConsumeIntegral<uint8_t>() == 1) call.arch = AUDIT_ARCH_I386;
   for (auto& argument : call.args) {
     argument = input.ConsumeBool()
