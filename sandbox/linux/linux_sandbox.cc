@@ -16,6 +16,7 @@
 #include "base/utf8.h"
 #include "sandbox/linux/input_relay.h"
 #include "sandbox/linux/output_reader.h"
+#include "sandbox/linux/wire/eager_poll.h"
 
 namespace bailiff {
 namespace {
@@ -274,7 +275,9 @@ class LinuxSandbox final : public Sandbox {
                         relay_.Waiting(),
                         reading ? output_.Waiting(v1::STDOUT) : pollfd{-1},
                         reading ? output_.Waiting(v1::STDERR) : pollfd{-1}};
-    RETURN_IF_ERROR(Poll(sources, std::min(wait.deadline, kill_init_at_)));
+    if (!eager_.Await(sources)) {
+      RETURN_IF_ERROR(Poll(sources, std::min(wait.deadline, kill_init_at_)));
+    }
     if (kill_init_at_ != absl::InfiniteFuture() &&
         SteadyNow() >= kill_init_at_) {
       SignalInit(SIGKILL);
@@ -310,6 +313,7 @@ class LinuxSandbox final : public Sandbox {
   }
 
   std::optional<Event> ReceiveQuestion() {
+    eager_.Note();
     FileCall call;
     absl::StatusOr<std::vector<Handle>> handles =
         questions_.Receive(call.question);
@@ -408,6 +412,7 @@ class LinuxSandbox final : public Sandbox {
   Channel control_;
   Channel sockets_;
   Channel questions_;
+  EagerPoll eager_;
   const Handle wake_;
   wire::Ready ready_;
   Handle init_process_;

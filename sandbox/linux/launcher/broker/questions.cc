@@ -38,7 +38,8 @@ internal::FileAnswer Questions::Ask(internal::FileQuestion question,
   internal::FileAnswer answer;
   // Waiting in `Receive`, it would also be woken when the host reads.
   pollfd answered{host_.descriptor(), POLLIN};
-  if (sent.ok()) poll(&answered, 1, -1);
+  eager_.Note();
+  if (sent.ok() && !eager_.Await({&answered, 1})) poll(&answered, 1, -1);
   if (!sent.ok() || !host_.Receive(answer).ok()) {
     // A later question must not get this one's answer.
     host_.Shutdown();

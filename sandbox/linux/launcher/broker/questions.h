@@ -12,6 +12,7 @@
 #include "base/handle.h"
 #include "sandbox/linux/launcher/broker/lookup.h"
 #include "sandbox/linux/wire/channel.h"
+#include "sandbox/linux/wire/eager_poll.h"
 
 namespace bailiff {
 
@@ -54,6 +55,7 @@ class Questions {
 
   const Proc& proc_;
   Channel host_;
+  EagerPoll eager_;
   mutable std::mutex watch_mutex_;
   Fragments reads_;
   Fragments changes_;
