@@ -167,6 +167,9 @@ class SandboxFactory {
   // this.
   virtual std::shared_ptr<InsideNetwork> network() { return nullptr; }
 
+  // For a resident: false once a process that it cannot do without is gone.
+  virtual bool IsWhole() { return true; }
+
   // Holds a descriptor that is slow to close, so that the host can exit first.
   virtual void Park(Handle::Native slow_to_close) = 0;
 

@@ -218,6 +218,8 @@ class SandboxEngine final : public Engine {
     return sandboxes_.factory().ShareTemp();
   }
 
+  bool IsWhole() override { return sandboxes_.factory().IsWhole(); }
+
   std::unique_ptr<KeptLease> LeaseKeptFolders() const override {
     if (scope_->files.kept_set().empty()) return nullptr;
     auto lease = KeptLease::Take(scope_->files, policy().limits().temp_bytes());

@@ -162,6 +162,9 @@ class Engine {
   // For `Options::temp` of an engine in another process.
   virtual absl::StatusOr<Handle> ShareTemp() = 0;
 
+  // As `SandboxFactory::IsWhole`, after `OpenCommons`.
+  virtual bool IsWhole() = 0;
+
   // Null if the private folders are not kept, or cannot be.
   virtual std::unique_ptr<KeptLease> LeaseKeptFolders() const = 0;
 

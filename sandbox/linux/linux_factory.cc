@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -107,6 +108,12 @@ class LinuxFactory final : public SandboxFactory {
     return std::make_shared<NetworkOfLauncher>(*this);
   }
 
+  bool IsWhole() override {
+    const std::lock_guard lock(mutex_);
+    pollfd launcher{launcher_->channel().descriptor(), 0};
+    return poll(&launcher, 1, 0) <= 0;
+  }
+
   void Park(Handle::Native slow_to_close) override {
     wire::ToLauncher message;
     message.mutable_park();
@@ -158,7 +165,8 @@ class LinuxFactory final : public SandboxFactory {
     absl::Status sent = launcher_->channel().Send(message, descriptors);
     if (!absl::IsOutOfRange(sent)) return sent;
     if (options_.resident) {
-      return absl::UnavailableError("the resident's launcher was killed");
+      return absl::UnavailableError(
+          "the resident's launcher or keeper was killed");
     }
     RETURN_IF_ERROR(Launch(Handle::kInvalid));
     return launcher_->channel().Send(message, descriptors);

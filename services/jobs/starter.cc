@@ -65,14 +65,15 @@ absl::StatusOr<v1::StartJobResponse> Starter::Start(
 
   Engine& engine = *options_.engine;
   const PlanOptions how{.terminal = request.has_terminal(), .job = true};
-  residents::Ticket ticket;
+  residents::Booking booking;
+  residents::Ticket& ticket = booking.ticket;
   ASSIGN_OR_RETURN(PlannedRun run,
                    request.run().resident().empty()
                        ? engine.Plan(request.run(), how)
                        : residents::Directory(
                              Site::Of(scope(), options_.owner_key),
                              options_.supervisor_program, options_.attachments)
-                             .Plan(request.run(), how, stop, ticket));
+                             .Plan(request.run(), how, stop, booking));
   for (const std::string& note : ticket.notes()) {
     tracker_.Report(absl::AbortedError(note));
   }

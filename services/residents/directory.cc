@@ -51,14 +51,14 @@ std::string Replaced(const std::string& name, absl::string_view why,
                       lost.empty() ? "" : ". It lost ", lost);
 }
 
-Call CallToPlan(Identity identity, const v1::RunRequest& request,
-                const PlanOptions& options) {
-  Call call;
-  *call.mutable_plan()->mutable_identity() = std::move(identity);
-  *call.mutable_plan()->mutable_request() = request;
-  call.mutable_plan()->set_terminal(options.terminal);
-  call.mutable_plan()->set_job(options.job);
-  return call;
+absl::StatusOr<Reply> Exchange(jobs::Channel& channel, const Call& call,
+                               const std::stop_token& stop) {
+  const absl::Time deadline = absl::Now() + jobs::kSupervisorReadyTime;
+  Reply reply;
+  RETURN_IF_ERROR(channel.Send(call, deadline, stop));
+  RETURN_IF_ERROR(channel.Receive(reply, deadline, stop));
+  RETURN_IF_ERROR(jobs::ErrorOf(reply.error()));
+  return reply;
 }
 
 PlannedRun TakePlanned(Reply& reply, std::string socket, Ticket& ticket) {
@@ -143,31 +143,42 @@ absl::Status Directory::CheckPlatform() const {
              : absl::UnimplementedError("residents need Linux");
 }
 
-absl::StatusOr<Reply> Directory::Ask(const std::string& name, const Call& call,
-                                     const std::stop_token& stop) const {
+absl::StatusOr<jobs::Channel> Directory::Connect(
+    const std::string& name) const {
   RETURN_IF_ERROR(CheckPlatform());
   RETURN_IF_ERROR(CheckResidentName(name));
   absl::StatusOr<jobs::Channel> channel =
       jobs::Channel::Connect(SocketOf(name));
-  if (absl::IsNotFound(channel.status())) {
-    return absl::NotFoundError(
-        absl::StrCat("this workspace has no resident called ", name));
-  }
-  RETURN_IF_ERROR(channel.status());
-  const absl::Time deadline = absl::Now() + jobs::kSupervisorReadyTime;
-  Reply reply;
-  absl::Status status = channel->Send(call, deadline, stop);
-  if (status.ok()) status = channel->Receive(reply, deadline, stop);
-  if (call.stop() && absl::IsDeadlineExceeded(status)) {
-    // Its sandboxes end with it.
-    RETURN_IF_ERROR(jobs::ChannelListener::Kill(
-        SocketOf(name), absl::Now() + jobs::kSupervisorReadyTime));
-    reply.mutable_resident()->set_name(name);
-    return reply;
-  }
-  RETURN_IF_ERROR(status);
-  RETURN_IF_ERROR(jobs::ErrorOf(reply.error()));
+  if (!absl::IsNotFound(channel.status())) return channel;
+  return absl::NotFoundError(
+      absl::StrCat("this workspace has no resident called ", name));
+}
+
+absl::StatusOr<Reply> Directory::Ask(const std::string& name, const Call& call,
+                                     const std::stop_token& stop) const {
+  ASSIGN_OR_RETURN(jobs::Channel channel, Connect(name));
+  absl::StatusOr<Reply> reply = Exchange(channel, call, stop);
+  if (!call.stop() || !absl::IsDeadlineExceeded(reply.status())) return reply;
+  // Its sandboxes end with it.
+  RETURN_IF_ERROR(jobs::ChannelListener::Kill(
+      SocketOf(name), absl::Now() + jobs::kSupervisorReadyTime));
+  reply.emplace().mutable_resident()->set_name(name);
   return reply;
+}
+
+absl::StatusOr<Reply> Directory::AskToPlan(const v1::RunRequest& request,
+                                           const PlanOptions& options,
+                                           const std::stop_token& stop,
+                                           Booking& booking) const {
+  // First, so that the resident starts its thread meanwhile.
+  ASSIGN_OR_RETURN(booking.channel, Connect(request.resident()));
+  Call call;
+  PlanCall& plan = *call.mutable_plan();
+  *plan.mutable_identity() = identity();
+  *plan.mutable_request() = request;
+  plan.set_terminal(options.terminal);
+  plan.set_job(options.job);
+  return Exchange(*booking.channel, call, stop);
 }
 
 absl::Status Directory::MakeRoom() const {
@@ -261,15 +272,14 @@ absl::StatusOr<std::string> Directory::Retire(
 absl::StatusOr<PlannedRun> Directory::Plan(const v1::RunRequest& request,
                                            const PlanOptions& options,
                                            const std::stop_token& stop,
-                                           Ticket& ticket) const {
+                                           Booking& booking) const {
   const std::string& name = request.resident();
-  const Call call = CallToPlan(identity(), request, options);
   std::vector<std::string> notes;
   // To find the old one, to find it gone, and to reach the new; and one spare.
   constexpr int kMostTries = 4;
   absl::StatusOr<Reply> reply;
   for (int tries = 1;; ++tries) {
-    reply = Ask(name, call, stop);
+    reply = AskToPlan(request, options, stop, booking);
     if (reply.ok() && reply->has_planned()) break;
     const bool gone =
         absl::IsNotFound(reply.status()) || absl::IsUnavailable(reply.status());
@@ -281,19 +291,18 @@ absl::StatusOr<PlannedRun> Directory::Plan(const v1::RunRequest& request,
                      gone ? Start(name, request.attach_resident(), stop)
                           : Retire(name, reply->other_identity(), stop));
   }
-  PlannedRun run = TakePlanned(*reply, SocketOf(name), ticket);
+  PlannedRun run = TakePlanned(*reply, SocketOf(name), booking.ticket);
   std::erase(notes, "");
-  ticket.mutable_notes()->Add(notes.begin(), notes.end());
+  booking.ticket.mutable_notes()->Add(notes.begin(), notes.end());
   return run;
 }
 
 std::optional<PlannedRun> Directory::PlanIfLive(const v1::RunRequest& request,
                                                 const std::stop_token& stop,
-                                                Ticket& ticket) const {
-  absl::StatusOr<Reply> reply =
-      Ask(request.resident(), CallToPlan(identity(), request, {}), stop);
+                                                Booking& booking) const {
+  absl::StatusOr<Reply> reply = AskToPlan(request, {}, stop, booking);
   if (!reply.ok() || !reply->has_planned()) return std::nullopt;
-  return TakePlanned(*reply, SocketOf(request.resident()), ticket);
+  return TakePlanned(*reply, SocketOf(request.resident()), booking.ticket);
 }
 
 }  // namespace bailiff::residents

@@ -8,11 +8,19 @@
 
 #include "absl/status/statusor.h"
 #include "bailiff/plan.h"
+#include "services/jobs/live/channel.h"
 #include "services/jobs/live/site.h"
 #include "services/residents/attachments.h"
 #include "services/residents/wire.pb.h"
 
 namespace bailiff::residents {
+
+// What a resident's plan comes with.
+struct Booking {
+  Ticket ticket;
+  // The connection that it came on.
+  std::optional<jobs::Channel> channel;
+};
 
 // The residents of one owner and workspace, as their callers find them:
 //
@@ -43,13 +51,18 @@ class Directory {
   absl::StatusOr<PlannedRun> Plan(const v1::RunRequest& request,
                                   const PlanOptions& options,
                                   const std::stop_token& stop,
-                                  Ticket& ticket) const;
+                                  Booking& booking) const;
   // Nothing unless it runs, is this site's, and has no error.
   std::optional<PlannedRun> PlanIfLive(const v1::RunRequest& request,
                                        const std::stop_token& stop,
-                                       Ticket& ticket) const;
+                                       Booking& booking) const;
 
  private:
+  absl::StatusOr<jobs::Channel> Connect(const std::string& name) const;
+  absl::StatusOr<Reply> AskToPlan(const v1::RunRequest& request,
+                                  const PlanOptions& options,
+                                  const std::stop_token& stop,
+                                  Booking& booking) const;
   // These two return what to tell the user, or "".
   absl::StatusOr<std::string> Start(const std::string& name, bool attached,
                                     const std::stop_token& stop) const;

@@ -159,9 +159,9 @@ absl::StatusOr<v1::RunResult> GuardedResidents::Run(
   const std::stop_token stop = execution.stop;
   const ApprovalCallback approve =
       execution.approve ? execution.approve : approve_;
-  Ticket ticket;
+  Booking booking;
   const absl::StatusOr<PlannedRun> run =
-      directory_.Plan(request, {}, stop, ticket);
+      directory_.Plan(request, {}, stop, booking);
   if (absl::IsCancelled(run.status())) {
     v1::RunResult cancelled;
     cancelled.set_outcome(v1::RunResult::CANCELLED);
@@ -172,14 +172,14 @@ absl::StatusOr<v1::RunResult> GuardedResidents::Run(
   RETURN_IF_ERROR(run.status());
   if (std::optional<v1::RunResult> refused =
           engine_.Admit(*run, "Run", stop, approve)) {
-    refused->mutable_notes()->MergeFrom(ticket.notes());
+    refused->mutable_notes()->MergeFrom(booking.ticket.notes());
     engine_.RedactorFor(request).MaskFields(*refused);
     return *std::move(refused);
   }
   engine_.HandOverSecrets(*run, stop);
   execution.approve = approve;
   ASSIGN_OR_RETURN(v1::RunResult result,
-                   Execute(ticket, *run, std::move(execution)));
+                   Execute(std::move(booking), *run, std::move(execution)));
   if (request.ask_if_blocked())
     AskAboutBlocked(request.resident(), approve, stop, result);
   return result;

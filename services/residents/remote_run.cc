@@ -188,25 +188,27 @@ class RemoteRun {
 
 }  // namespace
 
-absl::StatusOr<v1::RunResult> Execute(const Ticket& ticket,
-                                      const PlannedRun& run,
+absl::StatusOr<v1::RunResult> Execute(Booking booking, const PlannedRun& run,
                                       Execution execution) {
-  absl::StatusOr<jobs::Channel> channel =
-      jobs::Channel::Connect(ticket.socket());
-  if (!channel.ok()) {
+  if (!booking.channel || booking.channel->PeerHasGone()) {
     return absl::AbortedError("the resident ended before the command began");
   }
-  return RemoteRun(*std::move(channel), run, std::move(execution)).Run(ticket);
+  return RemoteRun(*std::move(booking.channel), run, std::move(execution))
+      .Run(booking.ticket);
 }
 
 absl::StatusOr<v1::RunResult> ExecuteJob(const ApprovalCallback& approve,
                                          const std::string& ticket,
                                          const PlannedRun& run,
                                          Execution execution) {
-  Ticket parsed;
-  parsed.ParseFromString(ticket);
+  Booking booking;
+  booking.ticket.ParseFromString(ticket);
+  if (auto channel = jobs::Channel::Connect(booking.ticket.socket());
+      channel.ok()) {
+    booking.channel = *std::move(channel);
+  }
   execution.approve = approve;
-  return Execute(parsed, run, std::move(execution));
+  return Execute(std::move(booking), run, std::move(execution));
 }
 
 }  // namespace bailiff::residents

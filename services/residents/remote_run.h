@@ -7,14 +7,13 @@
 
 #include "absl/status/statusor.h"
 #include "runner/engine/engine.h"
-#include "services/residents/wire.pb.h"
+#include "services/residents/directory.h"
 
 namespace bailiff::residents {
 
 // As `Engine::Execute`, for a plan from `Directory::Plan`. It returns once the
 // command's own process has ended. `execution.approve` is the only approver.
-absl::StatusOr<v1::RunResult> Execute(const Ticket& ticket,
-                                      const PlannedRun& run,
+absl::StatusOr<v1::RunResult> Execute(Booking booking, const PlannedRun& run,
                                       Execution execution);
 
 // The same, for the keeper of a job.

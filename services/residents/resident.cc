@@ -80,7 +80,7 @@ std::shared_ptr<Engine> Resident::engine() {
   return engine_;
 }
 
-bool Resident::IsWhole() { return engine()->ShareTemp().ok(); }
+bool Resident::IsWhole() { return engine()->IsWhole(); }
 
 absl::StatusOr<Planned> Resident::Plan(const PlanCall& call) {
   Planned planned;

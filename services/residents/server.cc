@@ -70,22 +70,22 @@ class Server {
   }
 
   void Answer(const std::shared_ptr<Line>& line, const std::stop_token& ends) {
-    Call call;
-    if (!line->channel().Receive(call, absl::InfiniteFuture(), ends).ok())
-      return;
-    if (call.stop()) return End(Resident::Ending::kStopped, line);
-    if (call.has_plan() && !resident_->IsWhole()) {
-      End(Resident::Ending::kBroken, nullptr);
-      // The caller finds it gone, and starts another.
-      return jobs::Pause(absl::InfiniteFuture(), ends).IgnoreError();
+    for (Call call;
+         line->channel().Receive(call, absl::InfiniteFuture(), ends).ok();) {
+      if (call.stop()) return End(Resident::Ending::kStopped, line);
+      if (call.has_plan() && !resident_->IsWhole()) {
+        End(Resident::Ending::kBroken, nullptr);
+        // The caller finds it gone, and starts another.
+        return jobs::Pause(absl::InfiniteFuture(), ends).IgnoreError();
+      }
+      if (call.has_execute() && IsOwn(call.execute().ticket().identity())) {
+        return ServeRun(*resident_, std::move(*call.mutable_execute()), line,
+                        ends);
+      }
+      const absl::StatusOr<Reply> reply = ReplyTo(call);
+      line->Send(reply.ok() ? *reply : ErrorReply(reply.status()), ends)
+          .IgnoreError();
     }
-    if (call.has_execute() && IsOwn(call.execute().ticket().identity())) {
-      return ServeRun(*resident_, std::move(*call.mutable_execute()), line,
-                      ends);
-    }
-    const absl::StatusOr<Reply> reply = ReplyTo(call);
-    line->Send(reply.ok() ? *reply : ErrorReply(reply.status()), ends)
-        .IgnoreError();
   }
 
   absl::StatusOr<Reply> ReplyTo(const Call& call) {

@@ -29,15 +29,15 @@ std::optional<absl::StatusOr<v1::RunResult>> RunInLiveResident(
            .empty()) {
     return std::nullopt;
   }
-  residents::Ticket ticket;
+  residents::Booking booking;
   const std::optional<PlannedRun> run =
       residents::Directory(std::move(site))
-          .PlanIfLive(request, options.stop, ticket);
+          .PlanIfLive(request, options.stop, booking);
   if (!run || run->plan.verdict() != v1::ALLOW ||
       !run->missing_program.empty() || options.stop.stop_requested()) {
     return std::nullopt;
   }
-  return residents::Execute(ticket, *run,
+  return residents::Execute(std::move(booking), *run,
                             ExecutionFor(request, std::move(options)));
 }
 

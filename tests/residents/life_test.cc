@@ -49,6 +49,14 @@ TEST_F(ResidentLife, AfterACrashSaysWhatWasLost) {
   }
 }
 
+TEST_F(ResidentLife, StartsAnewOnceItsKeeperIsKilled) {
+  EXPECT_THAT(
+      Live(R"sh(r 'export MODE=CANARY'; launcher=$(pgrep -P $(supervisor))
+      kill -KILL $(pgrep -P $launcher bailiff-keeper)
+      await grep -q zombie /proc/$launcher/status; r 'echo "mode=$MODE."')sh"),
+      Says("mode=.", "crashed", "variables MODE"));
+}
+
 TEST_F(ResidentLife, EndsWhenIdleAndNotWhileACommandRuns) {
   ExtendEveryday("jobs { resident_idle_ms: 700 }");
   EXPECT_THAT(

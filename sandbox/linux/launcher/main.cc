@@ -186,6 +186,7 @@ class Launcher {
     if (pid > 0 && pid == keeper_) {
       keeper_ = 0;
       health_ = absl::UnavailableError("the resident's keeper was killed");
+      host_.Shutdown();
     }
     if (pid > 0 && keeper_ != 0 && status != 0) kill(keeper_, SIGCHLD);
     if (const auto ended = sandboxes_.extract(pid)) {
