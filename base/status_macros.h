@@ -4,6 +4,7 @@
 // For source files only: a host may have macros of the same names.
 
 #include <cerrno>
+#include <system_error>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -32,7 +33,9 @@ namespace bailiff {
 template <typename... Words>
 absl::Status ErrnoError(const Words&... what) {
   const int error = errno;
-  return absl::ErrnoToStatus(error, absl::StrCat(what...));
+  // Not ErrnoToStatus, whose first call looks up the text of every error.
+  return {absl::ErrnoToStatusCode(error),
+          absl::StrCat(what..., ": ", std::generic_category().message(error))};
 }
 
 // The status of a system call that fails with a negative result.

@@ -37,6 +37,14 @@ config_setting(
 )
 
 config_setting(
+    name = "linked_by_mold",
+    flag_values = {
+        ":qemu": "False",
+        ":static_launcher": "True",
+    },
+)
+
+config_setting(
     name = "debian_libraries",
     flag_values = {"//third_party:protobuf": "//third_party/debian:protobuf"},
 )

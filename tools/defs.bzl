@@ -44,6 +44,9 @@ BUSY_COPTS = SOURCE_COPTS + _if_sanitized(["-O1"])
 # A position-independent program would apply over a million relocations at each start.
 _LINKOPTS = _if_sanitized(_SANITIZERS + ["-fsanitize-link-c++-runtime", "-no-pie"])
 
+# With initialisers together and cold code apart, a start touches fewer pages. GNU ld does so unasked.
+_START_SOONER = select({Label("//tools:linked_by_mold"): ["-Wl,-z,keep-text-section-prefix"], "//conditions:default": []})
+
 def _compilation(name, srcs, testonly):
     busy = not testonly and native.package_name() in _BUSY_PACKAGES
     prelude = "test_prelude" if testonly else "source_prelude"
@@ -80,7 +83,7 @@ def bailiff_binary(name, srcs, copts = [], deps = [], linkopts = [], testonly = 
         srcs = compilation.srcs,
         copts = compilation.copts + copts,
         deps = compilation.deps + deps,
-        linkopts = _LINKOPTS + linkopts,
+        linkopts = _LINKOPTS + _START_SOONER + linkopts,
         testonly = testonly,
         **kwargs
     )
