@@ -14,7 +14,7 @@ namespace bailiff {
 namespace {
 
 constexpr size_t kFirstReadBytes = size_t{16} << 10;
-constexpr size_t kBulkReadBytes = size_t{256} << 10;
+constexpr size_t kBulkReadBytes = size_t{512} << 10;
 constexpr absl::Duration kGatherGap = absl::Microseconds(20);
 
 size_t IndexOf(v1::Stream stream) { return stream == v1::STDOUT ? 0 : 1; }
