@@ -7,6 +7,7 @@
 #include "authoring/policy_text.h"
 #include "base/status_macros.h"
 #include "base/utf8.h"
+#include "policy/default_policy.h"
 #include "policy/load/ceilings/grant_cover.h"
 #include "policy/load/loader.h"
 #include "policy/rules/rule_set.h"
@@ -62,6 +63,17 @@ absl::StatusOr<Policy> LoadWithOrigins(const std::string& source) {
   if (!loading::NamesProfile(source)) return policy;
   return Policy::Parse(
       absl::StrCat("version: 1 extends: ", loading::Literal(source)), source);
+}
+
+absl::StatusOr<Policy> DefaultWithOrigins() {
+  ASSIGN_OR_RETURN(const Policy policy, DefaultPolicy());
+  const v1::SandboxPolicy& sandbox = policy.settings().sandbox();
+  v1::Policy text;
+  text.set_version(1);
+  text.add_extends("builtin:everyday");
+  text.mutable_sandbox()->set_minimum(sandbox.minimum());
+  *text.mutable_sandbox()->mutable_require() = sandbox.require();
+  return Policy::Parse(SettingsText(text), "the default policy");
 }
 
 Origins::Origins(const Policy& policy) {

@@ -13,6 +13,9 @@ namespace bailiff::authoring {
 // As Policy::Load, but a built-in profile's settings get an origin too.
 absl::StatusOr<Policy> LoadWithOrigins(const std::string& source);
 
+// The same, of `DefaultPolicy`.
+absl::StatusOr<Policy> DefaultWithOrigins();
+
 // Where a policy's settings were written.
 class Origins {
  public:

@@ -121,7 +121,10 @@ absl::StatusOr<int> PolicyShowCommand(Flags& flags) {
   flags.Positional("FILE", kPolicyFileHelp, file);
   const RunnerFlags where(flags);
   RETURN_IF_ERROR(flags.Parse());
-  ASSIGN_OR_RETURN(const Policy policy, LoadNamed(flags, where, file));
+  ASSIGN_OR_RETURN(const Policy policy,
+                   !file && where.uses_default_policy()
+                       ? where.UnderCeilings(authoring::DefaultWithOrigins())
+                       : LoadNamed(flags, where, file));
   RETURN_IF_ERROR(Print(authoring::ShowPolicy(policy)));
   // Afterwards, since the settings help to find the fault.
   RETURN_IF_ERROR(CheckRunnableIn(where.Options().workspace, policy));

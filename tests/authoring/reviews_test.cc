@@ -77,6 +77,14 @@ TEST_F(ReviewTest, RequestsAndCredentialsWidenOnlyBeyondTheOldOnes) {
               FailsWith("limits nothing"));
 }
 
+TEST_F(ReviewTest, ShowWithoutAPolicyGivesTheOneThatRunsGet) {
+  EXPECT_THAT(Output("bailiff policy show | grep ^sandbox"),
+              testing::AllOf(HasSubstr("minimum: REDUCED"),
+                             HasSubstr("require: FILES_HIDDEN")));
+  EXPECT_THAT(Output("bailiff policy show builtin:everyday"),
+              HasSubstr("minimum: FULL"));
+}
+
 TEST_F(ReviewTest, ShowGivesOriginsAndLoadsAgain) {
   SetPolicy(
       "extends: 'builtin:dev'\nlimits { timeout_ms: 5 }\n"
