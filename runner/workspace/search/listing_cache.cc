@@ -5,8 +5,10 @@
 #include "base/file.h"
 #include "base/fs/new_file.h"
 #include "base/path.h"
+#include "base/processor.h"
 #include "base/sha256.h"
 #include "base/status_macros.h"
+#include "base/thread.h"
 
 namespace bailiff::workspace {
 namespace {
@@ -35,20 +37,42 @@ ListingCache::ListingCache(const FileAccess& files)
     return;
   }
   old_.reserve(stored_.folders_size());
-  for (const StoredListings::Folder& folder : stored_.folders()) {
-    old_.emplace(folder.path(), &folder);
+  for (int index = 0; index < stored_.folders_size(); ++index) {
+    old_.emplace(stored_.folders(index).path(), index);
   }
+}
+
+ListingCache::~ListingCache() {
+  done_ = true;
+  if (ahead_ && ahead_->joinable()) ahead_->join();
+}
+
+bool ListingCache::IsUnchanged(int index) const {
+  const StoredListings::Folder& known = stored_.folders(index);
+  const absl::StatusOr<FileInfo> now = StatNoFollow(known.path());
+  return now.ok() && now->id == FileId{device_, known.inode()} &&
+         now->changed_ns == known.changed_ns();
+}
+
+void ListingCache::StartLookingAhead() {
+  seen_unchanged_ = std::vector<std::atomic<bool>>(stored_.folders_size());
+  const auto look = [this] {
+    for (int index = stored_.folders_size() - 1; index >= 0 && !done_;
+         --index) {
+      seen_unchanged_[index] = IsUnchanged(index);
+    }
+  };
+  ahead_ = StartThread(look).value_or(std::thread());
+  if (ahead_->joinable()) MoveToAnotherProcessor(*ahead_);
 }
 
 std::optional<fs::Listing> ListingCache::Recall(const std::string& folder) {
   const auto found = old_.find(folder);
   if (found == old_.end()) return std::nullopt;
-  const StoredListings::Folder& known = *found->second;
-  const absl::StatusOr<FileInfo> now = StatNoFollow(folder);
-  if (!now.ok() || now->id != FileId{device_, known.inode()} ||
-      now->changed_ns != known.changed_ns()) {
-    return std::nullopt;
-  }
+  if (!ahead_) StartLookingAhead();
+  const int index = found->second;
+  if (!seen_unchanged_[index] && !IsUnchanged(index)) return std::nullopt;
+  const StoredListings::Folder& known = stored_.folders(index);
   recalled_.push_back(&known);
   fs::Listing listing{known.inode(), known.changed_ns()};
   for (const StoredListings::Entry& entry : known.entries()) {

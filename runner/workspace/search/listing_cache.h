@@ -1,8 +1,11 @@
 #ifndef BAILIFF_RUNNER_WORKSPACE_SEARCH_LISTING_CACHE_H_
 #define BAILIFF_RUNNER_WORKSPACE_SEARCH_LISTING_CACHE_H_
 
+#include <atomic>
 #include <optional>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/fragments/fragments.h"
@@ -18,9 +21,10 @@ namespace bailiff::workspace {
 class ListingCache {
  public:
   explicit ListingCache(const FileAccess& files);
+  ~ListingCache();
 
   bool Has(const std::string& folder) const { return old_.contains(folder); }
-  // Nothing if the folder has changed.
+  // Nothing if the folder had changed before the first of these calls.
   std::optional<fs::Listing> Recall(const std::string& folder);
   // Only for a listing after which any change is sure to give another time.
   void Note(const std::string& folder, const fs::Listing& listing);
@@ -28,15 +32,25 @@ class ListingCache {
   absl::Status Save();
 
  private:
+  bool IsUnchanged(int index) const;
+  void StartLookingAhead();
+
   const std::string records_folder_;
   // What is mounted in the workspace may keep its times less well.
   const uint64_t device_;
   Fragments ruled_;
   google::protobuf::Arena arena_;
   StoredListings& stored_ = *StoredListings::default_instance().New(&arena_);
-  absl::flat_hash_map<absl::string_view, const StoredListings::Folder*> old_;
+  // Each folder's index in `stored_`.
+  absl::flat_hash_map<absl::string_view, int> old_;
   std::vector<const StoredListings::Folder*> recalled_;
   StoredListings fresh_;
+
+  // Half of a walk's time goes to the change times, so a second thread reads
+  // them too, from the other end.
+  std::optional<std::thread> ahead_;
+  std::vector<std::atomic<bool>> seen_unchanged_;
+  std::atomic<bool> done_ = false;
 };
 
 }  // namespace bailiff::workspace

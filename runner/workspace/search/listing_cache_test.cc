@@ -40,6 +40,10 @@ TEST(ListingCache, FindsWhatAWholeWalkFinds) {
   fixture.scratch.Setup("echo broken > " + stored);
   EXPECT_EQ(masks(), unlinked);
 
+  // The second thread comes to this one first.
+  fixture.scratch.Setup("touch d99/.env");
+  EXPECT_THAT(masks(), HasSubstr("hide:d99/.env"));
+
   // Before the folders are watched, as they come to be, and after.
   const auto index = fixture.Open();
   for (const std::string folder : {"d10", "d11", "d12", "d13", "d14"}) {
