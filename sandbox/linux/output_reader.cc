@@ -16,6 +16,8 @@ namespace {
 constexpr size_t kFirstReadBytes = size_t{16} << 10;
 constexpr size_t kBulkReadBytes = size_t{512} << 10;
 constexpr absl::Duration kGatherGap = absl::Microseconds(20);
+// Or a trickle would keep the caller from its deadlines.
+constexpr absl::Duration kLongestGathering = absl::Milliseconds(2);
 
 size_t IndexOf(v1::Stream stream) { return stream == v1::STDOUT ? 0 : 1; }
 
@@ -40,7 +42,7 @@ void OutputReader::Grow() {
   if (std::exchange(capacity_, wanted) == wanted || wanted != kBulkReadBytes)
     return;
   for (const Handle& source : sources_) {
-    fcntl(source.get(), F_SETPIPE_SZ, 2 * kBulkReadBytes);
+    fcntl(source.get(), F_SETPIPE_SZ, kBulkReadBytes);
   }
 }
 
@@ -49,7 +51,8 @@ void OutputReader::Grow() {
 // stream in full flow is read until the buffer is full or the writer pauses.
 size_t OutputReader::Gather(const Handle& source, size_t used) {
   absl::Time last = SteadyNow();
-  while (capacity_ == kBulkReadBytes && used < capacity_) {
+  const absl::Time end = last + kLongestGathering;
+  while (capacity_ == kBulkReadBytes && used < capacity_ && last < end) {
     const ssize_t count = read(source.get(), &buffer_[used], capacity_ - used);
     const absl::Time now = SteadyNow();
     if (count > 0) {
