@@ -18,8 +18,19 @@ constexpr absl::Duration kBetweenCounts = absl::Milliseconds(2);
 // sleep.
 constexpr absl::Duration kRoomLasts = absl::Milliseconds(20);
 
+// A container's quota of processor time is better spent on the command.
+bool HasQuota() {
+  return !ReadFile("/sys/fs/cgroup/cpu.max", 64)
+              .value_or("max")
+              .starts_with("max") ||
+         !ReadFile("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 64)
+              .value_or("-1")
+              .starts_with("-1");
+}
+
 bool HasSpareProcessor() {
-  static const unsigned processors = std::thread::hardware_concurrency();
+  static const unsigned processors =
+      HasQuota() ? 0 : std::thread::hardware_concurrency();
   return LeavesRoom(ReadFile("/proc/loadavg", 256).value_or(""), processors);
 }
 
