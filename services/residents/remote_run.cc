@@ -190,10 +190,15 @@ class RemoteRun {
 
 absl::StatusOr<v1::RunResult> Execute(Booking booking, const PlannedRun& run,
                                       Execution execution) {
-  if (!booking.channel || booking.channel->PeerHasGone()) {
+  // Another of the same identity may have taken its place.
+  absl::StatusOr<jobs::Channel> channel =
+      booking.channel && !booking.channel->PeerHasGone()
+          ? *std::move(booking.channel)
+          : jobs::Channel::Connect(booking.ticket.socket());
+  if (!channel.ok()) {
     return absl::AbortedError("the resident ended before the command began");
   }
-  return RemoteRun(*std::move(booking.channel), run, std::move(execution))
+  return RemoteRun(*std::move(channel), run, std::move(execution))
       .Run(booking.ticket);
 }
 
@@ -203,10 +208,6 @@ absl::StatusOr<v1::RunResult> ExecuteJob(const ApprovalCallback& approve,
                                          Execution execution) {
   Booking booking;
   booking.ticket.ParseFromString(ticket);
-  if (auto channel = jobs::Channel::Connect(booking.ticket.socket());
-      channel.ok()) {
-    booking.channel = *std::move(channel);
-  }
   execution.approve = approve;
   return Execute(std::move(booking), run, std::move(execution));
 }

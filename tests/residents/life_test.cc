@@ -156,6 +156,28 @@ TEST_F(ResidentLife, OnlyTheApproverGrantsWhatWasBlocked) {
   EXPECT_THAT(server.ReadThrough("\n"), Says("granted"));
 }
 
+TEST_F(ResidentLife, AnApprovedCommandRunsInItsSuccessorOrNotAtAll) {
+  ExtendEveryday("rule { verdict: ASK program: 'cat' }");
+  Conversation server(
+      scratch_,
+      WithSettings("exec bailiff serve --owner '' --policy ../policy.txtpb"));
+  server.Send(
+      R"({"jsonrpc":"2.0","id":1,"method":"Initialize","params":{"answersApprovals":true}})"
+      "\n");
+  server.ReadThrough("\n");
+  for (const auto& [meanwhile, said] :
+       {std::pair("", "ended before"), std::pair("rp true", "exitCode")}) {
+    server.Send(R"({"jsonrpc":"2.0","id":2,"method":"Run","params":)"
+                R"({"resident":"a","argv":["cat","f"]}})"
+                "\n");
+    const json::Value question = ParseJson(server.ReadThrough("\n"));
+    Live(absl::StrCat("bailiff resident stop a; ", meanwhile));
+    server.Send(absl::StrCat(R"({"jsonrpc":"2.0","id":")", At(question, "id"),
+                             R"(","result":{"approved":true}})", "\n"));
+    EXPECT_THAT(server.ReadThrough("\n"), Says(said));
+  }
+}
+
 TEST_F(ResidentLife, WorksAtReducedAndSaysWhatIsMissing) {
   ExtendEveryday("sandbox { minimum: REDUCED maximum: REDUCED }");
   EXPECT_THAT(
