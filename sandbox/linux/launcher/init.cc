@@ -154,13 +154,11 @@ class Init {
                                          : std::min(memory, network);
   }
 
+  // A process whose call is trapped seems asleep, and may be trapped or
+  // answered while the tree is read.
   bool IsQuiet() const {
-    if (calls_.has_waiting() || descendants_.AnyBusy() ||
-        (sandbox_.broker != nullptr && sandbox_.broker->is_busy())) {
-      return false;
-    }
-    pollfd call{callers_gone_ ? -1 : calls_.descriptor(), POLLIN};
-    return poll(&call, 1, 0) <= 0 || (call.revents & POLLIN) == 0;
+    return !sandbox_.listener->HasUnanswered() && !descendants_.AnyBusy() &&
+           !sandbox_.listener->HasUnanswered();
   }
 
   std::array<pollfd, kSourceCount> Sources() const {

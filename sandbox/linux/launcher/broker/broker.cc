@@ -195,7 +195,6 @@ void Broker::Defer(Trapped trapped) {
     }
     if (!doorbell_.valid()) return listener_.Answer(trapped.notice.id, ENOMEM);
   }
-  ++unanswered_;
   deferred_.push_back(std::move(trapped));
   eventfd_write(doorbell_.get(), 1);
 }
@@ -223,10 +222,7 @@ void Broker::ServeDeferred() {
     queue_lock.unlock();
     const std::lock_guard asking(asking_);
     Settle(false);
-    for (const Trapped& trapped : calls) {
-      Serve(trapped, true);
-      --unanswered_;
-    }
+    for (const Trapped& trapped : calls) Serve(trapped, true);
   }
 }
 

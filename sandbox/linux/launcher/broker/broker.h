@@ -44,7 +44,6 @@ class Broker {
     bench_->questions.Watch(more);
     if (more.notices()) bench_->notices.Start();
   }
-  bool is_busy() const { return unanswered_ > 0; }
 
   // Settles the drafts that are closed. The `last` call, once no process is
   // left, settles all and stops asking.
@@ -84,7 +83,6 @@ class Broker {
   std::mutex queue_mutex_;
   std::deque<Trapped> deferred_;
   Handle doorbell_;
-  std::atomic<int> unanswered_ = 0;
 };
 
 }  // namespace bailiff

@@ -40,8 +40,6 @@ class CallListener {
   // To be polled. Invalid while too many execs wait for the host.
   int descriptor() const;
 
-  bool has_waiting() const { return !waiting_.empty(); }
-
   // Finds the program's files while the command's process wakes.
   void ExpectFirstExec(const internal::CommandSpec& command);
 

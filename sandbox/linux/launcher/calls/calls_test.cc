@@ -1,14 +1,51 @@
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include <future>
+#include <thread>
 
 #include "base/shebang.h"
 #include "sandbox/linux/launcher/calls/exec_files.h"
+#include "sandbox/linux/launcher/calls/listener.h"
 #include "sandbox/linux/launcher/calls/process_memory.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
 
 namespace bailiff {
 namespace {
+
+// For this thread alone.
+Handle TrapGetppid() {
+  sock_filter code[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getppid, 0, 1),
+                        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+                        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const sock_fprog program{std::size(code), code};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  return Handle(
+      static_cast<int>(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                               SECCOMP_FILTER_FLAG_NEW_LISTENER, &program)));
+}
+
+TEST(Listener, CountsACallThatIsReceivedUntilItIsAnswered) {
+  std::promise<Handle> trapped;
+  std::jthread caller([&] {
+    trapped.set_value(TrapGetppid());
+    getppid();
+  });
+  const Listener listener(trapped.get_future().get());
+  if (listener.descriptor() < 0)
+    GTEST_SKIP() << "an outer sandbox has the listener";
+  seccomp_notif call{};
+  ASSERT_EQ(listener.Receive(call), 0);
+  EXPECT_TRUE(listener.HasUnanswered());
+  listener.Continue(call.id);
+  caller.join();
+  EXPECT_FALSE(listener.HasUnanswered());
+}
 
 class ExecFiles : public testing::Test {
  protected:

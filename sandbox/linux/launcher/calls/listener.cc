@@ -1,6 +1,7 @@
 #include "sandbox/linux/launcher/calls/listener.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include <cerrno>
@@ -25,6 +26,11 @@ int Listener::Receive(seccomp_notif& call) const {
 
 bool Listener::IsWaiting(uint64_t id) const {
   return ioctl(descriptor(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0;
+}
+
+bool Listener::HasUnanswered() const {
+  pollfd calls{descriptor(), POLLIN | POLLOUT};
+  return poll(&calls, 1, 0) > 0 && (calls.revents & calls.events) != 0;
 }
 
 void Listener::Answer(uint64_t id, int error) const {

@@ -26,6 +26,9 @@ class Listener {
   // If not, what was read of the caller may be of another with its pid.
   bool IsWaiting(uint64_t id) const;
 
+  // Whether any call waits for its answer, received or not.
+  bool HasUnanswered() const;
+
   // The call returns 0, or fails with `error`.
   void Answer(uint64_t id, int error) const;
   // The kernel makes the call, with its arguments as they are by then.
