@@ -3,6 +3,7 @@
 #include <csignal>
 #include <future>
 
+#include "base/file.h"
 #include "tests/harness/runner_test_base.h"
 
 namespace bailiff {
@@ -41,6 +42,20 @@ TEST_F(Ending, ByExitCarriesThePlanUsageAndGuarantees) {
   EXPECT_EQ(
       result.guarantees().in_force_size() + result.guarantees().missing_size(),
       v1::Guarantee_MAX);
+}
+
+// Many rounds, since it depends on the moment at which init looks.
+TEST_F(Ending, WaitsForWhatIsStillBeingWritten) {
+  constexpr uint64_t kLongestSettlingUs = 200'000;
+  const auto runner = MakeRunner(kAllowAll);
+  for (int round = 0; round < 40; ++round) {
+    const std::string file = absl::StrCat("log", round);
+    const Result result =
+        Finish(*runner, Shell("echo x > >(cat | sort | cat > " + file + ")"));
+    if (result.usage().wall_time_us() >= kLongestSettlingUs) continue;
+    EXPECT_EQ(ReadFile(scratch_ / ("ws/" + file), 9).value_or(""), "x\n")
+        << round;
+  }
 }
 
 TEST_F(Ending, BySignal) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/file.h"
@@ -155,12 +156,23 @@ std::vector<std::pair<pid_t, pid_t>> Descendants::WithParents() const {
   return pids;
 }
 
-bool Descendants::AnyBusy() const {
+std::optional<std::map<std::string, uint64_t>> Descendants::Sleepers() const {
+  std::map<std::string, uint64_t> sleepers;
   bool busy = false;
-  VisitTree([&](pid_t, const Relatives& one) {
-    busy = busy || one.state == 'R' || one.state == 'D';
+  VisitTree([&](pid_t pid, const Relatives&) {
+    if (busy) return;
+    for (const DirectoryEntry& thread :
+         ListDirectory(ProcessPath(pid, "task"))
+             .value_or(std::vector<DirectoryEntry>())) {
+      const std::string status =
+          ReadProcessFile(pid, "task/" + thread.name + "/status");
+      busy = busy || absl::StrContains(status, "\nState:\tR") ||
+             absl::StrContains(status, "\nState:\tD");
+      sleepers[thread.name] =
+          StatusField(status, "voluntary_ctxt_switches", 10).value_or(0);
+    }
   });
-  return busy;
+  return busy ? std::nullopt : std::optional(std::move(sleepers));
 }
 
 std::vector<std::string> Descendants::CommandLines() const {

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -23,8 +25,8 @@ class Descendants {
   void Signal(int signal) const;
 
   std::vector<std::pair<pid_t, pid_t>> WithParents() const;
-  // Whether one is running or waits for the disk.
-  bool AnyBusy() const;
+  // How often each thread has gone to sleep, by its id. Nothing if one is busy.
+  std::optional<std::map<std::string, uint64_t>> Sleepers() const;
   // Of the first few, with a NUL after each word.
   std::vector<std::string> CommandLines() const;
 

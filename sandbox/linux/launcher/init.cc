@@ -154,11 +154,12 @@ class Init {
                                          : std::min(memory, network);
   }
 
-  // A process whose call is trapped seems asleep, and may be trapped or
-  // answered while the tree is read.
+  // One look at the tree is not enough, since its threads wake each other
+  // meanwhile. One whose call is trapped is asleep too.
   bool IsQuiet() const {
-    return !sandbox_.listener->HasUnanswered() && !descendants_.AnyBusy() &&
-           !sandbox_.listener->HasUnanswered();
+    const auto asleep = descendants_.Sleepers();
+    return asleep && !sandbox_.listener->HasUnanswered() &&
+           asleep == descendants_.Sleepers();
   }
 
   std::array<pollfd, kSourceCount> Sources() const {
