@@ -189,7 +189,7 @@ class Rows {
     const std::string confined =
         absl::StrCat("/usr/bin/time -f %M -o ../peak '", bailiff_,
                      "' run --policy ../large.txtpb -- ", writer);
-    Compare("1 GB of output", 7, kPause,
+    Compare("1 GB of output", 25, kPause,
             {{"a pipe into cat", [&] { Shell(writer + " | cat"); }},
              {"bailiff run", [&] { Shell(confined); }}});
     std::printf("  bailiff's peak memory, KiB: %s",
