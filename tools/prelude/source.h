@@ -33,10 +33,6 @@
 #include "absl/time/time.h"
 #include "google/protobuf/generated_enum_reflection.h"
 #include "google/protobuf/map_entry.h"
+#include "google/protobuf/map_field_inl.h"
 #include "google/protobuf/message.h"
 #include "google/protobuf/wire_format.h"
-
-// For the code that Debian's protoc writes. Later releases have no such file.
-#if __has_include("google/protobuf/map_field_inl.h")
-#include "google/protobuf/map_field_inl.h"
-#endif
