@@ -44,7 +44,7 @@ ListingCache::ListingCache(const FileAccess& files)
 
 ListingCache::~ListingCache() {
   done_ = true;
-  if (ahead_ && ahead_->joinable()) ahead_->join();
+  if (ahead_.joinable()) ahead_.join();
 }
 
 bool ListingCache::IsUnchanged(int index) const {
@@ -63,13 +63,13 @@ void ListingCache::StartLookingAhead() {
     }
   };
   ahead_ = StartThread(look).value_or(std::thread());
-  if (ahead_->joinable()) MoveToAnotherProcessor(*ahead_);
+  if (ahead_.joinable()) MoveToAnotherProcessor(ahead_);
 }
 
 std::optional<fs::Listing> ListingCache::Recall(const std::string& folder) {
   const auto found = old_.find(folder);
   if (found == old_.end()) return std::nullopt;
-  if (!ahead_) StartLookingAhead();
+  if (seen_unchanged_.empty()) StartLookingAhead();
   const int index = found->second;
   if (!seen_unchanged_[index] && !IsUnchanged(index)) return std::nullopt;
   const StoredListings::Folder& known = stored_.folders(index);

@@ -48,7 +48,7 @@ class ListingCache {
 
   // Half of a walk's time goes to the change times, so a second thread reads
   // them too, from the other end.
-  std::optional<std::thread> ahead_;
+  std::thread ahead_;
   std::vector<std::atomic<bool>> seen_unchanged_;
   std::atomic<bool> done_ = false;
 };
