@@ -48,14 +48,17 @@ TEST_F(Ending, ByExitCarriesThePlanUsageAndGuarantees) {
 TEST_F(Ending, WaitsForWhatIsStillBeingWritten) {
   constexpr uint64_t kLongestSettlingUs = 200'000;
   const auto runner = MakeRunner(kAllowAll);
+  int settled = 0;
   for (int round = 0; round < 40; ++round) {
     const std::string file = absl::StrCat("log", round);
     const Result result =
         Finish(*runner, Shell("echo x > >(cat | sort | cat > " + file + ")"));
     if (result.usage().wall_time_us() >= kLongestSettlingUs) continue;
+    ++settled;
     EXPECT_EQ(ReadFile(scratch_ / ("ws/" + file), 9).value_or(""), "x\n")
         << round;
   }
+  EXPECT_GT(settled, 0);
 }
 
 TEST_F(Ending, BySignal) {
